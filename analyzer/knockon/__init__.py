@@ -1,0 +1,1 @@
+"""A static analyzer and compiler for ServiceNow business-rule configuration."""

@@ -1,0 +1,1 @@
+"""One module a finding. Its docstring is its manual page."""

@@ -1,0 +1,1 @@
+"""Workflows, flows and the other kinds of automation, lowered to ordinary rules."""

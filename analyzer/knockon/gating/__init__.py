@@ -1,0 +1,1 @@
+"""What a change breaks, mends and does differently."""

@@ -1,0 +1,1 @@
+"""Each rule's reads and writes, and what sets off what."""

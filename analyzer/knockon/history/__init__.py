@@ -1,0 +1,1 @@
+"""Recorded audit logs: verify, trace and learn."""

@@ -1,0 +1,1 @@
+"""Read-only download from a live instance."""

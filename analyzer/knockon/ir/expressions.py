@@ -1,0 +1,200 @@
+"""Expressions of lowered scripts: free of effects, with JavaScript's scalar values and coercions.
+
+Objects, arrays and functions are resolved while lowering and never appear here. A record is named by a
+string: `current`, `previous`, or the name that an `Open` or `Follow` statement gave it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, StrEnum
+from typing import TypeAlias
+
+from knockon.ir.queries import Query
+from knockon.ir.source import Gap, Span
+
+CURRENT = "current"
+PREVIOUS = "previous"
+
+
+class Undefined(Enum):
+    UNDEFINED = "undefined"
+
+
+UNDEFINED = Undefined.UNDEFINED
+
+
+@dataclass(frozen=True, slots=True)
+class Const:
+    value: str | int | float | bool | Undefined | None
+
+
+@dataclass(frozen=True, slots=True)
+class Var:
+    """A scalar variable, unique within its rule. Undefined until assigned."""
+
+    name: str
+
+
+class Form(StrEnum):
+    """The ways in which a script reads a field."""
+
+    # `record.field`: falsy when empty, compared by value, never strictly equal to a scalar (P80, P81).
+    ELEMENT = "element"
+    # `getValue()`: the stored text, or null when empty (P86).
+    VALUE = "value"
+    # `getDisplayValue()`: a choice's label, or a referenced row's display field.
+    DISPLAY = "display"
+    # `changes()`
+    CHANGED = "changed"
+    # The element as it was when the record was loaded, for `changesFrom()`.
+    ORIGINAL = "original"
+
+
+@dataclass(frozen=True, slots=True)
+class Read:
+    record: str
+    path: tuple[str, ...]
+    form: Form
+    span: Span
+
+
+class Fact(StrEnum):
+    IS_VALID = "is_valid"
+    IS_NEW = "is_new"
+    IS_ABORTED = "is_aborted"
+    HAS_CHANGES = "has_changes"
+    # 'insert', 'update' or 'delete' for `current`.
+    OPERATION = "operation"
+    HAS_NEXT = "has_next"
+    ROW_COUNT = "row_count"
+
+
+@dataclass(frozen=True, slots=True)
+class About:
+    """A fact about a record object rather than one of its fields."""
+
+    record: str
+    fact: Fact
+
+
+@dataclass(frozen=True, slots=True)
+class Aggregate:
+    """COUNT, SUM, MIN, MAX or AVG over the rows of an ungrouped aggregate's last query, as a number.
+
+    All but COUNT skip empty values, and are null when there is none.
+    """
+
+    record: str
+    function: str
+    field: str
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    """A rule's filter, tested on a record in memory: letter case counts, and change operators work."""
+
+    record: str
+    query: Query[Expr]
+    span: Span
+
+
+class Source(StrEnum):
+    USER_ID = "user_id"
+    USER_NAME = "user_name"
+    # True for an admin too.
+    HAS_ROLE = "has_role"
+    INTERACTIVE = "interactive"
+    # 'YYYY-MM-DD HH:MM:SS' in UTC, the same all through one action.
+    NOW = "now"
+    # Text, or null when it is not set.
+    PROPERTY = "property"
+    # `name`, `parm1` or `parm2` of the event that set the rule off.
+    EVENT = "event"
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    source: Source
+    key: str = ""
+
+
+class Op(StrEnum):
+    """Each has JavaScript's meaning, and coerces its operands as JavaScript and the platform do."""
+
+    NOT = "!"
+    AND = "&&"
+    OR = "||"
+    CHOOSE = "?:"
+    EQUAL = "=="
+    IDENTICAL = "==="
+    LESS = "<"
+    AT_MOST = "<="
+    ADD = "+"
+    SUBTRACT = "-"
+    MULTIPLY = "*"
+    DIVIDE = "/"
+    REMAINDER = "%"
+    TEXT = "String"
+    NUMBER = "Number"
+    PARSE_INT = "parseInt"
+    PARSE_FLOAT = "parseFloat"
+    IS_NAN = "isNaN"
+    FLOOR = "floor"
+    TYPE_OF = "typeof"
+    # Null, undefined or empty text: `nil()`, `gs.nil()`.
+    NIL = "nil"
+    LENGTH = "length"
+    INDEX_OF = "indexOf"
+    STARTS_WITH = "startsWith"
+    ENDS_WITH = "endsWith"
+    LOWER = "toLowerCase"
+    UPPER = "toUpperCase"
+    TRIM = "trim"
+    # Seconds since 1970 of a date or date-time text; NaN when it is empty.
+    SECONDS = "seconds"
+    # The date-time text, and the date text, of a number of seconds.
+    DATE_TIME = "date_time"
+    DATE = "date"
+
+
+@dataclass(frozen=True, slots=True)
+class Apply:
+    op: Op
+    operands: tuple[Expr, ...]
+
+
+class Returns(StrEnum):
+    TEXT = "text"
+    NUMBER = "number"
+    BOOLEAN = "boolean"
+    ANY = "any"
+
+
+@dataclass(frozen=True, slots=True)
+class Pure:
+    """A known function that changes nothing and depends only on its operands, such as a regular expression test.
+
+    It is no gap: the simulator computes it, and the solver lets it be any function.
+    """
+
+    name: str
+    operands: tuple[Expr, ...]
+    returns: Returns = Returns.ANY
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    """A value that may be anything, anew at each evaluation.
+
+    With no gap, the code is understood and only its value is not tracked, as for a list built in a loop.
+    `inputs` are what it is known to be computed from.
+    """
+
+    gap: Gap | None = None
+    inputs: tuple[Expr, ...] = ()
+    returns: Returns = Returns.ANY
+
+
+Expr: TypeAlias = Const | Var | Read | About | Aggregate | Matches | Input | Apply | Pure | Unknown

@@ -1,0 +1,112 @@
+"""Invariants and goals, checked against the schema.
+
+A formula is a truth value, a number, or text; a row stands for its sys_id, and a date for its seconds since
+1970. Numbers and text can be empty. A dot-walk through an empty reference is empty, and so is arithmetic on
+an empty value or a division by zero. An ordering with an empty value is false, and two empty values are
+equal. Text is compared exactly. A boolean field is a truth value, false when empty.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, TypeAlias
+
+from knockon.ir.schema import Column
+from knockon.ir.source import Span
+
+
+@dataclass(frozen=True, slots=True)
+class Constant:
+    # None is the empty value.
+    value: bool | Fraction | str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    """The row that a quantifier's variable stands for."""
+
+    name: str
+    table: str
+
+
+@dataclass(frozen=True, slots=True)
+class Attribute:
+    """A field of the row of `table` whose sys_id is `row`. Empty when there is no such row."""
+
+    row: Formula
+    table: str
+    column: Column
+
+
+@dataclass(frozen=True, slots=True)
+class IsIn:
+    """Whether `row` is a row of the table or of one of its children."""
+
+    row: Formula
+    table: str
+
+
+@dataclass(frozen=True, slots=True)
+class Old:
+    """The operand in the state before the action."""
+
+    operand: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Earlier:
+    """Whether the operand held in the state before the action, or in any state before that."""
+
+    operand: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Empty:
+    operand: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Not:
+    operand: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Binary:
+    """Both operands are of one kind. Orderings and arithmetic take numbers."""
+
+    operator: Literal["and", "or", "==", "<", "<=", "+", "-", "*", "/"]
+    left: Formula
+    right: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Exists:
+    variable: Bound
+    where: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Sum:
+    """The total of `value` over the matching rows, skipping empty values. A count is a sum of ones."""
+
+    variable: Bound
+    value: Formula
+    where: Formula
+
+
+Formula: TypeAlias = Constant | Bound | Attribute | IsIn | Old | Earlier | Empty | Not | Binary | Exists | Sum
+
+
+@dataclass(frozen=True, slots=True)
+class Invariant:
+    """`body` holds for every binding of `rows`."""
+
+    name: str
+    rows: tuple[Bound, ...]
+    body: Formula
+    # It uses `Old` or `Earlier`, so it speaks of a step and is not assumed of the starting state.
+    about_step: bool = False
+    # It uses `Old`, so `rows` range only over the rows that exist both before and after.
+    skips_new_rows: bool = False
+    span: Span = Span()

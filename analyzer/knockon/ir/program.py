@@ -1,0 +1,48 @@
+"""Everything that was loaded from an export."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from knockon.ir.rules import Include, Rule
+from knockon.ir.schema import Schema
+from knockon.ir.settings import Settings
+from knockon.ir.source import Gap
+
+
+@dataclass(frozen=True, slots=True)
+class Inventory:
+    """How many records of one kind of automation were loaded, and how many of their steps are modelled."""
+
+    loaded: int = 0
+    active: int = 0
+    steps: int = 0
+    modelled_steps: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    # Active rules only.
+    rules: tuple[Rule, ...] = ()
+    includes: tuple[Include, ...] = ()
+    schema: Schema = field(default_factory=Schema)
+    properties: Mapping[str, str] = field(default_factory=dict)
+    settings: Settings = field(default_factory=Settings)
+    # Gaps that belong to no rule: unreadable files, tables that could not be pulled.
+    gaps: tuple[Gap, ...] = ()
+    # By kind, in the plural: `workflows`, `flows`.
+    inventory: Mapping[str, Inventory] = field(default_factory=dict)
+    # Rows of ordinary tables that came with the export, such as lookup values.
+    data: Mapping[str, Sequence[Mapping[str, str]]] = field(default_factory=dict)
+
+    @cached_property
+    def by_id(self) -> Mapping[str, Rule]:
+        return {rule.sys_id: rule for rule in self.rules}
+
+    @cached_property
+    def _includes_by_name(self) -> Mapping[tuple[str, str], Include]:
+        return {(include.scope, include.name): include for include in self.includes if not include.is_global_rule}
+
+    def include(self, name: str, scope: str) -> Include | None:
+        """The script include that a bare name means in a scope: the scope's own, else the global one."""
+        return self._includes_by_name.get((scope, name)) or self._includes_by_name.get(("global", name))

@@ -1,0 +1,145 @@
+"""A rule: when it runs, what it was declared to do, and its lowered code.
+
+Every kind of automation is a rule. The simulator runs the declared parts and the solver the lowered
+ones, so that the two engines share no translation.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum, StrEnum
+
+from knockon.ir.expressions import Const, Expr
+from knockon.ir.queries import Query, Term
+from knockon.ir.source import Gap, RuleRef, Script, Span
+from knockon.ir.statements import Body
+
+
+class Operation(StrEnum):
+    INSERT = "insert"
+    UPDATE = "update"
+    DELETE = "delete"
+
+
+class Phase(IntEnum):
+    """The stages of a save in the order that they run (P1), then those outside it."""
+
+    # Binds the action alone, never a save that a rule makes. An abort here ends the save.
+    ACCESS = 0
+    DEFAULTS = 1
+    CALCULATE = 2
+    BEFORE = 3
+    BEFORE_ENGINE = 4
+    BEFORE_LATE = 5
+    RECALCULATE = 6
+    AFTER = 7
+    AFTER_ENGINE = 8
+    AFTER_LATE = 9
+    # Its conditions are tested in the save; its script runs once the synchronous cascade is over.
+    ASYNC = 10
+    EVENT = 11
+    QUERY = 12
+    DISPLAY = 13
+    # Set off by nothing that a save does: a global rule, a scheduled flow.
+    NEVER = 14
+
+    @property
+    def is_before_write(self) -> bool:
+        return self < Phase.AFTER
+
+
+class RuleKind(StrEnum):
+    BUSINESS_RULE = "business rule"
+    WORKFLOW = "workflow"
+    FLOW = "flow"
+    SCRIPT_ACTION = "script action"
+    DATA_POLICY = "data policy"
+    ASSIGNMENT_RULE = "assignment rule"
+    DATA_LOOKUP = "data lookup"
+    SLA = "SLA"
+    NOTIFICATION = "notification"
+    APPROVAL = "approval"
+    ACL = "ACL"
+    # A scripted default or a calculated field. Its writes are the schema's own (tier 1).
+    DICTIONARY = "dictionary"
+    BASE_BEHAVIOUR = "base behaviour"
+
+
+@dataclass(frozen=True, slots=True)
+class Trigger:
+    # Empty for an event whose record's table is not known.
+    table: str
+    phase: Phase
+    operations: frozenset[Operation] = frozenset()
+    order: int = 100
+    event: str = ""
+    # Whether it runs for child tables too (P6).
+    inherited: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """Something about a script that lint needs and that leaves no statement, such as a leaked variable."""
+
+    kind: str
+    subject: str
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """Run `test`; if `fires` is then truthy, run `body`. The two share no variable or record."""
+
+    test: Body = ()
+    fires: Expr = field(default_factory=lambda: Const(True))
+    body: Body = ()
+    # The table of each record that the code opens or follows.
+    tables: Mapping[str, str] = field(default_factory=dict)
+    gaps: tuple[Gap, ...] = ()
+    # The sys_ids of the script includes and global rules that the code reaches.
+    includes: frozenset[str] = frozenset()
+    remarks: tuple[Remark, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    # Unique in a program. Where one record gives several rules, the later ones add `:suffix`.
+    sys_id: str
+    name: str
+    trigger: Trigger
+    span: Span = field(default_factory=Span)
+    kind: RuleKind = RuleKind.BUSINESS_RULE
+    scope: str = "global"
+    filter: Query[str] = field(default_factory=Query)
+    filter_span: Span = field(default_factory=Span)
+    roles: tuple[str, ...] = ()
+    condition: Script | None = None
+    # Set field values, as terms whose operator is =, SAMEAS or DYNAMIC.
+    template: tuple[Term[str], ...] = ()
+    template_span: Span = field(default_factory=Span)
+    # With Abort action ticked, neither the template nor the script runs (P22).
+    aborts: bool = False
+    script: Script | None = None
+    # The function to call once the script has run, as with `execute_function`.
+    entry_point: str = ""
+    # What the declaration itself left open. Those of its scripts are in `code`.
+    declared_gaps: tuple[Gap, ...] = ()
+    code: Code = field(default_factory=Code)
+
+    @property
+    def ref(self) -> RuleRef:
+        return RuleRef(self.name, self.sys_id, self.span.path, self.span.line)
+
+    @property
+    def gaps(self) -> tuple[Gap, ...]:
+        return self.declared_gaps + self.code.gaps
+
+
+@dataclass(frozen=True, eq=False)
+class Include:
+    """A script include, or a global rule that holds shared functions."""
+
+    sys_id: str
+    name: str
+    scope: str
+    script: Script
+    is_global_rule: bool = False

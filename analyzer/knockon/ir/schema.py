@@ -1,0 +1,202 @@
+"""Tables and columns, as far as the export and the shipped base tables tell."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+
+class FieldType(StrEnum):
+    """The platform's many column types, reduced to those that behave differently in a save."""
+
+    TEXT = "text"
+    INTEGER = "integer"
+    DECIMAL = "decimal"
+    BOOLEAN = "boolean"
+    REFERENCE = "reference"
+    # A sys_id, or a pointer to a row of any table.
+    ID = "id"
+    DATE = "date"
+    DATE_TIME = "date_time"
+    JOURNAL = "journal"
+
+    @property
+    def is_number(self) -> bool:
+        return self in (FieldType.INTEGER, FieldType.DECIMAL)
+
+    @property
+    def is_date(self) -> bool:
+        return self in (FieldType.DATE, FieldType.DATE_TIME)
+
+
+class OnDelete(StrEnum):
+    """What happens to a reference when the row that it points at is deleted (P62)."""
+
+    CLEAR = "clear"
+    DELETE = "delete"
+    RESTRICT = "restrict"
+    KEEP = "keep"
+
+
+class Origin(StrEnum):
+    EXPORT = "export"
+    BASE = "base"
+    # Nothing declares it; its type is a guess from its uses.
+    INFERRED = "inferred"
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    value: str
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    # The declaring table. An undeclared column belongs to the root of its table's chain.
+    table: str
+    name: str
+    type: FieldType = FieldType.TEXT
+    label: str = ""
+    # The target table. One that cannot be known is named `?table.field`.
+    reference: str = ""
+    on_delete: OnDelete = OnDelete.CLEAR
+    # A stored value. Scripted defaults and calculations are lowered to rules.
+    default: str = ""
+    choices: tuple[Choice, ...] = ()
+    unique: bool = False
+    origin: Origin = Origin.EXPORT
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.table, self.name
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    name: str
+    parent: str = ""
+    label: str = ""
+    scope: str = "global"
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    # Inherited columns as this table sees them: its own default and choices.
+    overrides: Mapping[str, Column] = field(default_factory=dict)
+    display_field: str = ""
+    number_prefix: str = ""
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    # The export defines this table itself, so `columns` lists all that it declares.
+    complete: bool = False
+    # Set when `parent` is a guess.
+    parent_guessed: bool = False
+
+
+SYSTEM_COLUMNS = {
+    "sys_id": FieldType.ID,
+    "sys_class_name": FieldType.TEXT,
+    "sys_created_on": FieldType.DATE_TIME,
+    "sys_created_by": FieldType.TEXT,
+    "sys_updated_on": FieldType.DATE_TIME,
+    "sys_updated_by": FieldType.TEXT,
+    "sys_mod_count": FieldType.INTEGER,
+    "sys_domain": FieldType.TEXT,
+    "sys_domain_path": FieldType.TEXT,
+    "sys_tags": FieldType.TEXT,
+}
+
+
+class Schema:
+    """Answers for any table name: one that nothing declares has no parent and only text columns."""
+
+    def __init__(self, tables: Iterable[Table] = ()) -> None:
+        self.tables: Mapping[str, Table] = {table.name: table for table in tables}
+        self._children: dict[str, list[str]] = {}
+        self._referrers: dict[str, list[Column]] = {}
+        self._chains: dict[str, tuple[str, ...]] = {}
+        self._columns: dict[tuple[str, str], Column] = {}
+        for name, table in sorted(self.tables.items()):
+            if len(self.chain(name)) > 1 and name not in self.chain(table.parent):
+                self._children.setdefault(table.parent, []).append(name)
+            for column in table.columns.values():
+                if column.reference:
+                    self._referrers.setdefault(column.reference, []).append(column)
+
+    def table(self, name: str) -> Table:
+        return self.tables.get(name) or Table(name)
+
+    def chain(self, name: str) -> tuple[str, ...]:
+        """The table, then its ancestors."""
+        if name not in self._chains:
+            chain = [name]
+            while (parent := self.table(chain[-1]).parent) and parent not in chain:
+                chain.append(parent)
+            self._chains[name] = tuple(chain)
+        return self._chains[name]
+
+    def root(self, name: str) -> str:
+        return self.chain(name)[-1]
+
+    def family(self, name: str) -> list[str]:
+        """The table, then its descendants, depth first."""
+        return [name, *(table for child in self._children.get(name, ()) for table in self.family(child))]
+
+    def extends(self, name: str, ancestor: str) -> bool:
+        return ancestor in self.chain(name)
+
+    def overlap(self, first: str, second: str) -> bool:
+        """Whether one row can be in both tables."""
+        return self.extends(first, second) or self.extends(second, first)
+
+    def find(self, table: str, name: str) -> Column | None:
+        """The declared or inferred column as `table` sees it."""
+        for owner in map(self.table, self.chain(table)):
+            if column := owner.overrides.get(name) or owner.columns.get(name):
+                return column
+        if name in SYSTEM_COLUMNS:
+            return Column(self.root(table), name, SYSTEM_COLUMNS[name], origin=Origin.BASE)
+        return None
+
+    def column(self, table: str, name: str) -> Column:
+        """Like `find`, but falls back on a child table's column, and then on plain text."""
+        if (table, name) not in self._columns:
+            below = (self.table(child).columns.get(name) for child in self.family(table))
+            self._columns[table, name] = (
+                self.find(table, name)
+                or next(filter(None, below), None)
+                or Column(self.root(table), name, origin=Origin.INFERRED)
+            )
+        return self._columns[table, name]
+
+    def columns(self, table: str) -> dict[str, Column]:
+        """Every declared or inferred column, the inherited ones first."""
+        names = (name for owner in reversed(self.chain(table)) for name in self.table(owner).columns)
+        return {name: self.column(table, name) for name in names}
+
+    def walk(self, table: str, path: tuple[str, ...]) -> list[Column]:
+        """The column at each step of a dot-walk."""
+        columns = []
+        for name in path:
+            column = self.column(table, name)
+            if not column.reference and len(columns) < len(path) - 1:
+                column = replace(column, reference=f"?{column.table}.{name}")
+            columns.append(column)
+            table = column.reference
+        return columns
+
+    def is_complete(self, table: str) -> bool:
+        """Whether the export holds the table's whole chain."""
+        return all(self.table(name).complete for name in self.chain(table))
+
+    def lacks(self, table: str, name: str) -> bool:
+        """Whether the field is certain not to exist on the table or on any child."""
+        return self.is_complete(table) and self.column(table, name).origin is Origin.INFERRED
+
+    def referrers(self, table: str) -> list[Column]:
+        """The reference columns that can point at a row of this table."""
+        return [column for name in self.chain(table) for column in self._referrers.get(name, ())]
+
+    def display_field(self, table: str) -> str:
+        declared = (self.table(name).display_field for name in self.chain(table))
+        usual = (name for name in ("number", "u_number", "name", "u_name") if self.find(table, name))
+        return next(filter(None, declared), None) or next(usual, "")
+
+    def number_prefix(self, table: str) -> str:
+        return next(filter(None, (self.table(name).number_prefix for name in self.chain(table))), "")

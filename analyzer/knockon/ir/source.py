@@ -1,0 +1,75 @@
+"""Places in the user's files, and what was not understood there."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Span:
+    """A line of an export file, counted from 1, with the source text that it holds."""
+
+    path: str = ""
+    line: int = 1
+    excerpt: str = ""
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class RuleRef:
+    """How results name a rule. Names repeat, so the sys_id is its identity."""
+
+    name: str
+    sys_id: str
+    path: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Script:
+    """JavaScript source, and where each of its lines lies in the export."""
+
+    text: str
+    path: str = ""
+    first_line: int = 1
+    # False where the file holds the script on one line, as JSON does.
+    keeps_lines: bool = True
+    # For generated code: the place that each line stands for.
+    origins: tuple[Span, ...] = ()
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def span_at(self, row: int) -> Span:
+        """The place of the script's own line `row`, counted from 0."""
+        if self.origins:
+            return self.origins[min(row, len(self.origins) - 1)]
+        excerpt = self.lines[row].strip() if row < len(self.lines) else ""
+        return Span(self.path, self.first_line + (row if self.keeps_lines else 0), excerpt)
+
+
+class GapKind(StrEnum):
+    UNKNOWN_CALL = "unknown-call"
+    MISSING_INCLUDE = "missing-include"
+    UNREADABLE_SCRIPT = "unreadable-script"
+    SYNTAX_ERROR = "syntax-error"
+    UNSUPPORTED = "unsupported"
+    DYNAMIC_NAME = "dynamic-name"
+    BAD_QUERY = "bad-query"
+    MISSING_FIELD = "missing-field"
+    MISSING_DATA = "missing-data"
+    UNREADABLE_FILE = "unreadable-file"
+    LIMIT = "limit"
+    INTERNAL = "internal"
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Something that was not understood. `reason` is a clause that reads well after the rule's name."""
+
+    kind: GapKind
+    reason: str
+    span: Span = Span()
+    rule: RuleRef | None = None
+    # The name under which knockon.toml can declare this call, such as `PricingEngine.adjust`.
+    call: str = ""

@@ -1,0 +1,265 @@
+"""Statements of lowered scripts. Calls are inlined, and control flow is structured.
+
+A statement's `result` names the variable that receives its value, or is empty when the script ignores it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypeAlias
+
+from knockon.ir.expressions import Expr
+from knockon.ir.queries import Ordering, Query, Term
+from knockon.ir.source import Gap, Span
+
+
+@dataclass(frozen=True, slots=True)
+class Assign:
+    variable: str
+    value: Expr
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Open:
+    """`new GlideRecord(table)`. A record name has one table, and running this again starts it afresh."""
+
+    record: str
+    table: str
+    span: Span
+    # A GlideAggregate. With no grouping, its query has exactly one row to step to.
+    aggregate: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Follow:
+    """`getRefRecord()`: opens `record` on the row that a reference points at, or on an empty one (P89)."""
+
+    record: str
+    source: str
+    path: tuple[str, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Initialize:
+    """`initialize()`, or `newRecord()`, which fills defaults and a sys_id at once (P95)."""
+
+    record: str
+    with_defaults: bool
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """Narrows the next query. `clause` names it, so that `OrFilter` can widen it."""
+
+    record: str
+    query: Query[Expr]
+    span: Span
+    clause: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class OrFilter:
+    record: str
+    clause: str
+    term: Term[Expr]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Sort:
+    record: str
+    ordering: Ordering
+    span: Span
+
+
+class Option(StrEnum):
+    WORKFLOW = "setWorkflow"
+    ENGINES = "setUseEngines"
+    SYSTEM_FIELDS = "autoSysFields"
+    FORCE_UPDATE = "setForceUpdate"
+    LIMIT = "setLimit"
+
+
+@dataclass(frozen=True, slots=True)
+class SetOption:
+    record: str
+    option: Option
+    value: Expr
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class RunQuery:
+    record: str
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """`next()`. Past the last row it gives false and leaves the record as it is."""
+
+    record: str
+    result: str
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Get:
+    """`get()`. With no field it tries the sys_id and then the display value (P79). A miss empties the record."""
+
+    record: str
+    field: str
+    value: Expr
+    result: str
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    """Assigns a field in memory. Nothing is stored until the record is saved."""
+
+    record: str
+    field: str
+    value: Expr
+    span: Span
+
+
+class SaveKind(StrEnum):
+    INSERT = "insert"
+    UPDATE = "update"
+    DELETE = "deleteRecord"
+    UPDATE_ALL = "updateMultiple"
+    DELETE_ALL = "deleteMultiple"
+
+
+@dataclass(frozen=True, slots=True)
+class Save:
+    """Gives the sys_id or null; a delete gives a boolean."""
+
+    record: str
+    kind: SaveKind
+    result: str
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Abort:
+    record: str
+    value: Expr
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class QueueEvent:
+    name: str
+    # Empty when the event carries no record.
+    record: str
+    parameters: tuple[Expr, Expr]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A known call that changes no record: a message, a log line, an outbound request.
+
+    `name` is canonical whatever the aliases: `gs.sleep`, `RESTMessageV2.execute`.
+    """
+
+    name: str
+    arguments: tuple[Expr, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Opaque:
+    """Code that was not understood. For proofs it may write anything; for findings it writes nothing."""
+
+    gap: Gap
+    # The records that it was handed, which it may read, change or save.
+    records: tuple[str, ...] = ()
+    arguments: tuple[Expr, ...] = ()
+    # What it can write at most, as `table` or `table.field`. None is anything.
+    writes: tuple[str, ...] | None = None
+    # Set when `writes` comes from knockon.toml. It is then an assumption, and no gap.
+    declared: bool = False
+
+    @property
+    def span(self) -> Span:
+        return self.gap.span
+
+
+@dataclass(frozen=True, slots=True)
+class If:
+    test: Expr
+    then: Body
+    otherwise: Body
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """Something that `Leave` can jump to the end of: a function, a switch, a try, one pass of a loop."""
+
+    label: str
+    body: Body
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    """Repeats its body until a `Leave` names it or something around it."""
+
+    label: str
+    body: Body
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Leave:
+    label: str
+    span: Span
+
+
+# Leaving this label is an uncaught exception: the script ends, or the condition is false (P109).
+THROWN = "thrown"
+
+Statement: TypeAlias = (
+    Assign
+    | Open
+    | Follow
+    | Initialize
+    | Filter
+    | OrFilter
+    | Sort
+    | SetOption
+    | RunQuery
+    | Step
+    | Get
+    | Write
+    | Save
+    | Abort
+    | QueueEvent
+    | Call
+    | Opaque
+    | If
+    | Block
+    | Loop
+    | Leave
+)
+Body: TypeAlias = tuple[Statement, ...]
+
+
+def flatten(body: Body) -> Iterator[Statement]:
+    """Every statement in source order, nested ones included."""
+    for statement in body:
+        yield statement
+        if isinstance(statement, If):
+            yield from flatten(statement.then)
+            yield from flatten(statement.otherwise)
+        elif isinstance(statement, Block | Loop):
+            yield from flatten(statement.body)

@@ -1,0 +1,1 @@
+"""Safe orders of actions, and the actions that reach a state."""

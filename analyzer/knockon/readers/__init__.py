@@ -1,0 +1,1 @@
+"""Bytes to plain records, one module a format. Knows nothing of rules."""

@@ -1,0 +1,1 @@
+"""ServiceNow SDK projects, read and never executed."""

@@ -1,0 +1,1 @@
+"""Worker processes, the cache, limits and whole-file writes."""

@@ -1,0 +1,1 @@
+"""What the platform does, stated once for both engines."""

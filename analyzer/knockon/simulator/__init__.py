@@ -1,0 +1,1 @@
+"""Runs a save on concrete records. The only package that imports quickjs."""

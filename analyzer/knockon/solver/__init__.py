@@ -1,0 +1,1 @@
+"""Runs a save on symbolic records. The only package that imports z3."""

@@ -1,0 +1,1 @@
+"""The lark grammars: encoded queries, actions and invariants."""
