@@ -172,7 +172,7 @@ class Schema:
 
     def walk(self, table: str, path: tuple[str, ...]) -> list[Column]:
         """The column at each step of a dot-walk."""
-        columns = []
+        columns: list[Column] = []
         for name in path:
             column = self.column(table, name)
             if not column.reference and len(columns) < len(path) - 1:
