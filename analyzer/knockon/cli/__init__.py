@@ -1,1 +1,73 @@
-"""The command line."""
+"""The command line. Each command is the `command` of the module named after it, imported only when it runs."""
+
+import os
+from importlib import import_module
+
+import click
+
+from knockon.errors import KnockonError
+from knockon.report.terminal import one_line, printable
+
+# Kept here so that --help imports no command.
+COMMANDS = {
+    "check": "Find write conflicts, cycles, broken invariants and lint.",
+    "lint": "Run the checks that need no solver.",
+    "gate": "Show what a change breaks, mends and does differently.",
+    "explain": "Say what a finding means and how to mend it.",
+    "compile": "Show each rule's trigger, condition, reads and writes.",
+    "graph": "Show run order, what a save sets off, what writes a field.",
+    "predict": "List every change that some actions cause.",
+    "plan": "Find an order in which some actions are safe.",
+    "reach": "Find the actions that lead to a state.",
+    "verify": "Compare predictions with a recorded audit log.",
+    "trace": "Find the action and rules behind a recorded change.",
+    "learn": "Learn a model of hidden automation from audit logs.",
+    "pull": "Download configuration from an instance, read-only.",
+    "mcp": "Serve these commands to an agent.",
+}
+# The extra that installs each optional module.
+EXTRAS = {"mcp": "mcp", "httpx": "pull", "openpyxl": "xlsx", "pyarrow": "parquet"}
+FAILED = 2
+INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> None:
+        """Runs a command, whose return value is the exit status."""
+        try:
+            status = super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except (KeyboardInterrupt, click.Abort):
+            status = INTERRUPTED
+        except Exception as error:
+            if os.environ.get("KNOCKON_DEBUG"):
+                raise
+            click.echo(f"knockon: {_explain(error)}", err=True)
+            status = FAILED
+        ctx.exit(status or 0)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, KnockonError):
+        return printable(str(error))
+    if isinstance(error, ModuleNotFoundError) and (extra := EXTRAS.get((error.name or "").partition(".")[0])):
+        return f"this needs an optional package. Install it with: pip install 'knockon[{extra}]'"
+    cause = one_line(f"{type(error).__name__}: {error}")
+    return f"internal error ({cause}). Please report it; KNOCKON_DEBUG=1 shows where it arose."
+
+
+@click.group(cls=_Commands, name="knockon", context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="knockon", message="knockon %(version)s")
+def main() -> None:
+    """Reads exported ServiceNow configuration and says what a save sets off, what can go wrong, and on which record."""

@@ -48,5 +48,7 @@ class Settings:
     severity: Mapping[str, str] = field(default_factory=dict)
     suppressions: tuple[Suppression, ...] = ()
     fail_on: str = "error"
+    # Whether results may be read from and written to the cache. It never changes a result.
+    use_cache: bool = False
     # The `[tools]` table as written: how an agent's tool calls map to operations.
     tools: Mapping[str, object] = field(default_factory=dict)

@@ -1,0 +1,158 @@
+"""The options that commands share, and how a command writes its result.
+
+    @click.command("example")
+    @options.source()
+    @options.output()
+    def command(source: options.Source, output: options.Output) -> int:
+        result = work(source.load())
+        output.show(lambda: result_text(result), lambda: result_json(result))
+        return options.PASSED
+
+A command returns its exit status, and raises `KnockonError` when it cannot do its job.
+"""
+
+import json
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import click
+
+from knockon.report.terminal import printable
+from knockon.runtime.files import write_whole
+
+if TYPE_CHECKING:
+    from knockon.ir.program import Program
+
+PASSED = 0
+FOUND = 1
+UNKNOWN = 3
+FORMAT_VERSION = 1
+
+Callback: TypeAlias = Callable[..., Any]
+Decorator: TypeAlias = Callable[[Callback], Callback]
+
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+
+action = click.option(
+    "--action", "actions", multiple=True, metavar="ACTION", help="An action, or @FILE for a JSON list. May be repeated."
+)
+state = click.option(
+    "--state",
+    multiple=True,
+    type=click.Path(exists=True, path_type=Path),
+    help="The starting records, as JSON or list exports. May be repeated.",
+)
+invariants = click.option(
+    "--invariants", multiple=True, type=EXISTING_FILE, help="A file of invariants. May be repeated."
+)
+strict = click.option("--strict", is_flag=True, help="Exit with 3 when any question is undecided.")
+fail_on = click.option(
+    "--fail-on",
+    type=click.Choice(["error", "warning", "note"], case_sensitive=False),
+    help="Exit with 1 on a finding of this severity or above.  [default: error]",
+)
+workers = click.option(
+    "--workers", type=click.IntRange(min=1), metavar="N", help="How many processes to use.  [default: one a core]"
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """PATH..., --config and --no-cache."""
+
+    paths: tuple[Path, ...]
+    config: Path | None
+    no_cache: bool
+
+    def load(self) -> "Program":
+        from knockon import api
+
+        return api.load(self.paths, config=self.config, cache=not self.no_cache)
+
+
+@dataclass(frozen=True)
+class Output:
+    """--format and --output."""
+
+    format: str
+    output: Path | None
+
+    def show(self, text: Callable[[], str], document: Callable[[], Mapping[str, object]]) -> None:
+        """Writes the text, or under `--format json` the document, to which it adds `format_version`."""
+        if self.format == "json":
+            self.write(json.dumps({"format_version": FORMAT_VERSION, **document()}, indent=2))
+        else:
+            self.write(printable(text()))
+
+    def write(self, content: str) -> None:
+        """Writes content that is already escaped. Colours reach only a terminal."""
+        content = content.removesuffix("\n") + "\n"
+        if self.output is None:
+            click.echo(content, nl=False)
+        else:
+            write_whole(self.output, click.unstyle(content))
+
+
+def source(*, required: bool = True) -> Decorator:
+    """Gives the command a `source: Source`."""
+    return _bundle(
+        "source",
+        Source,
+        click.argument(
+            "paths",
+            nargs=-1,
+            required=required,
+            type=click.Path(exists=True, path_type=Path),
+            metavar="PATH..." if required else "[PATH...]",
+        ),
+        click.option("--config", type=EXISTING_FILE, help="The settings.  [default: ./knockon.toml]"),
+        click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
+    )
+
+
+def output(*more_formats: str) -> Decorator:
+    """Gives the command an `output: Output`, in text, JSON or one of these formats."""
+    formats = click.Choice(["text", "json", *more_formats], case_sensitive=False)
+    return _bundle(
+        "output",
+        Output,
+        click.option("--format", type=formats, default="text", show_default=True, help="How to write the result."),
+        click.option("--output", "-o", type=NEW_FILE, help="Write the result to this file, whole or not at all."),
+    )
+
+
+def _bundle(name: str, bundle: type[Source | Output], *parameters: Decorator) -> Decorator:
+    def decorate(function: Callback) -> Callback:
+        @wraps(function)
+        def call(**given: Any) -> Any:
+            parts = {key: given.pop(key) for key in bundle.__dataclass_fields__}
+            return function(**given, **{name: bundle(**parts)})
+
+        callback: Callback = call
+        for parameter in reversed(parameters):
+            callback = parameter(callback)
+        return callback
+
+    return decorate
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int], None] | None]:
+    """Yields `advance(done, total)`, which draws a bar on standard error; or None when that is no terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
+    # No refresh thread, since workers are forked while the bar is up.
+    with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
