@@ -8,6 +8,7 @@ equal. Text is compared exactly. A boolean field is a truth value, false when em
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, TypeAlias
@@ -107,6 +108,35 @@ class Invariant:
     body: Formula
     # It uses `Old` or `Earlier`, so it speaks of a step and is not assumed of the starting state.
     about_step: bool = False
-    # It uses `Old`, so `rows` range only over the rows that exist both before and after.
+    # `rows` range only over the rows that exist both before and after.
     skips_new_rows: bool = False
     span: Span = Span()
+
+
+def operands(formula: Formula) -> tuple[Formula, ...]:
+    match formula:
+        case Attribute(row) | IsIn(row):
+            return (row,)
+        case Old(operand) | Earlier(operand) | Empty(operand) | Not(operand):
+            return (operand,)
+        case Binary(_, left, right):
+            return left, right
+        case Exists(variable, where):
+            return variable, where
+        case Sum(variable, value, where):
+            return variable, value, where
+    return ()
+
+
+def parts(*formulas: Formula) -> Iterator[Formula]:
+    """The formulas and everything inside them."""
+    for formula in formulas:
+        yield formula
+        yield from parts(*operands(formula))
+
+
+def free_variables(formula: Formula) -> frozenset[str]:
+    if isinstance(formula, Bound):
+        return frozenset({formula.name})
+    names = frozenset[str]().union(*map(free_variables, operands(formula)))
+    return names - {formula.variable.name} if isinstance(formula, Exists | Sum) else names
