@@ -23,6 +23,8 @@ class FieldWrite:
     # It is reached only past a test for particular values of this field of this record: an equality, a
     # list, a range, a prefix or emptiness. Tests that only rule values out, or for any change, do not count.
     tests_replaced: bool
+    # The fields that decide its value, or whether it is reached.
+    sources: frozenset[FieldKey] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,8 @@ class RecordSave:
     on_current: bool
     # False when `setWorkflow(false)` is certain to be in force.
     runs_rules: bool
+    # The insert that an `update()` amounts to if its record turns out not to be a stored row (P44).
+    fallback: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,3 +59,5 @@ class Accesses:
     # It calls `setWorkflow` or `setUseEngines` on `current`, which decides whether later rules run.
     switches_rules: bool
     opaque: tuple[Opaque, ...]
+    # It asks whether any field of `current` has changed, so every write to `current` can affect it.
+    reads_any_change: bool = False
