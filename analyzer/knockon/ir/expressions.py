@@ -6,6 +6,7 @@ string: `current`, `previous`, or the name that an `Open` or `Follow` statement 
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, StrEnum
 from typing import TypeAlias
@@ -28,10 +29,20 @@ UNDEFINED = Undefined.UNDEFINED
 class Const:
     value: str | int | float | bool | Undefined | None
 
+    def __eq__(self, other: object) -> bool:
+        # Python holds 1 and True equal, and NaN unequal to itself.
+        return isinstance(other, Const) and repr(self.value) == repr(other.value)
+
+    def __hash__(self) -> int:
+        return hash(repr(self.value))
+
 
 @dataclass(frozen=True, slots=True)
 class Var:
-    """A scalar variable, unique within its rule. Undefined until assigned."""
+    """A scalar variable, unique within its rule. Undefined until assigned.
+
+    It can hold an element as it was at the time of the assignment, which keeps an element's coercions.
+    """
 
     name: str
 
@@ -198,3 +209,21 @@ class Unknown:
 
 
 Expr: TypeAlias = Const | Var | Read | About | Aggregate | Matches | Input | Apply | Pure | Unknown
+
+
+def operands_of(expression: Expr) -> tuple[Expr, ...]:
+    if isinstance(expression, Apply | Pure):
+        return expression.operands
+    if isinstance(expression, Unknown):
+        return expression.inputs
+    if isinstance(expression, Matches):
+        return tuple(term.value for term in expression.query.terms())
+    return ()
+
+
+def subexpressions(expression: Expr) -> Iterator[Expr]:
+    """The expression and all that it is made of, from left to right."""
+    pending = [expression]
+    while pending:
+        yield (expression := pending.pop())
+        pending += operands_of(expression)[::-1]

@@ -263,3 +263,21 @@ def flatten(body: Body) -> Iterator[Statement]:
             yield from flatten(statement.otherwise)
         elif isinstance(statement, Block | Loop):
             yield from flatten(statement.body)
+
+
+def expressions_of(statement: Statement) -> tuple[Expr, ...]:
+    """What the statement itself evaluates, without the statements nested in it."""
+    match statement:
+        case Assign() | Write() | SetOption() | Get() | Abort():
+            return (statement.value,)
+        case If():
+            return (statement.test,)
+        case Call() | Opaque():
+            return statement.arguments
+        case Filter():
+            return tuple(term.value for term in statement.query.terms())
+        case OrFilter():
+            return (statement.term.value,)
+        case QueueEvent():
+            return statement.parameters
+    return ()

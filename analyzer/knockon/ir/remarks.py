@@ -1,0 +1,39 @@
+"""The kinds of `Remark`. Each comment says what the remark's subject is.
+
+A remark's span can lie in a script include that the rule reaches.
+"""
+
+from enum import StrEnum
+
+
+class RemarkKind(StrEnum):
+    # A lower-case name that nothing declares, read as a value: the name.
+    UNDEFINED_NAME = "undefined-name"
+    # Declared outside any function of the rule's script (P24): the name.
+    TOP_LEVEL_VARIABLE = "top-level-variable"
+    # Assigned without being declared: the name.
+    IMPLICIT_GLOBAL = "implicit-global"
+    # A live element is kept in an array or object while its record steps on (P87): the field's path.
+    ELEMENT_KEPT_IN_LOOP = "element-kept-in-loop"
+    # `if (a = b)`: the target's source text.
+    ASSIGNMENT_AS_TEST = "assignment-as-test"
+    # `===` or `!==` between an element and a scalar, and `switch` on an element (P80): the field's path.
+    STRICT_EQUALITY_ON_ELEMENT = "strict-equality-on-element"
+    SWITCH_ON_ELEMENT = "switch-on-element"
+    # A class is called without `new`: its name.
+    MISSING_NEW = "missing-new"
+    # `eval`, `Function`, `GlideEvaluator` or `GlideScopedEvaluator`: that name.
+    EVAL = "eval"
+    # `Packages.java...`: the dotted name.
+    JAVA_PACKAGE = "java-package"
+    # Syntax that ES5 lacks, in the rule's own script (P107): the construct, such as `arrow function`.
+    MODERN_SYNTAX = "modern-syntax"
+    # A statement straight after return, throw, break or continue: that keyword.
+    UNREACHABLE_CODE = "unreachable-code"
+    # In the script of an async rule (P14): the member of `previous`, or the name of the changes method.
+    PREVIOUS_IN_ASYNC = "previous-in-async"
+    CHANGES_IN_ASYNC = "changes-in-async"
+    # `getAggregate()` with no matching `addAggregate()`: the function and field, such as `SUM cost`.
+    AGGREGATE_NOT_ASKED_FOR = "aggregate-not-asked-for"
+    # A grouped GlideAggregate, which is lowered as a plain record: the record's name.
+    GROUPED_AGGREGATE = "grouped-aggregate"
