@@ -34,6 +34,8 @@ class Program:
     inventory: Mapping[str, Inventory] = field(default_factory=dict)
     # Rows of ordinary tables that came with the export, such as lookup values.
     data: Mapping[str, Sequence[Mapping[str, str]]] = field(default_factory=dict)
+    # The sys_ids of the rules and includes that the export shows to run in a mode older than ES2021 (P107).
+    es5_scripts: frozenset[str] = frozenset()
 
     @cached_property
     def by_id(self) -> Mapping[str, Rule]:

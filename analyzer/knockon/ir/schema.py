@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from knockon.ir.source import Span
+
 
 class FieldType(StrEnum):
     """The platform's many column types, reduced to those that behave differently in a save."""
@@ -65,6 +67,8 @@ class Column:
     choices: tuple[Choice, ...] = ()
     unique: bool = False
     origin: Origin = Origin.EXPORT
+    # Where the export declares it.
+    span: Span = field(default=Span(), compare=False)
 
     @property
     def key(self) -> tuple[str, str]:
@@ -87,6 +91,7 @@ class Table:
     complete: bool = False
     # Set when `parent` is a guess.
     parent_guessed: bool = False
+    span: Span = field(default=Span(), compare=False)
 
 
 SYSTEM_COLUMNS = {

@@ -1,0 +1,156 @@
+"""sys_script and sys_script_include records, as declared rules and includes. Their code is lowered later."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from knockon.frontend.encoded_query import parse_query, parse_template
+from knockon.frontend.scopes import GLOBAL, Scopes
+from knockon.ir.rules import Include, Operation, Phase, Rule, Trigger
+from knockon.ir.source import Gap, GapKind, Script
+from knockon.readers.record import Record
+from knockon.runtime.limits import SCRIPT_SIZE
+from knockon.servicenow.order import business_rule_phase
+
+DEFAULT_ORDER = 100
+
+# What `execute_function` calls, for each value of `when`.
+_ENTRY_POINTS = {
+    "before": "onBefore",
+    "after": "onAfter",
+    "async": "onAsync",
+    "async_always": "onAsync",
+    "before_display": "onDisplay",
+    "display": "onDisplay",
+}
+# A list shows 1000 as 1,000 or 1.000, by the user's locale. An order is whole, so neither is a fraction.
+_GROUPED = re.compile(r"[+-]?\d{1,3}([,.'\u2019\s]\d{3}){1,3}")
+_WHOLE = re.compile(r"([+-]?\d{1,12})([.,]0+)?")
+
+
+def is_active(record: Record) -> bool:
+    return record.flag("active", default=True)
+
+
+def business_rules(records: Iterable[Record], scopes: Scopes) -> Iterator[Rule]:
+    """The active rules. One that runs both on a query and on a save gives a second rule for the query."""
+    for record in filter(is_active, _with_ids(records)):
+        rule = _rule(record, scopes)
+        if record.flag("action_query") and rule.trigger.phase in (Phase.BEFORE, Phase.BEFORE_LATE):
+            on_query = replace(rule.trigger, phase=Phase.QUERY, operations=frozenset())
+            if rule.trigger.operations:
+                yield rule
+            suffix = ":query" if rule.trigger.operations else ""
+            yield replace(rule, sys_id=rule.sys_id + suffix, trigger=on_query)
+        else:
+            yield rule
+
+
+def global_rule_includes(rules: Iterable[Rule]) -> Iterator[Include]:
+    for rule in rules:
+        if rule.trigger.table == GLOBAL and rule.script:
+            yield Include(rule.sys_id, rule.name, rule.scope, rule.script, is_global_rule=True)
+
+
+def script_includes(records: Iterable[Record], scopes: Scopes) -> Iterator[Include | Gap]:
+    for record in filter(is_active, _with_ids(records)):
+        scope, _, api_name = record.get("api_name").strip().rpartition(".")
+        name = record.get("name").strip() or api_name
+        if _is_oversized(record, "script"):
+            yield Gap(GapKind.LIMIT, f"{name} was left out: {SCRIPT_SIZE.refusal}", record.span("name"))
+        else:
+            script = record.script("script") or Script("", record.path, record.line)
+            yield Include(record.sys_id, name, scope or scopes.of(record), script)
+
+
+def _with_ids(records: Iterable[Record]) -> Iterator[Record]:
+    """A spreadsheet seldom has sys_ids, and a hand-made file may repeat one. Make some that survive edits."""
+    seen: Counter[str] = Counter()
+    for record in records:
+        identity = record.sys_id or "\n".join((record.table, record.get("collection"), record.get("name")))
+        seen[identity] += 1
+        if record.sys_id and seen[identity] == 1:
+            yield record
+        else:
+            made = hashlib.sha256(f"{identity}\n{seen[identity]}".encode()).hexdigest()[:32]
+            yield replace(record, fields={**record.fields, "sys_id": made})
+
+
+def _rule(record: Record, scopes: Scopes) -> Rule:
+    table = record.get("collection").strip()
+    condition, script = (
+        None if _is_oversized(record, name) else record.script(name) for name in ("condition", "script")
+    )
+    name = record.get("name").strip() or record.get("sys_name").strip() or record.sys_id
+    rule = Rule(
+        record.sys_id,
+        name,
+        _trigger(record, table),
+        span=replace(record.span(), excerpt=name),
+        scope=scopes.of(record, table),
+        filter=parse_query(record.get("filter_condition")),
+        filter_span=record.span("filter_condition"),
+        roles=tuple(role.strip() for role in record.get("role_conditions").split(",") if role.strip()),
+        condition=condition,
+        template=parse_template(record.get("template")),
+        template_span=record.span("template"),
+        aborts=record.flag("abort_action"),
+        script=script,
+        entry_point=_entry_point(record),
+    )
+    gaps = tuple(Gap(kind, reason, record.span(field), rule.ref) for kind, field, reason in _open_points(record))
+    return replace(rule, declared_gaps=gaps) if gaps else rule
+
+
+def _when(record: Record) -> str:
+    return record.get("when").strip().lower()
+
+
+def _order(record: Record) -> int | None:
+    text = record.get("order").strip().replace("\u2212", "-")
+    if _GROUPED.fullmatch(text):
+        return int(re.sub(r"[^\d-]", "", text))
+    whole = _WHOLE.fullmatch(text)
+    return int(whole[1]) if whole else None
+
+
+def _trigger(record: Record, table: str) -> Trigger:
+    when, declared = _when(record), _order(record)
+    order = DEFAULT_ORDER if declared is None else declared
+    if table == GLOBAL or when not in _ENTRY_POINTS:
+        phase = Phase.NEVER
+    elif when in ("before", "after"):
+        phase = business_rule_phase(when == "before", order)
+    else:
+        phase = Phase.ASYNC if when.startswith("async") else Phase.DISPLAY
+    operations = frozenset(operation for operation in Operation if record.flag(f"action_{operation}"))
+    return Trigger(table, phase, operations, order)
+
+
+def _entry_point(record: Record) -> str:
+    """The function that the platform calls itself, if the script declares it."""
+    name = _ENTRY_POINTS.get(_when(record), "")
+    if not name or not record.flag("execute_function"):
+        return ""
+    return name if re.search(rf"(^|[;}}]|\*/)[ \t]*function\s+{name}\s*\(", record.get("script"), re.MULTILINE) else ""
+
+
+def _is_oversized(record: Record, field: str) -> bool:
+    return len(record.get(field)) > SCRIPT_SIZE.most
+
+
+def _open_points(record: Record) -> Iterator[tuple[GapKind, str, str]]:
+    """What the declaration leaves open: the kind of gap, the field and the reason."""
+    if record.get("collection").strip() != GLOBAL and _when(record) not in _ENTRY_POINTS:
+        yield GapKind.UNSUPPORTED, "when", f"has '{_when(record)}' for When, so it is taken never to run"
+    if "order" in record.fields and _order(record) is None:
+        yield GapKind.UNSUPPORTED, "order", f"has '{record.get('order')}' for its order, taken as {DEFAULT_ORDER}"
+    if record.get("sys_overrides").strip():
+        yield GapKind.UNSUPPORTED, "sys_overrides", "overrides another rule in some domains, which is not modelled"
+    if record.get("sys_domain").strip().lower() not in ("", GLOBAL):
+        yield GapKind.UNSUPPORTED, "sys_domain", "belongs to a domain, and domain separation is not modelled"
+    for field in ("condition", "script"):
+        if _is_oversized(record, field):
+            yield GapKind.LIMIT, field, f"was not read in full: {SCRIPT_SIZE.refusal}"

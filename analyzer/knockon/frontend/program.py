@@ -1,0 +1,103 @@
+"""From an export's records to a program."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from knockon.frontend import tables
+from knockon.frontend.automation import lowering as automation
+from knockon.frontend.business_rules import business_rules, global_rule_includes, is_active, script_includes
+from knockon.frontend.dictionary_rules import dictionary_rules
+from knockon.frontend.scopes import APPLICATION_TABLES, GLOBAL, Scopes
+from knockon.frontend.scripts.lowering import lower_rules
+from knockon.frontend.type_inference import infer_types
+from knockon.ir.program import Inventory, Program
+from knockon.ir.rules import Include
+from knockon.ir.schema import Schema
+from knockon.ir.settings import Settings
+from knockon.ir.source import Gap
+from knockon.readers.exports import read_exports
+from knockon.readers.record import Record
+from knockon.readers.versions import live_records
+from knockon.servicenow.column_types import SECRET_TYPES
+
+# What a program is made from, beside the other automation's tables.
+TABLES = (
+    "sys_script",
+    "sys_script_include",
+    "sys_properties",
+    *tables.TABLES,
+    *APPLICATION_TABLES,
+    "sys_es_latest_script",
+)
+_BOOKKEEPING = ("sys_hub_", "sys_flow_", "wf_", "sys_remote_update_set", "sys_update_set")
+
+
+def load_program(paths: Sequence[Path], settings: Settings) -> Program:
+    export = read_exports(paths, settings.exclude)
+    return build_program(export.records, settings, export.gaps)
+
+
+def build_program(records: Iterable[Record], settings: Settings, gaps: Iterable[Gap] = ()) -> Program:
+    program = declare_program(records, settings, gaps)
+    program = replace(program, rules=lower_rules(program))
+    return replace(program, schema=infer_types(program))
+
+
+def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterable[Gap] = ()) -> Program:
+    """The program as its records declare it, before any script is lowered or any type inferred."""
+    extra = read_exports([Path(path) for path in settings.schemas])
+    records = _over([record for record in extra.records if record.table in tables.TABLES], list(records))
+    by_table: dict[str, list[Record]] = defaultdict(list)
+    for record in records:
+        by_table[record.table].append(record)
+
+    scopes = Scopes(records)
+    used = {rule.get("collection").strip() for rule in by_table["sys_script"]} - {"", GLOBAL}
+    schema = tables.build_schema(by_table, scopes, sorted(used))
+    rule_records = [record for table in schema.family("sys_script") for record in by_table[table]]
+    rules = list(business_rules(rule_records, scopes))
+    includes = list(script_includes(by_table["sys_script_include"], scopes))
+    other = automation.lower_automation(records, schema, settings)
+    return Program(
+        rules=(*rules, *dictionary_rules(by_table, schema), *other.rules),
+        includes=(*(each for each in includes if isinstance(each, Include)), *global_rule_includes(rules)),
+        schema=tables.extended(schema, other.tables),
+        properties=_properties(by_table["sys_properties"]),
+        settings=settings,
+        gaps=(*gaps, *extra.gaps, *(each for each in includes if isinstance(each, Gap)), *other.gaps),
+        inventory={"business_rules": _inventory(rule_records), **other.inventory},
+        data={**other.data, **_data(by_table, schema)},
+        es5_scripts=_es5_scripts(by_table),
+    )
+
+
+def _over(dictionary: list[Record], records: list[Record]) -> list[Record]:
+    """The export's own dictionary wins over the one that the settings name."""
+    return live_records([dictionary, records]) if dictionary else records
+
+
+def _inventory(records: Sequence[Record]) -> Inventory:
+    return Inventory(loaded=len(records), active=sum(map(is_active, records)))
+
+
+def _properties(records: Iterable[Record]) -> dict[str, str]:
+    return {record.get("name"): record.get("value") for record in records if record.get("type") not in SECRET_TYPES}
+
+
+def _es5_scripts(by_table: Mapping[str, Sequence[Record]]) -> frozenset[str]:
+    applications = (application for table in APPLICATION_TABLES for application in by_table[table])
+    old = {each.sys_id for each in applications if each.get("js_level") in ("helsinki_es5", "traditional")}
+    scripts = (*by_table["sys_script"], *by_table["sys_script_include"])
+    opted_out = {switch.get("id") for switch in by_table["sys_es_latest_script"] if switch.flag("use_es_latest")}
+    return frozenset(script.sys_id for script in scripts if script.get("sys_scope") in old) - opted_out
+
+
+def _data(by_table: Mapping[str, Sequence[Record]], schema: Schema) -> dict[str, list[Mapping[str, str]]]:
+    configuration = {*TABLES, *automation.TABLES, *schema.family("sys_script")}
+    return {
+        table: [record.fields for record in records]
+        for table, records in sorted(by_table.items())
+        if records and table not in configuration and not table.startswith(_BOOKKEEPING)
+    }

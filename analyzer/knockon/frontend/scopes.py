@@ -1,0 +1,44 @@
+"""The application scope of a record or a table, by name: `x_acme_desk` or `global`."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from knockon.readers.record import Record
+
+GLOBAL = "global"
+APPLICATION_TABLES = ("sys_app", "sys_store_app", "sys_scope")
+
+_SCOPE_NAME = re.compile(r"global|(x|sn)_[a-z0-9_]+")
+
+
+class Scopes:
+    """Records name their scope by sys_id, and few exports hold the application's own record."""
+
+    def __init__(self, records: Iterable[Record]) -> None:
+        self._by_id = {GLOBAL: GLOBAL}
+        for record in records:
+            for sys_id, name in _evidence(record):
+                if sys_id and _SCOPE_NAME.fullmatch(name):
+                    self._by_id.setdefault(sys_id, name)
+        self._longest_first = sorted(set(self._by_id.values()), key=lambda name: (-len(name), name))
+
+    def of(self, record: Record, table: str = "") -> str:
+        """A record that names no known scope is taken to share that of the table that it belongs to."""
+        return self._by_id.get(record.get("sys_scope")) or self.of_table(table)
+
+    def of_table(self, table: str) -> str:
+        """Going by its name, which begins with that of its scope."""
+        return next((name for name in self._longest_first if table.startswith(f"{name}_")), GLOBAL)
+
+
+def _evidence(record: Record) -> Iterator[tuple[str, str]]:
+    if record.table in APPLICATION_TABLES:
+        yield record.sys_id, record.get("scope")
+    elif record.table == "sys_remote_update_set":
+        yield record.get("application"), record.get("application_scope")
+    elif scope := record.get("sys_scope"):
+        yield scope, scope
+        yield scope, record.hints.get("sys_scope.scope", "")
+        yield scope, record.get("api_name").partition(".")[0]
+        if record.get("sys_package") == scope:
+            yield scope, record.hints.get("sys_package.source", "")

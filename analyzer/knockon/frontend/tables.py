@@ -1,0 +1,201 @@
+"""The schema: the shipped base tables, with the export's dictionary laid over them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from knockon.frontend.scopes import Scopes
+from knockon.ir.schema import SYSTEM_COLUMNS, Choice, Column, FieldType, Origin, Schema, Table
+from knockon.readers.known_tables import is_custom
+from knockon.readers.record import Record
+from knockon.servicenow.base_tables import base_tables
+from knockon.servicenow.column_types import field_type, on_delete
+from knockon.servicenow.values import is_sys_id, stored
+
+TABLES = ("sys_db_object", "sys_dictionary", "sys_dictionary_override", "sys_choice", "sys_number")
+SCRIPT_PREFIX = "javascript:"
+
+
+def build_schema(records: Mapping[str, Sequence[Record]], scopes: Scopes, used: Iterable[str] = ()) -> Schema:
+    """`records` are by table. The tables in `used` are added even if nothing declares them, for their scope."""
+    builder = _Builder(scopes, records.get("sys_db_object", ()))
+    for name in used:
+        builder.table(name)
+    entries = [entry for entry in records.get("sys_dictionary", ()) if entry.get("name")]
+    builder.declare_tables(entries)
+    builder.declare_columns(entries)
+    builder.number(records.get("sys_number", ()))
+    builder.adjust_columns(records.get("sys_dictionary_override", ()), records.get("sys_choice", ()))
+    return Schema(builder.tables.values())
+
+
+def extended(schema: Schema, tables: Iterable[Table]) -> Schema:
+    """The schema with the tables and columns that it lacks."""
+    merged = dict(schema.tables)
+    for table in tables:
+        known = merged.get(table.name, table)
+        lacking = {name: column for name, column in table.columns.items() if not schema.find(table.name, name)}
+        merged[table.name] = replace(known, columns={**known.columns, **lacking})
+    return Schema(merged.values())
+
+
+def element_of(entry: Record) -> str:
+    """The column that a dictionary entry is about, or '' if it is about the table."""
+    return "" if entry.get("element") == "NULL" else entry.get("element")
+
+
+class _Builder:
+    def __init__(self, scopes: Scopes, definitions: Sequence[Record]) -> None:
+        self._scopes = scopes
+        self._definitions = [definition for definition in definitions if definition.get("name")]
+        self._names = {definition.sys_id: definition.get("name") for definition in definitions if definition.sys_id}
+        self.tables = dict(base_tables())
+        labels = [(table.label, name) for name, table in self.tables.items()]
+        self._by_label = dict(labels + [(each.get("label"), each.get("name")) for each in self._definitions])
+
+    def table(self, name: str) -> Table:
+        if name not in self.tables:
+            self.tables[name] = Table(name, scope=self._scopes.of_table(name))
+        return self.tables[name]
+
+    def _target(self, record: Record, field: str) -> str:
+        """The table that a field points at, whether by name, by sys_id or by label."""
+        value = record.get(field).strip()
+        if name := record.hints.get(f"{field}.name") or self._names.get(value):
+            return name
+        if value and not is_sys_id(value):
+            return self._by_label.get(value, value)
+        label = record.hints.get(f"{field}.display_value")
+        return self._by_label.get(label, "") if label else ""
+
+    def declare_tables(self, entries: Sequence[Record]) -> None:
+        for entry in entries:
+            if not element_of(entry):
+                table = self.table(entry.get("name"))
+                self.tables[table.name] = replace(
+                    table,
+                    parent=self._target(entry, "super_class") or table.parent,
+                    label=table.label or entry.get("column_label"),
+                    attributes={**table.attributes, **_attributes(entry)},
+                )
+        listed_in_full = {entry.get("name") for entry in entries if entry.get("element") == "sys_id"}
+        for definition in self._definitions:
+            table = self.table(definition.get("name"))
+            parent = self._target(definition, "super_class") or table.parent
+            # An update set holds a platform table's record once its label is edited, but not its columns.
+            is_own = is_custom(table.name) or not (table.name in base_tables() or definition.recorded_at)
+            has_columns = table.name in listed_in_full or (is_own and bool(entries))
+            self.tables[table.name] = replace(
+                table,
+                parent=parent,
+                label=definition.get("label") or table.label,
+                scope=self._scopes.of(definition, table.name) if definition.get("sys_scope") else table.scope,
+                complete=has_columns and bool(parent or not definition.get("super_class")),
+                span=definition.span("name"),
+            )
+
+    def declare_columns(self, entries: Sequence[Record]) -> None:
+        by_table = defaultdict(list)
+        for entry in entries:
+            if element_of(entry) and entry.get("element") not in SYSTEM_COLUMNS:
+                by_table[entry.get("name")].append(entry)
+        chains = Schema(self.tables.values())
+        # Parents first: an instance repeats an inherited column under each child table.
+        for name in sorted(by_table, key=lambda name: len(chains.chain(name))):
+            table = self.table(name)
+            columns, shown = dict(table.columns), table.display_field
+            for entry in by_table[name]:
+                element = entry.get("element")
+                if not any(element in self.table(above).columns for above in chains.chain(name)[1:]):
+                    columns[element] = self._column(entry, columns.get(element))
+                shown = element if entry.flag("display") else shown
+            self.tables[name] = replace(table, columns=columns, display_field=shown)
+
+    def _column(self, entry: Record, known: Column | None) -> Column:
+        table, name = entry.get("name"), entry.get("element")
+        kind = field_type(entry.hints.get("internal_type.name") or entry.get("internal_type"))
+        target = self._target(entry, "reference") or f"?{table}.{name}"
+        # Such a reference holds the key's value, not a sys_id.
+        if kind is FieldType.REFERENCE and entry.get("reference_key") not in ("", "sys_id"):
+            kind = FieldType.TEXT
+        return Column(
+            table,
+            name,
+            kind,
+            entry.get("column_label").strip(),
+            reference=target if kind is FieldType.REFERENCE else "",
+            on_delete=on_delete(entry.get("reference_cascade_rule")),
+            default=_literal_default(entry, kind),
+            choices=known.choices if known else (),
+            unique=entry.flag("unique"),
+            span=entry.span("element"),
+        )
+
+    def number(self, counters: Iterable[Record]) -> None:
+        for counter in counters:
+            if name := self._target(counter, "category"):
+                self.tables[name] = replace(self.table(name), number_prefix=counter.get("prefix"))
+
+    def adjust_columns(self, overrides: Iterable[Record], choices: Iterable[Record]) -> None:
+        """Applies overrides and choice lists, parents first so that a child starts from what it inherits."""
+        lists = _choice_lists(choices)
+        changes = {(override.get("name"), override.get("element")): override for override in overrides}
+        chains = Schema(self.tables.values())
+        for name, element in sorted(changes.keys() | lists.keys(), key=lambda key: (len(chains.chain(key[0])), key)):
+            if not name or not element:
+                continue
+            table = self.table(name)
+            column = self._inherited(chains.chain(name), element)
+            if (name, element) in lists:
+                column = _with_choices(column, lists[name, element])
+            if override := changes.get((name, element)):
+                if override.flag("default_value_override"):
+                    column = replace(column, default=_literal_default(override, column.type))
+                if override.flag("attributes_override"):
+                    table = replace(table, attributes={**table.attributes, **_attributes(override)})
+                if override.flag("display_override"):
+                    table = replace(table, display_field=element)
+            if column.table == name:
+                self.tables[name] = replace(table, columns={**table.columns, element: column})
+            else:
+                self.tables[name] = replace(table, overrides={**table.overrides, element: column})
+
+    def _inherited(self, chain: Sequence[str], element: str) -> Column:
+        for table in map(self.table, chain):
+            if column := table.overrides.get(element) or table.columns.get(element):
+                return column
+        return Column(chain[-1], element, origin=Origin.INFERRED)
+
+
+def _attributes(record: Record) -> dict[str, str]:
+    pairs = (pair.partition("=") for pair in record.get("attributes").split(",") if pair.strip())
+    return {name.strip(): value.strip() or "true" for name, _, value in pairs}
+
+
+def _literal_default(entry: Record, kind: FieldType) -> str:
+    text = entry.get("default_value").strip()
+    if text.startswith(SCRIPT_PREFIX):
+        return ""
+    return stored(kind, text.lower() if kind is FieldType.BOOLEAN else text)
+
+
+def _choice_lists(choices: Iterable[Record]) -> dict[tuple[str, str], list[Record]]:
+    lists = defaultdict(list)
+    for choice in choices:
+        if choice.get("language") in ("", "en"):
+            lists[choice.get("name"), choice.get("element")].append(choice)
+    return lists
+
+
+def _with_choices(column: Column, rows: Sequence[Record]) -> Column:
+    """A table's own list replaces the one that it inherits."""
+    labels: dict[str, str] = {}
+    for row in sorted(rows, key=_sequence):
+        if not row.flag("inactive") and (value := stored(column.type, row.get("value"))):
+            labels.setdefault(value, row.get("label"))
+    return replace(column, choices=tuple(Choice(value, label) for value, label in labels.items()))
+
+
+def _sequence(choice: Record) -> int:
+    text = choice.get("sequence")
+    return int(text) if text.isdecimal() and len(text) < 10 else 0

@@ -1,0 +1,31 @@
+"""What a reader found in one file."""
+
+from dataclasses import dataclass, field
+
+from knockon.errors import InputError
+from knockon.readers.record import Record
+
+# The actions of a record, beside the usual INSERT_OR_UPDATE. A bulk one has its query in the hint `query`.
+DELETE = "DELETE"
+PATCH = "UPDATE"
+BULK_DELETE = "DELETE_MULTIPLE"
+BULK_PATCH = "UPDATE_MULTIPLE"
+
+
+class UnreadableError(InputError):
+    """The file is an export, or looks like one, but cannot be read."""
+
+    def __init__(self, reason: str, line: int = 1) -> None:
+        super().__init__(reason)
+        self.line = line
+
+
+class NoExportError(InputError):
+    """The file is something else. In a folder that is no fault."""
+
+
+@dataclass
+class Content:
+    records: list[Record] = field(default_factory=list)
+    # The line and the reason for each part that could not be read, where the rest could.
+    problems: list[tuple[int, str]] = field(default_factory=list)

@@ -1,0 +1,77 @@
+"""Files and folders in any mix of formats, read into the live records that they hold."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, TypedDict
+
+from knockon.errors import InputError
+from knockon.ir.source import Gap, GapKind, Span
+from knockon.readers.content import Content, NoExportError, UnreadableError
+from knockon.readers.folders import FLUENT_SUFFIX, files_under
+from knockon.readers.formats import read_content
+from knockon.readers.record import Record
+from knockon.readers.versions import live_records
+
+_RECORD_PARTS = [part.name for part in fields(Record)]
+
+
+@dataclass
+class Export:
+    records: list[Record] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+
+
+class FileContent(TypedDict):
+    """Plain data, fit for JSON."""
+
+    # Each holds the arguments of a `Record`.
+    records: list[list[Any]]
+    problems: list[tuple[int, str]]
+    # Why the file is no export at all, if it is none.
+    foreign: str
+
+
+def read_file(path: Path) -> FileContent:
+    """Everything in one file, whatever its format. It depends on nothing but the file and its name."""
+    content, foreign = Content(), ""
+    try:
+        content = read_content(path)
+    except NoExportError as error:
+        foreign = str(error)
+    except UnreadableError as error:
+        content.problems.append((error.line, str(error)))
+    except OSError as error:
+        content.problems.append((1, f"it cannot be opened ({error.strerror})"))
+    records = [[getattr(record, part) for part in _RECORD_PARTS] for record in content.records]
+    return {"records": records, "problems": content.problems, "foreign": foreign}
+
+
+def read_exports(paths: Sequence[Path], exclude: Sequence[str] = ()) -> Export:
+    """Of two versions of a record the later path's wins, and within one path the newer."""
+    parts = [_read_path(Path(path), exclude) for path in paths]
+    return Export(live_records(part.records for part in parts), [gap for part in parts for gap in part.gaps])
+
+
+def _read_path(path: Path, exclude: Sequence[str]) -> Export:
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Give an export file, or a folder that holds some.")
+    is_folder = path.is_dir()
+    try:
+        files = list(files_under(path, exclude)) if is_folder else [path]
+    except OSError as error:
+        raise InputError(f"The folder {error.filename} cannot be listed ({error.strerror}).") from error
+    export = Export()
+    for file in files:
+        if file.name.endswith(FLUENT_SUFFIX):
+            continue
+        content = read_file(file)
+        export.records += (Record(*parts) for parts in content["records"])
+        export.gaps += _gaps(file, content["problems"])
+        if content["foreign"] and not is_folder:
+            export.gaps += _gaps(file, [(1, f"it is not a ServiceNow export: {content['foreign']}")])
+    return export
+
+
+def _gaps(file: Path, problems: Iterable[tuple[int, str]]) -> list[Gap]:
+    return [Gap(GapKind.UNREADABLE_FILE, reason, Span(file.as_posix(), line)) for line, reason in problems]

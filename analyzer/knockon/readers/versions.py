@@ -1,0 +1,111 @@
+"""From every version of every record to the live ones.
+
+Versions are replayed as an instance would apply them: path by path, and within one path by time.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+from math import inf
+
+from knockon.readers.content import BULK_DELETE, BULK_PATCH, DELETE, PATCH
+from knockon.readers.record import Record
+from knockon.servicenow.values import seconds_of
+
+# The platform matches these by name, not by sys_id, and dictionary files give them none.
+_NATURAL_KEYS = {
+    "sys_db_object": ("name",),
+    "sys_dictionary": ("name", "element"),
+    "sys_choice": ("name", "element", "value", "dependent_value"),
+    "sys_properties": ("name",),
+}
+_BULK_TERM = re.compile(r"([a-z0-9_]+)(=|!=|NOT IN|IN)(.*)")
+
+
+def updated_at(record: Record) -> int | None:
+    """When the record was last edited, in milliseconds since 1970."""
+    seconds = seconds_of(record.get("sys_updated_on"))
+    return None if seconds is None else seconds * 1000
+
+
+def live_records(paths: Iterable[Sequence[Record]]) -> list[Record]:
+    """The newest version of each record that is not deleted, in the order that they were read."""
+    instance, first = _Instance(), 0
+    for records in paths:
+        for position, record in sorted(enumerate(records, first), key=lambda item: _moment(item[1])):
+            instance.apply(position, record)
+        first += len(records)
+    return [record for _, record in sorted(instance.rows.values(), key=lambda item: item[0])]
+
+
+def _moment(record: Record) -> tuple[float, bool]:
+    time: float | None = record.recorded_at or updated_at(record)
+    if time is None:
+        # A folder is a snapshot, so its bulk operations bear only on earlier paths.
+        time = {BULK_DELETE: -inf, BULK_PATCH: -inf, DELETE: inf, PATCH: inf}.get(record.action, 0)
+    # A deletion carries the time of the version that it deletes.
+    return time, record.action == DELETE
+
+
+class _Instance:
+    def __init__(self) -> None:
+        self.rows: dict[Hashable, tuple[int, Record]] = {}
+        self._key_of_id: dict[tuple[str, str], Hashable] = {}
+        self._keys: dict[str, list[Hashable]] = defaultdict(list)
+        # By table, field and value. A field is indexed once a bulk operation asks for it.
+        self._indexes: dict[str, dict[str, dict[str, list[Hashable]]]] = defaultdict(dict)
+
+    def apply(self, position: int, record: Record) -> None:
+        if record.action in (BULK_DELETE, BULK_PATCH):
+            keys = self._matching(record.table, record.hints.get("query", ""))
+        else:
+            keys = [self._key(position, record)]
+        for key in keys:
+            if record.action in (DELETE, BULK_DELETE):
+                self.rows.pop(key, None)
+            elif record.action in (PATCH, BULK_PATCH) and key in self.rows:
+                place, old = self.rows[key]
+                self._store(key, place, replace(old, fields={**old.fields, **record.fields}))
+            else:
+                self._store(key, position, record)
+
+    def _key(self, position: int, record: Record) -> Hashable:
+        identity = record.table, record.sys_id
+        if record.table in _NATURAL_KEYS and record.get("name"):
+            key = record.table, record.get("language") or "en", *map(record.get, _NATURAL_KEYS[record.table])
+            if record.sys_id and (earlier := self._key_of_id.setdefault(identity, key)) != key:
+                # The record was renamed.
+                self._key_of_id[identity] = key
+                if earlier in self.rows and self.rows[earlier][1].sys_id == record.sys_id:
+                    del self.rows[earlier]
+            return key
+        return self._key_of_id.get(identity, identity) if record.sys_id else position
+
+    def _store(self, key: Hashable, position: int, record: Record) -> None:
+        self.rows[key] = position, record
+        self._keys[record.table].append(key)
+        for name, index in self._indexes[record.table].items():
+            index[record.get(name)].append(key)
+
+    def _matching(self, table: str, query: str) -> list[Hashable]:
+        """The rows that a bulk operation means. Exports write only `parent=ID`, with some rows excepted."""
+        terms = [term for text in query.split("^") if (term := _BULK_TERM.fullmatch(text))]
+        if len(terms) <= query.count("^") or terms[0][2] != "=":
+            return []
+        tests = [_test(*term.groups()) for term in terms]
+        candidates = dict.fromkeys(self._index(table, terms[0][1]).get(terms[0][3], ()))
+        return [key for key in candidates if key in self.rows and all(test(self.rows[key][1]) for test in tests)]
+
+    def _index(self, table: str, name: str) -> dict[str, list[Hashable]]:
+        if name not in self._indexes[table]:
+            index = self._indexes[table][name] = defaultdict(list)
+            for key in self._keys[table]:
+                if key in self.rows:
+                    index[self.rows[key][1].get(name)].append(key)
+        return self._indexes[table][name]
+
+
+def _test(name: str, operator: str, value: str) -> Callable[[Record], bool]:
+    values = value.split(",") if operator.endswith("IN") else [value]
+    return lambda record: (record.get(name) in values) == (operator in ("=", "IN"))

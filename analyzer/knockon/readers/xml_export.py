@@ -1,0 +1,125 @@
+"""The XML containers: Studio files, update sets, list exports and the payloads inside them."""
+
+import re
+from dataclasses import replace
+
+from knockon.readers import xml_dictionary
+from knockon.readers.content import BULK_DELETE, BULK_PATCH, DELETE, Content, NoExportError, UnreadableError
+from knockon.readers.known_tables import is_needed, table_of
+from knockon.readers.record import Record
+from knockon.readers.versions import updated_at
+from knockon.readers.xml_document import Document, Element, parse, root_tag
+from knockon.runtime.limits import PAYLOAD_NESTING
+
+# `xml` is the root of a list fetched with ?XML, and `response` that of the Table API.
+_ROOTS = ("record_update", "unload", "database", "xml", "response")
+_RECORDED_AT = re.compile(r"[0-9a-f]{11}")
+
+
+def read_xml(data: bytes, path: str) -> Content:
+    root = root_tag(data)
+    if root and root not in _ROOTS:
+        raise NoExportError(f"its root element is <{root}>, where an export has <unload> or <record_update>")
+    return _Reader(path).read(parse(data))
+
+
+class _Reader:
+    def __init__(self, path: str, depth: int = 0) -> None:
+        self._path = path
+        self._depth = depth
+        self._content = Content()
+
+    def read(self, document: Document) -> Content:
+        if document.root.tag == "database":
+            self._content.records += xml_dictionary.read_dictionary(document, self._path)
+        else:
+            for element in document.root:
+                self._read_element(document, element)
+        return self._content
+
+    def _read_element(self, document: Document, element: Element) -> None:
+        table = element.tag
+        if table == "sys_update_xml":
+            self._read_update(document, element)
+        elif table == "sys_metadata_link":
+            if _action(element) != DELETE and is_needed(element.findtext("tablename") or ""):
+                self._content.records += self._payload(document, element)
+        elif table == "sys_choice" and element.get("field"):
+            self._read_choice_list(document, element)
+        elif table == "database":
+            self._content.records += xml_dictionary.read_dictionary(replace(document, root=element), self._path)
+        elif is_needed(table) and not _is_idle_copy_of_rule(element):
+            self._content.records.append(self._record(document, element))
+
+    def _read_update(self, document: Document, update: Element) -> None:
+        records = self._payload(document, update)
+        if (update.findtext("action") or "").strip().upper() == DELETE:
+            records[:1] = [replace(record, action=DELETE) for record in records[:1] if record.action != BULK_DELETE]
+            table, _, sys_id = (update.findtext("name") or "").rpartition("_")
+            if not records and is_needed(table):
+                records = [Record(table, {"sys_id": sys_id}, self._path, document.line(update), action=DELETE)]
+        # The wrapper's own sys_updated_on tells when the set was moved, not when the record was edited.
+        stamp = _RECORDED_AT.match(update.findtext("sys_recorded_at") or "")
+        recorded_at = int(stamp[0], 16) if stamp else max(filter(None, map(updated_at, records)), default=None)
+        self._content.records += (replace(record, recorded_at=recorded_at) for record in records)
+
+    def _payload(self, document: Document, wrapper: Element) -> list[Record]:
+        payload = wrapper.find("payload")
+        if payload is None or not (payload.text or "").strip():
+            return []
+        try:
+            if self._depth >= PAYLOAD_NESTING.most:
+                raise UnreadableError(PAYLOAD_NESTING.refusal, document.line(payload))
+            inner = _Reader(self._path, self._depth + 1).read(document.payload(payload))
+        except UnreadableError as error:
+            name = wrapper.findtext("name") or wrapper.findtext("sys_name") or wrapper.tag
+            self._content.problems.append((error.line, f"the payload of {name} was left out: {error}"))
+            return []
+        self._content.problems += inner.problems
+        return inner.records
+
+    def _read_choice_list(self, document: Document, choices: Element) -> None:
+        """A list of choices replaces the field's earlier list."""
+        query = f"name={choices.get('table')}^element={choices.get('field')}"
+        line = document.line(choices)
+        self._content.records.append(
+            Record("sys_choice", {}, self._path, line, hints={"query": query}, action=BULK_DELETE)
+        )
+        if _action(choices) != DELETE:
+            self._content.records += (self._record(document, row) for row in choices.iterfind("sys_choice"))
+
+    def _record(self, document: Document, element: Element) -> Record:
+        fields: dict[str, str] = {}
+        lines: dict[str, int] = {}
+        hints: dict[str, str] = {}
+        for child in element:
+            name, text = child.tag, child.text
+            if not text:
+                # The Table API nests a reference's value.
+                fields[name] = child.findtext("value") or "" if len(child) else ""
+                continue
+            fields[name] = text
+            lines[name] = document.line(child)
+            for attribute, hint in child.items():
+                hints[f"{name}.{attribute!s}"] = str(hint)
+        table, action = element.tag, _action(element)
+        if table == "result":
+            table = table_of(fields, self._path)
+        elif table == "sys_dictionary":
+            fields.setdefault("name", element.get("table", ""))
+            fields.setdefault("element", element.get("element", ""))
+        if action in (BULK_DELETE, BULK_PATCH):
+            hints["query"] = element.get("query", "")
+        keeps_lines = (
+            all(map(document.keeps_lines_of, element)) if document.has_escaped_breaks else document.keeps_lines
+        )
+        return Record(table, fields, self._path, document.line(element), lines, hints, keeps_lines, action)
+
+
+def _action(element: Element) -> str:
+    return element.get("action", "INSERT_OR_UPDATE").upper()
+
+
+def _is_idle_copy_of_rule(element: Element) -> bool:
+    """Backup applications keep thousands of rules in a child table of sys_script, attached to no table."""
+    return element.tag != "sys_script" and element.findtext("collection") == "" and element.find("when") is not None
