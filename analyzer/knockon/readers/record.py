@@ -23,6 +23,8 @@ class Record:
     action: str = "INSERT_OR_UPDATE"
     # When an update set recorded this version, in milliseconds since 1970.
     recorded_at: int | None = None
+    # The place of each line of a value that does not lie line by line in this file, such as an imported script.
+    origins: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)
 
     @property
     def sys_id(self) -> str:
@@ -41,4 +43,5 @@ class Record:
 
     def script(self, name: str) -> Script | None:
         text = self.get(name)
-        return Script(text, self.path, self.lines.get(name, self.line), self.keeps_lines) if text.strip() else None
+        line, origins = self.lines.get(name, self.line), self.origins.get(name, ())
+        return Script(text, self.path, line, self.keeps_lines, origins) if text.strip() else None

@@ -1,0 +1,208 @@
+import json
+from pathlib import Path
+
+import pytest
+import quickjs
+
+from knockon.errors import InputError
+from knockon.readers.fluent.project import read_fluent
+
+SAMPLE = Path(__file__).parents[2] / "exports" / "fluent"
+IMPORTS = (
+    "import { Acl, BusinessRule, DataPolicy, Record, Role, Sla, Table, UiPolicy } from '@servicenow/sdk/core';"
+    "import * as core from '@servicenow/sdk/core';"
+    "import { action, Flow, Subflow, trigger, wfa } from '@servicenow/sdk/automation'\n"
+)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(source, files=None):
+        project = {"now.config.json": '{"scope": "x_a_b"}', "src/a.now.ts": IMPORTS + source, **(files or {})}
+        for name, text in project.items():
+            path = tmp_path / "app" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text.encode())
+        return read_fluent(tmp_path / "app/src/a.now.ts", tmp_path)
+
+    return read
+
+
+def rule(script="''", more=""):
+    return f"BusinessRule({{ $id: 1, name: 'R', table: 't' as any, script: {script}, {more} }})"
+
+
+def rows(result, table):
+    return [record for record in result.records if record.table == table]
+
+
+def place_of(script, text):
+    span = script.span_at(next(row for row, line in enumerate(script.lines) if text in line))
+    return Path(span.path).name, span.line
+
+
+def test_the_sample_takes_its_ids_from_the_key_file():
+    first, second = read_fluent(SAMPLE / "src/fluent/rules.now.ts", SAMPLE).records
+    assert (first.sys_id, first.get("sys_scope")) == ("5c1d0e6a7b2f4c38a9d4e1f06b7c8d21", "x_acme_loan")
+    assert place_of(first.script("script"), "setValue") == ("loans.ts", 7)
+    assert place_of(second.script("script"), "item.update") == ("lend-item.server.js", 4)
+
+
+@pytest.mark.parametrize(
+    "spelling", ["abortAction: true, setFieldValue: 'a=1'", "abort_action: true, 'set_field_value': 'a=1'"]
+)
+def test_options_in_either_spelling_and_their_defaults(read, spelling):
+    [record] = read(rule(more=f"{spelling}, action: ['update']")).records
+    wanted = {"collection": "t", "abort_action": "true", "template": "a=1", "when": "before", "order": "100"}
+    assert wanted.items() <= record.fields.items()
+    assert (record.flag("action_update"), record.flag("action_insert"), record.flag("active")) == (True, False, True)
+
+
+@pytest.mark.parametrize(
+    ("source", "line"),
+    [
+        (rule(r"'one(\'\u00e9\');\ntwo();'"), 2),
+        (rule("`one('é');\ntwo();`"), 3),
+        (rule("`one('é');\r\ntwo();`"), 3),
+        (rule("script`one('é');\ntwo();`"), 3),
+        (rule("String.raw`one('é');\ntwo();`"), 3),
+        (rule("`\n  one('é');\ntwo();\n`.trim()"), 4),
+        (rule("\"one('é');\\n\" +\n\n'two();'"), 4),
+        (rule("[\"one('é');\",\n'two();'].join('\\n')"), 3),
+        ("const E = { e: 'é' } as const\nconst S = `one('${E.e}');\ntwo();`\n" + rule("S"), 4),
+    ],
+)
+def test_a_script_as_text_keeps_its_lines(read, source, line):
+    script = read(source).records[0].script("script")
+    assert script.text == "one('é');\ntwo();"
+    assert place_of(script, "two") == ("a.now.ts", line)
+
+
+MODULES = {
+    "src/server/rule.ts": """import { gs as system, type GlideRecord } from '@servicenow/glide'
+import scale, { step as stride } from './util/index.js'
+import * as util from './util'
+interface Options { by?: number }
+enum Level { Low = 2, High }
+const step: number = 100
+export const unused = () => neverDefined()
+export const run = <T,>(current: GlideRecord, previous?: T): void => {
+    const options = { step } satisfies Options
+    const sum = scale(Level.High as number) + stride! + util.step + options.step
+    system.info(sum > 0 ? sum : 0)
+}
+""",
+    "src/server/util/index.ts": "export * from './step'\nexport default (n: number) => n * 1000\n",
+    "src/server/util/step.ts": "export const step = 10\n",
+}
+
+
+def test_a_module_function_becomes_a_script_that_runs(read):
+    script = read("import { run } from './server/rule'\n" + rule("run"), MODULES).records[0].script("script")
+    platform = "var current, previous, said, gs = {info: function (text) { said = text; }};"
+    assert quickjs.Context().eval(f"{platform}\n{script.text}\nsaid") == 3120
+    assert "neverDefined" not in script.text
+    assert place_of(script, ".info(") == ("rule.ts", 11)
+    assert place_of(script, "= 10;") == ("step.ts", 1)
+
+
+@pytest.mark.parametrize(
+    ("script", "reason"),
+    [
+        ("build()", "`build()` cannot be worked out"),
+        ("Now.include('./missing.js')", "has no file ./missing.js"),
+        ("Now.include('../../outside.js')", "has no file ../../outside.js"),
+        ("Now.include('./link.js')", "has no file ./link.js"),
+        ("outside", "has no file ../../outside.js"),
+        ("loop", "defined in terms of itself"),
+    ],
+)
+def test_a_script_that_cannot_be_read_is_a_gap_in_its_rule(read, tmp_path, script, reason):
+    (tmp_path / "outside.js").write_text("export function outside() {}")
+    (tmp_path / "app/src").mkdir(parents=True)
+    (tmp_path / "app/src/link.js").symlink_to(tmp_path / "outside.js")
+    [record] = read(f"import {{ outside }} from '../../outside.js'; const loop = loop + ''; {rule(script)}").records
+    assert record.get("script").startswith("__knockon.gap(")
+    assert reason in record.get("script")
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        (f"for (const t of tables) {rule()}", "this BusinessRule is declared by code that would have to be run"),
+        ("BusinessRule(make())", "the settings of this BusinessRule could not be read"),
+        ("BusinessRule({ name: 'R', table: pick() })", "the collection of R (sys_script) could not be read"),
+        (rule(more="...shared()"), "some settings of R"),
+        ("Table({ name: 'x_a_b_t', schema: { ...more() } })", "part of the table x_a_b_t"),
+        ("UiPolicy({ table: 't' }); DataPolicy({ table: 't' })", "a Fluent DataPolicy on t is not modelled"),
+    ],
+)
+def test_what_is_not_understood_is_a_located_gap(read, source, reason):
+    [gap] = read(source).gaps
+    assert reason in gap.reason
+    assert gap.span.line == 2
+
+
+def test_constants_that_keep_doubling_are_cut_off(read):
+    doubling = "".join(f"const s{n + 1} = s{n} + s{n};" for n in range(60))
+    assert "too large" in read(f"const s0 = 'x'; {doubling} {rule('s60')}").records[0].get("script")
+
+
+def test_broken_syntax_is_refused_with_its_line(read):
+    with pytest.raises(InputError, match=r"a\.now\.ts:3: this is not valid TypeScript"):
+        read("\nBusinessRule({ name: 'R' table: 1 })")
+
+
+def test_a_table_gives_its_dictionary_and_another_applications_table_only_columns(read):
+    result = read("""
+        Table({ name: 'x_a_b_t', extends: 'task', display: 'size', auto_number: { prefix: 'T' }, schema: {
+            size: core.IntegerColumn({ default: 2, choices: { 2: 'Small', 3: { label: 'Large' } } }),
+            due: core.DateTimeColumn(),
+        } })
+        Table({ name: 'incident', schema: { x_a_b_t: core.ReferenceColumn({ referenceTable: 'x_a_b_t' }) } })
+    """)
+    assert [each.hints["super_class.name"] for each in rows(result, "sys_db_object")] == ["task"]
+    wanted = ("element", "internal_type", "reference", "default_value", "display")
+    assert [tuple(map(entry.get, wanted)) for entry in rows(result, "sys_dictionary")] == [
+        ("size", "integer", "", "2", "true"),
+        ("due", "glide_date_time", "", "", "false"),
+        ("x_a_b_t", "reference", "x_a_b_t", "", "false"),
+    ]
+    assert {each.get("value"): each.get("label") for each in rows(result, "sys_choice")} == {"2": "Small", "3": "Large"}
+    assert rows(result, "sys_number")[0].get("prefix") == "T"
+
+
+def test_declarations_refer_to_each_other_across_files(read):
+    result = read(
+        "import { agent } from './roles.now'\n"
+        "Acl({ $id: 1, table: 't', field: 'f', operation: 'write', roles: [agent] })\n"
+        "Record({ $id: 2, table: 'u_grant', data: { role: agent, level: -1.5 } })\n"
+        "Sla({ $id: 3, table: 't', duration: Duration({ days: 1, hours: 2 }), conditions: { stop: 'a=1' } })",
+        {"src/roles.now.ts": IMPORTS + "export const agent = Role({ name: 'x_a_b.agent' })"},
+    )
+    acl, link, grant, sla = result.records
+    assert (acl.get("name"), link.hints["sys_user_role.name"]) == ("t.f", "x_a_b.agent")
+    assert (grant.get("role"), grant.get("level")) == (link.get("sys_user_role"), "-1.5")
+    assert (sla.get("duration"), sla.get("stop_condition")) == ("1970-01-02 02:00:00", "a=1")
+
+
+def test_a_flow_gives_its_steps_in_order_with_their_nesting_and_pills(read):
+    flow, trigger, *steps = read("""
+        Flow({ $id: 1, name: 'F' }, wfa.trigger(trigger.record.created, { $id: 2 }, { table: 't' }), ({ trigger }) => {
+            const found = wfa.action(action.core.lookUpRecords, { $id: 3 }, { table: 'u' })
+            wfa.flowLogic.forEach(wfa.dataPill(found.Records, 'records'), { $id: 4 }, (item) => {
+                wfa.flowLogic.if({ $id: 5, condition: `${wfa.dataPill(item.n, 'integer')}>1` }, () =>
+                    wfa.action(action.core.updateRecord, { $id: 6 }, {
+                        values: TemplateValue({ a: wfa.dataPill(trigger.current.a, 'string'), b: guess() }),
+                    }))
+            })
+            if (debug) wfa.flowLogic.endFlow({ $id: 7 })
+        })
+    """).records
+    found, loop, test, update, unread = steps
+    assert (trigger.get("flow"), trigger.get("trigger_type")) == (flow.sys_id, "record_create")
+    assert [step.get("parent_ui_id") for step in steps] == ["", "", loop.sys_id, test.sys_id, ""]
+    assert json.loads(loop.get("values")) == {"items": f"{{{{{found.sys_id}.Records}}}}"}
+    assert json.loads(test.get("values")) == {"condition": f"{{{{{loop.sys_id}.item.n}}}}>1"}
+    assert json.loads(update.get("values")) == {"values": "a={{trigger.current.a}}^b={{unknown}}"}
+    assert (unread.get("action_type"), unread.line) == ("code that could not be read", 11)
