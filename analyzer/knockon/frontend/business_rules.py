@@ -10,6 +10,7 @@ from knockon.frontend.encoded_query import parse_query, parse_template
 from knockon.frontend.scopes import GLOBAL, Scopes
 from knockon.ir.rules import Include, Operation, Phase, Rule, Trigger
 from knockon.ir.source import Gap, GapKind, Script
+from knockon.readers.known_tables import is_table_name
 from knockon.readers.record import Record
 from knockon.runtime.limits import SCRIPT_SIZE
 from knockon.servicenow.order import business_rule_phase
@@ -145,6 +146,8 @@ def _open_points(record: Record) -> Iterator[tuple[GapKind, str, str]]:
     """What the declaration leaves open: the kind of gap, the field and the reason."""
     if record.get("collection").strip() != GLOBAL and _when(record) not in _ENTRY_POINTS:
         yield GapKind.UNSUPPORTED, "when", f"has '{_when(record)}' for When, so it is taken never to run"
+    if record.get("collection").strip() and not is_table_name(record.get("collection").strip()):
+        yield GapKind.MISSING_DATA, "collection", f"is on '{record.get('collection')}', which is no known table's label"
     if "order" in record.fields and _order(record) is None:
         yield GapKind.UNSUPPORTED, "order", f"has '{record.get('order')}' for its order, taken as {DEFAULT_ORDER}"
     if record.get("sys_overrides").strip():

@@ -18,6 +18,7 @@ from knockon.ir.schema import Schema
 from knockon.ir.settings import Settings
 from knockon.ir.source import Gap
 from knockon.readers.exports import read_exports
+from knockon.readers.headings import named_fields
 from knockon.readers.record import Record
 from knockon.readers.versions import live_records
 from knockon.servicenow.column_types import SECRET_TYPES
@@ -54,9 +55,10 @@ def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterabl
         by_table[record.table].append(record)
 
     scopes = Scopes(records)
+    by_table["sys_script"] = tables.with_table_names(by_table["sys_script"], by_table["sys_db_object"])
     used = {rule.get("collection").strip() for rule in by_table["sys_script"]} - {"", GLOBAL}
     schema = tables.build_schema(by_table, scopes, sorted(used))
-    rule_records = [record for table in schema.family("sys_script") for record in by_table[table]]
+    rule_records = _rule_records(by_table, schema)
     rules = list(business_rules(rule_records, scopes))
     includes = list(script_includes(by_table["sys_script_include"], scopes))
     other = automation.lower_automation(records, schema, settings)
@@ -78,6 +80,13 @@ def _over(dictionary: list[Record], records: list[Record]) -> list[Record]:
     return live_records([dictionary, records]) if dictionary else records
 
 
+def _rule_records(by_table: Mapping[str, Sequence[Record]], schema: Schema) -> list[Record]:
+    """The rows of sys_script, and those of its child tables that are attached to a table."""
+    children = schema.family("sys_script")[1:]
+    attached = (record for table in children for record in by_table[table] if record.get("collection"))
+    return [*by_table["sys_script"], *attached]
+
+
 def _inventory(records: Sequence[Record]) -> Inventory:
     return Inventory(loaded=len(records), active=sum(map(is_active, records)))
 
@@ -97,7 +106,7 @@ def _es5_scripts(by_table: Mapping[str, Sequence[Record]]) -> frozenset[str]:
 def _data(by_table: Mapping[str, Sequence[Record]], schema: Schema) -> dict[str, list[Mapping[str, str]]]:
     configuration = {*TABLES, *automation.TABLES, *schema.family("sys_script")}
     return {
-        table: [record.fields for record in records]
+        table: [named_fields(record, schema) for record in records]
         for table, records in sorted(by_table.items())
         if records and table not in configuration and not table.startswith(_BOOKKEEPING)
     }

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from knockon.frontend.scopes import Scopes
 from knockon.ir.schema import SYSTEM_COLUMNS, Choice, Column, FieldType, Origin, Schema, Table
-from knockon.readers.known_tables import is_custom
+from knockon.readers.known_tables import is_custom, is_table_name
 from knockon.readers.record import Record
 from knockon.servicenow.base_tables import base_tables
 from knockon.servicenow.column_types import field_type, on_delete
@@ -39,6 +39,24 @@ def extended(schema: Schema, tables: Iterable[Table]) -> Schema:
     return Schema(merged.values())
 
 
+def with_table_names(rules: Iterable[Record], definitions: Sequence[Record]) -> list[Record]:
+    """A spreadsheet may give a rule's table by its label."""
+    names = _names_by_label(definitions)
+
+    def named(rule: Record) -> Record:
+        label = rule.get("collection").strip()
+        if not label or is_table_name(label):
+            return rule
+        return replace(rule, fields={**rule.fields, "collection": names.get(label, label.lower())})
+
+    return [named(rule) for rule in rules]
+
+
+def _names_by_label(definitions: Iterable[Record]) -> dict[str, str]:
+    shipped = {table.label: name for name, table in base_tables().items()}
+    return shipped | {definition.get("label"): definition.get("name") for definition in definitions}
+
+
 def element_of(entry: Record) -> str:
     """The column that a dictionary entry is about, or '' if it is about the table."""
     return "" if entry.get("element") == "NULL" else entry.get("element")
@@ -50,8 +68,7 @@ class _Builder:
         self._definitions = [definition for definition in definitions if definition.get("name")]
         self._names = {definition.sys_id: definition.get("name") for definition in definitions if definition.sys_id}
         self.tables = dict(base_tables())
-        labels = [(table.label, name) for name, table in self.tables.items()]
-        self._by_label = dict(labels + [(each.get("label"), each.get("name")) for each in self._definitions])
+        self._by_label = _names_by_label(self._definitions)
 
     def table(self, name: str) -> Table:
         if name not in self.tables:

@@ -21,6 +21,10 @@ class Export:
     records: list[Record] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
 
+    def extend(self, other: "Export") -> None:
+        self.records += other.records
+        self.gaps += other.gaps
+
 
 class FileContent(TypedDict):
     """Plain data, fit for JSON."""
@@ -64,6 +68,7 @@ def _read_path(path: Path, exclude: Sequence[str]) -> Export:
     export = Export()
     for file in files:
         if file.name.endswith(FLUENT_SUFFIX):
+            export.extend(_read_fluent(file, path if is_folder else path.parent))
             continue
         content = read_file(file)
         export.records += (Record(*parts) for parts in content["records"])
@@ -71,6 +76,17 @@ def _read_path(path: Path, exclude: Sequence[str]) -> Export:
         if content["foreign"] and not is_folder:
             export.gaps += _gaps(file, [(1, f"it is not a ServiceNow export: {content['foreign']}")])
     return export
+
+
+def _read_fluent(file: Path, root: Path) -> Export:
+    """Not through `read_file`: a Fluent source imports other files."""
+    from knockon.readers.fluent.project import read_fluent
+
+    try:
+        declared = read_fluent(file, root)
+    except InputError as error:
+        return Export(gaps=_gaps(file, [(1, str(error))]))
+    return Export(list(declared.records), list(declared.gaps))
 
 
 def _gaps(file: Path, problems: Iterable[tuple[int, str]]) -> list[Gap]:

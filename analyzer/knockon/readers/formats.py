@@ -1,36 +1,46 @@
 """Telling a file's format by its content."""
 
+import json
+import os
 import re
 from pathlib import Path
 
-from knockon.readers.content import Content, NoExportError, UnreadableError
+from knockon.readers.content import Content, UnreadableError
 from knockon.readers.json_export import read_json
+from knockon.readers.xml_export import read_xml
 from knockon.runtime.limits import FILE_SIZE
 
 # The first character that is no space, after any byte-order mark.
 _FIRST_MARK = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*+(.?)", re.DOTALL)
+_ZIP = b"PK\x03\x04"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
 def read_content(path: Path) -> Content:
-    with path.open("rb") as file:
-        too_big = path.stat().st_size > FILE_SIZE.most
-        data = b"" if too_big else file.read()
-    if too_big:
-        raise UnreadableError(f"{FILE_SIZE.refusal}; export it in parts")
-    name, suffix = path.as_posix(), path.suffix.lower()
+    name = path.as_posix()
+    with open(name, "rb", buffering=0) as file:
+        if os.fstat(file.fileno()).st_size > FILE_SIZE.most:
+            raise UnreadableError(f"{FILE_SIZE.refusal}; export it in parts")
+        data = file.readall()
     mark = match[1] if (match := _FIRST_MARK.match(data)) else b""
     if mark in (b"{", b"["):
         return read_json(_text(data), name)
-    if mark == b"<" or suffix == ".xml":
-        from knockon.readers.xml_export import read_xml
-
+    if mark == b"<" or name.lower().endswith(".xml"):
         return read_xml(data, name)
-    raise NoExportError("it is not XML, JSON, CSV or xlsx")
+    if data.startswith(_OLD_EXCEL):
+        raise UnreadableError("it is an .xls workbook or an encrypted one; save it as .xlsx with no password")
+    if data.startswith(_ZIP):
+        from knockon.readers.xlsx_export import read_xlsx
+
+        return read_xlsx(data, name)
+    from knockon.readers.csv_export import read_csv
+
+    return read_csv(_text(data), name)
 
 
 def _text(data: bytes) -> str:
     try:
-        return data.decode("utf-8-sig")
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise UnreadableError("it is not UTF-8 text; save it as UTF-8", line) from error
+        raise UnreadableError("it is not UTF-8 text; save it as UTF-8 (in Excel, as CSV UTF-8)", line) from error

@@ -76,7 +76,8 @@ def _record(row: _Object, table: str, path: str) -> Record:
 
 def flatten(row: dict[str, Any]) -> tuple[dict[str, str], dict[str, str]]:
     """A row's values as text, and the hints that came with them: display values and dot-walked fields."""
-    fields, hints = {}, {}
+    fields: dict[str, str] = {}
+    hints: dict[str, str] = {}
     for name, value in row.items():
         if isinstance(value, dict) and value.keys() & {"value", "link", "display_value"}:
             if value.get("display_value"):

@@ -23,12 +23,15 @@ _SIGNATURES = {
     "sys_choice": ("element", "value", "label"),
     "sys_db_object": ("super_class", "name"),
     "sys_audit": ("tablename", "fieldname", "newvalue"),
-    "sys_update_xml": ("payload", "target_name"),
 }
 
 
 def is_needed(table: str) -> bool:
     return _UNNEEDED.match(table) is None
+
+
+def is_table_name(text: str) -> bool:
+    return _TABLE_NAME.fullmatch(text) is not None
 
 
 def is_custom(table: str) -> bool:
@@ -49,7 +52,7 @@ def table_named_by(path: str) -> str:
 
 def table_of(fields: Mapping[str, str], path: str) -> str:
     declared = fields.get("sys_class_name", "")
-    table = declared if _TABLE_NAME.fullmatch(declared) else table_with(fields) or table_named_by(path)
+    table = declared if is_table_name(declared) else table_with(fields) or table_named_by(path)
     if not table:
         raise UnreadableError("nothing says which table it holds; export sys_class_name, or name the file after it")
     return table

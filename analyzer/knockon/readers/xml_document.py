@@ -91,11 +91,11 @@ def parse(data: bytes, offset: int = 0, keeps_lines: bool = True, parser: etree.
     try:
         root = etree.fromstring(body, parser)
     except etree.XMLSyntaxError as error:
-        cause = _PLACE_IN_MESSAGE.sub("", " ".join(str(error.msg).split()))
+        cause = _PLACE_IN_MESSAGE.sub("", str(error.msg).partition("\n")[0].strip())
         line = offset + (max(error.lineno or 1, 1) if keeps_lines else 1)
         raise UnreadableError(f"it is not well-formed XML ({cause}); export it again", line) from error
     is_long = len(body) > _LAST_EXACT_LINE and body.count(b"\n") >= _LAST_EXACT_LINE
-    escaped = _ESCAPED_LINE_BREAK.search(body) is not None
+    escaped = b"&#" in body and _ESCAPED_LINE_BREAK.search(body) is not None
     return Document(root, offset, keeps_lines, escaped, _exact_lines(root, body) if is_long else None)
 
 

@@ -5,22 +5,45 @@ from dataclasses import replace
 
 from knockon.readers import xml_dictionary
 from knockon.readers.content import BULK_DELETE, BULK_PATCH, DELETE, Content, NoExportError, UnreadableError
-from knockon.readers.known_tables import is_needed, table_of
+from knockon.readers.known_tables import is_custom, is_needed, table_of
 from knockon.readers.record import Record
 from knockon.readers.versions import updated_at
 from knockon.readers.xml_document import Document, Element, parse, root_tag
 from knockon.runtime.limits import PAYLOAD_NESTING
 
-# `xml` is the root of a list fetched with ?XML, and `response` that of the Table API.
-_ROOTS = ("record_update", "unload", "database", "xml", "response")
+# `xml` is the root of a list fetched with ?XML, `response` that of the Table API, `update_set` that of scripts.
+_ROOTS = ("record_update", "unload", "database", "xml", "response", "update_set")
+_STUDIO_START = re.compile(rb'<\?xml[^>]*>\s*<record_update[^>]* table="(\w+)"')
+_LINKED_TABLE = re.compile(rb"<tablename>(\w+)<")
 _RECORDED_AT = re.compile(r"[0-9a-f]{11}")
 
 
 def read_xml(data: bytes, path: str) -> Content:
+    if _holds_nothing_needed(data):
+        return Content()
     root = root_tag(data)
+    if root.lower() == "html" and path.endswith(".xml"):
+        raise UnreadableError("it is a web page, as an instance sends when it sleeps or wants a login; export it again")
     if root and root not in _ROOTS:
+        # A damaged file may have been an export, unless it has a namespace or a DOCTYPE.
+        if ":" not in root and b"<!DOCTYPE" not in data:
+            parse(data)
         raise NoExportError(f"its root element is <{root}>, where an export has <unload> or <record_update>")
     return _Reader(path).read(parse(data))
+
+
+def _holds_nothing_needed(data: bytes) -> bool:
+    """Most files of a Studio folder can be told to be of no use without being parsed."""
+    start = _STUDIO_START.match(data)
+    if not start:
+        return False
+    table = start[1].decode()
+    if table == "sys_metadata_link":
+        linked = _LINKED_TABLE.match(data, data.rfind(b"<tablename>"))
+        return linked is not None and data.count(b"<tablename>") == 1 and not is_needed(linked[1].decode())
+    # Backup applications keep thousands of rules in a child table of sys_script, attached to no table.
+    is_idle_copy = is_custom(table) and b"<collection/>" in data and b"<when>" in data
+    return (is_idle_copy or not is_needed(table)) and data.count(b' action="INSERT_OR_UPDATE"') == 1
 
 
 class _Reader:
@@ -39,7 +62,7 @@ class _Reader:
 
     def _read_element(self, document: Document, element: Element) -> None:
         table = element.tag
-        if table == "sys_update_xml":
+        if table == "sys_update_xml" or (table == "record" and document.root.tag == "update_set"):
             self._read_update(document, element)
         elif table == "sys_metadata_link":
             if _action(element) != DELETE and is_needed(element.findtext("tablename") or ""):
@@ -48,7 +71,7 @@ class _Reader:
             self._read_choice_list(document, element)
         elif table == "database":
             self._content.records += xml_dictionary.read_dictionary(replace(document, root=element), self._path)
-        elif is_needed(table) and not _is_idle_copy_of_rule(element):
+        elif is_needed(table):
             self._content.records.append(self._record(document, element))
 
     def _read_update(self, document: Document, update: Element) -> None:
@@ -118,8 +141,3 @@ class _Reader:
 
 def _action(element: Element) -> str:
     return element.get("action", "INSERT_OR_UPDATE").upper()
-
-
-def _is_idle_copy_of_rule(element: Element) -> bool:
-    """Backup applications keep thousands of rules in a child table of sys_script, attached to no table."""
-    return element.tag != "sys_script" and element.findtext("collection") == "" and element.find("when") is not None
