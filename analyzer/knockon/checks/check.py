@@ -1,21 +1,55 @@
 """What a check module declares."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cached_property
 
-from knockon.ir.findings import Finding, Severity
+from knockon.checks.analysis.survey import Survey
+from knockon.checks.manual import Page, read_page
+from knockon.ir.findings import Place, Severity
 from knockon.ir.program import Program
+from knockon.ir.source import Span
 
 
 @dataclass(frozen=True, slots=True)
+class Hit:
+    """One place where a lint check applies. Hits in one script that differ only in place become one finding."""
+
+    span: Span
+    message: str
+    # Empty is the rule's own table.
+    table: str = ""
+    field: str = ""
+    # Tells apart hits on one table and field. It holds no line number.
+    subject: str = ""
+    # None is the check's own.
+    severity: Severity | None = None
+    related: tuple[Place, ...] = ()
+
+
+@dataclass(frozen=True)
 class Check:
-    """Each check module holds one, named CHECK."""
+    """Each check module holds one, named CHECK. One with nothing to inspect is raised by the solver or the gate."""
 
     code: str
     severity: Severity
     # The module's docstring: what, why, an example and the fix.
     manual: str | None
-    # None for a finding that the solver or the loader raises.
-    run: Callable[[Program], Iterable[Finding]] | None = None
+    inspect_rule: Callable[[Survey], Iterable[Hit]] | None = None
+    inspect_program: Callable[[Program], Iterable[Hit]] | None = None
     # An opt-in check runs only when selected.
     opt_in: bool = False
+    # It also inspects flows, workflows and policies: it finds only what their authors chose, not how they are lowered.
+    covers_generated: bool = False
+
+    @cached_property
+    def page(self) -> Page:
+        return read_page(self.manual)
+
+    @property
+    def grade(self) -> str:
+        return f"{self.severity}, opt-in" if self.opt_in else self.severity
+
+    def entry(self) -> dict[str, object]:
+        """The manual page as JSON."""
+        return {"code": self.code, "severity": self.severity, "opt_in": self.opt_in, **asdict(self.page)}

@@ -37,3 +37,19 @@ class RemarkKind(StrEnum):
     AGGREGATE_NOT_ASKED_FOR = "aggregate-not-asked-for"
     # A grouped GlideAggregate, which is lowered as a plain record: the record's name.
     GROUPED_AGGREGATE = "grouped-aggregate"
+    # A literal operand settles a test, as in `a == 1 || 2`: the test's source text.
+    CONSTANT_TEST = "constant-test"
+    # Both sides of a comparison are spelled alike: its source text.
+    SELF_COMPARISON = "self-comparison"
+    # A test of an else-if chain, or a case of a switch, repeats an earlier one: its source text.
+    REPEATED_TEST = "repeated-test"
+    # A statement that only compares, as in `current.state == 3;`: its source text.
+    UNUSED_COMPARISON = "unused-comparison"
+    # A record's or an element's method is named without parentheses: its name.
+    UNCALLED_METHOD = "uncalled-method"
+    # The rule's script holds only functions, and nothing calls one: the first one's name.
+    UNCALLED_FUNCTION = "uncalled-function"
+    # The rule has Abort action ticked, and a script that would do something (P22): nothing.
+    SKIPPED_SCRIPT = "skipped-script"
+    # A query method that skips access control, such as `addSystemQuery`: its name.
+    SYSTEM_QUERY = "system-query"

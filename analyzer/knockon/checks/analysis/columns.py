@@ -1,0 +1,52 @@
+"""What the export lets a check say for certain about tables and columns."""
+
+from collections.abc import Iterable, Iterator
+
+from knockon.ir.schema import Choice, Column, FieldType, Origin, Schema
+from knockon.servicenow.values import is_sys_id, number_of
+
+_BOOLEAN_TEXTS = ("true", "false", "1", "0")
+_MOST_LISTED = 8
+
+
+def declared_columns(schema: Schema) -> Iterator[Column]:
+    """The columns that the export itself declares."""
+    for _, table in sorted(schema.tables.items()):
+        yield from (column for column in table.columns.values() if column.origin is Origin.EXPORT)
+
+
+def tables_by_application(schema: Schema) -> dict[str, list[str]]:
+    """The tables that the export defines, by scoped application."""
+    applications: dict[str, list[str]] = {}
+    for name, table in sorted(schema.tables.items()):
+        if table.complete and table.scope != "global":
+            applications.setdefault(table.scope, []).append(name)
+    return applications
+
+
+def known_choices(schema: Schema, table: str, column: Column) -> list[Choice]:
+    """The choices that a row of the table or of a child can have. Empty unless the export defines them."""
+    owners = (schema.table(name) for name in schema.chain(table))
+    owner = next((each for each in owners if column.name in each.columns or column.name in each.overrides), None)
+    if not column.choices or owner is None or not owner.complete:
+        return []
+    if column.origin is not Origin.EXPORT and column.choices == schema.column(column.table, column.name).choices:
+        return []
+    views = (schema.column(name, column.name) for name in schema.family(table))
+    return list(dict.fromkeys(choice for view in views for choice in view.choices))
+
+
+def misfit(column: Column, text: str) -> str:
+    """What the column holds, as a phrase, when the text is no such thing."""
+    if column.type is FieldType.BOOLEAN and text.lower() not in _BOOLEAN_TEXTS:
+        return "true or false"
+    if column.type is FieldType.INTEGER and number_of(text) is None:
+        return "a number"
+    if column.type is FieldType.REFERENCE and not is_sys_id(text):
+        return "a sys_id"
+    return ""
+
+
+def listed(values: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(values))
+    return ", ".join(distinct[:_MOST_LISTED]) + (", ..." if len(distinct) > _MOST_LISTED else "")

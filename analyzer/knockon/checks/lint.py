@@ -1,0 +1,81 @@
+"""Runs the checks that need no solver, and gathers their hits into findings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from knockon.checks.analysis.survey import Survey, Surveys
+from knockon.checks.catalog import all_checks
+from knockon.checks.check import Check, Hit
+from knockon.ir.findings import Finding, Place, Severity
+from knockon.ir.program import Program
+from knockon.ir.rules import RuleKind
+from knockon.ir.source import RuleRef, Span
+
+# The kinds of rule whose script a person wrote.
+_SCRIPTED = (RuleKind.BUSINESS_RULE, RuleKind.SCRIPT_ACTION)
+
+
+@dataclass
+class _Defect:
+    """The hits that make one finding. The dicts are ordered sets."""
+
+    check: Check
+    first: Hit
+    table: str
+    include: RuleRef | None
+    rules: dict[RuleRef, None] = field(default_factory=dict)
+    places: dict[Place, None] = field(default_factory=dict)
+
+    def finding(self) -> Finding:
+        hit = self.first
+        return Finding(
+            self.check.code,
+            hit.severity or self.check.severity,
+            hit.message,
+            self.table,
+            hit.field,
+            tuple(self.rules),
+            tuple(self.places),
+            details=(f"The code is in the shared script {self.include.name}.",) if self.include else (),
+            fix=self.check.page.advice,
+            subject=hit.subject,
+        )
+
+
+def run_lint(program: Program) -> list[Finding]:
+    """The findings of the default checks and the selected ones, gravest first."""
+    settings = program.settings
+    chosen = [
+        check
+        for code, check in all_checks().items()
+        if code not in settings.ignore and (code in settings.select or not check.opt_in)
+    ]
+    defects: dict[object, _Defect] = {}
+    for check, hit, survey in _hits(program, chosen):
+        rule = survey.rule.ref if survey else None
+        include = survey.include_at(hit.span) if survey else None
+        owner = (
+            RuleRef(include.name, include.sys_id, include.script.path, include.script.first_line) if include else rule
+        )
+        table = hit.table or (survey.table if survey else "")
+        key = check.code, owner, replace(hit, span=Span(), related=()) if owner else hit
+        defect = defects.setdefault(key, _Defect(check, hit, table, owner if include else None))
+        defect.places.update(dict.fromkeys([Place(hit.span, rule=owner), *hit.related]))
+        if rule:
+            defect.rules[rule] = None
+    findings = (defect.finding() for defect in defects.values())
+    return sorted(findings, key=lambda found: (list(Severity).index(found.severity), found.places[0].span, found.code))
+
+
+def _hits(program: Program, checks: Sequence[Check]) -> Iterator[tuple[Check, Hit, Survey | None]]:
+    for check in checks:
+        if check.inspect_program:
+            yield from ((check, hit, None) for hit in check.inspect_program(program))
+    surveys = Surveys(program)
+    for rule in sorted(program.rules, key=lambda rule: rule.ref):
+        if rule.kind is RuleKind.BASE_BEHAVIOUR:
+            continue
+        survey = surveys.of(rule)
+        for check in checks:
+            if check.inspect_rule and (rule.kind in _SCRIPTED or check.covers_generated):
+                yield from ((check, hit, survey) for hit in check.inspect_rule(survey))

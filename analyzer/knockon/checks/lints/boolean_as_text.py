@@ -1,0 +1,55 @@
+"""The result of `getValue()` on a boolean field is compared with 'true' or 'false', or used as a test.
+
+Why it matters: `getValue()` gives '1' or '0'. Neither equals 'true' or 'false', and '0' counts as true in a test.
+
+Example:
+
+    table u_order: u_rush boolean, u_team string
+    rule "Rush": before update on u_order
+        script: if (current.getValue('u_rush') == 'true') current.u_team = 'couriers';
+
+Fix: Compare with '1', or test the field itself.
+
+    rule "Rush": before update on u_order
+        script: if (current.u_rush) current.u_team = 'couriers';
+"""
+
+from collections.abc import Iterator
+
+from knockon.checks.analysis.fields import comparisons
+from knockon.checks.analysis.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir import statements as st
+from knockon.ir.expressions import Apply, Const, Expr, Form, Op
+from knockon.ir.findings import Severity
+from knockon.ir.schema import FieldType, Origin
+from knockon.ir.source import Span
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    for _, side, other, span in comparisons(survey):
+        if survey.values.origin(other) in (Const("true"), Const("false")):
+            yield from _hits(survey, side, span, "which never equals 'true' or 'false'")
+    for branch, _, _ in survey.visits(st.If):
+        for tested in _tested_for_truth(branch.test):
+            yield from _hits(survey, tested, branch.span, "and both count as true in a test")
+
+
+def _hits(survey: Survey, value: Expr, span: Span, consequence: str) -> Iterator[Hit]:
+    read = survey.values.read(value)
+    if read and read.form is Form.VALUE:
+        column = survey.column_of(read)
+        if column.type is FieldType.BOOLEAN and column.origin is not Origin.INFERRED:
+            message = f"getValue('{column.name}') gives '1' or '0', {consequence}."
+            yield Hit(span, message, survey.table_of(read.record), column.name)
+
+
+def _tested_for_truth(test: Expr) -> Iterator[Expr]:
+    if isinstance(test, Apply) and test.op in (Op.NOT, Op.AND, Op.OR):
+        for operand in test.operands:
+            yield from _tested_for_truth(operand)
+    else:
+        yield test
+
+
+CHECK = Check("boolean-as-text", Severity.ERROR, __doc__, inspect)

@@ -1,0 +1,43 @@
+"""A test or a statement cannot do what it seems to.
+
+Why it matters: an assignment in a test changes the value and decides the branch. A test such as `a == 1 || 2` is
+always true. A comparison that stands alone, a repeated branch, a method named without its parentheses and code after a
+`return` all do nothing.
+
+Example:
+
+    rule "Rush": before update on u_order
+        script: if (current.u_kind = 'rush') current.u_team = 'couriers';
+
+Fix: Rewrite the line so that it does what was meant, or remove it.
+
+    rule "Rush": before update on u_order
+        script: if (current.u_kind == 'rush') current.u_team = 'couriers';
+"""
+
+from collections.abc import Iterator
+from textwrap import shorten
+
+from knockon.checks.analysis.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir.findings import Severity
+from knockon.ir.remarks import RemarkKind
+
+_MESSAGES: dict[str, str] = {
+    RemarkKind.ASSIGNMENT_AS_TEST: "The test assigns with = instead of comparing: {}",
+    RemarkKind.CONSTANT_TEST: "A literal settles this test, whatever the record holds: {}",
+    RemarkKind.SELF_COMPARISON: "A value is compared with itself: {}",
+    RemarkKind.REPEATED_TEST: "An earlier branch has the same test, so this one is never taken: {}",
+    RemarkKind.UNUSED_COMPARISON: "This comparison does nothing, where = would assign: {}",
+    RemarkKind.UNCALLED_METHOD: "The method {} is named without (), so it is not called.",
+    RemarkKind.UNREACHABLE_CODE: "This code is never reached: {}",
+}
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    for remark in survey.remarks(*_MESSAGES):
+        source = shorten(remark.subject, 80, placeholder=" ...")
+        yield Hit(remark.span, _MESSAGES[remark.kind].format(source), subject=f"{remark.kind} {source}")
+
+
+CHECK = Check("broken-logic", Severity.WARNING, __doc__, inspect)

@@ -1,0 +1,32 @@
+"""A script uses syntax that its application's JavaScript mode lacks.
+
+Why it matters: in ES5 and compatibility mode such a script does not compile, so none of it runs. It is reported only
+when the export shows the application's mode, and does not switch the script itself to ES2021.
+
+Example:
+
+    application x_shop: ES5
+    rule "Label": before insert on x_shop_order, scope x_shop
+        script: current.label = `Order ${current.number}`;
+
+Fix: Turn on ECMAScript 2021 mode for the script or the application, or rewrite the line in ES5.
+
+    application x_shop: ES2021
+"""
+
+from collections.abc import Iterator
+
+from knockon.checks.analysis.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir.findings import Severity
+from knockon.ir.remarks import RemarkKind
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    for remark in survey.remarks(RemarkKind.MODERN_SYNTAX):
+        if (survey.include_at(remark.span) or survey.rule).sys_id in survey.program.es5_scripts:
+            message = f"The script runs in ES5 mode, which has no {remark.subject}."
+            yield Hit(remark.span, message, subject=remark.subject)
+
+
+CHECK = Check("engine-unsupported", Severity.ERROR, __doc__, inspect)

@@ -1,0 +1,50 @@
+"""A condition, sort or limit is added after the query has run, and the query is not run again.
+
+Why it matters: it has no effect, so the script works on rows that it meant to leave out.
+
+Example:
+
+    rule "Close lines": after update on u_order
+        script:
+            var line = new GlideRecord('u_line');
+            line.addQuery('u_order', current.sys_id);
+            line.query();
+            line.addQuery('u_state', 'open');
+            while (line.next()) line.deleteRecord();
+
+Fix: Move the call above `query()`.
+
+    rule "Close lines": after update on u_order
+        script:
+            var line = new GlideRecord('u_line');
+            line.addQuery('u_order', current.sys_id);
+            line.addQuery('u_state', 'open');
+            line.query();
+            while (line.next()) line.deleteRecord();
+"""
+
+from collections.abc import Iterator
+
+from knockon.checks.analysis.flow import Visit
+from knockon.checks.analysis.records import Fate, Mark
+from knockon.checks.analysis.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir import statements as st
+from knockon.ir.findings import Severity
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    late: list[tuple[str, Visit[st.Filter | st.OrFilter | st.Sort | st.SetOption]]] = [
+        *(("condition", visit) for visit in survey.visits(st.Filter)),
+        *(("condition", visit) for visit in survey.visits(st.OrFilter)),
+        *(("sort", visit) for visit in survey.visits(st.Sort)),
+        *(("limit", visit) for visit in survey.visits(st.SetOption) if visit.statement.option is st.Option.LIMIT),
+    ]
+    for what, (statement, state, _) in late:
+        if state.of(statement.record).must(Mark.QUERIED) and Fate.USED not in survey.flow.fates(statement):
+            message = f"This {what} is added after the query has run, so it has no effect."
+            severity = Severity.ERROR if what == "condition" else Severity.WARNING
+            yield Hit(statement.span, message, survey.table_of(statement.record), subject=what, severity=severity)
+
+
+CHECK = Check("filter-after-query", Severity.ERROR, __doc__, inspect)

@@ -1,0 +1,36 @@
+"""A field's default value is not one of its choices, or does not fit its type.
+
+Why it matters: every new record starts with a value that no filter or rule expects.
+
+Example:
+
+    table u_order: u_status choice(open closed) = New
+
+Fix: Set the default to the value of a choice, not to its label.
+
+    table u_order: u_status choice(open closed) = open
+"""
+
+from collections.abc import Iterator
+
+from knockon.checks.analysis.columns import declared_columns, known_choices, listed, misfit
+from knockon.checks.check import Check, Hit
+from knockon.ir.findings import Severity
+from knockon.ir.program import Program
+
+
+def inspect(program: Program) -> Iterator[Hit]:
+    for column in declared_columns(program.schema):
+        if not column.default:
+            continue
+        values = [choice.value for choice in known_choices(program.schema, column.table, column)]
+        if values and column.default not in values:
+            problem = f"not one of its choices ({listed(values)})"
+        elif kind := misfit(column, column.default):
+            problem = f"not {kind}"
+        else:
+            continue
+        yield Hit(column.span, f"The default of {column.name}, '{column.default}', is {problem}.", *column.key)
+
+
+CHECK = Check("invalid-default", Severity.WARNING, __doc__, inspect_program=inspect)

@@ -1,0 +1,38 @@
+"""A filter or an encoded query has a term that cannot be read, or that means nothing where it stands.
+
+Why it matters: the platform drops a bad term without a word, so the rule fires, or the query matches, more often than
+was meant. Change operators work only in a rule's filter, never in a database query.
+
+Example:
+
+    rule "Review": before update on u_order
+        filter: u_status is open
+        set: u_team=review
+
+Fix: Build the condition in a list's filter and copy its query.
+
+    rule "Review": before update on u_order
+        filter: u_status=open
+        set: u_team=review
+"""
+
+from collections.abc import Iterator
+
+from knockon.checks.analysis.fields import conditions
+from knockon.checks.analysis.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir.findings import Severity
+from knockon.ir.queries import CHANGE_OPERATORS, Operator
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    for record, term, span, in_database in conditions(survey):
+        table, text = survey.table_of(record), survey.values.text(term.value)
+        if term.operator is Operator.UNKNOWN and text:
+            yield Hit(span, f"'{text}' is not a query condition.", table, subject=text)
+        elif term.operator in CHANGE_OPERATORS and in_database:
+            field = ".".join(term.path)
+            yield Hit(span, f"{term.operator} on {field} has no meaning in a database query.", table, field)
+
+
+CHECK = Check("invalid-filter", Severity.WARNING, __doc__, inspect, covers_generated=True)

@@ -1,0 +1,44 @@
+"""A field object is stored in an array or object while its record steps through rows.
+
+Why it matters: the object follows the record. After the loop, every entry shows the last row's value.
+
+Example:
+
+    rule "List lines": before update on u_order
+        script:
+            var ids = [];
+            var line = new GlideRecord('u_line');
+            line.addQuery('u_order', current.sys_id);
+            line.query();
+            while (line.next()) ids.push(line.sys_id);
+            current.u_lines = ids.join(',');
+
+Fix: Store the text, with `getValue()` or `toString()`.
+
+    rule "List lines": before update on u_order
+        script:
+            var ids = [];
+            var line = new GlideRecord('u_line');
+            line.addQuery('u_order', current.sys_id);
+            line.query();
+            while (line.next()) ids.push(line.getValue('sys_id'));
+            current.u_lines = ids.join(',');
+"""
+
+from collections.abc import Iterator
+
+from knockon.checks.analysis.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir.findings import Severity
+from knockon.ir.remarks import RemarkKind
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    for remark in survey.remarks(RemarkKind.ELEMENT_KEPT_IN_LOOP):
+        message = (
+            f"The field object {remark.subject} is stored in a loop, so every entry ends with the last row's value."
+        )
+        yield Hit(remark.span, message, subject=remark.subject)
+
+
+CHECK = Check("live-field-in-collection", Severity.ERROR, __doc__, inspect)

@@ -1,0 +1,63 @@
+"""A field is assigned, and the record is never saved afterwards.
+
+Why it matters: the value is never stored. Only a before rule's changes to `current` are saved by the platform: in an
+after rule, an async rule or a script action the write is already over, and a delete stores nothing. An assignment that
+a later rule of the same save reads or saves is not reported.
+
+Example:
+
+    rule "Promote": after update on u_customer
+        script: current.u_tier = 'gold';
+
+Fix: Set fields of `current` in a before rule, and call `update()` or `insert()` on any other record.
+
+    rule "Promote": before update on u_customer
+        script: current.u_tier = 'gold';
+"""
+
+from collections.abc import Iterator
+
+from knockon.checks.analysis.records import Fate, Mark
+from knockon.checks.analysis.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir import statements as st
+from knockon.ir.expressions import CURRENT, PREVIOUS
+from knockon.ir.findings import Severity
+from knockon.ir.rules import Operation, Phase
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    for write, state, _ in survey.visits(st.Write):
+        fates = survey.flow.fates(write)
+        if Fate.USED in fates or Fate.DROPPED not in fates or write.record == PREVIOUS:
+            continue
+        if write.record == CURRENT:
+            why = _why_current_is_not_saved(survey, write.field, state.operations)
+        elif Fate.READ in fates or state.of(write.record).may(Mark.ESCAPED):
+            continue
+        else:
+            why = "no update() or insert() follows"
+        if why:
+            message = f"{write.field} is set but never stored: {why}."
+            yield Hit(write.span, message, survey.table_of(write.record), write.field)
+
+
+def _why_current_is_not_saved(survey: Survey, field: str, operations: frozenset[Operation]) -> str:
+    if survey.phase in (Phase.ASYNC, Phase.EVENT):
+        return "the save is over when this script runs"
+    if survey.is_after and operations and not _is_taken_up(survey, field):
+        return "an after rule runs once the record is written"
+    if survey.is_before and operations == {Operation.DELETE} and not _is_taken_up(survey, field):
+        return "the record is being deleted"
+    return ""
+
+
+def _is_taken_up(survey: Survey, field: str) -> bool:
+    """Whether a later rule of the same save may read the value from `current`, or save it (P11)."""
+    for later in survey.later_rules():
+        if later.phase is not Phase.ASYNC and any(save.record == CURRENT for save, _ in later.saves()):
+            return True
+    return False
+
+
+CHECK = Check("lost-write", Severity.WARNING, __doc__, inspect)

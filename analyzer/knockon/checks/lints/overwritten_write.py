@@ -1,0 +1,49 @@
+"""A field is assigned twice in a row, and nothing uses the first value.
+
+Why it matters: the first assignment does nothing. Often it was meant for another field.
+
+Example:
+
+    rule "Copy address": before insert on u_order
+        script:
+            current.u_street = current.u_buyer.u_street;
+            current.u_street = current.u_buyer.u_city;
+
+Fix: Correct the field's name, or remove the first assignment.
+
+    rule "Copy address": before insert on u_order
+        script:
+            current.u_street = current.u_buyer.u_street;
+            current.u_city = current.u_buyer.u_city;
+"""
+
+from collections.abc import Iterator
+
+from knockon.checks.analysis.records import Fate
+from knockon.checks.analysis.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir import statements as st
+from knockon.ir.findings import Place, Severity
+from knockon.ir.schema import FieldType
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    latest: dict[tuple[str, str], st.Write] = {}
+    for visit in survey.body_visits:
+        write = visit.statement
+        if not isinstance(write, st.Write):
+            # A value that branches go on to replace is a default, not a slip.
+            if not isinstance(write, st.Assign | st.Call):
+                latest.clear()
+            continue
+        first = latest.get((write.record, write.field))
+        latest[write.record, write.field] = write
+        if first is None or survey.flow.fates(first) != {Fate.PASSED_OVER}:
+            continue
+        table = survey.table_of(write.record)
+        if survey.schema.column(table, write.field).type is not FieldType.JOURNAL:
+            message = f"{write.field} is set, then set again before anything uses the first value."
+            yield Hit(first.span, message, table, write.field, related=(Place(write.span, "set again here"),))
+
+
+CHECK = Check("overwritten-write", Severity.WARNING, __doc__, inspect)

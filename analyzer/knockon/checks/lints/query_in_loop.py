@@ -1,0 +1,35 @@
+"""A script runs one query for each row of another.
+
+Why it matters: the time of the save grows with the number of rows.
+
+Example:
+
+    rule "Count lines": after update on u_customer
+        script:
+            var order = new GlideRecord('u_order');
+            order.addQuery('u_buyer', current.sys_id);
+            order.query();
+            while (order.next()) {
+                var line = new GlideRecord('u_line');
+                line.addQuery('u_order', order.sys_id);
+                line.query();
+            }
+
+Fix: Run one query, with a dot-walked condition or `IN`.
+"""
+
+from collections.abc import Iterator
+
+from knockon.checks.analysis.flow import stepped_by
+from knockon.checks.analysis.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir.findings import Severity
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    for query, _, loops in survey.queries():
+        if any(stepped_by(loop) for loop in loops):
+            yield Hit(query.span, "This query runs once for each row of another.", survey.table_of(query.record))
+
+
+CHECK = Check("query-in-loop", Severity.NOTE, __doc__, inspect, opt_in=True)

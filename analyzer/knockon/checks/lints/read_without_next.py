@@ -1,0 +1,54 @@
+"""A script uses the fields of a query's result without stepping to its first row.
+
+Why it matters: until `next()` is called the record is blank. Its fields read as empty, and `update()` inserts a new
+row.
+
+Example:
+
+    rule "Copy tier": before insert on u_order
+        script:
+            var buyer = new GlideRecord('u_customer');
+            buyer.addQuery('u_name', current.u_buyer_name);
+            buyer.query();
+            if (buyer.hasNext()) current.u_tier = buyer.u_tier;
+
+Fix: Call `next()` before using the row, in place of `hasNext()`.
+
+    rule "Copy tier": before insert on u_order
+        script:
+            var buyer = new GlideRecord('u_customer');
+            buyer.addQuery('u_name', current.u_buyer_name);
+            buyer.query();
+            if (buyer.next()) current.u_tier = buyer.u_tier;
+"""
+
+from collections.abc import Iterator
+
+from knockon.checks.analysis.records import Mark, RecordState
+from knockon.checks.analysis.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir import statements as st
+from knockon.ir.expressions import Read
+from knockon.ir.findings import Severity
+
+_MAY_HOLD_VALUES = Mark.FETCHED | Mark.INITIALIZED | Mark.SAVED | Mark.ESCAPED
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    for read, (_, state, _) in survey.parts(Read):
+        record = state.of(read.record)
+        if _is_before_first_row(record) and not record.unsaved:
+            message = "Fields are read after query() with no next(), so they are empty."
+            yield Hit(read.span, message, survey.table_of(read.record), subject="read")
+    for save, record in survey.saves(st.SaveKind.UPDATE, st.SaveKind.DELETE):
+        if _is_before_first_row(record):
+            effect = "inserts a new row" if save.kind is st.SaveKind.UPDATE else "deletes nothing"
+            message = f"{save.kind}() follows query() with no next(), so it {effect}."
+            yield Hit(save.span, message, survey.table_of(save.record), subject=save.kind)
+
+
+def _is_before_first_row(record: RecordState) -> bool:
+    return record.must(Mark.OPENED | Mark.QUERIED) and not record.may(_MAY_HOLD_VALUES)
+
+
+CHECK = Check("read-without-next", Severity.ERROR, __doc__, inspect)

@@ -1,0 +1,56 @@
+"""A rule saves its own `current` record, so the table's rules run again.
+
+Why it matters: the other rules, notifications and journal entries of the table happen twice. In a before rule the
+save is made at once, where a later abort cannot undo it; before an insert it makes the real insert fail on a duplicate
+key, which is an error. An async rule has no other way to save, so it is reported only when nothing stops it from
+queueing itself again.
+
+Example:
+
+    rule "Stamp": before update on u_order
+        script:
+            current.u_status = 'seen';
+            current.update();
+
+Fix: Set the fields in a before rule and remove the call, since the platform saves `current` itself. Where a second
+save is needed, call `current.setWorkflow(false)` first.
+
+    rule "Stamp": before update on u_order
+        script: current.u_status = 'seen';
+"""
+
+from collections.abc import Iterator
+
+from knockon.checks.analysis.records import Mark
+from knockon.checks.analysis.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir import statements as st
+from knockon.ir.expressions import CURRENT
+from knockon.ir.findings import Severity
+from knockon.ir.rules import Operation, Phase
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    for save, state, _ in survey.visits(st.Save):
+        record = state.of(CURRENT)
+        if save.record != CURRENT or save.kind not in (st.SaveKind.UPDATE, st.SaveKind.INSERT) or not state.operations:
+            continue
+        call, again = f"current.{save.kind}()", f"runs the rules of {survey.table} again"
+        if survey.is_before and Operation.INSERT in state.operations and not record.may(Mark.ABORTED):
+            message = f"{call} stores the record ahead of its own insert, which then fails on a duplicate key."
+            yield Hit(save.span, message, survey.table, severity=Severity.ERROR)
+        elif record.must(Mark.RULES_OFF):
+            continue
+        elif survey.is_before:
+            yield Hit(save.span, f"{call} in a before rule saves the record twice, and {again}.", survey.table)
+        elif survey.is_after:
+            yield Hit(save.span, f"{call} in an after rule {again}.", survey.table)
+        elif survey.phase is Phase.ASYNC and _requeues(survey, state.operations, record.may(Mark.TESTED)):
+            yield Hit(save.span, f"{call} queues this async rule again, and no condition stops it.", survey.table)
+
+
+def _requeues(survey: Survey, operations: frozenset[Operation], tests_current: bool) -> bool:
+    return Operation.UPDATE in operations and not tests_current and survey.is_unconditional
+
+
+CHECK = Check("recursive-update", Severity.WARNING, __doc__, inspect)

@@ -1,0 +1,39 @@
+"""A rule has a script, and none of it runs.
+
+Why it matters: the rule looks as if it worked. With Abort action ticked the platform skips the script, so a test in it
+does not limit the abort. A script that only defines functions needs a call to one of them.
+
+Example:
+
+    rule "Refuse blanks": before insert on u_order
+        filter: u_kind=rush
+        abort
+        script: if (current.u_ref.nil()) current.setAbortAction(true);
+
+Fix: Untick Abort action and let the script abort, or call the function that the script defines.
+
+    rule "Refuse blanks": before insert on u_order
+        filter: u_kind=rush
+        script: if (current.u_ref.nil()) current.setAbortAction(true);
+"""
+
+from collections.abc import Iterator
+
+from knockon.checks.analysis.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir.findings import Severity
+from knockon.ir.remarks import RemarkKind
+from knockon.ir.rules import Phase
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    for remark in survey.remarks(RemarkKind.SKIPPED_SCRIPT):
+        yield Hit(
+            remark.span, "Abort action is ticked, so the script does not run and its tests do not limit the abort."
+        )
+    if survey.phase is not Phase.NEVER:
+        for remark in survey.remarks(RemarkKind.UNCALLED_FUNCTION):
+            yield Hit(remark.span, f"The script defines {remark.subject}() and never calls it.", subject=remark.subject)
+
+
+CHECK = Check("script-never-runs", Severity.WARNING, __doc__, inspect)

@@ -1,0 +1,61 @@
+"""A script updates or deletes every row of a table, because nothing narrows the query.
+
+Why it matters: an empty query matches all rows. So does one whose only conditions name fields that the table lacks,
+since the platform drops those. It is an error when no path adds a condition, and a warning when some path adds none.
+
+Example:
+
+    rule "Clear lines": after delete on u_order
+        script:
+            var line = new GlideRecord('u_line');
+            line.deleteMultiple();
+
+Fix: Add a condition on every path that leads to the write.
+
+    rule "Clear lines": after delete on u_order
+        script:
+            var line = new GlideRecord('u_line');
+            line.addQuery('u_order', current.sys_id);
+            line.deleteMultiple();
+"""
+
+from collections.abc import Iterator
+
+from knockon.checks.analysis.fields import conditions
+from knockon.checks.analysis.flow import BULK, stepped_by
+from knockon.checks.analysis.records import Mark
+from knockon.checks.analysis.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir import statements as st
+from knockon.ir.findings import Severity
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    for save, state, loops in survey.visits(st.Save):
+        record, table = state.of(save.record), survey.table_of(save.record)
+        if not table or not record.must(Mark.OPENED) or record.may(Mark.ESCAPED):
+            continue
+        verb = "deletes" if save.kind in (st.SaveKind.DELETE, st.SaveKind.DELETE_ALL) else "updates"
+        does = f"{save.kind}() {verb} every row of {table}"
+        if save.kind in BULK:
+            if not record.may(Mark.FILTERED):
+                yield Hit(save.span, f"{does}: the query has no condition.", table)
+            elif _all_dropped(survey, save.record):
+                yield Hit(save.span, f"{does}: the query's conditions name only fields that the table lacks.", table)
+            elif not record.must(Mark.FILTERED):
+                yield Hit(save.span, f"{does} on a path that adds no condition.", table, severity=Severity.WARNING)
+        elif (
+            save.kind is not st.SaveKind.INSERT
+            and record.must(Mark.FETCHED)
+            and not record.may(Mark.FILTERED | Mark.LIMITED | Mark.INSPECTED)
+            and any(save.record in stepped_by(loop) for loop in loops)
+        ):
+            yield Hit(save.span, f"{does}, one by one: the query has no condition.", table, severity=Severity.WARNING)
+
+
+def _all_dropped(survey: Survey, record: str) -> bool:
+    paths = [condition.term.path for condition in conditions(survey) if condition.record == record]
+    return bool(paths) and all(path and survey.schema.lacks(survey.table_of(record), path[0]) for path in paths)
+
+
+CHECK = Check("unfiltered-bulk-write", Severity.ERROR, __doc__, inspect)

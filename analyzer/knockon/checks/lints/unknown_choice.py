@@ -1,0 +1,41 @@
+"""A choice field is given, or compared with, a value that is not one of its choices.
+
+Why it matters: the comparison never matches, and a stored value shows in blue and escapes every filter. The usual
+cause is a label or another letter case in place of the value. It is reported only for choices that the export defines.
+
+Example:
+
+    table u_order: u_status choice(open closed)
+    rule "Stamp": before update on u_order
+        script: if (current.u_status == 'Closed') current.u_note = 'done';
+
+Fix: Use the choice's value, or add the choice.
+
+    rule "Stamp": before update on u_order
+        script: if (current.u_status == 'closed') current.u_note = 'done';
+"""
+
+from collections.abc import Iterator
+
+from knockon.checks.analysis.columns import known_choices, listed
+from knockon.checks.analysis.fields import literals
+from knockon.checks.analysis.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir.findings import Severity
+from knockon.servicenow.values import stored
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    for literal in literals(survey):
+        table, column, text = literal.table, literal.column, literal.text
+        choices = known_choices(survey.schema, table, column)
+        values = {choice.value.lower() if literal.in_database else choice.value for choice in choices}
+        if choices and stored(column.type, text.lower() if literal.in_database else text) not in values:
+            meant = [each.value for each in choices if text.lower() in (each.label.lower(), each.value.lower())]
+            hint = (
+                f"Did you mean '{meant[0]}'?" if meant else f"Its values are {listed(each.value for each in choices)}."
+            )
+            yield Hit(literal.span, f"'{text}' is not a choice of {column.name}. {hint}", table, column.name, text)
+
+
+CHECK = Check("unknown-choice", Severity.WARNING, __doc__, inspect, covers_generated=True)

@@ -1,0 +1,43 @@
+"""A script, filter or Set field values names a field that its table does not have.
+
+Why it matters: nothing fails. The value is not stored, a read gives `undefined`, and a query drops the condition and
+so matches more rows. It is reported only when the export defines the table and all of its parents.
+
+Example:
+
+    table u_order: u_status string
+    rule "Open": before insert on u_order
+        script: current.u_stat = 'open';
+
+Fix: Correct the name, or add the field to the table.
+
+    rule "Open": before insert on u_order
+        script: current.u_status = 'open';
+"""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from knockon.checks.analysis.fields import field_paths, steps
+from knockon.checks.analysis.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir.findings import Severity
+from knockon.ir.schema import FieldType, Origin
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    schema = survey.schema
+    for record, path, span in dict.fromkeys(field_paths(survey)):
+        for table, column in steps(survey, record, path):
+            if schema.lacks(table, column.name):
+                declared = [
+                    name for name, other in schema.columns(table).items() if other.origin is not Origin.INFERRED
+                ]
+                hint = "".join(f" Did you mean {name}?" for name in get_close_matches(column.name, declared, 1, 0.75))
+                yield Hit(span, f"{table} has no field {column.name}.{hint}", table, column.name)
+                break
+            if column.type is not FieldType.REFERENCE:
+                break
+
+
+CHECK = Check("unknown-field", Severity.WARNING, __doc__, inspect, covers_generated=True)

@@ -1,0 +1,69 @@
+"""A check's manual page, read from its module's docstring."""
+
+import re
+from dataclasses import dataclass
+from textwrap import dedent, fill, indent
+
+_SECTIONS = re.compile(
+    r"(?P<summary>.*?)\n\nWhy it matters: (?P<why>.*?)(?:\n\nExample:\n\n(?P<example>.*?))?"
+    r"\n\nFix: (?P<fix>.*?)(?:\n\n(?P<mended> {4}.*))?",
+    re.DOTALL,
+)
+_SENTENCE_END = re.compile(r"(?<=\.)\s+(?=[A-Z`])")
+_TEXT_WIDTH = 80
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """Prose is Markdown, with one paragraph a line."""
+
+    summary: str = ""
+    why: str = ""
+    example: str = ""
+    fix: str = ""
+    # The parts of the example that the fix changes.
+    mended: str = ""
+
+    @property
+    def advice(self) -> str:
+        """The first sentence of the fix, as plain text."""
+        return plain(_SENTENCE_END.split(self.fix)[0])
+
+
+def read_page(docstring: str | None) -> Page:
+    """The page is empty when Python runs without docstrings."""
+    sections = _SECTIONS.fullmatch((docstring or "").strip())
+    if sections is None:
+        return Page()
+    prose = {name: re.sub(r"(?<!\n)\n(?!\n)", " ", sections[name]) for name in ("summary", "why", "fix")}
+    return Page(**prose, **{name: dedent(sections[name] or "") for name in ("example", "mended")})
+
+
+def page_markdown(page: Page) -> str:
+    parts = [
+        page.summary,
+        f"**Why it matters.** {page.why}",
+        page.example and f"**Example.**\n\n```text\n{page.example}\n```",
+        f"**Fix.** {page.fix}",
+        page.mended and f"```text\n{page.mended}\n```",
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def page_text(page: Page) -> str:
+    parts = [
+        _wrapped(page.summary),
+        _wrapped(f"Why it matters: {page.why}"),
+        page.example and f"Example:\n\n{indent(page.example, '    ')}",
+        _wrapped(f"Fix: {page.fix}"),
+        indent(page.mended, "    "),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def plain(prose: str) -> str:
+    return prose.replace("`", "")
+
+
+def _wrapped(prose: str) -> str:
+    return "\n".join(fill(line, _TEXT_WIDTH, break_on_hyphens=False) for line in plain(prose).split("\n"))

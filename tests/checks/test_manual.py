@@ -1,0 +1,97 @@
+"""Every check has a manual page whose example shows it. Run this module to rewrite docs/findings.md."""
+
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from knockon.checks.catalog import all_checks
+from knockon.checks.lint import run_lint
+from knockon.checks.manual import page_markdown
+from knockon.cli import main
+from knockon.frontend.invariants import parse_invariants
+from knockon.ir.settings import Settings
+from tests.support import examples
+
+MANUAL = Path(__file__).parents[2] / "docs" / "findings.md"
+CHECKS = all_checks()
+# These are about files and suppressions, not about rules.
+WITHOUT_EXAMPLE = {"unreadable-file", "stale-suppression"}
+INTRODUCTION = """\
+# Findings
+
+<!-- Generated from the checks' docstrings: python -m tests.checks.test_manual -->
+
+`knockon explain CODE` prints the same pages. An opt-in check runs only when `knockon.toml` selects it, and the checks
+marked `check` need the solver, so `lint` leaves them out. Every example is run as a test. Its notation is only for this
+manual: a block under a fix replaces the part of the example that has the same name.
+
+| Code | Severity | Raised by | What it finds |
+|---|---|---|---|
+"""
+
+
+def needs_solver(check):
+    return not (check.inspect_rule or check.inspect_program or check.code in WITHOUT_EXAMPLE)
+
+
+def manual():
+    rows = (
+        f"| [{code}](#{code}) | {check.grade} | `{'check' if needs_solver(check) else 'lint'}` | {check.page.summary} |"
+        for code, check in CHECKS.items()
+    )
+    pages = (f"## {code}\n\n{page_markdown(check.page)}\n" for code, check in CHECKS.items())
+    return INTRODUCTION + "\n".join(rows) + "\n\n" + "\n".join(pages)
+
+
+def codes_found(check, example):
+    program = examples.program(example, Settings(select=(check.code,)))
+    if not needs_solver(check):
+        return {finding.code for finding in run_lint(program)}
+    from knockon.checks.questions import ask
+
+    invariants = parse_invariants(examples.invariants_text(example), program.schema)
+    return {finding.code for finding in ask(program, invariants=invariants, workers=1).findings}
+
+
+@pytest.mark.parametrize("code", CHECKS)
+def test_the_example_shows_the_finding_and_the_fix_mends_it(code):
+    check = CHECKS[code]
+    page = check.page
+    assert page.summary and page.why and page.fix
+    assert bool(page.example) == (code not in WITHOUT_EXAMPLE)
+    if page.example:
+        assert code in codes_found(check, examples.parts(page.example))
+    if page.mended:
+        assert code not in codes_found(check, examples.mended(page.example, page.mended))
+
+
+def test_the_manual_is_up_to_date():
+    assert MANUAL.read_text(encoding="utf-8") == manual(), "run: python -m tests.checks.test_manual"
+
+
+def explain(*arguments):
+    return CliRunner().invoke(main, ["explain", *arguments])
+
+
+def test_explain_prints_the_page_whatever_the_spelling():
+    result = explain("Lost_Write")
+    assert result.exit_code == 0
+    assert result.stdout.startswith("lost-write (warning)\n")
+    assert "        script: current.u_tier = 'gold';" in result.stdout
+
+
+def test_explain_offers_the_nearest_code():
+    result = explain("lost-writes")
+    assert result.exit_code == 2
+    assert "Did you mean lost-write?" in result.stderr
+
+
+def test_explain_lists_every_code():
+    assert [line.split()[0] for line in explain().stdout.splitlines()] == list(CHECKS)
+    assert [entry["code"] for entry in json.loads(explain("--format", "json").stdout)["checks"]] == list(CHECKS)
+
+
+if __name__ == "__main__":
+    MANUAL.write_text(manual(), encoding="utf-8")
