@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from knockon.errors import InputError
-from knockon.frontend.program import load_program
+from knockon.frontend.program import build_program, load_program
+from knockon.gating.revisions import read_revision
 from knockon.ir.program import Program
 from knockon.ir.rules import RuleKind
 from knockon.readers.settings import read_settings
@@ -22,13 +23,17 @@ def path_list(paths: Paths) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
 
 
-def load(paths: Paths, *, config: PathName | None = None, cache: bool = True) -> Program:
+def load(paths: Paths, *, config: PathName | None = None, cache: bool = True, revision: str | None = None) -> Program:
     """Reads export files and folders. Of two versions of a record, the one from the later path wins.
 
     Settings come from `config`, or else from knockon.toml in the working folder, if there is one.
+    With `revision`, the paths are read as they are in that git revision.
     """
     settings = replace(read_settings(None if config is None else Path(config)), use_cache=cache)
-    return load_program(path_list(paths), settings)
+    if revision is None:
+        return load_program(path_list(paths), settings)
+    export = read_revision(path_list(paths), revision, settings.exclude)
+    return build_program(export.records, settings, export.gaps)
 
 
 def require_automation(program: Program) -> None:

@@ -15,7 +15,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -86,9 +86,12 @@ class Output:
     def show(self, text: Callable[[], str], document: Callable[[], Mapping[str, object]]) -> None:
         """Writes the text, or under `--format json` the document, to which it adds `format_version`."""
         if self.format == "json":
-            self.write(json.dumps({"format_version": FORMAT_VERSION, **document()}, indent=2))
+            self.write_json(document())
         else:
             self.write(printable(text()))
+
+    def write_json(self, document: Mapping[str, object]) -> None:
+        self.write(json.dumps({"format_version": FORMAT_VERSION, **document}, indent=2))
 
     def write(self, content: str) -> None:
         """Writes content that is already escaped. Colours reach only a terminal."""
@@ -101,7 +104,7 @@ class Output:
 
 def source(*, required: bool = True) -> Decorator:
     """Gives the command a `source: Source`."""
-    return _bundle(
+    return bundle(
         "source",
         Source,
         click.argument(
@@ -119,7 +122,7 @@ def source(*, required: bool = True) -> Decorator:
 def output(*more_formats: str) -> Decorator:
     """Gives the command an `output: Output`, in text, JSON or one of these formats."""
     formats = click.Choice(["text", "json", *more_formats], case_sensitive=False)
-    return _bundle(
+    return bundle(
         "output",
         Output,
         click.option("--format", type=formats, default="text", show_default=True, help="How to write the result."),
@@ -127,12 +130,14 @@ def output(*more_formats: str) -> Decorator:
     )
 
 
-def _bundle(name: str, bundle: type[Source | Output], *parameters: Decorator) -> Decorator:
+def bundle(name: str, kind: type, *parameters: Decorator) -> Decorator:
+    """Declares the parameters, and hands them to the command as one dataclass of this kind."""
+
     def decorate(function: Callback) -> Callback:
         @wraps(function)
         def call(**given: Any) -> Any:
-            parts = {key: given.pop(key) for key in bundle.__dataclass_fields__}
-            return function(**given, **{name: bundle(**parts)})
+            parts = {part.name: given.pop(part.name) for part in fields(kind)}
+            return function(**given, **{name: kind(**parts)})
 
         callback: Callback = call
         for parameter in reversed(parameters):

@@ -13,9 +13,13 @@ class Severity(StrEnum):
     WARNING = "warning"
     NOTE = "note"
 
+    @property
+    def rank(self) -> int:
+        """Sorts the gravest first."""
+        return list(Severity).index(self)
+
     def reaches(self, threshold: "Severity") -> bool:
-        gravest_first = list(Severity)
-        return gravest_first.index(self) <= gravest_first.index(threshold)
+        return self.rank <= threshold.rank
 
 
 class Verdict(StrEnum):
@@ -54,6 +58,13 @@ class Finding:
     subject: str = ""
     fingerprint: str = ""
 
+    @property
+    def span(self) -> Span:
+        """The main place."""
+        if self.places:
+            return self.places[0].span
+        return Span(self.rules[0].path, self.rules[0].line) if self.rules else Span()
+
 
 @dataclass(frozen=True, slots=True)
 class Undecided:
@@ -74,6 +85,8 @@ class InvariantResult:
     reason: str = ""
     # The calls that stand in the way of a proof, by the names under which knockon.toml declares them.
     undeclared_calls: tuple[str, ...] = ()
+    # For `gate`: the verdict on the base version, or empty when the invariant cannot be stated there.
+    at_base: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +131,8 @@ class Report:
     # These two are None except for `gate`, whose `findings` are the new ones.
     fixed: tuple[Finding, ...] | None = None
     behaviour_changes: tuple[BehaviourChange, ...] | None = None
+    # For `gate`: the rules that the change adds, removes or affects.
+    changed: tuple[RuleRef, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,6 +17,7 @@ from knockon.runtime.files import read_text
 FILE_NAME = "knockon.toml"
 VERSION = 1
 READ_ONLY = "read-only"
+MOST_LISTED = 15
 
 _KEYS = (
     "version", "invariants", "schemas", "baseline", "exclude", "select", "ignore", "fail_on",
@@ -44,7 +45,8 @@ def suggestion(word: str, known: Collection[str]) -> str:
     """A sentence that offers the nearest known word, or else lists them."""
     if nearest := get_close_matches(word.lower(), known, n=1):
         return f"Did you mean {nearest[0]}?"
-    return f"Use one of: {', '.join(known)}."
+    rest = ", ..." if len(known) > MOST_LISTED else "."
+    return f"Use one of: {', '.join(list(known)[:MOST_LISTED])}{rest}" if known else ""
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ class _Table:
         items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in items):
             raise self.error(key, f"must be a list of texts in quotes, not {value!r}.")
-        return tuple(items)
+        return tuple(map(str, items))
 
     def severity(self, key: str) -> str:
         word = self.get(key, Severity.ERROR.value).lower()

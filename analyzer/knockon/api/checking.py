@@ -1,0 +1,46 @@
+"""Lint and the solver's questions together."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeAlias
+
+from knockon.api.inputs import Actions, actions_of, invariants_of, state_of
+from knockon.api.loading import Paths, require_automation
+from knockon.checks.lint import run_lint
+from knockon.checks.questions import ask
+from knockon.errors import InputError
+from knockon.gating.fingerprints import fingerprinted
+from knockon.gating.review import INVARIANT_VIOLATION, Review
+from knockon.ir.findings import Report
+from knockon.ir.program import Program
+
+Progress: TypeAlias = Callable[[int, int], None]
+
+
+def check(
+    program: Program,
+    *,
+    actions: Actions = (),
+    state: Paths = (),
+    invariants: Paths = (),
+    shard: tuple[int, int] = (1, 1),
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Finds write conflicts, cycles, broken invariants and lint, for these actions or else for every save.
+
+    `shard=(i, n)` asks the i-th of n parts of the solver's questions; lint goes with the first part.
+    """
+    require_automation(program)
+    part, parts = shard
+    if not 1 <= part <= parts:
+        raise InputError(f"There is no shard {part}/{parts}. Shards are counted from 1, as in 1/4 to 4/4.")
+    review = Review(program)
+    given, start, stated = actions_of(program, actions), state_of(program, state), invariants_of(program, invariants)
+    linted = run_lint(program) if part == 1 else []
+    asked = ask(program, actions=given, state=start, invariants=stated, shard=shard, workers=workers, progress=progress)
+
+    examined = review.lint_codes if part == 1 else frozenset[str]()
+    if not given and start is None and parts == 1:
+        examined |= review.solver_codes - (set() if stated else {INVARIANT_VIOLATION})
+    return review.finish(replace(asked, findings=fingerprinted([*linted, *asked.findings])), examined=examined)

@@ -1,0 +1,29 @@
+"""Reads the actions, states and invariants that a question is asked about."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from knockon.api.loading import Paths, path_list
+from knockon.frontend.actions import read_actions
+from knockon.frontend.invariants import read_invariants
+from knockon.ir.actions import Action, State
+from knockon.ir.formulas import Invariant
+from knockon.ir.program import Program
+from knockon.readers.state import read_state
+
+Actions: TypeAlias = str | Iterable[str]
+
+
+def actions_of(program: Program, actions: Actions) -> list[Action]:
+    """Each is an action's text, or @FILE."""
+    return read_actions([actions] if isinstance(actions, str) else list(actions), program)
+
+
+def state_of(program: Program, state: Paths) -> State | None:
+    paths = path_list(state)
+    return read_state(paths, program.schema) if paths else None
+
+
+def invariants_of(program: Program, invariants: Paths) -> list[Invariant]:
+    """Those in the files given or, with none, in the files that the settings name."""
+    return read_invariants(path_list(invariants) or path_list(program.settings.invariants), program.schema)

@@ -1,0 +1,15 @@
+"""The checks that need no solver."""
+
+from knockon.api.loading import require_automation
+from knockon.checks.lint import run_lint
+from knockon.gating.fingerprints import fingerprinted
+from knockon.gating.review import Review
+from knockon.ir.findings import Report
+from knockon.ir.program import Program
+
+
+def lint(program: Program) -> Report:
+    """Runs the checks that need no solver."""
+    require_automation(program)
+    review = Review(program)
+    return review.finish(Report(fingerprinted(run_lint(program))), examined=review.lint_codes)

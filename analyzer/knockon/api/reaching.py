@@ -1,0 +1,23 @@
+"""The actions that lead to a state."""
+
+from knockon.api.inputs import Actions, actions_of, state_of
+from knockon.api.loading import Paths, require_automation
+from knockon.errors import InputError
+from knockon.frontend.invariants import parse_goal
+from knockon.ir.findings import Reachability
+from knockon.ir.program import Program
+from knockon.planning.reach import reach as search
+
+DEFAULT_STEPS = 3
+
+
+def reach(
+    program: Program, goal: str, *, actions: Actions = (), state: Paths = (), steps: int = DEFAULT_STEPS
+) -> Reachability:
+    """Finds the shortest run of these actions, or of any, after which the goal is true."""
+    require_automation(program)
+    if steps < 1:
+        raise InputError(f"A goal cannot be reached in {steps} steps. Allow at least one.")
+    return search(
+        program, parse_goal(goal, program.schema), actions_of(program, actions), state_of(program, state), steps
+    )

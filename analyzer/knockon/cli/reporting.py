@@ -1,0 +1,122 @@
+"""What `check`, `lint` and `gate` share: choosing findings, writing the report, and the exit status."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import click
+
+from knockon.cli import options
+from knockon.gating.baseline import write_baseline
+from knockon.ir.findings import Report, Severity
+from knockon.ir.program import Program
+from knockon.report.annotations import report_annotations
+from knockon.report.documents import report_json
+from knockon.report.junit import report_junit
+from knockon.report.markdown import report_markdown
+from knockon.report.sarif import report_sarif
+from knockon.report.text import report_text
+
+FORMATS = ("sarif", "junit", "github", "markdown", "html")
+
+
+@dataclass(frozen=True)
+class Reporting:
+    fail_on: str | None
+    select: tuple[str, ...]
+    ignore: tuple[str, ...]
+    baseline: Path | None
+    strict: bool
+    verbose: bool
+    also: tuple[options.Output, ...]
+
+    def configure(self, program: Program) -> Program:
+        """The program with these options laid over its settings."""
+        settings, selected = program.settings, _codes(self.select)
+        return replace(
+            program,
+            settings=replace(
+                settings,
+                select=settings.select + selected,
+                ignore=tuple(code for code in settings.ignore if code not in selected) + _codes(self.ignore),
+                baseline=str(self.baseline or settings.baseline),
+                fail_on=self.fail_on or settings.fail_on,
+            ),
+        )
+
+    def run(
+        self,
+        program: Program,
+        analyse: Callable[[Program], Report],
+        output: options.Output,
+        new_baseline: Path | None = None,
+    ) -> int:
+        program = self.configure(program)
+        if new_baseline:
+            report = analyse(replace(program, settings=replace(program.settings, baseline="")))
+            write_baseline(new_baseline, report.findings)
+            report = replace(report, findings=(), suppressed=report.suppressed + report.findings)
+        else:
+            report = analyse(program)
+        threshold = Severity(program.settings.fail_on)
+        for each in (output, *self.also):
+            self._write(program, report, each)
+        if any(finding.severity.reaches(threshold) for finding in report.findings):
+            return options.FOUND
+        return options.UNKNOWN if self._is_unsettled(report) else options.PASSED
+
+    def _write(self, program: Program, report: Report, output: options.Output) -> None:
+        threshold = Severity(program.settings.fail_on)
+        match output.format:
+            case "json":
+                output.write_json(report_json(report))
+            case "sarif":
+                output.write(report_sarif(report))
+            case "junit":
+                output.write(report_junit(report, threshold))
+            case "github":
+                output.write(report_annotations(report))
+            case "markdown":
+                output.write(report_markdown(report))
+            case "html":
+                from knockon.report.html import render
+
+                output.write(render(program, report))
+            case _:
+                output.write(report_text(report, verbose=self.verbose, notes=threshold is Severity.NOTE))
+
+    def _is_unsettled(self, report: Report) -> bool:
+        unknown = [result for result in report.invariants if result.verdict == "unknown"]
+        if self.strict:
+            return bool(unknown or report.undecided)
+        return any(report.fixed is None or result.at_base in ("holds", "violated") for result in unknown)
+
+
+def _codes(given: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(code for item in given for code in item.lower().replace(",", " ").split())
+
+
+def _further_output(text: str) -> options.Output:
+    form, _, name = text.partition("=")
+    if form.lower() not in (known := ("text", "json", *FORMATS)) or not name:
+        raise ValueError(f"{text} is not of the form FORMAT=FILE, with one of {', '.join(known)}.")
+    return options.Output(form.lower(), Path(name))
+
+
+reporting = options.bundle(
+    "reporting",
+    Reporting,
+    click.option("--also", multiple=True, type=_further_output, metavar="FORMAT=FILE", help="Write a further report."),
+    options.fail_on,
+    options.strict,
+    click.option("--select", multiple=True, metavar="CODES", help="Also run these opt-in checks."),
+    click.option("--ignore", multiple=True, metavar="CODES", help="Leave out these checks."),
+    click.option("--baseline", type=options.EXISTING_FILE, help="Hold back the findings that this file lists."),
+    click.option("--verbose", "-v", is_flag=True, help="Show notes, gaps and fingerprints in a text report."),
+)
+new_baseline = click.option(
+    "--write-baseline",
+    "new_baseline",
+    type=options.NEW_FILE,
+    help="Accept today's findings by writing them to this file.",
+)

@@ -1,0 +1,42 @@
+"""How much of a program was understood."""
+
+from collections import Counter
+from dataclasses import replace
+
+from knockon.gating.suppressions import record_id
+from knockon.ir.findings import Coverage
+from knockon.ir.program import Inventory, Program
+from knockon.ir.rules import RuleKind
+
+_COUNTED_APART = ("business_rules", "workflows", "flows")
+
+
+def coverage_of(program: Program) -> Coverage:
+    gaps_by_record = Counter[str]()
+    for rule in program.rules:
+        if rule.kind is RuleKind.BUSINESS_RULE:
+            gaps_by_record[record_id(rule.sys_id)] += len(rule.gaps)
+    gaps = (
+        replace(gap, rule=rule.ref) for rule in sorted(program.rules, key=lambda rule: rule.ref) for gap in rule.gaps
+    )
+    schema, inventory = program.schema, program.inventory
+    triggers = {rule.trigger.table for rule in program.rules if rule.kind is not RuleKind.BASE_BEHAVIOUR}
+    tables = {table for name in triggers - {"", "global"} for table in schema.chain(name)}
+    return Coverage(
+        business_rules=len(gaps_by_record),
+        complete=sum(not count for count in gaps_by_record.values()),
+        workflows=inventory.get("workflows", Inventory()).active,
+        flows=inventory.get("flows", Inventory()).active,
+        gaps=tuple(dict.fromkeys([*program.gaps, *gaps])),
+        partial_tables=tuple(
+            sorted(table for table in tables if _is_platform_table(table) and not schema.table(table).complete)
+        ),
+        other={
+            kind: each.active for kind, each in sorted(inventory.items()) if each.active and kind not in _COUNTED_APART
+        },
+    )
+
+
+def _is_platform_table(name: str) -> bool:
+    """The platform makes customers prefix their own tables."""
+    return not name.startswith(("u_", "x_"))

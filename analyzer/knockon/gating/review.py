@@ -1,0 +1,104 @@
+"""Applies a team's decisions to raw findings: what to ignore, how grave each is, and what is already accepted."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from knockon.checks.catalog import all_checks
+from knockon.errors import InputError
+from knockon.gating.baseline import read_baseline
+from knockon.gating.coverage import coverage_of
+from knockon.gating.fingerprints import fingerprinted, reading_order
+from knockon.gating.suppressions import Waiver, waivers_of
+from knockon.ir.findings import Finding, Place, Report, Severity, Verdict
+from knockon.ir.program import Program
+from knockon.ir.source import Span
+from knockon.readers.settings import suggestion
+
+STALE = "stale-suppression"
+INVARIANT_VIOLATION = "invariant-violation"
+
+
+class Review:
+    """Made before the analysis, so that a mistake in the settings or the baseline costs no wait."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._settings = settings = program.settings
+        self._checks = all_checks()
+        waived = (suppression.code for suppression in settings.suppressions if suppression.code)
+        for code in (*settings.select, *settings.ignore, *settings.severity, *waived):
+            if code not in self._checks:
+                raise InputError(f"There is no check called {code}. {suggestion(code, list(self._checks))}")
+        self._baseline = read_baseline(Path(settings.baseline)) if settings.baseline else {}
+        self._waivers = waivers_of(program)
+        running = {
+            code: bool(check.inspect_rule or check.inspect_program)
+            for code, check in self._checks.items()
+            if code not in settings.ignore and (code in settings.select or not check.opt_in)
+        }
+        self.lint_codes = frozenset(code for code, is_lint in running.items() if is_lint)
+        self.solver_codes = frozenset(running) - self.lint_codes
+
+    def finish(self, raw: Report, examined: frozenset[str] = frozenset()) -> Report:
+        """The report as users see it. `raw` is fingerprinted, and holds every finding of the `examined` codes."""
+        findings = self._graded(raw.findings)
+        undecided = tuple(each for each in raw.undecided if each.code not in self._settings.ignore)
+        stale = self._stale(findings, examined - {each.code for each in undecided})
+        findings = sorted([*findings, *self._graded(fingerprinted(stale))], key=reading_order)
+        accepted = [self._is_accepted(finding) for finding in findings]
+        return replace(
+            raw,
+            findings=tuple(finding for finding, held in zip(findings, accepted, strict=True) if not held),
+            suppressed=tuple(finding for finding, held in zip(findings, accepted, strict=True) if held),
+            fixed=raw.fixed and tuple(self._graded(raw.fixed)),
+            undecided=undecided,
+            coverage=coverage_of(self._program),
+        )
+
+    def _graded(self, findings: Iterable[Finding]) -> list[Finding]:
+        return [self._regraded(finding) for finding in findings if finding.code not in self._settings.ignore]
+
+    def _regraded(self, finding: Finding) -> Finding:
+        severity = Severity(self._settings.severity.get(finding.code, finding.severity))
+        if severity is Severity.ERROR and finding.verdict is Verdict.POSSIBLE:
+            severity = Severity.WARNING
+        return replace(finding, severity=severity)
+
+    def _is_accepted(self, finding: Finding) -> bool:
+        entry = self._baseline.get(finding.fingerprint)
+        if entry and entry.severity.reaches(finding.severity):
+            return True
+        return finding.code != STALE and any(waiver.covers(finding) for waiver in self._waivers)
+
+    def _stale(self, findings: Sequence[Finding], examined: frozenset[str]) -> Iterator[Finding]:
+        if not examined:
+            return
+        for waiver in self._waivers:
+            if problem := self._problem(waiver, findings, examined):
+                terms = waiver.terms
+                yield self._stale_finding(problem, waiver.place, f"{terms.code} {terms.rule} {terms.fingerprint}")
+        present = {finding.fingerprint for finding in findings}
+        gone = sum(entry.code in examined and mark not in present for mark, entry in self._baseline.items())
+        if gone:
+            message = f"The baseline lists findings that no longer occur ({gone})."
+            found = self._stale_finding(message, Place(Span(self._settings.baseline)), "baseline")
+            yield replace(found, severity=Severity.NOTE, fix="Write it again with --write-baseline.")
+
+    def _problem(self, waiver: Waiver, findings: Sequence[Finding], examined: frozenset[str]) -> str:
+        code = waiver.terms.code
+        if not waiver.is_whole:
+            return "This comment suppresses nothing until it has a code and a reason: // knockon: ignore CODE -- REASON"
+        if code and code not in self._checks:
+            return f"This comment names {code}, which is no check. {suggestion(code, list(self._checks))}"
+        could_match = {code} if code else self.lint_codes | (self.solver_codes - {INVARIANT_VIOLATION})
+        if could_match <= examined and not any(map(waiver.covers, findings)):
+            return f'The suppression "{waiver.terms.reason}" matches no {code + " " if code else ""}finding.'
+        return ""
+
+    def _stale_finding(self, message: str, place: Place, subject: str) -> Finding:
+        check = self._checks[STALE]
+        rules = (place.rule,) if place.rule else ()
+        return Finding(
+            STALE, check.severity, message, rules=rules, places=(place,), fix=check.page.advice, subject=subject
+        )

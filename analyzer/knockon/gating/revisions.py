@@ -1,0 +1,102 @@
+"""Reads exports as they are in a git revision, leaving the work tree and the index alone."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from knockon.errors import InputError
+from knockon.readers.exports import Export, read_exports
+
+
+def read_revision(paths: Sequence[Path], revision: str, exclude: Sequence[str] = ()) -> Export:
+    """A path that the revision lacks is empty. One that git does not look after is read as it is now."""
+    with TemporaryDirectory(prefix="knockon-") as scratch:
+        copies = [_copy(path, revision, Path(scratch).resolve() / str(number)) for number, path in enumerate(paths)]
+        if copies == list(paths):
+            raise InputError(
+                f"{revision} is not a file or folder, and cannot be a git revision since git does not track "
+                f"{', '.join(map(str, paths))}. Give the path of the earlier export."
+            )
+        # A pattern may start with the path as it was given, which the copy does not.
+        patterns = [
+            *exclude,
+            *(pattern.replace(f"{path.as_posix()}/", "/", 1) for pattern in exclude for path in paths),
+        ]
+        export = read_exports([copy for copy in copies if copy.exists()], patterns)
+
+    def restored(name: str) -> str:
+        for path, copy in zip(paths, copies, strict=True):
+            if Path(name).is_relative_to(copy):
+                return (path / Path(name).relative_to(copy)).as_posix()
+        return name
+
+    return Export(
+        [replace(record, path=restored(record.path)) for record in export.records],
+        [replace(gap, span=replace(gap.span, path=restored(gap.span.path))) for gap in export.gaps],
+    )
+
+
+def _copy(path: Path, revision: str, scratch: Path) -> Path:
+    """Where the revision's version of the path has been put."""
+    real = path.resolve()
+    found = _git(real if real.is_dir() else real.parent, "rev-parse", "--show-toplevel")
+    if found.returncode:
+        if b"not a git repository" in found.stderr:
+            return path
+        raise _failure(found, revision)
+    top = Path(os.fsdecode(found.stdout.rstrip(b"\r\n")))
+    inside = real.relative_to(top.resolve()).as_posix()
+    if inside != "." and _git(top, "check-ignore", "--quiet", "--", inside).returncode == 0:
+        return path
+
+    # A private index, unlike `git archive`, gives the files that a checkout would.
+    scratch.mkdir()
+    listed = b""
+    for arguments in (
+        ("read-tree", _commit(top, revision)),
+        ("--literal-pathspecs", "ls-files", "-z", "--", inside),
+        ("checkout-index", "-z", "--stdin", f"--prefix={scratch.as_posix()}/tree/"),
+    ):
+        done = _git(top, *arguments, index=scratch / "index", given=listed)
+        if done.returncode:
+            raise _failure(done, revision)
+        listed = done.stdout
+    return scratch / "tree" / inside
+
+
+def _commit(top: Path, revision: str) -> str:
+    found = _git(top, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    if found.returncode == 0:
+        return found.stdout.decode().strip()
+    if _git(top, "rev-parse", "--is-shallow-repository").stdout.strip() == b"true":
+        raise InputError(
+            f"{revision} is not in this shallow clone. Fetch it with `git fetch --unshallow`, "
+            "or set fetch-depth: 0 (GitHub) or GIT_DEPTH: 0 (GitLab)."
+        )
+    raise InputError(
+        f"{revision} is neither a path nor a known git revision. Check the spelling, or run `git fetch`; "
+        "a branch that was never checked out is named like origin/main."
+    )
+
+
+def _git(
+    folder: Path, *arguments: str, index: Path | None = None, given: bytes = b""
+) -> subprocess.CompletedProcess[bytes]:
+    # A git hook sets these relative to the folder that it starts in.
+    inherited = {
+        name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    }
+    environment = inherited | {"LC_ALL": "C"} | ({"GIT_INDEX_FILE": str(index)} if index else {})
+    try:
+        return subprocess.run(["git", "-C", folder, *arguments], env=environment, input=given, capture_output=True)
+    except FileNotFoundError as error:
+        raise InputError(
+            "git is needed to read a revision. Install it, or give the path of the earlier export."
+        ) from error
+
+
+def _failure(done: subprocess.CompletedProcess[bytes], revision: str) -> InputError:
+    return InputError(f"git could not read {revision}: {done.stderr.decode(errors='replace').strip()}")

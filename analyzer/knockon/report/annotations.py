@@ -1,0 +1,36 @@
+"""GitHub Actions workflow commands, which put each finding beside its line in a pull request."""
+
+from knockon.ir.findings import Report, Severity
+from knockon.ir.source import Span
+from knockon.report import wording
+from knockon.report.terminal import printable
+
+_COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
+
+
+def report_annotations(report: Report) -> str:
+    lines = [
+        _command(_COMMANDS[each.severity], each.code, wording.full_text(each), each.span) for each in report.findings
+    ]
+    for change in report.behaviour_changes or ():
+        span = next((Span(rule.path, rule.line) for rule in change.rules), Span())
+        lines.append(
+            _command("notice", "behaviour change", "\n".join([change.message, *wording.change_lines(change)]), span)
+        )
+    unknown = (result for result in report.invariants if result.verdict == "unknown")
+    lines += (_command("warning", "invariant", wording.invariant_sentence(result), Span()) for result in unknown)
+    summary = [wording.tally(report), *wording.understanding(report.coverage)]
+    return "\n".join([*lines, _command("notice", "summary", "\n".join(summary), Span())])
+
+
+def _command(name: str, title: str, message: str, span: Span) -> str:
+    properties = {"file": span.path, "line": str(span.line)} if span.path else {}
+    properties["title"] = f"knockon: {title}"
+    listed = ",".join(
+        f"{key}={_data(value).replace(':', '%3A').replace(',', '%2C')}" for key, value in properties.items()
+    )
+    return f"::{name} {listed}::{_data(message)}"
+
+
+def _data(text: str) -> str:
+    return printable(text).replace("%", "%25").replace("\n", "%0A")

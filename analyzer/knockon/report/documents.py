@@ -1,0 +1,101 @@
+"""Results as JSON documents, without their `format_version`."""
+
+from dataclasses import asdict
+from typing import Any, TypeAlias
+
+from knockon.ir.findings import BehaviourChange, Coverage, Finding, InvariantResult, Reachability, Report
+from knockon.ir.source import Gap, RuleRef, Span
+from knockon.report.witness import witness_json
+
+Document: TypeAlias = dict[str, Any]
+
+
+def rule_json(rule: RuleRef | None) -> Document | None:
+    return None if rule is None else asdict(rule)
+
+
+def span_json(span: Span) -> Document:
+    return {"path": span.path, "line": span.line}
+
+
+def gap_json(gap: Gap) -> Document:
+    return {"rule": rule_json(gap.rule), "reason": gap.reason, "kind": gap.kind, **span_json(gap.span)}
+
+
+def coverage_json(coverage: Coverage) -> Document:
+    return {
+        "business_rules": coverage.business_rules,
+        "complete": coverage.complete,
+        "workflows": coverage.workflows,
+        "flows": coverage.flows,
+        "other": dict(coverage.other),
+        "partial_tables": list(coverage.partial_tables),
+        "gaps": [gap_json(gap) for gap in coverage.gaps],
+    }
+
+
+def report_json(report: Report) -> Document:
+    document = {
+        "findings": [finding_json(finding) for finding in report.findings],
+        "invariants": [_invariant_json(result) for result in report.invariants],
+        "undecided": [{"question": each.question, "reason": each.reason} for each in report.undecided],
+        "questions": report.questions,
+        "suppressed": len(report.suppressed),
+        "coverage": coverage_json(report.coverage),
+    }
+    if report.fixed is not None:
+        document["changed"] = [rule_json(rule) for rule in report.changed]
+        document["fixed"] = [finding_json(finding) for finding in report.fixed]
+        document["behaviour_changes"] = [_change_json(change) for change in report.behaviour_changes or ()]
+    return document
+
+
+def finding_json(finding: Finding) -> Document:
+    return {
+        "code": finding.code,
+        "severity": finding.severity,
+        "verdict": finding.verdict,
+        "table": finding.table,
+        "field": finding.field,
+        "message": finding.message,
+        "fingerprint": finding.fingerprint,
+        "rules": [rule_json(rule) for rule in finding.rules],
+        "places": [
+            {**span_json(each.span), "excerpt": each.span.excerpt, "label": each.label} for each in finding.places
+        ],
+        "details": list(finding.details),
+        "fix": finding.fix,
+        "assumptions": list(finding.assumptions),
+        "witness": finding.witness and witness_json(finding.witness),
+    }
+
+
+def reachability_json(result: Reachability) -> Document:
+    return {"witness": result.witness and witness_json(result.witness), **_verdict_json(result)}
+
+
+def _verdict_json(result: Reachability | InvariantResult) -> Document:
+    return {
+        "verdict": result.verdict,
+        "reason": result.reason,
+        "bounds": dict(result.bounds),
+        "assumptions": list(result.assumptions),
+    }
+
+
+def _invariant_json(result: InvariantResult) -> Document:
+    at_base = {"at_base": result.at_base} if result.at_base else {}
+    return {"name": result.name, **_verdict_json(result), "undeclared_calls": list(result.undeclared_calls), **at_base}
+
+
+def _change_json(change: BehaviourChange) -> Document:
+    return {
+        "table": change.table,
+        "field": change.field,
+        "message": change.message,
+        "verdict": change.verdict,
+        "before": list(change.before),
+        "after": list(change.after),
+        "rules": [rule_json(rule) for rule in change.rules],
+        "witness": witness_json(change.witness),
+    }

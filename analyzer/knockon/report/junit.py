@@ -1,0 +1,49 @@
+"""JUnit XML, which most CI systems can show. A finding below the failing severity is a skipped case."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from knockon.ir.findings import Report, Severity
+from knockon.report import wording
+from knockon.report.terminal import one_line, printable
+
+
+def report_junit(report: Report, fail_on: Severity) -> str:
+    cases = list(_cases(report, fail_on))
+    counts = {
+        "tests": str(len(cases)),
+        "failures": str(sum(case.find("failure") is not None for case in cases)),
+        "errors": "0",
+    }
+    root = Element("testsuites", counts, name="knockon")
+    skipped = sum(case.find("skipped") is not None for case in cases)
+    SubElement(root, "testsuite", counts, name="knockon", skipped=str(skipped)).extend(cases)
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}'
+
+
+def _cases(report: Report, fail_on: Severity) -> Iterator[Element]:
+    for finding in report.findings:
+        # Test reports merge cases of one name.
+        name = f"{finding.message} [{finding.fingerprint}]"
+        outcome = "failure" if finding.severity.reaches(fail_on) else "skipped"
+        case = _case(finding.code, name, outcome, wording.full_text(finding))
+        case.attrib |= {"file": one_line(finding.span.path), "line": str(finding.span.line)}
+        yield case
+    for result in report.invariants:
+        # A violation is among the findings.
+        if result.verdict != "violated":
+            outcome = "system-out" if result.verdict == "holds" else "skipped"
+            yield _case("invariant", result.name, outcome, wording.invariant_sentence(result))
+    for each in report.undecided:
+        yield _case("undecided", each.question, "skipped", each.reason)
+    for change in report.behaviour_changes or ():
+        yield _case("behaviour-change", change.message, "system-out", "\n".join(wording.change_lines(change)))
+    yield _case("run", "coverage", "system-out", "\n".join(wording.understanding(report.coverage)))
+
+
+def _case(group: str, name: str, outcome: str, text: str) -> Element:
+    case = Element("testcase", classname=f"knockon.{group}", name=one_line(name))
+    summary = {} if outcome == "system-out" else {"message": one_line(text.partition("\n")[0])}
+    SubElement(case, outcome, summary).text = printable(text)
+    return case

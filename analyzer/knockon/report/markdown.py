@@ -1,0 +1,62 @@
+"""A short summary for a pull request."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from knockon.ir.findings import Finding, Report, Severity
+from knockon.report import wording
+from knockon.report.terminal import one_line
+from knockon.report.text import folded
+
+MOST_ITEMS = 15
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&$!]|(?<!\w)_|_(?!\w)|__")
+# What a forge would turn into a mention, a reference, an emoji or a link.
+_LIVE = re.compile(r"[@#]\w|:[\w+-]+:|://|www\.")
+
+
+def report_markdown(report: Report) -> str:
+    grave = folded(finding for finding in report.findings if finding.severity is not Severity.NOTE)
+    changes = [_item(_text(each.message), wording.change_lines(each)) for each in report.behaviour_changes or ()]
+    blocks = [
+        f"### knockon: {wording.tally(report).removesuffix('.')}",
+        _section("Findings", list(map(_finding, grave))),
+        _section("Behaviour changes", changes),
+        _section("Fixed", [f"- `{each.code}` {_text(each.message)}" for each in report.fixed or ()]),
+        _section("Invariants", [f"- {_text(wording.invariant_sentence(each))}" for each in report.invariants]),
+        _section("Undecided", [f"- {_text(f'{each.question} ({each.reason})')}" for each in report.undecided]),
+        " ".join(map(_text, wording.understanding(report.coverage))),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _section(title: str, items: Sequence[str]) -> str:
+    rest = [f"- and {len(items) - MOST_ITEMS:,} more"] if len(items) > MOST_ITEMS else []
+    return "\n".join([f"#### {title}\n", *items[:MOST_ITEMS], *rest]) if items else ""
+
+
+def _finding(group: Sequence[Finding]) -> str:
+    first = group[0]
+    also = f" The same goes for {', '.join(each.field for each in group[1:])}." if group[1:] else ""
+    return _item(
+        f"**{first.severity}** `{first.code}` {_text(first.message + also)}", wording.full_text(first).split("\n")[1:]
+    )
+
+
+def _item(headline: str, details: Iterable[str]) -> str:
+    lines = [one_line(line) for line in details]
+    fence = "`" * max([3, *(len(run) + 1 for line in lines for run in re.findall("`+", line))])
+    body = ["<details><summary>Details</summary>", "", fence, *lines, fence, "", "</details>"]
+    return "\n".join([f"- {headline}", *(f"  {line}".rstrip() for line in body)])
+
+
+def _text(text: str) -> str:
+    """Users' text, which stays text: words that a forge would act on go into code spans."""
+    words = one_line(text).split(" ")
+    return " ".join(
+        f"`{word.replace('`', chr(39))}`" if _LIVE.search(word) else _MARKUP.sub(_escaped, word) for word in words
+    )
+
+
+def _escaped(markup: re.Match[str]) -> str:
+    return "".join(f"\\{mark}" for mark in markup[0])

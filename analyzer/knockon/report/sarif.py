@@ -1,0 +1,73 @@
+"""SARIF 2.1.0, for code scanning and editors."""
+
+import json
+import re
+from importlib.metadata import version
+from pathlib import Path
+from urllib.parse import quote
+
+from knockon.checks.catalog import all_checks
+from knockon.checks.manual import page_markdown
+from knockon.ir.findings import Finding, Place, Report
+from knockon.report import wording
+from knockon.report.documents import Document, coverage_json
+
+SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+
+
+def report_sarif(report: Report) -> str:
+    codes = sorted({finding.code for finding in report.findings})
+    unsettled = [f"{each.question} ({each.reason})" for each in report.undecided]
+    unsettled += (wording.invariant_sentence(each) for each in report.invariants if each.verdict == "unknown")
+    changes = ["\n".join([each.message, *wording.change_lines(each)]) for each in report.behaviour_changes or ()]
+    notifications = [
+        *({"level": "warning", "message": _message(text)} for text in unsettled),
+        *({"level": "note", "message": _message(text)} for text in changes + wording.understanding(report.coverage)),
+    ]
+    run = {
+        "tool": {"driver": {"name": "knockon", "version": version("knockon"), "rules": list(map(_rule, codes))}},
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "results": [_result(finding, codes.index(finding.code)) for finding in report.findings],
+        "properties": {"coverage": coverage_json(report.coverage)},
+    }
+    return json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _rule(code: str) -> Document:
+    check = all_checks()[code]
+    page = check.page
+    return {
+        "id": code,
+        "shortDescription": {"text": page.summary or code},
+        "fullDescription": {"text": page.why or code},
+        "help": {"text": page.fix or code, "markdown": page_markdown(page)},
+        "defaultConfiguration": {"level": check.severity},
+    }
+
+
+def _result(finding: Finding, rule_index: int) -> Document:
+    locations = [_location(place) for place in wording.places_of(finding) if place.span.path]
+    return {
+        "ruleId": finding.code,
+        "ruleIndex": rule_index,
+        "level": finding.severity,
+        "message": _message("\n".join([finding.message, *wording.explanation(finding)])),
+        "locations": locations[:1],
+        "relatedLocations": [{"id": number, **location} for number, location in enumerate(locations[1:], 1)],
+        "partialFingerprints": {"knockon/v1": finding.fingerprint},
+        "properties": {"table": finding.table, "field": finding.field, "verdict": finding.verdict},
+    }
+
+
+def _location(place: Place) -> Document:
+    span, path = place.span, Path(place.span.path)
+    uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
+    region = {"startLine": max(span.line, 1), **({"snippet": {"text": span.excerpt}} if span.excerpt else {})}
+    location = {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
+    role = wording.place_role(place)
+    return location | {"message": _message(role)} if role else location
+
+
+def _message(text: str) -> Document:
+    """In a SARIF message, brackets make a link and braces a placeholder."""
+    return {"text": re.sub(r"[\\\[\]]", r"\\\g<0>", text).replace("{", "{{").replace("}", "}}")}

@@ -1,0 +1,137 @@
+"""A report for the terminal, laid out like a compiler's. Colours are dropped where output is no terminal."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from click import style
+
+from knockon.ir.findings import BehaviourChange, Finding, InvariantResult, Place, Reachability, Report, Severity
+from knockon.ir.source import Gap
+from knockon.report import wording
+from knockon.report.terminal import one_line
+from knockon.report.witness import witness_lines
+
+MOST_PLACES = 6
+MOST_LISTED = 5
+EXCERPT_WIDTH = 110
+
+_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
+_VERDICT_COLOURS = {"holds": "green", "violated": "red"}
+
+
+def report_text(report: Report, *, verbose: bool = False, notes: bool = False) -> str:
+    """Notes are counted but not shown unless `notes` or `verbose`, which also lists every gap and question."""
+    shown = [each for each in report.findings if verbose or notes or each.severity is not Severity.NOTE]
+    blocks = [
+        *(_finding(group, verbose) for group in ([[each] for each in shown] if verbose else folded(shown))),
+        *map(_change, report.behaviour_changes or ()),
+        (
+            style("fixed", fg="green", bold=True) + one_line(f"[{each.code}]: {each.message}")
+            for each in report.fixed or ()
+        ),
+        (line for result in report.invariants for line in _invariant(result, verbose)),
+        _undecided(report, verbose),
+        map(gap_line, report.coverage.gaps if verbose else ()),
+        _summary(report, report.findings[len(shown) :], verbose),
+    ]
+    return "\n\n".join(filter(None, ("\n".join(block) for block in blocks)))
+
+
+def folded(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Groups the findings that are one fault seen on several fields."""
+    groups: dict[object, list[Finding]] = {}
+    seen = Counter[object]()
+    for finding in findings:
+        fault = finding.code, finding.severity, finding.verdict, frozenset(finding.rules), finding.table
+        seen[fault, finding.field] += 1
+        key = (fault, seen[fault, finding.field]) if finding.field and finding.rules else len(groups)
+        groups.setdefault(key, []).append(finding)
+    return list(groups.values())
+
+
+def gap_line(gap: Gap) -> str:
+    owner = f' "{gap.rule.name}":' if gap.rule else ""
+    return one_line(f"gap: {wording.located(gap.span)}:{owner} {gap.reason}")
+
+
+def reachability_text(result: Reachability) -> str:
+    steps = f" in {wording.counted(len(result.witness.actions), 'step')}" if result.witness else ""
+    lines = [f"The goal is {result.verdict}{steps}" + (f": {result.reason}" if result.reason else ".")]
+    lines += (f"  {line}" for line in (witness_lines(result.witness) if result.witness else ()))
+    if result.bounds:
+        lines.append(f"Bounds: {wording.bounds_text(result.bounds)}")
+    lines += (f"Assumes: {assumption}" for assumption in result.assumptions)
+    return "\n".join(map(one_line, lines))
+
+
+def _indented(lines: Iterable[str]) -> Iterator[str]:
+    return (f"  {one_line(line)}" for line in lines)
+
+
+def _headline(label: str, colour: str, message: str, verdict: str | None = None) -> str:
+    headline = f"{style(label, fg=colour, bold=True)}: {style(one_line(message), bold=True)}"
+    return f"{headline} ({verdict})" if verdict else headline
+
+
+def _finding(group: Sequence[Finding], verbose: bool) -> Iterator[str]:
+    first = group[0]
+    yield _headline(f"{first.severity}[{first.code}]", _COLOURS[first.severity], first.message, first.verdict)
+    by_span: dict[object, Place] = {}
+    for place in (place for finding in group for place in wording.places_of(finding)):
+        by_span.setdefault((place.span, place.rule), place)
+    places = list(by_span.values())
+    for place in places if verbose else places[:MOST_PLACES]:
+        yield from _place(place)
+    if not verbose and len(places) > MOST_PLACES:
+        yield f"  and {wording.counted(len(places) - MOST_PLACES, 'more place')}"
+    if len(group) > 1:
+        yield from _indented([f"The same goes for {', '.join(finding.field for finding in group[1:])}."])
+    yield from _indented(wording.explanation(first))
+    if verbose:
+        yield f"  Fingerprint: {first.fingerprint}"
+
+
+def _place(place: Place) -> Iterator[str]:
+    where = one_line(f"{wording.located(place.span)}  {wording.place_role(place)}".rstrip())
+    yield f"  {style('-->', fg='blue')} {where}"
+    if excerpt := place.span.excerpt:
+        cut = excerpt if len(excerpt) <= EXCERPT_WIDTH else f"{excerpt[: EXCERPT_WIDTH - 3]}..."
+        yield f"   {style('|', fg='blue')}  {one_line(cut)}"
+
+
+def _change(change: BehaviourChange) -> Iterator[str]:
+    yield _headline("changed", "magenta", change.message, change.verdict)
+    yield from _indented(f'--> {rule.path}:{rule.line}  "{rule.name}"' for rule in change.rules[:MOST_PLACES])
+    yield from _indented(wording.change_lines(change))
+
+
+def _invariant(result: InvariantResult, verbose: bool) -> Iterator[str]:
+    yield style(one_line(wording.invariant_sentence(result)), fg=_VERDICT_COLOURS.get(result.verdict, "yellow"))
+    if verbose or result.verdict == "holds":
+        yield from _indented(f"Assumes: {assumption}" for assumption in result.assumptions)
+    if result.undeclared_calls:
+        yield '  To go further, declare these calls in knockon.toml, as read-only or as ["table.field", ...]:'
+        yield from _indented(f"  {line}" for line in wording.declarations(result.undeclared_calls))
+
+
+def _undecided(report: Report, verbose: bool) -> Iterator[str]:
+    shown = report.undecided if verbose else report.undecided[:MOST_LISTED]
+    for each in shown:
+        yield style("undecided", fg="yellow") + one_line(f": {each.question} ({each.reason})")
+    if rest := len(report.undecided) - len(shown):
+        yield f"and {rest:,} more undecided"
+
+
+def _summary(report: Report, hidden: Sequence[Finding], verbose: bool) -> Iterator[str]:
+    yield style(wording.tally(report), bold=True)
+    if hidden:
+        codes = [f"{code} {number}" for code, number in Counter(note.code for note in hidden).most_common()]
+        yield f"Notes: {wording.listed(codes, MOST_LISTED)}."
+    if report.fixed is not None:
+        yield f"The change affects {wording.counted(len(report.changed), 'rule')}."
+    if report.questions:
+        yield f"Solver: {wording.counted(report.questions, 'question')}, {len(report.undecided):,} undecided."
+    if not verbose and (hidden or report.coverage.gaps):
+        yield "Add --verbose to see every note and gap."
+    most = {"most_tables": len(report.coverage.partial_tables)} if verbose else {}
+    yield from map(one_line, wording.understanding(report.coverage, **most))

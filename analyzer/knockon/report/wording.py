@@ -1,0 +1,104 @@
+"""Sentences that several formats share. They hold users' text unescaped."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from knockon.ir.findings import BehaviourChange, Coverage, Finding, InvariantResult, Place, Report, Severity
+from knockon.ir.source import Span
+from knockon.report.witness import witness_lines
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str], most: int) -> str:
+    rest = f" and {len(items) - most} more" if len(items) > most + 1 else ""
+    return ", ".join(items[:most] if rest else items) + rest
+
+
+def located(span: Span) -> str:
+    return f"{span.path}:{span.line}"
+
+
+def field_name(table: str, field: str) -> str:
+    return ".".join(filter(None, (table, field)))
+
+
+def bounds_text(bounds: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {limit}" for name, limit in bounds.items())
+
+
+def places_of(finding: Finding) -> tuple[Place, ...]:
+    return finding.places or tuple(Place(Span(rule.path, rule.line), rule=rule) for rule in finding.rules)
+
+
+def place_role(place: Place) -> str:
+    """Whose line it is, and the part that it plays."""
+    owner = f'"{place.rule.name}"' if place.rule and place.rule.name not in place.label else ""
+    return ": ".join(filter(None, (owner, place.label)))
+
+
+def explanation(finding: Finding) -> list[str]:
+    """What follows the message and the places."""
+    lines = list(finding.details)
+    if finding.witness:
+        lines += ["To see it:", *(f"  {line}" for line in witness_lines(finding.witness))]
+    lines += (f"Assumes: {assumption}" for assumption in finding.assumptions)
+    return [*lines, f"Fix: {finding.fix}"] if finding.fix else lines
+
+
+def full_text(finding: Finding) -> str:
+    """A finding as plain lines, for the formats that show only one place."""
+    places = (f"{located(place.span)} {place_role(place)}".rstrip() for place in places_of(finding))
+    return "\n".join([finding.message, *places, *explanation(finding)])
+
+
+def change_lines(change: BehaviourChange) -> list[str]:
+    """The action that shows a behaviour change, and how it ends in each version."""
+    outcomes = [f"Before: {_values(change.before)}", f"Now:    {_values(change.after)}"]
+    return [*witness_lines(change.witness), *(outcomes if change.before or change.after else ())]
+
+
+def _values(values: Iterable[str]) -> str:
+    return " or ".join(value or "(empty)" for value in values) or "(nothing stored)"
+
+
+def invariant_sentence(result: InvariantResult) -> str:
+    sentence = f'Invariant "{result.name}" ' + ("holds" if result.verdict == "holds" else f"is {result.verdict}")
+    if result.at_base and result.at_base != result.verdict:
+        sentence += f" (at the base: {result.at_base})"
+    if result.verdict == "holds" and result.bounds:
+        sentence += f", within these bounds: {bounds_text(result.bounds)}"
+    return f"{sentence}: {result.reason}" if result.reason else sentence
+
+
+def declarations(calls: Iterable[str]) -> list[str]:
+    """The lines of knockon.toml that declare these calls."""
+    return ["[calls]", *(f'{json.dumps(call, ensure_ascii=False)} = "read-only"' for call in calls)]
+
+
+def tally(report: Report) -> str:
+    """One sentence: how many findings there are, and what else the run has to say."""
+    grades = Counter(finding.severity for finding in report.findings)
+    new = "" if report.fixed is None else "new "
+    parts = [counted(grades[grade], new + grade) for grade in Severity if grades[grade]] or [f"No {new}findings"]
+    if report.fixed is not None:
+        parts += [f"{len(report.fixed)} fixed", counted(len(report.behaviour_changes or ()), "behaviour change")]
+    if report.suppressed:
+        parts.append(f"{len(report.suppressed):,} suppressed")
+    return ", ".join(parts) + "."
+
+
+def understanding(coverage: Coverage, most_tables: int = 8) -> list[str]:
+    """How much of the export was understood, and what it may leave out."""
+    sentence = f"Fully understood {coverage.complete:,} of {counted(coverage.business_rules, 'active business rule')}"
+    lines = [f"{sentence}; {counted(len(coverage.gaps), 'gap')} in all." if coverage.gaps else f"{sentence}."]
+    kinds = {"workflows": coverage.workflows, "flows": coverage.flows, **coverage.other}
+    if others := [f"{kind.replace('_', ' ')} {number:,}" for kind, number in kinds.items() if number]:
+        lines.append(f"Other automation: {', '.join(others)}.")
+    if coverage.partial_tables:
+        tables = listed(coverage.partial_tables, most_tables)
+        lines.append(f"The export may leave out the platform's own rules on {tables}.")
+    return lines
