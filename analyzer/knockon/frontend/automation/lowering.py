@@ -3,15 +3,68 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from knockon.frontend.automation import unmodelled
+from knockon.frontend.automation.access import access_rules
+from knockon.frontend.automation.approvals import approval_rules
+from knockon.frontend.automation.base_pack import base_rules
+from knockon.frontend.automation.before_engines import assignment_rules, data_lookups, data_policies
+from knockon.frontend.automation.events import NOTIFICATION_TABLES, notifications, script_actions
+from knockon.frontend.automation.flow_records import STEP_TABLES, TRIGGER_TABLES
+from knockon.frontend.automation.flows import lower_flows
+from knockon.frontend.automation.index import RecordIndex
+from knockon.frontend.automation.runs import FLOW_RUNS, WORKFLOW_RUNS
+from knockon.frontend.automation.slas import slas
+from knockon.frontend.automation.tables import matcher_tables, written_tables
+from knockon.frontend.automation.workflows import lower_workflows
 from knockon.ir.program import Inventory
-from knockon.ir.rules import Phase, Rule, RuleKind, Trigger
+from knockon.ir.rules import Rule
 from knockon.ir.schema import Schema, Table
 from knockon.ir.settings import Settings
 from knockon.ir.source import Gap
 from knockon.readers.record import Record
 
-TABLES = frozenset({"sysevent_script_action", "sysevent_register"})
-BOOKKEEPING_TABLES = frozenset({"wf_context", "wf_executing", "sys_flow_context"})
+# Each kind with the table that defines it, under its name in the inventory.
+_KINDS = {
+    "script_actions": ("sysevent_script_action", script_actions),
+    "data_policies": ("sys_data_policy2", data_policies),
+    "assignment_rules": ("sysrule_assignment", assignment_rules),
+    "data_lookups": ("dl_definition", data_lookups),
+    "approval_rules": ("sysrule_approvals", approval_rules),
+    "slas": ("contract_sla", slas),
+    "notifications": ("sysevent_email_action", notifications),
+    "acls": ("sys_security_acl", access_rules),
+}
+
+# The configuration tables that are read here. Catalog items and roles are read too, but are data as well.
+TABLES = frozenset(
+    {
+        *(table for table, _ in _KINDS.values()),
+        *NOTIFICATION_TABLES,
+        *STEP_TABLES,
+        *TRIGGER_TABLES,
+        *unmodelled.KINDS,
+        "sysevent_register",
+        "sys_data_policy_rule",
+        "dl_definition_rel_match",
+        "dl_definition_rel_set",
+        "sys_security_acl_role",
+        "wf_workflow",
+        "wf_workflow_version",
+        "wf_workflow_instance",
+        "wf_activity",
+        "wf_condition",
+        "wf_transition",
+        "sys_variable_value",
+        "sys_element_mapping",
+        "sys_hub_flow",
+        "sys_hub_flow_snapshot",
+        "sys_hub_input_scripts",
+        "sys_hub_pill_compound",
+        "sys_flow_record_trigger",
+    }
+)
+# Their rows record where runs wait. They are part of the state, but no finding or predicted change is about them.
+BOOKKEEPING_TABLES = frozenset({WORKFLOW_RUNS, FLOW_RUNS})
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,25 +72,25 @@ class Automation:
     rules: tuple[Rule, ...] = ()
     inventory: Mapping[str, Inventory] = field(default_factory=dict)
     gaps: tuple[Gap, ...] = ()
+    # Tables and columns that the generated code needs, where the schema lacks them.
     tables: tuple[Table, ...] = ()
+    # The tables that count as given, and empty, when a state leaves them out.
     data: Mapping[str, Sequence[Mapping[str, str]]] = field(default_factory=dict)
 
 
 def lower_automation(records: Iterable[Record], schema: Schema, settings: Settings) -> Automation:
-    records = list(records)
-    tables = {each.get("event_name"): each.get("table") for each in records if each.table == "sysevent_register"}
+    index = RecordIndex(records, schema)
+    workflows, workflow_inventory = lower_workflows(index)
+    flows, flow_inventory = lower_flows(index)
+    rules = [*workflows, *flows, *(rule for _, lower in _KINDS.values() for rule in lower(index))]
+    if settings.platform.base_behaviour:
+        rules += base_rules(index)
+    others = {kind: index.inventory(table) for kind, (table, _) in _KINDS.items() if index.all(table)}
+    written = written_tables(rules)
     return Automation(
-        tuple(
-            Rule(
-                each.sys_id,
-                each.get("name"),
-                Trigger(tables.get(each.get("event_name"), ""), Phase.EVENT, event=each.get("event_name")),
-                each.span(),
-                RuleKind.SCRIPT_ACTION,
-                condition=each.script("condition_script"),
-                script=each.script("script"),
-            )
-            for each in records
-            if each.table == "sysevent_script_action" and each.flag("active", True)
-        )
+        tuple(rules),
+        {"workflows": workflow_inventory, "flows": flow_inventory, **others},
+        tuple(unmodelled.unmodelled_gaps(index)),
+        (*written, *matcher_tables(index)),
+        {table.name: () for table in written},
     )

@@ -1,0 +1,129 @@
+"""Approval records: asking for them, deciding on them, and the approval rules that ask with no workflow."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from knockon.frontend.automation.index import ON_UPDATE, ON_WRITE, RecordIndex
+from knockon.frontend.automation.javascript import (
+    Lines,
+    at,
+    evaluate_script,
+    insert,
+    is_stock,
+    open_record,
+    query,
+    quote,
+)
+from knockon.frontend.automation.runs import CAUSE, CURRENT_ID, Wait
+from knockon.ir.rules import Phase, Rule, RuleKind, Trigger
+from knockon.ir.source import Script, Span
+
+APPROVALS = "sysapproval_approver"
+# Ties an approval to the step that asked for it.
+STEP_COLUMN = "waiting_step"
+# Whether anyone was asked, and what they decided.
+ASKED = "$asked"
+DECISION = "$decision"
+
+_DOCUMENT = 'getValue("document_id")'
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    key: str
+    span: Span
+    # Expressions for sys_ids.
+    users: Sequence[str] = ()
+    groups: Sequence[str] = ()
+    # Its answer lists more sys_ids, of users or of groups.
+    script: Script | None = None
+    needs_everyone: bool = False
+    first_rejection_decides: bool = True
+    # Lines that replace the counting of votes, and set DECISION or return.
+    decided_by: Lines = field(default_factory=list)
+
+    @property
+    def may_be_skipped(self) -> bool:
+        return not any(user.startswith('"') for user in self.users)
+
+    def ask(self, table: str, record: str) -> Lines:
+        """Inserts one approval for each approver of the record with this sys_id."""
+        row = {"sysapproval": record, "document_id": record, "source_table": quote(table), "state": '"requested"'}
+        lines = at(
+            self.span,
+            f"var {ASKED} = (function () {{",
+            "var $anyone = false;",
+            "function $askUser($user) {",
+            "if (gs.nil($user)) return;",
+            *insert("$approval", APPROVALS, quietly=False, approver="$user", **row, **{STEP_COLUMN: quote(self.key)}),
+            "$anyone = true;",
+            "}",
+            "function $askGroup($group) {",
+            "if (gs.nil($group)) return;",
+            *query("$member", "sys_user_grmember", group="$group"),
+            'while ($member.next()) $askUser($member.getValue("user"));',
+            "}",
+            *(f"$askUser({user});" for user in self.users),
+            *(f"$askGroup({group});" for group in self.groups),
+        )
+        if self.script and not is_stock(self.script):
+            lines += evaluate_script(self.script, "$listed") + at(
+                self.span,
+                'var $ids = String($listed || "").split(",");',
+                "for (var $at = 0; $at < $ids.length; $at++) {",
+                open_record("$person", "sys_user"),
+                'if ($person.get("sys_id", $ids[$at])) $askUser($ids[$at]); else $askGroup($ids[$at]);',
+                "}",
+            )
+        return lines + at(self.span, "return $anyone;", "})();")
+
+    @property
+    def decided(self) -> str:
+        return f"{STEP_COLUMN}={self.key}^stateCHANGESTOapproved^ORstateCHANGESTOrejected"
+
+    def decide(self, vote: str) -> Lines:
+        """Given the approval that was just answered, sets DECISION and releases the others, or returns."""
+        undecided = {"document_id": f"{vote}.{_DOCUMENT}", STEP_COLUMN: quote(self.key), "state": '"requested"'}
+        lines = at(self.span, f'var {DECISION} = {vote}.getValue("state");', *query("$open", APPROVALS, **undecided))
+        if self.needs_everyone:
+            lines += at(self.span, f'if ({DECISION} == "approved" && $open.hasNext()) return;')
+        if not self.first_rejection_decides:
+            lines += at(self.span, f'if ({DECISION} == "rejected" && $open.hasNext()) return;')
+        release = 'while ($open.next()) { $open.state = "not_required"; $open.update(); }'
+        return lines + self.decided_by + at(self.span, release)
+
+    def wait(self, name: str, record: str) -> Wait:
+        found_by = f"current.{_DOCUMENT}"
+        return Wait(self.key, name, self.span, APPROVALS, self.decided, record, found_by, self.decide(CAUSE))
+
+
+def listed_ids(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
+
+
+def approval_rules(index: RecordIndex) -> Iterator[Rule]:
+    for record in index.active("sysrule_approvals"):
+        source, table = index.source(record, RuleKind.APPROVAL), record.get("table")
+        span, before = source.span, record.flag("run_rule_before", True)
+        users, groups = ([quote(each) for each in listed_ids(record.get(name))] for name in ("user", "group"))
+        approval = Approval(record.sys_id, span, users, groups, record.script("script"))
+        script = approval.ask(table, CURRENT_ID)
+        if before and (state := record.get("set_state")):
+            script += at(span, f"if ({ASKED}) current.approval = {quote(state)};")
+        asked = query("$asked", APPROVALS, document_id=CURRENT_ID, **{STEP_COLUMN: quote(record.sys_id)})
+        yield source.rule(
+            Trigger(table, Phase.BEFORE_ENGINE if before else Phase.AFTER_ENGINE, ON_WRITE),
+            script,
+            filter=record.get("condition"),
+            filter_span=record.span("condition"),
+            condition=at(span, *asked, "return !$asked.hasNext();"),
+        )
+        store = at(
+            span,
+            open_record("$record", table),
+            f'if (!$record.get("sys_id", current.{_DOCUMENT})) return;',
+            f"$record.approval = {DECISION};",
+            "$record.update();",
+        )
+        trigger = Trigger(APPROVALS, Phase.AFTER_ENGINE, ON_UPDATE)
+        yield source.rule(trigger, approval.decide("current") + store, suffix="decide", filter=approval.decided)

@@ -1,0 +1,115 @@
+"""Data policies, assignment rules and data lookups: the engines that run just before the late rules (P2)."""
+
+from collections.abc import Iterator, Sequence
+
+from knockon.frontend.automation import javascript as js
+from knockon.frontend.automation.index import ON_WRITE, RecordIndex, by_order, name_of, partition, ticked
+from knockon.frontend.automation.javascript import Lines, at, quote
+from knockon.ir.rules import Phase, Rule, RuleKind, Trigger
+from knockon.ir.source import Span
+from knockon.readers.record import Record
+
+_IS_UPDATE = 'current.operation() == "update"'
+
+
+def data_policies(index: RecordIndex) -> Iterator[Rule]:
+    """P100. A policy's rule fires only on a save that breaks it."""
+    for policy in index.active("sys_data_policy2"):
+        source, fields = (
+            index.source(policy, RuleKind.DATA_POLICY),
+            index.where("sys_data_policy_rule", "sys_data_policy", policy.sys_id),
+        )
+        applies = js.matches("current", policy.get("conditions"))
+        breaches = list(_breaches(fields, "true", applies))
+        if policy.flag("reverse_if_false") and applies != "true":
+            breaches += _breaches(fields, "false", f"!{applies}")
+        if not breaches:
+            continue
+        condition = [js.Line(f"if ({test}) return true;", span) for span, test in breaches]
+        script = [
+            js.Line(f"if ({test}) {{ gs.addErrorMessage({quote(span.excerpt)}); current.setAbortAction(true); }}", span)
+            for span, test in breaches
+        ]
+        trigger = Trigger(policy.get("model_table"), Phase.BEFORE_ENGINE, ON_WRITE, inherited=policy.flag("inherit"))
+        yield source.rule(trigger, script, condition=condition + at(source.span, "return false;"))
+
+
+def _breaches(fields: Sequence[Record], setting: str, applies: str) -> Iterator[tuple[Span, str]]:
+    for rule in fields:
+        name = rule.get("field").strip()
+        element = js.element("current", *name.split("."))
+        if rule.get("mandatory").lower() == setting:
+            yield Span(rule.path, rule.line, f"{name} is mandatory"), js.all_of([applies, f"{element}.nil()"])
+        if rule.get("disabled").lower() == setting:
+            changed = js.all_of([applies, _IS_UPDATE, f"{element}.changes()"])
+            yield Span(rule.path, rule.line, f"{name} is read-only"), changed
+
+
+def assignment_rules(index: RecordIndex) -> Iterator[Rule]:
+    """P103. Only the first match runs, so all that apply to a table are one rule."""
+    by_table: dict[str, list[Record]] = {}
+    for record in index.active("sysrule_assignment"):
+        by_table.setdefault(record.get("table") or "task", []).append(record)
+    for table, inherited in partition(by_table, index.schema):
+        records = by_order(record for owner in index.schema.chain(table) for record in by_table.get(owner, ()))
+        first, is_alone = records[0], len(records) == 1
+        source = index.source(first, RuleKind.ASSIGNMENT_RULE, name="" if is_alone else f"Assignment rules of {table}")
+        tests = [(record, js.matches("current", record.get("condition"))) for record in records]
+        yield source.rule(
+            Trigger(table, Phase.BEFORE_ENGINE, ON_WRITE, inherited=inherited),
+            [line for record, test in tests for line in _assignment(record, test)],
+            suffix="" if table == first.get("table") else table,
+            filter="assigned_toISEMPTY^assignment_groupISEMPTY",
+            condition=[js.Line(f"if ({test}) return true;", record.span("condition")) for record, test in tests]
+            + at(source.span, "return false;"),
+        )
+
+
+def _assignment(record: Record, test: str) -> Lines:
+    span, script = Span(record.path, record.line, f'assignment rule "{name_of(record)}"'), record.script("script")
+    chosen = {"assignment_group": record.get("group"), "assigned_to": record.get("user")}
+    lines = at(span, f"if ({test}) {{", *(js.assign("current", name, quote(id)) for name, id in chosen.items() if id))
+    return lines + (js.call_script(script) if script else []) + at(span, "return;", "}")
+
+
+def data_lookups(index: RecordIndex) -> Iterator[Rule]:
+    """P104. On update, a lookup runs when a field that it matches on has changed."""
+    for lookup in index.active("dl_definition"):
+        source = index.source(lookup, RuleKind.DATA_LOOKUP)
+        matchers = index.where("dl_definition_rel_match", "dl_definition", lookup.sys_id)
+        setters = index.where("dl_definition_rel_set", "dl_definition", lookup.sys_id)
+        trigger = Trigger(
+            lookup.get("source_table"), Phase.BEFORE_ENGINE, ticked(lookup, "run_on_insert", "run_on_update")
+        )
+        if not (matchers and setters):
+            yield source.rule(trigger, [], unknowns=["has no matcher fields or no setter fields in the export"])
+            continue
+        changed = js.any_of(f"{_source_field(matcher)}.changes()" for matcher in matchers)
+        script = at(
+            source.span,
+            js.open_record("$row", lookup.get("matcher_table")),
+            "$row.addActiveQuery();",
+            *map(_matching, matchers),
+            '$row.orderBy("order");',
+            "$row.query();",
+            "if (!$row.next()) return;",
+        )
+        condition = at(source.span, f"return !({_IS_UPDATE}) || {changed};")
+        yield source.rule(trigger, script + list(map(_setting, setters)), condition=condition)
+
+
+def _source_field(record: Record) -> str:
+    return js.element("current", *record.get("source_table_field").split("."))
+
+
+def _matching(matcher: Record) -> str:
+    cell = quote(matcher.get("matcher_table_field"))
+    wildcard = "" if matcher.flag("exact_match") else f'.addOrCondition({cell}, "")'
+    return f"$row.addQuery({cell}, {_source_field(matcher)}){wildcard};"
+
+
+def _setting(setter: Record) -> js.Line:
+    name, cell = setter.get("source_table_field"), setter.get("matcher_table_field")
+    guard = "" if setter.flag("always_replace") else f"if ({_source_field(setter)}.nil()) "
+    span = Span(setter.path, setter.line, f"{name} = {cell} of the first matching row")
+    return js.Line(guard + js.assign("current", name, js.element("$row", cell)), span)

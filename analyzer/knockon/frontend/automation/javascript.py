@@ -1,0 +1,167 @@
+"""Generated JavaScript, kept as lines that each know what in the export they stand for.
+
+Generated variables start with `$`, so that the user's embedded scripts do not meet them.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple, TypeAlias
+
+import tree_sitter
+import tree_sitter_javascript
+
+from knockon.ir.source import Script, Span
+
+_GAP = "__knockon.gap("
+_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_COMMENT_OR_STRING = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/""", re.DOTALL)
+
+
+class Line(NamedTuple):
+    text: str
+    span: Span
+
+
+Lines: TypeAlias = list[Line]
+
+
+def at(span: Span, *texts: str) -> Lines:
+    return [Line(text, span) for text in texts]
+
+
+def to_script(lines: Lines) -> Script:
+    """The lines as the body of a function, so that they may `return`. Its value is the script's."""
+    wrapped = [Line("(function () {", lines[0].span), *lines, Line("})();", lines[-1].span)]
+    texts, spans = zip(*wrapped, strict=True)
+    return Script("\n".join(texts), spans[0].path, spans[0].line, origins=spans)
+
+
+def quote(text: str) -> str:
+    return json.dumps(text)
+
+
+def gap(reason: str) -> str:
+    return f"{_GAP}{quote(reason)})"
+
+
+def has_gap(lines: Lines) -> bool:
+    return any(_GAP in line.text for line in lines)
+
+
+def effect(kind: str, text: str) -> str:
+    return f"__knockon.effect({quote(kind)}, {text});"
+
+
+def any_of(tests: Iterable[str]) -> str:
+    return _joined(tests, " || ", "false")
+
+
+def all_of(tests: Iterable[str]) -> str:
+    return _joined(tests, " && ", "true")
+
+
+def _joined(tests: Iterable[str], operator: str, neutral: str) -> str:
+    parts = [test for test in tests if test != neutral] or [neutral]
+    return parts[0] if len(parts) == 1 else f"({operator.join(parts)})"
+
+
+def is_name(text: str) -> bool:
+    return _NAME.fullmatch(text) is not None
+
+
+def element(record: str, *path: str) -> str:
+    if not all(map(is_name, path)):
+        return gap(f"reads {'.'.join(path)!r}, which is not the name of a field")
+    return ".".join((record, *path))
+
+
+def assign(record: str, field: str, value: str) -> str:
+    if not is_name(field):
+        return gap(f"sets {field!r}, which is not the name of a field") + ";"
+    return f"{record}.{field} = {value};"
+
+
+def open_record(variable: str, table: str) -> str:
+    return f"var {variable} = new GlideRecord({quote(table)});"
+
+
+def query(variable: str, table: str, **equal: str) -> list[str]:
+    """Opens a record and finds the rows whose fields equal these expressions."""
+    terms = [f"{variable}.addQuery({quote(name)}, {value});" for name, value in equal.items()]
+    return [open_record(variable, table), *terms, f"{variable}.query();"]
+
+
+def insert(variable: str, table: str, *, quietly: bool = False, **values: str) -> list[str]:
+    """Inserts a row with these expressions as values; with `quietly`, running no rule."""
+    return [
+        open_record(variable, table),
+        f"{variable}.initialize();",
+        *(assign(variable, name, value) for name, value in values.items()),
+        *([f"{variable}.setWorkflow(false);"] if quietly else []),
+        f"{variable}.insert();",
+    ]
+
+
+def is_blank_query(encoded: str) -> bool:
+    return encoded.strip().removesuffix("EQ").strip("^") == ""
+
+
+def matches(record: str, encoded: str, *, blank: bool = True) -> str:
+    """Tests a record in memory, as a rule's filter does. `blank` is what an empty condition means."""
+    if is_blank_query(encoded):
+        return json.dumps(blank)
+    return f"GlideFilter.checkRecord({record}, {quote(encoded.strip())})"
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT_OR_STRING.sub(lambda found: found[1] or " ", text).strip()
+
+
+def is_stock(script: Script | None) -> bool:
+    """Whether a script setting holds nothing but the comments that the form offers."""
+    return script is None or not without_comments(script.text)
+
+
+@cache
+def _parser() -> tree_sitter.Parser:
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_javascript.language()))
+
+
+def _parses(text: str) -> bool:
+    return not _parser().parse(text.encode(errors="replace")).root_node.has_error
+
+
+def inline(expression: str) -> str:
+    """A user's expression, on one line."""
+    text = " ".join(without_comments(expression).rstrip("; \t\r\n").splitlines())
+    if _parses(text) and _parses(f"({text})"):
+        return f"({text})"
+    return gap(f"evaluates {expression.strip()[:60]!r}, which is not one JavaScript expression")
+
+
+def call_script(script: Script, *, result: str = "", answer: bool = False, **arguments: str) -> Lines:
+    """Runs a user's script in a function of its own. `result` receives its `answer`, or what it returns."""
+    span = script.span_at(0)
+    receiver = f"var {result} = " if result else ""
+    # Embedded as it is, one broken script would take the whole workflow with it.
+    if not _parses(script.text):
+        return at(span, receiver + gap("runs a script that has a syntax error") + ";")
+    return [
+        *at(span, f"{receiver}(function ({', '.join(arguments)}) {{" + " var answer;" * answer),
+        *(Line(text, script.span_at(row)) for row, text in enumerate(script.lines)),
+        *at(span, ";return answer; " * answer + f"}})({', '.join(arguments.values())});"),
+    ]
+
+
+def evaluate_script(script: Script, result: str, **arguments: str) -> Lines:
+    """Puts a script's verdict in `result`: its `answer` if it sets one, else the value of its last statement."""
+    if re.search(r"\banswer\s*=(?!=)", without_comments(script.text)):
+        return call_script(script, result=result, answer=True, **arguments)
+    source = script.text.encode(errors="replace")
+    nodes = _parser().parse(source).root_node.named_children
+    if statements := [node for node in nodes if node.type == "expression_statement"]:
+        source = source[: statements[-1].start_byte] + b";return " + source[statements[-1].start_byte :]
+    origins = tuple(script.span_at(row) for row in range(len(script.lines)))
+    return call_script(Script(source.decode(), origins=origins), result=result, **arguments)

@@ -1,0 +1,78 @@
+"""SLA definitions: a task's save attaches, stops, resets, cancels, pauses and resumes its task_sla rows (P125)."""
+
+from collections.abc import Iterator
+
+from knockon.frontend.automation import javascript as js
+from knockon.frontend.automation.index import ON_WRITE, RecordIndex
+from knockon.frontend.automation.javascript import Lines, at, quote
+from knockon.frontend.automation.runs import CURRENT_ID
+from knockon.ir.rules import Phase, Rule, RuleKind, Trigger
+from knockon.ir.source import Span
+from knockon.readers.record import Record
+
+TASK_SLAS = "task_sla"
+# The order of the platform's own rule, Run SLAs.
+_ORDER = 101
+_NOW = "new GlideDateTime().getValue()"
+
+
+def slas(index: RecordIndex) -> Iterator[Rule]:
+    for definition in index.active("contract_sla"):
+        source = index.source(definition, RuleKind.SLA)
+        decision = _decision(definition, source.span)
+        yield source.rule(
+            Trigger(definition.get("collection"), Phase.AFTER, ON_WRITE, _ORDER),
+            decision + _transition(definition, source.span),
+            condition=decision + at(source.span, 'return $stage != "" || $attach;'),
+        )
+
+
+def _holds(definition: Record, name: str) -> str:
+    return js.matches("current", definition.get(f"{name}_condition"), blank=False)
+
+
+def _decision(definition: Record, span: Span) -> Lines:
+    """Sets `$stage` to the running SLA's next stage, if it has one, and `$attach` if a new one starts."""
+    start, stop, reset, pause, resume = (
+        _holds(definition, name) for name in ("start", "stop", "reset", "pause", "resume")
+    )
+    cancels = {"on_condition": _holds(definition, "cancel"), "never": "false"}
+    cancel = cancels.get(definition.get("when_to_cancel"), f"!{start}")
+    if definition.get("when_to_resume") != "on_condition" or resume == "false":
+        resume = f"!{pause}"
+
+    def under(name: str, text: str) -> Lines:
+        return at(definition.span(f"{name}_condition") if definition.get(f"{name}_condition") else span, text)
+
+    running = js.query("$sla", TASK_SLAS, task=CURRENT_ID, sla=quote(definition.sys_id), active="true")
+    return [
+        *at(span, *running, 'var $stage = "", $attach = false;'),
+        *under("start", f"if (!$sla.next()) $attach = {start} && !{stop} && !{cancel};"),
+        *under("stop", f'else if ({stop}) $stage = "completed";'),
+        *under("reset", f'else if ({reset} && {start}) {{ $stage = "completed"; $attach = true; }}'),
+        *under("cancel", f'else if ({cancel}) $stage = "cancelled";'),
+        *under("resume", f'else if ($sla.stage == "paused") {{ if ({resume}) $stage = "in_progress"; }}'),
+        *under("pause", f'else if ({pause}) $stage = "paused";'),
+    ]
+
+
+def _transition(definition: Record, span: Span) -> Lines:
+    stage = f'{_holds(definition, "pause")} ? "paused" : "in_progress"'
+    attached = {
+        "task": CURRENT_ID,
+        "sla": quote(definition.sys_id),
+        "stage": stage,
+        "active": "true",
+        "start_time": _NOW,
+    }
+    return at(
+        span,
+        'if ($stage != "") {',
+        "$sla.stage = $stage;",
+        f'if ($stage == "completed" || $stage == "cancelled") {{ $sla.active = false; $sla.end_time = {_NOW}; }}',
+        "$sla.update();",
+        "}",
+        "if ($attach) {",
+        *js.insert("$new", TASK_SLAS, quietly=False, **attached),
+        "}",
+    )
