@@ -57,7 +57,7 @@ def run_lint(program: Program) -> list[Finding]:
         owner = (
             RuleRef(include.name, include.sys_id, include.script.path, include.script.first_line) if include else rule
         )
-        table = hit.table or (survey.table if survey else "")
+        table = hit.table or (survey.table if survey and not include else "")
         key = check.code, owner, replace(hit, span=Span(), related=()) if owner else hit
         defect = defects.setdefault(key, _Defect(check, hit, table, owner if include else None))
         defect.places.update(dict.fromkeys([Place(hit.span, rule=owner), *hit.related]))
