@@ -18,6 +18,7 @@ PILL = re.compile(r"\{\{([^{}]*)\}\}")
 _MARKER = re.compile(r"knockon_pill_(\d+)_")
 _SCRIPT_DATA = re.compile(r"\bfd_data\.(\w+)\.(\w+)", re.ASCII)
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?", re.ASCII)
+_EQUALITIES = (Operator.EQUALS, Operator.NOT_EQUALS)
 _COMPARISONS = {
     Operator.EQUALS: "{0} == {1}",
     Operator.NOT_EQUALS: "{0} != {1}",
@@ -122,7 +123,7 @@ class Pills:
 
         code = js.without_comments(script.text)
         body = Script(_SCRIPT_DATA.sub(named, code), script.path, script.first_line, keeps_lines=False)
-        return js.call_script(body, result=result) if code else at(script.span_at(0), f'var {result} = "";')
+        return js.call_script(body, result) if code else at(script.span_at(0), f'var {result} = "";')
 
     def test(self, condition: str, record: str = "") -> str:
         """A condition whose terms start with a pill, or else with a field of `record`."""
@@ -180,6 +181,9 @@ def _test(term: Term[str], values: Mapping[str, Value], record: str) -> str:
     operator, operand = _operand(term, values)
     if subject is None or operator not in _COMPARISONS or term.value.startswith("javascript:"):
         return js.gap("tests a data pill in a way that is not modelled")
-    if not term.value and operator in (Operator.EQUALS, Operator.NOT_EQUALS):
+    if not term.value and operator in _EQUALITIES:
         operator = Operator.IS_EMPTY if operator is Operator.EQUALS else Operator.IS_NOT_EMPTY
-    return f"({_COMPARISONS[operator].format(subject.code, term.value if _NUMBER.fullmatch(term.value) else operand)})"
+    # As a number, zero would equal an empty value.
+    if _NUMBER.fullmatch(term.value) and (term.value != "0" or operator not in _EQUALITIES):
+        operand = term.value
+    return f"({_COMPARISONS[operator].format(subject.code, operand)})"

@@ -11,8 +11,8 @@ from typing import Any
 from knockon.frontend.automation.index import RecordIndex, label_of
 from knockon.ir.source import Script, Span
 from knockon.readers.record import Record
+from knockon.runtime.limits import FLOW_VALUE_SIZE
 
-MAX_INPUT_BYTES = 8 * 2**20
 MAX_NESTING = 40
 SUBFLOW = "subflow"
 
@@ -104,8 +104,9 @@ class Step:
     def span(self) -> Span:
         detail = " ".join((self.get("values") or self.get("condition")).removesuffix("^EQ").split())
         detail = re.sub(r"\{\{[0-9a-f-]{32,36}\.", "{{", detail)
-        title = " ".join(filter(None, (self.record.get("order"), self.label, self.get("table"))))
-        return Span(self.record.path, self.record.line, f"step {title}: {detail}" if detail else f"step {title}")
+        number = self.record.get("order")
+        title = " ".join(filter(None, (number and f"step {number}", self.label, self.get("table"))))
+        return Span(self.record.path, self.record.line, f"{title}: {detail}" if detail else title)
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,7 +147,7 @@ def _flow(index: RecordIndex, record: Record) -> Flow:
         )
 
     trigger = next(iter(owned(TRIGGER_TABLES)), None)
-    return Flow(record, trigger and _trigger(index, record, trigger), tree("", 0))
+    return Flow(record, _trigger(index, record, trigger) if trigger else None, tree("", 0))
 
 
 def _position(step: Record) -> tuple[list[int], str]:
@@ -158,7 +159,7 @@ def _trigger(index: RecordIndex, flow: Record, record: Record) -> Step:
     compiled = index.get("sys_flow_record_trigger", flow.get("remote_trigger_id") or record.get("remote_sys_id"))
     inputs = {**(compiled.fields if compiled else {}), **{name: text for name, text in step.inputs.items() if text}}
     kind = record.get("trigger_type")
-    return Step(record, kind, kind, inputs, is_readable=step.is_readable)
+    return Step(record, "trigger on", kind, inputs, is_readable=step.is_readable)
 
 
 def _step(index: RecordIndex, record: Record, children: tuple[Step, ...] | None) -> Step:
@@ -215,7 +216,7 @@ def _decoded(encoded: str) -> Any:
     if not encoded or encoded.startswith(("{", "[")):
         return json.loads(encoded or "[]")
     inflater = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
-    content = inflater.decompress(base64.b64decode(encoded), MAX_INPUT_BYTES)
+    content = inflater.decompress(base64.b64decode(encoded), FLOW_VALUE_SIZE.most)
     if not inflater.eof:
         raise ValueError("cut short, or too large")
     return json.loads(content)

@@ -16,6 +16,8 @@ from knockon.frontend.automation.runs import step_key
 MAX_STEPS = 500
 MAX_CALLS = 8
 
+_TESTS = ("if", "elseif")
+
 
 @dataclass(slots=True)
 class Node:
@@ -42,6 +44,8 @@ class Node:
     def own_lines(self) -> Lines:
         action = self.action
         waiting = action.wait.gate + at(action.wait.span, action.passes, action.wait.subject) if action.wait else []
+        if any(each.action.wait for child in self.children for each in child.walk()):
+            waiting += at(action.step.span, self.reclosing)
         return action.lines + waiting + action.ending + self.closing
 
 
@@ -81,13 +85,14 @@ class FlowTree:
             self._count += 1
             key = step_key(call.key, step.record.sys_id)
             node = Node(Action(step, key, f"$step{self._count}", call.pills, self.tables), self._count, in_loop)
-            follows_if = bool(nodes) and nodes[-1].action.step.kind in ("if", "elseif") and not nodes[-1].reopening
+            follows_if = bool(nodes) and nodes[-1].action.step.kind in _TESTS
             try:
                 self._lower(node, call, follows_if=follows_if, can_leave=can_leave)
             except Unmodelled as reason:
                 unknown = js.gap(f"has a step {step.label!r} that {reason}")
-                node.action.lines = at(step.span, f"if ({unknown}) {{" if step.children else f"{unknown};")
-                if step.children:
+                is_block = bool(step.children) or step.kind in _TESTS
+                node.action.lines = at(step.span, f"if ({unknown}) {{" if is_block else f"{unknown};")
+                if is_block:
                     self._enclose(node, call, can_leave=can_leave)
             self._publish(node, call, node.action.outputs)
             self._tally.note(step.record.sys_id, not js.has_gap(node.own_lines))
@@ -112,14 +117,12 @@ class FlowTree:
             raise Unmodelled("has inputs which cannot be read")
         match step.kind:
             case "if" | "elseif" | "else":
-                node.is_else = step.kind != "if"
-                if node.is_else and not follows_if:
-                    node.is_else = False
+                if step.kind != "if" and not follows_if:
                     raise Unmodelled("follows no If")
+                node.is_else = step.kind != "if"
                 test = "" if step.kind == "else" else f"if ({call.pills.test(step.get('condition'))}) "
                 action.emit(f"{'else ' * node.is_else}{test}{{")
                 self._enclose(node, call, can_leave=can_leave)
-                node.reopening = node.reclosing = ""
             case "foreach":
                 self._for_each(node, call)
             case "dothefollowinguntil" | "dothefollowing" | "dountil":
@@ -136,7 +139,7 @@ class FlowTree:
                 for name in dict.fromkeys([*step.inputs, *step.scripts]):
                     value = action.value(name, step.inputs.get(name, ""))
                     # A pill's element would follow its record as that changes.
-                    action.emit(f'{call.slot(kind, name)} = {value} === null ? "" : String({value});')
+                    action.emit(f"{call.slot(kind, name)} = String({value});")
             case _ if step.kind == SUBFLOW:
                 self._subflow(node, call)
             case _ if step.kind in ACTIONS:

@@ -113,7 +113,7 @@ class _Lowering:
         restored = [
             f'{name}.get("sys_id", {RUN}.getValue({quote(column)}));'
             if name in self.tables
-            else f"{name} = {RUN}.getValue({quote(column)});"
+            else f'{name} = {RUN}.getValue({quote(column)}) || "";'
             for name, column in self._kept(node).items()
         ]
         if self.table:
@@ -145,7 +145,7 @@ class _Lowering:
         """Each record is opened once, up front, so that it is the same object on every path."""
         names = self._variables(body)
         declared = [
-            js.open_record(name, self.tables[name]) if name in self.tables else f"var {name} = null;" for name in names
+            js.open_record(name, self.tables[name]) if name in self.tables else f'var {name} = "";' for name in names
         ]
         return at(self.source.span, *declared)
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 
 from knockon.frontend.automation.javascript import Lines, to_script
+from knockon.frontend.business_rules import DEFAULT_ORDER
 from knockon.frontend.encoded_query import parse_query
+from knockon.frontend.scopes import Scopes
 from knockon.ir.program import Inventory
 from knockon.ir.rules import Operation, Rule, RuleKind, Trigger
 from knockon.ir.schema import Schema
@@ -16,12 +17,12 @@ from knockon.servicenow.values import number_of
 ON_INSERT = frozenset({Operation.INSERT})
 ON_UPDATE = frozenset({Operation.UPDATE})
 ON_WRITE = ON_INSERT | ON_UPDATE
-DEFAULT_ORDER = 100
 
 
 class RecordIndex:
-    def __init__(self, records: Iterable[Record], schema: Schema) -> None:
+    def __init__(self, records: Sequence[Record], schema: Schema) -> None:
         self.schema = schema
+        self._scopes = Scopes(records)
         self._tables: dict[str, list[Record]] = {}
         self._groups: dict[tuple[str, str], dict[str, list[Record]]] = {}
         for record in records:
@@ -47,10 +48,10 @@ class RecordIndex:
         return Inventory(len(self.all(table)), len(self.active(table)))
 
     def source(self, record: Record, kind: RuleKind, *, name: str = "", sys_id: str = "") -> "RuleSource":
-        application = self.get("sys_app", record.get("sys_scope"))
-        scope = (application and application.get("scope")) or "global"
         name = name or name_of(record)
-        return RuleSource(sys_id or record.sys_id, name, Span(record.path, record.line, name), kind, scope)
+        return RuleSource(
+            sys_id or record.sys_id, name, Span(record.path, record.line, name), kind, self._scopes.of(record)
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +115,7 @@ def label_of(record: Record, name: str) -> str:
 
 
 def order_of(record: Record) -> int:
-    order: Fraction | None = number_of(record.get("order").replace(",", ""))
+    order = number_of(record.get("order").replace(",", ""))
     return DEFAULT_ORDER if order is None else int(order)
 
 

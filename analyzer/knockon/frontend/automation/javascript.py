@@ -6,12 +6,9 @@ Generated variables start with `$`, so that the user's embedded scripts do not m
 import json
 import re
 from collections.abc import Iterable
-from functools import cache
 from typing import NamedTuple, TypeAlias
 
-import tree_sitter
-import tree_sitter_javascript
-
+from knockon.frontend.scripts.syntax import Source
 from knockon.ir.source import Script, Span
 
 _GAP = "__knockon.gap("
@@ -124,13 +121,8 @@ def is_stock(script: Script | None) -> bool:
     return script is None or not without_comments(script.text)
 
 
-@cache
-def _parser() -> tree_sitter.Parser:
-    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_javascript.language()))
-
-
 def _parses(text: str) -> bool:
-    return not _parser().parse(text.encode(errors="replace")).root_node.has_error
+    return Source(Script(text), "").fault is None
 
 
 def inline(expression: str) -> str:
@@ -141,15 +133,22 @@ def inline(expression: str) -> str:
     return gap(f"evaluates {expression.strip()[:60]!r}, which is not one JavaScript expression")
 
 
-def call_script(script: Script, *, result: str = "", answer: bool = False, **arguments: str) -> Lines:
+def _sets_answer(script: Script) -> bool:
+    return re.search(r"\banswer\s*(=(?!=)|\.push\b)", without_comments(script.text)) is not None
+
+
+def call_script(script: Script, result: str = "", **arguments: str) -> Lines:
     """Runs a user's script in a function of its own. `result` receives its `answer`, or what it returns."""
+    answer = bool(result) and _sets_answer(script)
     span = script.span_at(0)
+    # A list of approvers starts empty, ready to be pushed to.
+    declared = "" if not answer else " var answer = [];" if "answer.push" in script.text else " var answer;"
     receiver = f"var {result} = " if result else ""
     # Embedded as it is, one broken script would take the whole workflow with it.
     if not _parses(script.text):
         return at(span, receiver + gap("runs a script that has a syntax error") + ";")
     return [
-        *at(span, f"{receiver}(function ({', '.join(arguments)}) {{" + " var answer;" * answer),
+        *at(span, f"{receiver}(function ({', '.join(arguments)}) {{" + declared),
         *(Line(text, script.span_at(row)) for row, text in enumerate(script.lines)),
         *at(span, ";return answer; " * answer + f"}})({', '.join(arguments.values())});"),
     ]
@@ -157,11 +156,11 @@ def call_script(script: Script, *, result: str = "", answer: bool = False, **arg
 
 def evaluate_script(script: Script, result: str, **arguments: str) -> Lines:
     """Puts a script's verdict in `result`: its `answer` if it sets one, else the value of its last statement."""
-    if re.search(r"\banswer\s*=(?!=)", without_comments(script.text)):
-        return call_script(script, result=result, answer=True, **arguments)
+    if _sets_answer(script):
+        return call_script(script, result, **arguments)
     source = script.text.encode(errors="replace")
-    nodes = _parser().parse(source).root_node.named_children
+    nodes = Source(script, "").root.named_children
     if statements := [node for node in nodes if node.type == "expression_statement"]:
         source = source[: statements[-1].start_byte] + b";return " + source[statements[-1].start_byte :]
     origins = tuple(script.span_at(row) for row in range(len(script.lines)))
-    return call_script(Script(source.decode(), origins=origins), result=result, **arguments)
+    return call_script(Script(source.decode(), origins=origins), result, **arguments)

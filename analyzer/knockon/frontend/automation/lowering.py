@@ -1,6 +1,6 @@
 """Every kind of automation other than business rules, lowered to ordinary rules."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from knockon.frontend.automation import unmodelled
@@ -78,7 +78,7 @@ class Automation:
     data: Mapping[str, Sequence[Mapping[str, str]]] = field(default_factory=dict)
 
 
-def lower_automation(records: Iterable[Record], schema: Schema, settings: Settings) -> Automation:
+def lower_automation(records: Sequence[Record], schema: Schema, settings: Settings) -> Automation:
     index = RecordIndex(records, schema)
     workflows, workflow_inventory = lower_workflows(index)
     flows, flow_inventory = lower_flows(index)

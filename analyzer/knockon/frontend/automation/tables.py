@@ -10,41 +10,25 @@ from knockon.frontend.automation.slas import TASK_SLAS
 from knockon.ir.rules import Rule
 from knockon.ir.schema import Column, FieldType, Origin, Table
 
-_MATCHERS = "dl_matcher"
-_COLUMNS: Mapping[str, Mapping[str, FieldType]] = {
-    WORKFLOW_RUNS: RUN_COLUMNS,
-    FLOW_RUNS: RUN_COLUMNS,
-    APPROVALS: {
-        "approver": FieldType.ID,
-        "sysapproval": FieldType.ID,
-        "document_id": FieldType.ID,
-        "source_table": FieldType.TEXT,
-        "state": FieldType.TEXT,
-        STEP_COLUMN: FieldType.TEXT,
-    },
-    TASK_SLAS: {
-        "task": FieldType.ID,
-        "sla": FieldType.ID,
-        "stage": FieldType.TEXT,
-        "active": FieldType.BOOLEAN,
-        "start_time": FieldType.DATE_TIME,
-        "end_time": FieldType.DATE_TIME,
-    },
-}
+_APPROVAL_COLUMNS = {STEP_COLUMN: FieldType.TEXT}
 
 
 def written_tables(rules: Sequence[Rule]) -> list[Table]:
     """Those of the engines' own tables that these rules use."""
-    scripts = (rule.script.text for rule in rules if rule.script and rule.script.origins)
-    opened = {table for text in scripts for table in re.findall(r'\$\w+ = new GlideRecord\("(\w+)"\)', text)}
-    return [_table(name, columns) for name, columns in _COLUMNS.items() if name in opened]
+    code = "\n".join(rule.script.text for rule in rules if rule.script and rule.script.origins)
+    opened = set(re.findall(r'\$\w+ = new GlideRecord\("(\w+)"\)', code))
+    saved = dict.fromkeys(sorted(re.findall(r"\$row\.(saved_\w+)", code)), FieldType.TEXT)
+    columns = {
+        **dict.fromkeys((WORKFLOW_RUNS, FLOW_RUNS), RUN_COLUMNS | saved),
+        APPROVALS: _APPROVAL_COLUMNS,
+        TASK_SLAS: {},
+    }
+    return [_table(name, own) for name, own in columns.items() if name in opened]
 
 
 def matcher_tables(index: RecordIndex) -> Iterator[Table]:
     names = sorted({lookup.get("matcher_table") for lookup in index.active("dl_definition")})
-    if names:
-        yield _table(_MATCHERS, {"active": FieldType.BOOLEAN, "order": FieldType.INTEGER})
-    yield from (Table(name, _MATCHERS) for name in names if name not in index.schema.tables)
+    return (Table(name, "dl_matcher") for name in names if name not in index.schema.tables)
 
 
 def _table(name: str, columns: Mapping[str, FieldType]) -> Table:

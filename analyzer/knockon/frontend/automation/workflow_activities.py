@@ -203,7 +203,7 @@ def _scripted_decision(activity: Activity) -> Lines:
     if script is None or re.search(r"\b(counts|approvalIDs|groups)\b", js.without_comments(script.text)):
         lines = at(span, f"{DECISION} = {js.gap('decides an approval by a script that counts the votes')};")
     else:
-        lines = js.call_script(script, result=DECISION, answer=True)
+        lines = js.call_script(script, DECISION)
     return lines + at(span, f'if ({DECISION} != "approved" && {DECISION} != "rejected") return;')
 
 

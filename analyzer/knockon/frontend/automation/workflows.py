@@ -13,7 +13,7 @@ from knockon.frontend.automation.attachments import attached_start
 from knockon.frontend.automation.index import ON_INSERT, RecordIndex, StepTally, order_of
 from knockon.frontend.automation.javascript import Lines, at, quote
 from knockon.frontend.automation.runs import CURRENT_ID, RUN, WORKFLOW_RUNS, Runs, Wait, reload, set_state, wake
-from knockon.frontend.automation.workflow_graph import WorkflowGraph, after
+from knockon.frontend.automation.workflow_graph import Edge, WorkflowGraph, after
 from knockon.frontend.automation.workflow_records import Workflow, read_workflows
 from knockon.ir.program import Inventory
 from knockon.ir.rules import Phase, Rule, RuleKind, Trigger
@@ -141,15 +141,19 @@ class _Lowering:
             targets = (edge.target for edge in self.graph.nodes[key].edges)
             reentered |= dict.fromkeys(target for target in targets if position[target] <= position[key])
         if reentered:
-            lines = [*at(span, "do {"), *lines, *at(span, f"}} while ({' || '.join(map(self.flags.get, reentered))});")]
+            lines = [
+                *at(span, "do {"),
+                *lines,
+                *at(span, f"}} while ({' || '.join(self.flags[key] for key in reentered)});"),
+            ]
         flags = ", ".join(f"{self.flags[key]} = {'true' if key == start else 'false'}" for key in order)
         return [*at(span, f"var {flags}, $ended = false;"), *lines, *self._cancel_other_branches(order)]
 
     def _node(self, key: str) -> Lines:
         node, flag = self.graph.nodes[key], self.flags[key]
-        exits = [f"if ({edge.test}) {{ {self._go_to(edge.target)} }}" for edge in node.edges]
+        exits = [self._transition(edge) for edge in node.edges]
         lines = node.lines + at(node.span, *exits)
-        if node.wait:
+        if node.wait and not any(edge.test == "true" for edge in node.edges):
             saved = {f"saved_{name.lower()}": f"workflow.scratchpad.{name}" for name in self._scratchpad}
             otherwise = at(node.span, "else {" if exits else "{")
             lines += [*otherwise, *self.runs.suspend(node.wait, CURRENT_ID, saved), *at(node.span, "}")]
@@ -159,9 +163,11 @@ class _Lowering:
             lines += at(node.span, "$ended = true;")
         return [*at(node.span, f"if ({flag}) {{", f"{flag} = false;"), *lines, *at(node.span, "}")]
 
-    def _go_to(self, key: str) -> str:
+    def _transition(self, edge: Edge) -> str:
+        key = edge.target
         arrival = self.runs.note(CURRENT_ID, '"arrived"', "Join", step=quote(key)) if self._counts_arrivals(key) else []
-        return " ".join([f"{self.flags[key]} = true;", *arrival])
+        taken = " ".join([f"{self.flags[key]} = true;", *arrival])
+        return taken if edge.test == "true" else f"if ({edge.test}) {{ {taken} }}"
 
     def _counts_arrivals(self, key: str) -> bool:
         """Whether this is a Join that goes on differently when a branch has passed it by."""
