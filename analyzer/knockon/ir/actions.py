@@ -43,6 +43,8 @@ class State:
 
     tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
     session: Session = Session()
+    # Tables that are listed without being whole, such as one that holds only what earlier steps inserted.
+    partial: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)

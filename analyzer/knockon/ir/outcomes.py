@@ -7,6 +7,8 @@ from knockon.ir.rules import Operation
 from knockon.ir.source import Gap, RuleRef, Span
 
 DELETED = "DELETED"
+# Stands in a stored value for text that came from something unmodelled.
+UNKNOWN = "«?»"
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +100,10 @@ class Outcome:
     ties: tuple[tuple[str, ...], ...] = ()
     # The (table, field) pairs that end differently under another order of tied rules, where that was tried.
     order_sensitive: tuple[tuple[str, str], ...] = ()
+    # The sys_ids of the rows that it added.
+    inserted: tuple[str, ...] = ()
+    # The stored rows consulted: ("", "sys_id", id), (root table, field, value in lower case) or (root table, "", "").
+    lookups: frozenset[tuple[str, str, str]] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,3 +112,5 @@ class Prediction:
     # The state that the last action left.
     state: State
     notes: tuple[str, ...] = ()
+    # The state that the first action met.
+    start: State = State()

@@ -1,0 +1,42 @@
+"""Predicts what actions will change."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from knockon.api.inputs import Actions, invariants_of, state_of
+from knockon.api.loading import PathName, Paths
+from knockon.errors import InputError
+from knockon.frontend.actions import read_steps
+from knockon.ir.actions import State
+from knockon.ir.outcomes import Prediction
+from knockon.ir.program import Program
+from knockon.readers.state import STATE_FORMAT_VERSION
+from knockon.report.witness import state_json
+from knockon.runtime.files import write_whole
+from knockon.simulator import rollout
+
+
+def predict(
+    program: Program, actions: Actions, *, state: Paths = (), invariants: Paths = (), model: PathName | None = None
+) -> Prediction:
+    """Every change that these actions cause, each on the state that the last one left.
+
+    An action is text such as `update incident INC0010042 set state=Resolved`, or `@FILE` for a JSON list.
+    With no `state`, the records that the actions name are fresh ones. `model` is a file that `learn` wrote.
+    """
+    arguments = [actions] if isinstance(actions, str) else list(actions)
+    if not arguments:
+        raise InputError("Give at least one action, as in --action 'update incident INC0010042 set state=Resolved'.")
+    steps, start, wanted = read_steps(arguments, program), state_of(program, state), invariants_of(program, invariants)
+    if model is None and not program.settings.tools and all(len(step) == 1 for step in steps):
+        return rollout.predict(program, start, [action for (action,) in steps], wanted)
+    from knockon.history.forecast import forecast
+    from knockon.history.model import read_model
+
+    prediction = forecast(program, start, steps, None if model is None else read_model(Path(model)), wanted)
+    return replace(prediction, start=start or State())
+
+
+def save_state(state: State, path: Path) -> None:
+    write_whole(path, json.dumps({"format_version": STATE_FORMAT_VERSION, **state_json(state)}, indent=2) + "\n")

@@ -1,0 +1,45 @@
+"""knockon predict"""
+
+from pathlib import Path
+
+import click
+
+from knockon.cli import options
+
+
+@click.command("predict")
+@options.source(required=False)
+@options.action
+@options.state
+@options.invariants
+@click.option("--model", type=options.EXISTING_FILE, help="Add the effects in a model that learn wrote.")
+@click.option("--save-state", type=options.NEW_FILE, help="Write the records as the last action leaves them.")
+@options.output()
+def command(
+    source: options.Source,
+    actions: tuple[str, ...],
+    state: tuple[Path, ...],
+    invariants: tuple[Path, ...],
+    model: Path | None,
+    save_state: Path | None,
+    output: options.Output,
+) -> int:
+    """Show every change that these actions cause, step by step.
+
+    The rules' own scripts are run on the records of --state, or on fresh records. Exits with 1 if an invariant breaks.
+    """
+    from knockon.api import prediction as predicting
+    from knockon.api.loading import require_automation
+    from knockon.report.prediction import prediction_text
+    from knockon.report.prediction_json import prediction_json
+
+    program = source.load()
+    # Tables alone are worth predicting from: they have defaults and cascade rules.
+    has_tables = any(table.complete for table in program.schema.tables.values())
+    if source.paths and not (model or has_tables):
+        require_automation(program)
+    prediction = predicting.predict(program, actions, state=state, invariants=invariants, model=model)
+    if save_state:
+        predicting.save_state(prediction.state, save_state)
+    output.show(lambda: prediction_text(prediction, program.schema), lambda: prediction_json(prediction))
+    return options.FOUND if any(step.violations for step in prediction.steps) else options.PASSED

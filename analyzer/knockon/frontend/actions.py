@@ -1,0 +1,144 @@
+"""Actions, from the action language (grammars/action.lark) or from JSON. Names and labels stay as they were given."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from knockon.errors import InputError
+from knockon.frontend import tool_calls
+from knockon.ir.actions import Action
+from knockon.ir.program import Program
+from knockon.ir.rules import Operation
+from knockon.ir.schema import Origin, Schema
+from knockon.readers.json_input import load_json, value_text
+from knockon.readers.typed_values import choice_named, choices_text, suggestion
+from knockon.servicenow.values import CLEARING_TEXT, number_of
+
+if TYPE_CHECKING:
+    from lark import Lark
+
+ANY_VALUE = "?"
+
+_EXAMPLE = 'update incident INC0010042 set state=Resolved, close_notes="Fixed, thanks"'
+_ITEM_KEYS = ("table_name", "operation", "sys_id", "fields", "where")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", '"': '"', "'": "'"}
+
+
+def read_actions(arguments: Sequence[str], program: Program) -> list[Action]:
+    """Each argument is an action's text, or @FILE."""
+    return [action for step in read_steps(arguments, program) for action in step]
+
+
+def read_steps(arguments: Sequence[str], program: Program) -> list[list[Action]]:
+    """One list for each action or item given. A tool call can make any number of saves."""
+    steps: list[list[Action]] = []
+    for argument in arguments:
+        if not argument.startswith("@"):
+            steps.append([parse_action(argument, program.schema)])
+            continue
+        document = load_json(Path(argument[1:]))
+        for number, item in enumerate(document if isinstance(document, list) else [document], 1):
+            try:
+                steps.append(actions_from_json(item, program))
+            except InputError as error:
+                raise InputError(f"{argument[1:]}: item {number}: {error}") from error
+    return steps
+
+
+def actions_from_json(item: object, program: Program) -> list[Action]:
+    if isinstance(item, Mapping) and "action" in item:
+        item = item["action"]
+    if isinstance(item, str):
+        return [parse_action(item, program.schema)]
+    if not isinstance(item, Mapping):
+        raise InputError('an action is an object with "table_name" and "operation", or "tool_name" and "parameters".')
+    if "tool_name" in item:
+        return tool_calls.actions_of(item, program)
+    for key in item:
+        if hint := key not in _ITEM_KEYS and suggestion(key, _ITEM_KEYS):
+            raise InputError(f'an action has no key "{key}".{hint}')
+    operation, table, record = (value_text(item.get(key), key).strip() for key in ("operation", "table_name", "sys_id"))
+    if operation.lower() not in list(Operation) or not table:
+        raise InputError('an action needs a "table_name", and an "operation" that is insert, update or delete.')
+    fields = None if item.get("fields") is None else _json_values(item["fields"], "fields")
+    where = _json_values(item.get("where") or {}, "where")
+    return [_checked(Action(Operation(operation.lower()), table.lower(), record, fields, where))]
+
+
+def _json_values(given: object, key: str) -> dict[str, str]:
+    if not isinstance(given, Mapping):
+        raise InputError(f'"{key}" must be an object of field names and values.')
+    return {name.strip().lower(): value_text(value, name) for name, value in given.items()}
+
+
+@cache
+def _parser() -> "Lark":
+    from lark import Lark
+
+    return Lark(files("knockon.grammars").joinpath("action.lark").read_text("utf-8"), parser="lalr")
+
+
+def parse_action(text: str, schema: Schema) -> Action:
+    from lark import UnexpectedInput
+
+    try:
+        parts: list[Any] = _parser().parse(text).children
+    except UnexpectedInput as error:
+        at_end = getattr(getattr(error, "token", None), "type", "") == "$END"
+        rest = "" if at_end else text[error.pos_in_stream :]
+        where = f"at '{rest[:40]}'" if rest else "at its end"
+        raise InputError(f"The action '{text[:200]}' cannot be read {where}. An example: {_EXAMPLE}") from error
+    operation, table, record, conditions, assignments = parts
+    table = table.lower()
+    wanted = _values(conditions, table, schema) or {}
+    if None in wanted.values():
+        raise InputError(f"{ANY_VALUE} may stand only after set. To mean the character itself, put it in quotes.")
+    name = _unquoted(record.children[0]) if record else ""
+    where_values = {field: value or "" for field, value in wanted.items()}
+    return _checked(
+        Action(Operation(operation.lower()), table, name, _values(assignments, table, schema), where_values)
+    )
+
+
+def _checked(action: Action) -> Action:
+    if action.operation is Operation.DELETE and action.fields:
+        raise InputError(f"delete {action.table}: a delete sets no fields. To choose the records, use where.")
+    if action.operation is Operation.INSERT and action.where:
+        raise InputError(f"insert {action.table}: an insert takes no where. To give values, use set.")
+    return action
+
+
+def _values(clause: Any, table: str, schema: Schema) -> dict[str, str | None] | None:
+    if clause is None:
+        return None
+    values: dict[str, str | None] = {}
+    for token, value in (pair.children for pair in clause.children):
+        name = token.lower()
+        if name in values:
+            raise InputError(f"{table}.{name} is given twice. Give it once.")
+        is_bare = value is not None and value.type == "BARE"
+        if is_bare and value != ANY_VALUE:
+            _require_choice(schema, table, name, str(value))
+        values[name] = None if is_bare and value == ANY_VALUE else _unquoted(value) if value else ""
+    return values
+
+
+def _require_choice(schema: Schema, table: str, name: str, text: str) -> None:
+    """A field takes values beyond its choices, but a bare word that is none of them is most likely a slip."""
+    column, place = schema.column(table, name), f"{table}.{name}"
+    if not column.choices or text == CLEARING_TEXT or number_of(text) is not None:
+        return
+    hint = suggestion(text, [choice.label for choice in column.choices])
+    # An instance may well have added to the choices of a base table.
+    if choice_named(column, text, place) is None and (hint or column.origin is Origin.EXPORT):
+        remedy = "" if column.type.is_number else " To store it all the same, put it in quotes."
+        raise InputError(f"{place}: '{text}' is not one of {choices_text(column)}.{hint}{remedy}")
+
+
+def _unquoted(token: Any) -> str:
+    if token.type != "QUOTED":
+        return str(token)
+    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[0]), token[1:-1])

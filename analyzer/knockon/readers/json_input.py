@@ -1,0 +1,38 @@
+"""JSON that a person or an agent wrote: a state, or a list of actions."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from knockon.errors import InputError
+from knockon.runtime.files import read_text
+
+
+def load_json(path: Path) -> Any:
+    """A number with a fraction comes back as the text that spelled it."""
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key, value in pairs:
+            if found.setdefault(key, value) != value:
+                raise InputError(f'{path}: an object gives "{key}" twice. Keep one.')
+        return found
+
+    try:
+        return json.loads(read_text(path), object_pairs_hook=without_repeats, parse_float=str, strict=False)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}:{error.lineno}: is not valid JSON: {error.msg}.") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{path}: holds JSON that is nested too deeply, or a number that is too long.") from error
+
+
+def value_text(value: object, place: str) -> str:
+    """A field's value as text. The Table API's `{"value": ...}` is its value, and a list is joined by commas."""
+    if isinstance(value, dict) and "value" in value:
+        value = value["value"]
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        value = ",".join(value)
+    if isinstance(value, dict | list):
+        raise InputError(f"{place}: a value must be text, a number, true, false or null.")
+    text = value if isinstance(value, str) else "" if value is None else json.dumps(value)
+    return text if text.isascii() else text.encode(errors="replace").decode()

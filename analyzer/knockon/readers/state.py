@@ -1,0 +1,158 @@
+"""The starting records: knockon's own JSON, or list exports in any format."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from knockon.errors import InputError
+from knockon.ir.actions import Session, State
+from knockon.ir.schema import Column, FieldType, Schema
+from knockon.readers.exports import read_exports
+from knockon.readers.headings import FROM_SHEET, named_fields
+from knockon.readers.json_input import load_json, value_text
+from knockon.readers.known_tables import table_named_by
+from knockon.readers.typed_values import NAMING_FIELDS, stored_value, suggestion
+from knockon.servicenow.values import is_sys_id
+
+STATE_FORMAT_VERSION = 1
+
+_JSON_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
+_EXPORT_KEYS = {"result", "records"}
+_SESSION_KEYS = ("user", "roles", "interactive", "now", "order")
+
+
+def read_state(paths: Sequence[Path], schema: Schema) -> State:
+    """The files add up. Where two give the same record, the later one's fields win."""
+    reader = _StateReader(schema)
+    for path in map(Path, paths):
+        document = load_json(path) if _is_json_object(path) else None
+        if document is None or _EXPORT_KEYS & document.keys():
+            reader.add_export(path)
+        else:
+            reader.add_document(document, path)
+    return reader.state()
+
+
+def _is_json_object(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return _JSON_OBJECT.match(file.read(4096)) is not None
+    except OSError:
+        return False
+
+
+class _StateReader:
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._tables: dict[str, dict[str, dict[str, str]]] = {}
+        self._partial: set[str] = set()
+        self._session: dict[str, Any] = {}
+        # References that may hold a name, each with its row and its place.
+        self._references: list[tuple[dict[str, str], Column, str]] = []
+        self._names: dict[str, dict[str, list[str]]] = {}
+
+    def add_export(self, path: Path) -> None:
+        export = read_exports([path])
+        for gap in export.gaps:
+            raise InputError(f"{gap.span.path}:{gap.span.line}: cannot be used as a state: {gap.reason}.")
+        if not export.records:
+            if path.is_dir() or not table_named_by(path.as_posix()):
+                raise InputError(f"{path}: holds no records. Give a JSON state or a list export.")
+            self._tables.setdefault(table_named_by(path.as_posix()), {})
+        for record in sorted(export.records, key=lambda record: (record.path, record.line)):
+            place = f"{record.path}:{record.line}"
+            if not record.table:
+                raise InputError(f"{place}: nothing says which table this is. Name the file after the table.")
+            fields = dict(named_fields(record, self._schema))
+            if record.hints.get(FROM_SHEET):
+                # A sheet shows the class by its label, which the reader has already made the record's table.
+                fields.pop("sys_class_name", None)
+            self._add_row(record.table, fields, place)
+
+    def add_document(self, document: dict[str, Any], path: Path) -> None:
+        version = document.pop("format_version", None)
+        if version not in (None, STATE_FORMAT_VERSION):
+            raise InputError(f"{path}: has format_version {version}, which this version of knockon cannot read.")
+        self._session |= _session_of(document.pop("session", None) or {}, f"{path}: session")
+        partial = _texts(document.pop("partial_tables", []), f"{path}: partial_tables")
+        for name, rows in document.items():
+            table = name.strip().lower() if not name.startswith("?") else name
+            if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+                raise InputError(
+                    f'{path}: "{name}" must be a list of records, as in {{"{name}": [{{"sys_id": "..."}}]}}.'
+                )
+            self._tables.setdefault(table, {})
+            (self._partial.add if table in partial else self._partial.discard)(table)
+            seen: set[str] = set()
+            for number, row in enumerate(rows, 1):
+                place = f"{path}: {table} record {number}"
+                fields = {key.strip().lower(): value_text(value, f"{place}, {key}") for key, value in row.items()}
+                if fields.get("sys_id") in seen:
+                    raise InputError(f"{place}: another record has the sys_id {fields['sys_id']}. Give each its own.")
+                if any(fields.values()):
+                    # A file that knockon wrote holds stored values, even those that do not fit their fields.
+                    seen.add(self._add_row(table, fields, place, as_stored=version is not None))
+
+    def _add_row(self, table: str, fields: dict[str, str], place: str, as_stored: bool = False) -> str:
+        rows = self._tables.setdefault(table, {})
+        sys_id = fields.pop("sys_id", "").strip() or hashlib.sha256(f"{table} {len(rows)}".encode()).hexdigest()[:32]
+        row = rows.setdefault(sys_id, {"sys_id": sys_id})
+        own_table = fields.get("sys_class_name") or table
+        for name, text in fields.items():
+            column = self._schema.column(own_table, name)
+            row[name] = text if as_stored else stored_value(column, text, f"{place}, {name}")
+            if column.type is FieldType.REFERENCE and text and not as_stored and not is_sys_id(text):
+                self._references.append((row, column, f"{place}, {name}"))
+        return sys_id
+
+    def state(self) -> State:
+        for row, column, place in self._references:
+            row[column.name] = self._sys_id_named(column.reference, row[column.name], place)
+        if user := self._session.get("user"):
+            self._session["user"] = self._sys_id_named("sys_user", user, "session, user")
+        tables = {table: list(rows.values()) for table, rows in self._tables.items()}
+        return State(tables, Session(**self._session), frozenset(self._partial))
+
+    def _sys_id_named(self, table: str, name: str, place: str) -> str:
+        """A list shows a reference as a name. One that names no record of the state is kept as it is."""
+        if any(name in rows for rows in self._tables.values()):
+            return name
+        if table not in self._names:
+            self._names[table] = {}
+            for known, sys_id in dict.fromkeys(self._names_in(table)):
+                self._names[table].setdefault(known, []).append(sys_id)
+        found = self._names[table].get(name.strip().lower(), [name])
+        if len(found) > 1:
+            raise InputError(
+                f"{place}: '{name}' names {len(found)} records of {table}. Export sys_ids instead of names."
+            )
+        return found[0]
+
+    def _names_in(self, table: str) -> Iterator[tuple[str, str]]:
+        fields = (self._schema.display_field(table), *NAMING_FIELDS)
+        for listed, rows in self._tables.items():
+            if self._schema.overlap(listed, table):
+                yield from ((row[f].lower(), sys_id) for sys_id, row in rows.items() for f in fields if row.get(f))
+
+
+def _texts(given: object, place: str) -> tuple[str, ...]:
+    return tuple(filter(None, (item.strip() for item in value_text(given, place).split(","))))
+
+
+def _session_of(given: object, place: str) -> dict[str, Any]:
+    if not isinstance(given, Mapping):
+        raise InputError(f"{place}: must be an object with any of {', '.join(_SESSION_KEYS)}.")
+    session: dict[str, Any] = {}
+    for key, value in given.items():
+        if key not in _SESSION_KEYS:
+            raise InputError(f"{place}: has no key {key}.{suggestion(key, _SESSION_KEYS)}")
+        if value is None:
+            continue
+        kind = {"interactive": FieldType.BOOLEAN, "now": FieldType.DATE_TIME}.get(key, FieldType.TEXT)
+        text = stored_value(Column("", key, kind), value_text(value, f"{place}, {key}"), f"{place}, {key}")
+        session[key] = (
+            _texts(text, place) if key in ("roles", "order") else text == "1" if key == "interactive" else text
+        )
+    return session

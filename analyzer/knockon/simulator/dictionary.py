@@ -1,0 +1,109 @@
+"""The schema's own part in a save: defaults, numbers, stamps, unique fields, and the write itself."""
+
+from collections.abc import Iterator
+from itertools import count
+
+from knockon.ir.outcomes import DELETED, UNKNOWN
+from knockon.ir.schema import Column, FieldType, OnDelete
+from knockon.servicenow.values import number_of
+from knockon.simulator.records import OpenRecord
+from knockon.simulator.step import Step
+from knockon.simulator.store import Stored
+
+_FIRST_NUMBER = 10_001
+
+
+def fill_defaults(step: Step, record: OpenRecord) -> None:
+    """Give a new record its sys_id, and its defaults and number where nothing was assigned (P95, P96)."""
+    table = record.table
+    if not record.sys_id:
+        record.values["sys_id"] = step.fresh_id(table)
+    for column in step.layouts.special(table):
+        if column.default and column.name not in record.values:
+            step.write(record, column.name, column.default, by_schema=True)
+    if prefix := step.schema.number_prefix(table):
+        field = (
+            "u_number" if step.schema.find(table, "u_number") and not step.schema.find(table, "number") else "number"
+        )
+        if field not in record.values:
+            numbers = (f"{prefix}{number:07}" for number in count(_FIRST_NUMBER + step.store.size(table)))
+            free = next(number for number in numbers if not step.store.select(table, field, [number]))
+            step.write(record, field, free, by_schema=True)
+
+
+def stamp_created(step: Step, record: OpenRecord) -> None:
+    """Done before the first rule of an insert (P57), unless `autoSysFields(false)` was called (P56)."""
+    if record.stamps:
+        name = step.user_name()
+        record.values.update(sys_created_on=step.now, sys_created_by=name, sys_mod_count="0")
+        record.values.update(sys_updated_on=step.now, sys_updated_by=name)
+
+
+def unsaved_values(record: OpenRecord) -> dict[str, str]:
+    """What an update writes: the fields that this object changed (P35), or has set back since it last wrote them."""
+    return {
+        name: value
+        for name, value in record.values.items()
+        if value != record.baseline.get(name, "") or value != record.flushed.get(name, value)
+    }
+
+
+def duplicate_field(step: Step, record: OpenRecord) -> str:
+    """The unique field, if any, whose new value another row already has (P101)."""
+    for column in step.layouts.special(record.table):
+        value = record.values.get(column.name, "")
+        if column.unique and value and UNKNOWN not in value and record.changed(column.name):
+            rivals = step.store.select(column.table, column.name, [value])
+            if any(rival.sys_id != record.sys_id for rival in rivals):
+                return column.name
+    return ""
+
+
+def write_row(step: Step, record: OpenRecord, found: Stored | None) -> bool:
+    """Insert the record, or with `found`, update that row. False when there was nothing to write (P25)."""
+    key = record.table, record.sys_id
+    values = unsaved_values(record) if found else {name: value for name, value in record.values.items() if value}
+    journals = step.layouts.journals(record.table)
+    for write in record.pending:
+        write.saved, write.sys_id = True, record.sys_id
+        # An entry that a later assignment replaced never reaches the journal.
+        if write.field not in journals or write is next(w for w in reversed(record.pending) if w.field == write.field):
+            step.ledger.add_saved(write, key)
+    record.pending = []
+    record.is_stored = True
+    if found and not values and not record.forced:
+        return False
+    if record.inexact or key in step.inexact:
+        step.inexact[key] = (step.inexact.get(key, set()) - set(values)) | record.inexact
+    record.flushed.update(values)
+    if found and record.stamps:
+        saves = int(number_of(found.row.get("sys_mod_count", "")) or 0) + 1
+        values.update(sys_updated_on=step.now, sys_updated_by=step.user_name(), sys_mod_count=str(saves))
+    step.store.put(*key, {**found.row, **values} if found else values)
+    return True
+
+
+def delete_row(step: Step, record: OpenRecord, by_schema: bool) -> None:
+    key = record.table, record.sys_id
+    marker = OpenRecord(record.table, record.table)
+    step.ledger.add_saved(step.write(marker, DELETED, DELETED, by_schema=by_schema), key)
+    step.store.put(*key, {})
+    record.is_stored = False
+
+
+def referrers(step: Step, record: OpenRecord, on_delete: OnDelete) -> Iterator[tuple[Column, Stored]]:
+    """The rows that point at a record through a reference with this cascade rule (P62)."""
+    for column in step.schema.referrers(record.table):
+        if column.on_delete is on_delete and column.type is FieldType.REFERENCE:
+            if on_delete is not OnDelete.CLEAR:
+                step.require(column.table)
+            yield from ((column, found) for found in step.store.select(column.table, column.name, [record.sys_id]))
+
+
+def clear_references(step: Step, record: OpenRecord) -> None:
+    for column, found in referrers(step, record, OnDelete.CLEAR):
+        step.assume("P63")
+        referrer = step.open(found.table, found)
+        referrer.stamps = False
+        step.write(referrer, column.name, "", by_schema=True)
+        write_row(step, referrer, found)

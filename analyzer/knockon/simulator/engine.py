@@ -1,0 +1,148 @@
+"""Runs an action, with all that it sets off, on concrete records."""
+
+import sys
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
+from knockon.ir.actions import Action, State
+from knockon.ir.outcomes import Outcome, Refusal
+from knockon.ir.program import Program
+from knockon.ir.rules import Operation
+from knockon.ir.source import GapKind
+from knockon.servicenow.order import Schedule, tie_key
+from knockon.simulator.host import Host, Library
+from knockon.simulator.resolve import rows_where
+from knockon.simulator.sandbox import Sandbox
+from knockon.simulator.step import Layouts, Runaway, Step
+from knockon.simulator.turns import MAX_DEPTH
+
+# A rule that saves a record takes about twenty Python frames to reach the next rule.
+_PYTHON_FRAMES = 1000 + 30 * MAX_DEPTH
+
+
+class Simulator:
+    """Keeps compiled scripts from one step to the next, and nothing else. Use it from one thread at a time."""
+
+    def __init__(self, program: Program, *, recursion_guard: bool = True) -> None:
+        self.program = program
+        self._recursion_guard = recursion_guard
+        self._schedule = Schedule(program)
+        self._layouts = Layouts(program.schema)
+        self._library = Library(program)
+        self._sandbox: Sandbox | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        return self.__dict__ | {"_sandbox": None}
+
+    def step(self, state: State, action: Action) -> tuple[Outcome, State]:
+        """Run a resolved action. The state that is given stays as it is."""
+        if self._sandbox is None or self._sandbox.is_spoiled:
+            self._sandbox = Sandbox()
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _PYTHON_FRAMES))
+        sandbox = self._sandbox
+        step = Step(self.program, self._layouts, state, f"{action.operation} {action.table} {action.record}")
+        host = Host(step, self._schedule, self._library, sandbox, self._recursion_guard)
+        sandbox.host = host.answer
+        aborted = runaway = False
+        try:
+            for sys_id in [each.sys_id for each in rows_where(step.store, action)] if action.where else [action.record]:
+                host.begin_transaction()
+                aborted |= not _perform(step, host, action, sys_id)
+            host.jobs.run(host.begin_transaction)
+        except Runaway as limit:
+            runaway = True
+            step.gap(GapKind.LIMIT, str(limit))
+        except Exception as error:
+            sandbox.is_spoiled = True
+            step.gap(GapKind.INTERNAL, f"could not be simulated: {type(error).__name__}: {error}")
+        finally:
+            sandbox.host = None
+            sandbox.recover()
+        return _outcome(step, action, aborted, runaway), step.store.state()
+
+    def tie_orders(self, state: State, action: Action, limit: int) -> Iterator[tuple[tuple[str, ...], Outcome]]:
+        """The outcome under each distinct order of the tied rules met, with the `Session.order` that gives it.
+
+        The state's own order comes first, and the orders most likely to differ from it follow.
+        """
+        sources: deque[Iterator[tuple[tuple[str, ...], Sequence[Sequence[str]]]]] = deque()
+        sources.append(iter([(state.session.order, ())]))
+        tried: set[frozenset[tuple[str, ...]]] = set()
+        while sources and limit > 0:
+            for order, ties in sources.popleft():
+                expected = frozenset(
+                    tuple(sorted(tie, key=lambda sys_id: tie_key(self.program.by_id[sys_id], order))) for tie in ties
+                )
+                if expected in tried:
+                    continue
+                outcome, _ = self.step(replace(state, session=replace(state.session, order=order)), action)
+                taken = frozenset(_live_ties(outcome))
+                is_new = taken not in tried
+                tried |= {expected, taken}
+                if is_new:
+                    yield order, outcome
+                    limit -= 1
+                    if not limit:
+                        return
+                    sources.append(_other_orders(order, outcome))
+
+
+def _live_ties(outcome: Outcome) -> list[tuple[str, ...]]:
+    """The order of a tie in which no rule fired cannot matter."""
+    fired = {firing.rule.sys_id for firing in outcome.fired}
+    return [tie for tie in outcome.ties if not fired.isdisjoint(tie)]
+
+
+def _other_orders(order: tuple[str, ...], outcome: Outcome) -> Iterator[tuple[tuple[str, ...], list[tuple[str, ...]]]]:
+    """Every tie reversed; then one rule moved to an end of its tie, those that wrote something first."""
+    ties = _live_ties(outcome)
+    writers = {write.rule.sys_id for write in outcome.writes if write.rule}
+    yield tuple(dict.fromkeys([*(sys_id for tie in ties for sys_id in reversed(tie)), *order])), ties
+    moves = [(sys_id, tie) for tie in ties for sys_id in tie]
+    for moved, tie in sorted(moves, key=lambda move: move[0] not in writers):
+        others = [each for each in tie if each != moved]
+        for arranged in ([moved, *others], [*others, moved]):
+            yield tuple(dict.fromkeys([*arranged, *order])), ties
+
+
+def _perform(step: Step, host: Host, action: Action, sys_id: str) -> bool:
+    """Whether the action's own save went through."""
+    if action.operation is Operation.INSERT:
+        record = step.open(action.table)
+        record.values["sys_id"] = sys_id or step.fresh_id(action.table)
+    elif found := step.store.get(action.table, sys_id):
+        record = step.open(found.table, found)
+    else:
+        step.ledger.refusals.append(Refusal(action.table, sys_id, None, "the record does not exist"))
+        return False
+    if action.operation is Operation.DELETE:
+        return host.saves.delete(record)
+    for name, value in (action.fields or {}).items():
+        step.assign(record, name, value or "")
+    return host.saves.insert(record) if action.operation is Operation.INSERT else host.saves.update(record)
+
+
+def _outcome(step: Step, action: Action, aborted: bool, runaway: bool) -> Outcome:
+    ledger = step.ledger
+    fired = {firing.rule.sys_id for firing in ledger.fired}
+    if any(len(fired.intersection(tie)) > 1 for tie in ledger.ties):
+        step.assume("P5")
+    unaudited = BOOKKEEPING_TABLES - {action.table}
+    return Outcome(
+        action,
+        aborted,
+        fired=tuple(ledger.fired),
+        writes=tuple(write.change(write.old) for write in ledger.writes if write.table not in unaudited),
+        changes=tuple(change for change in ledger.changes(step.store, step.schema) if change.table not in unaudited),
+        refusals=tuple(ledger.refusals),
+        reentries=tuple(ledger.reentries),
+        effects=tuple(ledger.effects),
+        gaps=ledger.gaps,
+        runaway=runaway,
+        assumptions=tuple(sorted(ledger.assumptions, key=lambda key: int(key[1:]))),
+        ties=tuple(ledger.ties),
+        inserted=step.store.inserted,
+        lookups=frozenset(step.store.lookups),
+    )

@@ -1,0 +1,1 @@
+"""The JavaScript half of the Glide API. sandbox.py joins these files, in its order, into one function."""

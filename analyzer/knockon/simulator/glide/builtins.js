@@ -1,0 +1,86 @@
+// The language's own globals, made to pass unknowns on, to ignore the machine, and to end.
+
+for (const name of ['parseInt', 'parseFloat', 'isNaN', 'isFinite', 'encodeURIComponent', 'decodeURIComponent']) {
+  api[name] = strict(globalThis[name]);
+}
+
+function converter(type, convert) {
+  return new Proxy(type, { apply: (_, self, args) => convert(...args) });
+}
+api.Number = converter(Number, strict(Number));
+api.String = converter(String, (...args) => (holdsUnknown(args[0]) ? settle(args[0]) : String(...args)));
+api.Boolean = converter(Boolean, truthy);
+
+api.Math = Object.fromEntries(
+  Object.getOwnPropertyNames(Math).map((name) => [name, typeof Math[name] === 'function' ? strict(Math[name]) : Math[name]]),
+);
+api.Math.random = () => unmodelled('Math.random');
+
+// In the global scope JSON is also a class, with encode and decode.
+const jsonMethods = {
+  parse: strict((text, reviver) => parse(text, reviver)),
+  stringify: strict((...args) => fromStored(stringify(...args))),
+};
+Object.assign(jsonMethods, { encode: jsonMethods.stringify, decode: jsonMethods.parse });
+utility('JSON', jsonMethods);
+
+// Java's string methods, which the platform's strings also have.
+const javaStringMethods = {
+  equals(other) {
+    return helpers['=='](`${this}`, other);
+  },
+  equalsIgnoreCase(other) {
+    return this.toLowerCase() === `${other}`.toLowerCase();
+  },
+  contains(other) {
+    return this.includes(other);
+  },
+};
+for (const [name, value] of Object.entries(javaStringMethods)) {
+  Object.defineProperty(String.prototype, name, { value, writable: true, configurable: true });
+  STRING_METHODS.add(name);
+}
+
+// Date reads the session's clock, and its local time is UTC.
+api.Date = new Proxy(NativeDate, {
+  apply: () => new NativeDate(clock).toUTCString(),
+  construct(_, args) {
+    if (args.some(holdsUnknown)) return unknown();
+    if (args.length > 1) return new NativeDate(NativeDate.UTC(...args));
+    const given = args.length ? primitiveOf(settle(args[0])) : clock;
+    return new NativeDate(typeof given === 'string' ? api.Date.parse(given) : given);
+  },
+});
+const nativeParseDate = NativeDate.parse;
+NativeDate.now = () => clock;
+NativeDate.parse = (text) => nativeParseDate(`${text}Z`) || nativeParseDate(`${text} GMT`) || nativeParseDate(text);
+for (const name of Object.getOwnPropertyNames(NativeDate.prototype)) {
+  if (name.includes('UTC')) NativeDate.prototype[name.replace('UTC', '')] = NativeDate.prototype[name];
+}
+NativeDate.prototype.getTimezoneOffset = () => 0;
+
+// The engine cannot be interrupted inside a match, so a pattern that could backtrack is tried elsewhere first.
+const nativeExec = RegExp.prototype.exec;
+let lastTried = {};
+RegExp.prototype.exec = function (subject) {
+  const text = `${subject}`;
+  const { source } = this;
+  if (lastTried.source !== source || lastTried.text !== text) {
+    const flags = this.flags.replace('y', this.global ? '' : 'g');
+    if (!regexEnds(stringify([source, flags, text]))) stop('a regular expression ran for too long');
+    lastTried = { source, text };
+  }
+  return nativeExec.call(this, text);
+};
+
+// Code made at run time is instrumented like any other, or else not run.
+helpers.instrument = (source) => {
+  if (holdsUnknown(source)) return host('gap', 'evaluates code that is not known'), unknown();
+  if (typeof source !== 'string') return source;
+  const code = host('instrument', source);
+  if (code === null) throw new SyntaxError('the evaluated code does not parse');
+  return code;
+};
+const refuseCode = () => unmodelled('Function');
+api.Function = new Proxy(Function, { apply: refuseCode, construct: refuseCode });
+Object.defineProperty(Function.prototype, 'constructor', { value: api.Function });

@@ -1,0 +1,51 @@
+// The bridge to Python, and the limits on a running script.
+
+const STATEMENTS_A_SCRIPT = 3000000;
+const STATEMENTS_A_HOST_CALL = 10;
+const STATEMENTS_BETWEEN_CLOCK_CHECKS = 32;
+
+const { parse, stringify } = JSON;
+const NativeDate = Date;
+for (const name of ['callHost', 'isOvertime', 'regexEnds']) delete globalThis[name];
+
+// What scripts see besides the language's own globals.
+const api = Object.create(null);
+// What instrumented code calls, as `$k`.
+const helpers = { held: undefined, guesses: 0 };
+
+// The running script. `site` says which line of which script; `stopped` says why it may not go on.
+let turn = { site: 0, budget: 0, stopped: '', variables: {} };
+let untilClockCheck = STATEMENTS_BETWEEN_CLOCK_CHECKS;
+let clock = 0;
+
+// A script can catch this, but its next statement throws it again.
+function stop(reason) {
+  turn.stopped ||= reason;
+  turn.budget = -1;
+  throw new Error(turn.stopped);
+}
+
+helpers.at = function (site, value) {
+  if (--turn.budget < 0) stop('it ran for too many statements');
+  turn.site = site;
+  if (--untilClockCheck === 0) {
+    untilClockCheck = STATEMENTS_BETWEEN_CLOCK_CHECKS;
+    if (isOvertime()) stop('it ran for too long');
+  }
+  return value;
+};
+
+function host(name, ...args) {
+  if (turn.stopped) stop('');
+  turn.budget -= STATEMENTS_A_HOST_CALL;
+  const reply = callHost(name, turn.site, stringify(args));
+  if (reply === null) stop('the cascade was stopped');
+  return parse(reply);
+}
+
+function nothing() {}
+
+// Methods that have no effect on any record.
+function ignoring(names) {
+  return Object.fromEntries(names.split(' ').map((name) => [name, nothing]));
+}

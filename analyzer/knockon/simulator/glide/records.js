@@ -1,0 +1,317 @@
+// GlideRecord and GlideAggregate. The rows, the queries and the saves are in record_calls.py.
+
+const handles = new WeakMap();
+let recordsByHandle = new Map();
+
+const recordTraps = {
+  get(target, key, self) {
+    if (key in target || typeof key === 'symbol') return Reflect.get(target, key, self);
+    if (!isFieldName(key)) return named(`GlideRecord.${key}`, 'unknown-call');
+    return fieldOf(handles.get(self), [key]);
+  },
+  set(target, key, value, self) {
+    const place = { handle: handles.get(self), path: [key] };
+    if (typeof key === 'symbol' || !isFieldName(key)) target[key] = value;
+    else assign(place, value);
+    return true;
+  },
+  has: (target, key) => key in target || (typeof key === 'string' && host('has', handles.get(target), [key])),
+  ownKeys: (target) => host('fields', handles.get(target)),
+  getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true, writable: true }),
+};
+
+function wrapRecord(handle, type) {
+  const target = Object.create(type.prototype);
+  const record = new Proxy(target, recordTraps);
+  handles.set(target, handle).set(record, handle);
+  recordsByHandle.set(handle, record);
+  return record;
+}
+
+function recordOf(handle) {
+  return recordsByHandle.get(handle) ?? wrapRecord(handle, GlideRecord);
+}
+
+function openRecord(table, type) {
+  if (!holdsUnknown(table)) return wrapRecord(host('open', textOf(table)), type);
+  host('gap', 'opens a table whose name is not known');
+  return unknown();
+}
+
+function on(record, call, ...args) {
+  return host(call, handles.get(record), ...args);
+}
+
+// The arguments of addQuery, as a field, an operator and a value.
+function termOf(args) {
+  const [field, operator, value] = args.length > 2 ? args : [args[0], Array.isArray(args[1]) ? 'IN' : '=', args[1]];
+  return [textOf(field), textOf(operator), textOf(value)];
+}
+
+function conditionOf(handle, group) {
+  const add = (to, args) => conditionOf(handle, host('add_term', handle, to, ...termOf(args)));
+  return partial('GlideQueryCondition', {
+    addOrCondition: (...args) => add(group, args),
+    addCondition: (...args) => add(null, args),
+  });
+}
+
+function flag(name) {
+  return function (value = true) {
+    on(this, 'flag', name, truthy(value) && textOf(value) !== 'false');
+  };
+}
+
+function about(key) {
+  return function () {
+    return on(this, 'about')[key];
+  };
+}
+
+function pathOf(name) {
+  return textOf(name).split('.');
+}
+
+function countOf(value) {
+  return Math.max(Math.trunc(+value) || 0, 0);
+}
+
+function GlideRecord(table) {
+  return openRecord(table, GlideRecord);
+}
+
+Object.assign(GlideRecord.prototype, ignoring('setCategory setNoCount close setQueryReferences addFunction'), {
+  addQuery(...args) {
+    const handle = handles.get(this);
+    if (args.length < 2) return conditionOf(handle, on(this, 'add_encoded', textOf(args[0])));
+    return conditionOf(handle, on(this, 'add_term', null, ...termOf(args)));
+  },
+  addEncodedQuery(query) {
+    on(this, 'add_encoded', textOf(query));
+  },
+  addActiveQuery() {
+    return this.addQuery('active', true);
+  },
+  addInactiveQuery() {
+    return this.addQuery('active', false);
+  },
+  addNullQuery(field) {
+    return this.addQuery(field, 'ISEMPTY', '');
+  },
+  addNotNullQuery(field) {
+    return this.addQuery(field, 'ISNOTEMPTY', '');
+  },
+  addJoinQuery(table, field, otherField) {
+    return conditionOf(on(this, 'add_join', textOf(table), textOf(field), textOf(otherField)), null);
+  },
+  getEncodedQuery() {
+    return fromStored(on(this, 'encoded'));
+  },
+  orderBy(field) {
+    on(this, 'order', textOf(field), false);
+  },
+  orderByDesc(field) {
+    on(this, 'order', textOf(field), true);
+  },
+  setLimit(limit) {
+    on(this, 'window', 0, countOf(limit) || null);
+  },
+  chooseWindow(first, end) {
+    on(this, 'window', countOf(first), countOf(end));
+  },
+  query(...args) {
+    if (args.length > 1) this.addQuery(...args);
+    on(this, 'query');
+  },
+  next() {
+    return on(this, 'move', null);
+  },
+  hasNext() {
+    const { rows, position } = on(this, 'about');
+    return position + 1 < rows;
+  },
+  get(...args) {
+    if (holdsUnknown(args.at(-1))) guess();
+    return on(this, 'get', args.length > 1 ? textOf(args[0]) : null, textOf(args.at(-1)));
+  },
+  getRowCount: about('rows'),
+  getLocation: about('position'),
+  setLocation(position) {
+    on(this, 'move', Math.max(Math.trunc(+position) || 0, -1));
+  },
+  restoreLocation() {
+    this.setLocation(-1);
+  },
+
+  getElement(name) {
+    return holdsUnknown(name) ? unknown() : (fieldOf(handles.get(this), pathOf(name)) ?? null);
+  },
+  getValue(name) {
+    return holdsUnknown(name) ? unknown() : fromStored(on(this, 'read', pathOf(name))[1]) || null;
+  },
+  getDisplayValue(name) {
+    return holdsUnknown(name) ? unknown() : fromStored(on(this, 'display', name === undefined ? [] : pathOf(name)));
+  },
+  getUniqueValue() {
+    return this.getValue('sys_id');
+  },
+  setValue(name, value) {
+    assign({ handle: handles.get(this), path: pathOf(name) }, value);
+  },
+  setDisplayValue(name, value) {
+    assign({ handle: handles.get(this), path: pathOf(name) }, value, 'assign_display');
+  },
+  applyEncodedQuery(template) {
+    on(this, 'apply', textOf(template));
+  },
+  getElements() {
+    return on(this, 'fields').map((name) => elementOf(handles.get(this), [name]));
+  },
+  isValidField(name) {
+    return on(this, 'has', pathOf(name));
+  },
+  changes() {
+    return on(this, 'changed').length > 0;
+  },
+
+  initialize() {
+    on(this, 'initialize', false);
+  },
+  newRecord() {
+    on(this, 'initialize', true);
+  },
+  setNewGuidValue(sysId) {
+    on(this, 'set_id', textOf(sysId));
+  },
+  setNewGuid() {
+    this.setNewGuidValue(host('fresh_id'));
+    return this.getUniqueValue();
+  },
+  insert() {
+    return fromStored(on(this, 'save', 'insert'));
+  },
+  update() {
+    return fromStored(on(this, 'save', 'update'));
+  },
+  deleteRecord() {
+    return on(this, 'save', 'delete') !== null;
+  },
+  updateMultiple() {
+    on(this, 'save_all', false);
+  },
+  deleteMultiple() {
+    on(this, 'save_all', true);
+  },
+  setAbortAction: flag('aborted'),
+  setWorkflow: flag('runs_rules'),
+  setUseEngines: flag('runs_engines'),
+  autoSysFields: flag('stamps'),
+  setForceUpdate: flag('forced'),
+  isActionAborted: about('aborted'),
+  getLastErrorMessage() {
+    return on(this, 'about').error || null;
+  },
+
+  operation: about('operation'),
+  getTableName: about('table'),
+  getRecordClassName: about('class'),
+  isValidRecord: about('stored'),
+  isValid: () => true,
+  isNewRecord() {
+    return !this.isValidRecord();
+  },
+  instanceOf(table) {
+    return host('table', this.getRecordClassName()).chain.includes(textOf(table));
+  },
+  getLabel() {
+    return host('table', this.getTableName()).label;
+  },
+  getClassDisplayValue() {
+    return host('table', this.getRecordClassName()).label;
+  },
+  getLink() {
+    return `${this.getTableName()}.do?sys_id=${textOf(this.getUniqueValue())}`;
+  },
+  toString: () => '[object GlideRecord]',
+  toJSON: () => ({}),
+});
+GlideRecord.prototype._next = GlideRecord.prototype.next;
+GlideRecord.prototype._query = GlideRecord.prototype.query;
+
+// Access controls are not evaluated for scripts, but they let an admin through.
+for (const name of ['canRead', 'canWrite', 'canCreate', 'canDelete']) {
+  const allowed = () => host('has_role', []) || unmodelled(`GlideRecord.${name}`);
+  GlideRecord.prototype[name] = GlideElement.prototype[name] = allowed;
+}
+
+function GlideRecordSecure(table) {
+  if (!host('has_role', [])) host('gap', 'uses GlideRecordSecure, whose access checks are not simulated');
+  return openRecord(table, GlideRecord);
+}
+GlideRecordSecure.prototype = GlideRecord.prototype;
+
+// What each GlideAggregate has been asked for, and the groups that its query found.
+const aggregations = new WeakMap();
+
+function GlideAggregate(table) {
+  const record = openRecord(table, GlideAggregate);
+  aggregations.set(record, { groupBy: [], wanted: [], having: [], order: [], grouped: true, groups: [], at: -1 });
+  return record;
+}
+
+function aggregateIndex(aggregation, name, field) {
+  const pair = [textOf(name).toUpperCase(), textOf(field)];
+  const index = aggregation.wanted.findIndex((each) => each[0] === pair[0] && each[1] === pair[1]);
+  return index < 0 ? aggregation.wanted.push(pair) - 1 : index;
+}
+
+GlideAggregate.prototype = Object.assign(Object.create(GlideRecord.prototype), {
+  addAggregate(name, field) {
+    aggregateIndex(aggregations.get(this), name, field);
+    // Counting a field counts each of its values.
+    if (textOf(name).toUpperCase() === 'COUNT' && field) this.groupBy(field);
+  },
+  groupBy(field) {
+    aggregations.get(this).groupBy.push(textOf(field));
+  },
+  setGroup(grouped) {
+    aggregations.get(this).grouped = truthy(grouped);
+  },
+  addHaving(name, ...rest) {
+    const aggregation = aggregations.get(this);
+    const [operator, value] = rest.slice(-2).map(textOf);
+    const index = aggregateIndex(aggregation, name, rest.length > 2 ? rest[0] : '');
+    aggregation.having.push((group) => helpers[operator === '=' ? '==' : operator](+group.values[index], +value));
+  },
+  orderByAggregate(name, field) {
+    const aggregation = aggregations.get(this);
+    aggregation.order.unshift(aggregateIndex(aggregation, name, field));
+  },
+  query() {
+    const aggregation = aggregations.get(this);
+    const found = on(this, 'aggregate', aggregation.grouped ? aggregation.groupBy : [], aggregation.wanted);
+    const groups = found.filter((group) => aggregation.having.every((holds) => holds(group)));
+    for (const index of aggregation.order) groups.sort((first, second) => second.values[index] - first.values[index]);
+    Object.assign(aggregation, { groups, at: -1 });
+  },
+  hasNext() {
+    return aggregations.get(this).at + 1 < this.getRowCount();
+  },
+  next() {
+    if (!this.hasNext()) return false;
+    const aggregation = aggregations.get(this);
+    on(this, 'move', aggregation.groups[++aggregation.at].position);
+    return true;
+  },
+  getRowCount() {
+    return aggregations.get(this).groups.length;
+  },
+  getAggregate(name, field) {
+    const aggregation = aggregations.get(this);
+    const wanted = textOf(name).toUpperCase();
+    const isIt = (each) => each[0] === wanted && (wanted === 'COUNT' || each[1] === textOf(field));
+    return fromStored(aggregation.groups[aggregation.at]?.values[aggregation.wanted.findIndex(isIt)] ?? null);
+  },
+});
+
+Object.assign(api, { GlideRecord, GlideRecordSecure, GlideAggregate });

@@ -1,0 +1,127 @@
+// Where a script's free names lead, and the entry points that sandbox.py calls.
+//
+// A script runs inside `with (scope)`, so its top-level variables land in the scope, where the other rules of the
+// transaction see them (P24), and from where `begin` clears them.
+
+const nativeEval = eval;
+const languageGlobals = new Set(Object.getOwnPropertyNames(globalThis));
+const scripts = [];
+const includes = new Map();
+let scopes = new Map();
+
+function scopeNamed(name) {
+  if (!scopes.has(name)) {
+    const scope = { name, variables: Object.create(null), loaded: new Set() };
+    scope.proxy = new Proxy(scope, scopeTraps);
+    scopes.set(name, scope);
+  }
+  return scopes.get(name);
+}
+
+function includeNamed(name, scope) {
+  const key = `${scope.name}.${name}`;
+  if (!includes.has(key)) includes.set(key, host('include', name, scope.name));
+  return includes.get(key);
+}
+
+function loadInclude(name, [number, scopeName]) {
+  if (number === null) return unmodelled(name, 'unreadable-script');
+  const home = scopeNamed(scopeName);
+  if (!home.loaded.has(number)) {
+    home.loaded.add(number);
+    const { site } = turn;
+    execute(number, home);
+    turn.site = site;
+  }
+  return name in home.variables ? home.variables[name] : unmodelled(name, 'unreadable-script');
+}
+
+function resolve(scope, name, path = name) {
+  if (name in scope.variables) return scope.variables[name];
+  if (name === 'globalThis') return scope.proxy;
+  if (languageGlobals.has(name)) return api[name] ?? globalThis[name];
+  const include = includeNamed(name, scope);
+  // An export's own copy of JSUtil and the like calls into Java, so the modelled one is used.
+  if (include && !(name in api && include[1] === 'global')) return loadInclude(name, include);
+  if (name in api) return api[name];
+  if (host('is_scope', name)) {
+    return new Proxy({}, { get: (_, key) => (typeof key === 'string' ? resolve(scopeNamed(name), key, `${name}.${key}`) : undefined) });
+  }
+  const isPlatform = ['Glide', 'SNC', 'sn_', 'Packages'].some((prefix) => path.startsWith(prefix));
+  const isInclude = !isPlatform && (name[0] !== name[0].toLowerCase() || name.startsWith('x_'));
+  return unmodelled(path.replace('global.', ''), isInclude ? 'missing-include' : 'unknown-call');
+}
+
+const scopeTraps = {
+  has: (_, name) => name !== '$arguments',
+  get(scope, name) {
+    if (typeof name === 'symbol') return undefined;
+    return name in turn.variables ? turn.variables[name] : resolve(scope, name);
+  },
+  set(scope, name, value) {
+    (name in turn.variables ? turn.variables : scope.variables)[name] = value;
+    return true;
+  },
+};
+
+function execute(number, scope) {
+  const { body, variables } = scripts[number];
+  for (const name of variables) if (!(name in scope.variables) && !(name in api)) scope.variables[name] = undefined;
+  return body.call(scope.proxy, [helpers, scope.variables]);
+}
+
+function failureOf(error) {
+  const message = isUnknown(error) ? UNKNOWN : textOf(error?.message ?? error);
+  if (error === null || message === 'out of memory') return ['limit', 'it used too much memory'];
+  if (error instanceof RangeError && message.includes('call stack')) return ['limit', 'its calls nest too deeply'];
+  if (error instanceof InternalError || message === 'invalid string length') return ['limit', `it met a limit: ${message}`];
+  return ['exception', error instanceof Error ? `${error.name}: ${message}` : message];
+}
+
+const entryPoints = {
+  builtinNames: () => [...languageGlobals, ...Object.keys(api)],
+
+  begin(seconds) {
+    clock = seconds * SECOND;
+    scopes = new Map();
+    recordsByHandle = new Map();
+    // A function that is called bare sees the real global object as `this`.
+    for (const name of Object.keys(globalThis)) if (!languageGlobals.has(name)) delete globalThis[name];
+    return null;
+  },
+
+  // Gives the engine's objection to the code, if it has one.
+  define(number, code, variables, functions, constants) {
+    const share = (names) => names.map((name) => `$shared.${name}=${name};`).join('');
+    const prologue = `const [$k,$shared]=$arguments;let $value;${share(functions)}`;
+    try {
+      const body = nativeEval(`(function($arguments){with(this){${prologue}${code}\n;${share(constants)}return $value}})`);
+      scripts[number] = { body, variables };
+      return '';
+    } catch (error) {
+      return error.message;
+    }
+  },
+
+  run(number, mode, scopeName, entryPoint, current, previous, event) {
+    const outer = turn;
+    const record = (handle) => (handle === null ? null : recordOf(handle));
+    const variables = { __proto__: null, current: record(current), previous: record(previous) };
+    if (event) variables.event = Object.fromEntries(Object.entries(event).map(([key, text]) => [key, fromStored(text)]));
+    const own = (turn = { site: number * 1e6, budget: STATEMENTS_A_SCRIPT, stopped: '', variables });
+    let result;
+    try {
+      const scope = scopeNamed(scopeName);
+      const value = execute(number, scope);
+      if (entryPoint) scope.variables[entryPoint]?.call(scope.proxy, variables.current, variables.previous);
+      result = ['done', mode === 'text' ? textOf(value) : mode === 'test' && truthy(value) ? 'true' : ''];
+    } catch (error) {
+      result = own.stopped ? null : failureOf(error);
+    } finally {
+      turn = outer;
+    }
+    return [...(own.stopped ? ['limit', own.stopped] : result), own.site];
+  },
+};
+
+return (name, json) => stringify(entryPoints[name](...parse(json)));

@@ -1,0 +1,119 @@
+// gs: the user, the session, properties, messages and events.
+
+function effect(kind) {
+  return (text) => host('effect', kind, textOf(text));
+}
+
+function hasRole(roles) {
+  return host('has_role', textOf(roles).split(',').map((role) => role.trim()));
+}
+
+// Rows of a table, read with no query rule.
+function rowsWhere(table, field, value) {
+  const rows = new GlideRecord(table);
+  rows.setWorkflow(false);
+  rows.query(field, value);
+  return rows;
+}
+
+function userOf(sysId) {
+  const record = () => {
+    const rows = rowsWhere('sys_user', 'sys_id', sysId);
+    return rows.next() || host('table', 'sys_user').given ? rows : unknown();
+  };
+  const field = (name) => () => record()[name].toString();
+  const groups = () => {
+    const found = [];
+    for (const rows = rowsWhere('sys_user_grmember', 'user', sysId); rows.next(); ) found.push(rows.group.getRefRecord());
+    return found;
+  };
+  return partial('GlideUser', {
+    ...ignoring('savePreference setPreference'),
+    getID: () => sysId,
+    getName: () => fromStored(host('user_name')),
+    getRecord: record,
+    getDisplayName: field('name'),
+    getFullName: field('name'),
+    getFirstName: field('first_name'),
+    getLastName: field('last_name'),
+    getEmail: field('email'),
+    getCompanyID: field('company'),
+    getDepartmentID: field('department'),
+    getManagerID: field('manager'),
+    getLocation: field('location'),
+    getRoles: () => host('session').roles,
+    hasRole: strict(hasRole),
+    hasRoles: () => host('session').roles.length > 0,
+    getMyGroups: () => groups().map((group) => group.getUniqueValue()),
+    isMemberOf: strict((wanted) => {
+      if (isNil(wanted)) return false;
+      const member = rowsWhere('sys_user_grmember', 'user', sysId);
+      while (member.next()) if ([member.group, member.group.name].map(textOf).includes(textOf(wanted))) return true;
+      return false;
+    }),
+  });
+}
+
+function queueEvent(name, record, parm1, parm2) {
+  if (holdsUnknown(name)) host('gap', 'queues an event whose name is not known');
+  else host('queue_event', textOf(name), handles.get(record) ?? null, textOf(parm1), textOf(parm2));
+}
+
+function messageOf(message, values) {
+  const list = Array.isArray(values) ? values : values === undefined ? [] : [values];
+  return fromStored(list.reduce((text, value, index) => text.replaceAll(`{${index}}`, () => textOf(value)), textOf(message)));
+}
+
+const isInteractive = () => host('session').interactive;
+
+const session = partial('GlideSession', {
+  ...ignoring('putClientData clearClientData putProperty clearProperty setStrictQuery'),
+  isInteractive,
+  isLoggedIn: () => true,
+  isImpersonating: () => false,
+  getTimeZoneName: () => 'UTC',
+  getLanguage: () => 'en',
+  getRoles: () => host('session').roles.join(','),
+  addInfoMessage: effect('message'),
+  addErrorMessage: effect('error'),
+});
+
+api.gs = partial('gs', {
+  ...ignoring('log logError logWarning print info warn error debug trace sleep flushMessages'),
+  ...ignoring('setRedirect setRedirectURL setReturn cacheFlush invalidateCache'),
+  ...systemDates,
+  nil: isNil,
+  addInfoMessage: effect('message'),
+  addErrorMessage: effect('error'),
+  addMessage: (kind, text) => effect(textOf(kind) === 'error' ? 'error' : 'message')(text),
+  getMessage: messageOf,
+  getEscapedMessage: messageOf,
+  eventQueue: queueEvent,
+  eventQueueScheduled: queueEvent,
+  getProperty: strict((name, fallback = null) => host('property', textOf(name)) || fallback),
+  getUser: () => userOf(host('session').id),
+  getUserID: () => host('session').id,
+  userID: () => host('session').id,
+  getUserName: () => fromStored(host('user_name')),
+  getUserDisplayName: () => api.gs.getUser().getDisplayName(),
+  hasRole: strict(hasRole),
+  getSession: () => session,
+  isInteractive,
+  isLoggedIn: () => true,
+  isDebugging: () => false,
+  getCurrentScopeName: () => host('session').scope.replace(/^global$/, 'rhino.global'),
+  generateGUID: () => host('fresh_id'),
+  tableExists: strict((name) => host('table', textOf(name)).known || unmodelled('gs.tableExists')),
+  urlEncode: strict((text) => encodeURIComponent(textOf(text))),
+  urlDecode: strict((text) => decodeURIComponent(textOf(text))),
+  base64Encode: strict((text) => btoa(unescape(encodeURIComponent(textOf(text))))),
+  base64Decode: strict((text) => decodeURIComponent(escape(atob(textOf(text))))),
+  // Includes load when they are first named.
+  include: () => true,
+});
+
+// What generated rules call.
+api.__knockon = {
+  gap: (reason) => (host('gap', textOf(reason)), unknown()),
+  effect: (kind, text) => effect(textOf(kind))(text),
+};

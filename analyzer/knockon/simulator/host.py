@@ -1,0 +1,155 @@
+"""Runs a rule's scripts, and answers the calls that they make on the platform (glide/*.js)."""
+
+import re
+from functools import cached_property
+from typing import Any
+
+from knockon.ir.outcomes import UNKNOWN
+from knockon.ir.program import Program
+from knockon.ir.rules import Include
+from knockon.ir.source import GapKind, Script
+from knockon.servicenow.order import Schedule
+from knockon.simulator.jobs import Jobs
+from knockon.simulator.record_calls import RecordCalls
+from knockon.simulator.sandbox import Mode, Result, Sandbox
+from knockon.simulator.saves import Saves
+from knockon.simulator.step import Step
+from knockon.simulator.turns import Turns
+
+_FUNCTION_NAME = re.compile(r"^\s*function\s+([\w$]+)", re.MULTILINE)
+
+
+class Library:
+    """The shared code that a name can mean."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+
+    def find(self, name: str, scope: str) -> Include | None:
+        functions = self._global_functions
+        return self._program.include(name, scope) or functions.get((scope, name)) or functions.get(("global", name))
+
+    @cached_property
+    def scopes(self) -> frozenset[str]:
+        return frozenset({"global", *(include.scope for include in self._program.includes)})
+
+    @cached_property
+    def _global_functions(self) -> dict[tuple[str, str], Include]:
+        rules = (include for include in self._program.includes if include.is_global_rule)
+        return {(rule.scope, name): rule for rule in rules for name in _FUNCTION_NAME.findall(rule.script.text)}
+
+
+class Host:
+    """Each `call_x` here and in RecordCalls is `host('x', ...)` in the JavaScript."""
+
+    def __init__(self, step: Step, schedule: Schedule, library: Library, sandbox: Sandbox, guard: bool) -> None:
+        self._step = step
+        self._library = library
+        self._sandbox = sandbox
+        self._turns = Turns(step, self._run_script, guard)
+        self.jobs = Jobs(step, schedule, self._turns)
+        self.saves = Saves(step, schedule, self._turns, self.jobs)
+        self._records = RecordCalls(step, self._turns, self.saves)
+        self._stopped: set[Script] = set()
+
+    def answer(self, name: str, site: int, arguments: list[Any]) -> object:
+        self._step.frame.span = self._sandbox.span(site)
+        method = f"call_{name}"
+        return (getattr(self._records, method, None) or getattr(self, method))(*arguments)
+
+    def begin_transaction(self) -> None:
+        self._sandbox.begin_transaction(self._step.seconds)
+
+    def _run_script(self, script: Script, mode: Mode, entry_point: str) -> str:
+        frame = self._step.frame
+        if not (self._stopped and script in self._stopped):
+            handles = [record and self._records.handle(record) for record in (frame.current, frame.previous)]
+            scope = frame.rule.scope if frame.rule else "global"
+            span = frame.span
+            result = self._sandbox.run(script, mode, scope, entry_point, [*handles, frame.event])
+            if result.status == "limit":
+                self._stopped.add(script)
+            if result.status != "done":
+                self._report(result)
+            frame.span = span
+            if result.status == "done":
+                return result.text
+        return UNKNOWN if mode is Mode.TEXT else ""
+
+    def _report(self, result: Result) -> None:
+        step = self._step
+        step.frame.span = span = self._sandbox.span(result.site)
+        if result.status == "exception":
+            step.assume("P109")
+            step.effect("exception", f"{result.text} ({span.path}:{span.line})" if span.path else result.text)
+        elif result.status == "syntax":
+            step.gap(GapKind.SYNTAX_ERROR, "has a script that does not parse" + (result.text and f": {result.text}"))
+        else:
+            step.gap(GapKind.LIMIT, f"was stopped: {result.text}")
+
+    def call_include(self, name: str, scope: str) -> tuple[int | None, str] | None:
+        """The compiled script that defines a name, or no number if it does not parse, and its scope."""
+        include = self._library.find(name, scope)
+        if include is None:
+            return None
+        number = self._sandbox.compile(include.script)
+        return None if isinstance(number, Result) else number, include.scope
+
+    def call_is_scope(self, name: str) -> bool:
+        return name in self._library.scopes
+
+    def call_instrument(self, text: str) -> str | None:
+        assert self._step.frame.span
+        return self._sandbox.instrument_inline(text, self._step.frame.span)
+
+    def call_unmodelled(self, name: str, kind: str) -> None:
+        """A name that nothing defines was used, or something reached from it was called."""
+        declared = self._step.program.settings.calls
+        if name in declared and not declared[name]:
+            return
+        if name not in declared and any(call.startswith(f"{name}.") for call in declared):
+            return
+        reasons = {
+            GapKind.MISSING_INCLUDE: f"uses {name}, which is not in the export",
+            GapKind.UNREADABLE_SCRIPT: f"uses {name}, whose script cannot be read",
+            GapKind.UNKNOWN_CALL: f"uses {name}, which is not simulated",
+        }
+        self._step.gap(GapKind(kind), reasons[GapKind(kind)], name)
+
+    def call_gap(self, reason: str) -> None:
+        self._step.gap(GapKind.UNSUPPORTED, reason)
+
+    def call_guess(self) -> None:
+        if not self._step.frame.doubtful:
+            self._step.doubt(GapKind.UNSUPPORTED, "branches on a value that is not known")
+
+    def call_effect(self, kind: str, text: str) -> None:
+        self._step.effect(kind, text)
+
+    def call_queue_event(self, name: str, handle: int | None, parm1: str, parm2: str) -> None:
+        record = self._step.open("") if handle is None else self._records.record(handle)
+        self.jobs.queue_event(name, record, parm1, parm2)
+
+    def call_session(self) -> dict[str, object]:
+        step = self._step
+        scope = step.frame.rule.scope if step.frame.rule else "global"
+        return {"id": step.user, "roles": step.roles, "interactive": step.interactive, "scope": scope}
+
+    def call_user_name(self) -> str:
+        return self._step.user_name()
+
+    def call_has_role(self, roles: list[str]) -> bool:
+        return self._step.has_role(roles)
+
+    def call_property(self, name: str) -> str | None:
+        return self._step.system_property(name)
+
+    def call_fresh_id(self) -> str:
+        return self._step.fresh_id("")
+
+    def call_table(self, name: str) -> dict[str, object]:
+        schema = self._step.schema
+        given = self._step.store.is_given(name)
+        label = schema.table(name).label or name
+        described = {"known": given or name in schema.tables, "given": given, "label": label}
+        return described | {"chain": schema.chain(name), "family": schema.family(name)}

@@ -1,0 +1,211 @@
+"""Rewrites a script so that a standard engine runs it as the platform would.
+
+Fields are objects on the platform, yet falsy when empty and equal by value (P80 to P85), and an unknown value
+must survive arithmetic. So tests and operators become calls on `$k` (glide/operators.js). Every statement also
+reports its place through `$k.at`, which is how writes get a line and endless loops an end.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeAlias
+
+import tree_sitter_javascript
+from tree_sitter import Language, Node, Parser
+
+_Piece: TypeAlias = Node | str | bytes
+_Wraps: TypeAlias = dict[int, tuple[str, str]]
+
+_OPERATORS = frozenset(["==", "!=", "===", "!==", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "instanceof"])
+_LOOPS = frozenset(["while_statement", "do_statement", "for_statement", "for_in_statement"])
+_FUNCTIONS = frozenset(
+    [
+        "function_declaration",
+        "function_expression",
+        "generator_function",
+        "generator_function_declaration",
+        "arrow_function",
+        "method_definition",
+    ]
+)
+_MEMBERS = ("member_expression", "subscript_expression")
+_UNMARKED = ("comment", "html_comment", "hash_bang_line", "function_declaration", "empty_statement")
+_LEAVES = frozenset(["identifier", "property_identifier", "string", "number", "regex", "comment"])
+
+
+class ScriptSyntaxError(Exception):
+    def __init__(self, row: int) -> None:
+        self.row = row
+
+
+@dataclass(frozen=True, slots=True)
+class Instrumented:
+    code: str
+    # Top-level names, which are shared with other scripts (P24).
+    variables: tuple[str, ...]
+    functions: tuple[str, ...]
+    constants: tuple[str, ...]
+    # The names whose members it assigns, as `String` in `String.prototype.trim = ...`.
+    patched: frozenset[str]
+
+
+@cache
+def _parser() -> Parser:
+    return Parser(Language(tree_sitter_javascript.language()))
+
+
+def instrument(text: str, first_site: int, *, keeps_value: bool = False) -> Instrumented:
+    """Line `n` reports itself as `first_site + n`. With `keeps_value`, the script's result is left in `$value`."""
+    source = text.encode(errors="replace")
+    root = _parser().parse(source).root_node
+    if root.has_error:
+        broken = root
+        while not broken.is_error and (inner := next((c for c in broken.children if c.has_error), None)):
+            broken = inner
+        raise ScriptSyntaxError(broken.start_point[0])
+    return _Rewriter(source, first_site, keeps_value).rewrite(root)
+
+
+class _Rewriter:
+    def __init__(self, source: bytes, first_site: int, keeps_value: bool) -> None:
+        self._source = source
+        self._first_site = first_site
+        self._keeps_value = keeps_value
+        self._variables: list[str] = []
+        self._patched: set[str] = set()
+        # The end of the outermost function that is being rewritten.
+        self._function_end = 0
+
+    def rewrite(self, root: Node) -> Instrumented:
+        output: list[bytes] = []
+        # A stack, because a long chain of `+` nests deeper than Python may recurse.
+        stack: list[_Piece] = [root]
+        while stack:
+            piece = stack.pop()
+            if isinstance(piece, Node):
+                stack += reversed(self._pieces(piece))
+            else:
+                output.append(piece.encode() if isinstance(piece, str) else piece)
+        top = root.named_children
+        functions = [name for node in top if node.type.endswith("function_declaration") for name in self._names([node])]
+        constants = [
+            *self._names([node for node in top if node.type == "class_declaration"]),
+            *(name for node in top if node.type == "lexical_declaration" for name in self._names(node.named_children)),
+        ]
+        code = b"".join(output).decode()
+        return Instrumented(code, tuple(self._variables), tuple(functions), tuple(constants), frozenset(self._patched))
+
+    def _pieces(self, node: Node) -> Sequence[_Piece]:
+        kind = node.type
+        if kind in _LEAVES or not node.child_count:
+            return [self._bytes(node)]
+        is_top_level = node.start_byte >= self._function_end
+        if kind in _FUNCTIONS and is_top_level:
+            self._function_end = node.end_byte
+        elif kind == "variable_declaration" and is_top_level:
+            self._variables += self._names(node.named_children)
+        elif kind == "expression_statement" and is_top_level and self._keeps_value:
+            return ["$value=(", node.named_children[0], ");"]
+        return self._operation(node) or list(self._wrapped(node, self._wraps(node)))
+
+    def _operation(self, node: Node) -> list[_Piece]:
+        """An operator as a call, or nothing for a node that stays as it is."""
+        if node.type not in ("binary_expression", "unary_expression", "augmented_assignment_expression"):
+            return []
+        sign = _child(node, "operator").type
+        if node.type == "unary_expression":
+            helper = {"!": "not", "typeof": "typeOf", "-": "negate", "+": "toNumber"}.get(sign)
+            return [f" $k.{helper}(", _child(node, "argument"), ")"] if helper else []
+        left, right = _child(node, "left"), _child(node, "right")
+        if sign == "&&":
+            return [" ($k.test($k.held=", left, ")?", right, ":$k.held)"]
+        if sign == "||":
+            return [" ($k.test($k.held=", left, ")?$k.held:", right, ")"]
+        if node.type == "binary_expression":
+            return [f' $k["{sign}"](', left, ",", right, ")"] if sign in _OPERATORS else []
+        # The target is written out twice, so it must be free of side effects.
+        if sign[:-1] in _OPERATORS and not any(mark in self._bytes(left) for mark in (b"(", b"++", b"--", b"=")):
+            return [left, f'=$k.at({self._site(node)},$k["{sign[:-1]}"](', left, ",", right, "))"]
+        return []
+
+    def _wraps(self, node: Node) -> _Wraps:
+        """The text to put around each of a node's children."""
+        kind, site, wraps = node.type, self._site(node), _Wraps()
+        if kind in ("program", "statement_block", "switch_case", "switch_default"):
+            statements = node.children_by_field_name("body") if kind.startswith("switch") else node.named_children
+            for statement in statements:
+                if statement.type not in _UNMARKED and not self._bytes(statement)[1:].startswith(b"use strict"):
+                    wraps[statement.id] = f" $k.at({self._site(statement)});", ""
+        elif kind in ("if_statement", "ternary_expression"):
+            wraps[_child(node, "condition").id] = f" ($k.test($k.at({site},", ")))"
+            if kind == "if_statement":
+                wraps |= self._as_block(_child(node, "consequence"))
+        elif kind == "else_clause":
+            wraps |= self._as_block(next(child for child in node.named_children if child.type != "comment"))
+        elif kind in _LOOPS:
+            wraps |= self._as_block(_child(node, "body"))
+            condition = node.child_by_field_name("condition")
+            if condition and condition.type != "empty_statement":
+                wraps[condition.id] = f" ($k.again($k.guesses,$k.at({site},(", "))))"
+        elif kind == "switch_statement":
+            wraps[_child(node, "value").id] = "($k.known(", "))"
+        elif kind == "arrow_function" and _child(node, "body").type != "statement_block":
+            wraps[_child(node, "body").id] = f"($k.at({site}),", ")"
+        elif kind == "assignment_expression" and _child(node, "left").type in _MEMBERS:
+            self._note_patch(_child(node, "left"))
+            wraps |= self._back_at(site, _child(node, "right"))
+        elif kind == "arguments":
+            wraps |= self._argument_wraps(node, site)
+        return wraps
+
+    def _argument_wraps(self, node: Node, site: int) -> _Wraps:
+        arguments = [child for child in node.named_children if child.type not in ("comment", "spread_element")]
+        if not arguments or not node.prev_named_sibling:
+            return {}
+        callee = self._bytes(node.prev_named_sibling)
+        if callee == b"eval":
+            return {arguments[0].id: ("$k.instrument(", ")")}
+        if callee.startswith((b"Object.define", b"Object.assign", b"Object.extend", b"Object.freeze")):
+            self._note_patch(arguments[0])
+        return self._back_at(site, arguments[-1])
+
+    def _as_block(self, statement: Node) -> _Wraps:
+        return {statement.id: (f"{{$k.at({self._site(statement)});", "\n}")}
+
+    def _back_at(self, site: int, value: Node) -> _Wraps:
+        """A call in a value moves the place into the callee, so move it back before the value is used."""
+        has_call = value.type not in _FUNCTIONS and self._source.find(b"(", value.start_byte, value.end_byte) >= 0
+        return {value.id: (f" $k.at({site},", ")")} if has_call else {}
+
+    def _note_patch(self, target: Node) -> None:
+        while target.type in _MEMBERS:
+            target = _child(target, "object")
+        if target.type == "identifier":
+            self._patched.add(self._bytes(target).decode())
+
+    def _wrapped(self, node: Node, wraps: _Wraps) -> Iterator[_Piece]:
+        position = node.start_byte
+        for child in node.named_children:
+            yield self._source[position : child.start_byte]
+            if child.id in wraps:
+                yield from (wraps[child.id][0], child, wraps[child.id][1])
+            else:
+                yield child
+            position = child.end_byte
+        yield self._source[position : node.end_byte]
+
+    def _names(self, declarations: Sequence[Node]) -> list[str]:
+        names = (node.child_by_field_name("name") for node in declarations)
+        return [self._bytes(name).decode() for name in names if name and name.type == "identifier"]
+
+    def _site(self, node: Node) -> int:
+        return self._first_site + node.start_point[0]
+
+    def _bytes(self, node: Node) -> bytes:
+        return self._source[node.start_byte : node.end_byte]
+
+
+def _child(node: Node, field: str) -> Node:
+    child = node.child_by_field_name(field)
+    assert child is not None, f"a {node.type} without its {field}"
+    return child

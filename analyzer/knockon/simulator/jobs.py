@@ -1,0 +1,92 @@
+"""Async rules and events, which run in waves once the synchronous cascade is over (P12, P13, P110)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from knockon.ir.outcomes import Firing
+from knockon.ir.rules import Rule, RuleKind
+from knockon.servicenow.order import Schedule, Tie, tie_key
+from knockon.simulator.records import OpenRecord
+from knockon.simulator.step import Frame, Runaway, Step
+from knockon.simulator.turns import Turns
+
+# P114
+MAX_FLOW_RUNS = 3
+# Jobs that multiply would take for ever to reach the depth limit, so few may run after the first waves.
+EARLY_WAVES = 8
+MAX_LATE_JOBS = 300
+
+
+@dataclass(frozen=True, slots=True)
+class _Job:
+    # An async rule's turn, or for an event, that of its first script action.
+    frame: Frame
+    firing: Firing
+    rule: Rule
+    record: OpenRecord
+    script_actions: tuple[Tie, ...] = ()
+
+
+class Jobs:
+    def __init__(self, step: Step, schedule: Schedule, turns: Turns) -> None:
+        self._step = step
+        self._schedule = schedule
+        self._turns = turns
+        self._queue: list[_Job] = []
+
+    def queue_rule(self, frame: Frame, firing: Firing) -> None:
+        """Queue an async rule whose conditions held."""
+        rule, ledger = frame.rule, self._step.ledger
+        assert rule and frame.current
+        # The parts of a flow that resume it after a wait have its sys_id with a suffix, and are not limited.
+        if rule.kind in (RuleKind.FLOW, RuleKind.WORKFLOW) and ":" not in rule.sys_id:
+            chain = [each.rule.sys_id for each in ledger.chain(firing.cause)]
+            if chain and chain[0].partition(":")[0] == rule.sys_id:
+                return
+            if self._turns.recursion_guard and chain.count(rule.sys_id) >= MAX_FLOW_RUNS:
+                ledger.reentries.append(firing)
+                return
+        self._queue.append(_Job(frame, firing, rule, _snapshot(frame.current)))
+
+    def queue_event(self, name: str, record: OpenRecord, parm1: str, parm2: str) -> None:
+        step = self._step
+        step.effect("event", name)
+        if script_actions := self._schedule.event(name):
+            first = min(script_actions[0], key=lambda rule: tie_key(rule, step.order))
+            frame = self._turns.frame_for(first, record, None)
+            frame.event = {"name": name, "parm1": parm1, "parm2": parm2, "table": record.table}
+            frame.event |= {"instance": record.sys_id, "user_id": step.user, "user_name": step.user_name()}
+            firing = Firing(first.ref, record.table, record.sys_id, None, frame.firing)
+            self._queue.append(_Job(frame, firing, first, _snapshot(record), script_actions))
+
+    def run(self, begin_transaction: Callable[[], None]) -> None:
+        waves = late_jobs = 0
+        while self._queue:
+            self._step.assume("P13")
+            wave, self._queue = sorted(self._queue, key=lambda job: tie_key(job.rule, self._step.order)), []
+            self._turns.in_order(tuple(dict.fromkeys(job.rule for job in wave)))
+            waves += 1
+            late_jobs += len(wave) * (waves > EARLY_WAVES)
+            if late_jobs > MAX_LATE_JOBS:
+                self._step.frame = wave[0].frame
+                raise Runaway("is among jobs that keep queueing more jobs, so the cascade was stopped")
+            for job in wave:
+                begin_transaction()
+                self._run(job)
+
+    def _run(self, job: _Job) -> None:
+        found = self._step.store.get(job.record.table, job.record.sys_id)
+        current = self._step.open(found.table, found) if found else job.record
+        frame = replace(job.frame, current=current, previous=None)
+        if not job.script_actions:
+            self._turns.perform(frame, job.firing)
+        for tie in job.script_actions:
+            for rule in self._turns.in_order(tie):
+                turn = replace(frame, rule=rule)
+                if self._turns.holds(turn):
+                    self._turns.perform(turn, replace(job.firing, rule=rule.ref))
+
+
+def _snapshot(record: OpenRecord) -> OpenRecord:
+    """What a job sees if the row is gone by the time that it runs."""
+    return OpenRecord(record.table, record.table, dict(record.values), dict(record.values))

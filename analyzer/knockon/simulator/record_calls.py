@@ -1,0 +1,280 @@
+"""The Python half of GlideRecord, GlideElement and GlideAggregate. A script holds a record by its handle."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from knockon.frontend.encoded_query import operator_named, parse_query, parse_template
+from knockon.ir.outcomes import UNKNOWN
+from knockon.ir.queries import Operator, Ordering, Query, Term
+from knockon.ir.schema import FieldType, Origin
+from knockon.ir.source import GapKind
+from knockon.servicenow.values import number_of, number_text
+from knockon.simulator import dictionary
+from knockon.simulator.matching import sort_key, term_text
+from knockon.simulator.records import Join, OpenRecord
+from knockon.simulator.saves import Saves
+from knockon.simulator.step import Step
+from knockon.simulator.store import Stored
+from knockon.simulator.turns import Turns
+
+
+class RecordCalls:
+    def __init__(self, step: Step, turns: Turns, saves: Saves) -> None:
+        self._step = step
+        self._turns = turns
+        self._saves = saves
+        self._records: list[OpenRecord] = []
+        self._handles: dict[OpenRecord, int] = {}
+
+    def handle(self, record: OpenRecord) -> int:
+        if record not in self._handles:
+            self._handles[record] = len(self._records)
+            self._records.append(record)
+        return self._handles[record]
+
+    def record(self, handle: int) -> OpenRecord:
+        return self._records[handle]
+
+    def call_open(self, table: str) -> int:
+        return self.handle(self._step.open(table))
+
+    def call_about(self, handle: int) -> dict[str, object]:
+        record = self._records[handle]
+        return {
+            "table": record.table if record.save else record.opened,
+            "class": record.table,
+            "stored": record.is_stored,
+            "operation": record.save and record.save.operation,
+            "aborted": record.aborted,
+            "error": record.error,
+            "rows": len(record.results),
+            "position": record.position,
+        }
+
+    def call_flag(self, handle: int, name: str, value: bool) -> None:
+        record = self._records[handle]
+        if name == "aborted":
+            self._turns.abort(record, value)
+        else:
+            setattr(record, name, value)
+
+    # Fields
+
+    def call_has(self, handle: int, path: list[str]) -> bool:
+        """False for a field that is certain not to exist."""
+        schema, table = self._step.schema, self._records[handle].table
+        for name in path[:-1]:
+            column = schema.column(table, name)
+            if column.origin is not Origin.INFERRED and column.type not in (FieldType.REFERENCE, FieldType.ID):
+                return False
+            table = column.reference
+        return not schema.lacks(table, path[-1])
+
+    def call_fields(self, handle: int) -> list[str]:
+        record = self._records[handle]
+        if not self._step.schema.is_complete(record.table):
+            self._step.doubt(GapKind.MISSING_FIELD, f"lists the fields of {record.table}, of which only some are known")
+        return list(dict.fromkeys([*self._step.schema.columns(record.table), *record.values]))
+
+    def call_read(self, handle: int, path: list[str]) -> tuple[str, str]:
+        column, value = self._step.read_record(self._records[handle], path)
+        return column.type, value
+
+    def call_old(self, handle: int, name: str) -> tuple[str, str]:
+        record = self._records[handle]
+        return self._step.schema.column(record.table, name).type, record.baseline.get(name, "")
+
+    def call_changed(self, handle: int) -> list[str]:
+        return self._records[handle].changed_fields()
+
+    def call_display(self, handle: int, path: list[str]) -> str:
+        record = self._records[handle]
+        if not path:
+            return self._step.display_row(record.table, record.values)
+        return self._step.display(self._step.read_record(record, path))
+
+    def call_column(self, handle: int, path: list[str]) -> dict[str, object]:
+        column = self._step.schema.walk(self._records[handle].table, tuple(path))[-1]
+        described = {"table": column.table, "label": column.label or column.name, "reference": column.reference}
+        return described | {"choices": [choice.value for choice in column.choices]}
+
+    def call_journal(self, handle: int, name: str) -> str:
+        record = self._records[handle]
+        found = self._step.store.get(record.table, record.sys_id)
+        return record.values.get(name) or (found.row.get(name, "") if found else "")
+
+    def call_assign(self, handle: int, name: str, text: str) -> None:
+        if UNKNOWN in name:
+            self._step.gap(GapKind.DYNAMIC_NAME, "assigns a field whose name is not known")
+        else:
+            self._step.assign(self._records[handle], name, text)
+
+    def call_assign_display(self, handle: int, name: str, text: str) -> None:
+        step, record = self._step, self._records[handle]
+        column = step.schema.column(record.table, name)
+        if column.reference and text and UNKNOWN not in text:
+            step.require(column.reference)
+            named = step.store.select(column.reference, step.schema.display_field(column.reference) or "name", [text])
+            text = named[0].sys_id if named else "" if step.store.is_given(column.reference) else UNKNOWN
+        step.assign(record, name, next((choice.value for choice in column.choices if choice.label == text), text))
+
+    def call_apply(self, handle: int, template: str) -> None:
+        for term in parse_template(template):
+            if len(term.path) == 1 and term.operator is Operator.EQUALS:
+                self.call_assign(handle, term.path[0], self._turns.matcher.value_of(term).value)
+
+    def call_follow(self, handle: int, path: list[str]) -> int:
+        column, value = self._step.read_record(self._records[handle], path)
+        found = self._step.follow(column, value)
+        table = column.reference or f"?{column.table}.{column.name}"
+        return self.handle(self._step.open(found.table if found and table.startswith("?") else table, found))
+
+    # Queries
+
+    def call_add_term(self, handle: int, group: int | None, field: str, spelling: str, value: str) -> int:
+        """Add a condition, or with `group`, an alternative to an earlier one. Gives the condition's group."""
+        conjuncts = self._records[handle].conjuncts
+        test = operator_named(spelling)
+        path = tuple(name for name in field.split(".") if not name.startswith("ref_"))
+        term = (
+            Term(path, test, value) if test and UNKNOWN not in field else Term((), Operator.UNKNOWN, field + spelling)
+        )
+        if group is None or group >= len(conjuncts) or not conjuncts[group].alternatives:
+            conjuncts.append(Query((((term,),),)))
+            return len(conjuncts) - 1
+        *alternatives, (*clauses, last) = conjuncts[group].alternatives
+        conjuncts[group] = replace(conjuncts[group], alternatives=(*alternatives, (*clauses, (*last, term))))
+        return group
+
+    def call_add_encoded(self, handle: int, text: str) -> int:
+        conjuncts = self._records[handle].conjuncts
+        conjuncts.append(parse_query(text))
+        return len(conjuncts) - 1
+
+    def call_add_join(self, handle: int, table: str, field: str, other_field: str) -> int:
+        record, other = self._records[handle], self._step.open(table)
+        if not other_field:
+            columns = self._step.schema.columns(table).values()
+            pointing = (
+                c.name for c in columns if c.reference and self._step.schema.overlap(c.reference, record.opened)
+            )
+            other_field = "sys_id" if field else next(pointing, "")
+        if not other_field:
+            self._step.doubt(GapKind.BAD_QUERY, f"joins {table} on a field that is not known")
+        record.joins.append(Join(field or "sys_id", other_field, other))
+        return self.handle(other)
+
+    def call_encoded(self, handle: int) -> str:
+        return "^".join(
+            "^NQ".join("^".join("^OR".join(map(term_text, c)) for c in clauses) for clauses in query.alternatives)
+            for query in self._records[handle].conjuncts
+        )
+
+    def call_matches(self, handle: int, text: str) -> bool:
+        return self._turns.matcher.filter_holds(parse_query(text), self._records[handle])
+
+    def call_order(self, handle: int, field: str, descending: bool) -> None:
+        self._records[handle].order.append(Ordering(tuple(field.split(".")), descending))
+
+    def call_window(self, handle: int, first: int, end: int | None) -> None:
+        self._records[handle].window = slice(first, end)
+
+    def call_query(self, handle: int) -> None:
+        record = self._records[handle]
+        record.results, record.position = self._saves.query(record)[record.window], -1
+
+    def call_move(self, handle: int, position: int | None) -> bool:
+        """Go to a row of the results, or with no position, to the next one."""
+        record = self._records[handle]
+        position = record.position + 1 if position is None else position
+        if position >= len(record.results):
+            return False
+        record.position = position
+        if position >= 0:
+            self._step.load(record, record.results[position])
+        return True
+
+    def call_get(self, handle: int, field: str | None, value: str) -> bool:
+        """With no field, by sys_id and then by display value (P79)."""
+        record = self._records[handle]
+        fields = [field] if field else ["sys_id", self._step.schema.display_field(record.opened)]
+        record.results = []
+        for name in filter(None, fields if value else []):
+            group = self.call_add_term(handle, None, name, "=", value)
+            self.call_query(handle)
+            del record.conjuncts[group:]
+            if self.call_move(handle, None):
+                return True
+        record.hold(record.opened, {})
+        return False
+
+    def call_aggregate(self, handle: int, groups: list[str], wanted: list[list[str]]) -> list[dict[str, object]]:
+        """For each group of rows: the aggregates wanted, and the position of a row that stands for the group."""
+        record = self._records[handle]
+        grouped: dict[tuple[str, ...], list[Stored]] = {} if groups else {(): []}
+        for found in self._saves.query(record):
+            key = tuple(self._step.read(found.table, found.row, name.split(".")).value for name in groups)
+            grouped.setdefault(key, []).append(found)
+        record.results = [rows[0] for rows in grouped.values()] if groups else []
+        return [
+            {"position": position, "values": [self._aggregate(function, field, rows) for function, field in wanted]}
+            for position, rows in enumerate(grouped.values())
+        ]
+
+    def _aggregate(self, function: str, field: str, rows: list[Stored]) -> str:
+        if function == "COUNT":
+            return str(len(rows))
+        fields = [self._step.read(found.table, found.row, field.split(".")) for found in rows]
+        values = [each.value for each in fields if each.value]
+        if any(UNKNOWN in value for value in values):
+            return UNKNOWN
+        if function.startswith("COUNT"):
+            return str(len(set(values)))
+        if not values:
+            return ""
+        if function in ("MIN", "MAX"):
+            return (min if function == "MIN" else max)(values, key=lambda value: sort_key(fields[0].column.type, value))
+        if function in ("SUM", "AVG"):
+            total = sum((number_of(value) or 0 for value in values), Fraction())
+            return number_text(total if function == "SUM" else total / len(values))
+        self._step.gap(GapKind.UNSUPPORTED, f"asks for the aggregate {function}, which is not simulated")
+        return UNKNOWN
+
+    # Saves
+
+    def call_initialize(self, handle: int, with_defaults: bool) -> None:
+        record = self._records[handle]
+        record.hold(record.opened, {})
+        if with_defaults:
+            dictionary.fill_defaults(self._step, record)
+
+    def call_set_id(self, handle: int, sys_id: str) -> None:
+        self._records[handle].values["sys_id"] = sys_id
+
+    def call_save(self, handle: int, operation: str) -> str | None:
+        """The record's sys_id, or None if the save was refused (P49)."""
+        record = self._records[handle]
+        if record.table.startswith("?") or not record.table:
+            self._step.gap(GapKind.DYNAMIC_NAME, "saves a record whose table is not known")
+            if not record.is_stored:
+                return UNKNOWN
+        save = {"insert": self._saves.insert, "update": self._saves.update}.get(operation, self._saves.delete)
+        return record.sys_id if save(record) else None
+
+    def call_save_all(self, handle: int, deletes: bool) -> None:
+        """updateMultiple and deleteMultiple: row by row (P58, P60), and with no limit on deletes (P59)."""
+        step, template = self._step, self._records[handle]
+        step.assume("P58")
+        rows, assigned = self._saves.query(template), list(template.pending)
+        # Each assignment is listed once for every row that it reaches, in place of the one on the template.
+        step.ledger.retract(assigned)
+        template.pending = []
+        for listed in rows if deletes else rows[template.window]:
+            if found := step.store.get(listed.table, listed.sys_id):
+                record = step.open(found.table, found)
+                record.runs_rules, record.runs_engines = template.runs_rules, template.runs_engines
+                record.stamps = template.stamps
+                for write in () if deletes else assigned:
+                    step.frame.span = write.span
+                    step.assign(record, write.field, write.new)
+                (self._saves.delete if deletes else self._saves.update)(record)

@@ -1,0 +1,172 @@
+"""The JavaScript engine. Scripts reach nothing but the calls of `host`, and run under limits.
+
+The engine's own time limit forbids calls into Python, so statements are counted instead (see instrument.py).
+A regular expression can spin inside one statement; it is first tried in a second context that has the time limit.
+"""
+
+import json
+import time
+from collections.abc import Callable
+from enum import StrEnum
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import quickjs
+
+from knockon.ir.source import Script, Span
+from knockon.simulator.instrument import ScriptSyntaxError, instrument
+
+MEMORY_BYTES = 128 * 2**20
+STACK_BYTES = 512 * 2**10
+# Processor time. These are backstops: an ordinary endless loop runs out of statements first, on any machine.
+SCRIPT_SECONDS = 5.0
+REGEX_SECONDS = 1.0
+
+_LINES_A_SCRIPT = 10**6
+_MAX_SCRIPTS = 20_000
+_SOURCES = (
+    "core",
+    "unknowns",
+    "operators",
+    "elements",
+    "records",
+    "dates",
+    "system",
+    "libraries",
+    "builtins",
+    "scopes",
+)
+
+
+class Mode(StrEnum):
+    """What is wanted of a script."""
+
+    RUN = "run"
+    TEST = "test"
+    TEXT = "text"
+
+
+class Result(NamedTuple):
+    # `done`, `exception`, `syntax` or `limit`
+    status: str
+    # For a test that is done, empty means false.
+    text: str
+    site: int
+
+
+@cache
+def _runtime() -> str:
+    sources = (files("knockon.simulator.glide").joinpath(f"{name}.js").read_text("utf-8") for name in _SOURCES)
+    return (
+        "(function (callHost, isOvertime, regexEnds) {\n" + "\n".join(sources) + "\n})(callHost, isOvertime, regexEnds)"
+    )
+
+
+class Sandbox:
+    def __init__(self) -> None:
+        self._context = quickjs.Context()
+        self._context.set_memory_limit(MEMORY_BYTES)
+        self._context.set_max_stack_size(STACK_BYTES)
+        callbacks = {"callHost": self._call_host, "isOvertime": self._is_overtime, "regexEnds": self._regex_ends}
+        for name, callback in callbacks.items():
+            self._context.add_callable(name, callback)
+        self._enter = self._context.eval(_runtime())
+        self._builtins = frozenset(json.loads(self._enter("builtinNames", "[]")))
+        self._prober: Any = None
+        self._scripts: list[Script] = []
+        self._compiled: dict[tuple[Script, bool], int | Result] = {}
+        self._spans: dict[int, Span] = {}
+        self._failure: BaseException | None = None
+        self._deadline = 0.0
+        self.host: Callable[[str, int, list[Any]], object] | None = None
+        # A script has altered what later steps would see, or has hit a limit: the next step needs a new sandbox.
+        self.is_spoiled = False
+
+    def begin_transaction(self, seconds: int) -> None:
+        """Forget every variable, and set the clock."""
+        self._call("begin", seconds)
+
+    def run(self, script: Script, mode: Mode, scope: str, entry_point: str, variables: list[object]) -> Result:
+        """`variables` are the handles of `current` and `previous`, and the event."""
+        number = self.compile(script, mode is not Mode.RUN)
+        if isinstance(number, Result):
+            return number
+        started = time.process_time()
+        outer, self._deadline = self._deadline, started + SCRIPT_SECONDS
+        result = Result(*self._call("run", number, mode, scope, entry_point, *variables))
+        # The time of the rules that a script sets off is not its own.
+        self._deadline = outer + time.process_time() - started
+        self.is_spoiled |= result.status == "limit"
+        return result
+
+    def compile(self, script: Script, keeps_value: bool = False) -> int | Result:
+        """The number by which the engine knows a script, or why it cannot be run."""
+        key = script, keeps_value
+        if key not in self._compiled:
+            number = len(self._scripts)
+            self._scripts.append(script)
+            first_site = number * _LINES_A_SCRIPT
+            try:
+                done = instrument(script.text, first_site, keeps_value=keeps_value)
+            except ScriptSyntaxError as error:
+                self._compiled[key] = Result("syntax", "", first_site + error.row)
+            else:
+                problem = self._call("define", number, done.code, done.variables, done.functions, done.constants)
+                self._compiled[key] = Result("syntax", problem, first_site) if problem else number
+                self.is_spoiled |= number > _MAX_SCRIPTS or not self._builtins.isdisjoint(done.patched)
+        return self._compiled[key]
+
+    def instrument_inline(self, text: str, span: Span) -> str | None:
+        """Code for `eval`, all of it placed at the line that evaluates it. None if it does not parse."""
+        self._scripts.append(Script(text, origins=(span,)))
+        self.is_spoiled = True
+        try:
+            return instrument(text, (len(self._scripts) - 1) * _LINES_A_SCRIPT).code
+        except ScriptSyntaxError:
+            return None
+
+    def span(self, site: int) -> Span:
+        if site not in self._spans:
+            number, row = divmod(site, _LINES_A_SCRIPT)
+            self._spans[site] = self._scripts[number].span_at(row)
+        return self._spans[site]
+
+    def _call(self, name: str, *arguments: object) -> Any:
+        # JSON both ways: the binding would cut text at a NUL and refuse half a surrogate pair.
+        try:
+            reply = self._enter(name, json.dumps(arguments))
+        finally:
+            if self._failure:
+                raise self._failure
+        return json.loads(reply)
+
+    def _call_host(self, name: str, site: float, arguments: str) -> str | None:
+        """An exception must not cross the engine. It is kept, the scripts are halted, and `_call` raises it."""
+        try:
+            assert self.host
+            return None if self._failure else json.dumps(self.host(name, int(site), json.loads(arguments)))
+        except BaseException as failure:
+            self._failure = failure
+            return None
+
+    def recover(self) -> None:
+        """Make ready for another step after an exception has come through."""
+        self._failure = None
+
+    def _is_overtime(self) -> bool:
+        return time.process_time() > self._deadline
+
+    def _regex_ends(self, arguments: str) -> bool:
+        if self._prober is None:
+            context = quickjs.Context()
+            context.set_memory_limit(MEMORY_BYTES)
+            context.set_time_limit(REGEX_SECONDS)
+            self._prober = context.eval(
+                "(json) => { const [source, flags, text] = JSON.parse(json); text.match(new RegExp(source, flags)); }"
+            )
+        try:
+            self._prober(arguments)
+        except quickjs.JSException:
+            return False
+        return True

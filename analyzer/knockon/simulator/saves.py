@@ -1,0 +1,180 @@
+"""The order of a save (P1): before rules, the write, after rules, and the conditions of async rules."""
+
+from collections.abc import Iterable
+
+from knockon.ir.outcomes import Firing, Refusal
+from knockon.ir.rules import Operation, Phase, Rule
+from knockon.ir.schema import OnDelete
+from knockon.ir.source import GapKind
+from knockon.servicenow.order import DICTIONARY_PHASES, ENGINE_PHASES, Schedule, Tie
+from knockon.simulator import dictionary
+from knockon.simulator.jobs import Jobs
+from knockon.simulator.records import OpenRecord, Save
+from knockon.simulator.selection import select
+from knockon.simulator.step import Runaway, Step
+from knockon.simulator.store import Stored
+from knockon.simulator.turns import MAX_DEPTH, Turns
+
+MAX_SAVES = 50_000
+
+
+class Saves:
+    def __init__(self, step: Step, schedule: Schedule, turns: Turns, jobs: Jobs) -> None:
+        self._step = step
+        self._schedule = schedule
+        self._turns = turns
+        self._jobs = jobs
+        self._count = 0
+        self._deleting: set[str] = set()
+
+    def insert(self, record: OpenRecord) -> bool:
+        if record.is_stored:
+            record = self._copied(record)
+        dictionary.fill_defaults(self._step, record)
+        dictionary.stamp_created(self._step, record)
+        return self._save(record, Operation.INSERT)
+
+    def update(self, record: OpenRecord) -> bool:
+        """A record that is not a stored row is inserted (P44)."""
+        if self._step.store.get(record.table, record.sys_id):
+            return self._save(record, Operation.UPDATE)
+        if record.is_stored or record.baseline:
+            # Its row was deleted after it was loaded: there is nothing left to update.
+            return False
+        return self.insert(record)
+
+    def delete(self, record: OpenRecord, by_schema: bool = False) -> bool:
+        if record.sys_id in self._deleting or not self._step.store.get(record.table, record.sys_id):
+            return False
+        self._deleting.add(record.sys_id)
+        deleted = self._save(record, Operation.DELETE, by_schema)
+        self._deleting.remove(record.sys_id)
+        return deleted
+
+    def query(self, record: OpenRecord) -> list[Stored]:
+        """Query rules add their conditions for this one query (P64, P65)."""
+        own = list(record.conjuncts)
+        for tie in self._schedule.query(record.opened) if record.runs_rules else ():
+            for rule in self._turns.in_order(tie):
+                frame = self._turns.frame_for(rule, record, None)
+                if self._turns.holds(frame):
+                    self._turns.take(frame, Firing(rule.ref, record.opened, "", None, self._step.frame.firing))
+        rows = select(self._step, self._turns.matcher, record)
+        record.conjuncts = own
+        return rows
+
+    def _copied(self, record: OpenRecord) -> OpenRecord:
+        """Inserting a loaded row stores a copy. The object moves on to that copy, unless its own save is under way."""
+        values, pending = record.values, record.pending
+        assigned = {write.field for write in pending}
+        if record.save:
+            record, pending = self._step.open(record.table), []
+        record.hold(record.table, {})
+        record.pending = pending
+        for name, value in values.items():
+            if pending and name in assigned:
+                record.values[name] = value
+            elif value and not name.startswith("sys_"):
+                self._step.write(record, name, value)
+        return record
+
+    def _save(self, record: OpenRecord, operation: Operation, by_schema: bool = False) -> bool:
+        step, outer = self._step, record.save
+        self._count += 1
+        if self._count > MAX_SAVES:
+            raise Runaway(f"makes one save too many: the cascade was stopped after {MAX_SAVES:,}")
+        previous = outer.previous if outer else step.open(record.table, step.store.get(record.table, record.sys_id))
+        record.save = Save(operation, previous, step.frame.firing, record is step.frame.current)
+        record.error = ""
+        flags = record.runs_rules, record.aborted, record.aborted_by
+        if step.frame.doubtful:
+            for write in record.pending:
+                write.exact = False
+        done = self._run(record, record.save, by_schema)
+        record.save = outer
+        record.runs_rules, record.aborted, record.aborted_by = flags
+        if done and not outer:
+            for name in step.layouts.journals(record.table):
+                record.values.pop(name, None)
+            record.baseline, record.flushed = dict(record.values), {}
+        return done
+
+    def _run(self, record: OpenRecord, save: Save, by_schema: bool) -> bool:
+        step = self._step
+        ties = self._schedule.save(record.table, save.operation)
+        is_action = step.frame.rule is None and not by_schema
+        self._run_rules((tie for tie in ties if is_action and tie[0].trigger.phase is Phase.ACCESS), record, save)
+        if not (is_action and record.aborted):
+            self._run_rules((tie for tie in ties if Phase.ACCESS < tie[0].trigger.phase < Phase.AFTER), record, save)
+        if record.aborted:
+            step.assume("P46")
+            return self._refuse(record, save, record.aborted_by, record.error or self._last_error(record.aborted_by))
+        if objection := self._objection(record, save.operation):
+            return self._refuse(record, save, None, objection)
+        save.written = True
+        found = step.store.get(record.table, record.sys_id)
+        if save.operation is Operation.DELETE:
+            self._delete_with_referrers(record, by_schema)
+        elif not dictionary.write_row(step, record, found):
+            step.assume("P27")
+            if not step.platform.after_rules_on_empty_update:
+                return True
+        self._run_rules((tie for tie in ties if tie[0].trigger.phase >= Phase.AFTER), record, save)
+        if record.pending:
+            step.assume("P11")
+        return True
+
+    def _run_rules(self, ties: Iterable[Tie], record: OpenRecord, save: Save) -> None:
+        for tie in ties:
+            phase = tie[0].trigger.phase
+            for rule in tie if phase is Phase.ASYNC else self._turns.in_order(tie):
+                is_on = record.runs_rules and (record.runs_engines or phase not in ENGINE_PHASES)
+                if not is_on and phase not in DICTIONARY_PHASES:
+                    break
+                frame = self._turns.frame_for(rule, record, save.previous)
+                if self._turns.holds(frame):
+                    firing = Firing(rule.ref, record.table, record.sys_id, save.operation, save.cause, save.via_current)
+                    (self._jobs.queue_rule if phase is Phase.ASYNC else self._turns.take)(frame, firing)
+
+    def _objection(self, record: OpenRecord, operation: Operation) -> str:
+        """Why the database refuses the write, if it does."""
+        step = self._step
+        exists = step.store.get(record.table, record.sys_id) is not None
+        if exists == (operation is Operation.INSERT):
+            return "a record with this sys_id already exists" if exists else "the record no longer exists"
+        if operation is Operation.DELETE:
+            holders = dictionary.referrers(step, record, OnDelete.RESTRICT)
+            return next((f"{column.table}.{column.name} still refers to it" for column, _ in holders), "")
+        if record.changed("sys_class_name") and record.values["sys_class_name"] != record.table:
+            step.gap(GapKind.UNSUPPORTED, "moves a record to another table, whose rules are not simulated")
+        duplicate = dictionary.duplicate_field(step, record)
+        return duplicate and f"another record has the same {duplicate}, which is unique"
+
+    def _delete_with_referrers(self, record: OpenRecord, by_schema: bool) -> None:
+        step = self._step
+        dictionary.delete_row(step, record, by_schema)
+        step.frame.depth += 1
+        if step.frame.depth > MAX_DEPTH:
+            raise Runaway(f"deletes a chain of more than {MAX_DEPTH} records, so the cascade was stopped")
+        for _, listed in dictionary.referrers(step, record, OnDelete.DELETE):
+            step.assume("P58")
+            if found := step.store.get(listed.table, listed.sys_id):
+                self.delete(step.open(found.table, found), by_schema=True)
+        step.frame.depth -= 1
+        dictionary.clear_references(step, record)
+
+    def _refuse(self, record: OpenRecord, save: Save, rule: Rule | None, message: str) -> bool:
+        record.error = message
+        refusal = Refusal(record.table, record.sys_id, rule.ref if rule else None, message, save.cause)
+        self._step.ledger.refusals.append(refusal)
+        if save.cause is not None:
+            self._step.assume("P51")
+        return False
+
+    def _last_error(self, rule: Rule | None) -> str:
+        """The error message that a rule showed in its latest turn."""
+        ledger = self._step.ledger
+        turns = (n for n in reversed(range(len(ledger.fired))) if rule and ledger.fired[n].rule.sys_id == rule.sys_id)
+        latest = next(turns, None)
+        shown = (each.text for each in reversed(ledger.effects) if each.firing == latest and each.kind == "error")
+        return next(shown, "")

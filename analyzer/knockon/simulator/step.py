@@ -1,0 +1,212 @@
+"""What the parts of the simulator share while one action runs: the rows, the ledger, and whose turn it is."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from knockon.ir.actions import DEFAULT_SESSION, Row, State
+from knockon.ir.outcomes import UNKNOWN, Effect
+from knockon.ir.program import Program
+from knockon.ir.rules import Rule, RuleKind
+from knockon.ir.schema import Column, FieldType, Origin, Schema
+from knockon.ir.source import Gap, GapKind, Span
+from knockon.servicenow.values import element_text, seconds_of, stored
+from knockon.simulator.ledger import Ledger, Write
+from knockon.simulator.records import OpenRecord
+from knockon.simulator.store import RowKey, Store, Stored
+
+
+class Runaway(Exception):
+    """The cascade has passed one of its limits. The message reads well after a rule's name."""
+
+
+@dataclass(slots=True)
+class Frame:
+    """A rule's turn, or with no rule, the action's."""
+
+    rule: Rule | None = None
+    current: OpenRecord | None = None
+    previous: OpenRecord | None = None
+    event: dict[str, str] | None = None
+    firing: int | None = None
+    depth: int = 0
+    span: Span | None = None
+    # It has branched on something unknown, so nothing that it goes on to do is exact.
+    doubtful: bool = False
+
+
+class Field(NamedTuple):
+    column: Column
+    value: str
+
+
+class Layouts:
+    """The columns of each table that every load or insert needs, worked out once."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._columns: dict[str, list[Column]] = {}
+
+    def special(self, table: str) -> list[Column]:
+        """Those with a default, the unique ones and the journals."""
+        if table not in self._columns:
+            columns = self._schema.columns(table).values()
+            self._columns[table] = [c for c in columns if c.default or c.unique or c.type is FieldType.JOURNAL]
+        return self._columns[table]
+
+    def journals(self, table: str) -> list[str]:
+        return [column.name for column in self.special(table) if column.type is FieldType.JOURNAL]
+
+
+class Step:
+    def __init__(self, program: Program, layouts: Layouts, state: State, seed: str) -> None:
+        self.program = program
+        self.schema = program.schema
+        self.platform = program.settings.platform
+        self.layouts = layouts
+        self.store = Store(program.schema, state, program.data)
+        self.ledger = Ledger()
+        self.frame = Frame()
+        given = state.session
+        self.user = str(DEFAULT_SESSION.user if given.user is None else given.user)
+        self.roles = (DEFAULT_SESSION.roles if given.roles is None else given.roles) or ()
+        self.interactive = bool(DEFAULT_SESSION.interactive if given.interactive is None else given.interactive)
+        self.now = stored(FieldType.DATE_TIME, given.now or str(DEFAULT_SESSION.now))
+        self.seconds = seconds_of(self.now) or 0
+        self.order = given.order
+        self.inexact: dict[RowKey, set[str]] = {}
+        self._seed = seed
+        self._drawn: Counter[str] = Counter()
+
+    def gap(self, kind: GapKind, reason: str, call: str = "") -> None:
+        rule = self.frame.rule
+        span = self.frame.span or (rule.span if rule else Span())
+        self.ledger.add_gap(Gap(kind, reason, span, rule.ref if rule else None, call))
+
+    def doubt(self, kind: GapKind, reason: str) -> None:
+        self.gap(kind, reason)
+        self.frame.doubtful = True
+
+    def effect(self, kind: str, text: str) -> None:
+        self.ledger.effects.append(Effect(kind, text, self.frame.firing))
+
+    def assume(self, key: str) -> None:
+        self.ledger.assumptions.add(key)
+
+    def has_role(self, roles: Sequence[str]) -> bool:
+        return "admin" in self.roles or any(role in self.roles for role in roles)
+
+    def user_name(self) -> str:
+        found = self.store.get("sys_user", self.user)
+        return (found.row.get("user_name", "") if found else "") or (
+            "admin" if self.user == DEFAULT_SESSION.user else UNKNOWN
+        )
+
+    def system_property(self, name: str) -> str | None:
+        rows = self.store.select("sys_properties", "name", [name])
+        given = (each.row.get("value", "") for each in rows if each.row["name"] == name)
+        return next(given, self.program.properties.get(name))
+
+    def fresh_id(self, table: str) -> str:
+        while True:
+            self._drawn[table] += 1
+            seed = f"{self._seed} {table} {self.store.size(table)} {self._drawn[table]}"
+            sys_id = hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:32]
+            if not self.store.get(table, sys_id):
+                return sys_id
+
+    def require(self, table: str) -> None:
+        """Note that the answer depends on all the rows of a table."""
+        if not self.store.is_given(table):
+            name = f"the table that {table[1:]} refers to" if table.startswith("?") else table
+            self.doubt(GapKind.MISSING_DATA, f"reads {name}, which the state does not give")
+
+    def open(self, table: str, found: Stored | None = None) -> OpenRecord:
+        record = OpenRecord(table, table)
+        if found:
+            self.load(record, found)
+        return record
+
+    def load(self, record: OpenRecord, found: Stored) -> None:
+        row = found.row
+        if journals := [name for name in self.layouts.journals(found.table) if name in row]:
+            row = {name: value for name, value in row.items() if name not in journals}
+        record.hold(found.table, row)
+        record.inexact.update(self.inexact.get((found.table, found.sys_id), ()))
+
+    def follow(self, column: Column, sys_id: str) -> Stored | None:
+        """The row behind a reference. One that the state cannot rule out is a gap."""
+        if not sys_id:
+            return None
+        target = column.reference or f"?{column.table}.{column.name}"
+        found = self.store.follow(target, sys_id)
+        if not found:
+            self.require(target)
+        return found
+
+    def read(self, table: str, row: Row, path: Sequence[str]) -> Field:
+        """A field of a row, or of the row that a dot-walk leads to. Beyond an empty reference all is empty."""
+        column = self.schema.column(table, path[0])
+        value = table if path[0] == "sys_class_name" and row and path[0] not in row else row.get(path[0], "")
+        if self.inexact and path[0] in self.inexact.get((table, row.get("sys_id", "")), ()):
+            self.frame.doubtful = True
+        if len(path) == 1:
+            return Field(column, value)
+        target = column.reference or f"?{column.table}.{column.name}"
+        if value and UNKNOWN not in value:
+            if found := self.store.follow(target, value):
+                field = self.read(found.table, found.row, path[1:])
+                return Field(field.column, "") if field.column.type is FieldType.JOURNAL else field
+            if path[1] != "sys_id" and not self.store.is_given(target):
+                self.gap(GapKind.MISSING_DATA, f"follows {table}.{path[0]} to a record that the state does not give")
+                value = UNKNOWN
+            elif self.store.is_given(target):
+                value = ""
+        return Field(self.schema.walk(target, tuple(path[1:]))[-1], value)
+
+    def read_record(self, record: OpenRecord, path: Sequence[str]) -> Field:
+        if path[0] in record.inexact:
+            self.frame.doubtful = True
+        if path[0] == "sys_class_name" and len(path) == 1:
+            return Field(self.schema.column(record.table, path[0]), record.values.get(path[0]) or record.table)
+        return self.read(record.table, record.values, path)
+
+    def display(self, field: Field) -> str:
+        column, value = field
+        if column.type is not FieldType.REFERENCE or not value:
+            label = (choice.label for choice in column.choices if choice.value == value)
+            return next(label, element_text(column.type, value))
+        if found := self.store.follow(column.reference, value):
+            return self.display_row(found.table, found.row)
+        if self.store.is_given(column.reference):
+            return ""
+        self.gap(GapKind.MISSING_DATA, f"shows {column.name}, whose record the state does not give")
+        return UNKNOWN
+
+    def display_row(self, table: str, row: Row) -> str:
+        name = self.schema.display_field(table) or next((n for n in ("number", "name") if n in row), "sys_created_on")
+        return row.get(name, "")
+
+    def assign(self, record: OpenRecord, name: str, text: str) -> None:
+        column = self.schema.column(record.table, name)
+        if column.origin is Origin.INFERRED and self.schema.lacks(record.table, name):
+            return
+        write = self.write(record, name, text if UNKNOWN in text else stored(column.type, text))
+        self.ledger.writes.append(write)
+
+    def write(self, record: OpenRecord, name: str, value: str, *, by_schema: bool = False) -> Write:
+        """Put a stored value in a record's field, on behalf of whoever's turn it is."""
+        frame, old = self.frame, record.values.get(name, "")
+        rule = frame.rule.ref if frame.rule and not by_schema and frame.rule.kind is not RuleKind.DICTIONARY else None
+        exact = not frame.doubtful and UNKNOWN not in value
+        span = None if by_schema else frame.span
+        write = Write(record.table, record.sys_id, name, old, value, rule, frame.firing, span, exact)
+        record.values[name] = value
+        record.pending.append(write)
+        if frame.doubtful:
+            record.inexact.add(name)
+        else:
+            record.inexact.discard(name)
+        return write

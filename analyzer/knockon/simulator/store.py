@@ -1,0 +1,123 @@
+"""The database of one step: a state, and what has been written over it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
+
+from knockon.ir.actions import Row, State
+from knockon.ir.schema import Schema
+from knockon.simulator.rows import Rows
+
+# A row's own table and its sys_id.
+RowKey: TypeAlias = tuple[str, str]
+
+
+class Stored(NamedTuple):
+    # The row's own table, which may be a child of the table that the state lists it under.
+    table: str
+    row: Row
+    listed_under: str
+
+    @property
+    def sys_id(self) -> str:
+        return self.row.get("sys_id", "")
+
+
+class Store:
+    def __init__(self, schema: Schema, state: State, exported: Mapping[str, Sequence[Row]] | None = None) -> None:
+        """`exported` rows stand in for a table of which the state says nothing."""
+        self.schema = schema
+        self._state = state
+        self._exported = exported or {}
+        self._open: dict[str, Rows] = {}
+        self._holders: dict[str, list[str]] = {}
+        self._written: dict[str, None] = {}
+        self._inserted: dict[str, int] = {}
+        # Each written row as it was before the step, in the order first written. An inserted one was empty.
+        self.originals: dict[RowKey, Row] = {}
+        self.lookups: set[tuple[str, str, str]] = set()
+
+    @property
+    def inserted(self) -> tuple[str, ...]:
+        return tuple(self._inserted)
+
+    def is_given(self, table: str) -> bool:
+        return any(
+            name not in self._state.partial if name in self._state.tables else name in self._exported
+            for name in self.schema.chain(table)
+        )
+
+    def get(self, table: str, sys_id: str) -> Stored | None:
+        self.lookups.add(("", "sys_id", sys_id))
+        for holder in self._holders_of(table):
+            if row := self._rows(holder).get(sys_id):
+                found = self._stored(holder, row)
+                if self.schema.extends(found.table, table):
+                    return found
+        return None
+
+    def follow(self, table: str, sys_id: str) -> Stored | None:
+        """The row that a reference points at. Its target table may be only a guess, so any table will do."""
+        if found := self.get(table, sys_id):
+            return found
+        for holder in (*self._state.tables, *self._written):
+            if row := self._rows(holder).get(sys_id):
+                return self._stored(holder, row)
+        return None
+
+    def select(self, table: str, field: str = "", values: Collection[str] = ()) -> list[Stored]:
+        """The rows of a table and its children; with a field, those where it holds one of the values in any case."""
+        root = "" if field == "sys_id" else self.schema.root(table)
+        self.lookups.update((root, field, value.lower()) for value in (values if field else [""]))
+        holders = self._holders_of(table)
+        found = [
+            self._stored(holder, row)
+            for holder in holders
+            for row in (self._rows(holder).having(field, values) if field else self._rows(holder))
+        ]
+        if holders == [table]:
+            return found
+        found.sort(key=lambda each: self._inserted.get(each.sys_id, -1))
+        return [each for each in found if self.schema.extends(each.table, table)]
+
+    def size(self, table: str) -> int:
+        return sum(len(self._rows(holder)) for holder in self._holders_of(table))
+
+    def put(self, table: str, sys_id: str, row: Row) -> None:
+        """Insert or replace a row. An empty one deletes it."""
+        found = self.get(table, sys_id)
+        holder = found.listed_under if found else table
+        self.originals.setdefault((table, sys_id), found.row if found else {})
+        if not found:
+            self._inserted[sys_id] = len(self._inserted)
+        if holder not in self._written:
+            self._written[holder] = None
+            self._holders.clear()
+        self._rows(holder).put(sys_id, row)
+
+    def state(self) -> State:
+        written = {table: self._open[table] for table in self._written}
+        partial = self._state.partial.union(table for table in written if not self.is_given(table))
+        return replace(self._state, tables={**self._state.tables, **written}, partial=partial)
+
+    def _holders_of(self, table: str) -> list[str]:
+        """The listed tables that can hold rows of this one."""
+        if table not in self._holders:
+            related = {*self.schema.chain(table), *self.schema.family(table)}
+            exported = (name for name in self._exported if name in related and self._is_exported(name))
+            names = dict.fromkeys((*self._state.tables, *exported, *self._written))
+            self._holders[table] = [name for name in names if name in related]
+        return self._holders[table]
+
+    def _is_exported(self, table: str) -> bool:
+        return table in self._exported and not any(name in self._state.tables for name in self.schema.chain(table))
+
+    def _rows(self, holder: str) -> Rows:
+        if holder not in self._open:
+            source = self._exported if self._is_exported(holder) else self._state.tables
+            self._open[holder] = Rows(source.get(holder, ()))
+        return self._open[holder]
+
+    def _stored(self, holder: str, row: Row) -> Stored:
+        table = row.get("sys_class_name", holder)
+        return Stored(table if table == holder or self.schema.extends(table, holder) else holder, row, holder)

@@ -1,0 +1,125 @@
+"""One rule's turn: its conditions, the recursion guard, and then what it was declared to do."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+from knockon.ir.outcomes import UNKNOWN, Firing
+from knockon.ir.queries import Operator
+from knockon.ir.rules import Rule, RuleKind
+from knockon.ir.source import GapKind, Script
+from knockon.servicenow.order import Tie, tie_key
+from knockon.simulator.matching import Matcher, term_text
+from knockon.simulator.records import OpenRecord
+from knockon.simulator.sandbox import Mode
+from knockon.simulator.step import Frame, Runaway, Step
+
+# How many rules may set each other off in one chain, through saves and jobs alike.
+MAX_DEPTH = 120
+
+
+class Turns:
+    def __init__(self, step: Step, run_script: Callable[[Script, Mode, str], str], recursion_guard: bool) -> None:
+        self._step = step
+        self._run_script = run_script
+        self._running: set[tuple[str, str]] = set()
+        self.recursion_guard = recursion_guard
+        self.matcher = Matcher(step, self._evaluate)
+
+    def in_order(self, tie: Tie) -> Sequence[Rule]:
+        """Tied rules in the order that the session asks for. The tie is noted as met."""
+        if len(tie) == 1 or tie[0].kind is RuleKind.DICTIONARY:
+            return tie
+        rules = sorted(tie, key=partial(tie_key, preferred=self._step.order)) if self._step.order else tie
+        self._step.ledger.ties[tuple(rule.sys_id for rule in rules)] = None
+        return rules
+
+    def frame_for(self, rule: Rule, current: OpenRecord, previous: OpenRecord | None) -> Frame:
+        """The turn of a rule that whoever is running now has set off."""
+        outer = self._step.frame
+        return Frame(rule, current, previous, None, outer.firing, outer.depth + 1, None, outer.doubtful)
+
+    @contextmanager
+    def _entered(self, frame: Frame) -> Iterator[None]:
+        outer, self._step.frame = self._step.frame, frame
+        yield
+        # An exception leaves the frame in place, so that the gap which reports it can name the rule.
+        self._step.frame = outer
+
+    def holds(self, frame: Frame) -> bool:
+        """Whether the rule's roles, filter and condition all let it run (P16)."""
+        rule, current = frame.rule, frame.current
+        assert rule and current
+        if rule.roles and not self._step.has_role(rule.roles):
+            return False
+        with self._entered(frame):
+            frame.span = rule.filter_span
+            return self.matcher.filter_holds(rule.filter, current) and (
+                rule.condition is None or bool(self._run_script(rule.condition, Mode.TEST, ""))
+            )
+
+    def take(self, frame: Frame, firing: Firing) -> None:
+        """Run a rule whose conditions held, unless it is already running on this record (P38, P41)."""
+        step, rule = self._step, frame.rule
+        assert rule
+        key = rule.sys_id, firing.sys_id if step.platform.recursion_guard_per_record else ""
+        is_running = key in self._running
+        if is_running and (self.recursion_guard or not firing.sys_id or rule.kind is RuleKind.DICTIONARY):
+            if firing.sys_id and rule.kind is not RuleKind.DICTIONARY:
+                step.ledger.reentries.append(firing)
+                step.assume("P41")
+            return
+        self._running.add(key)
+        self.perform(frame, firing)
+        if not is_running:
+            self._running.remove(key)
+
+    def perform(self, frame: Frame, firing: Firing) -> None:
+        step, rule, current = self._step, frame.rule, frame.current
+        assert rule and current
+        if rule.kind is not RuleKind.DICTIONARY:
+            frame.firing = len(step.ledger.fired)
+            step.ledger.fired.append(firing)
+        with self._entered(frame):
+            frame.span = rule.span
+            if frame.depth > MAX_DEPTH:
+                raise Runaway(f"ends a chain of {MAX_DEPTH} rules that set each other off, so the cascade was stopped")
+            for gap in rule.declared_gaps:
+                step.ledger.add_gap(gap)
+            if rule.aborts:
+                self.abort(current, True)
+                return
+            if rule.template and rule.script:
+                step.assume("P20")
+            if step.platform.set_values_before_script:
+                self._set_values(rule, current)
+            if rule.script:
+                self._run_script(rule.script, Mode.RUN, rule.entry_point)
+            if not step.platform.set_values_before_script:
+                self._set_values(rule, current)
+
+    def abort(self, record: OpenRecord, wanted: bool) -> None:
+        """Flag the pending write, or unflag it (P45, P48). Ignored after the write (P51) or across scopes (P50)."""
+        rule, table = self._step.frame.rule, self._step.schema.table(record.table)
+        is_foreign = rule and rule.kind is RuleKind.BUSINESS_RULE and rule.scope not in ("global", table.scope)
+        if not (is_foreign and record.table in self._step.schema.tables) and not (record.save and record.save.written):
+            record.aborted, record.aborted_by = wanted, (record.aborted_by or rule) if wanted else None
+
+    def _set_values(self, rule: Rule, current: OpenRecord) -> None:
+        step = self._step
+        for declared in rule.template:
+            step.frame.span = rule.template_span
+            term = self.matcher.value_of(declared)
+            if term.operator is Operator.EQUALS:
+                value = term.value
+            elif term.operator is Operator.SAME_AS:
+                value = step.read_record(current, term.value.split(".")).value
+            else:
+                value = UNKNOWN
+                step.gap(GapKind.UNSUPPORTED, f"sets {term_text(term)}, which is not simulated")
+            if len(term.path) == 1:
+                step.assign(current, term.path[0], value)
+
+    def _evaluate(self, source: str) -> str:
+        span = self._step.frame.span
+        return self._run_script(Script(source, origins=(span,) if span else ()), Mode.TEXT, "")
