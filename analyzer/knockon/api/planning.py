@@ -1,0 +1,17 @@
+"""A safe order for some actions."""
+
+from knockon.api.inputs import Actions, actions_of, invariants_of, state_of
+from knockon.api.loading import Paths, require_automation
+from knockon.errors import InputError
+from knockon.ir.program import Program
+from knockon.planning.plan import Plan
+from knockon.planning.plan import plan as search
+
+
+def plan(program: Program, actions: Actions, *, state: Paths, invariants: Paths = ()) -> Plan:
+    """Finds an order in which no action is refused or undone, and no invariant is broken."""
+    require_automation(program)
+    start = state_of(program, state)
+    if start is None:
+        raise InputError("A plan needs the starting records. Name a file that holds them.")
+    return search(program, actions_of(program, actions), start, invariants_of(program, invariants))
