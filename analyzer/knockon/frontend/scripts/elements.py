@@ -1,0 +1,92 @@
+"""GlideElement: a field of a record, as an object."""
+
+from knockon.frontend.scripts import dates, foreign, heap, records, strings
+from knockon.frontend.scripts.machine import Machine
+from knockon.frontend.scripts.scalars import VOID, ZERO, all_of, apply, choose, negate
+from knockon.frontend.scripts.values import Arguments, Element, Foreign, Value, argument
+from knockon.ir.expressions import Const, Expr, Form, Op, Returns
+from knockon.ir.remarks import RemarkKind
+from knockon.ir.schema import FieldType
+from knockon.ir.statements import Follow
+from knockon.servicenow import api
+
+CHANGE_METHODS = ("changes", "changesTo", "changesFrom")
+# Methods that a script means to call when it names them.
+USUAL_METHODS = frozenset({*CHANGE_METHODS, "nil", "toString", "getDisplayValue", "getValue", "getRefRecord"})
+
+
+def _is_empty(m: Machine, element: Element) -> Expr:
+    return apply(Op.NIL, m.scalar(element))
+
+
+def member(m: Machine, element: Element, key: str) -> Value:
+    if key == "length":
+        return choose(_is_empty(m, element), VOID, apply(Op.LENGTH, m.text(element)))
+    if key in USUAL_METHODS:
+        return heap.new_object(m, {})
+    if element.path[-1] in api.VARIABLE_POOLS:
+        return Foreign("GlideElementVariable", m.unknown())
+    return element if key.startswith("ref_") else Element(element.record, (*element.path, key), element.span)
+
+
+def _changes(m: Machine, element: Element, method: str, value: Value) -> Expr:
+    if m.in_async_script:
+        m.remark(RemarkKind.CHANGES_IN_ASYNC, method)
+    changed = m.read(element, Form.CHANGED)
+    if method == "changes":
+        return changed
+    compared = m.read(element, Form.ELEMENT if method == "changesTo" else Form.ORIGINAL)
+    return all_of(changed, apply(Op.EQUAL, compared, m.scalar(value)))
+
+
+def _follow(m: Machine, element: Element) -> Value:
+    column = m.program.schema.walk(element.record.table, (*element.path, "sys_id"))[-2]
+    record = records.new_record(m, column.reference)
+    m.out.append(Follow(record.name, element.record.name, element.path, m.span))
+    return record
+
+
+def call_method(m: Machine, element: Element, method: str, arguments: Arguments) -> Value | None:
+    first = argument(arguments, 0)
+    column = m.program.schema.walk(element.record.table, element.path)[-1]
+    match method:
+        case "changes" | "changesTo" | "changesFrom":
+            return _changes(m, element, method, first)
+        case "nil" | "isNil":
+            return _is_empty(m, element)
+        case "hasValue":
+            return negate(_is_empty(m, element))
+        case "toString":
+            return m.text(element)
+        case "getValue":
+            return m.read(element, Form.VALUE)
+        case "getDisplayValue" | "getChoiceValue":
+            return m.read(element, Form.DISPLAY)
+        case "getRefRecord":
+            return _follow(m, element)
+        case "getGlideRecord":
+            return element.record
+        case "getName":
+            return Const(element.path[-1])
+        case "getReferenceTable" if column.reference and not column.reference.startswith("?"):
+            return Const(column.reference)
+        case "getGlideObject":
+            kind = "GlideDate" if column.type is FieldType.DATE else "GlideDateTime"
+            return dates.new_date(m, kind, dates.seconds_of(m, element))
+        case "dateNumericValue":
+            return choose(_is_empty(m, element), ZERO, dates.milliseconds(dates.seconds_of(m, element)))
+        case "setValue" | "setJournalEntry":
+            records.write(m, element, first)
+        case "setDisplayValue":
+            records.write(m, element, first if column.type.is_date else heap.summary(m, arguments, Returns.TEXT))
+        case "setDateNumericValue":
+            records.write(m, element, apply(Op.DATE_TIME, dates.from_milliseconds(m, first)))
+        case _ if method in strings.METHODS:
+            # An empty element has no string methods (P88).
+            m.throw_if(_is_empty(m, element))
+            return strings.call_method(m, m.text(element), method, arguments)
+        case _:
+            name = f"GlideElement.{method}"
+            handed = element if api.is_read_only(name) else element.record
+            return foreign.call_named(m, name, [*arguments, handed])
+    return None

@@ -1,0 +1,352 @@
+"""Evaluates JavaScript expressions."""
+
+from collections.abc import Callable
+from typing import ClassVar, TypeAlias
+
+from tree_sitter import Node
+
+from knockon.frontend.scripts import builtins, foreign, heap, members, operators
+from knockon.frontend.scripts.machine import is_object
+from knockon.frontend.scripts.names import Names
+from knockon.frontend.scripts.scalars import (
+    FALSE,
+    NULL,
+    ONE,
+    TRUE,
+    VOID,
+    ZERO,
+    apply,
+    concatenate,
+    constant,
+    negate,
+    to_number,
+    to_text,
+)
+from knockon.frontend.scripts.syntax import children, part, text_of, unescape
+from knockon.frontend.scripts.values import Arguments, Closure, Function, Named, Object, Pattern, Value
+from knockon.ir.expressions import PREVIOUS, Const, Expr, Op, Pure, Returns
+from knockon.ir.remarks import RemarkKind
+from knockon.servicenow import api
+
+# How to read, and how to assign, the target of an assignment.
+Place: TypeAlias = tuple[Callable[[], Value], Callable[[Value], object]]
+
+_KEYWORDS = {"true": TRUE, "false": FALSE, "null": NULL, "undefined": VOID}
+_ACCESSES = ("member_expression", "subscript_expression")
+
+
+class Expressions(Names):
+    def evaluate(self, node: Node) -> Value:
+        kind = node.type
+        if kind in _KEYWORDS:
+            return _KEYWORDS[kind]
+        if kind in self._EVALUATORS:
+            return self._EVALUATORS[kind](self, node)
+        return self.unsupported(node)
+
+    def unsupported(self, node: Node) -> Value:
+        self.frame.node = node
+        return foreign.unsupported(self, f"uses JavaScript that is not modelled ({node.type.replace('_', ' ')})")
+
+    def test(self, node: Node) -> Expr:
+        """An expression with the same truth as the node's value."""
+        while node.type == "parenthesized_expression":
+            node = children(node)[-1]
+        if node.type != "binary_expression" or (operator := part(node, "operator").type) not in ("&&", "||"):
+            return self.truth(self.evaluate(node))
+        left = self.test(part(node, "left"))
+        arms = (lambda: self.test(part(node, "right")), lambda: left)
+        return self.scalar(self.branch(left, *(arms if operator == "&&" else arms[::-1])))
+
+    def _logical(self, operator: str, left: Value, right: Callable[[], Value]) -> Value:
+        if operator == "??":
+            return self.branch(operators.equal(self, left, NULL, strict=False), right, lambda: left)
+        arms = (right, lambda: left)
+        return self.branch(self.truth(left), *(arms if operator == "&&" else arms[::-1]))
+
+    def _binary(self, node: Node) -> Value:
+        # A long chain of `+` is walked in a loop, not by recursion.
+        chain = [node]
+        while (first := part(chain[-1], "left")).type == "binary_expression":
+            chain.append(first)
+        value = self.evaluate(first)
+        for count, each in enumerate(reversed(chain), start=1):
+            value = self._combine(part(each, "operator").type, value, part(each, "right"))
+            if count % 16 == 0:
+                value = self.settle(value, "t")
+        return value
+
+    def _combine(self, operator: str, left: Value, right: Node) -> Value:
+        if operator in ("&&", "||", "??"):
+            return self._logical(operator, left, lambda: self.evaluate(right))
+        return operators.binary(self, operator, left, self.evaluate(right))
+
+    def _unary(self, node: Node) -> Value:
+        operator, operand = part(node, "operator").type, part(node, "argument")
+        if operator == "!":
+            return negate(self.test(operand))
+        if operator == "delete":
+            return self._delete(operand)
+        remarks = dict(self.remarks) if operator == "typeof" and operand.type == "identifier" else None
+        value = self.evaluate(operand)
+        if remarks is not None:
+            self.remarks = remarks
+        if operator == "typeof":
+            return self.each(value, lambda leaf: operators.type_of(self, leaf))
+        if operator == "void":
+            return VOID
+        number = builtins.number_of(self, value)
+        if operator == "~":
+            return Pure("~", (number,), Returns.NUMBER)
+        return apply(Op.NUMBER, number) if operator == "+" else apply(Op.SUBTRACT, ZERO, number)
+
+    def _delete(self, operand: Node) -> Value:
+        def remove(target: Value) -> None:
+            if isinstance(target, Object) and isinstance(key, Const):
+                name = to_text(key.value)
+                self.fill(target, {each: held for each, held in self.slots(target).items() if each != name})
+            elif isinstance(target, Object):
+                heap.blur(self, target, [key])
+
+        if operand.type in _ACCESSES:
+            owner, key = self._access(operand)
+            self.each(owner, remove)
+        return TRUE
+
+    def _ternary(self, node: Node) -> Value:
+        return self.branch(
+            self.test(part(node, "condition")),
+            lambda: self.evaluate(part(node, "consequence")),
+            lambda: self.evaluate(part(node, "alternative")),
+        )
+
+    def _access(self, node: Node) -> tuple[Value, Value]:
+        """The object and the key of `a.b` or `a[b]`."""
+        owner = self.evaluate(owner_node := part(node, "object"))
+        if node.type == "subscript_expression":
+            key = self.evaluate(part(node, "index"))
+            self.frame.node = node
+        else:
+            self.frame.node = name = part(node, "property")
+            key = Const(text_of(name))
+        if owner is NULL and self.in_async_script and text_of(owner_node) == PREVIOUS:
+            self.remark(RemarkKind.PREVIOUS_IN_ASYNC, to_text(key.value) if isinstance(key, Const) else "")
+        return owner, key
+
+    def get_member(self, owner: Value, key: Value) -> Value:
+        if not isinstance(key, Const):
+            return self.each(owner, lambda leaf: members.get_at(self, leaf, key))
+        name = to_text(key.value)
+        if self._is_application(owner) and isinstance(owner, Named):
+            return self.scoped_name(owner.name, name)
+        return self.each(owner, lambda leaf: members.get(self, leaf, name))
+
+    def _is_application(self, value: Value) -> bool:
+        return isinstance(value, Named) and (value.name in self.linker.applications or api.is_scope_name(value.name))
+
+    def _unless_missing(self, node: Node, owner: Value, use: Callable[[], Value]) -> Value:
+        """After `?.`, the rest of the chain is skipped on null or undefined."""
+        link: Node | None = node
+        while self.frame.source.has_optional_chains and link and link.type in (*_ACCESSES, "call_expression"):
+            if link.child_by_field_name("optional_chain"):
+                return self.branch(operators.equal(self, owner, NULL, strict=False), lambda: VOID, use)
+            link = link.child_by_field_name("object") or link.child_by_field_name("function")
+        return use()
+
+    def _member(self, node: Node) -> Value:
+        owner, key = self._access(node)
+        return self._unless_missing(node, owner, lambda: self.get_member(owner, key))
+
+    def _place(self, node: Node) -> Place:
+        if node.type == "parenthesized_expression":
+            return self._place(children(node)[-1])
+        if node.type not in _ACCESSES:
+            return lambda: self.evaluate(node), lambda value: self.bind(node, value)
+        owner, key = self._access(node)
+
+        def assign(value: Value) -> None:
+            self.frame.node = node
+            settled = self.settle(value, "t")
+            self.each(owner, lambda leaf: members.assign(self, leaf, key, settled))
+
+        return lambda: self.get_member(owner, key), assign
+
+    def bind(self, pattern: Node, value: Value) -> None:
+        """Assigns to a name, a member or a destructuring pattern."""
+        match pattern.type:
+            case "identifier" | "shorthand_property_identifier_pattern":
+                self.assign_variable(text_of(pattern), value)
+            case "member_expression" | "subscript_expression":
+                self._place(pattern)[1](value)
+            case "assignment_pattern" | "object_assignment_pattern":
+                missing = operators.equal(self, value, VOID, strict=True)
+                chosen = self.branch(missing, lambda: self.evaluate(part(pattern, "right")), lambda: value)
+                self.bind(part(pattern, "left"), chosen)
+            case "array_pattern":
+                index = 0
+                for child in pattern.children:
+                    index += child.type == ","
+                    if child.is_named and not child.is_extra:
+                        self.bind(child, self.get_member(value, Const(index)))
+            case "object_pattern":
+                for child in children(pattern):
+                    name = child.child_by_field_name("key") or child.child_by_field_name("left") or child
+                    self.bind(child.child_by_field_name("value") or child, self.get_member(value, self._key(name)))
+            case _:
+                rest = self.unsupported(pattern)
+                for child in children(pattern):
+                    self.bind(child, rest)
+
+    def _assignment(self, node: Node) -> Value:
+        _, assign = self._place(part(node, "left"))
+        value = self.evaluate(part(node, "right"))
+        assign(value)
+        return value
+
+    def _augmented(self, node: Node) -> Value:
+        read, assign = self._place(part(node, "left"))
+        value = self._combine(part(node, "operator").type[:-1], read(), part(node, "right"))
+        assign(value)
+        return value
+
+    def _update(self, node: Node) -> Value:
+        read, assign = self._place(operand := part(node, "argument"))
+        before = apply(Op.NUMBER, self.scalar(read()))
+        after = apply(Op.ADD if part(node, "operator").type == "++" else Op.SUBTRACT, before, ONE)
+        assign(after)
+        return before if operand.start_byte == node.start_byte else after
+
+    def _items(self, node: Node) -> list[Value]:
+        """Arguments, or the items of an array literal."""
+        values: list[Value] = []
+        for child in children(node):
+            if child.type != "spread_element":
+                values.append(self.evaluate(child))
+            elif (items := heap.items_of(self, spread := self.evaluate(children(child)[0]))) is not None:
+                values += items
+            else:
+                values.append(foreign.unsupported(self, "spreads a list that is not tracked", [spread]))
+        return values
+
+    def _call(self, node: Node) -> Value:
+        callee, listed = part(node, "function"), part(node, "arguments")
+        if listed.type != "arguments":
+            return self.unsupported(listed)
+        if callee.type not in _ACCESSES:
+            function, arguments = self.evaluate(callee), self._items(listed)
+            self.frame.node = node
+            return self._unless_missing(node, function, lambda: self.call(function, VOID, arguments))
+        owner, key = self._access(callee)
+        place = self.frame.node
+
+        def run() -> Value:
+            arguments = self._items(listed)
+            self.frame.node = place
+            if isinstance(key, Const) and not self._is_application(owner):
+                return self.call_method(owner, to_text(key.value), arguments)
+            return self.call(self.get_member(owner, key), owner, arguments)
+
+        return self._unless_missing(node, owner, run)
+
+    def _new(self, node: Node) -> Value:
+        constructor = self.evaluate(part(node, "constructor"))
+        listed = node.child_by_field_name("arguments")
+        arguments = self._items(listed) if listed else []
+        self.frame.node = node
+        return self.each(constructor, lambda leaf: self._construct(leaf, arguments))
+
+    def _construct(self, constructor: Value, arguments: Arguments) -> Value | None:
+        if isinstance(constructor, Named):
+            model = builtins.CONSTRUCTORS.get(constructor.name)
+            return model(self, arguments) if model else foreign.construct_named(self, constructor.name, arguments)
+        if not isinstance(constructor, Function):
+            return self.call(constructor, VOID, arguments)
+        instance = heap.new_object(self, {}, prototype=heap.get(self, constructor, "prototype"))
+        result = self.call(constructor, instance, arguments)
+        return result if isinstance(constructor, Closure) and is_object(result) else instance
+
+    def _key(self, node: Node) -> Value:
+        if node.type == "computed_property_name":
+            return self.evaluate(children(node)[0])
+        return self.evaluate(node) if node.type in ("string", "number") else Const(text_of(node))
+
+    def _object(self, node: Node) -> Value:
+        slots: dict[str, Value] = {}
+        computed: list[tuple[Value, Value]] = []
+        for child in children(node):
+            if child.type == "pair":
+                key, value = self._key(part(child, "key")), self.evaluate(part(child, "value"))
+            elif child.type == "shorthand_property_identifier":
+                key, value = Const(text_of(child)), self.lookup(text_of(child))
+            elif child.type == "method_definition" and child.children[0] == part(child, "name"):
+                key, value = self._key(part(child, "name")), self.closure(child)
+            else:
+                key = value = self.unsupported(child)
+            if isinstance(key, Const) and not computed:
+                slots[to_text(key.value)] = value
+            else:
+                computed.append((key, value))
+        made = heap.new_object(self, slots)
+        for key, value in computed:
+            members.assign(self, made, key, value)
+        return made
+
+    def closure(self, node: Node) -> Closure:
+        scope = self.frame.scope
+        while scope.parent and not scope.captured:
+            scope.captured, scope = True, scope.parent
+        made = Closure(node, self.frame.source, self.frame.scope)
+        if node.type == "arrow_function":
+            made.this = self.frame.this
+        return made
+
+    def _template(self, node: Node) -> Value:
+        return concatenate(
+            *(
+                self.text(self.evaluate(children(child)[-1]))
+                if child.type == "template_substitution"
+                else Const(unescape(text_of(child)))
+                for child in children(node)
+            )
+        )
+
+    def _number(self, node: Node) -> Value:
+        written = text_of(node).replace("_", "").removesuffix("n")
+        is_octal = written.startswith("0") and set(written) <= set("01234567")
+        return constant(to_number(f"0o{written}" if is_octal else written))
+
+    def _regex(self, node: Node) -> Value:
+        written = text_of(node)
+        return Pattern(Const(written), bool({"g", "y"} & set(written.rpartition("/")[2])))
+
+    def _identifier(self, node: Node) -> Value:
+        self.frame.node = node
+        return self.lookup(text_of(node))
+
+    def _last(self, node: Node) -> Value:
+        return [self.evaluate(child) for child in children(node)][-1]
+
+    _EVALUATORS: ClassVar[dict[str, Callable[["Expressions", Node], Value]]] = {
+        "identifier": _identifier,
+        "this": lambda self, _: self.frame.this,
+        "string": lambda _, node: Const(unescape(text_of(node)[1:-1])),
+        "template_string": _template,
+        "number": _number,
+        "regex": _regex,
+        "array": lambda self, node: heap.new_array(self, self._items(node)),
+        "object": _object,
+        "function_expression": closure,
+        "arrow_function": closure,
+        "parenthesized_expression": _last,
+        "sequence_expression": _last,
+        "member_expression": _member,
+        "subscript_expression": _member,
+        "call_expression": _call,
+        "new_expression": _new,
+        "assignment_expression": _assignment,
+        "augmented_assignment_expression": _augmented,
+        "update_expression": _update,
+        "binary_expression": _binary,
+        "unary_expression": _unary,
+        "ternary_expression": _ternary,
+    }

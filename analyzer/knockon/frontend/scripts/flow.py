@@ -1,0 +1,294 @@
+"""Control flow of the partial evaluator: emits branches, blocks and loops, and keeps the store true across them.
+
+The store and the facts are never changed in place, so a path's state is saved by keeping a reference.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NoReturn, TypeAlias
+
+from knockon.frontend.scripts.drafts import Draft, Fork, Region
+from knockon.frontend.scripts.joins import Join
+from knockon.frontend.scripts.scalars import TEXT, VOID, Temp, choose, kinds_of, truthy
+from knockon.frontend.scripts.values import ABSENT, Choice, Holder, Scope, Slots, Store, Thing, Value, tick
+from knockon.ir.expressions import Apply, Const, Expr, Op
+from knockon.ir.source import Span
+from knockon.ir.statements import Assign, Leave
+
+Facts: TypeAlias = Mapping[Expr, bool]
+Arm: TypeAlias = Callable[[], Value | None]
+
+
+class PathEnded(Exception):
+    """Control never gets past this point: it has jumped."""
+
+
+@dataclass(slots=True)
+class Edge:
+    """A path on its way to a join. What is added to `out` runs last on it."""
+
+    out: Draft
+    store: Store
+    facts: Facts
+    value: Value
+
+
+@dataclass(eq=False, slots=True)
+class Target:
+    """Somewhere to jump to. `answers` holds the jumps that it takes, such as `break` or `continue outer`."""
+
+    label: str
+    answers: tuple[str, ...] = ()
+    edges: list[Edge] = field(default_factory=list)
+    # A `finally` clause, to run on every jump that passes.
+    on_passing: Callable[[], None] | None = None
+
+
+class Flow(ABC):
+    def __init__(self) -> None:
+        self.out: Draft = []
+        self.store: Store = {}
+        self.facts: Facts = {}
+        self.targets: list[Target] = []
+        self.names_made = 0
+
+    @property
+    @abstractmethod
+    def span(self) -> Span:
+        """The place being lowered."""
+
+    @abstractmethod
+    def outlive(self, value: Value, loop_start: int) -> Value:
+        """What the next pass of a loop can know of a value, given that it cannot name what this pass made."""
+
+    def fresh(self, hint: str) -> str:
+        self.names_made += 1
+        return f"{hint if hint.isidentifier() else 't'}#{self.names_made}"
+
+    def capture(self, value: Expr, hint: str = "t") -> Temp:
+        """Evaluates an expression now."""
+        variable = Temp(self.fresh(hint), kinds_of(value), value)
+        self.out.append(Assign(variable.name, value, self.span))
+        return variable
+
+    def slots(self, holder: Holder) -> Slots:
+        return self.store.get(holder, holder.base) or {}
+
+    def fill(self, holder: Holder, slots: Slots) -> None:
+        self.store = {**self.store, holder: slots}
+
+    def put(self, holder: Holder, name: str, value: Value) -> None:
+        self.fill(holder, {**self.slots(holder), name: value})
+
+    def known(self, test: Expr) -> bool | None:
+        """The test's truth, if it is the same whenever control is here."""
+        if isinstance(test, Const):
+            return truthy(test.value)
+        if isinstance(test, Apply) and test.op is Op.NOT:
+            inner = self.known(test.operands[0])
+            return None if inner is None else not inner
+        return self.facts.get(test)
+
+    def _assume(self, test: Expr, truth: bool) -> None:
+        if isinstance(test, Apply) and test.op is Op.NOT:
+            self._assume(test.operands[0], not truth)
+        elif isinstance(test, Apply) and test.op is (Op.AND if truth else Op.OR):
+            for operand in test.operands:
+                self._assume(operand, truth)
+        else:
+            self.facts = {**self.facts, test: truth}
+
+    def follow(self, arm: Arm, out: Draft) -> Edge | None:
+        """Lowers a path into `out`. None if it does not reach its end."""
+        outer, self.out = self.out, out
+        try:
+            value = arm() or VOID
+            return Edge(out, self.store, self.facts, value)
+        except PathEnded:
+            return None
+        finally:
+            self.out = outer
+
+    def branch(self, test: Expr, then: Arm, otherwise: Arm = lambda: None, *, as_value: bool = True) -> Value:
+        """With `as_value`, arms that only read become one expression rather than an `If`."""
+        if (truth := self.known(test)) is not None:
+            return (then if truth else otherwise)() or VOID
+        fork = Fork(test, [], [], self.span)
+        store, facts = self.store, self.facts
+        edges = []
+        for truth, arm, out in ((True, then, fork.then), (False, otherwise, fork.otherwise)):
+            self.store, self.facts = store, facts
+            self._assume(test, truth)
+            if edge := self.follow(arm, out):
+                edges.append(edge)
+        if as_value and len(edges) == 2 and all(_only_reads(edge, store) for edge in edges):
+            self.out += fork.then + fork.otherwise
+            self.facts = facts
+            return select(test, edges[0].value, edges[1].value)
+        self.out.append(fork)
+        return self._join(edges)
+
+    def each(self, value: Value, use: Callable[[Value], Value | None]) -> Value:
+        """Uses the value once for each thing that it may be."""
+        if not isinstance(value, Choice):
+            return use(value) or VOID
+        return self.branch(value.test, lambda: self.each(value.then, use), lambda: self.each(value.otherwise, use))
+
+    def block(self, target: Target, body: Arm, ending: Scope | None = None) -> Value:
+        """Runs `body` where it can jump to `target`. The variables of `ending` are of no use afterwards."""
+        edge = self.within(target, body)
+        edges = [*target.edges, edge] if edge else target.edges
+        if ending and not ending.captured:
+            for each in edges:
+                each.store = {holder: slots for holder, slots in each.store.items() if holder is not ending}
+        return self._join(edges)
+
+    def within(self, target: Target, body: Arm, *, repeats: bool = False) -> Edge | None:
+        region = Region(target.label, [], self.span, repeats)
+        self.targets.append(target)
+        try:
+            edge = self.follow(body, region.body)
+        finally:
+            self.targets.pop()
+        self.out += [region] if target.edges or repeats else region.body
+        if edge and not (target.edges or repeats):
+            edge.out = self.leave_room()
+        return edge
+
+    def leave_room(self) -> Draft:
+        room: Draft = []
+        self.out.append(room)
+        return room
+
+    def target_for(self, jump: str) -> Target | None:
+        return next((target for target in reversed(self.targets) if jump in target.answers), None)
+
+    def jump(self, target: Target, value: Value = VOID) -> NoReturn:
+        targets = self.targets
+        try:
+            for depth in range(len(targets) - 1, targets.index(target), -1):
+                if finalizer := targets[depth].on_passing:
+                    self.targets = targets[:depth]
+                    finalizer()
+        finally:
+            self.targets = targets
+        target.edges.append(Edge(self.leave_room(), self.store, self.facts, value))
+        self.out.append(Leave(target.label, self.span))
+        raise PathEnded
+
+    def arrive(self, target: Target) -> Value:
+        """Goes on from the jumps to a target."""
+        return self._join(target.edges)
+
+    def checkpoint(self) -> Callable[[], None]:
+        """Gives a function that takes back all that is lowered from here on."""
+        out, length, store, facts = self.out, len(self.out), self.store, self.facts
+        jumps = [(target, len(target.edges)) for target in self.targets]
+
+        def take_back() -> None:
+            del out[length:]
+            self.store, self.facts = store, facts
+            for target, count in jumps:
+                del target.edges[count:]
+
+        return take_back
+
+    def repeat(self, body: Callable[[Target], object], answers: tuple[str, ...] = ()) -> Value:
+        """A loop, lowered again and again until its head has room for all that a pass can leave in the store."""
+        start, entry, take_back = tick(), self.store, self.checkpoint()
+        joins: dict[tuple[Holder, str], Join] = {}
+        while True:
+            for (holder, name), join in joins.items():
+                self._assign(self.out, join.assignments(_slot(entry, holder, name)))
+                self.put(holder, name, join.value())
+            target = Target(self.fresh("loop"), answers)
+            if not self._pass_widens(body, target, start, joins):
+                return self.arrive(target)
+            take_back()
+
+    def _pass_widens(
+        self, body: Callable[[Target], object], target: Target, start: int, joins: dict[tuple[Holder, str], Join]
+    ) -> bool:
+        head, widened = self.store, False
+
+        def changed() -> list[tuple[Holder, str]]:
+            return [
+                (holder, name)
+                for holder, slots in self.store.items()
+                if holder.born < start and slots is not (before := head.get(holder, holder.base) or {})
+                for name in {**before, **slots}
+                if slots.get(name, ABSENT) != before.get(name, ABSENT)
+            ]
+
+        def one_pass() -> None:
+            nonlocal widened
+            body(target)
+            for holder, name in changed():
+                self.put(holder, name, self.outlive(_slot(self.store, holder, name), start))
+            moves = []
+            for holder, name in changed():
+                if (holder, name) not in joins:
+                    joins[holder, name] = Join(self.fresh(name), [_slot(head, holder, name)])
+                    widened = True
+                widened |= joins[holder, name].absorb(value := _slot(self.store, holder, name))
+                moves += joins[holder, name].assignments(value)
+            # Every new value is computed before any variable is assigned.
+            self._assign(self.out, [(name, self.capture(value)) for name, value in moves])
+
+        self.within(target, one_pass, repeats=True)
+        return widened
+
+    def _assign(self, out: Draft, assignments: Sequence[tuple[str, Expr]]) -> None:
+        out += [Assign(name, value, self.span) for name, value in assignments]
+
+    def _join(self, edges: Sequence[Edge]) -> Value:
+        if not edges:
+            raise PathEnded
+        first, *others = edges
+        self.store, self.facts = first.store, first.facts
+        for edge in others:
+            if edge.facts is not self.facts:
+                self.facts = dict(self.facts.items() & edge.facts.items())
+        if any(edge.store is not first.store for edge in others):
+            holders = {holder: None for edge in edges for holder in edge.store}
+            self.store = {holder: self._join_slots(holder, edges) for holder in holders}
+        return self._join_values("result", [(edge, edge.value) for edge in edges])
+
+    def _join_slots(self, holder: Holder, edges: Sequence[Edge]) -> Slots:
+        versions = [(edge, slots) for edge in edges if (slots := edge.store.get(holder, holder.base)) is not None]
+        if all(slots is versions[0][1] for _, slots in versions):
+            return versions[0][1]
+        return {
+            name: self._join_values(name, [(edge, slots.get(name, ABSENT)) for edge, slots in versions])
+            for name in {name: None for _, slots in versions for name in slots}
+        }
+
+    def _join_values(self, hint: str, arrivals: Sequence[tuple[Edge, Value]]) -> Value:
+        values = [value for _, value in arrivals]
+        if values.count(values[0]) == len(values):
+            return values[0]
+        join = Join(self.fresh(hint), values)
+        for edge, value in arrivals:
+            self._assign(edge.out, join.assignments(value))
+        joined = join.value()
+        if not (isinstance(joined, Temp) and joined.kinds & TEXT):
+            return joined
+        # A text may turn out to be a name or a query, and then it matters which one it is.
+        for index, (edge, _) in enumerate(arrivals):
+            self._assign(edge.out, [(join.selector.name, Const(index))])
+        return replace(joined, selector=join.selector, variants=tuple(v for v in values if not isinstance(v, Thing)))
+
+
+def select(test: Expr, then: Value, otherwise: Value) -> Value:
+    if isinstance(then, Thing) or isinstance(otherwise, Thing):
+        return then if then == otherwise else Choice(test, then, otherwise)
+    return choose(test, then, otherwise)
+
+
+def _slot(store: Store, holder: Holder, name: str) -> Value:
+    return (store.get(holder, holder.base) or {}).get(name, ABSENT)
+
+
+def _only_reads(edge: Edge, store: Store) -> bool:
+    return all(isinstance(item, Assign) or item == [] for item in edge.out) and edge.store == store

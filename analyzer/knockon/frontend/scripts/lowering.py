@@ -1,0 +1,159 @@
+"""Lowers a rule's roles, filter, condition, Set field values and script to the IR."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from knockon.frontend.scripts import queries, records
+from knockon.frontend.scripts.drafts import Draft, seal
+from knockon.frontend.scripts.interpreter import Interpreter
+from knockon.frontend.scripts.linking import Linker
+from knockon.frontend.scripts.remarks import remarks_on
+from knockon.frontend.scripts.scalars import FALSE, NULL, TRUE, VOID, all_of, any_of
+from knockon.frontend.scripts.slips import idle_script, slips_in
+from knockon.frontend.scripts.statements import TooLarge
+from knockon.frontend.scripts.syntax import Source
+from knockon.frontend.scripts.tidying import Tidied
+from knockon.frontend.scripts.values import Element, Named, Record, Value
+from knockon.ir.expressions import CURRENT, PREVIOUS, Expr, Input, Matches, Unknown
+from knockon.ir.expressions import Source as Origin
+from knockon.ir.program import Program
+from knockon.ir.queries import Operator, Term
+from knockon.ir.rules import Code, Phase, Remark, Rule
+from knockon.ir.source import Gap, GapKind, Script
+from knockon.ir.statements import Abort, Body, Follow, Opaque, Open, flatten
+
+_NO_SCRIPT = Source(Script(""), "global")
+
+
+@dataclass(frozen=True, slots=True)
+class _Part:
+    """The test or the body of a rule."""
+
+    body: Body
+    result: Expr
+    gaps: tuple[Gap, ...] = ()
+    tables: tuple[tuple[str, str], ...] = ()
+    includes: tuple[str, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+    names_made: int = 0
+
+
+def lower_rules(program: Program) -> tuple[Rule, ...]:
+    linker = Linker(program)
+    return tuple(replace(rule, code=lower_rule(rule, linker)) for rule in program.rules)
+
+
+def lower_rule(rule: Rule, linker: Linker) -> Code:
+    test = _lower_part(rule, linker, _run_test, 0)
+    body = _lower_part(rule, linker, _run_body, test.names_made)
+    return Code(
+        test=test.body,
+        fires=test.result,
+        body=body.body,
+        tables=dict(test.tables + body.tables),
+        gaps=tuple(dict.fromkeys(test.gaps + body.gaps)),
+        includes=frozenset(test.includes + body.includes),
+        remarks=tuple(dict.fromkeys(test.remarks + body.remarks)),
+    )
+
+
+def _lower_part(rule: Rule, linker: Linker, run: Callable[[Interpreter], Expr], names_made: int) -> _Part:
+    m = Interpreter(linker, rule, _NO_SCRIPT)
+    m.names_made = names_made
+    m.frame.source = Source(Script(""), rule.scope) if rule.filter.alternatives or rule.template else _NO_SCRIPT
+    m.frame.borrowed_span = rule.span
+    table = rule.trigger.table
+    m.fill(m.globals, {CURRENT: Record(CURRENT, table), PREVIOUS: Record(PREVIOUS, table)})
+    if rule.trigger.phase is Phase.EVENT:
+        m.fill(m.globals, {**m.slots(m.globals), PREVIOUS: NULL, "event": Named("event")})
+    out: Draft = []
+    try:
+        end = m.follow(lambda: run(m), out)
+        tidied = Tidied(seal(out), m.scalar(end.value) if end else FALSE)
+    except (TooLarge, RecursionError):
+        return _given_up(m, GapKind.LIMIT, "is too large or too deeply nested to follow")
+    except Exception as error:
+        return _given_up(m, GapKind.INTERNAL, f"could not be lowered, through a fault in knockon ({error!r})")
+    opened = (each.record for each in flatten(tidied.body) if isinstance(each, Open | Follow))
+    tables = tuple((name, m.tables[name]) for name in opened)
+    return _Part(
+        tidied.body, tidied.result, tuple(tidied.gaps), tables, tuple(m.reached), tuple(m.remarks), m.names_made
+    )
+
+
+def _given_up(m: Interpreter, kind: GapKind, reason: str) -> _Part:
+    gap = Gap(kind, reason, m.rule.span, m.rule.ref)
+    return _Part((Opaque(gap, (CURRENT,)),), Unknown(gap), (gap,), includes=tuple(m.reached))
+
+
+def _run_script(m: Interpreter, script: Script, *, gives_value: bool) -> Value:
+    source = Source(script, m.rule.scope)
+    if not source.fault and not script.origins:
+        found = remarks_on(source, is_condition=gives_value) + slips_in(source, source.root, is_condition=gives_value)
+        m.remarks |= dict.fromkeys(found if gives_value else found + idle_script(m.rule, source))
+    return m.run_source(source, m.globals, gives_value=gives_value)
+
+
+def _run_test(m: Interpreter) -> Expr:
+    rule = m.rule
+    declared = any_of(*(Input(Origin.HAS_ROLE, role) for role in rule.roles)) if rule.roles else TRUE
+    if rule.filter.alternatives:
+        m.frame.borrowed_span = rule.filter_span
+        query = queries.lower_query(m, rule.filter, lambda term: _filter_term(m, term))
+        declared = all_of(declared, m.capture(Matches(CURRENT, query, rule.filter_span), "filter"))
+    if not (condition := rule.condition):
+        return declared
+    return m.scalar(m.branch(declared, lambda: m.truth(_run_script(m, condition, gives_value=True)), lambda: FALSE))
+
+
+def _filter_term(m: Interpreter, term: Term[str]) -> Term[Expr]:
+    table = m.rule.trigger.table
+    for name, column in zip(term.path, m.program.schema.walk(table, term.path), strict=True):
+        if m.program.schema.lacks(table, name) and term.operator is not Operator.TEXT_SEARCH:
+            reason = f"filters on {name}, which is not a field of {table}"
+            return queries.unknown_term(m, GapKind.MISSING_FIELD, reason, term.path)
+        table = column.reference
+    return queries.lower_term(m, term)
+
+
+def _run_body(m: Interpreter) -> Expr:
+    if m.rule.aborts:
+        m.out.append(Abort(CURRENT, TRUE, m.rule.span))
+        if m.rule.script and not (source := Source(m.rule.script, m.rule.scope)).fault:
+            m.remarks |= dict.fromkeys(idle_script(m.rule, source))
+        return TRUE
+    if m.rule.trigger.phase is Phase.ASYNC:
+        m.in_async_script = True
+        m.put(m.globals, PREVIOUS, NULL)
+    current = Record(CURRENT, m.rule.trigger.table)
+    if m.program.settings.platform.set_values_before_script:
+        _set_field_values(m, current)
+        _run_rule_script(m)
+    else:
+        # The values are set even if the script throws.
+        m.catching(lambda: _run_rule_script(m))
+        _set_field_values(m, current)
+    return TRUE
+
+
+def _run_rule_script(m: Interpreter) -> None:
+    if not m.rule.script:
+        return
+    handed = [m.slots(m.globals)[name] for name in (CURRENT, PREVIOUS)]
+    _run_script(m, m.rule.script, gives_value=False)
+    if entry := m.slots(m.globals).get(m.rule.entry_point):
+        m.call(entry, VOID, handed)
+
+
+def _set_field_values(m: Interpreter, current: Record) -> None:
+    m.frame.borrowed_span = m.rule.template_span
+    for term in m.rule.template:
+        value: Value
+        if term.operator is Operator.SAME_AS:
+            value = records.element(m, current, term.value)
+        else:
+            value = queries.lower_term(m, term).value
+        if term.path:
+            records.write(m, Element(current, term.path, m.span), value)
+        else:
+            m.capture(m.scalar(value))

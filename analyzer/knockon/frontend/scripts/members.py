@@ -1,0 +1,222 @@
+"""Reads, assigns and calls the members of every kind of value."""
+
+from knockon.frontend.scripts import arrays, builtins, dates, elements, foreign, heap, records, strings
+from knockon.frontend.scripts.machine import Machine
+from knockon.frontend.scripts.scalars import ELEMENT, EMPTY, FALSE, TEXT, VOID, any_of, apply, kinds_of, text, to_text
+from knockon.frontend.scripts.texts import with_name
+from knockon.frontend.scripts.values import (
+    ABSENT,
+    Arguments,
+    Bound,
+    Condition,
+    Element,
+    Foreign,
+    Function,
+    Named,
+    Object,
+    Pattern,
+    Record,
+    Thing,
+    Value,
+    argument,
+    is_array,
+)
+from knockon.ir.expressions import Const, Expr, Input, Op, Pure, Returns, Source
+from knockon.ir.remarks import RemarkKind
+from knockon.ir.source import Gap, GapKind
+from knockon.ir.statements import Opaque
+from knockon.servicenow import api
+
+_EVENT_FIELDS = ("name", "parm1", "parm2")
+
+
+def get(m: Machine, target: Value, key: str) -> Value:
+    match target:
+        case Record() if records.is_method(key) and not m.program.schema.find(target.table, key) and key != "operation":
+            return Bound(lambda arguments: m.call_method(target, key, arguments))
+        case Record():
+            return records.element(m, target, key)
+        case Element():
+            return elements.member(m, target, key)
+        case Object():
+            return heap.get(m, target, key)
+        case Named("event") if key in _EVENT_FIELDS:
+            return Input(Source.EVENT, key)
+        case Named(name):
+            return target if key == "prototype" else Named(f"{name}.{key}")
+        case Foreign():
+            return foreign.member(m, target, key)
+        case Thing():
+            return m.unknown()
+    m.throw_if_nullish(target)
+    if heap.may_be_object(target) or kinds_of(target) & ELEMENT:
+        return m.unknown([target], Returns.NUMBER if key == "length" else Returns.ANY)
+    if key == "length" and kinds_of(target) & TEXT:
+        return apply(Op.LENGTH, target)
+    return Pure("at", (target, Const(key))) if key.isdecimal() else VOID
+
+
+def get_at(m: Machine, target: Value, key: Value) -> Value:
+    """`target[key]`, where the key is not a constant."""
+    if isinstance(target, Record):
+        return records.with_field(m, target, key, lambda field: field) or VOID
+    if isinstance(target, Object):
+        return heap.get_at(m, target, m.scalar(key))
+    if isinstance(target, Element) and target.path[-1] not in api.VARIABLE_POOLS:
+        reason = f"reads a field through {target.dotted} whose name is known only at run time"
+        unknown = lambda: m.unknown([key], gap=m.gap(GapKind.DYNAMIC_NAME, reason))  # noqa: E731
+        return with_name(m, key, lambda name: get(m, target, name), unknown) or VOID
+    if isinstance(target, Foreign):
+        return foreign.member(m, target, "*")
+    return m.unknown([m.scalar(target), key])
+
+
+def assign(m: Machine, target: Value, key: Value, value: Value) -> None:
+    name = to_text(key.value) if isinstance(key, Const) else "*"
+    match target:
+        case Record():
+            records.write_named(m, target, key, value)
+        case Element():
+            records.write(m, Element(target.record, (*target.path, name), target.span), value)
+        case Object():
+            heap.put_at(m, target, m.scalar(key), value)
+        case Named() | Foreign():
+            foreign.assign_member(m, target, name, value)
+        case Thing():
+            pass
+        case _ if heap.may_be_object(target) and m.escaped:
+            gap = m.gap(GapKind.UNSUPPORTED, f"assigns `{name}` of a value that may be one of its records")
+            foreign.opaque(m, Opaque(gap, tuple(m.escaped)), [value])
+        case _:
+            m.throw_if_nullish(target)
+            heap.escape(m, [value])
+
+
+def has(m: Machine, target: Value, key: Value, *, own: bool) -> Value:
+    """`key in target`, or `hasOwnProperty`."""
+    if not isinstance(target, Object) or heap.is_blurred(m, target):
+        return heap.summary(m, [target, key], Returns.BOOLEAN)
+    name = m.text(key)
+    present = [
+        apply(Op.AND, apply(Op.IDENTICAL, name, Const(each)), heap.presence(value))
+        for each, value in m.slots(target).items()
+        if not isinstance(name, Const) or each == name.value
+    ]
+    inherited = FALSE if own or target.prototype is None else m.truth(has(m, target.prototype, key, own=False))
+    return any_of(*present, inherited) if len(present) <= 40 else m.unknown([key], Returns.BOOLEAN)
+
+
+def primitive(m: Machine, thing: Thing) -> Expr:
+    match thing:
+        case Named():
+            return foreign.read_named(m, thing)
+        case Pattern():
+            return thing.text
+        case Object() if dates.is_date(thing):
+            return dates.text_of(m, thing)
+        case Object() if is_array(thing):
+            return arrays.join(m, thing, Const(","))
+        case Object("Object") if not isinstance(method := heap.get(m, thing, "toString"), Function):
+            return Const("[object Object]")
+        case Object("Object"):
+            result = m.call(method, thing, ())
+            return EMPTY if isinstance(result, Object) else m.scalar(result)
+    return m.unknown(returns=Returns.TEXT)
+
+
+def call_named(m: Machine, name: str, arguments: Arguments) -> Value:
+    if name in builtins.FUNCTIONS:
+        return builtins.FUNCTIONS[name](m, arguments) or VOID
+    if name in builtins.CONSTRUCTORS:
+        m.remark(RemarkKind.MISSING_NEW, name)
+        return builtins.CONSTRUCTORS[name](m, arguments) or VOID
+    if "." in name and (function := m.library_function(name.replace(".", "_"))):
+        return m.call(function, VOID, arguments)
+    return foreign.call_named(m, name, arguments)
+
+
+def call_method(m: Machine, receiver: Value, method: str, arguments: Arguments) -> Value | None:
+    match receiver:
+        case Record():
+            return records.call_method(m, receiver, method, arguments)
+        case Element():
+            return elements.call_method(m, receiver, method, arguments)
+        case Condition():
+            return records.call_condition_method(m, receiver, method, arguments)
+        case Pattern():
+            return strings.call_pattern_method(m, receiver, method, arguments) or m.unknown(arguments)
+        case Function() | Named() if method in ("call", "apply", "bind"):
+            return _call_indirectly(m, receiver, method, arguments)
+        case Named(name) if method in strings.METHODS and "." in name and name.rpartition(".")[2].isupper():
+            return strings.call_method(m, m.scalar(receiver), method, arguments)
+        case Named():
+            return m.call(get(m, receiver, method), receiver, arguments)
+        case Foreign() if receiver.is_instance or (method not in strings.METHODS and method not in arrays.METHODS):
+            return foreign.call_method(m, receiver, method, arguments)
+        case Foreign():
+            return _call_untracked_method(m, receiver, method, arguments)
+        case Object():
+            return _call_object_method(m, receiver, method, arguments)
+        case Thing():
+            m.throw()
+    if heap.may_be_object(receiver) or (kinds_of(receiver) & ELEMENT and method not in strings.METHODS):
+        return _call_untracked_method(m, receiver, method, arguments)
+    m.throw_if_nullish(receiver)
+    if method in strings.METHODS:
+        return strings.call_method(m, receiver, method, arguments)
+    if method == "nil":
+        return apply(Op.NIL, receiver)
+    return foreign.opaque(m, Opaque(_no_such_method(m, method, "a text or a number"), writes=()), arguments)
+
+
+def _no_such_method(m: Machine, method: str, what: str) -> Gap:
+    return m.gap(GapKind.UNKNOWN_CALL, f"calls {method}() on {what}, which has no such method that is modelled")
+
+
+def _call_indirectly(m: Machine, function: Value, how: str, arguments: Arguments) -> Value:
+    this, rest = argument(arguments, 0), arguments[1:]
+    if how == "bind":
+        return Bound(lambda later: m.call(function, this, [*rest, *later]))
+    if how == "apply" and rest and rest[0] != VOID:
+        items = heap.items_of(m, rest[0])
+        if items is None:
+            return foreign.unsupported(m, "applies a function to a list that is not tracked", [function, *arguments])
+        rest = items
+    if isinstance(function, Named):
+        owner, _, method = function.name.rpartition(".")
+        if owner == "Object" and method == "toString":
+            return heap.summary(m, [this], Returns.TEXT)
+        if owner in ("Array", "Object", "String"):
+            return m.call_method(this, method, rest)
+    return m.call(function, this, rest)
+
+
+def _call_object_method(m: Machine, receiver: Object, method: str, arguments: Arguments) -> Value | None:
+    if dates.is_date(receiver):
+        return dates.call_method(m, receiver, method, arguments)
+    if is_array(receiver) and (result := arrays.call_method(m, receiver, method, arguments)):
+        return result
+    function = heap.get(m, receiver, method)
+    if method == "hasOwnProperty" and not isinstance(function, Function):
+        return has(m, receiver, argument(arguments, 0), own=True)
+    if method == "toString" and not isinstance(function, Function):
+        return primitive(m, receiver)
+    if function == VOID or function is ABSENT:
+        gap = _no_such_method(m, method, "an object")
+        return foreign.opaque(m, Opaque(gap), [receiver, *arguments])
+    return m.call(function, receiver, arguments)
+
+
+def _call_untracked_method(m: Machine, receiver: Expr | Foreign, method: str, arguments: Arguments) -> Value | None:
+    """The receiver may be a text, an array, or anything else."""
+    value = m.scalar(receiver)
+    if method in strings.METHODS and (method not in arrays.METHODS or (method == "toString" and not arguments)):
+        return strings.call_method(m, text(value), method, arguments)
+    if method in strings.METHODS:
+        return heap.summary(m, [value, *arguments], arrays.QUESTIONS.get(method, Returns.ANY))
+    if method in arrays.METHODS:
+        return m.call_method(heap.untracked_array(m, m.unknown([value])), method, arguments)
+    if method in api.READING_METHODS and not (m.escaped and method in api.MOVING_METHODS):
+        return heap.summary(m, [value, *arguments])
+    gap = m.gap(GapKind.UNKNOWN_CALL, f"calls {method}() on a value that is not tracked")
+    return foreign.opaque(m, Opaque(gap, tuple(m.escaped)), [value, *arguments], method)

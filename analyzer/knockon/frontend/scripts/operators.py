@@ -1,0 +1,80 @@
+"""JavaScript's operators, on values that may be objects."""
+
+from knockon.frontend.scripts import builtins, members
+from knockon.frontend.scripts.heap import get, may_be_object
+from knockon.frontend.scripts.machine import Machine, is_object
+from knockon.frontend.scripts.scalars import FALSE, NULL, NULLISH, VOID, apply, kinds_of, negate
+from knockon.frontend.scripts.values import Choice, Element, Foreign, Function, Named, Object, Record, Thing, Value
+from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
+from knockon.ir.remarks import RemarkKind
+from knockon.servicenow import api
+
+_ARITHMETIC = {op.value: op for op in (Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE, Op.REMAINDER)}
+_ORDERINGS = {"<": (Op.LESS, False), "<=": (Op.AT_MOST, False), ">": (Op.LESS, True), ">=": (Op.AT_MOST, True)}
+
+
+def binary(m: Machine, operator: str, left: Value, right: Value) -> Value:
+    match operator:
+        case "==" | "===" | "!=" | "!==":
+            if len(operator) == 3:
+                _note_strict_equality(m, left, right)
+            same = equal(m, left, right, strict=len(operator) == 3)
+            return negate(same) if operator[0] == "!" else same
+        case "+":
+            return apply(Op.ADD, m.scalar(left), m.scalar(right))
+        case "in":
+            return m.each(right, lambda target: members.has(m, target, left, own=False))
+        case "instanceof":
+            return m.each(left, lambda value: _instance_of(m, value, right))
+    operands = builtins.number_of(m, left), builtins.number_of(m, right)
+    if operator in _ORDERINGS:
+        op, swapped = _ORDERINGS[operator]
+        return apply(op, *(reversed(operands) if swapped else operands))
+    if operator in _ARITHMETIC:
+        return apply(_ARITHMETIC[operator], *operands)
+    return Pure(operator, operands, Returns.NUMBER)
+
+
+def _note_strict_equality(m: Machine, left: Value, right: Value) -> None:
+    for one, other in ((left, right), (right, left)):
+        if isinstance(one, Element) and not isinstance(other, Thing) and kinds_of(other) != NULLISH:
+            m.remark(RemarkKind.STRICT_EQUALITY_ON_ELEMENT, one.dotted)
+
+
+def equal(m: Machine, left: Value, right: Value, *, strict: bool) -> Expr:
+    if isinstance(left, Choice):
+        return m.scalar(m.each(left, lambda leaf: equal(m, leaf, right, strict=strict)))
+    if isinstance(right, Choice):
+        return m.scalar(m.each(right, lambda leaf: equal(m, left, leaf, strict=strict)))
+    if is_object(left) or is_object(right):
+        other = right if is_object(left) else left
+        if is_object(other):
+            return Const(left is right)
+        if isinstance(other, Foreign | Named) or (not isinstance(other, Thing) and may_be_object(other)):
+            return m.unknown([other], Returns.BOOLEAN)
+        if strict or other in (NULL, VOID):
+            return FALSE
+    return apply(Op.IDENTICAL if strict else Op.EQUAL, m.scalar(left), m.scalar(right))
+
+
+def type_of(m: Machine, value: Value) -> Expr:
+    if isinstance(value, Named):
+        # Asking is safe, and the export cannot tell what else the instance has.
+        return m.unknown(returns=Returns.TEXT)
+    if is_object(value):
+        return Const("function" if isinstance(value, Function) else "object")
+    return apply(Op.TYPE_OF, m.scalar(value))
+
+
+def _instance_of(m: Machine, value: Value, wanted: Value) -> Expr:
+    if not isinstance(value, Thing) and not may_be_object(value):
+        return FALSE
+    if isinstance(wanted, Named) and isinstance(value, Object | Record) and wanted.name in api.MODELLED_CLASSES:
+        kind = value.kind if isinstance(value, Object) else "GlideRecord"
+        return Const(wanted.name in (kind, "Object"))
+    if isinstance(wanted, Function) and isinstance(value, Object | Record):
+        prototype = value.prototype if isinstance(value, Object) else None
+        while isinstance(prototype, Object) and prototype is not get(m, wanted, "prototype"):
+            prototype = prototype.prototype
+        return Const(isinstance(prototype, Object))
+    return m.unknown([value], Returns.BOOLEAN)

@@ -1,0 +1,64 @@
+"""Remarks on the dialect and the shape of a rule's own script, which its text is enough for."""
+
+from tree_sitter import Node, Query, QueryCursor
+
+from knockon.frontend.scripts.syntax import LANGUAGE, Source, part, text_of
+from knockon.ir.remarks import RemarkKind
+from knockon.ir.rules import Remark
+
+_MODERN = {
+    "lexical_declaration": "let or const",
+    "arrow_function": "arrow function",
+    "template_string": "template literal",
+    "optional_chain": "optional chaining",
+    "class_declaration": "class",
+    "spread_element": "spread",
+    "object_pattern": "destructuring",
+    "array_pattern": "destructuring",
+    "??": "nullish coalescing",
+    "of": "for-of",
+    "async": "async function",
+}
+_SOUGHT = Query(
+    LANGUAGE,
+    f"""
+    [{" ".join(f"({kind})" if "_" in kind else f'"{kind}"' for kind in _MODERN)}] @modern
+    [(return_statement) (throw_statement) (break_statement) (continue_statement)] @jump
+    (assignment_expression) @assignment
+    """,
+)
+
+
+def _is_test(node: Node, is_condition: bool) -> bool:
+    """Whether only the truth of the node's value is used."""
+    while parent := node.parent:
+        operator = parent.child_by_field_name("operator")
+        if parent.type != "parenthesized_expression" and not (operator and operator.type in ("&&", "||", "!")):
+            is_whole = is_condition and parent.parent is not None and parent.parent.type == "program"
+            return is_whole or (parent.type != "while_statement" and parent.child_by_field_name("condition") == node)
+        node = parent
+    return False
+
+
+def _unreachable_after(jump: Node) -> Node | None:
+    if not jump.parent or jump.parent.type not in ("statement_block", "switch_case", "switch_default", "program"):
+        return None
+    node = jump.next_named_sibling
+    while node and (node.is_extra or node.type in ("function_declaration", "empty_statement", "break_statement")):
+        node = node.next_named_sibling
+    return node
+
+
+def remarks_on(source: Source, *, is_condition: bool) -> list[Remark]:
+    captured = QueryCursor(_SOUGHT).captures(source.root)
+    found = [(RemarkKind.MODERN_SYNTAX, _MODERN[node.type], node) for node in captured.get("modern", ())]
+    found += [(RemarkKind.TOP_LEVEL_VARIABLE, *each) for each in source.hoisted(source.root).variables.items()]
+    for node in captured.get("assignment", ()):
+        # Keeping what a call gives while testing it is an idiom.
+        if part(node, "right").type != "call_expression" and _is_test(node, is_condition):
+            found.append((RemarkKind.ASSIGNMENT_AS_TEST, text_of(part(node, "left")), node))
+    for jump in captured.get("jump", ()):
+        if after := _unreachable_after(jump):
+            found.append((RemarkKind.UNREACHABLE_CODE, jump.type.removesuffix("_statement"), after))
+    found.sort(key=lambda each: (each[2].start_byte, each[:2]))
+    return [Remark(kind, subject, source.span(place)) for kind, subject, place in found]

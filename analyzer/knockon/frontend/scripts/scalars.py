@@ -1,0 +1,270 @@
+"""Builds IR expressions, folding what is already known by JavaScript's rules."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import reduce
+from typing import TypeAlias
+
+from knockon.ir.expressions import (
+    UNDEFINED,
+    About,
+    Aggregate,
+    Apply,
+    Const,
+    Expr,
+    Fact,
+    Form,
+    Input,
+    Matches,
+    Op,
+    Pure,
+    Read,
+    Returns,
+    Source,
+    Undefined,
+    Unknown,
+    Var,
+)
+from knockon.servicenow.values import seconds_of
+
+Primitive: TypeAlias = str | int | float | bool | Undefined | None
+
+TRUE, FALSE, NULL, VOID, EMPTY, ZERO, ONE = map(Const, (True, False, None, UNDEFINED, "", 0, 1))
+NAN = Const(math.nan)
+
+# What a value can be at run time, as a set of bits. UNTRACKED may be an object.
+TEXT, NUMBER, BOOLEAN, NULLISH, ELEMENT, UNTRACKED = (1 << bit for bit in range(6))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Temp(Var):
+    """A variable, with what is known of it while lowering."""
+
+    kinds: int = UNTRACKED
+    # Set when it is assigned only once.
+    definition: Expr | None = None
+    # Where paths joined: it equals the variant whose index `selector` holds.
+    selector: Var | None = None
+    variants: tuple[Expr, ...] = ()
+
+
+_OF_RETURNS = {Returns.TEXT: TEXT, Returns.NUMBER: NUMBER, Returns.BOOLEAN: BOOLEAN, Returns.ANY: UNTRACKED}
+_OF_FORM = {Form.VALUE: TEXT | NULLISH, Form.DISPLAY: TEXT, Form.CHANGED: BOOLEAN}
+_OF_FACT = {Fact.OPERATION: TEXT, Fact.ROW_COUNT: NUMBER}
+_OF_SOURCE = {Source.HAS_ROLE: BOOLEAN, Source.INTERACTIVE: BOOLEAN, Source.PROPERTY: TEXT | NULLISH}
+_OF_TYPE = {str: TEXT, int: NUMBER, float: NUMBER, bool: BOOLEAN}
+_OF_OP = {
+    **dict.fromkeys((Op.NOT, Op.EQUAL, Op.IDENTICAL, Op.LESS, Op.AT_MOST, Op.IS_NAN, Op.NIL), BOOLEAN),
+    **dict.fromkeys((Op.STARTS_WITH, Op.ENDS_WITH), BOOLEAN),
+    **dict.fromkeys((Op.TEXT, Op.TYPE_OF, Op.LOWER, Op.UPPER, Op.TRIM, Op.DATE_TIME, Op.DATE), TEXT),
+}
+
+
+def kinds_of(value: Expr) -> int:
+    match value:
+        case Temp():
+            return value.kinds
+        case Const():
+            return _OF_TYPE.get(type(value.value), NULLISH)
+        case Apply(Op.AND | Op.OR | Op.CHOOSE, operands):
+            return kinds_of(operands[-2]) | kinds_of(operands[-1])
+        case Apply(Op.ADD, (left, right)):
+            if (second := kinds_of(right)) == TEXT or (first := kinds_of(left)) == TEXT:
+                return TEXT
+            return TEXT | NUMBER if (first | second) & (TEXT | ELEMENT | UNTRACKED) else NUMBER
+        case Apply():
+            return _OF_OP.get(value.op, NUMBER)
+        case Read():
+            return _OF_FORM.get(value.form, ELEMENT)
+        case Pure() | Unknown():
+            return _OF_RETURNS[value.returns]
+        case About():
+            return _OF_FACT.get(value.fact, BOOLEAN)
+        case Input():
+            return _OF_SOURCE.get(value.source, TEXT)
+        case Aggregate():
+            return NUMBER if value.function == "COUNT" else NUMBER | NULLISH
+    return BOOLEAN if isinstance(value, Matches) else UNTRACKED
+
+
+_DECIMAL = r"[+-]?(?:Infinity|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)"
+_SAFE_INTEGER = 2**53
+
+
+def truthy(value: Primitive) -> bool:
+    return value is not UNDEFINED and bool(value) and value == value
+
+
+def to_number(value: Primitive) -> float:
+    if not isinstance(value, str):
+        return math.nan if isinstance(value, Undefined) else float(value or 0)
+    if re.fullmatch(r"0[xX][0-9a-fA-F]{1,64}|0[bB][01]{1,64}|0[oO][0-7]{1,64}", text := value.strip()):
+        return float(int(text, 0))
+    return float(text or 0) if not text or re.fullmatch(_DECIMAL, text, re.ASCII) else math.nan
+
+
+def to_text(value: Primitive) -> str:
+    if value is None or isinstance(value, bool | Undefined):
+        return {None: "null", True: "true", False: "false", UNDEFINED: "undefined"}[value]
+    if not isinstance(value, float):
+        return str(value)
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    if 1e-6 <= abs(value) < 1e21:
+        return format(Decimal(repr(value)), "f").removesuffix(".0")
+    return re.sub(r"e([+-])0", r"e\1", repr(value))
+
+
+def constant(value: Primitive) -> Const:
+    whole = isinstance(value, float) and value.is_integer() and abs(value) <= _SAFE_INTEGER
+    return Const(int(to_number(value)) if whole else value)
+
+
+def _type_of(value: Primitive) -> str:
+    names = {str: "string", bool: "boolean", int: "number", float: "number", Undefined: "undefined"}
+    return names.get(type(value), "object")
+
+
+def _equal(left: Primitive, right: Primitive) -> bool:
+    missing = [value is None or value is UNDEFINED for value in (left, right)]
+    if any(missing):
+        return all(missing)
+    return left == right if _type_of(left) == _type_of(right) else to_number(left) == to_number(right)
+
+
+def _less(left: Primitive, right: Primitive, or_equal: bool = False) -> bool:
+    if isinstance(left, str) and isinstance(right, str):
+        return left < right or (or_equal and left == right)
+    return to_number(left) < to_number(right) or (or_equal and to_number(left) == to_number(right))
+
+
+def _add(left: Primitive, right: Primitive) -> Primitive:
+    if isinstance(left, str) or isinstance(right, str):
+        return to_text(left) + to_text(right)
+    return to_number(left) + to_number(right)
+
+
+def _leading(pattern: str, value: Primitive) -> float:
+    match = re.match(pattern, to_text(value).strip(), re.ASCII)
+    return to_number(match[0]) if match else math.nan
+
+
+def _seconds(value: Primitive) -> float:
+    seconds = seconds_of(to_text(value))
+    return math.nan if seconds is None else seconds
+
+
+_FOLDS: dict[Op, Callable[..., Primitive]] = {
+    Op.NOT: lambda value: not truthy(value),
+    Op.EQUAL: _equal,
+    Op.IDENTICAL: lambda left, right: _type_of(left) == _type_of(right) and left == right,
+    Op.LESS: _less,
+    Op.AT_MOST: lambda left, right: _less(left, right, or_equal=True),
+    Op.ADD: _add,
+    Op.SUBTRACT: lambda left, right: to_number(left) - to_number(right),
+    Op.MULTIPLY: lambda left, right: to_number(left) * to_number(right),
+    Op.DIVIDE: lambda left, right: to_number(left) / to_number(right),
+    Op.REMAINDER: lambda left, right: math.fmod(to_number(left), to_number(right)),
+    Op.TEXT: to_text,
+    Op.NUMBER: to_number,
+    Op.PARSE_INT: lambda value: _leading(r"0[xX][0-9a-fA-F]+|[+-]?\d+", value),
+    Op.PARSE_FLOAT: lambda value: _leading(_DECIMAL, value),
+    Op.IS_NAN: lambda value: math.isnan(to_number(value)),
+    Op.FLOOR: lambda value: float(math.floor(to_number(value))),
+    Op.TYPE_OF: _type_of,
+    Op.NIL: lambda value: value is None or value is UNDEFINED or value == "",
+    Op.LENGTH: lambda value: len(to_text(value).encode("utf-16-le")) // 2,
+    Op.INDEX_OF: lambda text, sought: to_text(text).find(to_text(sought)),
+    Op.STARTS_WITH: lambda text, sought: to_text(text).startswith(to_text(sought)),
+    Op.ENDS_WITH: lambda text, sought: to_text(text).endswith(to_text(sought)),
+    Op.LOWER: lambda text: to_text(text).lower(),
+    Op.UPPER: lambda text: to_text(text).upper(),
+    Op.TRIM: lambda text: to_text(text).strip(),
+    Op.SECONDS: _seconds,
+}
+_TYPE_NAMES = {TEXT: "string", NUMBER: "number", BOOLEAN: "boolean", ELEMENT: "object"}
+# Doubling a text in an unrolled loop must not exhaust memory.
+_LONGEST_FOLDED = 100_000
+
+
+def apply(op: Op, *operands: Expr) -> Expr:
+    known = [operand.value for operand in operands if isinstance(operand, Const)]
+    if len(known) == len(operands) and op in _FOLDS:
+        try:
+            result = _FOLDS[op](*known)
+            if not isinstance(result, str) or len(result) <= _LONGEST_FOLDED:
+                return constant(result)
+        except (ArithmeticError, ValueError):
+            # Python refuses what JavaScript answers with NaN or an infinity, so the IR keeps the operation.
+            pass
+    return _simplified(op, operands) or Apply(op, operands)
+
+
+def _simplified(op: Op, operands: tuple[Expr, ...]) -> Expr | None:
+    first, last = operands[0], operands[-1]
+    match op:
+        case Op.TEXT | Op.NUMBER if kinds_of(first) == (TEXT if op is Op.TEXT else NUMBER):
+            return first
+        case Op.NOT if isinstance(first, Apply) and first.op is Op.NOT and kinds_of(first.operands[0]) == BOOLEAN:
+            return first.operands[0]
+        case Op.ADD if EMPTY in operands:
+            return text(first if last == EMPTY else last)
+        case Op.AND | Op.OR if isinstance(first, Const):
+            return last if truthy(first.value) == (op is Op.AND) else first
+        case Op.AND | Op.OR if last == Const(op is Op.AND) and kinds_of(first) == BOOLEAN:
+            return first
+        case Op.TYPE_OF if kinds_of(first) in _TYPE_NAMES:
+            return Const(_TYPE_NAMES[kinds_of(first)])
+        case Op.EQUAL if last in (NULL, VOID) and not kinds_of(first) & (NULLISH | ELEMENT | UNTRACKED):
+            return FALSE
+        case Op.CHOOSE:
+            return _simplified_choice(*operands)
+    return None
+
+
+def _simplified_choice(test: Expr, then: Expr, otherwise: Expr) -> Expr | None:
+    if isinstance(test, Const):
+        return then if truthy(test.value) else otherwise
+    if then == otherwise:
+        return then
+    if otherwise is test or (otherwise == FALSE and kinds_of(test) == BOOLEAN):
+        return apply(Op.AND, test, then)
+    if then is test:
+        return apply(Op.OR, test, otherwise)
+    return negate(test) if (then, otherwise) == (FALSE, TRUE) else None
+
+
+def negate(value: Expr) -> Expr:
+    return apply(Op.NOT, value)
+
+
+def boolean(value: Expr) -> Expr:
+    return value if kinds_of(value) == BOOLEAN else negate(negate(value))
+
+
+def text(value: Expr) -> Expr:
+    return apply(Op.TEXT, value)
+
+
+def choose(test: Expr, then: Expr, otherwise: Expr) -> Expr:
+    return apply(Op.CHOOSE, test, then, otherwise)
+
+
+def any_of(*tests: Expr) -> Expr:
+    return reduce(lambda left, right: apply(Op.OR, left, right), tests, FALSE)
+
+
+def all_of(*tests: Expr) -> Expr:
+    return reduce(lambda left, right: apply(Op.AND, left, right), tests, TRUE)
+
+
+def concatenate(*pieces: Expr) -> Expr:
+    return reduce(lambda left, right: apply(Op.ADD, left, right), pieces, EMPTY)
+
+
+def whole_number(value: object) -> int | None:
+    """The integer that a value is known to be."""
+    return value.value if isinstance(value, Const) and type(value.value) is int else None

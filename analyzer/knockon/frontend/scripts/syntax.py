@@ -1,0 +1,139 @@
+"""Parsed JavaScript: places, literals, and the declarations that are hoisted."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import tree_sitter_javascript
+from tree_sitter import Language, Node, Parser
+
+from knockon.ir.source import Gap, GapKind, Script, Span
+
+LANGUAGE = Language(tree_sitter_javascript.language())
+_PARSER = Parser(LANGUAGE)
+_ENCRYPTED = "PROTECTEDSCRIPT:"
+_ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))", re.DOTALL)
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
+_ASSIGNED = re.compile(r"([\w$]+)\s*(?:[-+*/%|&?]{0,2}=(?!=)|\+\+|--)|(?:\+\+|--)\s*([\w$]+)")
+_HOLD_STATEMENTS = frozenset(
+    {
+        *("statement_block", "if_statement", "else_clause", "labeled_statement", "with_statement"),
+        *("for_statement", "for_in_statement", "while_statement", "do_statement"),
+        *("try_statement", "catch_clause", "finally_clause"),
+        *("switch_statement", "switch_body", "switch_case", "switch_default"),
+    }
+)
+
+
+def text_of(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def part(node: Node, field: str) -> Node:
+    """A child that the grammar requires."""
+    child = node.child_by_field_name(field)
+    if child is None:
+        raise LookupError(f"{node.type} has no {field}")
+    return child
+
+
+def children(node: Node) -> list[Node]:
+    return [child for child in node.named_children if not child.is_extra]
+
+
+def unescape(text: str) -> str:
+    def character(match: re.Match[str]) -> str:
+        code = match[1] or match[2] or match[3]
+        return chr(int(code, 16)) if code else _ESCAPED.get(match[4], match[4])
+
+    if "\\" not in text:
+        return text
+    # Joins surrogate pairs; a lone surrogate could not be written to a report.
+    return _ESCAPE.sub(character, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def bound_names(pattern: Node) -> Iterator[str]:
+    """The variables that a declaration's target or a parameter binds."""
+    if pattern.type in ("identifier", "shorthand_property_identifier_pattern"):
+        yield text_of(pattern)
+    elif inner := pattern.child_by_field_name("left") or pattern.child_by_field_name("value"):
+        yield from bound_names(inner)
+    else:
+        for child in children(pattern):
+            yield from bound_names(child)
+
+
+def declared_names(declaration: Node) -> list[str]:
+    return [name for declarator in children(declaration) for name in bound_names(part(declarator, "name"))]
+
+
+@dataclass(frozen=True, slots=True)
+class Hoisted:
+    """The `var` and function declarations of a body, with the first declaration of each variable."""
+
+    variables: dict[str, Node]
+    functions: dict[str, Node]
+
+
+class Source:
+    """One script, parsed, and the application scope in which its names are resolved."""
+
+    def __init__(self, script: Script, application: str, borrowed_span: Span | None = None) -> None:
+        self.script = script
+        self.application = application
+        # For code that was quoted in a query: the place of that query.
+        self.borrowed_span = borrowed_span
+        self.has_optional_chains = "?." in script.text
+        self.root = _PARSER.parse(script.text.encode(errors="replace")).root_node
+        self._spans: dict[int, Span] = {}
+        self._hoisted: dict[int, Hoisted] = {}
+
+    def span(self, node: Node) -> Span:
+        row = node.start_point[0]
+        if row not in self._spans:
+            self._spans[row] = self.script.span_at(row)
+        return self._spans[row]
+
+    @cached_property
+    def fault(self) -> Gap | None:
+        """Why the script cannot be read, if it cannot."""
+        if self.script.text.lstrip().startswith(_ENCRYPTED):
+            first = self.script.span_at(0)
+            return Gap(GapKind.UNREADABLE_SCRIPT, "runs an encrypted script", Span(first.path, first.line))
+        if not self.root.has_error:
+            return None
+        node = self.root
+        while inner := next((child for child in node.children if child.has_error), None):
+            node = inner
+        detail = f"`{node.type}` is missing" if node.is_missing else "it is not valid JavaScript"
+        return Gap(GapKind.SYNTAX_ERROR, f"has a syntax error: {detail}", self.span(node))
+
+    def hoisted(self, body: Node) -> Hoisted:
+        if body.id not in self._hoisted:
+            self._hoisted[body.id] = found = Hoisted({}, {})
+            pending = body.named_children[::-1]
+            while pending:
+                node = pending.pop()
+                kind = node.type
+                if kind == "variable_declaration":
+                    for name in declared_names(node):
+                        found.variables.setdefault(name, node)
+                elif kind == "function_declaration":
+                    found.functions[text_of(part(node, "name"))] = node
+                elif kind in _HOLD_STATEMENTS:
+                    if kind == "for_in_statement" and loop_keyword(node) == "var":
+                        found.variables.update(dict.fromkeys(bound_names(part(node, "left")), node))
+                    pending += node.named_children[::-1]
+        return self._hoisted[body.id]
+
+
+def assigned_names(code: Node) -> set[str]:
+    """At least every variable that the code assigns."""
+    return {before or after for before, after in _ASSIGNED.findall(text_of(code))}
+
+
+def loop_keyword(loop: Node) -> str:
+    """`var`, `let` or `const` in the head of a for-in or for-of loop."""
+    keyword = loop.child_by_field_name("kind")
+    return keyword.type if keyword else ""
