@@ -1,1 +1,1 @@
-"""Recorded audit logs: verify, trace and learn."""
+"""Recorded audit logs: score predictions against them, trace their changes, and learn from them."""

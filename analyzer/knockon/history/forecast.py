@@ -1,0 +1,170 @@
+"""Predicts a series of steps where the starting records are not all known, with or without learned effects."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from knockon.frontend.tool_calls import is_upsert
+from knockon.history.learned import add_learned
+from knockon.history.ledger import Ledger, made_up_id, with_exported_rows
+from knockon.history.model import Model
+from knockon.ir.actions import Action, State
+from knockon.ir.formulas import Invariant
+from knockon.ir.outcomes import DELETED, Change, Outcome, Prediction
+from knockon.ir.program import Program
+from knockon.ir.rules import Operation
+from knockon.readers.audit_rows import JOURNAL_MARK
+from knockon.servicenow.values import is_sys_id
+from knockon.simulator.engine import Simulator
+from knockon.simulator.invariants import broken_by_step
+from knockon.simulator.resolve import resolve_action
+
+NO_WRITE = Action(Operation.UPDATE, "", fields={})
+
+
+def forecast(
+    program: Program,
+    state: State | None,
+    steps: Iterable[Sequence[Action]],
+    model: Model | None = None,
+    invariants: Sequence[Invariant] = (),
+) -> Prediction:
+    """One outcome a step, however many saves the step makes."""
+    forecaster = Forecaster(program, state, model)
+    outcomes, past = [], []
+    for actions in steps:
+        outcome = forecaster.step(actions)
+        past.append(forecaster.before)
+        broken = broken_by_step(invariants, program.schema, [*past, forecaster.state])
+        outcomes.append(replace(outcome, violations=tuple(broken)))
+    return Prediction(tuple(outcomes), forecaster.state, tuple(forecaster.notes))
+
+
+class Forecaster:
+    def __init__(self, program: Program, state: State | None, model: Model | None = None) -> None:
+        self._simulator, self._schema, self._model = Simulator(program), program.schema, model
+        self._given_tables = set(state.tables if state else ())
+        self._count = 0
+        self.notes: list[str] = []
+        self.resume(with_exported_rows(state, program))
+
+    def resume(self, state: State) -> None:
+        """Goes on from this state, and forgets what was predicted."""
+        self._ledger = Ledger(state, self._schema)
+        # The state before the last step, with the records that the step showed to exist.
+        self.before = state
+        # Inserted records whose real sys_id is not known yet, oldest first, with the step that made each.
+        self._unnamed: dict[str, int] = {}
+        self._unsure: set[tuple[str, str]] = set()
+
+    @property
+    def state(self) -> State:
+        return self._ledger.state()
+
+    def step(self, actions: Sequence[Action]) -> Outcome:
+        outcomes: list[Outcome] = []
+        for action in actions:
+            self._recognise(action)
+        self.before = self.state
+        for asked in actions:
+            for action in self._aimed(asked):
+                if not outcomes:
+                    self.before = self.state
+                outcomes.append(self._save(action))
+            if outcomes and outcomes[0].aborted:
+                break
+        self._count += 1
+        return _joined(outcomes) if outcomes else Outcome(actions[0] if actions else NO_WRITE)
+
+    def _recognise(self, action: Action) -> None:
+        """An agent's later calls use the sys_ids that its earlier ones were given, which no forecast can know."""
+        values = {**action.where, **(action.fields or {})}
+        mentions = [(self._schema.column(action.table, name).reference, value) for name, value in values.items()]
+        if action.operation is not Operation.INSERT:
+            mentions.insert(0, (action.table, action.record))
+        for table, key in mentions:
+            if table and key and is_sys_id(key) and not self._ledger.get(table, key):
+                made = (each for each in self._unnamed if self._is_in(table, each))
+                if (made_up := next(made, None)) is not None:
+                    self._ledger.rename(made_up, key)
+                    self._unsure = {(key if each == made_up else each, name) for each, name in self._unsure}
+                    maker = self._unnamed.pop(made_up) + 1
+                    self.notes.append(f"{key} was taken to be the {table} record that action {maker} inserted.")
+
+    def _is_in(self, table: str, key: str) -> bool:
+        row = self._ledger.get(table, key)
+        return row is not None and self._schema.overlap(row["sys_class_name"], table)
+
+    def _aimed(self, asked: Action) -> list[Action]:
+        aimed = []
+        for action in self._ledger.resolve(asked):
+            if is_upsert(action):
+                action = Action(Operation.INSERT, action.table, "", action.fields)
+            if action.operation is Operation.INSERT:
+                if not action.record or self._ledger.get(action.table, action.record):
+                    action = replace(action, record=made_up_id(self._count, len(self._unnamed), action))
+                self._unnamed[action.record] = self._count
+            elif not self._ledger.get(action.table, action.record):
+                if self._given_tables & set(self._schema.chain(action.table)):
+                    # The table is whole, so a record that it lacks is a mistake, which this reports.
+                    return resolve_action(asked, self.state, self._schema)
+                action = self._assumed(action)
+            aimed.append(action)
+        return aimed
+
+    def _assumed(self, action: Action) -> Action:
+        """Adds the record that an action shows to exist, with no more than the action tells of it."""
+        known = dict(action.where)
+        key = action.record
+        if not is_sys_id(key):
+            key = made_up_id(action.table, action.record, known)
+            if action.record and (display := self._schema.display_field(action.table)):
+                known[display] = action.record
+        self._ledger.put(action.table, key, known)
+        return replace(action, record=key, where={})
+
+    def _save(self, action: Action) -> Outcome:
+        before = self.state
+        outcome, after = self._simulator.step(before, action)
+        self._ledger = Ledger(after, self._schema)
+        if self._model:
+            outcome = add_learned(self._model, replace(outcome, action=action), before, self._schema)
+        for change in outcome.changes:
+            if change.learned and change.field == DELETED:
+                self._ledger.remove(change.table, change.sys_id)
+            elif change.learned and change.old != JOURNAL_MARK:
+                self._ledger.put(change.table, change.sys_id, {change.field: change.new})
+        changes = tuple(replace(change, exact=self._is_exact(change)) for change in outcome.changes)
+        for change in outcome.changes:
+            (self._unsure.discard if change.exact else self._unsure.add)((change.sys_id, change.field))
+        return replace(outcome, changes=changes)
+
+    def _is_exact(self, change: Change) -> bool:
+        if not change.exact or (change.sys_id, change.field) in self._unsure:
+            return False
+        target = self._schema.column(change.table, change.field).reference
+        is_name = bool(target and change.new) and not (is_sys_id(change.new) or self._ledger.get(target, change.new))
+        return not is_name and change.old not in self._unnamed and change.new not in self._unnamed
+
+
+def _joined(outcomes: Sequence[Outcome]) -> Outcome:
+    whole = outcomes[0]
+    for part in outcomes[1:]:
+        offset = len(whole.fired)
+
+        def shifted(index: int | None, offset: int = offset) -> int | None:
+            return None if index is None else index + offset
+
+        whole = replace(
+            whole,
+            fired=whole.fired + tuple(replace(each, cause=shifted(each.cause)) for each in part.fired),
+            writes=whole.writes + tuple(replace(each, firing=shifted(each.firing)) for each in part.writes),
+            changes=whole.changes + tuple(replace(each, firing=shifted(each.firing)) for each in part.changes),
+            refusals=whole.refusals + tuple(replace(each, cause=shifted(each.cause)) for each in part.refusals),
+            reentries=whole.reentries + tuple(replace(each, cause=shifted(each.cause)) for each in part.reentries),
+            effects=whole.effects + tuple(replace(each, firing=shifted(each.firing)) for each in part.effects),
+            gaps=whole.gaps + part.gaps,
+            runaway=whole.runaway or part.runaway,
+            assumptions=tuple(dict.fromkeys(whole.assumptions + part.assumptions)),
+            ties=whole.ties + part.ties,
+        )
+    return whole

@@ -1,0 +1,128 @@
+"""Adds a model's learned effects to what the simulator predicted."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from knockon.history.ledger import Ledger, made_up_id
+from knockon.history.model import Effect, Gets, Link, Model, Target, Trigger
+from knockon.history.observations import changed_by
+from knockon.history.sources import filled
+from knockon.ir.actions import DEFAULT_SESSION, Row, State
+from knockon.ir.outcomes import DELETED, UNKNOWN, Change, Outcome
+from knockon.ir.rules import Operation
+from knockon.ir.schema import FieldType, Schema
+from knockon.readers.audit_rows import JOURNAL_MARK
+
+
+def add_learned(model: Model, outcome: Outcome, state: State, schema: Schema) -> Outcome:
+    """`state` is the one before the action, which must name its record by sys_id. What a rule wrote stands."""
+    if outcome.aborted:
+        return outcome
+    ledger, action = Ledger(state, schema), outcome.action
+    before = ledger.get(action.table, action.record) or {}
+    table = before.get("sys_class_name", action.table)
+    asked = changed_by(action, before)
+    row = {**before, **asked, "sys_id": action.record, "sys_class_name": table}
+    chosen: dict[tuple[Target, str], Effect] = {}
+    for effect in effects_for(model, (action.operation, table), schema):
+        applies = effect.overrides or effect.target.link is not Link.SAME or effect.field not in asked
+        if applies and all(test.holds(asked, row) for test in effect.when):
+            chosen.setdefault((effect.target, effect.field), effect)
+    changes = {(change.sys_id, change.field): change for change in outcome.changes}
+    by_rules = {change.table for change in outcome.changes if change.rule and change.sys_id != action.record}
+    site = _Site(ledger, before, row, state.session.now or DEFAULT_SESSION.now or "")
+    for effect in chosen.values():
+        if effect.target.link in (Link.NEW, Link.UNKNOWN) and effect.target.table in by_rules:
+            continue
+        for change in site.changes(effect):
+            key = change.sys_id, change.field
+            known = changes.get(key)
+            if known and (known.tier > 1 or (known.exact and known.new == change.new)):
+                continue
+            changes[key] = change
+            if effect.gets is Gets.NOTHING or (change.exact and change.old == change.new != DELETED):
+                del changes[key]
+    learned = tuple(change for change in changes.values() if change.learned)
+    audited = tuple(_as_audited(change, schema) for change in changes.values())
+    return replace(outcome, changes=audited, writes=outcome.writes + learned)
+
+
+def _as_audited(change: Change, schema: Schema) -> Change:
+    is_entry = schema.column(change.table, change.field).type is FieldType.JOURNAL
+    return replace(change, old=JOURNAL_MARK) if is_entry else change
+
+
+def effects_for(model: Model, trigger: Trigger, schema: Schema) -> Sequence[Effect]:
+    """A table's own effects or, if it was never seen, those that most of its nearest seen relatives share."""
+    if trigger in model.by_trigger:
+        return model.by_trigger[trigger]
+    operation, table = trigger
+    seen = [other for other in model.by_trigger if other[0] is operation]
+    families = ([other for other in seen if schema.extends(other[1], ancestor)] for ancestor in schema.chain(table))
+    relatives = next(filter(None, families), [])
+    if not relatives and (operation is not Operation.INSERT or len(seen) < 3):
+        return ()
+
+    def moved(effect: Effect) -> Effect:
+        target = replace(effect.target, table=table) if effect.target.link is Link.SAME else effect.target
+        return replace(effect, trigger=trigger, target=target, support=1, of=1)
+
+    def fits(effect: Effect) -> bool:
+        if effect.target.link is Link.SAME:
+            return schema.find(table, effect.field) is not None or close
+        return close
+
+    # A parent's or child's saves are nearly this table's. A cousin shares only the columns that both inherit.
+    close = any(schema.overlap(other[1], table) for other in relatives)
+    voters = relatives or seen
+    votes = Counter(moved(effect) for other in voters for effect in model.by_trigger[other] if fits(effect))
+    return [effect for effect, count in votes.items() if 2 * count > len(voters)]
+
+
+@dataclass(frozen=True)
+class _Site:
+    """The saved record, before and after the action's own changes, among the others."""
+
+    ledger: Ledger
+    before: Row
+    row: Row
+    now: str
+
+    def changes(self, effect: Effect) -> Iterator[Change]:
+        new, exact = self._value(effect)
+        for record, known in self._records(effect):
+            table = record.get("sys_class_name", effect.target.table)
+            old = record.get(effect.field, effect.was if effect.target.link is not Link.NEW else "")
+            if effect.field == DELETED:
+                old = DELETED
+            sure = exact and (known or bool(old))
+            yield Change(table, record["sys_id"], effect.field, old, new, tier=2, exact=sure, learned=True)
+
+    def _value(self, effect: Effect) -> tuple[str, bool]:
+        if effect.gets is Gets.CONSTANT:
+            return effect.value, True
+        if effect.gets is Gets.COPY and (text := filled(effect.value, self.row)) is not None:
+            return text, True
+        if effect.gets is Gets.NEW_ID:
+            return made_up_id(self.row["sys_id"], effect.target.table, effect.field), False
+        return self.now if effect.gets is Gets.TIME else UNKNOWN, False
+
+    def _records(self, effect: Effect) -> Iterator[tuple[Row, bool]]:
+        """Each record that the effect reaches, and whether its values are known."""
+        target, sys_id = effect.target, self.row["sys_id"]
+        stand_in = {"sys_id": made_up_id(sys_id, target.table, target.through, len(self.before))}
+        if target.link is Link.SAME:
+            yield {**self.before, "sys_id": sys_id, "sys_class_name": self.row["sys_class_name"]}, True
+        elif target.link is Link.NEW:
+            taken = sum(1 for _ in self.ledger.rows(target.table))
+            yield {"sys_id": made_up_id(sys_id, target.table, target.through, taken)}, True
+        elif target.link is Link.AT:
+            if key := self.row.get(target.through):
+                found = self.ledger.get(target.table, key)
+                yield found or {"sys_id": key}, found is not None
+        elif target.link is Link.BY and target.table in self.ledger.state().tables:
+            rows = (row for row in self.ledger.rows(target.table) if row.get(target.through) == sys_id)
+            yield from ((row, True) for row in rows)
+        else:
+            yield stand_in, False

@@ -1,0 +1,120 @@
+"""The records as far as they are known at one point in a log or a forecast."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from knockon.ir.actions import Action, Row, State
+from knockon.ir.program import Program
+from knockon.ir.schema import Schema
+from knockon.servicenow.values import stored
+
+_NAMING_FIELDS = ("number", "user_name", "name", "asset_tag", "title")
+
+
+def made_up_id(*parts: object) -> str:
+    """A sys_id for a record whose real one is not known."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def with_exported_rows(state: State | None, program: Program) -> State:
+    """The state, and the export's own rows of the tables that it leaves out."""
+    state = state or State()
+    absent = (table for table in program.data if state.tables.keys().isdisjoint(program.schema.chain(table)))
+    return replace(state, tables={**{table: program.data[table] for table in absent}, **state.tables})
+
+
+class Ledger:
+    """Rows are replaced, never changed, so a `state()` stays as it was. Every row names its `sys_class_name`."""
+
+    def __init__(self, state: State | None, schema: Schema) -> None:
+        self.schema = schema
+        self._state = state or State()
+        # By hierarchy and sys_id. A hierarchy is indexed when first needed, since most steps touch few.
+        self._indexed: dict[str, dict[str, Row]] = {}
+        self._stale: dict[str, None] = {}
+
+    def state(self) -> State:
+        """A table that the starting state did not give holds only the rows that have come to light."""
+        tables, partial = dict(self._state.tables), set(self._state.partial)
+        given = tables.keys() - partial
+        for root in self._stale:
+            rows: dict[str, list[Row]] = {table: [] for table in tables if self.schema.root(table) == root}
+            for row in self._indexed[root].values():
+                rows.setdefault(row["sys_class_name"], []).append(row)
+            tables |= rows
+            partial |= {table for table in rows if given.isdisjoint(self.schema.chain(table))}
+        if self._stale:
+            self._state = replace(self._state, tables=tables, partial=frozenset(partial))
+        self._stale.clear()
+        return self._state
+
+    def rows(self, table: str) -> Iterator[Row]:
+        """The rows of the table and its children."""
+        return (row for row in self._hierarchy(table).values() if self.schema.extends(row["sys_class_name"], table))
+
+    def get(self, table: str, sys_id: str) -> Row | None:
+        """The row, looked for in the table's whole hierarchy."""
+        return self._hierarchy(table).get(sys_id)
+
+    def put(self, table: str, sys_id: str, fields: Mapping[str, str]) -> None:
+        """Sets fields of a row, which it adds if need be. A row moves down its hierarchy, never up."""
+        row = self.get(table, sys_id) or {}
+        if row and self.schema.extends(row["sys_class_name"], table):
+            table = row["sys_class_name"]
+        if (new := {**row, **fields, "sys_id": sys_id, "sys_class_name": table}) != row:
+            self._hierarchy(table)[sys_id] = new
+            self._stale[self.schema.root(table)] = None
+
+    def remove(self, table: str, sys_id: str) -> None:
+        if self._hierarchy(table).pop(sys_id, None):
+            self._stale[self.schema.root(table)] = None
+
+    def rename(self, old: str, new: str) -> None:
+        """Gives a record another sys_id, wherever it is mentioned."""
+        for root in dict.fromkeys(map(self.schema.root, self.state().tables)):
+            rows = self._hierarchy(root).values()
+            if any(old in row.values() for row in rows):
+                renamed = ({name: new if text == old else text for name, text in row.items()} for row in rows)
+                self._indexed[root] = {row["sys_id"]: row for row in renamed}
+                self._stale[root] = None
+
+    def _hierarchy(self, table: str) -> dict[str, Row]:
+        root = self.schema.root(table)
+        if root not in self._indexed:
+            self._indexed[root] = {
+                row.get("sys_id", ""): row if row.get("sys_class_name") else {**row, "sys_class_name": name}
+                for name, rows in self._state.tables.items()
+                if self.schema.root(name) == root
+                for row in rows
+            }
+        return self._indexed[root]
+
+    def named(self, table: str, name: str) -> Row | None:
+        """The row with this sys_id, or else the only one with this number or name."""
+        if row := self.get(table, name):
+            return row
+        fields = (self.schema.display_field(table), *_NAMING_FIELDS)
+        rows = [row for row in self.rows(table) if any(row.get(field) == name for field in fields)]
+        return rows[0] if name and len(rows) == 1 else None
+
+    def value(self, table: str, field: str, text: str) -> str:
+        """What a field stores when an action gives it this text, which may be a label or a record's name."""
+        column = self.schema.column(table, field)
+        if column.reference and text and (row := self.named(column.reference, text)):
+            return row["sys_id"]
+        if all(choice.value != text for choice in column.choices):
+            text = next((choice.value for choice in column.choices if choice.label.lower() == text.lower()), text)
+        return stored(column.type, text)
+
+    def resolve(self, action: Action) -> list[Action]:
+        """The action on each known record that it names, with stored values. If none is known, it stays unaimed."""
+        table = action.table
+        fields = {name: self.value(table, name, text or "") for name, text in (action.fields or {}).items()}
+        where = {name: self.value(table, name, text) for name, text in action.where.items()}
+        if where:
+            rows = [row for row in self.rows(table) if all(row.get(name, "") == where[name] for name in where)]
+        else:
+            rows = [row for row in [self.named(table, action.record)] if row]
+        aimed = [Action(action.operation, row["sys_class_name"], row["sys_id"], fields) for row in rows]
+        return aimed or [Action(action.operation, table, action.record, fields, where)]

@@ -1,0 +1,157 @@
+"""Follows each recorded change back to the action that began it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from knockon.frontend.tool_calls import tools_of
+from knockon.graph.dependencies import Graph
+from knockon.history.episodes import Episode, episodes_of
+from knockon.history.forecast import Forecaster
+from knockon.history.likely_tool import likely_tool
+from knockon.history.recovery import Recovery
+from knockon.history.suspects import Suspect, Suspects
+from knockon.history.touches import Touch
+from knockon.ir.actions import Action, State
+from knockon.ir.outcomes import DELETED, Change, Outcome
+from knockon.ir.program import Program
+from knockon.ir.rules import Operation, Rule
+from knockon.ir.schema import SYSTEM_COLUMNS
+from knockon.readers.audit_rows import AuditRow, Log
+from knockon.readers.audit_transactions import BACKGROUND_USERS
+
+
+class Cause(StrEnum):
+    # The action asked for it, or the dictionary did it for the action.
+    ACTION = "action"
+    # Replaying the action through the rules gave the change again.
+    REPLAYED = "replayed"
+    # The replay did not, but some rules could have made it.
+    POSSIBLE = "possible"
+    MISSING = "missing-automation"
+
+
+@dataclass(frozen=True, slots=True)
+class ChainLink:
+    """A rule, and the save that set it off."""
+
+    rule: Rule
+    table: str
+    sys_id: str
+    operation: Operation | None
+
+
+@dataclass(frozen=True, slots=True)
+class Traced:
+    row: AuditRow
+    cause: Cause
+    # From the action down to the rule that wrote it. For POSSIBLE, by way of the likeliest suspects.
+    chain: tuple[ChainLink, ...] = ()
+    suspects: tuple[Suspect, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class TracedStep:
+    log: str
+    index: int
+    actions: tuple[Action, ...]
+    recovered: bool
+    likely_tool: str | None
+    changes: tuple[Traced, ...]
+
+
+def trace(log: Log, program: Program, *, state: State | None = None, change: str = "") -> Iterator[TracedStep]:
+    """The steps of a log; with `change` as TABLE or TABLE.FIELD, only those changes and the steps that have one."""
+    table, _, name = change.partition(".")
+    tools, suspects, recovery = tools_of(program.settings), Suspects(Graph(program)), Recovery(program)
+    forecaster = Forecaster(program, None)
+    for index, episode in enumerate(episodes_of(log, program, state)):
+        wanted = [
+            (row, touch)
+            for touch in episode.touches
+            for row in touch.rows
+            if (not table or program.schema.extends(row.table, table)) and name in ("", row.field)
+        ]
+        if change and not wanted:
+            continue
+        actions = episode.actions
+        if recovered := episode.step.call is None:
+            actions = tuple(filter(None, [recovery.action(episode.touches, episode.before)]))
+        forecaster.resume(episode.before)
+        tracer = _Tracer(program, episode, actions, forecaster.step(actions), suspects)
+        changes = tuple(tracer.traced(row, touch) for row, touch in wanted)
+        tool = likely_tool(episode.touches, tools, program.schema)
+        yield TracedStep(log.name, index, actions, recovered, tool, changes)
+
+
+@dataclass(frozen=True)
+class _Tracer:
+    program: Program
+    episode: Episode
+    actions: Sequence[Action]
+    replay: Outcome
+    suspects: Suspects
+    # For each record, the chain that led to its save.
+    _origins: dict[str, tuple[ChainLink, ...]] = field(default_factory=dict)
+
+    def traced(self, row: AuditRow, touch: Touch) -> Traced:
+        own = [action for action in self.actions if action.record == touch.key]
+        # An action that was only inferred, from rows that no person wrote, explains nothing.
+        if self.episode.step.call is None and touch.user in BACKGROUND_USERS:
+            own = []
+        again = self._replayed(row, touch)
+        if again and (chain := self._chain(again, touch)):
+            return Traced(row, Cause.REPLAYED, chain)
+        suspects = self.suspects.of(row, touch, self.episode.touches, {each.rule.sys_id for each in self.replay.fired})
+        asked = any(row.field in (DELETED, *SYSTEM_COLUMNS, *(action.fields or {})) for action in own)
+        if (again and (own or touch.key != self.replay.action.record)) or (asked and not suspects):
+            return Traced(row, Cause.ACTION)
+        if not suspects:
+            return Traced(row, Cause.MISSING)
+        return Traced(row, Cause.POSSIBLE, self._guessed_chain(suspects[0]), tuple(suspects))
+
+    def _replayed(self, row: AuditRow, touch: Touch) -> Change | None:
+        """The replay's own version of the row. A new record has another sys_id there, and so may a value."""
+        recorded = {each.key for each in self.episode.touches}
+        inserted = touch.operation is Operation.INSERT
+        new_ids = {each.key for each in self.episode.touches if each.operation is Operation.INSERT}
+
+        def is_same(change: Change) -> bool:
+            record = change.sys_id == touch.key or (inserted and change.sys_id not in recorded)
+            value = change.new == row.new or not change.exact or row.new in new_ids
+            return change.field == row.field and change.table == row.table and record and value
+
+        def likeness(change: Change) -> tuple[bool, int]:
+            twins = (each for each in self.replay.changes if each.sys_id == change.sys_id)
+            return change.new == row.new, sum(touch.new.get(each.field) == each.new for each in twins)
+
+        stored = filter(is_same, self.replay.changes)
+        passing = (change for change in reversed(self.replay.writes) if change.saved and is_same(change))
+        return max(stored, key=likeness, default=None) or next(passing, None)
+
+    def _chain(self, change: Change, touch: Touch) -> tuple[ChainLink, ...]:
+        index = change.firing
+        if index is None and touch.operation is Operation.INSERT and touch.key != self.replay.action.record:
+            # A default of a record that a rule inserted is that rule's doing.
+            writers = (each.firing for each in self.replay.writes if each.sys_id == change.sys_id)
+            index = min((each for each in writers if each is not None), default=None)
+        links = []
+        while index is not None:
+            firing = self.replay.fired[index]
+            rule = self.program.by_id[firing.rule.sys_id]
+            links.append(ChainLink(rule, firing.table, firing.sys_id, firing.operation))
+            index = firing.cause
+        return tuple(reversed(links))
+
+    def _guessed_chain(self, suspect: Suspect) -> tuple[ChainLink, ...]:
+        save = suspect.trigger
+        if save is None:
+            return (ChainLink(suspect.rule, suspect.rule.trigger.table, "", None),)
+        link = ChainLink(suspect.rule, save.table, save.key, save.operation)
+        if save.key not in self._origins:
+            # Set first, so that records which set each other off end the search.
+            self._origins[save.key] = ()
+            if all(action.record != save.key for action in self.actions):
+                chains = (self.traced(row, save).chain for row in save.rows)
+                self._origins[save.key] = min(filter(None, chains), key=len, default=())
+        return (*self._origins[save.key], link)

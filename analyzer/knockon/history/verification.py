@@ -1,0 +1,135 @@
+"""Replays a log's actions, compares the predictions with its rows, and judges its steps by the invariants."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from knockon.frontend.program import build_program
+from knockon.history.episodes import Episode, episodes_of
+from knockon.history.forecast import Forecaster
+from knockon.history.model import Model
+from knockon.history.recovery import Recovery
+from knockon.history.scoring import Comparison, Score, mean
+from knockon.ir.actions import State
+from knockon.ir.formulas import Invariant
+from knockon.ir.outcomes import Violation
+from knockon.ir.program import Program
+from knockon.ir.rules import RuleKind
+from knockon.ir.schema import SYSTEM_COLUMNS, Schema
+from knockon.ir.source import RuleRef
+from knockon.readers.audit_rows import Log
+from knockon.servicenow.values import stored
+from knockon.simulator.invariants import broken_by_step
+
+
+@dataclass(frozen=True)
+class Verified:
+    """One log."""
+
+    name: str
+    steps: tuple[Comparison, ...]
+    # With the step that brought each about, counted from 0.
+    violations: tuple[tuple[int, Violation], ...]
+    is_world: bool
+
+    def broken(self) -> Mapping[tuple[int, str], list[str]]:
+        """For each step and invariant, the sys_ids of the records that broke it."""
+        records: dict[tuple[int, str], list[str]] = {}
+        for index, violation in self.violations:
+            records.setdefault((index, violation.invariant), []).extend(sys_id for _, sys_id in violation.records)
+        return records
+
+
+@dataclass(frozen=True)
+class Verification:
+    logs: tuple[Verified, ...]
+
+    @property
+    def steps(self) -> list[Comparison]:
+        return [step for log in self.logs for step in log.steps]
+
+    def score(self, first_steps: int | None = None) -> Score:
+        """The mean over each log's steps, and then over the logs."""
+        return mean(mean(step.score for step in log.steps[:first_steps]) for log in self.logs)
+
+    def by_step(self) -> list[Score]:
+        longest = max(len(log.steps) for log in self.logs)
+        return [mean(log.steps[i].score for log in self.logs if i < len(log.steps)) for i in range(longest)]
+
+    def by_tier(self) -> Mapping[int, Score]:
+        """Over the steps that have a change of the tier."""
+        steps = [step.by_tier() for step in self.steps]
+        tiers = sorted({tier for step in steps for tier in step})
+        return {tier: mean(step[tier] for step in steps if tier in step) for tier in tiers}
+
+    def cascade_bench(self) -> Mapping[str, float]:
+        """That benchmark's scores, over its rows: T1 and T2 by field, and T3 by field and new value."""
+        worlds = Verification(tuple(log for log in self.logs if log.is_world))
+        return {f"T{n}": round(each.value_iou if n == 3 else each.iou, 4) for n, each in worlds.by_tier().items()}
+
+    def by_rule(self) -> Mapping[RuleRef, tuple[int, int]]:
+        """How many changes each rule was predicted to make, and how many of them the log confirms."""
+        predicted = Counter(change.rule for step in self.steps for change in step.outcome.changes)
+        wrong = Counter(change.rule for step in self.steps for change in step.invented)
+        return {rule: (predicted[rule], predicted[rule] - wrong[rule]) for rule in sorted(filter(None, predicted))}
+
+
+def program_for(log: Log, program: Program) -> Program:
+    return build_program(log.world, program.settings) if log.world else program
+
+
+def without_rules(program: Program) -> Program:
+    """Only the actions' own writes and the dictionary's remain."""
+    return replace(program, rules=tuple(rule for rule in program.rules if rule.kind is RuleKind.DICTIONARY))
+
+
+def verify(
+    log: Log,
+    program: Program,
+    *,
+    state: State | None = None,
+    model: Model | None = None,
+    invariants: Sequence[Invariant] = (),
+    rollout: bool = False,
+) -> Verified:
+    """Each step starts from the recorded state or, in a `rollout`, from what the last prediction left."""
+    episodes = episodes_of(log, program, state)
+    forecaster = Forecaster(program, log.state or state, model)
+    recovery = Recovery(program)
+    steps = []
+    for episode in episodes:
+        recovered = episode.step.call is None
+        actions = episode.given
+        if recovered:
+            actions = tuple(filter(None, [recovery.action(episode.touches, episode.before)]))
+        if not (rollout or log.world):
+            forecaster.resume(episode.before)
+            actions = episode.actions or actions
+        step = Comparison(episode.step.rows, forecaster.step(actions), recovered)
+        steps.append(_as_cascade_bench(step, program.schema) if log.world else step)
+    return Verified(log.name, tuple(steps), tuple(_violations(episodes, invariants, program.schema)), bool(log.world))
+
+
+def _violations(
+    episodes: Sequence[Episode], invariants: Sequence[Invariant], schema: Schema
+) -> Iterator[tuple[int, Violation]]:
+    past: list[State] = []
+    for index, episode in enumerate(episodes):
+        past.append(episode.before)
+        for violation in broken_by_step(invariants, schema, [*past, episode.after]) if invariants else ():
+            yield index, violation
+
+
+def _as_cascade_bench(step: Comparison, schema: Schema) -> Comparison:
+    """Its truth has no bookkeeping fields, and may spell a value as a script would."""
+
+    def plain(table: str, field: str, text: str) -> str:
+        return stored(schema.column(table, field).type, text)
+
+    rows = tuple(
+        replace(row, old=plain(row.table, row.field, row.old), new=plain(row.table, row.field, row.new))
+        for row in step.rows
+        if row.field not in SYSTEM_COLUMNS
+    )
+    changes = tuple(change for change in step.outcome.changes if change.field not in SYSTEM_COLUMNS)
+    return Comparison(rows, replace(step.outcome, changes=changes))

@@ -1,0 +1,103 @@
+"""Recorded changes, and the steps and logs that they form."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from knockon.errors import InputError
+from knockon.ir.actions import State
+from knockon.readers.record import Record
+
+JOURNAL_MARK = "JOURNAL FIELD ADDITION"
+
+
+@dataclass(frozen=True, slots=True)
+class AuditRow:
+    table: str
+    field: str
+    old: str
+    new: str
+    # The record's sys_id. Some logs leave it out.
+    key: str = ""
+    # In seconds since 1970.
+    time: float | None = None
+    user: str = ""
+    # Orders the saves within a second.
+    checkpoint: str = ""
+    # How many times the record had been updated: "0" is its insert.
+    version: str = ""
+    # The name of the rule that wrote it, and its tier, where the log says.
+    rule: str = ""
+    tier: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One transaction. Its rows are oldest first, as far as the log tells."""
+
+    rows: tuple[AuditRow, ...]
+    # The action or tool call, as an item of an action file. None when it was not recorded.
+    call: Mapping[str, object] | None = None
+    response: object = None
+
+    @property
+    def time(self) -> float | None:
+        return self.rows[0].time if self.rows else None
+
+    @property
+    def failed(self) -> bool:
+        return isinstance(self.response, Mapping) and self.response.get("success") is False
+
+
+@dataclass(frozen=True, slots=True)
+class Log:
+    name: str
+    steps: tuple[Step, ...]
+    # The records that it started from, where it says.
+    state: State | None = None
+    # The rules and tables of a log that is a world of its own.
+    world: tuple[Record, ...] = ()
+
+
+def audit_row(fields: object, place: str) -> AuditRow:
+    if not isinstance(fields, Mapping):
+        raise InputError(f"{place}: an audit row must be an object with tablename, fieldname, oldvalue and newvalue")
+    text = {str(name).lower(): stored_text(value) for name, value in fields.items()}
+    for name in ("tablename", "fieldname"):
+        if not text.get(name, "").strip():
+            raise InputError(f"{place}: this audit row has no {name}. Export sys_audit with that column filled")
+    for name in ("oldvalue", "newvalue"):
+        text.setdefault(name, "")
+    return AuditRow(
+        text["tablename"].strip(),
+        text["fieldname"].strip(),
+        text["oldvalue"],
+        text["newvalue"],
+        text.get("documentkey", "").strip(),
+        _time(text.get("sys_created_on", "").strip(), place),
+        (text.get("user") or text.get("sys_created_by", "")).strip(),
+        text.get("internal_checkpoint", "").strip(),
+        text.get("record_checkpoint", "").strip(),
+    )
+
+
+def stored_text(value: object) -> str:
+    """A JSON value as sys_audit would hold it. The Table API wraps some as {"value", "display_value"}."""
+    if isinstance(value, Mapping) and "value" in value:
+        return stored_text(value["value"])
+    if isinstance(value, bool):
+        return str(int(value))
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, default=str)
+
+
+def _time(text: str, place: str) -> float | None:
+    if not text:
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise InputError(f"{place}: cannot read the time {text!r}. Write it as YYYY-MM-DD HH:MM:SS") from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -1,0 +1,129 @@
+import pytest
+
+from knockon.errors import InputError
+from knockon.frontend.actions import actions_from_json
+from knockon.history.episodes import episodes_of
+from knockon.history.forecast import forecast
+from knockon.history.learning import learn
+from knockon.history.model import model_text, read_model
+from tests.support.build import program, rule, sys_id, table
+from tests.support.logs import log, rows, save, step, write
+
+TICKET = table("u_ticket", u_kind="string", u_team="string", u_cost="integer", u_note="string", u_label="string")
+PROGRAM = program(TICKET)
+
+
+def learned(folder, items):
+    model = learn([episodes_of(log(folder, items), PROGRAM)], PROGRAM.schema)
+    (folder / "model.json").write_text(model_text(model))
+    assert read_model(folder / "model.json") == model
+    return model
+
+
+def changes(model, *items, rules=PROGRAM):
+    steps = forecast(rules, None, [actions_from_json(item, rules) for item in items], model).steps
+    return {f"{change.table}.{change.field}": change for change in steps[-1].changes}
+
+
+def insert(key, effects, *others, **fields):
+    return step(save("insert", "u_ticket", **fields), rows("u_ticket", key, **fields, **effects), *others)
+
+
+def test_constants_copies_new_ids_and_times_are_told_apart(tmp_path):
+    def opened(key, kind, at):
+        effects = {"u_team": "desk", "u_label": f"{kind} ticket", "u_log": sys_id(f"log {key}"), "u_opened": at}
+        return insert(key, effects, rows("u_log", f"log {key}", u_ticket=sys_id(key), u_text=kind), u_kind=kind)
+
+    model = learned(
+        tmp_path, [opened("a", "printer", "2025-03-04 09:00:00"), opened("b", "vpn", "2025-03-05 10:00:00")]
+    )
+    found = changes(model, save("insert", "u_ticket", u_kind="laptop"))
+    exact = {name: change.new for name, change in found.items() if change.exact and change.learned}
+    assert exact == {"u_ticket.u_team": "desk", "u_ticket.u_label": "laptop ticket", "u_log.u_text": "laptop"}
+    assert {name for name in found if not found[name].exact} == {
+        "u_ticket.u_log",
+        "u_ticket.u_opened",
+        "u_log.u_ticket",
+    }
+    assert not found["u_ticket.u_kind"].learned
+    assert {(effect.support, effect.of) for effect in model.effects} == {(2, 2)}
+
+
+@pytest.mark.parametrize(("kind", "team"), [("network", "noc"), ("disk", "storage"), ("other", None)])
+def test_a_value_that_depends_on_another_field_gets_its_condition(tmp_path, kind, team):
+    teams = {"network": {"u_team": "noc"}, "disk": {"u_team": "storage"}, "mail": {}, "login": {}}
+    model = learned(tmp_path, [insert(f"{name}{n}", teams[name], u_kind=name) for name in teams for n in range(3)])
+    found = changes(model, save("insert", "u_ticket", u_kind=kind)).get("u_ticket.u_team")
+    assert (found and found.new) == team
+
+
+@pytest.mark.parametrize(("cost", "reviewed"), [("7500", True), ("40", False)])
+def test_a_threshold_is_learned(tmp_path, cost, reviewed):
+    costs = ["10", "200", "900", "950", "5000", "6000", "9000"]
+    model = learned(tmp_path, [insert(c, {"u_team": "audit"} if int(c) > 999 else {}, u_cost=c) for c in costs])
+    assert ("u_ticket.u_team" in changes(model, save("insert", "u_ticket", u_cost=cost))) is reviewed
+
+
+def test_what_a_rule_wrote_stands(tmp_path):
+    model = learned(tmp_path, [insert("a", {"u_team": "desk"}, u_kind="x")])
+    rules = program(TICKET, rule("Route", "u_ticket", "current.u_team = 'noc';", on="insert"))
+    team = changes(model, save("insert", "u_ticket", u_kind="x"), rules=rules)["u_ticket.u_team"]
+    assert (team.new, team.learned) == ("noc", False)
+
+
+def test_a_field_that_is_never_audited_is_not_predicted(tmp_path):
+    asked = save("insert", "u_ticket", u_kind="x", u_note="private")
+    model = learned(tmp_path, [step(asked, rows("u_ticket", "a", u_kind="x"))])
+    assert list(changes(model, save("insert", "u_ticket", u_kind="y", u_note="other"))) == ["u_ticket.u_kind"]
+
+
+def test_background_activity_and_failed_calls_teach_nothing(tmp_path):
+    def noisy(name, n):
+        clock = rows("u_clock", "clock", u_tick=(str(n), str(n + 1)))
+        login = rows("sys_user", "admin", user="guest", last_login_time=("1", "2"))
+        return step(save("insert", name, u_kind="x"), rows(name, f"{name}{n}", u_kind="x"), clock, login)
+
+    failed = step(save("insert", "u_ticket", u_kind="x"), rows("u_error", "e", u_text="no"), success=False)
+    model = learned(tmp_path, [failed, *(noisy(name, n) for name in ("u_ticket", "u_b", "u_c") for n in range(2))])
+    assert (model.effects, model.noise) == ((), ("u_clock.u_tick",))
+
+
+def test_effects_carry_over_to_an_unseen_table_that_shares_the_column(tmp_path):
+    seen = rows("incident", "a", short_description="x", upon_reject="hold", severity="2")
+    model = learned(tmp_path, [step(save("insert", "incident", short_description="x"), seen)])
+    found = changes(model, save("insert", "problem", short_description="y"))
+    assert found["problem.upon_reject"].new == "hold"
+    assert "problem.severity" not in found
+
+
+def test_a_log_with_no_actions_teaches_too(tmp_path):
+    def closed(n):
+        ticket = rows(
+            "u_ticket", f"t{n}", at=f"09:0{n}:00", user="agent", u_kind=("new", "end"), u_team=("desk", "none")
+        )
+        return ticket + rows("u_log", f"l{n}", at=f"09:0{n}:04", user="system", u_ticket=sys_id(f"t{n}"), u_text="bye")
+
+    model = learned(tmp_path, [row for n in range(3) for row in closed(n)])
+    found = changes(model, save("update", "u_ticket", "other", u_kind="end"))
+    assert (found["u_ticket.u_team"].old, found["u_ticket.u_team"].new) == ("desk", "none")
+    assert found["u_log.u_ticket"].new == sys_id("other")
+    assert list(changes(model, save("update", "u_ticket", "other", u_note="x"))) == ["u_ticket.u_note"]
+
+
+def test_a_later_call_finds_the_record_that_an_earlier_one_inserted():
+    found = changes(None, save("insert", "u_ticket", u_kind="old"), save("update", "u_ticket", "real", u_kind="new"))
+    assert (found["u_ticket.u_kind"].old, found["u_ticket.u_kind"].sys_id) == ("old", sys_id("real"))
+
+
+@pytest.mark.parametrize(
+    ("document", "message"),
+    [
+        ([], "no list of effects"),
+        ({"format_version": 2, "effects": []}, "format_version 2"),
+        ({"format_version": 1, "effects": [{"record": "same"}]}, "effect 1 lacks the key 'on'"),
+        ({"format_version": 1, "effects": [{"record": "same", "on": "merge t"}]}, "effect 1 cannot be read"),
+    ],
+)
+def test_a_bad_model_is_refused(tmp_path, document, message):
+    with pytest.raises(InputError, match=message):
+        read_model(write(tmp_path / "model.json", document))

@@ -1,0 +1,38 @@
+"""Audit logs for tests."""
+
+import json
+
+from knockon.readers.audit import read_logs
+from tests.support.build import sys_id
+
+
+def rows(table, key, /, *, at="", user="", **changes):
+    """The rows of one save. A change is the new value, or (old, new). With no key, they are keyless."""
+    extra = {"documentkey": key and sys_id(key), "sys_created_on": at and f"2025-03-04 {at}", "user": user}
+    pairs = {name: change if isinstance(change, tuple) else ("", change) for name, change in changes.items()}
+    return [
+        {"tablename": table, "fieldname": name, "oldvalue": old, "newvalue": new, **extra}
+        for name, (old, new) in pairs.items()
+    ]
+
+
+def save(operation, table, key="", /, **fields):
+    return {"operation": operation, "table_name": table, "sys_id": key and sys_id(key), "fields": fields}
+
+
+def call(tool, /, **parameters):
+    return {"tool_name": tool, "parameters": parameters}
+
+
+def step(action, *saves, **response):
+    return {"action": action, "audits": [row for each in saves for row in each], "tool_response": json.dumps(response)}
+
+
+def write(path, value):
+    path.write_text(json.dumps(value))
+    return path
+
+
+def log(folder, items):
+    (found,) = read_logs(write(folder / "log.json", items))
+    return found
