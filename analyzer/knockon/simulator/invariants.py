@@ -8,6 +8,7 @@ from knockon.ir.outcomes import Violation
 from knockon.ir.schema import Schema
 from knockon.ir.source import Gap, GapKind
 from knockon.simulator.invariants_evaluation import Evaluator
+from knockon.simulator.store import Store
 
 
 def holds(formula: Formula, schema: Schema, history: Sequence[State]) -> bool:
@@ -34,11 +35,11 @@ def broken_by_step(invariants: Sequence[Invariant], schema: Schema, history: Seq
 
 def unread_table_gaps(invariants: Sequence[Invariant], schema: Schema, state: State) -> list[Gap]:
     """A gap for each table that an invariant reads and the state does not give."""
-    gaps = []
+    gaps, store = [], Store(schema, state)
     for invariant in invariants:
         readers = (part for part in parts(*invariant.rows, invariant.body) if isinstance(part, Bound | Attribute))
         for table in dict.fromkeys(part.table for part in readers):
-            if not table.startswith("?") and not any(name in state.tables for name in schema.chain(table)):
+            if not table.startswith("?") and not store.is_given(table):
                 reason = f'invariant "{invariant.name}" reads {table}, which the state does not give'
                 gaps.append(Gap(GapKind.MISSING_DATA, reason, invariant.span))
     return gaps

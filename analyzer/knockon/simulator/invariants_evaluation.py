@@ -68,15 +68,15 @@ def _reader(column: Column) -> Callable[[str], Any]:
     return seconds_of if column.type.is_date else lambda text: text or None
 
 
-def _conjuncts(formula: Formula) -> Iterator[Formula]:
+def conjuncts(formula: Formula) -> Iterator[Formula]:
     match formula:
         case Binary("and", left, right):
-            yield from _conjuncts(left)
-            yield from _conjuncts(right)
+            yield from conjuncts(left)
+            yield from conjuncts(right)
         case Not(Binary("or", left, right)):
-            yield from _conjuncts(Binary("and", Not(left), Not(right)))
+            yield from conjuncts(Binary("and", Not(left), Not(right)))
         case Not(Not(operand)):
-            yield from _conjuncts(operand)
+            yield from conjuncts(operand)
         case _:
             yield formula
 
@@ -251,16 +251,16 @@ class Evaluator:
 
         return group_total
 
-    def search(self, variables: Sequence[Bound], conditions: Iterable[Formula]) -> Search:
+    def search(self, variables: Sequence[Bound], conditions: Sequence[Formula]) -> Search:
         search = Search([], [self._level(variable) for variable in variables])
-        for condition in (conjunct for each in conditions for conjunct in _conjuncts(each)):
+        for condition in (conjunct for each in conditions for conjunct in conjuncts(each)):
             mentioned = free_variables(condition)
             level = next((level for level in reversed(search.levels) if level.variable in mentioned), None)
             if level is None:
                 search.guards.append(self.compile(condition))
             elif len(mentioned) == 1:
                 level.own.append(self.compile(condition))
-            elif sides := _join_sides(condition, level.variable):
+            elif sides := join_sides(condition, level.variable):
                 level.keys.append(self.compile(sides[0]))
                 level.probes.append(self.compile(sides[1]))
             else:
@@ -271,7 +271,7 @@ class Evaluator:
         return _Level(variable.name, lambda time: self._rows(variable.table, time))
 
 
-def _join_sides(condition: Formula, variable: str) -> tuple[Formula, Formula] | None:
+def join_sides(condition: Formula, variable: str) -> tuple[Formula, Formula] | None:
     """For an equality between the variable alone and other variables: its side, then theirs."""
     match condition:
         case Binary("==", left, right):
