@@ -72,7 +72,8 @@ def _unreadable(text: str) -> Term[str]:
 
 def _item(kind: str, tokens: list[str | None]) -> Term[str] | Ordering | None:
     parts = [str(token or "") for token in tokens]
-    value = parts[-1].replace("^^", "^")
+    # The platform's own parse, which exports carry as <item> elements, drops a value's trailing spaces.
+    value = parts[-1].replace("^^", "^").rstrip()
     if kind == "comparison":
         return Term(field_path(parts[0]), operator_named(parts[1]) or Operator.UNKNOWN, value)
     if kind == "ordering":

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from knockon.readers.record import Record
+from knockon.servicenow.base_tables import base_tables
 
 GLOBAL = "global"
 APPLICATION_TABLES = ("sys_app", "sys_store_app", "sys_scope")
@@ -20,7 +21,8 @@ class Scopes:
             for sys_id, name in _evidence(record):
                 if sys_id and _SCOPE_NAME.fullmatch(name):
                     self._by_id.setdefault(sys_id, name)
-        self._longest_first = sorted(set(self._by_id.values()), key=lambda name: (-len(name), name))
+        names = {*self._by_id.values(), *(table.scope for table in base_tables().values())}
+        self._longest_first = sorted(names, key=lambda name: (-len(name), name))
 
     def of(self, record: Record, table: str = "") -> str:
         """A record that names no known scope is taken to share that of the table that it belongs to."""

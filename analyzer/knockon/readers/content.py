@@ -1,5 +1,6 @@
 """What a reader found in one file."""
 
+import re
 from dataclasses import dataclass, field
 
 from knockon.errors import InputError
@@ -19,6 +20,12 @@ class UnreadableError(InputError):
         super().__init__(reason)
         self.line = line
 
+    @classmethod
+    def from_error(cls, error: InputError, path: str) -> "UnreadableError":
+        """From a message that begins with its place, which a gap gives apart from its reason."""
+        placed = re.fullmatch(rf"{re.escape(path)}(?::(\d+))?(?::\d+)?: (.*)", str(error), re.DOTALL)
+        return cls(placed[2], int(placed[1] or 1)) if placed else cls(str(error))
+
 
 class NoExportError(InputError):
     """The file is something else. In a folder that is no fault."""
@@ -29,3 +36,5 @@ class Content:
     records: list[Record] = field(default_factory=list)
     # The line and the reason for each part that could not be read, where the rest could.
     problems: list[tuple[int, str]] = field(default_factory=list)
+    # The same for what the file itself says is missing from the export.
+    absences: list[tuple[int, str]] = field(default_factory=list)

@@ -32,6 +32,7 @@ class FileContent(TypedDict):
     # Each holds the arguments of a `Record`.
     records: list[list[Any]]
     problems: list[tuple[int, str]]
+    absences: list[tuple[int, str]]
     # Why the file is no export at all, if it is none.
     foreign: str
 
@@ -48,7 +49,7 @@ def read_file(path: Path) -> FileContent:
     except OSError as error:
         content.problems.append((1, f"it cannot be opened ({error.strerror})"))
     records = [[getattr(record, part) for part in _RECORD_PARTS] for record in content.records]
-    return {"records": records, "problems": content.problems, "foreign": foreign}
+    return {"records": records, "problems": content.problems, "absences": content.absences, "foreign": foreign}
 
 
 def read_exports(paths: Sequence[Path], exclude: Sequence[str] = ()) -> Export:
@@ -72,7 +73,7 @@ def _read_path(path: Path, exclude: Sequence[str]) -> Export:
             continue
         content = read_file(file)
         export.records += (Record(*parts) for parts in content["records"])
-        export.gaps += _gaps(file, content["problems"])
+        export.gaps += _gaps(file, content["problems"]) + _gaps(file, content["absences"], GapKind.MISSING_DATA)
         if content["foreign"] and not is_folder:
             export.gaps += _gaps(file, [(1, f"it is not a ServiceNow export: {content['foreign']}")])
     return export
@@ -85,9 +86,10 @@ def _read_fluent(file: Path, root: Path) -> Export:
     try:
         declared = read_fluent(file, root)
     except InputError as error:
-        return Export(gaps=_gaps(file, [(1, str(error))]))
+        placed = UnreadableError.from_error(error, str(file))
+        return Export(gaps=_gaps(file, [(placed.line, str(placed))]))
     return Export(list(declared.records), list(declared.gaps))
 
 
-def _gaps(file: Path, problems: Iterable[tuple[int, str]]) -> list[Gap]:
-    return [Gap(GapKind.UNREADABLE_FILE, reason, Span(file.as_posix(), line)) for line, reason in problems]
+def _gaps(file: Path, problems: Iterable[tuple[int, str]], kind: GapKind = GapKind.UNREADABLE_FILE) -> list[Gap]:
+    return [Gap(kind, reason, Span(file.as_posix(), line)) for line, reason in problems]

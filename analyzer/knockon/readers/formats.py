@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from knockon.readers.content import Content, UnreadableError
+from knockon.readers.content import Content, NoExportError, UnreadableError
 from knockon.readers.json_export import read_json
 from knockon.readers.xml_export import read_xml
 from knockon.runtime.limits import FILE_SIZE
@@ -13,6 +13,7 @@ from knockon.runtime.limits import FILE_SIZE
 # The first character that is no space, after any byte-order mark.
 _FIRST_MARK = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*+(.?)", re.DOTALL)
 _ZIP = b"PK\x03\x04"
+_PARQUET = b"PAR1"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
@@ -23,12 +24,18 @@ def read_content(path: Path) -> Content:
             raise UnreadableError(f"{FILE_SIZE.refusal}; export it in parts")
         data = file.readall()
     mark = match[1] if (match := _FIRST_MARK.match(data)) else b""
-    if mark in (b"{", b"["):
-        return read_json(_text(data), name)
+    if not mark and not name.lower().endswith(".xml"):
+        raise NoExportError("it is empty")
+    if mark in (b"{", b"[") or (mark != b"<" and name.lower().endswith(".json")):
+        return _read_json(_text(data), name)
     if mark == b"<" or name.lower().endswith(".xml"):
         return read_xml(data, name)
     if data.startswith(_OLD_EXCEL):
         raise UnreadableError("it is an .xls workbook or an encrypted one; save it as .xlsx with no password")
+    if data.startswith(_PARQUET):
+        from knockon.readers.worlds import read_parquet_world
+
+        return read_parquet_world(path)
     if data.startswith(_ZIP):
         from knockon.readers.xlsx_export import read_xlsx
 
@@ -36,6 +43,14 @@ def read_content(path: Path) -> Content:
     from knockon.readers.csv_export import read_csv
 
     return read_csv(_text(data), name)
+
+
+def _read_json(text: str, path: str) -> Content:
+    if '"business_rules"' not in text:
+        return read_json(text, path)
+    from knockon.readers.worlds import read_json_world
+
+    return read_json_world(text, path) or read_json(text, path)
 
 
 def _text(data: bytes) -> str:

@@ -1,4 +1,4 @@
-"""JSON from the Table API (`result`) or from a list (`records`), and the files that `pull` writes."""
+"""JSON from the Table API (`result`) or from a list (`records`), and the manifest of a pulled folder."""
 
 import json
 import re
@@ -10,10 +10,12 @@ from knockon.readers.known_tables import is_needed, table_of, table_with
 from knockon.readers.record import Record
 from knockon.runtime.limits import NESTING
 
+PULL_MARK = "knockon_pull"
 PULL_FORMAT_VERSION = 1
 
-_EXPORT_START = re.compile(
-    r'\s*(\{\s*"(result|records|knockon_pull)"\s*:|\{\s*"error"\s*:\s*\{|\[\s*\{.*"sys_id")', re.S
+# What tells an export from the other JSON of a repository, even when it is damaged.
+_EXPORT_SIGN = re.compile(
+    rf'"(result|records)"\s*:\s*(\[\s*([\]{{]|$)|{{)|"status"\s*:\s*"failure"|"({PULL_MARK}|sys_class_name|collection)"\s*:'
 )
 _TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?|[{}\[\]]', re.DOTALL)
 
@@ -26,52 +28,49 @@ class _Object(dict[str, Any]):
 
 
 def read_json(text: str, path: str) -> Content:
-    if not _EXPORT_START.match(text) and not re.search(r'"(result|records)"\s*:\s*\[\s*\{', text):
+    if not _EXPORT_SIGN.search(text):
         raise NoExportError('it has no "result" or "records" list')
     document = _parse(text)
     if isinstance(document, list):
-        return _read_rows([row for row in document if _names_its_table(row)], "", path)
-    if not isinstance(document, dict):
+        return _read_rows(document, path)
+    if not isinstance(document, _Object):
         raise NoExportError("it holds no rows")
     if document.get("status") == "failure" and isinstance(error := document.get("error"), dict):
-        raise UnreadableError(f"it holds the instance's refusal ({error.get('message')}), not records")
-    if "knockon_pull" in document:
-        return _read_pulled(document, path)
-    rows = document.get("result", document.get("records"))
-    return _read_rows(rows if isinstance(rows, list) else [rows], "", path)
+        raise UnreadableError(f"it holds the instance's refusal ({error.get('message')}); export it again")
+    if PULL_MARK in document:
+        return _read_manifest(document)
+    rows = document.get("result", document.get("records", document))
+    return _read_rows(rows if isinstance(rows, list) else [rows], path)
 
 
-def _read_pulled(document: dict[str, Any], path: str) -> Content:
-    if document["knockon_pull"] != PULL_FORMAT_VERSION:
-        raise UnreadableError("another version of knockon pulled it; pull again, or upgrade knockon")
-    rows = document.get("result")
-    content = _read_rows(rows, str(document.get("table", "")), path) if isinstance(rows, list) and rows else Content()
-    if problem := document.get("problem"):
-        content.problems.append((1, f"table {document.get('table')} was not pulled in full: {problem}"))
-    return content
+def _read_manifest(manifest: _Object) -> Content:
+    incomplete = manifest.get("incomplete")
+    if manifest[PULL_MARK] != str(PULL_FORMAT_VERSION) or not isinstance(incomplete, _Object):
+        raise UnreadableError("this version of knockon did not write it; pull again, or upgrade knockon")
+    reasons = {table: f"table {table} was not pulled in full: {reason}" for table, reason in incomplete.items()}
+    return Content(absences=[(incomplete.lines.get(table, 1), reason) for table, reason in reasons.items()])
 
 
-def _names_its_table(row: object) -> bool:
-    return isinstance(row, dict) and ("sys_class_name" in row or bool(table_with(row)))
+def _is_row(value: object) -> bool:
+    return isinstance(value, dict) and ("sys_id" in value or "sys_class_name" in value or bool(table_with(value)))
 
 
-def _read_rows(rows: list[Any], table: str, path: str) -> Content:
-    if rows and not any(_names_its_table(row) or (isinstance(row, dict) and "sys_id" in row) for row in rows):
-        raise NoExportError("its rows have no sys_id")
+def _read_rows(rows: list[Any], path: str) -> Content:
+    if rows and not any(map(_is_row, rows)):
+        raise NoExportError("it has no rows with a sys_id")
     content = Content()
     for number, row in enumerate(rows, 1):
         if not isinstance(row, _Object):
             content.problems.append((1, f"row {number} was left out: it is not an object"))
-        elif is_needed((record := _record(row, table, path)).table):
+        elif is_needed((record := _record(row, path)).table):
             content.records.append(record)
     return content
 
 
-def _record(row: _Object, table: str, path: str) -> Record:
+def _record(row: _Object, path: str) -> Record:
     fields, hints = flatten(row)
-    table = fields.get("sys_class_name") or table if table else table_of(fields, path)
     lines = {name: line for name, line in row.lines.items() if line != row.line}
-    return Record(table, fields, path, row.line, lines, hints, keeps_lines=False)
+    return Record(table_of(fields, path), fields, path, row.line, lines, hints, keeps_lines=False)
 
 
 def flatten(row: dict[str, Any]) -> tuple[dict[str, str], dict[str, str]]:

@@ -109,6 +109,9 @@ def _require_rule_columns(header: Header, line: int) -> None:
 
 def _is_note(row: Row, header: Header) -> bool:
     """A remark or a total below the rows."""
+    if header.table == "sys_script":
+        filled = {name for name, cell in zip(header.names, row.cells, strict=False) if cell.strip()}
+        return row.width == 1 or filled.isdisjoint({"collection", "when", "script"})
     return row.width == 1 and header.fit[1] > 2 and (header.table in LABELS or len(row.cells) == 1)
 
 
