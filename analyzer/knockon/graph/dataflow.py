@@ -130,11 +130,13 @@ class Dataflow:
             case st.Step(record, result):
                 certain = (record, _NEXT_ROW) in known.pinned or (record, ()) in known.pinned
                 known.leave_row(record)
+                known.origins.setdefault(record, (record, ()))
                 known.pinned |= {(record, ())} if certain else NOWHERE
                 known.values[result] = _on_row(record)
             case st.Get(record, name, value, result):
                 key = self._meaning(value, known)
                 known.forget_query(record)
+                known.origins[record] = record, ()
                 if name in ("", "sys_id"):
                     _note_origin(record, key, known)
                 else:

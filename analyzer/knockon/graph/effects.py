@@ -74,13 +74,8 @@ class _Reads:
 
     def statement(self, statement: st.Statement) -> None:
         span = statement.span
+        self.expressions(st.expressions_of(statement))
         match statement:
-            case st.Assign(value=value) | st.Write(value=value) | st.SetOption(value=value) | st.Abort(value=value):
-                self.expressions([value])
-            case st.If(test):
-                self.expressions([test])
-            case st.QueueEvent(parameters=values) | st.Call(arguments=values) | st.Opaque(arguments=values):
-                self.expressions(values)
             case st.Filter(record, query):
                 self._terms(record, query.terms(), span, in_query=True)
                 for ordering in query.order:
@@ -92,8 +87,7 @@ class _Reads:
             case st.Follow(record, source, path):
                 self._path(source, path, span)
                 self.queried.add(self.table(record))
-            case st.Get(record, name, value):
-                self.expressions([value])
+            case st.Get(record, name):
                 self.queried.add(self.table(record))
                 if name := name or self._schema.display_field(self.table(record)):
                     self._path(record, tuple(name.split(".")), span, in_query=True)
@@ -101,10 +95,8 @@ class _Reads:
                 self.queried.add(self.table(record))
 
     def expressions(self, expressions: Iterable[ex.Expr]) -> None:
-        for expression in expressions:
+        for expression in (part for whole in expressions for part in ex.subexpressions(whole)):
             match expression:
-                case ex.Apply(operands=parts) | ex.Pure(operands=parts) | ex.Unknown(inputs=parts):
-                    self.expressions(parts)
                 case ex.Read(record, path, form, span):
                     source = ex.PREVIOUS if record == ex.CURRENT and form is ex.Form.ORIGINAL else record
                     self._path(source, path, span, displayed=form is ex.Form.DISPLAY)
@@ -121,8 +113,6 @@ class _Reads:
             match term.value:
                 case ex.Const(str(other)) if term.operator in FIELD_OPERATORS:
                     self._path(record, tuple(other.split(".")), span, in_query=in_query)
-                case value:
-                    self.expressions([value])
 
     def _path(
         self, record: str, path: tuple[str, ...], span: Span, *, in_query: bool = False, displayed: bool = False

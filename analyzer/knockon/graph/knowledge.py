@@ -18,7 +18,7 @@ class Knowledge:
     branches: tuple[tuple[int, bool, Locations], ...] = ()
     # What each (record, clause) of a query being built pins.
     clauses: dict[tuple[str, str], Locations] = field(default_factory=dict)
-    # The reference whose row a record is certain to be on.
+    # The reference whose row a record is on, if it is on one. A record on some other row is its own origin.
     origins: dict[str, Location] = field(default_factory=dict)
     # The records on which `setWorkflow(false)` is in force.
     silenced: frozenset[str] = frozenset()
@@ -77,6 +77,9 @@ def join(first: Knowledge | None, second: Knowledge | None) -> Knowledge | None:
         first.pinned & second.pinned,
         first.branches[:shared],
         {key: pins & second.clauses.get(key, NOWHERE) for key, pins in first.clauses.items()},
-        {record: origin for record, origin in first.origins.items() if second.origins.get(record) == origin},
+        {
+            record: origin if first.origins.get(record, origin) == origin else (record, ())
+            for record, origin in (first.origins | second.origins).items()
+        },
         first.silenced & second.silenced,
     )

@@ -33,6 +33,7 @@ class View:
     # The rules of this view that each of those can run.
     runs: Mapping[Cause, tuple[Rule, ...]]
     cycles: tuple[tuple[Rule, ...], ...]
+    refusing: frozenset[Rule]
 
 
 def edges_of(graph: Graph, rule: Rule) -> list[Edge]:
@@ -66,6 +67,7 @@ def view_of(graph: Graph, start: str = "", end: str = "") -> View:
         raises,
         {cause: tuple(rule for rule in graph.run_by(cause) if rule in rules) for cause in raised},
         tuple(cycle for cycle in graph.cycles() if not rules.isdisjoint(cycle)),
+        frozenset(rule for rule in rules if graph.accesses(rule).aborts),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from knockon.graph.accesses import FieldKey
 from knockon.graph.dependencies import Cause
 from knockon.graph.views import Edge, View
+from knockon.ir.expressions import CURRENT
 from knockon.ir.rules import Rule, RuleKind
 from knockon.report import wording
 from knockon.report.documents import Document, rule_json, span_json
@@ -53,8 +54,10 @@ def _rule_text(rule: Rule, cause: Cause) -> str:
 
 
 def _effects(rule: Rule, edges: list[Edge], view: View) -> Iterator[str]:
+    if rule in view.refusing:
+        yield "may refuse the save"
     if edges:
-        yield "writes " + wording.listed([_name(edge.target, rule) for edge in edges], MOST_FIELDS)
+        yield "writes " + wording.listed([_name(edge) for edge in edges], MOST_FIELDS)
     for cause in view.raises[rule]:
         yield f"-> {cause_text(cause)}"
 
@@ -67,8 +70,9 @@ def _writes(view: View, end: str) -> Iterator[str]:
             yield "      from " + wording.listed([".".join(key) for key in edge.sources], MOST_FIELDS)
 
 
-def _name(key: FieldKey, rule: Rule) -> str:
-    return key[1] if key[0] == rule.trigger.table else ".".join(key)
+def _name(edge: Edge) -> str:
+    write = edge.write
+    return wording.field_name("" if write.statement.record == CURRENT else write.table, write.statement.field)
 
 
 def field_json(key: FieldKey) -> Document:

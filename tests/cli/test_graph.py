@@ -1,0 +1,63 @@
+import pytest
+
+from tests.support.build import rule
+from tests.support.command_line import run, run_json, write_folder
+from tests.support.orders import APPROVE, GREET, PROMOTE, REVIEW, TABLES
+
+ASIDE = rule("Aside", "u_order", "current.u_note = current.u_note + '.';", order=50)
+
+
+@pytest.fixture
+def app():
+    return write_folder("app", TABLES, ASIDE, REVIEW, APPROVE, PROMOTE, GREET)
+
+
+def writers(*arguments):
+    return sorted(edge["rule"]["name"] for edge in run_json("graph", *arguments)[1]["edges"])
+
+
+def test_run_order_marks_ties(app):
+    (steps,) = [each["steps"] for each in run_json("graph", app)[1]["order"] if each["name"] == "u_order"]
+    found = [(step["phase"], step["tied"], [each["name"] for each in step["rules"]]) for step in steps]
+    assert found == [
+        ("before", False, ["Aside"]),
+        ("before", True, ["Approve", "Review"]),
+        ("after", False, ["Promote"]),
+    ]
+
+
+def test_from_and_to_follow_fields_across_tables(app):
+    assert writers(app, "--from", "u_order.u_total") == ["Approve", "Greet", "Promote", "Review"]
+    assert writers(app, "--from", "u_order.u_note") == ["Aside"]
+    assert writers(app, "--from", "u_customer") == ["Greet"]
+    assert writers(app, "--to", "u_customer.u_tier") == ["Approve", "Promote", "Review"]
+    assert writers(app, "--from", "u_order.u_buyer", "--to", "u_customer.u_tier") == ["Promote"]
+
+
+@pytest.mark.parametrize(("given", "meant"), [("u_ordr", "u_order"), ("u_order.u_stats", "u_status")])
+def test_a_misspelled_name_is_refused_with_a_suggestion(app, given, meant):
+    result = run("graph", app, "--from", given)
+    assert result.exit_code == 2
+    assert f"Did you mean {meant}?" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("form", "label"), [("dot", r'label="a\"]; b \\ <i>"'), ("mermaid", '["a#34;#93;#59; b #92; #60;i#62;"]')]
+)
+def test_a_name_stays_text_in_a_drawing(form, label):
+    app = write_folder("app", TABLES, rule('a"]; b \\ <i>', "u_order", set="u_status=new"))
+    assert label in run("graph", app, "--format", form).stdout
+
+
+def test_compile_lists_what_a_rule_reads_and_writes(app):
+    (promote,) = run_json("compile", app, "--rule", "promote")[1]["rules"]
+    assert promote["trigger"] == {
+        "table": "u_order",
+        "phase": "after",
+        "operations": ["update"],
+        "order": 100,
+        "event": "",
+    }
+    assert {"u_buyer", "u_status"} <= {read["field"] for read in promote["reads"]}
+    assert [(write["table"], write["field"]) for write in promote["writes"]] == [("u_customer", "u_tier")]
+    assert "saves: update u_customer" in run("compile", app).stdout

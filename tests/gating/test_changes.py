@@ -1,0 +1,46 @@
+from dataclasses import replace
+
+import pytest
+
+from knockon.gating.changes import changed_rules, surroundings
+from knockon.graph.dependencies import Graph
+from tests.support.build import include, program, record, rule, table
+from tests.support.orders import APPROVE, GREET, PROMOTE, REVIEW, TABLES
+
+CALLER = rule("Caller", "u_order", "current.u_note = outer();")
+OUTER = include("outer", "function outer() { return inner() + gs.getProperty('desk.name'); }")
+INNER = include("inner", "function inner() { return 'a'; }")
+PROPERTY = record("sys_properties", "desk", name="desk.name", value="north")
+BASE = [*TABLES, REVIEW, PROMOTE, GREET, CALLER, OUTER, INNER, PROPERTY]
+
+
+def names(*updates, without=None, widen=False):
+    head = {each.sys_id: each for each in [*BASE, *updates] if each is not without}
+    graphs = Graph(program(BASE)), Graph(program(list(head.values())))
+    changed = changed_rules(*graphs)
+    found = surroundings(*graphs, changed) if widen else changed
+    return sorted({each.name for graph in graphs for each in graph.program.rules if each.sys_id in found})
+
+
+@pytest.mark.parametrize(
+    ("updates", "expected"),
+    [
+        ([replace(each, path="elsewhere.xml", line=40) for each in BASE], []),
+        ([APPROVE], ["Approve"]),
+        ([rule("Review", "u_order", filter="u_total>1000", set="u_status=review", order=5)], ["Review"]),
+        ([include("inner", "function inner() { return 'b'; }")], ["Caller"]),
+        ([include("unused", "function unused() {}")], []),
+        ([record("sys_properties", "desk", name="desk.name", value="south")], ["Caller"]),
+        (table("u_order", u_total="decimal"), ["Review"]),
+    ],
+)
+def test_a_change_affects_the_rules_that_use_it(updates, expected):
+    assert names(*updates) == expected
+
+
+def test_removing_an_include_affects_its_users():
+    assert names(without=INNER) == ["Caller"]
+
+
+def test_a_removed_rule_is_stood_in_for_by_its_callers():
+    assert names(without=GREET, widen=True) == ["Greet", "Promote"]

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import pytest
+
+from knockon.runtime.files import write_whole
+
+
+def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    target = tmp_path / "report.json"
+    write_whole(target, "old")
+    monkeypatch.setattr(Path, "replace", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        write_whole(target, "new")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("report.json", "old")]
+
+
+def test_a_link_and_its_target_s_permissions_are_kept(tmp_path):
+    target, link = tmp_path / "report.json", tmp_path / "link"
+    target.touch(0o600)
+    link.symlink_to(target)
+    write_whole(link, "new")
+    assert (link.is_symlink(), target.read_text(), target.stat().st_mode & 0o777) == (True, "new", 0o600)
