@@ -8,7 +8,7 @@ from knockon.ir.settings import Settings
 from knockon.ir.source import GapKind
 from knockon.runtime.limits import SCRIPT_SIZE
 from tests.support.build import include, record, rule, sys_id, table
-from tests.support.export_files import SAMPLES
+from tests.support.export_files import SAMPLES, element, read, studio, unload
 
 
 def declared(*records):
@@ -109,6 +109,12 @@ def test_a_rule_that_names_no_scope_shares_that_of_its_table():
 def test_a_row_of_a_child_table_of_sys_script_is_a_rule_once_it_has_a_table():
     copies = (replace(rule(name, on), table="u_copy") for name, on in (("Attached", "task"), ("Idle", "")))
     assert [each.name for each in declared(*table("u_copy", "sys_script"), *copies).rules] == ["Attached"]
+
+
+def test_a_list_gives_a_tables_rows_but_an_application_only_those_of_its_own_tables(tmp_path):
+    packaged = studio(element("sys_user_group", "1"), element("u_rate", "2"))
+    data = declared(*read(tmp_path, {"app.xml": packaged, "list.xml": unload(element("sys_user", "3"))}).records).data
+    assert data.keys() & {"sys_user_group", "u_rate", "sys_user"} == {"u_rate", "sys_user"}
 
 
 def test_properties_leave_out_passwords():

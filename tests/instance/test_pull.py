@@ -106,7 +106,19 @@ def test_references_of_other_automation_keep_their_display_values(instance, pull
     pull()
     (activity,) = (record for record in read_exports([folder]).records if record.table == "wf_activity")
     assert activity.get("activity_definition") == sys_id("definition")
-    assert activity.hints == {"activity_definition.display_value": "Set Values"}
+    assert activity.hints["activity_definition.display_value"] == "Set Values"
+    assert "sys_id.display_value" not in activity.hints
+
+
+def test_catalog_items_come_for_the_workflows_that_they_start_and_lookups_with_their_values(instance, pull, folder):
+    instance.add("sc_cat_item", name="Laptop", workflow=sys_id("workflow"))
+    instance.add("sc_cat_item", name="Pen")
+    instance.add("dl_definition", name="Priority", source_table="incident", matcher_table="dl_u_priority")
+    instance.add("dl_u_priority", impact="1", urgency="1", priority="1")
+    pull()
+    data = load_program([folder], Settings()).data
+    assert pulled(folder, "sc_cat_item") == {"Laptop"}
+    assert ("sc_cat_item" in data, len(data["dl_u_priority"])) == (False, 1)
 
 
 def test_passwords_are_left_out(instance, pull, folder):

@@ -17,8 +17,10 @@ from knockon.ir.rules import Include
 from knockon.ir.schema import Schema
 from knockon.ir.settings import Settings
 from knockon.ir.source import Gap
+from knockon.readers.content import PACKAGED
 from knockon.readers.exports import read_exports
 from knockon.readers.headings import named_fields
+from knockon.readers.known_tables import is_custom
 from knockon.readers.record import Record
 from knockon.readers.versions import live_records
 from knockon.servicenow.column_types import SECRET_TYPES
@@ -108,5 +110,12 @@ def _data(by_table: Mapping[str, Sequence[Record]], schema: Schema) -> dict[str,
     return {
         table: [named_fields(record, schema) for record in records]
         for table, records in sorted(by_table.items())
-        if records and table not in configuration and not table.startswith(_BOOKKEEPING)
+        if records and table not in configuration and _is_whole(table, records, schema)
     }
+
+
+def _is_whole(table: str, records: Sequence[Record], schema: Schema) -> bool:
+    """The few roles or groups that an application brings are not all that the instance has."""
+    if is_custom(table) or schema.extends(table, "dl_matcher"):
+        return True
+    return not table.startswith(_BOOKKEEPING) and any(PACKAGED not in record.hints for record in records)

@@ -52,12 +52,18 @@ def _settings(api: TableApi) -> list[Record]:
         *api.rows("sys_scope", fields=("sys_id", "name", "scope", "js_level")),
         *api.rows("sys_properties", fields=("sys_id", "name", "type", "value")),
         *api.rows("sys_es_latest_script", fields=("sys_id", "id", "use_es_latest")),
+        *api.rows("sys_user_role_contains", fields=("sys_id", "role", "contains"), labels=True),
     ]
 
 
 def _automation(api: TableApi) -> list[Record]:
-    tables = sorted(set(automation.TABLES) - set(frontend.TABLES))
-    return [row for table in tables for row in api.rows(table, _FILTERS.get(table, ""), labels=True)]
+    tables = sorted(set(automation.TABLES) - {*frontend.TABLES, "sc_cat_item", "sys_user_role_contains"})
+    # A catalog item says which workflow or flow its requests start.
+    items = api.rows("sc_cat_item", fields=("sys_id", "name", "active", "workflow", "flow_designer_flow"))
+    return [
+        *(row for table in tables for row in api.rows(table, _FILTERS.get(table, ""), labels=True)),
+        *(item for item in items if item.get("workflow") or item.get("flow_designer_flow")),
+    ]
 
 
 def _lookups(api: TableApi, records: Iterable[Record]) -> list[Record]:

@@ -41,7 +41,7 @@ def require_usable(folder: Path) -> None:
 
 
 def configuration_files(records: Iterable[Record]) -> dict[str, bytes]:
-    """XML lists, since they keep a script's lines. Rows and fields are sorted, and nothing tells the time."""
+    """As XML, since it keeps a script's lines. Rows and fields are sorted, and nothing tells the time."""
     groups = defaultdict(list)
     for record in sorted(records, key=lambda record: (record.get("name"), record.get("element"), record.sys_id)):
         part = re.sub(r"[^a-z0-9_]", "_", record.get(_FILE_FIELDS.get(record.table, "")).lower())[:100]
@@ -58,7 +58,7 @@ def json_file(document: object) -> bytes:
 
 
 def _xml_list(records: Sequence[Record]) -> bytes:
-    root = etree.Element("unload")
+    root = etree.Element("record_update")
     for record in records:
         row = etree.SubElement(root, record.table, action="INSERT_OR_UPDATE")
         for name in sorted(filter(_TAG.fullmatch, record.fields)):

@@ -11,6 +11,8 @@ DELETE = "DELETE"
 PATCH = "UPDATE"
 BULK_DELETE = "DELETE_MULTIPLE"
 BULK_PATCH = "UPDATE_MULTIPLE"
+# The hint on a record that came as part of an application, and not in a list of its table's rows.
+PACKAGED = ".packaged"
 
 
 class UnreadableError(InputError):

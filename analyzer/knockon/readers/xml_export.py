@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from knockon.readers import xml_dictionary
-from knockon.readers.content import BULK_DELETE, BULK_PATCH, DELETE, Content, NoExportError, UnreadableError
+from knockon.readers.content import BULK_DELETE, BULK_PATCH, DELETE, PACKAGED, Content, NoExportError, UnreadableError
 from knockon.readers.known_tables import is_custom, is_needed, table_of
 from knockon.readers.record import Record
 from knockon.readers.versions import updated_at
@@ -114,7 +114,7 @@ class _Reader:
     def _record(self, document: Document, element: Element) -> Record:
         fields: dict[str, str] = {}
         lines: dict[str, int] = {}
-        hints: dict[str, str] = {}
+        hints = {PACKAGED: "true"} if document.root.tag == "record_update" else {}
         for child in element:
             name, text = child.tag, child.text
             if not text:
