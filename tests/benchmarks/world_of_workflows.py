@@ -15,7 +15,7 @@ from knockon.history.episodes import episodes_of
 from knockon.history.learning import learn
 from knockon.history.model import model_text, read_model
 from knockon.history.tracing import trace
-from knockon.history.verification import Verification, verify
+from knockon.history.verification import Verification, verify, without_rules
 from knockon.readers.audit import read_logs
 
 CONFIG = Path(__file__).parents[2] / "examples" / "wow" / "knockon.toml"
@@ -37,15 +37,23 @@ def rollout_score(log, program, model):
     return Verification((verify(log, program, model=model, rollout=True),)).score(FIRST_STEPS)
 
 
-def report_predictions(logs, program):
-    episodes = [episodes_of(log, program) for log in logs]
+def report_predictions(logs, others, program):
+    episodes = [list(episodes_of(log, program)) for log in logs]
     learned, direct = [], []
     for index, log in enumerate(logs):
         model = through_a_file(learn(episodes[:index] + episodes[index + 1 :], program.schema))
         learned.append(rollout_score(log, program, model))
-        direct.append(rollout_score(log, program, None))
+        direct.append(rollout_score(log, without_rules(program), None))
         print(f"  {Path(log.name).stem:<30}{learned[-1].iou:6.2f}{learned[-1].strict_iou:6.2f}")
-    print(f"Leaving one of {len(logs)} trajectories out, first {FIRST_STEPS} steps (mean +- standard error):")
+    compare(f"Leaving one of {len(logs)} trajectories out", learned, direct)
+    model = through_a_file(learn(episodes, program.schema))
+    learned = [rollout_score(log, program, model) for log in others]
+    direct = [rollout_score(log, without_rules(program), None) for log in others]
+    compare(f"Learning from all, and predicting the {len(others)} constraint cases", learned, direct)
+
+
+def compare(title, learned, direct):
+    print(f"{title}, first {FIRST_STEPS} steps (mean +- standard error):")
     for label, name in (("IoU(T+F)", "iou"), ("strict IoU", "strict_iou")):
         ours, base = ([getattr(score, name) for score in scores] for scores in (learned, direct))
         gains = [first - second for first, second in zip(ours, base, strict=True)]
@@ -81,7 +89,8 @@ def main():
     folder = parser.parse_args().folder
     program = api.load([], config=CONFIG)
     logs = read_logs(folder / "trajectories")
-    report_predictions(logs, program)
+    cases = [log for path in sorted(folder.glob("constraints/*/trajectory.json")) for log in read_logs(path)]
+    report_predictions(logs, cases, program)
     report_tools(logs, program)
     report_constraints(folder / "constraints", program)
 

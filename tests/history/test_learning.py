@@ -80,7 +80,7 @@ def test_a_field_that_is_never_audited_is_not_predicted(tmp_path):
 def test_background_activity_and_failed_calls_teach_nothing(tmp_path):
     def noisy(name, n):
         clock = rows("u_clock", "clock", u_tick=(str(n), str(n + 1)))
-        login = rows("sys_user", "admin", user="guest", last_login_time=("1", "2"))
+        login = rows("sys_user", "admin", by="guest", last_login_time=("1", "2"))
         return step(save("insert", name, u_kind="x"), rows(name, f"{name}{n}", u_kind="x"), clock, login)
 
     failed = step(save("insert", "u_ticket", u_kind="x"), rows("u_error", "e", u_text="no"), success=False)
@@ -98,10 +98,8 @@ def test_effects_carry_over_to_an_unseen_table_that_shares_the_column(tmp_path):
 
 def test_a_log_with_no_actions_teaches_too(tmp_path):
     def closed(n):
-        ticket = rows(
-            "u_ticket", f"t{n}", at=f"09:0{n}:00", user="agent", u_kind=("new", "end"), u_team=("desk", "none")
-        )
-        return ticket + rows("u_log", f"l{n}", at=f"09:0{n}:04", user="system", u_ticket=sys_id(f"t{n}"), u_text="bye")
+        ticket = rows("u_ticket", f"t{n}", at=f"09:0{n}:00", by="agent", u_kind=("new", "end"), u_team=("desk", "none"))
+        return ticket + rows("u_log", f"l{n}", at=f"09:0{n}:04", by="system", u_ticket=sys_id(f"t{n}"), u_text="bye")
 
     model = learned(tmp_path, [row for n in range(3) for row in closed(n)])
     found = changes(model, save("update", "u_ticket", "other", u_kind="end"))

@@ -152,7 +152,7 @@ def test_the_likely_tool_comes_from_the_rows(tmp_path):
         "add_comment": rows("incident", "x", work_notes=("JOURNAL FIELD ADDITION", "Hello")),
         "update_incident": rows("incident", "x", urgency=("3", "1"), priority=("5", "3")),
         "create_user": rows("sys_user", "a", user_name="a") + rows("cmn_notif_device", "d", user=A),
-        None: rows("sys_user", "admin", user="guest", last_login_time=("1", "2")),
+        None: rows("sys_user", "admin", by="guest", last_login_time=("1", "2")),
     }
     traced = trace(log(tmp_path, [step(edit, each) for each in saves.values()]), PROGRAM)
     assert [each.likely_tool for each in traced] == list(saves)

@@ -11,12 +11,12 @@ from tests.support.build import sys_id
 from tests.support.logs import call, log, rows, step, write
 
 ROWS = [
-    *rows("incident", "a", at="09:00:00", user="agent", state=("1", "2")),
-    *rows("incident", "b", at="09:00:01", user="caller", urgency=("3", "1")),
-    *rows("task_sla", "c", at="09:00:01", user="agent", stage=("in_progress", "paused")),
-    *rows("sys_user", "d", at="09:00:05", user="guest", last_login_time="2025-03-04 09:00:05"),
-    *rows("metric_instance", "e", at="09:00:09", user="system", id=sys_id("a"), value="2"),
-    *rows("incident", "a", at="09:05:00", user="agent", state=("2", "6")),
+    *rows("incident", "a", at="09:00:00", by="agent", state=("1", "2")),
+    *rows("incident", "b", at="09:00:01", by="caller", urgency=("3", "1")),
+    *rows("task_sla", "c", at="09:00:01", by="agent", stage=("in_progress", "paused")),
+    *rows("sys_user", "d", at="09:00:05", by="guest", last_login_time="2025-03-04 09:00:05"),
+    *rows("metric_instance", "e", at="09:00:09", by="system", id=sys_id("a"), value="2"),
+    *rows("incident", "a", at="09:05:00", by="agent", state=("2", "6")),
 ]
 GROUPED = [["state", "stage", "id", "value"], ["urgency"], ["last_login_time"], ["state"]]
 

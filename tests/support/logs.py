@@ -6,9 +6,9 @@ from knockon.readers.audit import read_logs
 from tests.support.build import sys_id
 
 
-def rows(table, key, /, *, at="", user="", **changes):
+def rows(table, key, /, *, at="", by="", **changes):
     """The rows of one save. A change is the new value, or (old, new). With no key, they are keyless."""
-    extra = {"documentkey": key and sys_id(key), "sys_created_on": at and f"2025-03-04 {at}", "user": user}
+    extra = {"documentkey": key and sys_id(key), "sys_created_on": at and f"2025-03-04 {at}", "user": by}
     pairs = {name: change if isinstance(change, tuple) else ("", change) for name, change in changes.items()}
     return [
         {"tablename": table, "fieldname": name, "oldvalue": old, "newvalue": new, **extra}

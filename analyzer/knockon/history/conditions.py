@@ -1,6 +1,7 @@
 """Finds the condition that tells some saves from others. A set of saves is an integer, one bit a save."""
 
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from typing import TypeAlias
 
 from knockon.history.model import Relation, Test
@@ -36,7 +37,8 @@ class Conditions:
                     tests += [Test(name, Relation.BECOMES, value), Test(name, Relation.CHANGES)]
                 for test in tests if not name.startswith("sys_") else ():
                     holding.setdefault(test, []).append(index)
-        for test in self._thresholds(saves):
+        optional = sorted({name for save in saves for name in save.asked}) if operation is Operation.INSERT else []
+        for test in (*(Test(name, Relation.OMITTED) for name in optional), *self._thresholds(saves)):
             holding[test] = [index for index, save in enumerate(saves) if test.holds(save.asked, save.row)]
         ranked = sorted(holding, key=lambda test: (self._rank(test), test))
         self._masks = {test: bits(holding[test]) for test in ranked if len(holding[test]) >= self._needs(test)}
@@ -74,7 +76,7 @@ class Conditions:
     def _rank(self, test: Test) -> int:
         if test.relation is Relation.BECOMES:
             return 0 if self.is_choice(test.field, test.value) else 2
-        return {Relation.CHANGES: 1, Relation.IS: 3}.get(test.relation, 4)
+        return {Relation.CHANGES: 1, Relation.OMITTED: 2, Relation.IS: 3}.get(test.relation, 4)
 
     def _needs(self, test: Test) -> int:
         rank = self._rank(test)
@@ -82,11 +84,11 @@ class Conditions:
 
     @staticmethod
     def _thresholds(saves: Sequence[Observation]) -> Iterable[Test]:
-        numbers: dict[str, dict[float, str]] = {}
+        numbers: dict[str, dict[Fraction, str]] = {}
         for save in saves:
             for name, value in save.asked.items():
                 if (number := number_of(value)) is not None:
-                    numbers.setdefault(name, {})[float(number)] = value
+                    numbers.setdefault(name, {})[number] = value
         for name, seen in numbers.items():
             if len(seen) > 2:
                 for number in sorted(seen)[:: 1 + len(seen) // _MOST_THRESHOLDS]:

@@ -1,13 +1,13 @@
 """Turns a log into episodes: each step with its actions, its records, and the states around it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 
 from knockon.errors import InputError
 from knockon.frontend.actions import actions_from_json
 from knockon.frontend.tool_calls import is_upsert
 from knockon.history.identity import Identifier, ids_in, named_by
-from knockon.history.ledger import Ledger, made_up_id, with_exported_rows
+from knockon.history.ledger import Ledger, defaults_of, made_up_id, with_exported_rows
 from knockon.history.touches import Touch, touch_of
 from knockon.ir.actions import Action, State
 from knockon.ir.program import Program
@@ -29,47 +29,63 @@ class Episode:
     touches: tuple[Touch, ...]
     before: State
     after: State
+    # The tables of which the whole log has any row.
+    audited_tables: Set[str]
 
 
-def episodes_of(log: Log, program: Program, state: State | None = None) -> list[Episode]:
+def episodes_of(log: Log, program: Program, state: State | None = None) -> Iterator[Episode]:
     start = log.state or state
     # An old value that the log reveals late was true from the start, so the log is read twice.
     survey = _Reconstruction(log, program, start)
-    for _ in survey.episodes():
-        pass
-    return list(_Reconstruction(log, program, start, survey.older).episodes())
+    return _Reconstruction(log, program, start, survey.starting_state()).episodes()
 
 
 class _Reconstruction:
-    def __init__(self, log: Log, program: Program, start: State | None, older: Ledger | None = None) -> None:
+    def __init__(self, log: Log, program: Program, start: State | None, surveyed: State | None = None) -> None:
         self._log, self._program, self._schema = log, program, program.schema
         self._whole_tables = set(start.tables if start else ())
         start = with_exported_rows(start, program)
-        self._ledger = Ledger(older.state() if older else start, self._schema)
+        self._ledger = Ledger(surveyed or start, self._schema)
         # The records that were there before the log began, with their first known values.
-        self.older = Ledger(start, self._schema)
+        self._older = Ledger(start, self._schema)
+        self._revealed: dict[tuple[str, str], None] = {}
         self._inserted: set[str] = set()
         self._seen = {row.get("sys_id", "") for rows in start.tables.values() for row in rows}
         self._audited = {(row.table, row.field) for step in log.steps for row in step.rows}
+        self._audited_tables = {table for table, _ in self._audited}
+
+    def starting_state(self) -> State:
+        """Where the log says nothing of a field of a record that only it reveals, the default is the best guess."""
+        for index, step in enumerate(self._log.steps):
+            self._finish(step, *self._begin(step, index)[1:])
+        for table, key in self._revealed:
+            self._older.put(table, key, {**defaults_of(table, self._schema), **(self._older.get(table, key) or {})})
+        return self._older.state()
 
     def episodes(self) -> Iterator[Episode]:
         for index, step in enumerate(self._log.steps):
-            given = self._given(step, index)
-            actions = self._aimed(given, step, index)
-            rows = Identifier(step.rows, actions, self._ledger, self._seen, index).keyed_rows()
-            touches = self._touches(rows, actions)
-            self._inserted |= {each.key for each in touches if each.operation is Operation.INSERT}
-            self._note_old_values(actions, touches)
-            before = self._ledger.state()
-            if not step.failed:
-                for action in actions:
-                    self._apply_unaudited(action, touches)
-            for touch in touches:
-                self._apply(touch)
-            self._apply_amounts(touches, actions)
-            self._seen |= {value for row in rows for value in (row.key, row.old, row.new)}
-            self._seen |= named_by(actions)
-            yield Episode(step, tuple(given), tuple(actions), touches, _timed(before, step), self._ledger.state())
+            given, actions, touches = self._begin(step, index)
+            before = _timed(self._ledger.state(), step)
+            self._finish(step, actions, touches)
+            yield Episode(step, given, actions, touches, before, self._ledger.state(), self._audited_tables)
+
+    def _begin(self, step: Step, index: int) -> tuple[tuple[Action, ...], tuple[Action, ...], tuple[Touch, ...]]:
+        """Identifies the step's records, and notes what they held before it."""
+        given = self._given(step, index)
+        actions = self._aimed(given, step, index)
+        touches = self._touches(Identifier(step.rows, actions, self._ledger, self._seen, index).keyed_rows(), actions)
+        self._inserted |= {each.key for each in touches if each.operation is Operation.INSERT}
+        self._note_old_values(actions, touches)
+        return tuple(given), tuple(actions), touches
+
+    def _finish(self, step: Step, actions: Sequence[Action], touches: Sequence[Touch]) -> None:
+        for action in () if step.failed else actions:
+            self._apply_unaudited(action, touches)
+        for touch in touches:
+            self._apply(touch)
+        self._apply_amounts(touches, actions)
+        self._seen |= {value for touch in touches for row in touch.rows for value in (row.key, row.old, row.new)}
+        self._seen |= named_by(actions)
 
     def _given(self, step: Step, index: int) -> list[Action]:
         try:
@@ -142,12 +158,14 @@ class _Reconstruction:
     def _note_older(self, table: str, key: str, values: dict[str, str]) -> None:
         self._ledger.put(table, key, values)
         if key not in self._inserted:
-            self.older.put(table, key, {**values, **(self.older.get(table, key) or {})})
+            if not self._older.get(table, key):
+                self._revealed[table, key] = None
+            self._older.put(table, key, {**values, **(self._older.get(table, key) or {})})
 
     def _apply_unaudited(self, action: Action, touches: Sequence[Touch]) -> None:
         """Takes the action at its word for the fields that the log never records."""
         if action.operation is Operation.DELETE:
-            if not any(table == action.table for table, _ in self._audited):
+            if action.table not in self._audited_tables:
                 self._ledger.remove(action.table, action.record)
             return
         recorded = next((touch.new for touch in touches if touch.key == action.record), {})

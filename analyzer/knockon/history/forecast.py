@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from knockon.frontend.tool_calls import is_upsert
 from knockon.history.learned import add_learned
-from knockon.history.ledger import Ledger, made_up_id, with_exported_rows
+from knockon.history.ledger import Ledger, defaults_of, made_up_id, with_exported_rows
 from knockon.history.model import Model
 from knockon.ir.actions import Action, State
 from knockon.ir.formulas import Invariant
@@ -13,7 +13,7 @@ from knockon.ir.outcomes import DELETED, Change, Outcome, Prediction
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
 from knockon.readers.audit_rows import JOURNAL_MARK
-from knockon.servicenow.values import is_sys_id
+from knockon.servicenow.values import is_sys_id, number_of
 from knockon.simulator.engine import Simulator
 from knockon.simulator.invariants import broken_by_step
 from knockon.simulator.resolve import resolve_action
@@ -112,14 +112,16 @@ class Forecaster:
         return aimed
 
     def _assumed(self, action: Action) -> Action:
-        """Adds the record that an action shows to exist, with no more than the action tells of it."""
+        """Adds the record that an action shows to exist, with its defaults and what the action tells of it."""
         known = dict(action.where)
         key = action.record
         if not is_sys_id(key):
             key = made_up_id(action.table, action.record, known)
             if action.record and (display := self._schema.display_field(action.table)):
                 known[display] = action.record
-        self._ledger.put(action.table, key, known)
+        self._ledger.put(action.table, key, {**defaults_of(action.table, self._schema), **known})
+        named = f"{action.table} {action.record}" if action.record else f"the {action.table} record"
+        self.notes.append(f"No state gives {named}, so it has only its defaults.")
         return replace(action, record=key, where={})
 
     def _save(self, action: Action) -> Outcome:
@@ -141,7 +143,10 @@ class Forecaster:
     def _is_exact(self, change: Change) -> bool:
         if not change.exact or (change.sys_id, change.field) in self._unsure:
             return False
-        target = self._schema.column(change.table, change.field).reference
+        column = self._schema.column(change.table, change.field)
+        if column.type.is_number and change.new and number_of(change.new) is None:
+            return False
+        target = column.reference
         is_name = bool(target and change.new) and not (is_sys_id(change.new) or self._ledger.get(target, change.new))
         return not is_name and change.old not in self._unnamed and change.new not in self._unnamed
 
@@ -166,5 +171,7 @@ def _joined(outcomes: Sequence[Outcome]) -> Outcome:
             runaway=whole.runaway or part.runaway,
             assumptions=tuple(dict.fromkeys(whole.assumptions + part.assumptions)),
             ties=whole.ties + part.ties,
+            inserted=whole.inserted + part.inserted,
+            order_sensitive=tuple(sorted({*whole.order_sensitive, *part.order_sensitive})),
         )
     return whole

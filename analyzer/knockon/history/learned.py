@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from knockon.history.ledger import Ledger, made_up_id
 from knockon.history.model import Effect, Gets, Link, Model, Target, Trigger
-from knockon.history.observations import changed_by
+from knockon.history.observations import changed_by, saved_row
 from knockon.history.sources import filled
 from knockon.ir.actions import DEFAULT_SESSION, Row, State
 from knockon.ir.outcomes import DELETED, UNKNOWN, Change, Outcome
@@ -23,7 +23,7 @@ def add_learned(model: Model, outcome: Outcome, state: State, schema: Schema) ->
     before = ledger.get(action.table, action.record) or {}
     table = before.get("sys_class_name", action.table)
     asked = changed_by(action, before)
-    row = {**before, **asked, "sys_id": action.record, "sys_class_name": table}
+    row = saved_row(replace(action, table=table), before, schema)
     chosen: dict[tuple[Target, str], Effect] = {}
     for effect in effects_for(model, (action.operation, table), schema):
         applies = effect.overrides or effect.target.link is not Link.SAME or effect.field not in asked
@@ -31,6 +31,8 @@ def add_learned(model: Model, outcome: Outcome, state: State, schema: Schema) ->
             chosen.setdefault((effect.target, effect.field), effect)
     changes = {(change.sys_id, change.field): change for change in outcome.changes}
     by_rules = {change.table for change in outcome.changes if change.rule and change.sys_id != action.record}
+    written = {(write.sys_id, write.field) for write in outcome.writes if write.rule}
+    inserted = dict.fromkeys(outcome.inserted)
     site = _Site(ledger, before, row, state.session.now or DEFAULT_SESSION.now or "")
     for effect in chosen.values():
         if effect.target.link in (Link.NEW, Link.UNKNOWN) and effect.target.table in by_rules:
@@ -38,14 +40,16 @@ def add_learned(model: Model, outcome: Outcome, state: State, schema: Schema) ->
         for change in site.changes(effect):
             key = change.sys_id, change.field
             known = changes.get(key)
-            if known and (known.tier > 1 or (known.exact and known.new == change.new)):
+            if key in written or (known and known.exact and known.new == change.new):
                 continue
             changes[key] = change
+            if effect.target.link is Link.NEW:
+                inserted[change.sys_id] = None
             if effect.gets is Gets.NOTHING or (change.exact and change.old == change.new != DELETED):
                 del changes[key]
     learned = tuple(change for change in changes.values() if change.learned)
     audited = tuple(_as_audited(change, schema) for change in changes.values())
-    return replace(outcome, changes=audited, writes=outcome.writes + learned)
+    return replace(outcome, changes=audited, writes=outcome.writes + learned, inserted=tuple(inserted))
 
 
 def _as_audited(change: Change, schema: Schema) -> Change:
@@ -70,14 +74,21 @@ def effects_for(model: Model, trigger: Trigger, schema: Schema) -> Sequence[Effe
 
     def fits(effect: Effect) -> bool:
         if effect.target.link is Link.SAME:
-            return schema.find(table, effect.field) is not None or close
+            column = schema.find(table, effect.field)
+            return close or (column is not None and not column.default and not effect.overrides)
         return close
 
-    # A parent's or child's saves are nearly this table's. A cousin shares only the columns that both inherit.
+    # A parent's or child's saves are nearly this table's. A cousin shares only the columns that both inherit,
+    # and says less about them than a default does.
     close = any(schema.overlap(other[1], table) for other in relatives)
     voters = relatives or seen
     votes = Counter(moved(effect) for other in voters for effect in model.by_trigger[other] if fits(effect))
-    return [effect for effect, count in votes.items() if 2 * count > len(voters)]
+    shared = [effect for effect, count in votes.items() if 2 * count > len(voters)]
+    if operation is Operation.INSERT and not close:
+        # An audited insert shows its false booleans too (P117).
+        flags = (each for each in schema.columns(table).values() if each.type is FieldType.BOOLEAN and not each.default)
+        shared += (Effect(trigger, (), Target(table, Link.SAME), each.name, Gets.CONSTANT, "0") for each in flags)
+    return shared
 
 
 @dataclass(frozen=True)
@@ -94,8 +105,8 @@ class _Site:
         for record, known in self._records(effect):
             table = record.get("sys_class_name", effect.target.table)
             old = record.get(effect.field, effect.was if effect.target.link is not Link.NEW else "")
-            if effect.field == DELETED:
-                old = DELETED
+            if effect.field in (DELETED, "sys_class_name"):
+                old = DELETED if effect.field == DELETED else ""
             sure = exact and (known or bool(old))
             yield Change(table, record["sys_id"], effect.field, old, new, tier=2, exact=sure, learned=True)
 

@@ -30,15 +30,40 @@ class _Sighting:
     connected: bool = True
 
 
-def learn(logs: Iterable[Sequence[Episode]], schema: Schema) -> Model:
+def learn(logs: Iterable[Iterable[Episode]], schema: Schema) -> Model:
     observations = [each for episodes in logs for each in observations_of(episodes, schema)]
     noise = background_noise(observations)
     saves: dict[Trigger, list[Observation]] = {}
     for observation in sorted(observations, key=lambda each: each.trigger[::-1]):
         saves.setdefault(observation.trigger, []).append(observation)
-    effects = (effect for same in saves.values() for effect in _Learner(same, schema, noise).effects())
+    # Saves that left no trace of themselves leave their table as good as unseen.
+    saves = {
+        key: same for key, same in saves.items() if any(each.own is not None or each.consequences for each in same)
+    }
+    unaudited = _unaudited(observations, schema)
+    effects: list[Effect] = []
+    for trigger, same in saves.items():
+        silent: Mapping[str, int] = (
+            unaudited.get(schema.root(trigger[1]), {}) if trigger[0] is not Operation.DELETE else {}
+        )
+        for name, support in sorted(silent.items()):
+            when, target = (Test(name, Relation.CHANGES),), Target(trigger[1], Link.SAME)
+            effects.append(Effect(trigger, when, target, name, Gets.NOTHING, support=support, of=support))
+        learned = _Learner(same, schema, noise).effects()
+        effects += (effect for effect in learned if not (effect.overrides and effect.field in silent))
     counts = {trigger: len(same) for trigger, same in saves.items()}
     return Model(tuple(effects), counts, tuple(sorted(map(".".join, noise))))
+
+
+def _unaudited(observations: Sequence[Observation], schema: Schema) -> Mapping[str, Counter[str]]:
+    """By hierarchy, the fields that were given values and never recorded. That holds whatever the operation."""
+    recorded = {(schema.root(each.trigger[1]), name) for each in observations for name in each.own or ()}
+    fields: dict[str, Counter[str]] = {}
+    for each in observations:
+        root = schema.root(each.trigger[1])
+        if each.own is not None:
+            fields.setdefault(root, Counter()).update(name for name in each.asked if (root, name) not in recorded)
+    return fields
 
 
 class _Learner:
@@ -67,7 +92,9 @@ class _Learner:
 
     def _sighting(self, index: int, name: str, old: str, new: str, touch: Touch | None = None) -> _Sighting:
         save = self._saves[index]
-        row = save.row if touch else {other: value for other, value in save.row.items() if other != name}
+        # A field is no explanation of itself, unless it is rewritten around the value that the action gave.
+        keeps = touch or (name in save.asked and not save.recovered)
+        row = save.row if keeps else {other: value for other, value in save.row.items() if other != name}
         if name == "sys_class_name" and not touch:
             return _Sighting(old, [Source(Gets.COPY, "{sys_class_name}")])
         return _Sighting(old, sources_of(new, row, save.asked.keys(), save.new_ids, save.time))
@@ -97,11 +124,12 @@ class _Learner:
         replaced = {value: list(filter(None, seen)) for value, seen in given.items() if _most(seen.count(None), seen)}
         general, agreeing = _best_source([seen[0] for seen in replaced.values()])
         is_general = 2 * len(replaced) > len(given)
-        if general.gets is not Gets.NOTHING and (agreeing < 2 or 2 * agreeing <= len(given)):
+        if 2 * agreeing <= len(given) or (general.gets is Gets.CONSTANT and agreeing < 2):
             general = _UNKNOWN
         for value, sightings in sorted(replaced.items()):
             source, support = _best_source(sightings)
-            if source != general or not is_general:
+            may_recur = support > 1 or source.gets is Gets.CONSTANT or self._conditions.is_choice(name, value)
+            if may_recur and (source != general or not is_general):
                 when = (Test(name, Relation.BECOMES, value),)
                 yield self._effect(when, self._same, name, source, [], support, len(given[value]))
         # A choice that was refused or translated says nothing of the field's other choices.

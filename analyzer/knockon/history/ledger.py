@@ -4,10 +4,11 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from knockon.ir.actions import Action, Row, State
+from knockon.errors import InputError
+from knockon.ir.actions import ADMIN_ID, Action, Row, State
 from knockon.ir.program import Program
 from knockon.ir.schema import Schema
-from knockon.servicenow.values import stored
+from knockon.readers.typed_values import stored_value
 
 _NAMING_FIELDS = ("number", "user_name", "name", "asset_tag", "title")
 
@@ -15,6 +16,10 @@ _NAMING_FIELDS = ("number", "user_name", "name", "asset_tag", "title")
 def made_up_id(*parts: object) -> str:
     """A sys_id for a record whose real one is not known."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def defaults_of(table: str, schema: Schema) -> dict[str, str]:
+    return {name: column.default for name, column in schema.columns(table).items() if column.default}
 
 
 def with_exported_rows(state: State | None, program: Program) -> State:
@@ -103,9 +108,13 @@ class Ledger:
         column = self.schema.column(table, field)
         if column.reference and text and (row := self.named(column.reference, text)):
             return row["sys_id"]
-        if all(choice.value != text for choice in column.choices):
-            text = next((choice.value for choice in column.choices if choice.label.lower() == text.lower()), text)
-        return stored(column.type, text)
+        if (column.reference, text) == ("sys_user", "admin"):
+            return ADMIN_ID
+        try:
+            return stored_value(column, text, field)
+        except InputError:
+            # An agent's call is not refused for a value that does not fit: an instance takes it too.
+            return text
 
     def resolve(self, action: Action) -> list[Action]:
         """The action on each known record that it names, with stored values. If none is known, it stays unaimed."""

@@ -8,7 +8,7 @@ from knockon.history.touches import Touch
 from knockon.ir.rules import Operation
 from knockon.ir.schema import Schema
 from knockon.readers.audit_transactions import BACKGROUND_USERS
-from knockon.servicenow.values import stored
+from knockon.servicenow.values import seconds_of, stored
 
 
 def likely_tool(touches: Sequence[Touch], tools: Sequence[Tool], schema: Schema) -> str | None:
@@ -22,11 +22,16 @@ def likely_tool(touches: Sequence[Touch], tools: Sequence[Tool], schema: Schema)
             for operation in (each for each in leads if _can_make(each, root, tool, schema)):
                 records = sum(any(_can_make(each, other, tool, schema) for each in tool.operations) for other in roots)
                 fixed = sum(not value.startswith("$") for value in operation.values.values())
-                narrow = not tool.passes_others and (fixed > 0 or root.new.keys() <= operation.values.keys())
+                narrow = not tool.passes_others and (fixed > 0 or _chosen(root) <= operation.values.keys())
                 rank = -position, records, narrow, fixed, tool.passes_others, operation.table == root.table
                 if best is None or rank > best[0]:
                     best = rank, tool.name
     return best[1] if best else None
+
+
+def _chosen(touch: Touch) -> set[str]:
+    """The changed fields, but for the times, which automation stamps."""
+    return {name for name, value in touch.new.items() if seconds_of(value) is None}
 
 
 def _can_make(operation: ToolOperation, touch: Touch, tool: Tool, schema: Schema) -> bool:

@@ -23,6 +23,7 @@ class Relation(StrEnum):
     BECOMES = "becomes"
     CHANGES = "changes"
     IS = "is"
+    OMITTED = "omitted"
     AT_LEAST = ">="
     AT_MOST = "<="
 
@@ -40,6 +41,8 @@ class Test:
         value = row.get(self.field)
         if self.relation is Relation.CHANGES:
             return self.field in asked
+        if self.relation is Relation.OMITTED:
+            return self.field not in asked
         if self.relation in (Relation.BECOMES, Relation.IS):
             return value == self.value and (self.relation is Relation.IS or self.field in asked)
         number, bound = number_of(value or ""), number_of(self.value)
@@ -176,7 +179,8 @@ def _effect(item: Mapping[str, Any]) -> Effect:
         Target(str(item["table"]), Link(link), through),
         str(item["field"]),
         Gets(item["gets"]),
-        *(str(item.get(key, "")) for key in ("value", "was")),
+        str(item.get("value", "")),
+        str(item.get("was", "")),
         support=int(item.get("support", 1)),
         of=int(item.get("of", 1)),
     )

@@ -1,10 +1,10 @@
 """What the learner sees of a save: what was asked, and what followed on which records."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from knockon.history.episodes import Episode
-from knockon.history.ledger import Ledger
+from knockon.history.ledger import Ledger, defaults_of
 from knockon.history.model import Link, Target, Trigger
 from knockon.history.recovery import likely_roots, plain_action
 from knockon.history.touches import Touch
@@ -33,7 +33,7 @@ class Observation:
     # The fields that the action changes, and the record with those changes made.
     asked: Row
     row: Row
-    # The saved record's own rows. None when the log holds no row of its table, and so says nothing.
+    # The saved record's own rows. None when the log says nothing of it.
     own: Mapping[str, tuple[str, str]] | None
     # The action was not recorded, so `asked` also holds what automation did to the record.
     recovered: bool
@@ -46,18 +46,23 @@ def changed_by(action: Action, before: Row) -> dict[str, str]:
     return {name: value or "" for name, value in (action.fields or {}).items() if before.get(name, "") != value}
 
 
-def observations_of(episodes: Sequence[Episode], schema: Schema) -> Iterator[Observation]:
-    audited = {touch.table for episode in episodes for touch in episode.touches}
+def saved_row(action: Action, before: Row, schema: Schema) -> Row:
+    """The record as its rules first see it."""
+    defaults = defaults_of(action.table, schema) if action.operation is Operation.INSERT else {}
+    return {**defaults, **before, **changed_by(action, before), "sys_id": action.record, "sys_class_name": action.table}
+
+
+def observations_of(episodes: Iterable[Episode], schema: Schema) -> Iterator[Observation]:
     for episode in episodes:
         recovered = episode.step.call is None
         actions = episode.actions
         if recovered:
             actions = tuple(map(plain_action, likely_roots(episode.touches)[:1]))
         if actions and not episode.step.failed:
-            yield from _observe(episode, actions, Ledger(episode.before, schema), audited)
+            yield from _observe(episode, actions, Ledger(episode.before, schema))
 
 
-def _observe(episode: Episode, actions: Sequence[Action], ledger: Ledger, audited: set[str]) -> list[Observation]:
+def _observe(episode: Episode, actions: Sequence[Action], ledger: Ledger) -> list[Observation]:
     new_ids = frozenset(touch.key for touch in episode.touches if touch.operation is Operation.INSERT)
     others = list(episode.touches)
     observed: list[Observation] = []
@@ -66,9 +71,14 @@ def _observe(episode: Episode, actions: Sequence[Action], ledger: Ledger, audite
         own = next((each for each in others if each.key == action.record and _overlap(each, action, ledger)), None)
         before = ledger.get(action.table, action.record) or {}
         asked = changed_by(action, before)
-        row = {**before, **asked, "sys_id": action.record, "sys_class_name": own.table if own else action.table}
+        row = saved_row(replace(action, table=own.table) if own else action, before, ledger.schema)
         changes = {name: (own.old[name], own.new[name]) for name in own.new} if own else {}
-        shown = changes if own or action.table in audited else None
+        # An update may have changed only unaudited fields, but an insert with no rows was not recorded.
+        shown = (
+            changes
+            if own or (action.table in episode.audited_tables and action.operation is Operation.UPDATE)
+            else None
+        )
         trigger = action.operation, row["sys_class_name"]
         observed.append(Observation(trigger, asked, row, shown, episode.step.call is None, new_ids, episode.step.time))
         others = [touch for touch in others if touch is not own]

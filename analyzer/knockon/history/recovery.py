@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from knockon.graph.dependencies import Graph
 from knockon.history.touches import Touch, by_field, chained
 from knockon.ir.actions import Action, State
 from knockon.ir.outcomes import Outcome
@@ -38,15 +39,28 @@ class Recovery:
 
     def __init__(self, program: Program) -> None:
         self._simulator = Simulator(program)
-        self._has_rules = bool(program.rules)
+        self._program, self._graph = program, Graph(program)
 
     def action(self, touches: Sequence[Touch], state: State) -> Action | None:
         roots = likely_roots(touches)
-        if not roots or not self._has_rules:
+        if not roots or not self._program.rules:
             return plain_action(roots[0]) if roots else None
         people = [root for root in roots if root.user not in BACKGROUND_USERS] or roots
         attempts = [self._smallest(root, touches, state) for root in people[:_MOST_ROOTS]]
-        return max(attempts, key=lambda attempt: attempt[0])[1]
+        return max(attempts, key=lambda each: (self._reach(each[1], touches, state), each[0]))[1]
+
+    def _reach(self, action: Action, touches: Sequence[Touch], state: State) -> int:
+        """How many records the action's cascade could save, since the state may lack what leads it to them."""
+        outcome = self._simulator.step(state, action)[0]
+        cascade = self._graph.cascade(self._program.by_id[each.rule.sys_id] for each in outcome.fired)
+        saves = {(save.operation, save.table) for rule in cascade for save in self._graph.accesses(rule).saves}
+        changed = {change.sys_id for change in outcome.changes}
+        overlap = self._program.schema.overlap
+        return sum(
+            touch.key in changed
+            or any(kind is touch.operation and overlap(table, touch.table) for kind, table in saves)
+            for touch in touches
+        )
 
     def _smallest(self, root: Touch, touches: Sequence[Touch], state: State) -> tuple[int, Action]:
         def fit(action: Action) -> int:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from knockon.history.model import Gets
 from knockon.ir.actions import Row
-from knockon.servicenow.values import seconds_of
+from knockon.servicenow.values import SECONDS_A_DAY, seconds_of
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _RECORD_NUMBER = re.compile(r"[A-Z]{2,}\d{6,}")
@@ -43,9 +43,11 @@ def filled(template: str, row: Row) -> str | None:
 
 
 def _is_clock_reading(seconds: int, now: float | None) -> bool:
-    """Durations are stored as dates in 1970, and "never" as a far year. Neither comes from the clock."""
-    year = 365 * 86_400
-    return year < seconds < 100 * year if now is None else abs(seconds - now) < year
+    """A duration is a date in 1970, and is measured unless it is whole minutes. "Never" is a far year."""
+    year = 365 * SECONDS_A_DAY
+    if seconds < year:
+        return seconds % 60 != 0
+    return seconds < 100 * year if now is None else abs(seconds - now) < year
 
 
 def _joined(value: str, fields: Row) -> list[Source]:

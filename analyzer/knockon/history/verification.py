@@ -1,17 +1,17 @@
 """Replays a log's actions, compares the predictions with its rows, and judges its steps by the invariants."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from knockon.frontend.program import build_program
-from knockon.history.episodes import Episode, episodes_of
+from knockon.history.episodes import episodes_of
 from knockon.history.forecast import Forecaster
 from knockon.history.model import Model
 from knockon.history.recovery import Recovery
 from knockon.history.scoring import Comparison, Score, mean
 from knockon.ir.actions import State
-from knockon.ir.formulas import Invariant
+from knockon.ir.formulas import Earlier, Invariant, parts
 from knockon.ir.outcomes import Violation
 from knockon.ir.program import Program
 from knockon.ir.rules import RuleKind
@@ -93,11 +93,15 @@ def verify(
     rollout: bool = False,
 ) -> Verified:
     """Each step starts from the recorded state or, in a `rollout`, from what the last prediction left."""
-    episodes = episodes_of(log, program, state)
     forecaster = Forecaster(program, log.state or state, model)
     recovery = Recovery(program)
-    steps = []
-    for episode in episodes:
+    recalls = any(isinstance(part, Earlier) for invariant in invariants for part in parts(invariant.body))
+    steps: list[Comparison] = []
+    past: list[State] = []
+    violations: list[tuple[int, Violation]] = []
+    for index, episode in enumerate(episodes_of(log, program, state)):
+        past = [*past, episode.before] if recalls else [episode.before]
+        violations += ((index, each) for each in broken_by_step(invariants, program.schema, [*past, episode.after]))
         recovered = episode.step.call is None
         actions = episode.given
         if recovered:
@@ -107,17 +111,7 @@ def verify(
             actions = episode.actions or actions
         step = Comparison(episode.step.rows, forecaster.step(actions), recovered)
         steps.append(_as_cascade_bench(step, program.schema) if log.world else step)
-    return Verified(log.name, tuple(steps), tuple(_violations(episodes, invariants, program.schema)), bool(log.world))
-
-
-def _violations(
-    episodes: Sequence[Episode], invariants: Sequence[Invariant], schema: Schema
-) -> Iterator[tuple[int, Violation]]:
-    past: list[State] = []
-    for index, episode in enumerate(episodes):
-        past.append(episode.before)
-        for violation in broken_by_step(invariants, schema, [*past, episode.after]) if invariants else ():
-            yield index, violation
+    return Verified(log.name, tuple(steps), tuple(violations), bool(log.world))
 
 
 def _as_cascade_bench(step: Comparison, schema: Schema) -> Comparison:
