@@ -6,6 +6,7 @@ from knockon.ir.schema import Choice, Column, FieldType, Origin, Schema
 from knockon.servicenow.values import is_sys_id, number_of
 
 _BOOLEAN_TEXTS = ("true", "false", "1", "0")
+_CHOICE_TYPES = (FieldType.TEXT, FieldType.INTEGER)
 _MOST_LISTED = 8
 
 
@@ -28,7 +29,7 @@ def known_choices(schema: Schema, table: str, column: Column) -> list[Choice]:
     """The choices that a row of the table or of a child can have. Empty unless the export defines them."""
     owners = (schema.table(name) for name in schema.chain(table))
     owner = next((each for each in owners if column.name in each.columns or column.name in each.overrides), None)
-    if not column.choices or owner is None or not owner.complete:
+    if not column.choices or column.type not in _CHOICE_TYPES or owner is None or not owner.complete:
         return []
     if column.origin is not Origin.EXPORT and column.choices == schema.column(column.table, column.name).choices:
         return []
@@ -49,4 +50,4 @@ def misfit(column: Column, text: str) -> str:
 
 def listed(values: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(values))
-    return ", ".join(distinct[:_MOST_LISTED]) + (", ..." if len(distinct) > _MOST_LISTED else "")
+    return ", ".join(distinct[:_MOST_LISTED]) + (" and others" if len(distinct) > _MOST_LISTED else "")

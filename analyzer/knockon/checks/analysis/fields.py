@@ -12,7 +12,7 @@ from knockon.ir.schema import Column
 from knockon.ir.source import Span
 
 SCRIPTED_VALUE = "javascript:"
-_FIELDLESS = (Operator.UNKNOWN, Operator.RELATED, Operator.TEXT_SEARCH)
+_FIELDLESS = (Operator.RELATED, Operator.TEXT_SEARCH)
 _ONE_VALUE = (Operator.EQUALS, Operator.NOT_EQUALS, Operator.CHANGES_TO, Operator.CHANGES_FROM)
 _MANY_VALUES = (Operator.IN, Operator.NOT_IN)
 

@@ -101,12 +101,9 @@ class Flow:
 
     def _apply(self, statement: st.Statement, record: RecordState) -> RecordState:
         match statement:
-            case st.Open(aggregate=aggregate):
+            case st.Open() | st.Follow():
                 self._settle_writes(record, Fate.DROPPED)
-                return UNTOUCHED.marked(Mark.OPENED | (Mark.AGGREGATE if aggregate else 0))
-            case st.Follow():
-                self._settle_writes(record, Fate.DROPPED)
-                return UNTOUCHED.marked(Mark.FETCHED)
+                return UNTOUCHED.marked(Mark.OPENED if isinstance(statement, st.Open) else Mark.FETCHED)
             case st.Abort():
                 return record.marked(Mark.ABORTED)
             case st.Initialize():

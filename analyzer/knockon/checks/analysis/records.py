@@ -26,8 +26,7 @@ class Mark(IntEnum):
     ESCAPED = 1 << 9
     # The script has branched on one of its fields since it was fetched.
     INSPECTED = 1 << 10
-    AGGREGATE = 1 << 11
-    ABORTED = 1 << 12
+    ABORTED = 1 << 11
 
 
 class Fate(IntEnum):

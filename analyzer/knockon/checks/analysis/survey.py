@@ -11,6 +11,7 @@ from knockon.checks.analysis.values import Definitions
 from knockon.ir import statements as st
 from knockon.ir.expressions import CURRENT, PREVIOUS, Const, Expr, Matches, Read, subexpressions
 from knockon.ir.program import Program
+from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import Include, Phase, Remark, Rule
 from knockon.ir.schema import Column
 from knockon.ir.source import Script, Span
@@ -118,6 +119,10 @@ class Survey:
 
     def remarks(self, *kinds: str) -> Iterator[Remark]:
         return (remark for remark in self.rule.code.remarks if remark.kind in kinds)
+
+    def is_aggregate(self, record: str) -> bool:
+        grouped = any(remark.subject == record for remark in self.remarks(RemarkKind.GROUPED_AGGREGATE))
+        return grouped or any(each.aggregate and each.record == record for each, _, _ in self.visits(st.Open))
 
     def table_of(self, record: str) -> str:
         """Empty when the table is not known."""

@@ -25,10 +25,15 @@ from knockon.ir.findings import Severity
 from knockon.ir.schema import FieldType, Origin
 from knockon.ir.source import Span
 
+_WORDS = (Const("true"), Const("false"))
+_DIGITS = (Const("1"), Const("0"), Const(1), Const(0))
+
 
 def inspect(survey: Survey) -> Iterator[Hit]:
-    for _, side, other, span in comparisons(survey):
-        if survey.values.origin(other) in (Const("true"), Const("false")):
+    compared = [(side, survey.values.origin(other), span) for _, side, other, span in comparisons(survey)]
+    for side, other, span in compared:
+        # A helper that takes either spelling is sound.
+        if other in _WORDS and not any(each == side and digit in _DIGITS for each, digit, _ in compared):
             yield from _hits(survey, side, span, "which never equals 'true' or 'false'")
     for branch, _, _ in survey.visits(st.If):
         for tested in _tested_for_truth(branch.test):

@@ -24,13 +24,13 @@ from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind
 
 _MESSAGES: dict[str, str] = {
-    RemarkKind.ASSIGNMENT_AS_TEST: "The test assigns with = instead of comparing: {}",
+    RemarkKind.ASSIGNMENT_AS_TEST: "The test assigns to {} with =, where == would compare.",
     RemarkKind.CONSTANT_TEST: "A literal settles this test, whatever the record holds: {}",
     RemarkKind.SELF_COMPARISON: "A value is compared with itself: {}",
     RemarkKind.REPEATED_TEST: "An earlier branch has the same test, so this one is never taken: {}",
     RemarkKind.UNUSED_COMPARISON: "This comparison does nothing, where = would assign: {}",
     RemarkKind.UNCALLED_METHOD: "The method {} is named without (), so it is not called.",
-    RemarkKind.UNREACHABLE_CODE: "This code is never reached: {}",
+    RemarkKind.UNREACHABLE_CODE: "This code follows a {}, so it is never reached.",
 }
 
 

@@ -27,8 +27,8 @@ from knockon.ir.findings import Severity
 def inspect(survey: Survey) -> Iterator[Hit]:
     stepped = {step.record for step, _, _ in survey.visits(st.Step)}
     for about, (statement, state, _) in survey.parts(About):
-        cheap = about.record in stepped or state.of(about.record).may(Mark.LIMITED | Mark.AGGREGATE)
-        if about.fact is Fact.ROW_COUNT and not cheap:
+        cheap = about.record in stepped or state.of(about.record).may(Mark.LIMITED)
+        if about.fact is Fact.ROW_COUNT and not cheap and not survey.is_aggregate(about.record):
             yield Hit(statement.span, "The rows are loaded only to be counted.", survey.table_of(about.record))
 
 

@@ -22,17 +22,20 @@ from knockon.checks.analysis.fields import conditions
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
-from knockon.ir.queries import CHANGE_OPERATORS, Operator
+from knockon.ir.queries import CHANGE_OPERATORS
+from knockon.ir.source import GapKind
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
+    for gap in survey.rule.gaps:
+        if gap.kind is GapKind.BAD_QUERY:
+            yield Hit(gap.span, f"The rule {gap.reason}.", subject=gap.reason)
     for record, term, span, in_database in conditions(survey):
-        table, text = survey.table_of(record), survey.values.text(term.value)
-        if term.operator is Operator.UNKNOWN and text:
-            yield Hit(span, f"'{text}' is not a query condition.", table, subject=text)
-        elif term.operator in CHANGE_OPERATORS and in_database:
+        if term.operator in CHANGE_OPERATORS and in_database:
             field = ".".join(term.path)
-            yield Hit(span, f"{term.operator} on {field} has no meaning in a database query.", table, field)
+            yield Hit(
+                span, f"{term.operator} on {field} has no meaning in a database query.", survey.table_of(record), field
+            )
 
 
 CHECK = Check("invalid-filter", Severity.WARNING, __doc__, inspect, covers_generated=True)

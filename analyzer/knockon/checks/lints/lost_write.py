@@ -2,7 +2,7 @@
 
 Why it matters: the value is never stored. Only a before rule's changes to `current` are saved by the platform: in an
 after rule, an async rule or a script action the write is already over, and a delete stores nothing. An assignment that
-a later rule of the same save reads or saves is not reported.
+a later rule of the same save stores is not reported.
 
 Example:
 
@@ -32,7 +32,7 @@ def inspect(survey: Survey) -> Iterator[Hit]:
         if Fate.USED in fates or Fate.DROPPED not in fates or write.record == PREVIOUS:
             continue
         if write.record == CURRENT:
-            why = _why_current_is_not_saved(survey, write.field, state.operations)
+            why = _why_current_is_not_saved(survey, state.operations)
         elif Fate.READ in fates or state.of(write.record).may(Mark.ESCAPED):
             continue
         else:
@@ -42,18 +42,18 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             yield Hit(write.span, message, survey.table_of(write.record), write.field)
 
 
-def _why_current_is_not_saved(survey: Survey, field: str, operations: frozenset[Operation]) -> str:
+def _why_current_is_not_saved(survey: Survey, operations: frozenset[Operation]) -> str:
     if survey.phase in (Phase.ASYNC, Phase.EVENT):
         return "the save is over when this script runs"
-    if survey.is_after and operations and not _is_taken_up(survey, field):
+    if survey.is_after and operations and not _is_saved_later(survey):
         return "an after rule runs once the record is written"
-    if survey.is_before and operations == {Operation.DELETE} and not _is_taken_up(survey, field):
+    if survey.is_before and operations == {Operation.DELETE} and not _is_saved_later(survey):
         return "the record is being deleted"
     return ""
 
 
-def _is_taken_up(survey: Survey, field: str) -> bool:
-    """Whether a later rule of the same save may read the value from `current`, or save it (P11)."""
+def _is_saved_later(survey: Survey) -> bool:
+    """Whether a later rule of the same save may save `current`, with what this rule assigned (P11)."""
     for later in survey.later_rules():
         if later.phase is not Phase.ASYNC and any(save.record == CURRENT for save, _ in later.saves()):
             return True

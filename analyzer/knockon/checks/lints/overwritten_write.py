@@ -38,7 +38,7 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             continue
         first = latest.get((write.record, write.field))
         latest[write.record, write.field] = write
-        if first is None or survey.flow.fates(first) != {Fate.PASSED_OVER}:
+        if first is None or first.value == write.value or survey.flow.fates(first) != {Fate.PASSED_OVER}:
             continue
         table = survey.table_of(write.record)
         if survey.schema.column(table, write.field).type is not FieldType.JOURNAL:

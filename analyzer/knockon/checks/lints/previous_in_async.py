@@ -18,26 +18,24 @@ Fix: Move the test to the rule's filter or condition, or make it an after rule.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.survey import Survey, parts_in
+from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
-from knockon.ir.expressions import CURRENT, PREVIOUS, Form, Read
 from knockon.ir.findings import Severity
-from knockon.ir.rules import Phase
+from knockon.ir.remarks import RemarkKind
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
-    if survey.phase is not Phase.ASYNC:
-        return
-    for visit in survey.body_visits:
-        for read in parts_in(visit):
-            if not isinstance(read, Read):
-                continue
-            if read.record == PREVIOUS:
-                yield Hit(read.span, "The script reads previous, which is null in an async rule.", subject=PREVIOUS)
-            elif read.record == CURRENT and read.form in (Form.CHANGED, Form.ORIGINAL):
-                yield Hit(
-                    read.span, "The script tests for a change, which an async rule never sees.", subject="changes"
-                )
+    for remark in survey.remarks(RemarkKind.PREVIOUS_IN_ASYNC):
+        yield Hit(
+            remark.span, "The script reads previous, which is null in an async rule.", survey.table, subject="previous"
+        )
+    for remark in survey.remarks(RemarkKind.CHANGES_IN_ASYNC):
+        yield Hit(
+            remark.span,
+            "The script tests for a change, which an async rule never sees.",
+            survey.table,
+            subject="changes",
+        )
 
 
 CHECK = Check("previous-in-async", Severity.ERROR, __doc__, inspect)

@@ -32,7 +32,8 @@ from knockon.ir.findings import Severity
 def inspect(survey: Survey) -> Iterator[Hit]:
     for query, state, _ in survey.visits(st.RunQuery):
         record, table = state.of(query.record), survey.table_of(query.record)
-        if record.must(Mark.OPENED) and not record.may(Mark.FILTERED | Mark.LIMITED | Mark.ESCAPED | Mark.AGGREGATE):
+        unbounded = record.must(Mark.OPENED) and not record.may(Mark.FILTERED | Mark.LIMITED | Mark.ESCAPED)
+        if unbounded and not survey.is_aggregate(query.record):
             yield Hit(query.span, f"The query loads all of {table or 'its table'}.", table)
 
 

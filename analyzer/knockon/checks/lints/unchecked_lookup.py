@@ -70,4 +70,4 @@ def _is_vouched_for(survey: Survey, record: str, path: tuple[str, ...]) -> bool:
     return any(name == record and walk[: len(reference)] == reference for name, walk in tested)
 
 
-CHECK = Check("unchecked-lookup", Severity.WARNING, __doc__, inspect)
+CHECK = Check("unchecked-lookup", Severity.NOTE, __doc__, inspect)

@@ -16,6 +16,7 @@ Fix: Use the choice's value, or add the choice.
 """
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 from knockon.checks.analysis.columns import known_choices, listed
 from knockon.checks.analysis.fields import literals
@@ -32,6 +33,7 @@ def inspect(survey: Survey) -> Iterator[Hit]:
         values = {choice.value.lower() if literal.in_database else choice.value for choice in choices}
         if choices and stored(column.type, text.lower() if literal.in_database else text) not in values:
             meant = [each.value for each in choices if text.lower() in (each.label.lower(), each.value.lower())]
+            meant += get_close_matches(text, [each.value for each in choices], 1, 0.8)
             hint = (
                 f"Did you mean '{meant[0]}'?" if meant else f"Its values are {listed(each.value for each in choices)}."
             )

@@ -7,7 +7,7 @@ from knockon.frontend.scripts import builtins, foreign
 from knockon.frontend.scripts.drafts import Draft, seal
 from knockon.frontend.scripts.linking import Linker, Loaded, library_source
 from knockon.frontend.scripts.machine import Frame, Machine
-from knockon.frontend.scripts.scalars import NAN, Temp
+from knockon.frontend.scripts.scalars import NAN, is_large
 from knockon.frontend.scripts.syntax import Source
 from knockon.frontend.scripts.values import ABSENT, Closure, Holder, Named, Scope, Thing, Value, leaves, tick
 from knockon.ir.expressions import Apply, Const, Pure
@@ -30,7 +30,8 @@ class Names(Machine):
         self._run_here = Scope(None)
         self._loading: dict[Include, Scope] = {}
         self._seen_scopes: dict[Scope, None] = {self.globals: None}
-        self._used_globals = False
+        # Set when an include's top level uses what only the script that loads it can give.
+        self._leans_on_caller = False
         self.fill(self._run_here, {})
 
     @abstractmethod
@@ -64,7 +65,7 @@ class Names(Machine):
             return self.each(value, lambda leaf: Named(name) if leaf is ABSENT else leaf)
         return value
 
-    def global_named(self, name: str, application: str) -> Value:
+    def global_named(self, name: str, application: str, *, is_bare: bool = True) -> Value:
         include = self.linker.definer(name, application)
         is_known = name in builtins.CONSTRUCTORS or api.is_global(name)
         if include and not (is_known and include.scope == "global"):
@@ -74,19 +75,23 @@ class Names(Machine):
         if not is_known:
             # All scripts of a transaction share one global scope (P24).
             for scope in self._seen_scopes:
-                if name in self.slots(scope) or (scope is self.globals and self._loading and name.islower()):
-                    self._used_globals = True
                 if name in self.slots(scope):
                     return self._variable(scope, name)
-            if not name[0].isupper() and not api.is_scope_name(name) and name not in self.linker.applications:
-                self.remark(RemarkKind.UNDEFINED_NAME, name)
+            self._leans_on_caller |= self._is_variable_name(name)
         return Named(name)
+
+    def _is_variable_name(self, name: str) -> bool:
+        return not (api.is_global(name) or api.is_class_or_scope_name(name) or name in self.linker.applications)
+
+    def note_if_undefined(self, name: str, value: Value) -> None:
+        if value == Named(name) and self._is_variable_name(name) and not self._declaring(name):
+            self.remark(RemarkKind.UNDEFINED_NAME, name)
 
     def scoped_name(self, application: str, name: str) -> Value:
         """`application.name`"""
         include = self.linker.definer(name, application)
         if application == "global" or (include and include.scope == application):
-            return self.global_named(name, application)
+            return self.global_named(name, application, is_bare=False)
         return Named(name if application in api.TRANSPARENT_SCOPES else f"{application}.{name}")
 
     def assign_variable(self, name: str, value: Value) -> Value:
@@ -101,8 +106,9 @@ class Names(Machine):
 
     def settle(self, value: Value, hint: str) -> Value:
         """Names a computed value, so that using it many times does not copy the computation."""
-        computed = isinstance(value, Apply | Pure) and not (self._loading and _is_fixed(value))
-        return self.capture(value, hint) if computed and not isinstance(value, Thing) else value
+        if not isinstance(value, Apply | Pure) or (self._loading and not is_large(value)):
+            return value
+        return self.capture(value, hint)
 
     def _defined_by(self, include: Include, name: str) -> Value:
         source = self.linker.source(include)
@@ -112,62 +118,47 @@ class Names(Machine):
             call = foreign.describe_call(self, name)
             gap = self.gap(source.fault.kind, f"uses the script include {include.name}, which {what}", name)
             return foreign.opaque(self, call if call.declared else Opaque(gap), (), name)
-        scope = self.load(include)
+        scope = self._load(include)
         return self._variable(scope, name) if name in self.slots(scope) else Named(name)
 
-    def load(self, include: Include) -> Scope:
-        if shared := self.linker.loaded.get(include):
-            self.reached |= dict.fromkeys(sorted(shared.reached))
+    def _load(self, include: Include) -> Scope:
+        if include in self._loading:
+            self._leans_on_caller |= include is not next(reversed(self._loading))
+            return self._loading[include]
+        if include not in self.linker.loaded:
+            self.linker.loaded[include] = self._run_apart(include)
+        if shared := self.linker.loaded[include]:
+            self.reached |= dict.fromkeys(shared.reached)
             scope = shared.scope
-        elif isinstance(known := self._loading.get(include) or self.slots(self._run_here).get(include.sys_id), Scope):
+        elif isinstance(known := self.slots(self._run_here).get(include.sys_id), Scope):
             scope = known
         else:
-            scope = self._run_include(include)
+            self.put(self._run_here, include.sys_id, scope := self._run_include(include))
         self._seen_scopes[scope] = None
         return scope
 
     def _run_include(self, include: Include) -> Scope:
-        """Tries the include apart from this script's state, and runs it in place if it does more than define."""
-        if not self._loading and (shared := self._run_apart(include)):
-            return shared
         scope = self._loading[include] = Scope(None)
         try:
             self.run_source(self.linker.source(include), scope)
         finally:
             del self._loading[include]
-        self.put(self._run_here, include.sys_id, scope)
         return scope
 
-    def _run_apart(self, include: Include) -> Scope | None:
-        saved = self.store, self.facts, self.reached, self._seen_scopes, self.names_made
-        take_back, start = self.checkpoint(), tick()
-        self.store, self.reached, self._seen_scopes = {}, {include.sys_id: None}, {self.globals: None}
-        scope = self._loading[include] = Scope(None)
-        self._used_globals = False
+    def _run_apart(self, include: Include) -> Loaded | None:
+        """Runs the include's top level in a machine of its own, to see whether it only defines things."""
+        start, apart = tick(), type(self)(self.linker, self.rule, self.frame.source)
+        apart._loading = dict(self._loading)
         out: Draft = []
-        try:
-            edge = self.follow(lambda: self.run_source(self.linker.source(include), scope), out)
-            made = {holder: slots for holder, slots in self.store.items() if holder is not self._run_here}
-            reached = self.reached
-        finally:
-            del self._loading[include]
-            take_back()
-            self.store, self.facts, self.reached, self._seen_scopes, self.names_made = saved
-        if not edge or seal(out) or self._used_globals or any(holder.born < start for holder in made):
+        edge = apart.follow(lambda: apart._run_include(include), out)
+        made = {holder: slots for holder, slots in apart.store.items() if holder is not apart._run_here}
+        if not edge or not isinstance(edge.value, Scope) or seal(out) or apart._leans_on_caller:
+            return None
+        if apart.slots(apart._run_here) or any(holder.born < start for holder in made):
             return None
         for holder, slots in made.items():
             holder.base = slots
-        for each in (*made, *(value for slots in made.values() for value in slots.values())):
-            if isinstance(each, Holder):
-                each.share()
-        self.linker.loaded[include] = Loaded(scope, frozenset(reached))
-        self.reached |= reached
-        return scope
-
-
-def _is_fixed(value: Apply | Pure, depth: int = 4) -> bool:
-    """Whether it is small and names no variable, so that it means the same in every rule."""
-    return depth > 0 and all(
-        _is_fixed(operand, depth - 1) if isinstance(operand, Apply | Pure) else not isinstance(operand, Temp)
-        for operand in value.operands
-    )
+            for each in (holder, *slots.values()):
+                if isinstance(each, Holder):
+                    each.share()
+        return Loaded(edge.value, tuple(apart.reached))

@@ -24,6 +24,9 @@ _CANDIDATES = Query(
     [(if_statement) (while_statement) (ternary_expression)] @branch
     (switch_body) @cases
     (expression_statement [(binary_expression) (member_expression)] @statement)
+    (variable_declarator
+        name: (identifier) @record
+        value: (new_expression constructor: (identifier) @class (#match? @class "^Glide(Record|Aggregate)")))
     ((property_identifier) @system (#match? @system "^addSystem(Query|EncodedQuery|OrderBy)"))
     """,
 )
@@ -33,14 +36,15 @@ def slips_in(source: Source, code: Node, *, is_condition: bool = False) -> list[
     """In a script or a function. The statement of a condition is a test, not something done for its effect."""
     found = QueryCursor(_CANDIDATES).captures(code)
     slips = [(RemarkKind.SYSTEM_QUERY, node) for node in found.get("system", ())]
+    steps = {f"{text_of(name)}.next" for name in found.get("record", ())}
     for branch in found.get("branch", ()):
-        slips += _in_test(part(branch, "condition"))
+        slips += _in_test(part(branch, "condition"), steps)
         if branch.type == "if_statement":
             slips += _repeated(_chain_of_tests(branch))
     for cases in found.get("cases", ()):
         slips += _repeated([part(case, "value") for case in children(cases) if case.type == "switch_case"])
     for statement in found.get("statement", ()):
-        slips += _in_test(statement) if is_condition else _without_effect(statement)
+        slips += _in_test(statement, steps) if is_condition else _without_effect(statement)
     slips.sort(key=lambda slip: (slip[1].start_byte, slip[0]))
     return [Remark(kind, _spelling(node), source.span(node)) for kind, node in dict.fromkeys(slips)]
 
@@ -65,25 +69,26 @@ def _has_work(statement: Node) -> bool:
     return bool(children(body)) if body else True
 
 
-def _in_test(test: Node) -> Iterator[tuple[RemarkKind, Node]]:
+def _in_test(test: Node, steps: set[str]) -> Iterator[tuple[RemarkKind, Node]]:
+    """`steps` spells `next` on each record of the script. On anything else it may be a plain member."""
     test = _bare(test)
     operator = _operator(test)
     if operator == "!":
-        yield from _in_test(part(test, "argument"))
+        yield from _in_test(part(test, "argument"), steps)
     elif operator in ("&&", "||"):
         left, right = _bare(part(test, "left")), _bare(part(test, "right"))
         if (right.type in _LITERALS and _operator(left) in _EQUALITIES) or _excludes_nothing(operator, left, right):
             yield RemarkKind.CONSTANT_TEST, test
         # `a.f && a.f()` asks whether the method is there.
         if f"{_spelling(left)}(" not in _spelling(right):
-            yield from _in_test(left)
-        yield from _in_test(right)
+            yield from _in_test(left, steps)
+        yield from _in_test(right, steps)
     elif operator in _COMPARISONS:
         left, right = part(test, "left"), part(test, "right")
         # A plain variable is compared with itself to test for NaN.
         if left.type in ("member_expression", "call_expression") and _spelling(left) == _spelling(right):
             yield RemarkKind.SELF_COMPARISON, test
-    elif _names_method(test, _METHODS):
+    elif _names_method(test, _METHODS) or (test.type == "member_expression" and text_of(test) in steps):
         yield RemarkKind.UNCALLED_METHOD, test
 
 

@@ -1,0 +1,180 @@
+"""The edges of each lint check. Its plain case is the example in its docstring."""
+
+import pytest
+
+from knockon.checks.lint import run_lint
+from tests.support import build
+
+TABLES = [
+    *build.table(
+        "u_order",
+        u_total="integer",
+        u_rush="boolean",
+        u_note="string",
+        u_status={"choices": {"open": "Open", "done": "Finished"}},
+        u_buyer="-> u_customer",
+    ),
+    *build.table("u_rush_order", "u_order", u_courier="string", u_status={"choices": {"flown": "Flown"}}),
+    *build.table("u_customer", u_tier="string"),
+    *build.table("u_case", "task"),
+]
+UNRELATED_NOTES = ("note before-rule-side-write", "note unbounded-query")
+OPEN = "var gr = new GlideRecord('u_customer');"
+FILTER = "gr.addQuery('u_tier', 'gold');"
+
+
+def found(script, *others, table="u_order", **declared):
+    """The findings, each as `severity code table.field`."""
+    findings = run_lint(build.program(TABLES, build.rule("Rule", table, script, **declared), *others))
+    lines = (f"{each.severity} {each.code} {each.table}.{each.field}".rstrip(".") for each in findings)
+    return [line for line in lines if not line.startswith(UNRELATED_NOTES)]
+
+
+def cases(*rows):
+    """Each is a script, then how its rule is declared, then the findings."""
+    split = [(row[0], *((row[1], row[2:]) if row[1:] and isinstance(row[1], dict) else ({}, row[1:]))) for row in rows]
+    return pytest.mark.parametrize(("script", "declared", "expected"), split)
+
+
+AFTER, ASYNC = {"when": "after"}, {"when": "async"}
+
+
+@cases(
+    (f"{OPEN} var same = gr; same.addQuery('u_tier', 'gold'); gr.deleteMultiple();",),
+    (f"{OPEN} function narrow(rows) {{ rows.addNullQuery('u_tier'); }} narrow(gr); gr.deleteMultiple();",),
+    (f"{OPEN} new Elsewhere().narrow(gr); gr.deleteMultiple();",),
+    (f"{OPEN} gr.addEncodedQuery(gs.getProperty('old')); gr.deleteMultiple();",),
+    (f"{OPEN} if (current.u_rush) {FILTER} else return; gr.deleteMultiple();",),
+    (f"{OPEN} if (current.u_rush) {FILTER} gr.deleteMultiple();", "warning unfiltered-bulk-write u_customer"),
+    (
+        f"{OPEN} {FILTER} gr = new GlideRecord('u_customer'); gr.deleteMultiple();",
+        "error unfiltered-bulk-write u_customer",
+    ),
+    (f"{OPEN} gr.setValue('u_tier', 'x'); gr.updateMultiple();", "error unfiltered-bulk-write u_customer"),
+    (
+        f"{OPEN} gr.addQuery('u_teir', 'x'); gr.deleteMultiple();",
+        "error unfiltered-bulk-write u_customer",
+        "warning unknown-field u_customer.u_teir",
+    ),
+    (f"{OPEN} gr.query(); while (gr.next()) gr.deleteRecord();", "warning unfiltered-bulk-write u_customer"),
+    (f"{OPEN} gr.query(); while (gr.next()) if (gr.u_tier == 'x') gr.deleteRecord();",),
+    (f"{OPEN} {FILTER} gr.query(); gr.addNotNullQuery('u_tier'); gr.query(); gr.next();",),
+    (f"{OPEN} {FILTER} gr.query(); gr.orderBy('u_tier'); gr.next();", "warning filter-after-query u_customer"),
+    (f"{OPEN} {FILTER} if (current.u_rush) gr.query(); if (gr.next()) gs.info('x');",),
+    (f"{OPEN} {FILTER} current.u_total = gr.getRowCount();", "error read-without-query u_customer"),
+    (f"{OPEN} {FILTER} gr.query(); gr.u_tier = 'x'; gr.update();", "error read-without-next u_customer"),
+    (f"{OPEN} {FILTER} gr.query(); if (!gr.hasNext()) {{ gr.u_tier = 'gold'; gr.insert(); }}",),
+    (f"{OPEN} var ok = gr.get(current.u_buyer); if (!ok) return; gr.u_tier = 'x'; gr.update();",),
+    (f"{OPEN} gr.get(current.u_buyer); gr.u_tier = 'x'; gr.update();", {"filter": "u_buyerISNOTEMPTY"}),
+    ("var gr = current.u_buyer.getRefRecord(); gr.u_tier = 'x'; gr.update();", "note unchecked-lookup u_customer"),
+    ("var gr = current.u_buyer.getRefRecord(); if (gr.isValidRecord()) { gr.u_tier = 'x'; gr.update(); }",),
+)
+def test_the_life_of_a_query(script, declared, expected):
+    assert found(script, **declared) == list(expected)
+
+
+@cases(
+    ("var record = current; record.update();", "warning recursive-update u_order"),
+    ("current.update();", {"on": "insert"}, "error recursive-update u_order"),
+    (
+        "if (current.operation() == 'update') current.update();",
+        {"on": "insert update"},
+        "warning recursive-update u_order",
+    ),
+    ("current.setWorkflow(false); current.update(); current.setWorkflow(true);", AFTER),
+    (
+        "current.setWorkflow(false); current.setWorkflow(true); current.update();",
+        AFTER,
+        "warning recursive-update u_order",
+    ),
+    ("current.u_note = 'x'; current.update();", ASYNC, "warning recursive-update u_order"),
+    ("current.u_note = 'x'; current.update();", ASYNC | {"on": "insert"}),
+    ("// current.update();\ncurrent.u_note = 'x';", AFTER, "warning lost-write u_order.u_note"),
+    ("", AFTER | {"set": "u_note=x"}, "warning lost-write u_order.u_note"),
+    ("current.setWorkflow(false); current.update(); current.u_note = 'x';", AFTER, "warning lost-write u_order.u_note"),
+    ("current.u_note = 'x'; new Elsewhere().save(current);", AFTER),
+    ("current.u_note = 'x';", {"on": "delete"}, "warning lost-write u_order.u_note"),
+    ("current.u_note = 'x';", {"when": "display"}),
+    (f"{OPEN} if (gr.get(current.u_buyer)) gr.u_tier = 'x';", "warning lost-write u_customer.u_tier"),
+    (f"{OPEN} if (gr.get(current.u_buyer)) {{ gr.u_tier = 'x'; if (current.u_rush) gr.update(); }}",),
+    ("current.u_note = 'a'; if (current.u_rush) current.u_note = 'b';",),
+    ("current.u_note = 'a'; current.u_note += 'b';",),
+    ("current.u_note = '';", {"set": "u_note="}),
+    ("current.setAbortAction(true);", ASYNC, "warning ineffective-abort u_order"),
+    ("current.setAbortAction(false);", AFTER),
+    ("gs.info(previous.u_note);", ASYNC, "error previous-in-async u_order"),
+    ("gs.info(current.u_note);", ASYNC | {"condition": "current.u_note != previous.u_note"}),
+    ("", {"abort": True, "filter": "u_total<0"}),
+)
+def test_saves_and_their_timing(script, declared, expected):
+    assert found(script, **declared) == list(expected)
+
+
+def test_a_write_is_not_lost_when_a_later_rule_saves_it():
+    def saver(order):
+        return build.rule("Save", "u_order", "current.setWorkflow(false); current.update();", when="after", order=order)
+
+    assert found("current.u_note = 'x';", saver(200), when="after") == []
+    assert found("current.u_note = 'x';", saver(50), when="after") == ["warning lost-write u_order.u_note"]
+
+
+@cases(
+    ("gs.info(current.u_buyer.u_teir);", "warning unknown-field u_customer.u_teir"),
+    (
+        "",
+        {"filter": "u_totl>1", "set": "u_nte=x"},
+        "warning unknown-field u_order.u_totl",
+        "warning unknown-field u_order.u_nte",
+    ),
+    ("gs.info(current.u_courier + current.sys_created_on);",),
+    ("current.u_unheard_of = 1;", {"table": "u_case"}),
+    ("current.u_status = 'Finished';", "warning unknown-choice u_order.u_status"),
+    ("current.u_status = '';", {"filter": "u_statusINopen,done"}),
+    ("current.state = 99;", {"table": "incident"}),
+    ("current.u_total = 'many';", "warning wrong-value-type u_order.u_total"),
+    ("if (current.u_buyer == 'Acme') gs.info('x');", "warning wrong-value-type u_order.u_buyer"),
+    ("var note = current.u_note; if (note !== 'x') gs.info('x');", "error strict-field-comparison u_order.u_note"),
+    ("switch (current.u_note) { case 'x': gs.info('x'); }", "error strict-field-comparison u_order.u_note"),
+    ("if (current.u_note + '' === 'x' || current.u_note.toString() === 'y') gs.info('x');",),
+    ("var rush = current.getValue('u_rush'); if (rush == '1' || rush == 'true') gs.info('x');",),
+    ("if (current.getValue('u_rush')) gs.info('x');", "error boolean-as-text u_order.u_rush"),
+    ("if (current.getValue('u_note') == 'true' || current.u_rush == 'true') gs.info('x');",),
+    (f"{OPEN} gr.addEncodedQuery('u_tierVALCHANGES'); gr.query();", "warning invalid-filter u_customer.u_tier"),
+)
+def test_fields_and_their_values(script, declared, expected):
+    assert sorted(found(script, **declared)) == sorted(expected)
+
+
+@pytest.mark.parametrize(
+    ("script", "is_broken"),
+    [
+        ("if (current.u_note == 'a' || 'b') gs.info('x');", True),
+        ("if (current.u_note != 'a' || current.u_note != 'b') gs.info('x');", True),
+        ("if (current.u_note != 'a' && current.u_note != 'b') gs.info('x');", False),
+        ("gs.info(current.u_note || 'none');", False),
+        ("if (current.u_note != current.u_note) gs.info('x');", True),
+        ("if (current.u_rush) gs.info('a'); else if (current.u_rush) gs.info('b');", True),
+        ("current.u_note == 'x';", True),
+        ("if (current.u_note.changes) gs.info('x');", True),
+        ("if (current.u_note.changes && current.u_note.changes()) gs.info('x');", False),
+        (f"{OPEN} gr.get(current.u_buyer); if (gr.next) gs.info('x');", True),
+        ("var page = JSON.parse(current.u_note); if (page.next) gs.info('x');", False),
+        ("return; gs.info('x');", True),
+    ],
+)
+def test_slips_in_tests(script, is_broken):
+    assert ("warning broken-logic u_order" in found(script)) == is_broken
+
+
+def test_a_condition_may_be_a_bare_comparison():
+    assert found("gs.info('x');", condition="current.u_note == 'x'") == []
+
+
+def test_a_function_that_nothing_calls():
+    def codes(**fields):
+        rule = build.rule("Rule", "u_order", **fields)
+        rule.fields["script"] = "function onBefore(current) { current.u_note = 'x'; }"
+        return [finding.code for finding in run_lint(build.program(rule))]
+
+    assert codes() == ["script-never-runs"]
+    assert codes(execute_function=True) == []
