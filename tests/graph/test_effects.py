@@ -145,6 +145,19 @@ def test_a_loop_carries_its_end_round_to_its_start():
     assert (save.runs_rules, save.fields) == (True, {"u_tier"})
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "var again = false; while (buyer.next()) { if (again) buyer.update(); if (buyer.u_points) again = true; }",
+        "while (buyer.next()) { if (again) buyer.update(); if (buyer.u_points) var again = true; }",
+        "var once = current.u_paid == true; while (buyer.next()) { if (!once) buyer.update(); }",
+    ],
+)
+def test_a_variable_lasts_into_the_next_pass_of_a_loop(script):
+    (save,) = accesses(BUYER + "buyer.u_tier = 'a'; buyer.query();" + script).saves
+    assert save.fields == {"u_tier"}
+
+
 def test_an_update_of_a_row_that_may_be_missing_may_insert():
     saves = accesses(BUYER + "buyer.get('x'); buyer.update();").saves
     assert [(save.operation, save.fallback) for save in saves] == [(Operation.UPDATE, False), (Operation.INSERT, True)]

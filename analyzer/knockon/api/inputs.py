@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from knockon.api.loading import Paths, path_list
-from knockon.frontend.actions import read_actions
+from knockon.frontend.actions import read_actions, read_steps
 from knockon.frontend.invariants import read_invariants
 from knockon.ir.actions import Action, State
 from knockon.ir.formulas import Invariant
@@ -14,9 +14,17 @@ from knockon.readers.state import read_state
 Actions: TypeAlias = str | Iterable[str]
 
 
+def _arguments(actions: Actions) -> list[str]:
+    return [actions] if isinstance(actions, str) else list(actions)
+
+
+def steps_of(program: Program, actions: Actions) -> list[list[Action]]:
+    """Each is an action's text, or @FILE. A step has several actions where a tool call makes several saves."""
+    return read_steps(_arguments(actions), program)
+
+
 def actions_of(program: Program, actions: Actions) -> list[Action]:
-    """Each is an action's text, or @FILE."""
-    return read_actions([actions] if isinstance(actions, str) else list(actions), program)
+    return read_actions(_arguments(actions), program)
 
 
 def state_of(program: Program, state: Paths) -> State | None:

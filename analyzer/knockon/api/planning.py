@@ -1,6 +1,6 @@
 """A safe order for some actions."""
 
-from knockon.api.inputs import Actions, actions_of, invariants_of, state_of
+from knockon.api.inputs import Actions, invariants_of, state_of, steps_of
 from knockon.api.loading import Paths, require_automation
 from knockon.errors import InputError
 from knockon.ir.program import Program
@@ -14,4 +14,4 @@ def plan(program: Program, actions: Actions, *, state: Paths, invariants: Paths 
     start = state_of(program, state)
     if start is None:
         raise InputError("A plan needs the starting records. Name a file that holds them.")
-    return search(program, actions_of(program, actions), start, invariants_of(program, invariants))
+    return search(program, steps_of(program, actions), start, invariants_of(program, invariants))

@@ -4,9 +4,10 @@ One forward pass that joins paths where they meet, and repeats a loop's body unt
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from knockon.graph.knowledge import UNASSIGNED, Knowledge, join
+from knockon.graph.lifetimes import Lifetimes
 from knockon.graph.meanings import (
     NOWHERE,
     Location,
@@ -23,6 +24,7 @@ from knockon.ir import statements as st
 from knockon.ir.queries import Operator, Query
 from knockon.ir.rules import Code
 from knockon.ir.schema import Column, FieldType
+from knockon.ir.source import Span
 
 # What saves need settles in two passes; more only carry inputs along chains of variables.
 MAX_LOOP_PASSES = 6
@@ -56,14 +58,21 @@ class Dataflow:
         self._column_at = column_at
         self._exits: dict[str, Knowledge | None] = {}
         self._repeats: dict[int, Knowledge | None] = {}
-        if tested := self._run(code.test, Knowledge()):
-            self._run(code.body, _assume(tested, id(code), self._meaning(code.fires, tested), True))
+        whole = (*code.test, st.If(code.fires, code.body, (), Span()))
+        self._lifetimes = Lifetimes(whole)
+        self._run(whole, Knowledge())
 
     def _run(self, body: st.Body, known: Knowledge | None) -> Knowledge | None:
         for statement in body:
             if known is None:
                 break
             known = self._execute(statement, known)
+            if known and isinstance(statement, st.If | st.Block | st.Loop):
+                known.values = {
+                    key: value
+                    for key, value in known.values.items()
+                    if not isinstance(key, str) or self._lifetimes.outlives(key, statement)
+                }
         return known
 
     def _execute(self, statement: st.Statement, known: Knowledge) -> Knowledge | None:
@@ -73,11 +82,13 @@ class Dataflow:
                 taken = self._run(then, _assume(known.copy(), id(statement), meaning, True))
                 return join(taken, self._run(otherwise, _assume(known, id(statement), meaning, False)))
             case st.Block(label, body):
+                self._exits[label] = None
                 return join(self._run(body, known), self._exits.pop(label, None))
             case st.Loop():
                 return self._loop(statement, known)
             case st.Leave(label):
-                self._exits[label] = join(self._exits.get(label), known)
+                if label in self._exits:
+                    self._exits[label] = join(self._exits[label], known)
                 return None
             case st.Assign(variable, value):
                 known.values[variable] = self._meaning(value, known)
@@ -96,6 +107,7 @@ class Dataflow:
 
     def _loop(self, loop: st.Loop, entry: Knowledge) -> Knowledge | None:
         # Starting from what an earlier visit found keeps nested loops from costing a power of their depth.
+        self._exits[loop.label] = None
         head = join(entry, self._repeats.get(id(loop))) or entry
         for _ in range(MAX_LOOP_PASSES):
             repeat = self._repeats[id(loop)] = self._run(loop.body, head.copy())
@@ -186,7 +198,7 @@ class Dataflow:
             case ex.About(record, ex.Fact.IS_VALID):
                 return _on_row(record)
             case ex.About(record, ex.Fact.HAS_NEXT):
-                return replace(_on_row(record), if_true=frozenset({(record, _NEXT_ROW)}))
+                return _on_row(record)._replace(if_true=frozenset({(record, _NEXT_ROW)}))
             case ex.About(record):
                 return Meaning(frozenset({(record, ())}))
             case ex.Aggregate(record, _, name):
@@ -209,7 +221,7 @@ class Dataflow:
         field = self._field(read.record, read.path, known)
         if read.form is ex.Form.CHANGED:
             return Meaning(frozenset({(ex.PREVIOUS, read.path)} if read.record == ex.CURRENT else ()))
-        return replace(field, if_true=field.subject) if field.two_valued and read.form is ex.Form.ELEMENT else field
+        return field._replace(if_true=field.subject) if field.two_valued and read.form is ex.Form.ELEMENT else field
 
     def _field(self, record: str, path: tuple[str, ...], known: Knowledge) -> Meaning:
         if not path:

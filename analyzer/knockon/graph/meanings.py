@@ -1,9 +1,8 @@
 """What an expression says about fields: which it is computed from, and which it pins to particular values."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
 from functools import reduce
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from knockon.ir.expressions import UNDEFINED, Const, Op
 from knockon.ir.queries import Operator, Query, Term
@@ -37,8 +36,7 @@ _COMPARISONS: dict[Op, Callable[[float, float], bool]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Meaning:
+class Meaning(NamedTuple):
     inputs: Locations = NOWHERE
     if_true: Pins = NOWHERE
     if_false: Pins = NOWHERE
@@ -57,7 +55,9 @@ class Meaning:
 
     def given(self, known: Pins) -> "Meaning":
         """This value, on a path where `known` holds as well."""
-        return replace(self, if_true=both(self.if_true, known), if_false=both(self.if_false, known))
+        if known == NOWHERE:
+            return self
+        return self._replace(if_true=both(self.if_true, known), if_false=both(self.if_false, known))
 
 
 def both(first: Pins, second: Pins) -> Pins:
@@ -99,9 +99,9 @@ def applied(op: Op, operands: list[Meaning]) -> Meaning:
         case Op.NOT:
             return first.negated()
         case Op.AND:
-            return reduce(lambda a, b: one_of(replace(a, if_true=None), b.given(a.if_true), NOWHERE), operands)
+            return reduce(lambda a, b: one_of(a._replace(if_true=None), b.given(a.if_true), NOWHERE), operands)
         case Op.OR:
-            return reduce(lambda a, b: one_of(replace(a, if_false=None), b.given(a.if_false), NOWHERE), operands)
+            return reduce(lambda a, b: one_of(a._replace(if_false=None), b.given(a.if_false), NOWHERE), operands)
         case Op.CHOOSE:
             return one_of(operands[1].given(first.if_true), operands[2].given(first.if_false), inputs)
         case Op.NIL | Op.STARTS_WITH | Op.ENDS_WITH:
