@@ -98,8 +98,8 @@ class _Step:
             self._changes[change.firing].append(change)
         for index, firing in enumerate(outcome.fired):
             self._children[firing.cause].append(index)
-        for index, remark in self._all_remarks():
-            self._remarks[index].append(remark)
+        for author, remark in self._all_remarks():
+            self._remarks[author].append(remark)
 
     def lines(self) -> list[str]:
         outcome = self._outcome

@@ -21,14 +21,20 @@ def fill_defaults(step: Step, record: OpenRecord) -> None:
     for column in step.layouts.special(table):
         if column.default and column.name not in record.values:
             step.write(record, column.name, column.default, by_schema=True)
-    if prefix := step.schema.number_prefix(table):
-        field = (
-            "u_number" if step.schema.find(table, "u_number") and not step.schema.find(table, "number") else "number"
-        )
-        if field not in record.values:
-            numbers = (f"{prefix}{number:07}" for number in count(_FIRST_NUMBER + step.store.size(table)))
-            free = next(number for number in numbers if not step.store.select(table, field, [number]))
-            step.write(record, field, free, by_schema=True)
+    if _number_field(step, table) not in record.values and (number := next_number(step, table)):
+        step.write(record, _number_field(step, table), number, by_schema=True)
+
+
+def _number_field(step: Step, table: str) -> str:
+    return "u_number" if step.schema.find(table, "u_number") and not step.schema.find(table, "number") else "number"
+
+
+def next_number(step: Step, table: str) -> str:
+    """One that no row has, or nothing for a table that is not numbered. The instance's counter is not exported."""
+    if not (prefix := step.schema.number_prefix(table)):
+        return ""
+    numbers = (f"{prefix}{number:07}" for number in count(_FIRST_NUMBER + step.store.size(table)))
+    return next(number for number in numbers if not step.store.select(table, _number_field(step, table), [number]))
 
 
 def stamp_created(step: Step, record: OpenRecord) -> None:

@@ -8,6 +8,7 @@ from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.program import Program
 from knockon.ir.rules import Include
 from knockon.ir.source import GapKind, Script
+from knockon.servicenow import api
 from knockon.servicenow.order import Schedule
 from knockon.simulator.jobs import Jobs
 from knockon.simulator.record_calls import RecordCalls
@@ -17,6 +18,11 @@ from knockon.simulator.step import Step
 from knockon.simulator.turns import Turns
 
 _FUNCTION_NAME = re.compile(r"^\s*function\s+([\w$]+)", re.MULTILINE)
+_REASONS = {
+    GapKind.MISSING_INCLUDE: "uses {}, which is not in the export",
+    GapKind.UNREADABLE_SCRIPT: "uses {}, whose script cannot be read",
+    GapKind.UNKNOWN_CALL: "uses {}, which is not simulated",
+}
 
 
 class Library:
@@ -95,6 +101,9 @@ class Host:
         number = self._sandbox.compile(include.script)
         return None if isinstance(number, Result) else number, include.scope
 
+    def call_is_platform(self, name: str) -> bool:
+        return api.is_platform(name) or name.startswith("sn_")
+
     def call_is_scope(self, name: str) -> bool:
         return name in self._library.scopes
 
@@ -104,22 +113,23 @@ class Host:
 
     def call_unmodelled(self, name: str, kind: str) -> None:
         """A name that nothing defines was used, or something reached from it was called."""
-        declared = self._step.program.settings.calls
-        if name in declared and not declared[name]:
-            return
-        if name not in declared and any(call.startswith(f"{name}.") for call in declared):
-            return
-        reasons = {
-            GapKind.MISSING_INCLUDE: f"uses {name}, which is not in the export",
-            GapKind.UNREADABLE_SCRIPT: f"uses {name}, whose script cannot be read",
-            GapKind.UNKNOWN_CALL: f"uses {name}, which is not simulated",
-        }
-        self._step.gap(GapKind(kind), reasons[GapKind(kind)], name)
+        step, declared = self._step, self._step.program.settings.calls
+        gap = step.gap_here(GapKind(kind), _REASONS[GapKind(kind)].format(name), name)
+        if name in declared:
+            is_harmless = not declared[name]
+        else:
+            is_on_the_way = api.is_global(name) or any(call.startswith(f"{name}.") for call in declared)
+            is_harmless = (is_on_the_way and name not in api.EVALUATORS) or api.is_read_only(name)
+        if is_harmless:
+            step.frame.unexplained = gap
+        else:
+            step.ledger.add_gap(gap)
 
     def call_gap(self, reason: str) -> None:
         self._step.gap(GapKind.UNSUPPORTED, reason)
 
     def call_guess(self) -> None:
+        self._step.explain_unknown()
         if not self._step.frame.doubtful:
             self._step.doubt(GapKind.UNSUPPORTED, "branches on a value that is not known")
 

@@ -29,7 +29,8 @@ _FUNCTIONS = frozenset(
     ]
 )
 _MEMBERS = ("member_expression", "subscript_expression")
-_UNMARKED = ("comment", "html_comment", "hash_bang_line", "function_declaration", "empty_statement")
+_COMMENTS = ("comment", "html_comment", "hash_bang_line")
+_UNMARKED = (*_COMMENTS, "function_declaration", "empty_statement")
 _LEAVES = frozenset(["identifier", "property_identifier", "string", "number", "regex", "comment"])
 
 
@@ -43,7 +44,6 @@ class Instrumented:
     code: str
     # Top-level names, which are shared with other scripts (P24).
     variables: tuple[str, ...]
-    functions: tuple[str, ...]
     constants: tuple[str, ...]
     # The names whose members it assigns, as `String` in `String.prototype.trim = ...`.
     patched: frozenset[str]
@@ -73,8 +73,8 @@ class _Rewriter:
         self._keeps_value = keeps_value
         self._variables: list[str] = []
         self._patched: set[str] = set()
-        # The end of the outermost function that is being rewritten.
-        self._function_end = 0
+        # The bytes of the outermost function that is being rewritten.
+        self._function = range(0)
 
     def rewrite(self, root: Node) -> Instrumented:
         output: list[bytes] = []
@@ -87,26 +87,37 @@ class _Rewriter:
             else:
                 output.append(piece.encode() if isinstance(piece, str) else piece)
         top = root.named_children
-        functions = [name for node in top if node.type.endswith("function_declaration") for name in self._names([node])]
         constants = [
             *self._names([node for node in top if node.type == "class_declaration"]),
             *(name for node in top if node.type == "lexical_declaration" for name in self._names(node.named_children)),
         ]
         code = b"".join(output).decode()
-        return Instrumented(code, tuple(self._variables), tuple(functions), tuple(constants), frozenset(self._patched))
+        return Instrumented(code, tuple(self._variables), tuple(constants), frozenset(self._patched))
 
     def _pieces(self, node: Node) -> Sequence[_Piece]:
         kind = node.type
         if kind in _LEAVES or not node.child_count:
-            return [self._bytes(node)]
-        is_top_level = node.start_byte >= self._function_end
+            text = self._bytes(node)
+            return [" $k.evaluate" if text == b"eval" and kind == "identifier" and not _is_callee(node) else text]
+        if kind == "program":
+            return list(self._program(node))
+        is_top_level = node.start_byte not in self._function
         if kind in _FUNCTIONS and is_top_level:
-            self._function_end = node.end_byte
+            self._function = range(node.start_byte, node.end_byte)
         elif kind == "variable_declaration" and is_top_level:
             self._variables += self._names(node.named_children)
         elif kind == "expression_statement" and is_top_level and self._keeps_value:
             return ["$value=(", node.named_children[0], ");"]
         return self._operation(node) or list(self._wrapped(node, self._wraps(node)))
+
+    def _program(self, node: Node) -> Iterator[_Piece]:
+        """Functions go first, as variables: a declaration would stay inside the block that the script is run in."""
+        statements = [child for child in node.named_children if child.type not in _COMMENTS]
+        for statement in sorted(statements, key=lambda each: not each.type.endswith("function_declaration")):
+            if statement.type.endswith("function_declaration"):
+                yield from ("var ", _child(statement, "name"), "=", statement, ";")
+            else:
+                yield from (f"$k.at({self._site(statement)});", statement, "\n;")
 
     def _operation(self, node: Node) -> list[_Piece]:
         """An operator as a call, or nothing for a node that stays as it is."""
@@ -114,8 +125,11 @@ class _Rewriter:
             return []
         sign = _child(node, "operator").type
         if node.type == "unary_expression":
+            argument = _child(node, "argument")
+            if sign == "typeof" and argument.type == "identifier":
+                return [" $k.typeOfName(()=>", argument, ")"]
             helper = {"!": "not", "typeof": "typeOf", "-": "negate", "+": "toNumber"}.get(sign)
-            return [f" $k.{helper}(", _child(node, "argument"), ")"] if helper else []
+            return [f" $k.{helper}(", argument, ")"] if helper else []
         left, right = _child(node, "left"), _child(node, "right")
         if sign == "&&":
             return [" ($k.test($k.held=", left, ")?", right, ":$k.held)"]
@@ -131,7 +145,7 @@ class _Rewriter:
     def _wraps(self, node: Node) -> _Wraps:
         """The text to put around each of a node's children."""
         kind, site, wraps = node.type, self._site(node), _Wraps()
-        if kind in ("program", "statement_block", "switch_case", "switch_default"):
+        if kind in ("statement_block", "switch_case", "switch_default"):
             statements = node.children_by_field_name("body") if kind.startswith("switch") else node.named_children
             for statement in statements:
                 if statement.type not in _UNMARKED and not self._bytes(statement)[1:].startswith(b"use strict"):
@@ -203,6 +217,10 @@ class _Rewriter:
 
     def _bytes(self, node: Node) -> bytes:
         return self._source[node.start_byte : node.end_byte]
+
+
+def _is_callee(node: Node) -> bool:
+    return node.next_named_sibling is not None and node.next_named_sibling.type == "arguments"
 
 
 def _child(node: Node, field: str) -> Node:

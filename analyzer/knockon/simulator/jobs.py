@@ -12,9 +12,11 @@ from knockon.simulator.turns import Turns
 
 # P114
 MAX_FLOW_RUNS = 3
-# Jobs that multiply would take for ever to reach the depth limit, so few may run after the first waves.
-EARLY_WAVES = 8
-MAX_LATE_JOBS = 300
+# Jobs that multiply would take for ever to reach the depth limit. So few may run whose own chain has already run
+# their rule this often, on any record or on theirs.
+REPEATS = 6
+REPEATS_ON_A_RECORD = 3
+MAX_REPEATING_JOBS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,19 +62,22 @@ class Jobs:
             self._queue.append(_Job(frame, firing, first, _snapshot(record), script_actions))
 
     def run(self, begin_transaction: Callable[[], None]) -> None:
-        waves = late_jobs = 0
+        repeating = 0
         while self._queue:
             self._step.assume("P13")
             wave, self._queue = sorted(self._queue, key=lambda job: tie_key(job.rule, self._step.order)), []
             self._turns.in_order(tuple(dict.fromkeys(job.rule for job in wave)))
-            waves += 1
-            late_jobs += len(wave) * (waves > EARLY_WAVES)
-            if late_jobs > MAX_LATE_JOBS:
-                self._step.frame = wave[0].frame
-                raise Runaway("is among jobs that keep queueing more jobs, so the cascade was stopped")
             for job in wave:
+                repeating += self._is_repeating(job.firing)
+                if repeating > MAX_REPEATING_JOBS:
+                    self._step.frame = job.frame
+                    raise Runaway("is among jobs that keep queueing more jobs, so the cascade was stopped")
                 begin_transaction()
                 self._run(job)
+
+    def _is_repeating(self, firing: Firing) -> bool:
+        records = [each.sys_id for each in self._step.ledger.chain(firing.cause) if each.rule == firing.rule]
+        return len(records) >= REPEATS or records.count(firing.sys_id) >= REPEATS_ON_A_RECORD
 
     def _run(self, job: _Job) -> None:
         found = self._step.store.get(job.record.table, job.record.sys_id)

@@ -1,11 +1,13 @@
 """Whether a record meets an encoded query: as a rule's filter (P18, P76), or in the database (P75)."""
 
 import operator
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+from knockon.frontend.encoded_query import parse_query
 from knockon.ir.actions import Row
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.queries import CHANGE_OPERATORS, FIELD_OPERATORS, Operator, Query, Term
@@ -40,6 +42,7 @@ _RELATIVE = {
     Operator.RELATIVE_AT_LEAST: operator.ge,
     Operator.RELATIVE_AT_MOST: operator.le,
 }
+_RELATED = re.compile(r"(\w+)\.(\w+),(<=|>=|<|>|=)(\d{1,9})(?:\^(.*))?", re.DOTALL)
 _SECONDS_IN = {"minute": 60, "hour": 3600, "day": SECONDS_A_DAY, "dayofweek": SECONDS_A_DAY, "week": 7 * SECONDS_A_DAY}
 
 
@@ -100,8 +103,12 @@ class Matcher:
         test, wanted = term.operator, term.value
         if test is Operator.ANYTHING:
             return True
+        if test is Operator.RELATED:
+            return self._related(term, read(("sys_id",)).value)
         if not term.path:
             return self._undecided(term)
+        if test in (Operator.MORE_THAN, Operator.LESS_THAN):
+            return self._apart(term, read)
         field = read(term.path)
         kind, value = field.column.type, field.value
         if test in FIELD_OPERATORS:
@@ -160,6 +167,29 @@ class Matcher:
                 seconds = seconds_of(value)
                 return seconds is not None and bool(_RELATIVE[test](seconds, self._step.seconds + offset))
         return None
+
+    def _apart(self, term: Term[str], read: Callable[[tuple[str, ...]], Field]) -> bool:
+        """`due MORETHAN opened@day@after@3`. Less than three days after is still after."""
+        match term.value.split("@"):
+            case [other, unit, "before" | "after" as side, count] if unit in _SECONDS_IN and count.isdecimal():
+                texts = [read(path).value for path in (term.path, tuple(other.split(".")))]
+                own, others = map(seconds_of, texts)
+                if own is None or others is None:
+                    return UNKNOWN in "".join(texts) and self._undecided(term)
+                distance, bound = own - others if side == "after" else others - own, _SECONDS_IN[unit] * int(count)
+                return distance > bound if term.operator is Operator.MORE_THAN else 0 < distance < bound
+        return self._undecided(term)
+
+    def _related(self, term: Term[str], sys_id: str) -> bool:
+        """A test on the number of rows that refer to this one (P74)."""
+        parts = _RELATED.fullmatch(term.value)
+        if not parts or SCRIPT_PREFIX in term.value:
+            return self._undecided(term)
+        table, field, sign, bound, conditions = parts.groups("")
+        self._step.require(table)
+        query, rows = parse_query(conditions), self._step.store.select(table, field, [sys_id])
+        count = sum(self.query_holds(query, found.table, found.row) for found in rows)
+        return bool(_ORDERINGS.get(Operator(sign), operator.eq)(count, int(bound)))
 
     def _undecided(self, term: Term[str]) -> bool:
         self._step.doubt(GapKind.BAD_QUERY, f"has the condition {term_text(term)}, which is not simulated")

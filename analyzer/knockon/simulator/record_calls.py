@@ -235,7 +235,7 @@ class RecordCalls:
         if function in ("MIN", "MAX"):
             return (min if function == "MIN" else max)(values, key=lambda value: sort_key(fields[0].column.type, value))
         if function in ("SUM", "AVG"):
-            total = sum((number_of(value) or 0 for value in values), Fraction())
+            total = Fraction(sum(number_of(value) or 0 for value in values))
             return number_text(total if function == "SUM" else total / len(values))
         self._step.gap(GapKind.UNSUPPORTED, f"asks for the aggregate {function}, which is not simulated")
         return UNKNOWN
@@ -247,6 +247,9 @@ class RecordCalls:
         record.hold(record.opened, {})
         if with_defaults:
             dictionary.fill_defaults(self._step, record)
+
+    def call_next_number(self, handle: int) -> str:
+        return dictionary.next_number(self._step, self._records[handle].table)
 
     def call_set_id(self, handle: int, sys_id: str) -> None:
         self._records[handle].values["sys_id"] = sys_id

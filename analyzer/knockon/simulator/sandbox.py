@@ -112,7 +112,7 @@ class Sandbox:
             except ScriptSyntaxError as error:
                 self._compiled[key] = Result("syntax", "", first_site + error.row)
             else:
-                problem = self._call("define", number, done.code, done.variables, done.functions, done.constants)
+                problem = self._call("define", number, done.code, done.variables, done.constants)
                 self._compiled[key] = Result("syntax", problem, first_site) if problem else number
                 self.is_spoiled |= number > _MAX_SCRIPTS or not self._builtins.isdisjoint(done.patched)
         return self._compiled[key]

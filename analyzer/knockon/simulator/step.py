@@ -35,6 +35,8 @@ class Frame:
     span: Span | None = None
     # It has branched on something unknown, so nothing that it goes on to do is exact.
     doubtful: bool = False
+    # Its latest call that changes no record but is not simulated. That is a gap only once an unknown is used.
+    unexplained: Gap | None = None
 
 
 class Field(NamedTuple):
@@ -80,10 +82,17 @@ class Step:
         self._seed = seed
         self._drawn: Counter[str] = Counter()
 
-    def gap(self, kind: GapKind, reason: str, call: str = "") -> None:
+    def gap_here(self, kind: GapKind, reason: str, call: str = "") -> Gap:
         rule = self.frame.rule
         span = self.frame.span or (rule.span if rule else Span())
-        self.ledger.add_gap(Gap(kind, reason, span, rule.ref if rule else None, call))
+        return Gap(kind, reason, span, rule.ref if rule else None, call)
+
+    def gap(self, kind: GapKind, reason: str) -> None:
+        self.ledger.add_gap(self.gap_here(kind, reason))
+
+    def explain_unknown(self) -> None:
+        if self.frame.unexplained:
+            self.ledger.add_gap(self.frame.unexplained)
 
     def doubt(self, kind: GapKind, reason: str) -> None:
         self.gap(kind, reason)
@@ -193,6 +202,8 @@ class Step:
         column = self.schema.column(record.table, name)
         if column.origin is Origin.INFERRED and self.schema.lacks(record.table, name):
             return
+        if UNKNOWN in text:
+            self.explain_unknown()
         write = self.write(record, name, text if UNKNOWN in text else stored(column.type, text))
         self.ledger.writes.append(write)
 

@@ -102,7 +102,12 @@ class Turns:
         """Flag the pending write, or unflag it (P45, P48). Ignored after the write (P51) or across scopes (P50)."""
         rule, table = self._step.frame.rule, self._step.schema.table(record.table)
         is_foreign = rule and rule.kind is RuleKind.BUSINESS_RULE and rule.scope not in ("global", table.scope)
-        if not (is_foreign and record.table in self._step.schema.tables) and not (record.save and record.save.written):
+        if (is_foreign and record.table in self._step.schema.tables) or (record.save and record.save.written):
+            return
+        if wanted and self._step.frame.doubtful:
+            # A refusal that rests on a guess would hide the whole cascade.
+            self._step.gap(GapKind.UNSUPPORTED, "may refuse the save, on something unknown; it is taken not to")
+        else:
             record.aborted, record.aborted_by = wanted, (record.aborted_by or rule) if wanted else None
 
     def _set_values(self, rule: Rule, current: OpenRecord) -> None:

@@ -82,5 +82,6 @@ helpers.instrument = (source) => {
   return code;
 };
 const refuseCode = () => unmodelled('Function');
+helpers.evaluate = () => unmodelled('eval');
 api.Function = new Proxy(Function, { apply: refuseCode, construct: refuseCode });
 Object.defineProperty(Function.prototype, 'constructor', { value: api.Function });

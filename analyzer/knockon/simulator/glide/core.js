@@ -45,6 +45,19 @@ function host(name, ...args) {
 
 function nothing() {}
 
+// An array that also answers as the Java list that the platform gives.
+function javaList(items) {
+  const methods = {
+    size: () => items.length,
+    get: (index) => items[index],
+    isEmpty: () => !items.length,
+    contains: (item) => items.includes(textOf(item)),
+    toArray: () => [...items],
+  };
+  for (const [name, value] of Object.entries(methods)) Object.defineProperty(items, name, { value });
+  return items;
+}
+
 // Methods that have no effect on any record.
 function ignoring(names) {
   return Object.fromEntries(names.split(' ').map((name) => [name, nothing]));

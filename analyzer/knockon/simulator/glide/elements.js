@@ -81,6 +81,9 @@ Object.assign(GlideElement.prototype, {
   nil() {
     return isNil(this);
   },
+  isNil() {
+    return isNil(this);
+  },
   hasValue() {
     return !isNil(this);
   },

@@ -42,6 +42,7 @@ utility('JSUtil', {
   isEmpty: strict((value) => isNil(value) || (!isScalar(value) && !elements.has(value) && !Object.keys(value).length)),
   toBoolean: strict((value) => (typeof value === 'number' ? value !== 0 : textOf(value) === 'true')),
   getBooleanValue: (record, field) => helpers['=='](record.getValue(field), '1'),
+  contains: strict((container, item) => indexIn(Object.values(container), item) >= 0),
   escapeText: escapeHTML,
 });
 
@@ -61,8 +62,9 @@ utility('GlideStringUtil', {
   nil: isNil,
   notNil: (value) => !isNil(value),
   escapeHTML,
-  isEligibleSysID: strict((text) => /^[0-9a-f]{32}$/.test(textOf(text))),
+  isEligibleSysID: strict((text) => isSysId(textOf(text))),
   escapeQueryTermSeparator: strict((text) => textOf(text).replaceAll('^', '^^')),
+  urlEncode: api.gs.urlEncode,
   base64Encode: api.gs.base64Encode,
   base64Decode: api.gs.base64Decode,
 });
@@ -79,10 +81,10 @@ function hierarchy(name) {
     const { chain, family } = host('table', textOf(table));
     return partial(name, {
       getName: () => chain[0],
-      getTables: () => chain,
-      getTableExtensions: () => family.slice(1),
-      getAllExtensions: () => family,
-      getHierarchy: () => [...chain, ...family.slice(1)],
+      getTables: () => javaList([...chain]),
+      getTableExtensions: () => javaList(family.slice(1)),
+      getAllExtensions: () => javaList([...family]),
+      getHierarchy: () => javaList([...chain, ...family.slice(1)]),
       getBase: () => chain[1] ?? chain[0],
       getRoot: () => chain.at(-1),
       getAbsoluteBase: () => chain.at(-1),
@@ -109,7 +111,8 @@ function outboundMessage(protocol) {
       execute: send,
       executeAsync: send,
     };
-    return new Proxy(modelled, { get: (target, key) => (key in target || typeof key === 'symbol' ? target[key] : () => unknown()) });
+    const member = (_, key) => (key in modelled || typeof key === 'symbol' ? modelled[key] : unknown());
+    return new Proxy(modelled, { get: member });
   };
 }
 api.sn_ws = partial('sn_ws', { RESTMessageV2: outboundMessage('REST'), SOAPMessageV2: outboundMessage('SOAP') });

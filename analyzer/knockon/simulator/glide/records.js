@@ -80,7 +80,7 @@ function GlideRecord(table) {
   return openRecord(table, GlideRecord);
 }
 
-Object.assign(GlideRecord.prototype, ignoring('setCategory setNoCount close setQueryReferences addFunction'), {
+Object.assign(GlideRecord.prototype, ignoring('setCategory setNoCount close setQueryReferences'), {
   addQuery(...args) {
     const handle = handles.get(this);
     if (args.length < 2) return conditionOf(handle, on(this, 'add_encoded', textOf(args[0])));

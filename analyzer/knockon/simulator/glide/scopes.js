@@ -30,6 +30,7 @@ function loadInclude(name, [number, scopeName]) {
   if (!home.loaded.has(number)) {
     home.loaded.add(number);
     const { site } = turn;
+    turn.isProbing = false;
     execute(number, home);
     turn.site = site;
   }
@@ -45,12 +46,24 @@ function resolve(scope, name, path = name) {
   if (include && !(name in api && include[1] === 'global')) return loadInclude(name, include);
   if (name in api) return api[name];
   if (host('is_scope', name)) {
-    return new Proxy({}, { get: (_, key) => (typeof key === 'string' ? resolve(scopeNamed(name), key, `${name}.${key}`) : undefined) });
+    const member = (_, key) => (typeof key === 'string' ? resolve(scopeNamed(name), key, `${name}.${key}`) : undefined);
+    return new Proxy({}, { get: member });
   }
-  const isPlatform = ['Glide', 'SNC', 'sn_', 'Packages'].some((prefix) => path.startsWith(prefix));
-  const isInclude = !isPlatform && (name[0] !== name[0].toLowerCase() || name.startsWith('x_'));
+  const isPlatform = host('is_platform', name);
+  const isInclude = !isPlatform && (name[0] !== name[0].toLowerCase() || name.startsWith('x_') || /_[A-Z]/.test(name));
+  if (turn.isProbing && !isPlatform && name[0] === name[0].toLowerCase()) return undefined;
   return unmodelled(path.replace('global.', ''), isInclude ? 'missing-include' : 'unknown-call');
 }
+
+// Scripts ask whether a variable exists to learn whether another rule has set it. If none has, that is no gap.
+helpers.typeOfName = (read) => {
+  turn.isProbing = true;
+  try {
+    return helpers.typeOf(read());
+  } finally {
+    turn.isProbing = false;
+  }
+};
 
 const scopeTraps = {
   has: (_, name) => name !== '$arguments',
@@ -74,7 +87,7 @@ function failureOf(error) {
   const message = isUnknown(error) ? UNKNOWN : textOf(error?.message ?? error);
   if (error === null || message === 'out of memory') return ['limit', 'it used too much memory'];
   if (error instanceof RangeError && message.includes('call stack')) return ['limit', 'its calls nest too deeply'];
-  if (error instanceof InternalError || message === 'invalid string length') return ['limit', `it met a limit: ${message}`];
+  if (error instanceof InternalError || message === 'invalid string length') return ['limit', message];
   return ['exception', error instanceof Error ? `${error.name}: ${message}` : message];
 }
 
@@ -91,11 +104,11 @@ const entryPoints = {
   },
 
   // Gives the engine's objection to the code, if it has one.
-  define(number, code, variables, functions, constants) {
-    const share = (names) => names.map((name) => `$shared.${name}=${name};`).join('');
-    const prologue = `const [$k,$shared]=$arguments;let $value;${share(functions)}`;
+  define(number, code, variables, constants) {
+    const prologue = 'const [$k,$shared]=$arguments;let $value;';
+    const epilogue = `${constants.map((name) => `$shared.${name}=${name};`).join('')}return $value`;
     try {
-      const body = nativeEval(`(function($arguments){with(this){${prologue}${code}\n;${share(constants)}return $value}})`);
+      const body = nativeEval(`(function($arguments){with(this){${prologue}${code}${epilogue}}})`);
       scripts[number] = { body, variables };
       return '';
     } catch (error) {
@@ -107,7 +120,8 @@ const entryPoints = {
     const outer = turn;
     const record = (handle) => (handle === null ? null : recordOf(handle));
     const variables = { __proto__: null, current: record(current), previous: record(previous) };
-    if (event) variables.event = Object.fromEntries(Object.entries(event).map(([key, text]) => [key, fromStored(text)]));
+    for (const key in event) event[key] = fromStored(event[key]);
+    if (event) variables.event = event;
     const own = (turn = { site: number * 1e6, budget: STATEMENTS_A_SCRIPT, stopped: '', variables });
     let result;
     try {

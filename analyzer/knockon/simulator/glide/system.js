@@ -16,15 +16,18 @@ function rowsWhere(table, field, value) {
   return rows;
 }
 
+const isSysId = (text) => /^[0-9a-f]{32}$/.test(text);
+
 function userOf(sysId) {
   const record = () => {
     const rows = rowsWhere('sys_user', 'sys_id', sysId);
     return rows.next() || host('table', 'sys_user').given ? rows : unknown();
   };
   const field = (name) => () => record()[name].toString();
-  const groups = () => {
+  const groups = (path) => {
     const found = [];
-    for (const rows = rowsWhere('sys_user_grmember', 'user', sysId); rows.next(); ) found.push(rows.group.getRefRecord());
+    const memberships = rowsWhere('sys_user_grmember', 'user', sysId);
+    while (memberships.next()) found.push(memberships.getValue(path));
     return found;
   };
   return partial('GlideUser', {
@@ -41,15 +44,13 @@ function userOf(sysId) {
     getDepartmentID: field('department'),
     getManagerID: field('manager'),
     getLocation: field('location'),
-    getRoles: () => host('session').roles,
+    getRoles: () => javaList(host('session').roles),
     hasRole: strict(hasRole),
     hasRoles: () => host('session').roles.length > 0,
-    getMyGroups: () => groups().map((group) => group.getUniqueValue()),
+    getMyGroups: () => javaList(groups('group')),
     isMemberOf: strict((wanted) => {
-      if (isNil(wanted)) return false;
-      const member = rowsWhere('sys_user_grmember', 'user', sysId);
-      while (member.next()) if ([member.group, member.group.name].map(textOf).includes(textOf(wanted))) return true;
-      return false;
+      const text = textOf(wanted);
+      return text !== '' && (groups('group').includes(text) || (!isSysId(text) && groups('group.name').includes(text)));
     }),
   });
 }
@@ -61,7 +62,8 @@ function queueEvent(name, record, parm1, parm2) {
 
 function messageOf(message, values) {
   const list = Array.isArray(values) ? values : values === undefined ? [] : [values];
-  return fromStored(list.reduce((text, value, index) => text.replaceAll(`{${index}}`, () => textOf(value)), textOf(message)));
+  const filled = (text, value, index) => text.replaceAll(`{${index}}`, () => textOf(value));
+  return fromStored(list.reduce(filled, textOf(message)));
 }
 
 const isInteractive = () => host('session').interactive;
@@ -111,6 +113,9 @@ api.gs = partial('gs', {
   // Includes load when they are first named.
   include: () => true,
 });
+
+api.getNextObjNumberPadded = api.getNextObjNumber = () =>
+  on(turn.variables.current, 'next_number') || unmodelled('getNextObjNumberPadded');
 
 // What generated rules call.
 api.__knockon = {
