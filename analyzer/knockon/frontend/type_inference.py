@@ -65,6 +65,35 @@ def infer_types(program: Program) -> Schema:
     return _with_columns(schema, uses.columns(schema))
 
 
+def with_inferred_types(program: Program) -> Program:
+    """The program with the inferred schema, in which more references have a known table to be followed into."""
+    schema = infer_types(program)
+    return replace(program, schema=schema, rules=tuple(_refollowed(rule, schema) for rule in program.rules))
+
+
+def _refollowed(rule: Rule, schema: Schema) -> Rule:
+    if not any(table.startswith("?") for table in rule.code.tables.values()):
+        return rule
+    places = _places(rule, s.flatten(rule.code.test + rule.code.body))
+    tables = dict(rule.code.tables)
+    for record in tables:
+        table, path = places[record]
+        tables[record] = schema.walk(table, (*path, "sys_id"))[-2].reference if path else table
+    return replace(rule, code=replace(rule.code, tables=tables))
+
+
+def _places(rule: Rule, statements: Iterable[s.Statement]) -> dict[str, Field]:
+    """Each record as a table, and the dot-walk that leads to it from there if it was followed."""
+    places: dict[str, Field] = dict.fromkeys((e.CURRENT, e.PREVIOUS), (rule.trigger.table, ()))
+    for statement in statements:
+        if isinstance(statement, s.Open):
+            places[statement.record] = statement.table, ()
+        elif isinstance(statement, s.Follow):
+            table, path = places[statement.source]
+            places[statement.record] = table, path + statement.path
+    return places
+
+
 def _with_columns(schema: Schema, columns: Iterable[Column]) -> Schema:
     added: defaultdict[str, dict[str, Column]] = defaultdict(dict)
     for column in columns:
@@ -130,13 +159,12 @@ class _Uses:
         self._votes: Counter[tuple[Field, FieldType]] = Counter()
         self._targets: Counter[tuple[Field, str]] = Counter()
         self._links: dict[tuple[Field, Field], None] = {}
-        self._tables: Mapping[str, str] = {}
+        self._places: Mapping[str, Field] = {}
         self._values: dict[str, list[e.Expr]] = {}
 
     def add_rule(self, rule: Rule) -> None:
-        self._tables = {**rule.code.tables, e.CURRENT: rule.trigger.table, e.PREVIOUS: rule.trigger.table}
         statements = list(s.flatten(rule.code.test + rule.code.body))
-        self._values = {}
+        self._places, self._values = _places(rule, statements), {}
         for statement in statements:
             if isinstance(statement, s.Assign):
                 self._values.setdefault(statement.variable, []).append(statement.value)
@@ -147,8 +175,9 @@ class _Uses:
                 self._expression(expression)
 
     def _field(self, record: str, path: tuple[str, ...]) -> Field:
-        field = self._tables.get(record, ""), path
-        if field[0] and path and all(map(_FIELD_NAME.fullmatch, path)):
+        table, prefix = self._places[record]
+        field = table, prefix + path
+        if table and path and all(map(_FIELD_NAME.fullmatch, path)):
             self.seen[field] = None
         return field
 
@@ -313,7 +342,8 @@ class _Tally:
         pools: dict[Key, tuple[Counter[FieldType], Counter[str]]] = {}
         for start in self._votes:
             if start not in pools:
-                pools[start] = pool = Counter(), Counter()
+                pools[start] = Counter(), Counter()
+                pool = pools[start]
                 for key in (group := [start]):
                     pool[0].update(self._votes[key])
                     pool[1].update(self._targets[key])

@@ -37,7 +37,7 @@ READ_ONLY_CALLS = (
     _names(
         """
         addErrorMessage addInfoMessage addMessage addWarningMessage flushMessages getErrorMessages getInfoMessages
-        debug error info log logError logWarning print trace warn isDebugging sleep cacheFlush invalidateCache
+        debug error info log logError logWarning print trace warn warning isDebugging sleep cacheFlush invalidateCache
         setRedirect setRedirectURL setReturn getUrlOnStack action
         generateGUID tableExists fieldExists getDisplayColumn getDisplayValueFor getMaxSchemaNameLength
         getUserDisplayName getUserNameByUserID getImpersonatingUserID getImpersonatingUserName getPreference
@@ -46,6 +46,7 @@ READ_ONLY_CALLS = (
         isCurrentApplicationCustom isCurrentApplicationInGlobalScope getTimeZoneName getSysTimeZone
         getDateFormat getDateTimeFormat getTimeFormat getMessageS getMessageLang getEscapedProperty
         getXMLText getXMLNodeList getNodeValue xmlToJSON getCssCacheVersionString calDateDiff getDurationDate
+        getNewAppScopeCompanyPrefix
         """,
         "gs",
     )
@@ -56,7 +57,7 @@ READ_ONLY_CALLS = (
         getLocation getRelatedLists getRelatedTables hasAttachments isForeignTable isView isMetadata isWorkflow
         isInSelectedScope isInGlobalScope isEncodedQueryValid isValidEncodedQuery isReadonly
         setCategory setNoCount setQueryReferences setDisplayFields enableSessionLanguageJoin toString hasOwnProperty
-        addDomainQuery addExtraField orderByAggregate getTotal close
+        addDomainQuery addExtraField orderByAggregate getTotal getCount close
         """,
         "GlideRecord",
     )
@@ -78,6 +79,7 @@ READ_ONLY_CALLS = (
         pm.isActive pm.isRegistered pm.isZboot GlideProperties.getBoolean GlideProperties.getInt
         GlideSysAttachment.getBytes GlideSysAttachment.getContent GlideSysAttachment.getContentBase64
         GlideSysAttachment.getContentStream GlideSysAttachment.getAttachments GlideImpersonate.isImpersonating
+        GlidePropertiesDB.get GlideApplicationProperty.getValue
         TableUtils.getTables TableUtils.getTableExtensions TableUtils.getAllExtensions TableUtils.getAbsoluteBase
         TableUtils.getHierarchy TableUtils.hasExtensions TableUtils.isBaseClass TableUtils.isSoloClass
         TableUtils.tableExists
@@ -104,7 +106,6 @@ WRITES_AT_MOST: dict[str, tuple[str, ...]] = {
     "GlideEmailOutbound": ("sys_email",),
     "GlideImpersonate": (),
     "GlideSession.impersonate": (),
-    "GlideScriptedExtensionPoint": (),
     "GlideRecord.addHaving": (),
     "GlideRecord.addTrend": (),
     "GlideRecord.addFunction": (),
@@ -137,6 +138,8 @@ READING_METHODS = MOVING_METHODS | _names(
 
 # Fields whose members are catalog or workflow variables, which lie in other tables.
 VARIABLE_POOLS = _names("variables variable_pool vars")
+# Read-only classes that keep what they are given.
+CONTAINERS = _names("Map Set")
 EVALUATORS = _names("eval Function GlideEvaluator GlideScopedEvaluator GlideController")
 TRANSPARENT_SCOPES = _names("sn_ws")
 MODELLED_CLASSES = _names("Array Object Date GlideRecord GlideDateTime GlideDate GlideDuration")
@@ -190,6 +193,11 @@ def is_global(name: str) -> bool:
 
 def is_scope_name(name: str) -> bool:
     return _SCOPE_NAME.fullmatch(name) is not None
+
+
+def is_class_or_scope_name(name: str) -> bool:
+    """Whether it is spelled as a script include or an application is: `Pricing`, `hr_Utils`, `x_acme_shop`."""
+    return is_scope_name(name) or any(word[:1].isupper() for word in name.split("_"))
 
 
 def is_platform(call: str) -> bool:

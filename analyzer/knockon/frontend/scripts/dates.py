@@ -6,8 +6,6 @@ from functools import partial
 from knockon.frontend.scripts import foreign, heap
 from knockon.frontend.scripts.machine import Machine, Model
 from knockon.frontend.scripts.scalars import (
-    NAN,
-    NULL,
     NUMBER,
     ONE,
     VOID,
@@ -18,7 +16,7 @@ from knockon.frontend.scripts.scalars import (
     kinds_of,
     negate,
 )
-from knockon.frontend.scripts.values import Arguments, Object, Value, argument
+from knockon.frontend.scripts.values import Arguments, Choice, Object, Value, argument
 from knockon.ir.expressions import Const, Expr, Input, Op, Pure, Returns, Source
 from knockon.servicenow import api
 from knockon.servicenow.values import SECONDS_A_DAY
@@ -85,22 +83,30 @@ def text_of(m: Machine, date: Object) -> Expr:
     return apply(Op.DATE if date.kind == "GlideDate" else Op.DATE_TIME, seconds)
 
 
-def _construct(kind: str, m: Machine, arguments: Arguments) -> Value:
-    def from_value(value: Value) -> Expr:
-        if is_date(value):
-            return seconds_of(m, value)
-        scalar = m.scalar(value)
-        if kinds_of(scalar) == NUMBER:
-            return apply(Op.DIVIDE, scalar, _THOUSAND) if kind == "Date" else from_milliseconds(m, scalar)
-        if kind in ("GlideDateTime", "GlideDate"):
-            return seconds_of(m, scalar)
-        return Pure(kind, (scalar, *map(m.scalar, arguments[1:])), Returns.NUMBER)
+def _parsed(m: Machine, kind: str, value: Value, *, any_format: bool = False) -> Expr:
+    """The seconds that a date, a number or a text stands for. Only the stored format of a text is interpreted."""
+    if isinstance(value, Choice):
+        return m.scalar(m.each(value, lambda leaf: _parsed(m, kind, leaf, any_format=any_format)))
+    if is_date(value):
+        return seconds_of(m, value)
+    scalar = m.scalar(value)
+    if kinds_of(scalar) == NUMBER:
+        return apply(Op.DIVIDE, scalar, _THOUSAND) if kind == "Date" else from_milliseconds(m, scalar)
+    seconds = seconds_of(m, scalar)
+    otherwise: Expr = Pure(kind, (scalar,), Returns.NUMBER)
+    if kind in ("GlideDateTime", "GlideDate"):
+        if not any_format:
+            return seconds
+        otherwise = choose(apply(Op.NIL, scalar), seconds, otherwise)
+    return choose(apply(Op.IS_NAN, seconds), otherwise, seconds)
 
-    if not arguments:
+
+def _construct(kind: str, m: Machine, arguments: Arguments) -> Value:
+    if argument(arguments, 0) == VOID:
         return new_date(m, kind, ZERO if kind == "GlideDuration" else _time(_CLOCK) if kind == "GlideTime" else _CLOCK)
     if len(arguments) > 1:
         return new_date(m, kind, Pure(kind, tuple(map(m.scalar, arguments)), Returns.NUMBER))
-    return new_date(m, kind, m.scalar(m.each(arguments[0], from_value)))
+    return new_date(m, kind, _parsed(m, kind, arguments[0]))
 
 
 def _time(seconds: Expr) -> Expr:
@@ -129,7 +135,7 @@ def call_method(m: Machine, date: Object, method: str, arguments: Arguments) -> 
         return _COMPARISONS[plain](own, seconds_of(m, first))
     match plain:
         case "getNumericValue" | "getTime" | "valueOf" if plain == "getNumericValue" or date.kind == "Date":
-            return milliseconds(own)
+            return milliseconds(own) if date.kind == "Date" else apply(Op.OR, milliseconds(own), ZERO)
         case "subtract":
             return new_date(m, "GlideDuration", _difference(m, first, arguments[1]))
         case "getValue" | "toString":
@@ -164,9 +170,7 @@ def _moved(m: Machine, date: Object, method: str, arguments: Arguments) -> Expr 
         case "setNumericValue" | "setTime":
             return from_milliseconds(m, first)
         case "setValue" | "setGlideDateTime" | "setDisplayValue" | "setDisplayValueInternal" if len(arguments) == 1:
-            if date.kind in ("GlideDateTime", "GlideDate") or method == "setValue":
-                numeric = not is_date(first) and kinds_of(m.scalar(first)) == NUMBER
-                return from_milliseconds(m, first) if numeric else seconds_of(m, first)
+            return _parsed(m, date.kind, first, any_format=method.startswith("setDisplay"))
     if method.startswith(("add", "set")):
         return Pure(f"{date.kind}.{method}", (own, *map(m.scalar, arguments)), Returns.NUMBER)
     return None
@@ -196,13 +200,13 @@ def _of_clock(name: str, m: Machine, arguments: Arguments) -> Expr:
 
 def _generate(m: Machine, arguments: Arguments) -> Expr:
     time = m.text(argument(arguments, 1))
-    named = {Const("start"): Const("00:00:00"), Const("end"): Const("23:59:59")}
-    return concatenate(m.text(argument(arguments, 0)), Const(" "), named.get(time, time))  # type: ignore[call-overload]
+    named: dict[Expr, Expr] = {Const("start"): Const("00:00:00"), Const("end"): Const("23:59:59")}
+    return concatenate(m.text(argument(arguments, 0)), Const(" "), named.get(time, time))
 
 
 def _date_diff(m: Machine, arguments: Arguments) -> Expr:
     seconds = _difference(m, argument(arguments, 0), argument(arguments, 1))
-    known = choose(apply(Op.IS_NAN, seconds), NULL, m.text(seconds)) if seconds != NAN else NULL
+    known = m.text(apply(Op.OR, seconds, ZERO))
     return choose(m.truth(argument(arguments, 2)), known, Pure("gs.dateDiff", (seconds,), Returns.TEXT))
 
 

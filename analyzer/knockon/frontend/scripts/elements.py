@@ -49,6 +49,9 @@ def _follow(m: Machine, element: Element) -> Value:
 def call_method(m: Machine, element: Element, method: str, arguments: Arguments) -> Value | None:
     first = argument(arguments, 0)
     column = m.program.schema.walk(element.record.table, element.path)[-1]
+    if m.program.schema.lacks(element.record.table, element.path[0]):
+        # A field that does not exist is undefined (P89). Left as a test, so that lint still sees the code after it.
+        m.throw_if(apply(Op.IDENTICAL, m.scalar(element), VOID))
     match method:
         case "changes" | "changesTo" | "changesFrom":
             return _changes(m, element, method, first)

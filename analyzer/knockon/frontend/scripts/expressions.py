@@ -1,5 +1,6 @@
 """Evaluates JavaScript expressions."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import ClassVar, TypeAlias
 
@@ -22,7 +23,7 @@ from knockon.frontend.scripts.scalars import (
     to_number,
     to_text,
 )
-from knockon.frontend.scripts.syntax import children, part, text_of, unescape
+from knockon.frontend.scripts.syntax import children, is_accessor, part, text_of, unescape
 from knockon.frontend.scripts.values import Arguments, Closure, Function, Named, Object, Pattern, Value
 from knockon.ir.expressions import PREVIOUS, Const, Expr, Op, Pure, Returns
 from knockon.ir.remarks import RemarkKind
@@ -31,6 +32,8 @@ from knockon.servicenow import api
 # How to read, and how to assign, the target of an assignment.
 Place: TypeAlias = tuple[Callable[[], Value], Callable[[Value], object]]
 
+# The variable in which a class keeps its parent.
+SUPER = "super"
 _KEYWORDS = {"true": TRUE, "false": FALSE, "null": NULL, "undefined": VOID}
 _ACCESSES = ("member_expression", "subscript_expression")
 
@@ -43,6 +46,9 @@ class Expressions(Names):
         if kind in self._EVALUATORS:
             return self._EVALUATORS[kind](self, node)
         return self.unsupported(node)
+
+    @abstractmethod
+    def define_class(self, node: Node) -> Value: ...
 
     def unsupported(self, node: Node) -> Value:
         self.frame.node = node
@@ -87,10 +93,7 @@ class Expressions(Names):
             return negate(self.test(operand))
         if operator == "delete":
             return self._delete(operand)
-        remarks = dict(self.remarks) if operator == "typeof" and operand.type == "identifier" else None
         value = self.evaluate(operand)
-        if remarks is not None:
-            self.remarks = remarks
         if operator == "typeof":
             return self.each(value, lambda leaf: operators.type_of(self, leaf))
         if operator == "void":
@@ -232,6 +235,8 @@ class Expressions(Names):
         callee, listed = part(node, "function"), part(node, "arguments")
         if listed.type != "arguments":
             return self.unsupported(listed)
+        if (callee.child_by_field_name("object") or callee).type == SUPER:
+            return self.call(self._inherited(callee), self.frame.this, self._items(listed))
         if callee.type not in _ACCESSES:
             function, arguments = self.evaluate(callee), self._items(listed)
             self.frame.node = node
@@ -248,6 +253,16 @@ class Expressions(Names):
 
         return self._unless_missing(node, owner, run)
 
+    def _inherited(self, callee: Node) -> Value:
+        """What `super` or `super.method` calls."""
+        parent = self.lookup(SUPER)
+        if callee.type == SUPER:
+            return parent
+        if callee.type != "member_expression":
+            return self.unsupported(callee)
+        owner = parent if isinstance(self.frame.this, Function) else self.get_member(parent, Const("prototype"))
+        return self.get_member(owner, Const(text_of(part(callee, "property"))))
+
     def _new(self, node: Node) -> Value:
         constructor = self.evaluate(part(node, "constructor"))
         listed = node.child_by_field_name("arguments")
@@ -263,7 +278,7 @@ class Expressions(Names):
             return self.call(constructor, VOID, arguments)
         instance = heap.new_object(self, {}, prototype=heap.get(self, constructor, "prototype"))
         result = self.call(constructor, instance, arguments)
-        return result if isinstance(constructor, Closure) and is_object(result) else instance
+        return result if is_object(result) else instance
 
     def _key(self, node: Node) -> Value:
         if node.type == "computed_property_name":
@@ -278,7 +293,7 @@ class Expressions(Names):
                 key, value = self._key(part(child, "key")), self.evaluate(part(child, "value"))
             elif child.type == "shorthand_property_identifier":
                 key, value = Const(text_of(child)), self.lookup(text_of(child))
-            elif child.type == "method_definition" and child.children[0] == part(child, "name"):
+            elif child.type == "method_definition" and not is_accessor(child):
                 key, value = self._key(part(child, "name")), self.closure(child)
             else:
                 key = value = self.unsupported(child)
@@ -321,7 +336,10 @@ class Expressions(Names):
 
     def _identifier(self, node: Node) -> Value:
         self.frame.node = node
-        return self.lookup(text_of(node))
+        value = self.lookup(name := text_of(node))
+        if isinstance(value, Named) and node.parent and node.parent.type not in ("new_expression", "unary_expression"):
+            self.note_if_undefined(name, value)
+        return value
 
     def _last(self, node: Node) -> Value:
         return [self.evaluate(child) for child in children(node)][-1]
@@ -335,6 +353,7 @@ class Expressions(Names):
         "regex": _regex,
         "array": lambda self, node: heap.new_array(self, self._items(node)),
         "object": _object,
+        "class": lambda self, node: self.define_class(node),
         "function_expression": closure,
         "arrow_function": closure,
         "parenthesized_expression": _last,

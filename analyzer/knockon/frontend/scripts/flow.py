@@ -10,14 +10,25 @@ from typing import NoReturn, TypeAlias
 
 from knockon.frontend.scripts.drafts import Draft, Fork, Region
 from knockon.frontend.scripts.joins import Join
-from knockon.frontend.scripts.scalars import TEXT, VOID, Temp, choose, kinds_of, truthy
-from knockon.frontend.scripts.values import ABSENT, Choice, Holder, Scope, Slots, Store, Thing, Value, tick
+from knockon.frontend.scripts.scalars import TEXT, VOID, Temp, choose, is_large, kinds_of, truthy
+from knockon.frontend.scripts.values import ABSENT, Choice, Holder, Scope, Slots, Store, Thing, Value, leaves, tick
 from knockon.ir.expressions import Apply, Const, Expr, Op
 from knockon.ir.source import Span
 from knockon.ir.statements import Assign, Leave
 
 Facts: TypeAlias = Mapping[Expr, bool]
 Arm: TypeAlias = Callable[[], Value | None]
+
+# Budgets for one script, in statements, branches and variables. Past the first, calls and loops are not written out.
+_WORK_WITH_INLINING = 6_000
+_WORK_AT_ALL = 15_000
+# How many ways a value may branch before it is put behind one selector, and how many things it may be at all.
+_WIDEST_CHOICE = 12
+_MOST_THINGS = 48
+
+
+class TooLarge(Exception):
+    """Lowering this script would take too long."""
 
 
 class PathEnded(Exception):
@@ -52,6 +63,7 @@ class Flow(ABC):
         self.facts: Facts = {}
         self.targets: list[Target] = []
         self.names_made = 0
+        self.work = 0
 
     @property
     @abstractmethod
@@ -62,7 +74,21 @@ class Flow(ABC):
     def outlive(self, value: Value, loop_start: int) -> Value:
         """What the next pass of a loop can know of a value, given that it cannot name what this pass made."""
 
+    @abstractmethod
+    def untrack(self, value: Value) -> Expr:
+        """Gives up knowing which thing a value is."""
+
+    @property
+    def over_budget(self) -> bool:
+        return self.work > _WORK_WITH_INLINING
+
+    def spend(self) -> None:
+        self.work += 1
+        if self.work > _WORK_AT_ALL:
+            raise TooLarge
+
     def fresh(self, hint: str) -> str:
+        self.spend()
         self.names_made += 1
         return f"{hint if hint.isidentifier() else 't'}#{self.names_made}"
 
@@ -114,6 +140,7 @@ class Flow(ABC):
         """With `as_value`, arms that only read become one expression rather than an `If`."""
         if (truth := self.known(test)) is not None:
             return (then if truth else otherwise)() or VOID
+        self.spend()
         fork = Fork(test, [], [], self.span)
         store, facts = self.store, self.facts
         edges = []
@@ -125,9 +152,25 @@ class Flow(ABC):
         if as_value and len(edges) == 2 and all(_only_reads(edge, store) for edge in edges):
             self.out += fork.then + fork.otherwise
             self.facts = facts
-            return select(test, edges[0].value, edges[1].value)
+            return self.select(test, edges[0].value, edges[1].value)
         self.out.append(fork)
         return self._join(edges)
+
+    def select(self, test: Expr, then: Value, otherwise: Value) -> Value:
+        """`test ? then : otherwise`, kept small however often it is nested."""
+        if not isinstance(then, Thing) and not isinstance(otherwise, Thing):
+            chosen = choose(test, then, otherwise)
+            return self.capture(chosen) if is_large(chosen) else chosen
+        if then == otherwise or isinstance(test, Const):
+            return then if self.known(test) else otherwise
+        choice = Choice(test, then, otherwise)
+        if sum(1 for _ in leaves(choice)) <= _WIDEST_CHOICE:
+            return choice
+        join = Join(self.fresh("t"), [choice])
+        if len(join.things) > _MOST_THINGS:
+            return self.untrack(choice)
+        self._assign(self.out, join.assignments(choice))
+        return join.value()
 
     def each(self, value: Value, use: Callable[[Value], Value | None]) -> Value:
         """Uses the value once for each thing that it may be."""
@@ -259,6 +302,8 @@ class Flow(ABC):
         versions = [(edge, slots) for edge in edges if (slots := edge.store.get(holder, holder.base)) is not None]
         if all(slots is versions[0][1] for _, slots in versions):
             return versions[0][1]
+        # The fullest version comes first, since it gives the order of an object's keys.
+        versions.sort(key=lambda version: -len(version[1]))
         return {
             name: self._join_values(name, [(edge, slots.get(name, ABSENT)) for edge, slots in versions])
             for name in {name: None for _, slots in versions for name in slots}
@@ -278,12 +323,6 @@ class Flow(ABC):
         for index, (edge, _) in enumerate(arrivals):
             self._assign(edge.out, [(join.selector.name, Const(index))])
         return replace(joined, selector=join.selector, variants=tuple(v for v in values if not isinstance(v, Thing)))
-
-
-def select(test: Expr, then: Value, otherwise: Value) -> Value:
-    if isinstance(then, Thing) or isinstance(otherwise, Thing):
-        return then if then == otherwise else Choice(test, then, otherwise)
-    return choose(test, then, otherwise)
 
 
 def _slot(store: Store, holder: Holder, name: str) -> Value:

@@ -8,7 +8,7 @@ from knockon.frontend.scripts import heap
 from knockon.frontend.scripts.flow import Target
 from knockon.frontend.scripts.machine import Machine, is_object
 from knockon.frontend.scripts.scalars import negate
-from knockon.frontend.scripts.values import Arguments, Bound, Closure, Foreign, Named, Value, leaves
+from knockon.frontend.scripts.values import Arguments, Closure, Foreign, Named, Native, Value, leaves
 from knockon.ir.expressions import Expr, Returns, Unknown
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.source import Gap, GapKind
@@ -28,14 +28,16 @@ def _covering(table: Mapping[str, Entry], name: str) -> Entry | None:
     return None
 
 
-def opaque(m: Machine, statement: Opaque, arguments: Arguments = (), name: str = "") -> Foreign:
+def opaque(
+    m: Machine, statement: Opaque, arguments: Arguments = (), name: str = "", *, constructs: bool = False
+) -> Foreign:
     """Emits code that is not understood, with the values that it is handed, and gives its result."""
     scalars = m.inputs(value for value in heap.contents(m, arguments) if not is_object(value))
-    records = tuple(dict.fromkeys(statement.records + heap.escape(m, arguments)))
+    records = tuple(dict.fromkeys(statement.records + heap.hand_over(m, arguments)))
     statement = replace(statement, records=records, arguments=scalars)
-    result = Foreign(name, _result_of(m, statement), statement)
-    result.construction = m.leave_room()
-    result.construction.append(statement)
+    room = m.leave_room()
+    room.append(statement)
+    result = Foreign(name, m.unknown() if constructs else _result_of(m, statement), statement, room, constructs)
     _call_back(m, arguments, result)
     m.may_throw()
     return result
@@ -51,7 +53,7 @@ def unsupported(m: Machine, what: str, arguments: Arguments = (), kind: GapKind 
 
 def _call_back(m: Machine, arguments: Arguments, passed: Foreign) -> None:
     """A function handed to unseen code may be called any number of times."""
-    functions = [leaf for value in arguments for leaf in leaves(value) if isinstance(leaf, Closure | Bound)]
+    functions = [leaf for value in arguments for leaf in leaves(value) if isinstance(leaf, Closure | Native)]
 
     def one_pass(loop: Target) -> None:
         m.branch(negate(m.unknown(returns=Returns.BOOLEAN)), lambda: m.jump(loop))
@@ -70,7 +72,7 @@ def _gap_for(m: Machine, name: str, verb: str) -> Gap:
         return m.gap(GapKind.UNKNOWN_CALL, f"runs code that is known only at run time, through {name}", name)
     if api.is_platform(name):
         return m.gap(GapKind.UNKNOWN_CALL, f"{verb} {name}, a platform API that is not modelled", name)
-    if root[:1].isupper() or api.is_scope_name(root):
+    if api.is_class_or_scope_name(root):
         return m.gap(GapKind.MISSING_INCLUDE, f"{verb} {name}, whose script include is not in the export", name)
     return m.gap(GapKind.UNKNOWN_CALL, f"{verb} {name}, but nothing in the export defines {root}", name)
 
@@ -106,6 +108,8 @@ def call_named(m: Machine, name: str, arguments: Arguments) -> Foreign:
     if not api.is_read_only(name):
         return opaque(m, describe_call(m, name), arguments, name)
     m.announce(name, arguments)
+    if name.partition(".")[0] in api.CONTAINERS:
+        heap.escape(m, arguments)
     result = Foreign(api.RESULT_CLASSES.get(name, name), heap.summary(m, arguments))
     _call_back(m, arguments, result)
     if name in api.MAY_THROW:
@@ -116,17 +120,16 @@ def call_named(m: Machine, name: str, arguments: Arguments) -> Foreign:
 def construct_named(m: Machine, name: str, arguments: Arguments) -> Foreign:
     if name in api.HARMLESS_CONSTRUCTORS:
         return Foreign(name, heap.summary(m, arguments), is_instance=True)
-    instance = call_named(m, name, arguments)
-    instance.is_instance = True
-    if instance.construction and instance.origin:
-        instance.value = m.unknown()
-    return instance
+    if api.is_read_only(name):
+        return replace(call_named(m, name, arguments), is_instance=True)
+    _note_java(m, name)
+    return opaque(m, describe_call(m, name), arguments, name, constructs=True)
 
 
 def call_method(m: Machine, receiver: Foreign, method: str, arguments: Arguments) -> Value:
     name, origin = f"{receiver.name}.{method}", receiver.origin
     if origin is None:
-        return call_named(m, name, [*arguments])
+        return call_named(m, name, arguments)
     if receiver.is_instance:
         statement = replace(describe_call(m, name), records=origin.records)
         if receiver.construction:

@@ -6,7 +6,6 @@ property that has not been written by name since.
 
 from collections.abc import Iterable, Iterator
 
-from knockon.frontend.scripts.flow import select
 from knockon.frontend.scripts.machine import Machine
 from knockon.frontend.scripts.scalars import (
     FALSE,
@@ -17,6 +16,7 @@ from knockon.frontend.scripts.scalars import (
     VOID,
     apply,
     choose,
+    is_large,
     kinds_of,
     to_text,
     whole_number,
@@ -44,6 +44,7 @@ from knockon.ir.remarks import RemarkKind
 REST = "\0rest"
 SECONDS = "\0seconds"
 _MOST_KEYS_COMPARED = 40
+_MOST_INPUTS = 100
 _MOST_ITEMS = 1000
 
 
@@ -123,7 +124,7 @@ def presence(value: Value) -> Expr:
 def get(m: Machine, target: Object, key: str) -> Value:
     def or_inherited(value: Value) -> Value:
         if isinstance(value, Choice):
-            return select(value.test, or_inherited(value.then), or_inherited(value.otherwise))
+            return m.select(value.test, or_inherited(value.then), or_inherited(value.otherwise))
         return _inherited(m, target, key) if value is ABSENT else value
 
     return or_inherited(m.slots(target).get(key, ABSENT))
@@ -158,13 +159,14 @@ def get_at(m: Machine, target: Object, key: Expr) -> Value:
     """A property whose key is known only at run time."""
     keys = keys_of(m, target)
     if len(keys) > _MOST_KEYS_COMPARED or target.prototype is not None:
-        escape(m, [value for value in m.slots(target).values() if isinstance(value, Thing)])
+        escape(m, m.slots(target).values())
         return summary(m, [target, key])
-    found = _in_rest(m, target, key) if is_blurred(m, target) else VOID
+    key = m.capture(key) if is_large(key, 1) else key
+    found: Value = _in_rest(m, target, key) if is_blurred(m, target) else VOID
     for name in reversed(keys):
         numeric = name.isdecimal() and kinds_of(key) == NUMBER
         test = apply(Op.IDENTICAL, *((key, Const(int(name))) if numeric else (m.text(key), Const(name))))
-        found = select(test, get(m, target, name), found)
+        found = m.select(test, get(m, target, name), found)
     return found
 
 
@@ -214,22 +216,31 @@ def _forget(m: Machine, target: Object, rest: Expr) -> None:
     m.fill(target, slots | {REST: rest})
 
 
-def escape(m: Machine, values: Iterable[Value], spare: Object | None = None) -> tuple[str, ...]:
-    """Hands values to code or to a container that is not tracked. Gives the records among them."""
+def escape(m: Machine, values: Iterable[Value], spare: Object | None = None) -> None:
+    """Puts values where they are not tracked."""
+    m.escaped |= dict.fromkeys(hand_over(m, values, spare))
+
+
+def hand_over(m: Machine, values: Iterable[Value], spare: Object | None = None) -> tuple[str, ...]:
+    """Lets unseen code change the values. Gives the records among them."""
     reached = list(contents(m, values))
     objects = [each for each in reached if isinstance(each, Object) and not isinstance(each, Function)]
     if objects := [each for each in objects if each is not spare]:
-        rest = m.unknown(reached)
+        rest = m.unknown(reached[:_MOST_INPUTS])
         for each in objects:
             _forget(m, each, rest)
-    records = dict.fromkeys(each.name for each in reached if isinstance(each, Record))
-    m.escaped |= records
-    return tuple(records)
+    return tuple(dict.fromkeys(each.name for each in reached if isinstance(each, Record)))
+
+
+def untrack(m: Machine, value: Value) -> Expr:
+    result = summary(m, [value])
+    escape(m, [value])
+    return result
 
 
 def outlive(m: Machine, value: Value, loop_start: int) -> Value:
     if isinstance(value, Choice):
-        return select(value.test, outlive(m, value.then, loop_start), outlive(m, value.otherwise, loop_start))
+        return m.select(value.test, outlive(m, value.then, loop_start), outlive(m, value.otherwise, loop_start))
     if isinstance(value, Element) and value.record.born > loop_start:
         return m.scalar(value)
     if not isinstance(value, Thing) or value.born < loop_start:

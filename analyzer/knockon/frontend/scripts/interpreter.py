@@ -4,20 +4,20 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from knockon.frontend.scripts import foreign, heap, members
+from knockon.frontend.scripts import classes, foreign, heap, members
 from knockon.frontend.scripts.flow import Target
 from knockon.frontend.scripts.linking import library_source
 from knockon.frontend.scripts.machine import Frame
 from knockon.frontend.scripts.scalars import VOID
 from knockon.frontend.scripts.statements import COMPLETION, Statements
-from knockon.frontend.scripts.syntax import Source, assigned_names, bound_names, children, declared_names, part, text_of
+from knockon.frontend.scripts.syntax import Source, assigned_names, bound_names, children, lexical_names, part, text_of
 from knockon.frontend.scripts.values import (
     Arguments,
-    Bound,
     Closure,
     Foreign,
     Function,
     Named,
+    Native,
     Object,
     Scope,
     Thing,
@@ -36,10 +36,14 @@ _MOST_REENTRIES = 2
 
 
 class Interpreter(Statements):
-    _running: tuple[Node, ...] = ()
-
     def primitive(self, thing: Thing) -> Expr:
         return members.primitive(self, thing)
+
+    def define_class(self, node: Node) -> Value:
+        return classes.define_class(self, node)
+
+    def untrack(self, value: Value) -> Expr:
+        return heap.untrack(self, value)
 
     def outlive(self, value: Value, loop_start: int) -> Value:
         return heap.outlive(self, value, loop_start)
@@ -63,8 +67,8 @@ class Interpreter(Statements):
         match function:
             case Closure():
                 return self._inline(function, this, arguments)
-            case Bound():
-                return function.run(arguments)
+            case Native():
+                return function.run(this, arguments)
             case Function():
                 return self._initialize(function, this, arguments)
             case Named(name):
@@ -91,22 +95,24 @@ class Interpreter(Statements):
         node, is_library = function.node, function.source is library_source()
         if not is_library and (problem := self._why_not_inlined(node)):
             return self._not_inlined(function, problem, [this, *arguments])
+        if node.children[0].type == "async":
+            return self.unsupported(node)
         scope = Scope(function.scope)
         frame = Frame(function.source, scope, node, function.this or this, self.span if is_library else None)
         if function.source.borrowed_span:
             frame.borrowed_span = function.source.borrowed_span
         target = Target(self.fresh("call"), ("return",))
         settled = [self.settle(each, "argument") for each in arguments]
-        running, self._running = self._running, self._running + (() if is_library else (node,))
+        running, self.running = self.running, self.running + (() if is_library else (node,))
         try:
             return self.block(target, lambda: self.in_frame(frame, lambda: self._run(function, settled)), scope)
         finally:
-            self._running = running
+            self.running = running
 
     def _why_not_inlined(self, node: Node) -> str:
-        if self._running.count(node) >= _MOST_REENTRIES:
+        if self.running.count(node) >= _MOST_REENTRIES:
             return "that calls itself"
-        if len(self._running) >= _DEEPEST_CALL:
+        if len(self.running) >= _DEEPEST_CALL:
             return f"more than {_DEEPEST_CALL} calls deep"
         return "after too much code has been followed" if self.over_budget else ""
 
@@ -122,7 +128,7 @@ class Interpreter(Statements):
             scope = scope.parent
         gap = self.gap(GapKind.LIMIT, f"calls a function {problem}")
         data = [each for each in arguments if not isinstance(each, Function)]
-        return foreign.opaque(self, Opaque(gap, heap.escape(self, seen)), data)
+        return foreign.opaque(self, Opaque(gap, heap.hand_over(self, seen)), data)
 
     def _run(self, function: Closure, arguments: Arguments) -> Value:
         node, body = function.node, part(function.node, "body")
@@ -144,7 +150,7 @@ class Interpreter(Statements):
 
     def _run_body(self, body: Node) -> Value:
         scope, hoisted, statements = self.frame.scope, self.frame.source.hoisted(body), children(body)
-        lexical = [name for each in statements if each.type == "lexical_declaration" for name in declared_names(each)]
+        lexical = lexical_names(statements)
         functions = {name: self.closure(node) for name, node in hoisted.functions.items()}
         self.fill(scope, {**dict.fromkeys([*hoisted.variables, *lexical], VOID), **self.slots(scope), **functions})
         return self.execute_all(statements)

@@ -13,7 +13,7 @@ class Join:
     def __init__(self, name: str, values: Iterable[Value]) -> None:
         self._name = name
         self.selector = Var(f"{name}.which")
-        self._things: list[Thing] = []
+        self.things: list[Thing] = []
         self._kinds = 0
         # The one constant that all the scalars are, if there is one.
         self._constant: Const | None = None
@@ -22,18 +22,18 @@ class Join:
 
     def absorb(self, value: Value) -> bool:
         """Makes room for the value, and says whether there was none."""
-        before = len(self._things), self._kinds, self._constant
+        before = len(self.things), self._kinds, self._constant
         for leaf in leaves(value):
             if not isinstance(leaf, Thing):
                 same = not self._kinds or leaf == self._constant
                 self._constant = leaf if same and isinstance(leaf, Const) else None
                 self._kinds |= kinds_of(leaf)
-            elif leaf not in self._things:
-                self._things.append(leaf)
-        return before != (len(self._things), self._kinds, self._constant)
+            elif leaf not in self.things:
+                self.things.append(leaf)
+        return before != (len(self.things), self._kinds, self._constant)
 
     def value(self) -> Value:
-        options: list[Value] = [*self._things]
+        options: list[Value] = [*self.things]
         if self._kinds:
             options.append(self._constant or Temp(self._name, self._kinds))
         result = options.pop()
@@ -44,14 +44,14 @@ class Join:
     def assignments(self, value: Value) -> list[tuple[str, Expr]]:
         """What a path on which the slot holds `value` must assign."""
         found: list[tuple[str, Expr | None]] = []
-        if len(self._things) + bool(self._kinds) > 1:
+        if len(self.things) + bool(self._kinds) > 1:
             found.append((self.selector.name, _project(value, self._index)))
         if self._kinds and not self._constant:
             found.append((self._name, _project(value, lambda leaf: None if isinstance(leaf, Thing) else leaf)))
         return [(name, assigned) for name, assigned in found if assigned]
 
     def _index(self, leaf: Value) -> Expr:
-        return Const(self._things.index(leaf) if isinstance(leaf, Thing) else len(self._things))
+        return Const(self.things.index(leaf) if isinstance(leaf, Thing) else len(self.things))
 
 
 def selects(selector: Var, index: int) -> Expr:

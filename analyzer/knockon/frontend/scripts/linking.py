@@ -19,8 +19,8 @@ class Loaded:
     """An include whose top level only defines things, so that every rule can start from the same result."""
 
     scope: Scope
-    # The sys_ids of the includes that loading it reached, its own too.
-    reached: frozenset[str]
+    # The sys_ids of the includes that loading it reached.
+    reached: tuple[str, ...]
 
 
 @cache
@@ -33,7 +33,8 @@ class Linker:
 
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.loaded: dict[Include, Loaded] = {}
+        # None for an include that must be run anew in each script that reaches it.
+        self.loaded: dict[Include, Loaded | None] = {}
         self._sources: dict[Include, Source] = {}
 
     def source(self, include: Include) -> Source:

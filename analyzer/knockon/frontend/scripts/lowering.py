@@ -1,16 +1,17 @@
 """Lowers a rule's roles, filter, condition, Set field values and script to the IR."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 
 from knockon.frontend.scripts import queries, records
 from knockon.frontend.scripts.drafts import Draft, seal
+from knockon.frontend.scripts.flow import TooLarge
 from knockon.frontend.scripts.interpreter import Interpreter
 from knockon.frontend.scripts.linking import Linker
 from knockon.frontend.scripts.remarks import remarks_on
 from knockon.frontend.scripts.scalars import FALSE, NULL, TRUE, VOID, all_of, any_of
 from knockon.frontend.scripts.slips import idle_script, slips_in
-from knockon.frontend.scripts.statements import TooLarge
 from knockon.frontend.scripts.syntax import Source
 from knockon.frontend.scripts.tidying import Tidied
 from knockon.frontend.scripts.values import Element, Named, Record, Value
@@ -20,9 +21,12 @@ from knockon.ir.program import Program
 from knockon.ir.queries import Operator, Term
 from knockon.ir.rules import Code, Phase, Remark, Rule
 from knockon.ir.source import Gap, GapKind, Script
-from knockon.ir.statements import Abort, Body, Follow, Opaque, Open, flatten
+from knockon.ir.statements import Abort, Body, Follow, Opaque, Open, QueueEvent, flatten
 
-_NO_SCRIPT = Source(Script(""), "global")
+
+@cache
+def _no_script(application: str) -> Source:
+    return Source(Script(""), application)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +44,31 @@ class _Part:
 
 def lower_rules(program: Program) -> tuple[Rule, ...]:
     linker = Linker(program)
-    return tuple(replace(rule, code=lower_rule(rule, linker)) for rule in program.rules)
+    lowered = {rule: lower_rule(rule, linker) for rule in program.rules if not _lacks_table(rule)}
+    carried = _tables_carried(lowered) if len(lowered) < len(program.rules) else {}
+
+    def with_code(rule: Rule) -> Rule:
+        if rule in lowered:
+            return replace(rule, code=lowered[rule])
+        if len(tables := carried.get(rule.trigger.event, set())) == 1:
+            rule = replace(rule, trigger=replace(rule.trigger, table=min(tables)))
+        return replace(rule, code=lower_rule(rule, linker))
+
+    return tuple(map(with_code, program.rules))
+
+
+def _lacks_table(rule: Rule) -> bool:
+    return rule.trigger.phase is Phase.EVENT and not rule.trigger.table
+
+
+def _tables_carried(lowered: Mapping[Rule, Code]) -> dict[str, set[str]]:
+    """By event, the tables of the records that it is queued with."""
+    carried: dict[str, set[str]] = {}
+    for rule, code in lowered.items():
+        for statement in flatten(code.body):
+            if isinstance(statement, QueueEvent) and statement.record:
+                carried.setdefault(statement.name, set()).add(code.tables.get(statement.record, rule.trigger.table))
+    return carried
 
 
 def lower_rule(rule: Rule, linker: Linker) -> Code:
@@ -58,9 +86,8 @@ def lower_rule(rule: Rule, linker: Linker) -> Code:
 
 
 def _lower_part(rule: Rule, linker: Linker, run: Callable[[Interpreter], Expr], names_made: int) -> _Part:
-    m = Interpreter(linker, rule, _NO_SCRIPT)
+    m = Interpreter(linker, rule, _no_script(rule.scope))
     m.names_made = names_made
-    m.frame.source = Source(Script(""), rule.scope) if rule.filter.alternatives or rule.template else _NO_SCRIPT
     m.frame.borrowed_span = rule.span
     table = rule.trigger.table
     m.fill(m.globals, {CURRENT: Record(CURRENT, table), PREVIOUS: Record(PREVIOUS, table)})

@@ -8,7 +8,7 @@ from typing import NoReturn, TypeAlias
 from tree_sitter import Node
 
 from knockon.frontend.scripts.flow import Flow, Target
-from knockon.frontend.scripts.scalars import FALSE, NULL, NULLISH, TRUE, UNTRACKED, VOID, apply, choose, kinds_of, text
+from knockon.frontend.scripts.scalars import FALSE, NULL, NULLISH, TRUE, UNTRACKED, VOID, apply, kinds_of, text
 from knockon.frontend.scripts.syntax import Source
 from knockon.frontend.scripts.values import (
     ABSENT,
@@ -21,6 +21,7 @@ from knockon.frontend.scripts.values import (
     Scope,
     Thing,
     Value,
+    leaves,
 )
 from knockon.ir.expressions import Const, Expr, Form, Op, Read, Returns, Unknown
 from knockon.ir.program import Program
@@ -53,6 +54,8 @@ class Machine(Flow):
         self.uncaught = Target(THROWN, ("throw",))
         self.targets.append(self.uncaught)
         self.in_async_script = False
+        # The functions that are being inlined, outermost first.
+        self.running: tuple[Node, ...] = ()
         self.tables: dict[str, str] = {}
         self.remarks: dict[Remark, None] = {}
         # Records that untracked values may be aliases of.
@@ -94,8 +97,9 @@ class Machine(Flow):
 
     def inputs(self, values: Iterable[Value]) -> tuple[Expr, ...]:
         """Those of the values that can be had as scalars without running any code, but for constants."""
-        plain = (value for value in values if isinstance(value, Element | Foreign) or not isinstance(value, Thing))
-        return tuple(self.scalar(value) for value in plain if not isinstance(value, Const))
+        reached = (leaf for value in values for leaf in leaves(value))
+        plain = (leaf for leaf in reached if isinstance(leaf, Element | Foreign) or not isinstance(leaf, Thing))
+        return tuple(self.scalar(leaf) for leaf in plain if not isinstance(leaf, Const))
 
     def read(self, element: Element, form: Form) -> Expr:
         return self.capture(Read(element.record.name, element.path, form, element.span), element.path[-1])
@@ -118,7 +122,7 @@ class Machine(Flow):
     def truth(self, value: Value) -> Expr:
         """An expression that is truthy exactly when the value is."""
         if isinstance(value, Choice):
-            return choose(value.test, self.truth(value.then), self.truth(value.otherwise))
+            return self.scalar(self.each(value, self.truth))
         if isinstance(value, Const):
             return TRUE if self.known(value) else FALSE
         return TRUE if is_object(value) else self.scalar(value)

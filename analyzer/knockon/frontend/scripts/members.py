@@ -7,12 +7,12 @@ from knockon.frontend.scripts.texts import with_name
 from knockon.frontend.scripts.values import (
     ABSENT,
     Arguments,
-    Bound,
     Condition,
     Element,
     Foreign,
     Function,
     Named,
+    Native,
     Object,
     Pattern,
     Record,
@@ -33,7 +33,7 @@ _EVENT_FIELDS = ("name", "parm1", "parm2")
 def get(m: Machine, target: Value, key: str) -> Value:
     match target:
         case Record() if records.is_method(key) and not m.program.schema.find(target.table, key) and key != "operation":
-            return Bound(lambda arguments: m.call_method(target, key, arguments))
+            return Native(lambda _, arguments: m.call_method(target, key, arguments))
         case Record():
             return records.element(m, target, key)
         case Element():
@@ -116,9 +116,9 @@ def primitive(m: Machine, thing: Thing) -> Expr:
             return dates.text_of(m, thing)
         case Object() if is_array(thing):
             return arrays.join(m, thing, Const(","))
-        case Object("Object") if not isinstance(method := heap.get(m, thing, "toString"), Function):
-            return Const("[object Object]")
         case Object("Object"):
+            if not isinstance(method := heap.get(m, thing, "toString"), Function):
+                return Const("[object Object]")
             result = m.call(method, thing, ())
             return EMPTY if isinstance(result, Object) else m.scalar(result)
     return m.unknown(returns=Returns.TEXT)
@@ -176,7 +176,7 @@ def _no_such_method(m: Machine, method: str, what: str) -> Gap:
 def _call_indirectly(m: Machine, function: Value, how: str, arguments: Arguments) -> Value:
     this, rest = argument(arguments, 0), arguments[1:]
     if how == "bind":
-        return Bound(lambda later: m.call(function, this, [*rest, *later]))
+        return Native(lambda _, later: m.call(function, this, [*rest, *later]))
     if how == "apply" and rest and rest[0] != VOID:
         items = heap.items_of(m, rest[0])
         if items is None:

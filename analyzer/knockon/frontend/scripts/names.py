@@ -65,7 +65,7 @@ class Names(Machine):
             return self.each(value, lambda leaf: Named(name) if leaf is ABSENT else leaf)
         return value
 
-    def global_named(self, name: str, application: str, *, is_bare: bool = True) -> Value:
+    def global_named(self, name: str, application: str) -> Value:
         include = self.linker.definer(name, application)
         is_known = name in builtins.CONSTRUCTORS or api.is_global(name)
         if include and not (is_known and include.scope == "global"):
@@ -91,7 +91,7 @@ class Names(Machine):
         """`application.name`"""
         include = self.linker.definer(name, application)
         if application == "global" or (include and include.scope == application):
-            return self.global_named(name, application, is_bare=False)
+            return self.global_named(name, application)
         return Named(name if application in api.TRANSPARENT_SCOPES else f"{application}.{name}")
 
     def assign_variable(self, name: str, value: Value) -> Value:

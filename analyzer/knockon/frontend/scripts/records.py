@@ -21,11 +21,22 @@ from knockon.frontend.scripts.scalars import (
     any_of,
     apply,
     choose,
+    kinds_of,
     negate,
     text,
 )
 from knockon.frontend.scripts.texts import with_name
-from knockon.frontend.scripts.values import Arguments, Condition, Element, Record, Value, argument, is_array, tick
+from knockon.frontend.scripts.values import (
+    Arguments,
+    Condition,
+    Element,
+    Record,
+    Thing,
+    Value,
+    argument,
+    is_array,
+    tick,
+)
 from knockon.ir.expressions import CURRENT, PREVIOUS, About, Aggregate, Const, Expr, Fact, Form, Op, Returns
 from knockon.ir.queries import Operator, Ordering, Query, Term
 from knockon.ir.remarks import RemarkKind
@@ -91,7 +102,7 @@ def write(m: Machine, target: Element, value: Value) -> None:
         gap = m.gap(GapKind.UNSUPPORTED, f"assigns {target.dotted} through a reference, which saves nothing by itself")
         foreign.opaque(m, Opaque(gap, writes=()), [value])
         return
-    scalar = m.scalar(m.each(value, lambda leaf: element(m, leaf, "sys_id") if isinstance(leaf, Record) else leaf))
+    scalar = _term_value(m, value)
     m.out.append(Write(target.record.name, target.path[0], scalar, m.span))
 
 
@@ -186,8 +197,18 @@ def _sort(descending: bool, m: Machine, record: Record, arguments: Arguments) ->
         _group(m, record, ())
 
 
+def _flag(m: Machine, arguments: Arguments) -> Expr:
+    """A boolean parameter, which is true when left out and takes the text 'false' for false."""
+    if argument(arguments, 0) == VOID:
+        return TRUE
+    value = m.truth(arguments[0]) if isinstance(arguments[0], Thing) else arguments[0]
+    spelled_false = apply(Op.IDENTICAL, text(value), Const("false")) if kinds_of(value) != BOOLEAN else FALSE
+    return m.truth(choose(spelled_false, FALSE, value))
+
+
 def _set_option(option: Option, m: Machine, record: Record, arguments: Arguments) -> None:
-    m.out.append(SetOption(record.name, option, m.scalar(argument(arguments, 0)), m.span))
+    value = m.scalar(argument(arguments, 0)) if option is Option.LIMIT else _flag(m, arguments)
+    m.out.append(SetOption(record.name, option, value, m.span))
 
 
 def _choose_window(m: Machine, record: Record, arguments: Arguments) -> None:
@@ -324,6 +345,11 @@ def _get_aggregate(m: Machine, record: Record, arguments: Arguments) -> Expr:
     return text(total) if function == "COUNT" else choose(apply(Op.IDENTICAL, total, NULL), NULL, text(total))
 
 
+def _set_new_guid(m: Machine, record: Record, _: Arguments) -> Expr:
+    write(m, element(m, record, "sys_id"), sys_id := m.unknown(returns=Returns.TEXT))
+    return sys_id
+
+
 def _apply_encoded_query(m: Machine, record: Record, arguments: Arguments) -> Value | None:
     def assign(written: str) -> None:
         for term in parse_query(written).terms():
@@ -363,7 +389,7 @@ _METHODS: dict[str, Method] = {
     **{kind.value: partial(_save, kind) for kind in SaveKind},
     "initialize": _emit(lambda m, record, _: Initialize(record.name, False, m.span)),
     "newRecord": _emit(lambda m, record, _: Initialize(record.name, True, m.span)),
-    "setAbortAction": _emit(lambda m, record, given: Abort(record.name, m.truth(argument(given, 0)), m.span)),
+    "setAbortAction": _emit(lambda m, record, given: Abort(record.name, _flag(m, given), m.span)),
     "isValidRecord": partial(_about, Fact.IS_VALID),
     "isNewRecord": partial(_about, Fact.IS_NEW),
     "isActionAborted": partial(_about, Fact.IS_ABORTED),
@@ -380,6 +406,7 @@ _METHODS: dict[str, Method] = {
     "setValue": lambda m, record, given: write_named(m, record, argument(given, 0), argument(given, 1)),
     "setDisplayValue": lambda m, record, given: write_named(m, record, argument(given, 0), heap.summary(m, given[1:])),
     "setNewGuidValue": lambda m, record, given: write_named(m, record, Const("sys_id"), argument(given, 0)),
+    "setNewGuid": _set_new_guid,
     "applyEncodedQuery": _apply_encoded_query,
     "getTableName": _table_name,
     "getRecordClassName": _class_name,

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import reduce
+from itertools import islice
 from typing import TypeAlias
 
 from knockon.ir.expressions import (
@@ -27,6 +28,7 @@ from knockon.ir.expressions import (
     Undefined,
     Unknown,
     Var,
+    subexpressions,
 )
 from knockon.servicenow.values import seconds_of
 
@@ -220,6 +222,8 @@ def _simplified(op: Op, operands: tuple[Expr, ...]) -> Expr | None:
             return Const(_TYPE_NAMES[kinds_of(first)])
         case Op.EQUAL if last in (NULL, VOID) and not kinds_of(first) & (NULLISH | ELEMENT | UNTRACKED):
             return FALSE
+        case Op.EQUAL if last in (NULL, VOID) and kinds_of(first) == NULLISH:
+            return TRUE
         case Op.CHOOSE:
             return _simplified_choice(*operands)
     return None
@@ -253,18 +257,26 @@ def choose(test: Expr, then: Expr, otherwise: Expr) -> Expr:
     return apply(Op.CHOOSE, test, then, otherwise)
 
 
+def _folded_left(op: Op, *operands: Expr) -> Expr:
+    return reduce(lambda left, right: apply(op, left, right), operands)
+
+
 def any_of(*tests: Expr) -> Expr:
-    return reduce(lambda left, right: apply(Op.OR, left, right), tests, FALSE)
+    return _folded_left(Op.OR, FALSE, *tests)
 
 
 def all_of(*tests: Expr) -> Expr:
-    return reduce(lambda left, right: apply(Op.AND, left, right), tests, TRUE)
+    return _folded_left(Op.AND, TRUE, *tests)
 
 
 def concatenate(*pieces: Expr) -> Expr:
-    return reduce(lambda left, right: apply(Op.ADD, left, right), pieces, EMPTY)
+    return _folded_left(Op.ADD, EMPTY, *pieces)
 
 
 def whole_number(value: object) -> int | None:
     """The integer that a value is known to be."""
     return value.value if isinstance(value, Const) and type(value.value) is int else None
+
+
+def is_large(value: Expr, most: int = 24) -> bool:
+    return next(islice(subexpressions(value), most, None), None) is not None

@@ -11,7 +11,7 @@ from knockon.frontend.scripts import heap, operators
 from knockon.frontend.scripts.expressions import Expressions
 from knockon.frontend.scripts.flow import Arm, Target
 from knockon.frontend.scripts.scalars import NULL, ONE, TRUE, VOID, ZERO, apply, negate
-from knockon.frontend.scripts.syntax import bound_names, children, declared_names, loop_keyword, part, text_of
+from knockon.frontend.scripts.syntax import bound_names, children, lexical_names, loop_keyword, part, text_of
 from knockon.frontend.scripts.values import Element, Object, Value, tick
 from knockon.ir.expressions import Const, Expr, Op, Returns
 from knockon.ir.remarks import RemarkKind
@@ -20,28 +20,14 @@ from knockon.ir.remarks import RemarkKind
 COMPLETION = "\0completion"
 _INDEX = "\0index"
 _MOST_UNROLLED = 32
-# Budgets for one script, in statements lowered. Past the first, calls are gaps and loops are not unrolled.
-_STEPS_WITH_INLINING = 4_000
-_STEPS_AT_ALL = 20_000
-
-
-class TooLarge(Exception):
-    """Lowering this script would take too long."""
 
 
 class Statements(Expressions):
-    steps = 0
     # The labels in front of the statement that is about to run.
     _labels: tuple[str, ...] = ()
 
-    @property
-    def over_budget(self) -> bool:
-        return self.steps > _STEPS_WITH_INLINING
-
     def execute(self, node: Node) -> None:
-        self.steps += 1
-        if self.steps > _STEPS_AT_ALL:
-            raise TooLarge
+        self.spend()
         self.frame.node = node
         if node.type in self._EXECUTORS:
             self._EXECUTORS[node.type](self, node)
@@ -54,7 +40,7 @@ class Statements(Expressions):
         return VOID
 
     def _with_lexicals(self, statements: Sequence[Node], run: Callable[[], Value]) -> None:
-        names = [name for each in statements if each.type == "lexical_declaration" for name in declared_names(each)]
+        names = lexical_names(statements)
         self.in_scope(names, run) if names else run()
 
     def _block(self, node: Node) -> None:
@@ -85,11 +71,12 @@ class Statements(Expressions):
     def _leave(self, node: Node) -> None:
         keyword = node.type.removesuffix("_statement")
         operands = children(node)
-        jump, value = keyword, VOID
+        jump = keyword
+        value: Value = VOID
         if keyword in ("break", "continue"):
             jump = " ".join([keyword, *map(text_of, operands)])
         elif operands:
-            value = self.settle(self.evaluate(operands[0]), keyword)  # type: ignore[assignment]
+            value = self.settle(self.evaluate(operands[0]), keyword)
         self.frame.node = node
         target = self.target_for(jump)
         if target is None:
@@ -298,6 +285,7 @@ class Statements(Expressions):
         "expression_statement": _expression,
         "variable_declaration": _declaration,
         "lexical_declaration": _declaration,
+        "class_declaration": lambda self, node: self.bind(part(node, "name"), self.define_class(node)),
         "statement_block": _block,
         "if_statement": _if,
         "switch_statement": _switch,

@@ -1,7 +1,7 @@
 """Parsed JavaScript: places, literals, and the declarations that are hoisted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -66,6 +66,21 @@ def bound_names(pattern: Node) -> Iterator[str]:
 
 def declared_names(declaration: Node) -> list[str]:
     return [name for declarator in children(declaration) for name in bound_names(part(declarator, "name"))]
+
+
+def lexical_names(statements: Sequence[Node]) -> list[str]:
+    """What `let`, `const` and `class` declare in a block."""
+    names = []
+    for statement in statements:
+        if statement.type == "lexical_declaration":
+            names += declared_names(statement)
+        elif statement.type == "class_declaration":
+            names.append(text_of(part(statement, "name")))
+    return names
+
+
+def is_accessor(method: Node) -> bool:
+    return any(child.type in ("get", "set", "*") for child in method.children)
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,7 +37,7 @@ class Tidied:
     """`body` and `result` mean what the given ones do. `gaps` lists their gaps in order."""
 
     def __init__(self, body: Body, result: Expr) -> None:
-        self.gaps: list[Gap] = []
+        self.gaps: dict[Gap, None] = {}
         self._uses: Counter[str] = Counter()
         self._definitions: defaultdict[str, list[list[str]]] = defaultdict(list)
         self._live: set[str] = set()
@@ -55,14 +55,14 @@ class Tidied:
             # Even when its value is unused, a read or a gap is something to report.
             matters = False
             if isinstance(statement, Opaque) and not statement.declared:
-                self.gaps.append(statement.gap)
+                self.gaps[statement.gap] = None
             for expression in expressions_of(statement):
                 for each in subexpressions(expression):
                     if isinstance(each, Var):
                         names.append(each.name)
                     elif isinstance(each, Unknown) and each.gap:
-                        self.gaps.append(each.gap)
-                        matters = True
+                        matters |= each.gap not in self.gaps
+                        self.gaps[each.gap] = None
                     elif isinstance(each, Read):
                         matters = True
             owner = statement.variable if isinstance(statement, Assign) else ""
@@ -96,7 +96,12 @@ class Tidied:
                 )
             elif isinstance(statement, Block | Loop):
                 statement = type(statement)(statement.label, self._body(statement.body), statement.span)
-            yield statement
+            if not (
+                isinstance(statement, If)
+                and isinstance(statement.test, Var)
+                and not (statement.then or statement.otherwise)
+            ):
+                yield statement
 
     def _assignment(self, assign: Assign) -> Iterator[Statement]:
         name = assign.variable

@@ -90,10 +90,10 @@ class Closure(Function):
         self.this: Value | None = None
 
 
-class Bound(Function):
-    """The result of `bind()`."""
+class Native(Function):
+    """A function that is modelled in Python, such as the result of `bind()`. `run` takes `this` and the arguments."""
 
-    def __init__(self, run: Callable[[Arguments], Value]) -> None:
+    def __init__(self, run: Callable[[Value, Arguments], Value]) -> None:
         super().__init__()
         self.run = run
 

@@ -1,0 +1,51 @@
+"""ES2015 classes, as a constructor and a prototype."""
+
+from dataclasses import replace
+
+from tree_sitter import Node
+
+from knockon.frontend.scripts import heap, members
+from knockon.frontend.scripts.expressions import SUPER, Expressions
+from knockon.frontend.scripts.scalars import VOID
+from knockon.frontend.scripts.syntax import children, is_accessor, part, text_of
+from knockon.frontend.scripts.values import Arguments, Native, Object, Value
+from knockon.ir.expressions import Const
+
+
+def define_class(m: Expressions, node: Node) -> Value:
+    heritage = next((children(child)[0] for child in children(node) if child.type == "class_heritage"), None)
+    parent = m.evaluate(heritage) if heritage else None
+    return m.in_scope([SUPER], lambda: _define(m, children(part(node, "body")), parent))
+
+
+def _define(m: Expressions, declarations: list[Node], parent: Value | None) -> Value:
+    frame = m.frame
+    fields: list[Node] = []
+    constructors: list[Value] = [parent] if parent else []
+
+    def set_field(target: Value, field: Node) -> Value:
+        initial = field.child_by_field_name("value")
+        value = m.in_frame(replace(frame, this=target), lambda: m.evaluate(initial)) if initial else VOID
+        members.assign(m, target, Const(text_of(part(field, "property"))), value)
+        return VOID
+
+    def construct(this: Value, arguments: Arguments) -> Value:
+        for field in fields:
+            set_field(this, field)
+        return m.call(constructors[-1], this, arguments) if constructors else VOID
+
+    made = Native(construct)
+    made.prototype = parent
+    made.instance_prototype.prototype = heap.get(m, parent, "prototype") if isinstance(parent, Object) else parent
+    m.put(frame.scope, SUPER, parent or VOID)
+    for declaration in declarations:
+        is_static = declaration.children[0].type == "static"
+        if declaration.type == "field_definition":
+            set_field(made, declaration) if is_static else fields.append(declaration)
+        elif declaration.type != "method_definition" or is_accessor(declaration):
+            m.unsupported(declaration)
+        elif (name := text_of(part(declaration, "name"))) == "constructor":
+            constructors.append(m.closure(declaration))
+        else:
+            m.put(made if is_static else made.instance_prototype, name, m.closure(declaration))
+    return made
