@@ -8,8 +8,6 @@ from dataclasses import dataclass
 
 from knockon.ir.rules import Phase
 
-# Tables without a `close_states` attribute use the three older rules instead.
-CLOSE_STATES = {"incident": "7;8"}
 PRIORITY_LOOKUP = "Priority Lookup"
 
 
@@ -41,7 +39,7 @@ def active_state_rules(close_states: Sequence[str]) -> list[BaseRule]:
     ]
 
 
-# P119, P120
+# P119, P120: for tables without a `close_states` attribute.
 TASK_RULES = (
     BaseRule("mark closed", Phase.BEFORE, 800, "stateVALCHANGES^stateIN3,4", "current.active = false;"),
     BaseRule("task closer", Phase.BEFORE, 900, "activeCHANGESTOfalse^stateNOT IN3,4", "current.state = 3;", False),

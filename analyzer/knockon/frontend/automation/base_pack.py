@@ -14,7 +14,7 @@ _PATH = "<base behaviour>"
 def base_rules(index: RecordIndex) -> Iterator[Rule]:
     schema = index.schema
     declared = {table: schema.table(table).attributes.get("close_states", "") for table in schema.family("task")}
-    close_states = {"task": "", **base.CLOSE_STATES, **{table: states for table, states in declared.items() if states}}
+    close_states = {"task": "", **{table: states for table, states in declared.items() if states}}
     for table, inherited in partition(close_states, schema):
         states = next(close_states[owner] for owner in schema.chain(table) if owner in close_states)
         for number, rule in enumerate(base.active_state_rules(states.split(";")) if states else base.TASK_RULES):

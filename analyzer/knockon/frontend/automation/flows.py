@@ -53,6 +53,7 @@ class _Lowering:
         self.record_id = record.code if self.table else '""'
         self.nodes = tree.build(flow, outputs if self.table else offering())
         self.all_nodes = [node for top in self.nodes for node in top.walk()]
+        self.kept = {node.number: self._kept(node) for node in self.all_nodes if node.action.wait}
 
     def rules(self) -> Iterator[Rule]:
         start = self._starting_rule()
@@ -114,7 +115,7 @@ class _Lowering:
             f'{name}.get("sys_id", {RUN}.getValue({quote(column)}));'
             if name in self.tables
             else f'{name} = {RUN}.getValue({quote(column)}) || "";'
-            for name, column in self._kept(node).items()
+            for name, column in self.kept[node.number].items()
         ]
         if self.table:
             restored.append(f'if (!{_TRIGGERING}.get("sys_id", {RUN}.getValue("record"))) return;')
@@ -158,7 +159,8 @@ class _Lowering:
             lines += action.lines + self._steps(node.children) + node.closing
             if action.wait:
                 saved = {
-                    column: Row(name).code if name in self.tables else name for name, column in self._kept(node).items()
+                    column: Row(name).code if name in self.tables else name
+                    for name, column in self.kept[node.number].items()
                 }
                 suspended = self.runs.suspend(action.wait, self.record_id, saved) + at(span, "return;")
                 if action.passes == "false":

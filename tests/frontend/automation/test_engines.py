@@ -1,0 +1,222 @@
+import pytest
+
+from knockon.ir.actions import Session
+from tests.support.automation import ANN, BOB, ORDER, TEAM, World, activity, labelled, with_order, workflow
+from tests.support.build import program, record, rule, sys_id, table
+
+INCIDENT = {"sys_id": sys_id("incident"), "number": "INC1", "state": "1", "priority": "3"}
+RESOLVE = "update incident INC1 set state=6"
+
+
+def policy(on="u_order", field="u_note", *, mandatory="ignore", disabled="ignore", **fields):
+    named = {"sys_data_policy": sys_id("Policy"), "field": field, "mandatory": mandatory, "disabled": disabled}
+    head = record("sys_data_policy2", "Policy", short_description="Policy", model_table=on, **fields)
+    return [head, record("sys_data_policy_rule", "field", **named)]
+
+
+@pytest.mark.parametrize(("order", "refused"), [(999, False), (1000, True)])
+def test_p100_a_data_policy_refuses_a_value_that_a_rule_at_order_1000_would_fill(order, refused):
+    fill = rule("Fill", "u_order", set="u_note=filled", order=order)
+    world = with_order(fill, policy(mandatory=True, conditions="u_status=paid^EQ"))
+    assert world.do("update u_order A set u_status=paid").outcome.aborted is refused
+    assert [refusal.rule.name for refusal in world.outcome.refusals] == ["Policy"] * refused
+    assert not world.do("update u_order A set u_status=new").outcome.aborted
+
+
+def test_a_read_only_field_may_be_set_on_insert_only():
+    world = World(policy(disabled=True))
+    assert not world.do("insert u_order set u_name=A, u_note=x").outcome.aborted
+    assert not world.do("update u_order A set u_total=1").outcome.aborted
+    assert world.do("update u_order A set u_note=y").outcome.aborted
+
+
+def test_reverse_if_false():
+    world = World(policy(mandatory=False, conditions="u_rush=true", reverse_if_false=True))
+    assert not world.do("insert u_order set u_rush=true").outcome.aborted
+    assert world.do("insert u_order set u_rush=false").outcome.aborted
+
+
+@pytest.mark.parametrize("inherit", [False, True])
+def test_p100_child_tables_are_covered_only_with_inherit(inherit):
+    world = World(policy("task", "description", mandatory=True, inherit=inherit), incident=[INCIDENT])
+    assert world.do(RESOLVE).outcome.aborted is inherit
+
+
+def test_p103_only_the_lowest_order_match_assigns_and_only_when_unassigned():
+    def assignment(name, on, order, condition, user):
+        return record("sysrule_assignment", name, name=name, table=on, order=order, condition=condition, user=user)
+
+    world = World(
+        assignment("Any task", "task", 200, "", BOB),
+        assignment("Urgent", "incident", 100, "urgency=1", ANN),
+        assignment("Late", "incident", 300, "", ANN),
+        task=[],
+    )
+    world.do("insert incident set urgency=1").do("insert incident set urgency=2")
+    world.do("insert incident set assignment_group=Team").do("insert problem set urgency=1")
+    assert (world.column("incident.assigned_to"), world.column("problem.assigned_to")) == ([ANN, BOB, ""], [BOB])
+
+
+def lookup(*, always_replace, exact_match=False):
+    head = {"source_table": "u_order", "matcher_table": "u_rate", "run_on_insert": True, "run_on_update": True}
+    tie = {"dl_definition": sys_id("Rates")}
+    matcher = {"source_table_field": "u_status", "matcher_table_field": "u_kind", "exact_match": exact_match}
+    setter = {"source_table_field": "u_note", "matcher_table_field": "u_rate", "always_replace": always_replace}
+    return [
+        record("dl_definition", "Rates", name="Rates", **head),
+        record("dl_definition_rel_match", "match", **tie, **matcher),
+        record("dl_definition_rel_set", "set", **tie, **setter),
+        record("u_rate", "any", active=True, order=1000, u_kind="", u_rate="usual"),
+        record("u_rate", "off", active=False, order=1, u_kind="gold", u_rate="old"),
+        record("u_rate", "gold", active=True, order=200, u_kind="gold", u_rate="low"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "change", "note"),
+    [
+        ({"always_replace": True}, "u_status=gold", "low"),
+        ({"always_replace": True}, "u_status=tin", "usual"),
+        ({"always_replace": True, "exact_match": True}, "u_status=tin", "mine"),
+        ({"always_replace": True}, "u_total=1", "mine"),
+        ({"always_replace": False}, "u_status=gold", "mine"),
+        ({"always_replace": False}, 'u_status=gold, u_note=""', "low"),
+    ],
+)
+def test_p104_data_lookup(options, change, note):
+    world = with_order(lookup(**options), u_note="mine").do(f"update u_order A set {change}")
+    assert (world.column("u_order.u_note"), world.gaps) == ([note], [])
+
+
+def sla(**fields):
+    conditions = {"start_condition": "priority=1^EQ", "stop_condition": "state=6^EQ", "pause_condition": "state=3"}
+    return record("contract_sla", "Fix", name="Fix", collection="incident", **conditions | fields)
+
+
+@pytest.mark.parametrize(
+    ("fields", "changes", "stages"),
+    [
+        ({}, [], ["in_progress"]),
+        ({}, ["state=6"], ["completed"]),
+        ({}, ["state=3"], ["paused"]),
+        ({}, ["state=3", "state=2"], ["in_progress"]),
+        ({}, ["priority=2"], ["cancelled"]),
+        ({}, ["state=6", "state=3"], ["completed", "paused"]),
+        ({"when_to_cancel": "never"}, ["priority=2"], ["in_progress"]),
+        ({"when_to_cancel": "on_condition", "cancel_condition": "state=8"}, ["priority=2", "state=8"], ["cancelled"]),
+        ({"when_to_resume": "on_condition", "resume_condition": "state=2"}, ["state=3", "state=1"], ["paused"]),
+        ({"reset_condition": "categoryVALCHANGES"}, ["category=network"], ["completed", "in_progress"]),
+    ],
+)
+def test_p125_sla_stages(fields, changes, stages):
+    world = World(sla(**fields), incident=[INCIDENT])
+    for change in ("priority=1", *changes):
+        world.do(f"update incident INC1 set {change}")
+    assert world.column("task_sla.stage") == stages
+    assert world.column("task_sla.active") == ["1" if stage in ("in_progress", "paused") else "0" for stage in stages]
+    assert world.gaps == []
+
+
+def test_p125_an_sla_does_not_attach_when_it_would_stop():
+    assert World(sla(), incident=[INCIDENT]).do(f"{RESOLVE}, priority=1").fired == []
+
+
+def test_an_sla_starts_its_workflow():
+    warn = workflow("Warn", "task_sla", {"Mail": activity("Notification", "End")}, condition_type="")
+    world = World(sla(workflow=sys_id("Warn")), warn, incident=[INCIDENT])
+    assert world.do("update incident INC1 set priority=1").notifications == ["Mail"]
+
+
+def test_p110_script_actions_run_by_order_and_condition():
+    def action(name, order, condition=""):
+        script = f"current.u_note += '{name}'; current.update();"
+        fields = {"event_name": "paid", "order": order, "condition_script": condition, "script": script}
+        return record("sysevent_script_action", name, name=name, **fields)
+
+    announce = rule("Announce", "u_order", "gs.eventQueue('paid', current, 'card');", filter="u_statusVALCHANGES")
+    world = with_order(announce, action("a", 200), action("b", 100), action("c", 300, "event.parm1 == 'cash'"))
+    assert world.do("update u_order A set u_status=paid").column("u_order.u_note") == ["ba"]
+
+
+def test_notifications_are_effects():
+    def notification(name, **fields):
+        return record("sysevent_email_action", name, name=name, collection="u_order", action_update=True, **fields)
+
+    world = with_order(
+        rule("Announce", "u_order", "gs.eventQueue('paid', current);"),
+        notification("Changed", generation_type="engine", event_name="other", condition="u_statusVALCHANGES"),
+        notification("Large", generation_type="engine", advanced_condition="answer = current.u_total > 5;"),
+        notification("Any", generation_type="engine", advanced_condition="current.u_name == 'A'"),
+        notification("Paid", generation_type="event", event_name="paid"),
+        notification("Rush", generation_type="event", event_name="paid", condition="u_rush=true"),
+    )
+    assert world.do("update u_order A set u_status=paid").notifications == ["Any", "Changed", "Paid"]
+
+
+def test_an_approval_rule_asks_once_and_stores_the_decision():
+    fields = {"table": "u_order", "condition": "u_total>5", "group": TEAM, "set_state": "requested"}
+    world = with_order(record("sysrule_approvals", "Large", name="Large", **fields))
+    world.do("update u_order A set u_total=6").do("update u_order A set u_total=7")
+    assert (world.column("u_order.approval"), world.column("sysapproval_approver.approver")) == (
+        ["requested"],
+        [ANN, BOB],
+    )
+    world.do(f"update sysapproval_approver where approver={BOB} set state=rejected")
+    assert world.column("u_order.approval") == ["rejected"]
+
+
+def acl(name, operation, role="", **fields):
+    key = f"{name} {operation} {role} {fields}"
+    needs = record("sys_security_acl_role", f"{key} role", sys_security_acl=sys_id(key), sys_user_role=sys_id(role))
+    head = record("sys_security_acl", key, name=name, operation=operation, type="record", **fields)
+    return [head, labelled(needs, sys_user_role=role)] if role else [head]
+
+
+ACLS = [
+    *acl("u_order", "write", "clerk", condition="u_status!=closed"),
+    *acl("u_order", "write", script="answer = current.u_owner == gs.getUserID();"),
+    *acl("u_order.u_total", "write", "manager"),
+    *acl("u_order", "create", "clerk"),
+    *acl("u_order", "delete", "manager"),
+    *acl("u_order", "delete", decision_type="deny", condition="u_status=closed"),
+    labelled(record("sys_user_role_contains", "in", role=sys_id("manager"), contains=sys_id("clerk")), role="manager"),
+]
+
+
+@pytest.mark.parametrize(
+    ("user", "role", "status", "action", "refused"),
+    [
+        (BOB, "admin", "closed", "update u_order A set u_total=1", False),
+        (BOB, "guest", "new", "update u_order A set u_note=x", True),
+        (ANN, "guest", "new", "update u_order A set u_note=x", False),
+        (BOB, "clerk", "new", "update u_order A set u_status=closed", False),
+        (BOB, "clerk", "closed", "update u_order A set u_status=new", True),
+        (BOB, "clerk", "new", "update u_order A set u_total=1", True),
+        (BOB, "manager", "new", "update u_order A set u_total=1", False),
+        (BOB, "guest", "new", "insert u_order set u_name=B", True),
+        (BOB, "manager", "new", "delete u_order A", True),
+        (BOB, "manager", "closed", "delete u_order A", False),
+    ],
+)
+def test_acls_bind_the_action(user, role, status, action, refused):
+    row = {"sys_id": ORDER, "u_name": "A", "u_owner": ANN, "u_status": status}
+    assert World(ACLS, u_order=[row], session=Session(user, (role,))).do(action).outcome.aborted is refused
+
+
+def test_p23_acls_do_not_bind_rules():
+    script = "var order = new GlideRecord('u_order'); order.u_name = 'B'; order.insert();"
+    world = World(ACLS, rule("Order", "incident", script), incident=[INCIDENT], session=Session(BOB, ("guest",)))
+    assert world.do(RESOLVE).column("u_order.u_name") == ["B"]
+
+
+@pytest.mark.parametrize(("on", "refused"), [("u_order", True), ("u_gift", False), ("u_bulk", True)])
+def test_a_child_tables_own_acls_replace_its_parents(on, refused):
+    children = table("u_gift", "u_order") + table("u_bulk", "u_order")
+    world = World(children, ACLS, acl("u_gift", "create", "guest"), session=Session(BOB, ("guest",)))
+    assert world.do(f"insert {on} set u_name=B").outcome.aborted is refused
+
+
+def test_other_automation_on_a_save_is_a_located_gap():
+    (gap,) = program(record("metric_definition", "Time open", name="Time open", table="incident")).gaps
+    assert gap.reason == "the metric 'Time open' runs on saves of incident, and is not modelled"
+    assert gap.span.path == "Time open.xml"

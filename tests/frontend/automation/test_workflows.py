@@ -1,0 +1,252 @@
+from dataclasses import replace
+
+import pytest
+
+from knockon.ir.rules import Phase
+from tests.support.automation import ANN, BOB, ORDERS, TEAM, World, activity, workflow
+from tests.support.build import program, record, rule, sys_id
+
+NEW = "insert u_order set u_name=A"
+
+
+def set_values(values, then="End"):
+    return activity("Set Values", then, values=values)
+
+
+def on_orders(activities, **fields):
+    return workflow("Fulfil", "u_order", activities, **fields)
+
+
+def approval(kind="Approval - User", **settings):
+    return on_orders(
+        {
+            "Ask": activity(kind, exits={"approved": "Yes", "rejected": "No", "skipped": "Skip"}, **settings),
+            "Yes": set_values("u_status=approved"),
+            "No": set_values("u_status=rejected"),
+            "Skip": set_values("u_status=skipped"),
+        }
+    )
+
+
+def vote(user, state):
+    return f"update sysapproval_approver where approver={user} set state={state}"
+
+
+def test_p111_starts_on_insert_when_its_condition_matches():
+    world = World(on_orders({"Set": set_values("u_status=rush for ${u_name}^EQ")}, condition="u_rush=true^EQ"))
+    world.do(NEW).do("insert u_order set u_name=B, u_rush=true").do("update u_order A set u_rush=true")
+    assert world.column("u_order.u_status") == ["", "rush for B"]
+    assert world.gaps == []
+
+
+@pytest.mark.parametrize(("deferred", "seen"), [(False, "set"), (True, "")])
+def test_p111_a_default_workflow_runs_before_the_write_and_a_deferred_one_after(deferred, seen):
+    late = rule("Late", "u_order", "current.u_note = current.u_status;", on="insert", order=1000)
+    world = World(late, on_orders({"Set": set_values("u_status=set")}, after_business_rules=deferred)).do(NEW)
+    assert (world.column("u_order.u_status"), world.column("u_order.u_note")) == (["set"], [seen])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"condition": "u_total>10^EQ"},
+        {"advanced": 1, "script": "answer = ask();\nfunction ask() { return current.u_total > 10 ? 'yes' : 'no'; }"},
+    ],
+)
+def test_if_takes_one_exit(settings):
+    test = activity("If", exits={"yes": "Big", "else": "Small"}, **settings)
+    world = World(on_orders({"If": test, "Big": set_values("u_status=big"), "Small": set_values("u_status=small")}))
+    world.do("insert u_order set u_total=11").do("insert u_order set u_total=10")
+    assert world.column("u_order.u_status") == ["big", "small"]
+
+
+def test_switch_follows_a_field():
+    switch = activity("Switch", exits={"A": "First", "else": "End"}, type="field", field="u_name")
+    world = World(on_orders({"Switch": switch, "First": set_values("u_status=first")}))
+    assert world.do(NEW).do("insert u_order set u_name=B").column("u_order.u_status") == ["first", ""]
+
+
+def test_a_loop_without_a_wait_goes_round():
+    more = activity("If", exits={"yes": "Add", "no": "End"}, condition="u_total<3")
+    add = activity("Run Script", "More", script="current.u_total = Number(current.u_total) + 1;")
+    assert World(on_orders({"Add": add, "More": more})).do(NEW).column("u_order.u_total") == ["3"]
+
+
+def test_wait_for_condition_resumes_once_and_keeps_the_scratchpad():
+    keep = "workflow.scratchpad.first = String(current.u_name); workflow.scratchpad.count = 1;"
+    use = "current.u_note = workflow.scratchpad.first + (workflow.scratchpad.count + 1); workflow.info('done');"
+    activities = {
+        "Keep": activity("Run Script", "Wait", script=keep),
+        "Wait": activity("Wait for condition", "Use", condition="u_status=paid^EQ"),
+        "Use": activity("Run Script", "End", script=use),
+    }
+    world = World(on_orders(activities)).do(NEW).do("update u_order A set u_name=B")
+    assert world.column("u_order.u_note") == [""]
+    assert world.do("update u_order B set u_status=paid").column("u_order.u_note") == ["A2"]
+    assert world.gaps == []
+    assert world.do("update u_order B set u_total=1").fired == []
+
+
+def test_a_condition_that_already_holds_is_not_waited_for():
+    wait = activity("Wait for condition", "Set", script="answer = current.u_name == 'A';")
+    world = World(on_orders({"Wait": wait, "Set": set_values("u_status=on")}))
+    assert world.do(NEW).do("insert u_order set u_name=B").column("u_order.u_status") == ["on", ""]
+    assert world.do("update u_order B set u_total=1").column("u_order.u_status") == ["on", ""]
+    assert world.do("update u_order B set u_name=A").column("u_order.u_status") == ["on", "on"]
+
+
+def test_a_timer_is_ended_by_an_action_on_its_row():
+    world = World(on_orders({"Pause": activity("Timer", "Set"), "Set": set_values("u_status=late")})).do(NEW)
+    assert world.column("u_order.u_status") == [""]
+    assert world.do("update wf_context Pause set state=due").column("u_order.u_status") == ["late"]
+
+
+@pytest.mark.parametrize("state", ["approved", "rejected"])
+def test_an_approval_resumes_the_workflow_and_releases_the_other_approvers(state):
+    world = World(approval(users=f"{ANN},{BOB}")).do(NEW)
+    assert world.column("sysapproval_approver.state") == ["requested", "requested"]
+    world.do(vote(ANN, state))
+    assert world.column("u_order.u_status") == [state]
+    assert world.column("sysapproval_approver.state") == [state, "not_required"]
+    assert world.gaps == []
+
+
+def test_a_group_that_must_all_approve():
+    world = World(approval("Approval - Group", groups=TEAM, wait_for="all")).do(NEW)
+    assert world.do(vote(ANN, "approved")).column("u_order.u_status") == [""]
+    assert world.do(vote(BOB, "approved")).column("u_order.u_status") == ["approved"]
+
+
+def test_a_script_adds_approvers():
+    world = World(approval(advanced=1, additional_approvers_script=f"answer.push('{TEAM}', current.u_owner);"))
+    assert world.do("insert u_order set u_owner=Ann").column("sysapproval_approver.approver") == [ANN, BOB, ANN]
+
+
+def test_an_approval_with_nobody_to_ask_is_skipped():
+    assert World(approval(users="${u_owner}")).do(NEW).column("u_order.u_status") == ["skipped"]
+
+
+def test_one_vote_does_not_answer_the_next_approval():
+    activities = {
+        "A": activity("Approval - User", exits={"approved": "B"}, users=ANN),
+        "B": activity("Approval - User", exits={"approved": "Mark"}, users=BOB),
+        "Mark": activity("Approval Action", "End", action="approved"),
+    }
+    world = World(on_orders(activities)).do(NEW)
+    assert world.do(vote(ANN, "approved")).column("u_order.approval") == [""]
+    assert world.do(vote(BOB, "approved")).column("u_order.approval") == ["approved"]
+
+
+def test_join_waits_for_every_branch():
+    activities = {
+        "Fork": activity("Branch", "One Two"),
+        "One": activity("Timer", "Join"),
+        "Two": activity("Timer", "Join"),
+        "Join": activity("Join", exits={"complete": "Set", "incomplete": "End"}),
+        "Set": set_values("u_status=joined"),
+    }
+    world = World(on_orders(activities)).do(NEW)
+    assert world.do("update wf_context Two set state=due").column("u_order.u_status") == [""]
+    assert world.do("update wf_context One set state=due").column("u_order.u_status") == ["joined"]
+
+
+def test_join_is_incomplete_when_a_branch_passes_it_by():
+    activities = {
+        "Fork": activity("Branch", "Join If"),
+        "If": activity("If", exits={"yes": "Join"}, condition="u_rush=true"),
+        "Join": activity("Join", exits={"complete": "All", "incomplete": "Some"}),
+        "All": set_values("u_status=all"),
+        "Some": set_values("u_status=some"),
+    }
+    world = World(on_orders(activities)).do(NEW).do("insert u_order set u_rush=true")
+    assert world.column("u_order.u_status") == ["some", "all"]
+
+
+def test_end_cancels_the_branches_that_still_wait():
+    activities = {
+        "Fork": activity("Branch", "Paid Pause"),
+        "Paid": activity("Wait for condition", "End", condition="u_status=paid"),
+        "Pause": activity("Timer", "Expire"),
+        "Expire": set_values("u_status=expired"),
+    }
+    world = World(on_orders(activities)).do(NEW).do("update u_order A set u_status=paid")
+    assert world.do("update wf_context Pause set state=due").column("u_order.u_status") == ["paid"]
+
+
+def test_a_task_is_created_and_its_closing_resumes_the_workflow():
+    settings = {"task_type": "sc_task", "task_values_from": "Values", "set_values": "short_description=Pack^EQ"}
+    task = activity("Create Task", exits={"3": "Set"}, advanced_script="task.description = current.u_name;", **settings)
+    world = World(on_orders({"Task": task, "Set": set_values("u_status=packed")}), task=[]).do(NEW)
+    assert (world.column("sc_task.short_description"), world.column("sc_task.description")) == (["Pack"], ["A"])
+    world.do("update sc_task where short_description=Pack set state=3")
+    assert world.column("u_order.u_status") == ["packed"]
+
+
+def test_create_event_runs_its_script_action():
+    registered = record("sysevent_register", "event", event_name="order.new", table="u_order")
+    script = "current.u_note = event.parm1; current.update();"
+    action = record("sysevent_script_action", "Note", name="Note", event_name="order.new", script=script)
+    fire = activity("Create Event", "End", event=sys_id("event"), parameter_1="(function() {\n return 'x';\n}());")
+    assert World(registered, action, on_orders({"Fire": fire})).do(NEW).column("u_order.u_note") == ["x"]
+
+
+def test_a_subflow_called_twice_returns_to_each_caller():
+    def call(then):
+        return activity("Workflow", then, subflow=sys_id("Sub"))
+
+    sub = workflow("Sub", "u_order", {"Pause": activity("Timer", "End")}, condition_type="")
+    main = {"A": call("One"), "One": set_values("u_total=1", "B"), "B": call("Two"), "Two": set_values("u_total=2")}
+    world = World(sub, on_orders(main)).do(NEW)
+    due = "update wf_context where state=waiting set state=due"
+    assert [world.do(due).column("u_order.u_total") for _ in range(2)] == [["1"], ["2"]]
+    assert {each.name for each in world.program.rules} == {"Fulfil"}
+
+
+def test_first_match_yields_to_another_workflow():
+    fallback = workflow("Fallback", "u_order", {"Set": set_values("u_note=fallback")}, condition_type="first_match")
+    world = World(fallback, on_orders({"Set": set_values("u_status=rush")}, condition="u_rush=true"))
+    assert world.do(NEW).do("insert u_order set u_rush=true").column("u_order.u_note") == ["fallback", ""]
+
+
+def test_only_the_published_version_runs():
+    draft = record("wf_workflow_version", "draft", workflow=sys_id("Fulfil"), published=False, sys_updated_on="2030")
+    world = World(on_orders({"Set": set_values("u_status=live")}), draft).do(NEW)
+    assert world.column("u_order.u_status") == ["live"]
+    assert world.program.inventory["workflows"].loaded == 1
+
+
+def test_a_workflow_that_only_scripts_start_is_set_off_by_no_save():
+    (only,) = program(ORDERS, on_orders({"Set": set_values("u_status=x")}, condition_type="")).rules
+    assert only.trigger.phase is Phase.NEVER
+
+
+@pytest.mark.parametrize(
+    ("unknown", "reason"),
+    [
+        (activity("SSH Command", "Set"), "'SSH Command' activity"),
+        (activity("Run Script", "Set", script="if (x) { }}"), "syntax error"),
+        (activity("Workflow", "Set", subflow=sys_id("Fulfil")), "calls itself"),
+        (activity("Create Event", "Set", event=sys_id("missing")), "registration"),
+    ],
+)
+def test_an_unmodelled_activity_is_a_located_gap_and_the_rest_runs(unknown, reason):
+    world = World(on_orders({"Odd": unknown, "Set": set_values("u_status=on")})).do(NEW)
+    (gap,) = world.program.rules[0].gaps
+    assert reason in gap.reason
+    assert gap.span.path.startswith("Fulfil/Odd")
+    assert world.column("u_order.u_status") == ["on"]
+    inventory = world.program.inventory["workflows"]
+    assert (inventory.steps, inventory.modelled_steps) == (4, 3)
+
+
+def test_a_write_is_located_at_its_line_of_the_users_script():
+    records = on_orders({"Run": activity("Run Script", "End", script="// first\ncurrent.u_note = 'x';")})
+    world = World([replace(each, lines={"value": 40}) for each in records]).do(NEW)
+    (write,) = (change for change in world.outcome.writes if change.field == "u_note")
+    assert (write.span.line, write.span.excerpt) == (41, "current.u_note = 'x';")
+
+
+def test_values_stay_text():
+    text = '"); current.u_total = 1; //\u2028\\'
+    world = World(on_orders({"Set": set_values(f"u_note={text}")})).do(NEW)
+    assert (world.column("u_order.u_note"), world.column("u_order.u_total")) == ([text], [""])
