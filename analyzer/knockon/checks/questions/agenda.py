@@ -1,0 +1,130 @@
+"""Which questions a program raises. Each job stands alone, so that it can be sharded, cached or run anywhere."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from knockon.checks.questions import aborts, conflicts, cycles, dead_rules, invariants, proofs, ties
+from knockon.checks.questions.inquiry import Answers, Inquiry
+from knockon.errors import InputError
+from knockon.ir.actions import Action, State
+from knockon.ir.rules import Operation, Rule
+from knockon.servicenow.values import is_sys_id
+from knockon.simulator.resolve import resolve_action
+from knockon.solver.actions import Root
+from knockon.solver.formulas import tables_of
+
+_PAIRS_A_JOB = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    ask: Callable[..., Answers]
+    arguments: tuple[object, ...]
+    # What it is about, for people.
+    topic: str
+    # The actions whose cascades decide its answer.
+    roots: tuple[Root, ...]
+    # The index of the invariant that it is about, if any.
+    invariant: int | None = None
+
+
+def roots_of(inquiry: Inquiry, actions: Sequence[Action]) -> list[Root]:
+    """Named records are looked up in the state. In a table that it does not give, the name describes any row."""
+    schema, state = inquiry.schema, inquiry.state or State()
+    roots: list[Root] = []
+    for action in actions:
+        is_given = any(table in state.tables for table in schema.chain(action.table))
+        where = {} if is_given else dict(action.where)
+        if not is_given and action.record and not is_sys_id(action.record):
+            if not (name := schema.display_field(action.table)):
+                raise InputError(
+                    f"Nothing says which {action.table} record is {action.record!r}. Give it with --state."
+                )
+            action, where = replace(action, record=""), {name: action.record}
+        if not is_given:
+            opened = replace(action, record="", where={})
+            roots += (
+                Root(replace(each, record=action.record, where=where)) for each in resolve_action(opened, state, schema)
+            )
+        else:
+            roots += map(Root, resolve_action(action, state, schema))
+    return roots
+
+
+def every_save(inquiry: Inquiry) -> list[Root]:
+    """Every save that runs a rule, on each table that has rules of its own or whose deletes cascade to one."""
+    schedule, schema = inquiry.graph.schedule, inquiry.schema
+    roots = [Root(Action(operation, table), True) for table in schedule.tables for operation in Operation]
+    owners = {
+        column.reference
+        for table in schedule.tables
+        for column in schema.columns(table).values()
+        if column.on_delete == "delete"
+    }
+    roots += (Root(Action(Operation.DELETE, table), True) for table in sorted(owners - {"", *schedule.tables}))
+    return [root for root in roots if inquiry.reached(root)]
+
+
+def agenda(inquiry: Inquiry, given: Sequence[Root], only_rules: frozenset[str] | None) -> Iterator[Job]:
+    roots = given or every_save(inquiry)
+    if only_rules is not None:
+        roots = [root for root in roots if any(rule.sys_id in only_rules for rule in inquiry.reached(root))]
+    looping = frozenset(rule.sys_id for group in inquiry.graph.cycles() for rule in group) if roots else frozenset()
+    for table, group in groupby(roots, lambda root: root.table):
+        # An update is the more telling witness, since it has a record to start from.
+        yield from _about_saves(
+            inquiry, table, tuple(sorted(group, key=lambda root: root.operation != "update")), looping
+        )
+    yield from _about_rules(inquiry, given, {root.table for root in roots}, only_rules)
+    for index, invariant in enumerate(inquiry.invariants):
+        about = tables_of(*invariant.rows, invariant.body)
+        affecting = given or proofs.roots_affecting(inquiry, invariants.read_by(inquiry, invariant), about)
+        for table, group in groupby(affecting, lambda root: root.table):
+            own = tuple(group)
+            yield Job(
+                invariants.ask_invariant, (index, own), f'the invariant "{invariant.name}" on {table}', own, index
+            )
+
+
+def _about_saves(inquiry: Inquiry, table: str, roots: tuple[Root, ...], looping: frozenset[str]) -> Iterator[Job]:
+    graph = inquiry.graph
+    if contested := tuple(root for root in roots if conflicts.contested(inquiry, root)):
+        yield Job(conflicts.ask_fixed_conflicts, (contested,), f"write conflicts on {table}", contested)
+    pairs: dict[tuple[str, str], list[Root]] = {}
+    for root in roots:
+        for first, second in ties.tied_pairs(inquiry, root):
+            pairs.setdefault((first.sys_id, second.sys_id), []).append(root)
+    listed = list(pairs.items())
+    for start in range(0, len(listed), _PAIRS_A_JOB):
+        yield Job(ties.ask_ties, (listed[start : start + _PAIRS_A_JOB],), f"tied rules on {table}", roots)
+    if circling := tuple(root for root in roots if cycles.starts_on(inquiry, root, looping)):
+        members = sorted({rule.sys_id for root in circling for rule in inquiry.reached(root)} & looping)
+        yield Job(cycles.ask_cycles, (circling, members), f"cycles from {table}", circling)
+    if guarded := tuple(
+        root for root in roots if any(graph.accesses(rule).aborts for rule in aborts.before_rules(inquiry, root))
+    ):
+        yield Job(aborts.ask_aborts, (guarded,), f"refused saves of {table}", guarded)
+
+
+def _about_rules(
+    inquiry: Inquiry, given: Sequence[Root], affected: set[str], only_rules: frozenset[str] | None
+) -> Iterator[Job]:
+    schema = inquiry.schema
+    by_table: dict[str, list[Rule]] = {}
+    for rule in filter(dead_rules.could_be_dead, inquiry.program.rules):
+        by_table.setdefault(rule.trigger.table, []).append(rule)
+    for table, rules in sorted(by_table.items()):
+        is_asked = not given or any(schema.overlap(root.table, table) for root in given)
+        is_affected = (
+            only_rules is None
+            or any(rule.sys_id in only_rules for rule in rules)
+            or affected.intersection(schema.family(table))
+        )
+        if is_asked and is_affected:
+            roots = tuple(
+                Root(Action(operation, member), True) for member in schema.family(table) for operation in Operation
+            )
+            yield Job(
+                dead_rules.ask_dead_rules, (table, [rule.sys_id for rule in rules]), f"dead rules on {table}", roots
+            )

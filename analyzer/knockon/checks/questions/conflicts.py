@@ -1,0 +1,179 @@
+"""Write conflicts whose order is fixed, and how any write conflict is shown."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+from knockon.checks.questions import wording
+from knockon.checks.questions.inquiry import CUT_SHORT, SPENT, Answers, Evidence, Inquiry, establish
+from knockon.checks.questions.overwrites import Overwrite, counted_writes, is_inside_a_nested_save, origin, overwrites
+from knockon.checks.questions.replays import Clash, clash_in
+from knockon.graph.accesses import FieldKey
+from knockon.ir.actions import Witness
+from knockon.ir.findings import Finding, Place, Severity, Undecided
+from knockon.ir.outcomes import Outcome
+from knockon.ir.rules import Rule
+from knockon.solver.actions import Performed, Root
+from knockon.solver.execution import Execution
+from knockon.solver.footprints import Footprint
+from knockon.solver.problem import Problem
+
+CODE = "write-conflict"
+# A pair of rules can meet in many places of one cascade. The nearest few stand for them.
+_PLACES_TRIED = 6
+
+
+def ask_fixed_conflicts(inquiry: Inquiry, roots: Sequence[Root]) -> Answers:
+    problem = Problem(inquiry.footprints, inquiry.state)
+    found: dict[object, Finding] = {}
+    undecided: list[Undecided] = []
+    for root in roots:
+        reached = inquiry.reached(root)
+        execution, performed = problem.run(root, inquiry.footprints.slice(reached, Footprint(contested(inquiry, root))))
+        if execution.trace.is_cut_short:
+            undecided.append(Undecided(f"Can {wording.naming(root)} reach a write conflict?", CUT_SHORT, CODE))
+        candidates = (
+            overwrite
+            for overwrite in overwrites(execution, performed)
+            if not (overwrite.tie or overwrite.is_transition or (root.is_exact and is_inside_a_nested_save(overwrite)))
+        )
+        for identity, places in grouped(candidates).items():
+            if identity in found and found[identity].verdict == "confirmed":
+                continue
+            overwrite, evidence = first_shown(inquiry, problem, execution, performed, places, reached)
+            if isinstance(evidence, Evidence):
+                if identity not in found or evidence.seen:
+                    found[identity] = conflict_finding(inquiry, overwrite, evidence)
+            elif evidence is None:
+                undecided.append(open_question(overwrite, root))
+    return Answers(list(found.values()), undecided, questions=problem.questions)
+
+
+def contested(inquiry: Inquiry, root: Root) -> frozenset[FieldKey]:
+    """The fields that two rules write, or that a rule can write back to the action's own table."""
+    reached = inquiry.reached(root)
+    writers = Counter(
+        key
+        for key, _ in {
+            (write.key, origin(rule)) for rule in reached for write in counted_writes(inquiry.footprints, rule)
+        }
+    )
+    written_back = (
+        write.key
+        for rule in reached
+        for write in counted_writes(inquiry.footprints, rule)
+        if write.statement.record != "current" and inquiry.schema.overlap(write.table, root.table)
+    )
+    return frozenset((*(key for key, count in writers.items() if count > 1), *written_back))
+
+
+def grouped(candidates: Iterable[Overwrite]) -> dict[object, list[Overwrite]]:
+    groups: dict[object, list[Overwrite]] = {}
+    for overwrite in candidates:
+        groups.setdefault(overwrite.identity, []).append(overwrite)
+    return groups
+
+
+def depth(overwrite: Overwrite) -> int:
+    return sum(len(write.run.chain()) for write in (overwrite.first, overwrite.second) if write)
+
+
+def clash_of(outcome: Outcome, overwrite: Overwrite) -> Clash | None:
+    first = overwrite.first.run.rule.sys_id if overwrite.first else None
+    return clash_in(outcome, overwrite.second.key[1], first, overwrite.second.run.rule.sys_id)
+
+
+def first_shown(
+    inquiry: Inquiry,
+    problem: Problem,
+    execution: Execution,
+    performed: Performed,
+    places: list[Overwrite],
+    reached: Collection[Rule],
+) -> tuple[Overwrite, Evidence[Clash] | bool | None]:
+    """The best answer over the places where one pair of rules meets."""
+    best: tuple[Overwrite, Evidence[Clash] | bool | None] = (places[0], False)
+    for overwrite in problem.possible_among(sorted(places, key=depth), lambda each: each.happens, _PLACES_TRIED):
+
+        def judge(witness: Witness, overwrite: Overwrite = overwrite) -> tuple[Clash | None, Outcome]:
+            outcome = inquiry.replay(witness)
+            return clash_of(outcome, overwrite), outcome
+
+        evidence = establish(problem, execution, [performed], overwrite.happens, reached, judge)
+        if isinstance(evidence, Evidence) and (evidence.seen or evidence.gaps):
+            return overwrite, evidence
+        if evidence is not False and not best[1]:
+            best = overwrite, evidence
+    return best
+
+
+def open_question(overwrite: Overwrite, root: Root) -> Undecided:
+    rules = [write.run.rule for write in (overwrite.first, overwrite.second) if write]
+    question = f"Can {wording.quoted(rules)} conflict on {overwrite.second.key[1]} in {wording.naming(root)}?"
+    return Undecided(question, SPENT, CODE, tuple(rule.ref for rule in rules))
+
+
+def conflict_finding(
+    inquiry: Inquiry, overwrite: Overwrite, evidence: Evidence[Clash], open_between: Rule | None = None
+) -> Finding:
+    """`open_between` is one of the tied rules, when their order decides the stored value."""
+    first, second, clash, schema = overwrite.first, overwrite.second, evidence.seen, inquiry.schema
+    writes = [write for write in (first, second) if write]
+    name = second.key[1]
+    table = max((second.key[0], *(write.table for write in writes)), key=lambda each: len(schema.chain(each)))
+    if len(tables := {write.table for write in writes}) == 1 and not schema.find(table, name):
+        table = tables.pop()
+    column = schema.column(table, name)
+    values = [wording.shown(column, write.new) for write in (clash.first, clash.second)] if clash else []
+    values = values[-len(writes) :] or ["another value" if write is second else "a value" for write in writes]
+    places = [
+        Place(write.statement.span, f"{wording.timing(write.run.rule)}: sets {name} to {value}", write.run.rule.ref)
+        for write, value in zip(writes, values, strict=True)
+    ]
+    places += dict.fromkeys(place for write in writes for place in wording.steps_to(write.run))
+    can = "" if clash else "may "
+    writer = wording.quoted([second.run.rule])
+    if first is None:
+        rules = [run.rule for run in second.run.chain()]
+        message = f"{writer} {'writes' if clash else 'may write'} back over the value of {table}.{name} that the action has just saved."
+        details = [f"The action sets off {wording.chain_of(rules)}."]
+        fix = f"Let {writer} leave {name} alone when it is already filled, or stop the chain where it begins."
+    elif open_between:
+        rules = [first.run.rule, second.run.rule]
+        message = f"{wording.quoted(rules)} {can}write different values to {table}.{name}, and either can win."
+        details = [f"{wording.why_open(open_between)}, and the last to run wins."]
+        fix = f"{wording.how_to_order(open_between)}, or make their conditions exclude each other."
+    else:
+        rules = [first.run.rule, second.run.rule]
+        verb = "overwrites" if clash else "may overwrite"
+        message = f"{writer} {verb} the value that {wording.quoted(rules[:1])} gives {table}.{name}."
+        details = []
+        fix = "Make their conditions exclude each other, or give the field one owning rule."
+    if clash and not open_between:
+        winner = wording.quoted([clash.last.rule]) if clash.last.rule else "The action"
+        details.append(f"{winner} wins: {name} is stored as {wording.shown(column, clash.last.new)}.")
+    guesses = _guessed_parents(inquiry, rules)
+    finding = Finding(
+        CODE,
+        Severity.ERROR if open_between and not guesses else Severity.WARNING,
+        message,
+        table,
+        name,
+        tuple(dict.fromkeys(rule.ref for rule in rules)),
+        tuple(places),
+        tuple(details),
+        fix,
+        assumptions=guesses,
+        subject="" if first else "action",
+    )
+    return evidence.graded(finding)
+
+
+def _guessed_parents(inquiry: Inquiry, rules: Sequence[Rule]) -> tuple[str, ...]:
+    """Rules of two tables meet in one save only if one table extends the other."""
+    schema, tables = inquiry.schema, {rule.trigger.table for rule in rules}
+    return tuple(
+        f"{name} is taken to extend {schema.table(name).parent}, which the export does not say."
+        for table in sorted(tables)
+        for name in schema.chain(table)
+        if schema.table(name).parent_guessed and tables.intersection(schema.chain(name)[1:])
+    )

@@ -1,0 +1,153 @@
+"""Active rules that can never fire."""
+
+from collections.abc import Iterator, Sequence
+
+from knockon.checks.questions import wording
+from knockon.checks.questions.inquiry import SPENT, Answers, Inquiry
+from knockon.ir.actions import Action
+from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
+from knockon.ir.rules import Operation, Phase, Rule, RuleKind
+from knockon.servicenow.assumptions import describe
+from knockon.servicenow.order import position
+from knockon.solver.actions import Root
+from knockon.solver.execution import Execution
+from knockon.solver.problem import Problem
+from knockon.solver.terms import FALSE, TRUE, Term, and_, or_
+
+CODE = "dead-rule"
+_EXEMPT = (RuleKind.DICTIONARY, RuleKind.BASE_BEHAVIOUR, RuleKind.ACL)
+
+
+def could_be_dead(rule: Rule) -> bool:
+    return rule.trigger.phase <= Phase.ASYNC and rule.kind not in _EXEMPT and ":" not in rule.sys_id
+
+
+def ask_dead_rules(inquiry: Inquiry, table: str, sys_ids: Sequence[str]) -> Answers:
+    """The state plays no part: a rule is dead only if no record at all can fire it."""
+    rules = [inquiry.program.by_id[sys_id] for sys_id in sys_ids]
+    findings = [_never_triggered(rule) for rule in rules if not (table and rule.trigger.operations)]
+    problem, undecided = Problem(inquiry.footprints), []
+    unfired = [rule for rule in rules if table and rule.trigger.operations]
+    for operation in Operation:
+        root = Root(Action(operation, table), is_exact=True)
+        if wanted := [rule for rule in unfired if operation in rule.trigger.operations]:
+            execution, _ = problem.run(root, _deciding(inquiry, root, wanted))
+            fired = [rule for rule in wanted if _is_possible(problem, _fires(execution, rule))]
+            unfired = [rule for rule in unfired if rule not in fired]
+    for rule in unfired:
+        if (alone := _can_fire(inquiry, problem, rule, alone=True)) is False:
+            findings.append(_contradictory(inquiry, rule))
+        elif (in_turn := _can_fire(inquiry, problem, rule, alone=False)) is False:
+            findings.append(_pre_empted(inquiry, rule))
+        elif alone is None or in_turn is None:
+            undecided.append(Undecided(f"Can {wording.quoted([rule])} ever fire?", SPENT, CODE, (rule.ref,)))
+    return Answers(findings, undecided, questions=problem.questions)
+
+
+def _is_possible(problem: Problem, goal: Term) -> bool | None:
+    return goal is TRUE or (goal is not FALSE and problem.is_possible(goal))
+
+
+def _fires(execution: Execution, rule: Rule) -> Term:
+    return or_(*(run.guard for run in execution.trace.runs if run.rule is rule))
+
+
+def _deciding(inquiry: Inquiry, root: Root, rules: Sequence[Rule]) -> frozenset[Rule]:
+    """The rules of one save that decide whether these fire. A save that is always refused is a finding of its own."""
+    own = {rule for tie in inquiry.graph.schedule.save(root.table, root.operation) for rule in tie}
+    return inquiry.footprints.slice(own & inquiry.reached(root), keep=rules, aborts=False)
+
+
+def _roots(inquiry: Inquiry, rule: Rule) -> Iterator[Root]:
+    tables = inquiry.schema.family(rule.trigger.table) if rule.trigger.inherited else [rule.trigger.table]
+    return (Root(Action(operation, table), True) for table in tables for operation in sorted(rule.trigger.operations))
+
+
+def _earlier(inquiry: Inquiry, root: Root, rule: Rule) -> list[Rule]:
+    ties = inquiry.graph.schedule.save(root.table, root.operation)
+    return [other for tie in ties for other in tie if other is not rule and position(other) <= position(rule)]
+
+
+def _can_fire(inquiry: Inquiry, problem: Problem, rule: Rule, alone: bool) -> bool | None:
+    """Alone, on any record; or in its turn, in any order, and allowing for whatever is not understood."""
+    for root in _roots(inquiry, rule):
+        earlier = [] if alone else inquiry.graph.cascade(_earlier(inquiry, root, rule)) & inquiry.reached(root)
+        rules = inquiry.footprints.slice(earlier, keep=[rule], aborts=False, opaque=True)
+        execution, performed = problem.run(root, rules, order=None, for_proof=True)
+        doubts = (doubt.guard for doubt in problem.open_doubts(execution))
+        if (
+            possible := _is_possible(problem, and_(performed.guard, or_(_fires(execution, rule), *doubts)))
+        ) is not False:
+            return possible
+    return False
+
+
+def _dead(
+    rule: Rule,
+    reason: str,
+    places: Sequence[Place],
+    fix: str,
+    assumptions: tuple[str, ...] = (),
+    severity: Severity = Severity.WARNING,
+) -> Finding:
+    message = f"{wording.quoted([rule])} is active but {reason}."
+    return Finding(
+        CODE,
+        severity,
+        message,
+        rule.trigger.table,
+        "",
+        (rule.ref,),
+        tuple(places),
+        (),
+        fix,
+        Verdict.PROVED,
+        assumptions,
+    )
+
+
+def _never_triggered(rule: Rule) -> Finding:
+    place = Place(rule.span, "", rule.ref)
+    if not rule.trigger.table:
+        return _dead(rule, "names no table, so no save runs it", [place], "Choose its table, or deactivate it.")
+    if rule.template or rule.aborts:
+        reason = "has none of Insert, Update and Delete ticked, so no save runs it"
+        return _dead(rule, reason, [place], "Tick the operations that it is meant for, or deactivate it.")
+    reason = "has none of Insert, Update and Delete ticked, so only a scheduled job that calls it can run it"
+    return _dead(rule, reason, [place], "If no job calls it, tick an operation or deactivate it.", (), Severity.NOTE)
+
+
+def _conditions(rule: Rule) -> list[Place]:
+    when = f"{wording.timing(rule)}, on {' and '.join(sorted(rule.trigger.operations))}"
+    spans = [rule.filter_span] if rule.filter.alternatives else []
+    spans += [rule.condition.span_at(0)] if rule.condition else []
+    return [Place(span, when, rule.ref) for span in spans or [rule.span]]
+
+
+def _assumptions(inquiry: Inquiry, rule: Rule) -> tuple[str, ...]:
+    on_insert = (describe("P31"),) if Operation.INSERT in rule.trigger.operations else ()
+    tested = [inquiry.schema.column(rule.trigger.table, term.path[0]).key for term in rule.filter.terms() if term.path]
+    return (
+        *inquiry.guessed_types(inquiry.graph.accesses(rule).current_reads if rule.condition else tested),
+        *on_insert,
+    )
+
+
+def _contradictory(inquiry: Inquiry, rule: Rule) -> Finding:
+    reason = f"can never fire: no {' or '.join(sorted(rule.trigger.operations))} meets its conditions"
+    fix = "Correct its conditions or its operations, or deactivate it."
+    return _dead(rule, reason, _conditions(rule), fix, _assumptions(inquiry, rule))
+
+
+def _pre_empted(inquiry: Inquiry, rule: Rule) -> Finding:
+    reads = inquiry.graph.accesses(rule).current_reads
+    earlier = dict.fromkeys(other for root in _roots(inquiry, rule) for other in _earlier(inquiry, root, rule))
+    writes = [
+        Place(write.statement.span, f"{wording.timing(other)}: sets {write.key[1]} first", other.ref)
+        for other in earlier
+        for write in inquiry.graph.accesses(other).writes
+        if write.key in reads
+    ]
+    reason = "can never fire: the rules before it always leave its conditions false"
+    fix = "Run it before those rules, correct its conditions, or deactivate it."
+    return _dead(rule, reason, [*_conditions(rule), *writes[:3]], fix, (*_assumptions(inquiry, rule), describe("P17")))

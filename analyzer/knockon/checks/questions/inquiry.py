@@ -1,0 +1,152 @@
+"""What every question shares: the two engines, and the round trip from a goal to a replayed witness."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from knockon.graph.dependencies import Graph
+from knockon.ir.actions import State, Witness
+from knockon.ir.findings import Finding, InvariantResult, Severity, Undecided, Verdict
+from knockon.ir.formulas import Invariant
+from knockon.ir.outcomes import Outcome
+from knockon.ir.program import Program
+from knockon.ir.rules import Phase, Rule, RuleKind
+from knockon.ir.schema import FieldType, Origin
+from knockon.ir.source import Gap
+from knockon.servicenow.assumptions import describe
+from knockon.simulator.engine import Simulator
+from knockon.solver.actions import Performed, Root
+from knockon.solver.execution import Execution
+from knockon.solver.footprints import Footprints
+from knockon.solver.problem import Problem, rules_reached
+from knockon.solver.terms import Term, and_, not_
+
+Seen = TypeVar("Seen")
+
+ATTEMPTS = 3
+SPENT = "the solver spent its budget"
+CUT_SHORT = "the cascade is larger than is followed"
+
+
+@dataclass(frozen=True, slots=True)
+class Answers:
+    findings: list[Finding] = field(default_factory=list)
+    undecided: list[Undecided] = field(default_factory=list)
+    # For an invariant, one for each action that was asked about.
+    invariants: list[InvariantResult] = field(default_factory=list)
+    questions: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence(Generic[Seen]):
+    """A witness from the solver, and what the simulator saw when it followed it."""
+
+    witness: Witness
+    # None when the simulator did not reproduce it.
+    seen: Seen | None
+    # What the solver had to guess, or else what the simulator could not run.
+    gaps: tuple[Gap, ...] = ()
+    # The platform defaults that the replay met.
+    defaults: tuple[str, ...] = ()
+
+    def graded(self, finding: Finding) -> Finding:
+        assumptions = tuple(dict.fromkeys((*finding.assumptions, *map(describe, self.defaults))))
+        finding = replace(finding, witness=self.witness, assumptions=assumptions)
+        if self.seen is not None:
+            return replace(finding, verdict=Verdict.CONFIRMED)
+        severity = Severity.WARNING if finding.severity is Severity.ERROR else finding.severity
+        doubt = f"It is only possible: {self.why_unconfirmed}."
+        return replace(finding, verdict=Verdict.POSSIBLE, severity=severity, details=(*finding.details, doubt))
+
+    @property
+    def why_unconfirmed(self) -> str:
+        if not self.gaps:
+            return "it rests on a value that the solver does not track, and running the scripts did not reproduce it"
+        return "; ".join(map(gap_clause, self.gaps[:3]))
+
+
+def gap_clause(gap: Gap) -> str:
+    return f'"{gap.rule.name}" {gap.reason}' if gap.rule else gap.reason
+
+
+class Inquiry:
+    def __init__(self, program: Program, state: State | None = None, invariants: Sequence[Invariant] = ()) -> None:
+        self.program, self.schema, self.state, self.invariants = program, program.schema, state, invariants
+        self.graph = Graph(program)
+        self.footprints = Footprints(self.graph)
+        self._reached: dict[tuple[str, str, bool], frozenset[Rule]] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Inquiry, (self.program, self.state, self.invariants)
+
+    @cached_property
+    def simulator(self) -> Simulator:
+        return Simulator(self.program)
+
+    @cached_property
+    def unguarded_simulator(self) -> Simulator:
+        return Simulator(self.program, recursion_guard=False)
+
+    @cached_property
+    def bare_simulator(self) -> Simulator:
+        """Runs an action with nothing but the dictionary."""
+        kept = tuple(rule for rule in self.program.rules if rule.kind is RuleKind.DICTIONARY)
+        return Simulator(replace(self.program, rules=kept))
+
+    def reached(self, root: Root) -> frozenset[Rule]:
+        """Every rule that an action can run. Access controls count only for a user whose roles are given."""
+        key = (root.table, root.operation, root.is_exact)
+        if key not in self._reached:
+            has_user = self.state is not None and self.state.session.roles is not None
+            rules = rules_reached(self.footprints, [root])
+            self._reached[key] = frozenset(rule for rule in rules if has_user or rule.trigger.phase is not Phase.ACCESS)
+        return self._reached[key]
+
+    def replay(self, witness: Witness, order: tuple[str, ...] | None = None) -> Outcome:
+        state = witness.state
+        if order is not None:
+            state = replace(state, session=replace(state.session, order=order))
+        return self.simulator.step(state, witness.actions[0])[0]
+
+    def guessed_types(self, fields: Iterable[tuple[str, str]]) -> tuple[str, ...]:
+        """The guesses about the schema under which these fields were compared."""
+        columns = (self.schema.column(*key) for key in sorted(set(fields)))
+        return tuple(
+            f"Nothing declares {column.table}.{column.name}; its uses suggest the type {column.type}."
+            for column in columns
+            if column.origin is Origin.INFERRED and column.type is not FieldType.TEXT
+        )
+
+
+def establish(
+    problem: Problem,
+    execution: Execution,
+    performed: Sequence[Performed],
+    goal: Term,
+    reached: Collection[Rule],
+    judge: Callable[[Witness], tuple[Seen | None, Outcome]],
+    attempts: int = ATTEMPTS,
+) -> Evidence[Seen] | bool | None:
+    """Evidence that the goal can be met. False when it cannot, and None when the solver cannot tell.
+
+    `judge` replays a witness, and gives what it saw of the goal, if anything, with the last outcome.
+    """
+    first: Evidence[Seen] | None = None
+    for _ in range(attempts):
+        solution = problem.solve(goal)
+        if not (model := solution.model):
+            return first or solution.possible
+        witness = problem.witness(execution, performed, solution, reached)
+        seen, outcome = judge(witness)
+        guesses = problem.guesses_in(goal)
+        evidence = Evidence(witness, seen, tuple(guesses or outcome.gaps), outcome.assumptions)
+        if seen is not None:
+            return evidence
+        first = first or evidence
+        if guesses:
+            break
+        # Another witness is worth a replay only if it takes another way through the rules.
+        guards = [run.guard for run in execution.trace.runs] + [write.guard for write in execution.trace.assignments]
+        goal = and_(goal, not_(and_(*(guard if model.holds(guard) else not_(guard) for guard in guards))))
+    return first

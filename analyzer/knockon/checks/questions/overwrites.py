@@ -1,0 +1,131 @@
+"""Finds, in a symbolic cascade, the places where one rule's write can replace another's."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
+from knockon.graph.accesses import FieldKey, FieldWrite
+from knockon.ir.rules import Operation, Phase, Rule, RuleKind
+from knockon.ir.schema import SYSTEM_COLUMNS
+from knockon.servicenow.order import position
+from knockon.solver import text
+from knockon.solver.actions import Performed
+from knockon.solver.execution import Execution
+from knockon.solver.footprints import Footprints
+from knockon.solver.terms import FALSE, Term, and_, const, not_, or_
+from knockon.solver.trace import Assignment, Run
+
+
+@dataclass(frozen=True, slots=True)
+class Overwrite:
+    # None when it is the action's own value that is replaced.
+    first: Assignment | None
+    second: Assignment
+    # Both are stored, on one row, with different values and no other write between them.
+    happens: Term
+    # The two rules whose open order decides which write comes first, if the order is open.
+    tie: frozenset[Rule] | None
+    # The second rule tests for the value that it replaces.
+    is_transition: bool
+
+    @property
+    def identity(self) -> tuple[FieldKey, tuple[str, ...]]:
+        writers = (self.first, self.second) if self.first else (self.second,)
+        return self.second.key, tuple(sorted(write.run.rule.sys_id for write in writers))
+
+
+def origin(rule: Rule) -> str:
+    """The record that a rule was made from. The steps of one workflow or flow do not conflict."""
+    return rule.sys_id.partition(":")[0]
+
+
+def is_contestable(footprints: Footprints, key: FieldKey) -> bool:
+    return not (key[0] in BOOKKEEPING_TABLES or key[1] in SYSTEM_COLUMNS or footprints.is_journal(key))
+
+
+def counted_writes(footprints: Footprints, rule: Rule) -> list[FieldWrite]:
+    writes = () if rule.kind is RuleKind.DICTIONARY else footprints.graph.accesses(rule).writes
+    return [write for write in writes if not write.accumulates and is_contestable(footprints, write.key)]
+
+
+def _diverging(first: Run, second: Run) -> tuple[int, list[Run], list[Run]]:
+    """How many runs two chains share, and the rest of each."""
+    one, other = first.chain(), second.chain()
+    shared = next(
+        (depth for depth, (a, b) in enumerate(zip(one, other, strict=False)) if a is not b), min(len(one), len(other))
+    )
+    return shared, one[shared:], other[shared:]
+
+
+def _tie_between(first: Run, second: Run) -> frozenset[Rule] | None:
+    _, one, other = _diverging(first, second)
+    if not one or not other:
+        return None
+    if one[0].occasion is other[0].occasion and position(one[0].rule) != position(other[0].rule) and one[0].is_job:
+        return None
+    jobs = [next((run.rule for run in rest if run.is_job), None) for rest in (one, other)]
+    if jobs[0] or jobs[1]:
+        return frozenset((jobs[0], jobs[1])) if jobs[0] and jobs[1] and jobs[0] is not jobs[1] else None
+    is_tied = one[0].occasion is other[0].occasion and position(one[0].rule) == position(other[0].rule)
+    return frozenset((one[0].rule, other[0].rule)) if is_tied and one[0].rule is not other[0].rule else None
+
+
+def is_inside_a_nested_save(overwrite: Overwrite) -> bool:
+    """Whether both writes follow from one save further down, which is asked about as an action of its own."""
+    if overwrite.first is None:
+        return False
+    shared, one, other = _diverging(overwrite.first.run, overwrite.second.run)
+    chain = overwrite.second.run.chain()
+    in_one_save = one and other and one[0].occasion is other[0].occasion
+    depth = shared if in_one_save else shared - 1
+    return depth > 0 and chain[depth].rule.trigger.phase is not Phase.EVENT
+
+
+def overwrites(execution: Execution, performed: Performed) -> Iterator[Overwrite]:
+    by_field: dict[FieldKey, list[Assignment]] = {}
+    for write in execution.trace.assignments:
+        if write.saved is not FALSE:
+            by_field.setdefault(write.key, []).append(write)
+    rules = {write.run.rule for writes in by_field.values() for write in writes}
+    counted = {id(write.statement): write for rule in rules for write in counted_writes(execution.footprints, rule)}
+    for key, writes in sorted(by_field.items()):
+        for index, first in enumerate((None, *writes)):
+            if first is None:
+                start = _by_action(execution, performed, key) if any(write.run.cause for write in writes) else None
+            else:
+                stands = and_(first.saved, not_(_is_redone(first, writes[index:])))
+                start = (first.row, first.value, stands) if id(first.statement) in counted else None
+            for second, happens in _replacing(*start, writes[index:]) if start else ():
+                if id(second.statement) not in counted or (first and origin(first.run.rule) == origin(second.run.rule)):
+                    continue
+                if first is None:
+                    happens = and_(happens, not_(text.same(second.run.row, performed.row)))
+                if happens is not FALSE:
+                    tie = _tie_between(first.run, second.run) if first else None
+                    yield Overwrite(first, second, happens, tie, counted[id(second.statement)].tests_replaced)
+
+
+def _by_action(execution: Execution, performed: Performed, key: FieldKey) -> tuple[Term, Term, Term] | None:
+    action = performed.action
+    if action.operation is Operation.DELETE or not execution.schema.overlap(action.table, key[0]):
+        return None
+    value = performed.entered(key[1])
+    is_set = not_(text.same(value, performed.before(key[1])))
+    if action.operation is Operation.INSERT:
+        is_set = and_(is_set, not_(text.same(value, const(execution.schema.column(action.table, key[1]).default))))
+    return performed.row, value, and_(performed.done, is_set)
+
+
+def _replacing(row: Term, value: Term, stands: Term, later: list[Assignment]) -> Iterator[tuple[Assignment, Term]]:
+    for index, write in enumerate(later):
+        if stands is FALSE:
+            return
+        hits = and_(write.saved, text.same(write.row, row))
+        lasts = and_(hits, not_(_is_redone(write, later[index + 1 :])))
+        yield write, and_(stands, lasts, not_(text.same(write.value, value)))
+        stands = and_(stands, not_(lasts))
+
+
+def _is_redone(write: Assignment, later: list[Assignment]) -> Term:
+    """Only a rule's last write to a field counts."""
+    return or_(*(and_(own.saved, text.same(own.row, write.row)) for own in later if own.run is write.run))

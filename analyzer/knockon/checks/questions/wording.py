@@ -1,0 +1,72 @@
+"""Sentences about rules, places and values, for the solver's findings."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+from knockon.ir.findings import Place
+from knockon.ir.rules import Phase, Rule, RuleKind
+from knockon.ir.schema import Column, FieldType
+from knockon.ir.source import RuleRef
+from knockon.servicenow.order import ENGINE_PHASES
+from knockon.solver.actions import Root
+from knockon.solver.trace import Run
+
+_LONGEST_VALUE = 60
+
+
+def naming(root: Root) -> str:
+    article = "a" if root.operation == "delete" else "an"
+    return f"{article} {root.operation} of {root.table}"
+
+
+def quoted(rules: Iterable[Rule | RuleRef]) -> str:
+    names = [f'"{rule.name.strip()}"' for rule in rules]
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def chain_of(rules: Iterable[Rule | RuleRef]) -> str:
+    return " -> ".join(quoted([rule]) for rule in rules)
+
+
+def shown(column: Column, value: str) -> str:
+    if not value:
+        return "empty"
+    if column.type is FieldType.BOOLEAN:
+        return "true" if value == "1" else "false"
+    label = next((choice.label for choice in column.choices if choice.value == value), value)
+    text = value if len(value) <= _LONGEST_VALUE else value[:_LONGEST_VALUE] + "..."
+    text = text if column.type.is_number else f'"{text}"'
+    return text if label.lower() == value.lower() else f"{text} ({label})"
+
+
+def timing(rule: Rule) -> str:
+    """When a rule runs, as its form would say: `before, order 100`."""
+    trigger = rule.trigger
+    if rule.kind is not RuleKind.BUSINESS_RULE:
+        return f"{rule.kind} on {trigger.event or trigger.table}"
+    when = "async" if trigger.phase is Phase.ASYNC else "before" if trigger.phase.is_before_write else "after"
+    return f"{when} rule on {trigger.table}, order {trigger.order}"
+
+
+def why_open(first: Rule) -> str:
+    phase = first.trigger.phase
+    if phase in ENGINE_PHASES:
+        return "The platform runs its engines in no set order"
+    if phase in (Phase.ASYNC, Phase.EVENT):
+        return "They run as background jobs, in no set order"
+    return f"Both have order {first.trigger.order}, so the platform may run either first"
+
+
+def how_to_order(first: Rule) -> str:
+    if first.trigger.phase in (*ENGINE_PHASES, Phase.ASYNC, Phase.EVENT):
+        return "Do both steps in one place, since their order cannot be set"
+    return "Give the rules different orders"
+
+
+def steps_to(run: Run) -> list[Place]:
+    """The rules that lead up to a run."""
+    chain = run.chain()
+    return [
+        Place(each.rule.span, f"{timing(each.rule)}: sets off {quoted([following.rule])}", each.rule.ref)
+        for each, following in pairwise(chain)
+    ]

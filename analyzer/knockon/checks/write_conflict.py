@@ -1,0 +1,33 @@
+"""In one save, two rules write different values to one field of one record.
+
+Why it matters: only the last write is stored, and no screen shows that the other was lost. When the two rules
+have the same order, or run as engines or background jobs, the platform does not say which is last, so the result
+can differ between instances: that is an error. When the order is fixed it is a warning that names the winner. A
+rule that the action sets off in another record, and that writes back over the action's own value, counts too.
+
+Journal entries do not count, nor does a write that is computed from the value it replaces or that belongs to a
+refused save. Where the order is fixed, a rule that tests for the value it replaces is taken for a step of a state
+machine.
+
+Example:
+
+    table u_claim: u_amount integer, u_channel string, u_stage string
+    rule "Audit large claims": before update on u_claim, order 100
+        filter: u_amount>5000
+        set: u_stage=audit
+    rule "Pay portal claims": before update on u_claim, order 100
+        filter: u_channel=portal
+        set: u_stage=pay
+
+Fix: Make the conditions exclude each other, or give the field one owning rule. Different orders settle who wins,
+but leave one write lost.
+
+    rule "Pay portal claims": before update on u_claim, order 100
+        filter: u_channel=portal^u_amount<=5000
+        set: u_stage=pay
+"""
+
+from knockon.checks.check import Check
+from knockon.ir.findings import Severity
+
+CHECK = Check("write-conflict", Severity.ERROR, __doc__)

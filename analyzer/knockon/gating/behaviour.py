@@ -1,0 +1,307 @@
+"""Actions on which two versions of a program store different values, or only one refuses the save.
+
+A field's behaviour has changed when, for some state and action, the set of its possible final values
+differs. The solver looks for an order of ties in one version whose result the other misses; the simulator
+tries the other's orders, and an order that does match is added to the question before it is asked again.
+"""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+from knockon.checks.questions import wording
+from knockon.checks.questions.agenda import every_save
+from knockon.checks.questions.inquiry import CUT_SHORT, SPENT, Inquiry, gap_clause
+from knockon.checks.questions.replays import rows_of, stored_values
+from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
+from knockon.graph.accesses import FieldKey
+from knockon.ir.actions import Action, Witness
+from knockon.ir.findings import BehaviourChange, Undecided, Verdict
+from knockon.ir.outcomes import DELETED, Change, Outcome
+from knockon.ir.program import Program
+from knockon.ir.rules import Operation, Rule
+from knockon.ir.schema import Schema
+from knockon.runtime.workers import run_jobs
+from knockon.solver.actions import Performed, Root, perform
+from knockon.solver.differences import ROWS, changed_fields, differs
+from knockon.solver.execution import Execution
+from knockon.solver.footprints import Footprint
+from knockon.solver.problem import Problem
+from knockon.solver.terms import FALSE, Term, and_, eq, not_
+
+_ORDERS_TRIED = 24
+_ROUNDS = 4
+# Stands for whether the save is refused.
+_REFUSAL = ("", "")
+
+Attempt = tuple[Execution, Performed]
+
+
+@dataclass(frozen=True, slots=True)
+class _Versions:
+    base: Inquiry
+    head: Inquiry
+    changed: frozenset[str]
+
+
+def behaviour_changes(
+    base: Program, head: Program, changed: frozenset[str]
+) -> tuple[list[BehaviourChange], list[Undecided]]:
+    versions = _Versions(Inquiry(base), Inquiry(head), changed)
+    redefined = _redefined_defaults(base.schema, head.schema)
+    roots = {
+        (root.table, root.operation): root
+        for inquiry in (versions.base, versions.head)
+        for root in every_save(inquiry)
+        if any(rule.sys_id in changed for rule in inquiry.reached(root))
+    }
+    roots |= {(table, Operation.INSERT): Root(Action(Operation.INSERT, table), True) for table, _ in redefined}
+    ordered = sorted(
+        roots.values(), key=lambda root: (len(head.schema.chain(root.table)), root.table, root.operation != "update")
+    )
+    answers = run_jobs(_compare, versions, ordered)
+    best: dict[Hashable, BehaviourChange] = {}
+    found = (change for changes, _ in answers for change in changes)
+    for change in sorted(
+        found, key=lambda each: (each.verdict is Verdict.POSSIBLE, len(head.schema.chain(each.table)), len(each.rules))
+    ):
+        if not any((table, change.field) in best for table in head.schema.chain(change.table)):
+            best[change.table, change.field] = change
+    return sorted(best.values(), key=lambda each: (each.table, each.field)), [
+        each for _, open_ones in answers for each in open_ones
+    ]
+
+
+def _redefined_defaults(base: Schema, head: Schema) -> list[FieldKey]:
+    return [
+        (name, field)
+        for name, table in head.tables.items()
+        if name in base.tables and table != base.tables[name]
+        for field, column in head.columns(name).items()
+        if column.default != base.column(name, field).default
+    ]
+
+
+def _compare(versions: _Versions, root: Root) -> tuple[list[BehaviourChange], list[Undecided]]:
+    return _Comparison(versions, root).run()
+
+
+class _Comparison:
+    def __init__(self, versions: _Versions, root: Root) -> None:
+        self._sides, self._root = (versions.base, versions.head), root
+        self._changed = versions.changed
+        self._problem = Problem(versions.head.footprints)
+        self._problem.session.pin_properties(side.program for side in self._sides)
+        reached = [side.reached(root) for side in self._sides]
+        affected = [_affected(side, rules, versions.changed) for side, rules in zip(self._sides, reached, strict=True)]
+        self._wanted = _wanted(self._sides, affected)
+        names = {
+            rule.sys_id
+            for side, rules, seeds in zip(self._sides, reached, affected, strict=True)
+            for rule in side.footprints.slice(rules, self._wanted, seeds)
+        }
+        self._rules = [frozenset(rule for rule in rules if rule.sys_id in names) for rules in reached]
+        self._reached = reached
+
+    def _attempt(self, side: int, order: tuple[str, ...] | None) -> Attempt:
+        execution = Execution(self._problem.session, self._sides[side].footprints, self._rules[side], order)
+        return execution, perform(execution, self._root)
+
+    def run(self) -> tuple[list[BehaviourChange], list[Undecided]]:
+        attempts = [self._attempt(side, None) for side in (0, 1)]
+        changes: list[BehaviourChange] = []
+        undecided = (
+            [Undecided(self._question(_REFUSAL), CUT_SHORT)]
+            if any(each.trace.is_cut_short for each, _ in attempts)
+            else []
+        )
+        for key in (_REFUSAL, *self._keys(attempts)):
+            answer = self._ask(key, attempts)
+            if answer is None:
+                undecided.append(Undecided(self._question(key), SPENT))
+            elif isinstance(answer, BehaviourChange):
+                changes.append(answer)
+        return changes, undecided + list(self._unseen())
+
+    def _question(self, key: FieldKey) -> str:
+        return f"Does {wording.naming(self._root)} behave differently" + (f" on {key[0]}.{key[1]}?" if key[1] else "?")
+
+    def _keys(self, attempts: Sequence[Attempt]) -> list[FieldKey]:
+        base, head = (side.schema for side in self._sides)
+        stores = [execution.store for execution, _ in attempts]
+        inserted = {entry.table for store in stores for entry in store.log if entry.operation is Operation.INSERT}
+        defaults = {
+            head.column(table, name).key for table, name in _redefined_defaults(base, head) if table in inserted
+        }
+        keys = (key for key in changed_fields(*stores) if key in self._wanted.reads or key[1] == ROWS)
+        return sorted(key for key in {*keys, *defaults} if key[0] not in BOOKKEEPING_TABLES)
+
+    def _unseen(self) -> Iterator[Undecided]:
+        """A changed rule may differ in what was not understood of it."""
+        calls = [
+            {
+                (gap.call or gap.reason, gap.span.excerpt): gap
+                for rule in rules
+                if rule.sys_id in self._changed and self._is_own(rule)
+                for gap in rule.gaps
+            }
+            for rules in self._reached
+        ]
+        for key in sorted(calls[0].keys() ^ calls[1].keys()):
+            gap = (calls[0] | calls[1])[key]
+            yield Undecided(
+                "Does the change behave differently in code that was not understood?",
+                gap_clause(gap),
+                rules=(gap.rule,) if gap.rule else (),
+            )
+
+    def _is_own(self, rule: Rule) -> bool:
+        return rule.trigger.table == self._root.table or bool(rule.trigger.event)
+
+    def _differs(self, key: FieldKey, one: Attempt, other: Attempt) -> Term:
+        same_fate = eq(one[1].done, other[1].done)
+        if key == _REFUSAL:
+            return and_(one[1].guard, not_(same_fate))
+        return and_(one[1].guard, same_fate, differs(one[0].store, other[0].store, key, one[1].row))
+
+    def _ask(self, key: FieldKey, attempts: Sequence[Attempt]) -> BehaviourChange | bool | None:
+        problem, unconfirmed = self._problem, None
+        if self._differs(key, *attempts) is FALSE and not any(execution.priorities for execution, _ in attempts):
+            return False
+        for side in (1, 0):
+            own, other = attempts[side], attempts[1 - side]
+            goal = self._differs(key, own, other)
+            for _ in range(_ROUNDS):
+                solution = problem.solve(goal)
+                if not solution.model:
+                    if solution.possible is None:
+                        return unconfirmed
+                    break
+                own[1].open_values.update(other[1].open_values)
+                own[0].store.tables_read.update(
+                    table
+                    for rule in self._reached[1 - side]
+                    for table in self._sides[1 - side].graph.accesses(rule).queried
+                )
+                witness = problem.witness(own[0], [own[1]], solution, self._reached[side])
+                ends = [self._ends(index, key, witness) for index in (0, 1)]
+                if guesses := problem.guesses_in(goal):
+                    unconfirmed = unconfirmed or self._change(
+                        key, witness, ends, "; ".join(map(gap_clause, guesses[:2]))
+                    )
+                if ends[0].keys() != ends[1].keys() and all(
+                    _is_exact(outcome, key) for each in ends for _, outcome in each.values()
+                ):
+                    return self._change(key, witness, ends)
+                matching = ends[1 - side].get(_end(self._sides[side].replay(witness), key, witness))
+                if guesses or matching is None or not other[0].priorities:
+                    unconfirmed = unconfirmed or (
+                        self._change(key, witness, ends, "a value that the solver does not track")
+                        if not own[0].priorities
+                        else None
+                    )
+                    break
+                goal = and_(goal, self._differs(key, own, self._attempt(1 - side, matching[0])))
+            if not any(execution.priorities for execution, _ in attempts):
+                break
+        return unconfirmed or False
+
+    def _ends(self, side: int, key: FieldKey, witness: Witness) -> dict[Hashable, tuple[tuple[str, ...], Outcome]]:
+        """Each way in which a version can leave the field, with an order of ties that does."""
+        inquiry = self._sides[side]
+        own = (witness.state.session.order, inquiry.replay(witness))
+        outcomes = (own, *inquiry.simulator.tie_orders(witness.state, witness.actions[0], _ORDERS_TRIED))
+        return {_end(outcome, key, witness): (order, outcome) for order, outcome in outcomes}
+
+    def _change(
+        self,
+        key: FieldKey,
+        witness: Witness,
+        ends: Sequence[dict[Hashable, tuple[tuple[str, ...], Outcome]]],
+        doubt: str = "",
+    ) -> BehaviourChange:
+        outcomes = [[outcome for _, outcome in each.values()] for each in ends]
+        before, after = (tuple(sorted({_described(outcome, key, witness) for outcome in each})) for each in outcomes)
+        fired = dict.fromkeys(
+            firing.rule for each in reversed(outcomes) for outcome in each for firing in outcome.fired
+        )
+        rules = tuple({rule.sys_id: rule for rule in reversed(fired) if rule.sys_id in self._changed}.values())
+        table, action = self._table(key), wording.naming(self._root).capitalize()
+        what = (
+            "is refused by only one version"
+            if key == _REFUSAL
+            else f"leaves different rows in {table}"
+            if key[1] == ROWS
+            else f"leaves {table}.{key[1]} with a different value"
+        )
+        message = f"{action} {what}, possibly: it rests on {doubt}." if doubt else f"{action} {what}."
+        return BehaviourChange(
+            table, key[1], message, witness, before, after, Verdict.POSSIBLE if doubt else Verdict.CONFIRMED, rules
+        )
+
+    def _table(self, key: FieldKey) -> str:
+        """The declaring table, unless every rule that writes the field keeps to one of its children."""
+        if key == _REFUSAL:
+            return self._root.table
+        schema = self._sides[1].schema
+        if schema.extends(self._root.table, key[0]):
+            return self._root.table
+        writers = (
+            write.table
+            for side, rules in zip(self._sides, self._rules, strict=True)
+            for rule in rules
+            for write in side.graph.accesses(rule).writes
+            if write.key == key
+        )
+        return min(writers, key=lambda table: (len(schema.chain(table)), table), default=key[0])
+
+
+def _affected(inquiry: Inquiry, reached: frozenset[Rule], changed: frozenset[str]) -> frozenset[Rule]:
+    """The changed rules, and those that may do something else because of them."""
+    footprints, affected = inquiry.footprints, {rule for rule in reached if rule.sys_id in changed}
+    while True:
+        affected |= inquiry.graph.cascade(affected) & reached
+        steers = any(inquiry.graph.accesses(rule).switches_rules for rule in affected)
+        written = footprints.of(affected)
+        if not (more := [rule for rule in reached - affected if steers or written.feeds(footprints.own(rule))]):
+            return frozenset(affected)
+        affected.update(more)
+
+
+def _wanted(sides: Sequence[Inquiry], affected: Sequence[frozenset[Rule]]) -> Footprint:
+    written = [side.footprints.of(rules) for side, rules in zip(sides, affected, strict=True)]
+    return Footprint(written[0].writes | written[1].writes, queried=written[0].resized | written[1].resized)
+
+
+def _bearing(outcome: Outcome, key: FieldKey) -> list[Change]:
+    return [change for change in outcome.changes if key[1] in (change.field, ROWS)]
+
+
+def _is_exact(outcome: Outcome, key: FieldKey) -> bool:
+    return key == _REFUSAL or all(change.exact for change in _bearing(outcome, key))
+
+
+def _end(outcome: Outcome, key: FieldKey, witness: Witness) -> Hashable:
+    if key == _REFUSAL:
+        return outcome.aborted
+    old_rows = rows_of(witness) | {outcome.action.record}
+    if key[1] == ROWS:
+        rows = {
+            (change.table, change.sys_id)
+            for change in outcome.changes
+            if change.field == DELETED or change.sys_id not in old_rows
+        }
+        return tuple(sorted((table, row if row in old_rows else "") for table, row in rows))
+    stored = stored_values(outcome, old_rows)
+    return tuple(sorted(each for (_, field), values in stored.items() if field == key[1] for each in values.elements()))
+
+
+def _described(outcome: Outcome, key: FieldKey, witness: Witness) -> str:
+    if key == _REFUSAL:
+        return "refused" if outcome.aborted else "saved"
+    if key[1] == ROWS:
+        rows = _end(outcome, key, witness)
+        deleted = sum(bool(row) for _, row in rows)
+        return f"{len(rows) - deleted} inserted, {deleted} deleted"
+    return (
+        ", ".join(sorted(change.new for change in _bearing(outcome, key))) if _bearing(outcome, key) else "(unchanged)"
+    )

@@ -1,0 +1,80 @@
+"""Independent jobs over every core, with results that do not depend on how many there are."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, TypeVar
+
+from knockon.errors import KnockonError
+
+Shared = TypeVar("Shared")
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+# Work that is over within this many seconds is not worth starting processes for.
+_PATIENCE = 0.15
+_CHUNKS_A_WORKER = 64
+
+_work: tuple[Callable[[Any, Any], Any], Any, Sequence[Any]]
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_jobs(
+    function: Callable[[Shared, Job], Result],
+    shared: Shared,
+    jobs: Sequence[Job],
+    *,
+    workers: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[Result]:
+    """`function(shared, job)` for each job, in order."""
+    workers = workers or available_cores()
+    results: list[Result] = []
+
+    def collect(result: Result) -> None:
+        results.append(result)
+        if progress:
+            progress(len(results), len(jobs))
+
+    deadline = time.monotonic() + _PATIENCE
+    for job in jobs:
+        if workers > 1 and len(jobs) - len(results) > 1 and time.monotonic() > deadline:
+            break
+        collect(function(shared, job))
+    if rest := range(len(results), len(jobs)):
+        # Forking hands over the loaded program for free. Elsewhere it is not safe.
+        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        pool = ProcessPoolExecutor(min(workers, len(rest)), context, _receive, (function, shared, jobs))
+        others = set(multiprocessing.active_children())
+        try:
+            for result in pool.map(_run, rest, chunksize=1 + len(rest) // (workers * _CHUNKS_A_WORKER)):
+                collect(result)
+        except BaseException as error:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.kill()
+            if isinstance(error, BrokenProcessPool):
+                raise KnockonError("A worker process died, perhaps for lack of memory. Try --workers 1.") from error
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return results
+
+
+def _receive(function: Callable[[Any, Any], Any], shared: object, jobs: Sequence[object]) -> None:
+    global _work
+    # Ctrl-C reaches the whole process group. The parent alone answers it, by ending the workers.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _work = function, shared, jobs
+
+
+def _run(index: int) -> Any:
+    function, shared, jobs = _work
+    return function(shared, jobs[index])

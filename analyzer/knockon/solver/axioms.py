@@ -1,0 +1,178 @@
+"""What is known about a term beyond its shape, and the part of it that one question needs.
+
+Tables are not cut to a fixed number of rows. A row is any term that is used as a sys_id, and whatever is
+said of all rows is said of each row that the question names. The rows that it does not name are gathered
+into crowds: rows that stand for any number of copies, and that only counts and sums can see.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from knockon.solver.terms import (
+    ZERO,
+    Op,
+    Sort,
+    Term,
+    and_,
+    const,
+    eq,
+    free,
+    implies,
+    ite,
+    less,
+    multiply,
+    not_,
+    reachable,
+    total,
+)
+
+# Saying something of a row can name further rows, through its references. This many steps are followed.
+GENERATIONS = 2
+MAX_CROWDS = 3
+MAX_INSTANCES = 4_000
+CROWD_SIZES = (1024, 256, 64, 16, 8, 4, 3, 2, 1)
+
+
+class Weight(IntEnum):
+    """What a witness should have if it can. When two wishes clash, the lighter gives way."""
+
+    UNTOUCHED = 0
+    EMPTY = 1
+    NO_ROW = 2
+    USUAL_SESSION = 3
+    PLAUSIBLE_VALUE = 4
+    FEW_ROWS = 5
+    PLAIN_TEXT = 6
+    NO_GUESS = 7
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ForEachRow:
+    """A statement about every row under a root table or, with a `total`, each row's share of that total."""
+
+    root: str
+    about: Callable[[Term], Term]
+    # Rows that the question may not name by itself: given ones and inserted ones.
+    known: tuple[Term, ...] = ()
+    total: Term | None = None
+
+
+def class_of(root: str, row: Term) -> Term:
+    """The number of the table that a row is in at the start, or 0. Using it is what names a row."""
+    return free(("class", root), Sort.INT, row)
+
+
+@dataclass(slots=True)
+class Axioms:
+    """Each entry comes into a question when the term that it is filed under does."""
+
+    facts: dict[Term, list[Callable[[], Term]]] = field(default_factory=dict)
+    universals: dict[Term, list[ForEachRow]] = field(default_factory=dict)
+    wishes: dict[Term, list[tuple[Weight, Term]]] = field(default_factory=dict)
+    # Each crowd's row, and how many copies it stands for.
+    crowds: dict[Term, Term] = field(default_factory=dict)
+
+    def state(self, trigger: Term, fact: Callable[[], Term]) -> None:
+        self.facts.setdefault(trigger, []).append(fact)
+
+    def for_each_row(self, trigger: Term, universal: ForEachRow) -> None:
+        self.universals.setdefault(trigger, []).append(universal)
+
+    def wish(self, trigger: Term, weight: Weight, wish: Term) -> None:
+        self.wishes.setdefault(trigger, []).append((weight, wish))
+
+
+class Grounding:
+    """A goal with every axiom that bears on it, free of quantifiers."""
+
+    def __init__(self, axioms: Axioms, goal: Term) -> None:
+        self._axioms = axioms
+        self.constraints: list[Term] = []
+        self.cone: list[Term] = []
+        self.wishes: list[tuple[Weight, Term]] = []
+        # By root table, each row and its generation.
+        self.rows: dict[str, dict[Term, int]] = {}
+        self.crowds: dict[str, list[Term]] = {}
+        self._seen: set[Term] = set()
+        self._universals: dict[ForEachRow, int] = {}
+        self._instances: dict[tuple[ForEachRow, Term], Term] = {}
+        self.require(goal)
+        self._instantiate()
+        self._close()
+
+    def require(self, constraint: Term, generation: int = 0) -> None:
+        self.constraints.append(constraint)
+        self.visit(constraint, generation)
+
+    def visit(self, root: Term, generation: int = 0) -> None:
+        axioms = self._axioms
+        found = reachable([root], self._seen)
+        self.cone += found
+        for term in found:
+            if term.op is not Op.APPLY:
+                continue
+            name = term.data.name
+            if isinstance(name, tuple) and name[0] == "class":
+                self.rows.setdefault(name[1], {})[term.args[0]] = generation
+            for fact in axioms.facts.get(term, ()):
+                self.require(fact(), generation)
+            for universal in axioms.universals.get(term, ()):
+                self._universals.setdefault(universal, generation)
+                if universal.total is not None:
+                    self._add_crowd(universal.root)
+            for weight, wish in axioms.wishes.get(term, ()):
+                self._wish(weight, wish, generation)
+
+    def _add_crowd(self, root: str) -> None:
+        crowds = self.crowds.setdefault(root, [])
+        if len(crowds) < MAX_CROWDS:
+            row = free(("crowd", root, len(crowds)), Sort.TEXT, is_input=True)
+            size = self._axioms.crowds[row] = free(("crowd size", root, len(crowds)), Sort.INT)
+            crowds.append(row)
+            self.require(ite(eq(class_of(root, row), ZERO), eq(size, ZERO), less(ZERO, size)))
+            for limit in CROWD_SIZES:
+                self._wish(Weight.FEW_ROWS, less(size, const(limit)))
+
+    def _wish(self, weight: Weight, wish: Term, generation: int = 0) -> None:
+        self.wishes.append((weight, wish))
+        self.visit(wish, generation)
+
+    def _rows_for(self, universal: ForEachRow) -> Iterable[tuple[Term, int]]:
+        named = self.rows.get(universal.root, {})
+        rows = dict.fromkeys(universal.known, 0) | named
+        return [(row, generation) for row, generation in rows.items() if generation <= GENERATIONS]
+
+    def _instantiate(self) -> None:
+        while pending := [
+            (universal, row, max(born, generation) + 1)
+            for universal, born in self._universals.items()
+            for row, generation in self._rows_for(universal)
+            # Leaving a row out of a statement only weakens it, but every total must see the same rows.
+            if (universal, row) not in self._instances
+            and (universal.total is not None or len(self._instances) < MAX_INSTANCES)
+        ]:
+            for universal, row, generation in pending:
+                if len(self._instances) >= MAX_INSTANCES:
+                    generation = GENERATIONS + 1
+                instance = self._instances[universal, row] = universal.about(row)
+                (self.require if universal.total is None else self.visit)(instance, generation)
+
+    def _close(self) -> None:
+        for root, crowds in self.crowds.items():
+            for crowd in crowds:
+                apart = and_(*(not_(eq(crowd, row)) for row in self.rows[root] if row is not crowd))
+                self.require(implies(less(ZERO, self._axioms.crowds[crowd]), apart))
+        for universal in list(self._universals):
+            if universal.total is not None:
+                rows = [row for row, _ in self._rows_for(universal)]
+                shares = (self._share(universal, row, rows[:index]) for index, row in enumerate(rows))
+                self.require(eq(universal.total, total(shares)))
+
+    def _share(self, universal: ForEachRow, row: Term, earlier: list[Term]) -> Term:
+        share = self._instances[universal, row]
+        if size := self._axioms.crowds.get(row):
+            if share.op is Op.ITE and share.args[2] is ZERO:
+                return ite(share.args[0], multiply(size, share.args[1]), ZERO)
+            return multiply(size, share)
+        return ite(and_(*(not_(eq(row, other)) for other in earlier if other not in self._axioms.crowds)), share, ZERO)

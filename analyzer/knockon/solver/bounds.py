@@ -1,0 +1,91 @@
+"""How far loops are followed, and what a proof must allow for in the passes beyond.
+
+For a proof, one further pass stands for all the rest. What it does to its own row is done to every
+remaining row where that is plainly the same for each. Whatever else it changes becomes a doubt.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from knockon.ir.rules import Operation
+from knockon.ir.source import Gap, GapKind, Span
+from knockon.solver.results import Results
+from knockon.solver.store import Entry
+from knockon.solver.terms import EMPTY, FALSE, TRUE, Op, Term, and_, const, given
+from knockon.solver.trace import Doubt, Run, ShortLoop
+
+if TYPE_CHECKING:
+    from knockon.solver.execution import Execution
+
+# A table that the state gives is followed row by row, up to this many rows that may or may not match.
+MAX_UNCERTAIN_ROWS = 12
+MAX_PASSES = 300
+
+
+def passes_for(execution: Execution, results: Results | None, run: Run | None) -> int:
+    """How many passes are followed, not counting those that are certain to happen."""
+    if results and results.is_closed:
+        return MAX_UNCERTAIN_ROWS
+    is_nested = run is not None and run.cause is not None
+    return execution.limits.nested_rows if is_nested else execution.limits.rows
+
+
+def cut_short(span: Span, passes: int) -> Gap:
+    return Gap(GapKind.LIMIT, f"has a loop that was followed for {passes} passes and may go on", span)
+
+
+def for_each_row(
+    execution: Execution, results: Results, guard: Term, run: Run | None, visit: Callable[[Term, Term], None]
+) -> None:
+    uncertain = 0
+    for index in range(MAX_PASSES + 1):
+        found, row = results.row(index)
+        if (reached := and_(guard, found)) is FALSE:
+            return
+        if uncertain >= passes_for(execution, results, run) or index == MAX_PASSES:
+            gap = cut_short(run.rule.span if run else Span(), index)
+            if execution.for_proof:
+                with further_passes(execution, reached, gap, run, ShortLoop(results, index)):
+                    visit(row, reached)
+            return
+        uncertain += found is not TRUE
+        visit(row, reached)
+
+
+@contextmanager
+def further_passes(
+    execution: Execution, guard: Term, gap: Gap, run: Run | None, loop: ShortLoop | None
+) -> Iterator[None]:
+    """Surrounds the pass that stands for all the rest."""
+    store, trace = execution.store, execution.trace
+    gap = execution.located(gap, run.rule) if run else gap
+    start, queued = store.time, len(execution.jobs)
+    yield
+    row = loop.results.row(loop.last)[1] if loop else None
+    for entry in store.log[start:]:
+        fields = frozenset(store.schema.column(entry.table, name).key for name in entry.fields)
+        tables = frozenset(() if entry.operation is Operation.UPDATE else (entry.table,))
+        if loop is None or given(entry.row, entry.guard) is not row or entry.selects:
+            trace.doubts.append(Doubt(entry.guard, gap, fields, tables))
+        elif for_all := _for_every_row(entry, guard, loop):
+            store.record(for_all)
+        else:
+            trace.short_loops.append(loop)
+            trace.doubts.append(Doubt(entry.guard, gap, fields, tables, loop.results.table))
+    for job in execution.jobs[queued:]:
+        execution.doubt_cascade(job.rules, job.guard, gap)
+
+
+def _for_every_row(entry: Entry, guard: Term, loop: ShortLoop) -> Entry | None:
+    constants = {name: given(entry.sets(name)[1], guard) for name in entry.fields}
+    if given(entry.guard, guard) is not TRUE or any(value.op is not Op.CONST for value in constants.values()):
+        return None
+    return replace(
+        entry,
+        sets=lambda name: (const(name in constants), constants.get(name, EMPTY)),
+        selects=lambda row: loop.results.is_beyond(row, loop.last),
+    )

@@ -1,0 +1,64 @@
+"""Whether two executions of one action, from one start, store different things."""
+
+from collections.abc import Iterable
+
+from knockon.graph.accesses import FieldKey
+from knockon.ir.rules import Operation
+from knockon.solver import text
+from knockon.solver.store import Store
+from knockon.solver.terms import EMPTY, ONE, ZERO, Op, Term, and_, eq, ite, not_, or_, total
+
+# What is compared for a table as a whole: which of its rows there are.
+ROWS = ""
+
+
+def changed_fields(*stores: Store) -> list[FieldKey]:
+    """Everything that either execution may have changed by a script or an action's named fields."""
+    keys: set[FieldKey] = set()
+    for store in stores:
+        for entry in store.log:
+            keys.update(store.schema.column(entry.table, name).key for name in entry.fields)
+            if entry.operation is not Operation.UPDATE:
+                keys.add((entry.table, ROWS))
+    return sorted(keys)
+
+
+def differs(first: Store, second: Store, key: FieldKey, target: Term) -> Term:
+    """Rows that rules insert have no identity across executions, so they are compared as a bag of values."""
+    table, name = key
+    root = first.schema.root(table)
+    new_rows = [[row for row in store.inserted(root) if row is not target] for store in (first, second)]
+    touched = dict.fromkeys(entry.row for store in (first, second) for _, entry in store.entries(root))
+
+    def value(store: Store, row: Term) -> Term:
+        return EMPTY if name == ROWS else store.field(table, name, row)
+
+    def same_row_differs(row: Term) -> Term:
+        here, there = first.exists(table, row), second.exists(table, row)
+        was_there = or_(text.same(row, target), first.world.exists(table, row))
+        if name == ROWS:
+            return and_(was_there, not_(eq(here, there)))
+        return and_(was_there, here, there, not_(text.same(value(first, row), value(second, row))))
+
+    def anonymous(store: Store, row: Term) -> Term:
+        def of_leaf(leaf: Term) -> Term:
+            return target if leaf.op is Op.NEW_ID else leaf
+
+        return text.at_leaves(("anonymous", target), value(store, row), of_leaf)
+
+    def tally(store: Store, rows: Iterable[Term], wanted: Term) -> Term:
+        return total(
+            ite(and_(store.exists(table, row), text.same(anonymous(store, row), wanted)), ONE, ZERO) for row in rows
+        )
+
+    samples = dict.fromkeys(
+        anonymous(store, row) for store, rows in zip((first, second), new_rows, strict=True) for row in rows
+    )
+    bags_differ = (
+        and_(
+            text.is_filled(sample) if name != ROWS else and_(),
+            not_(eq(tally(first, new_rows[0], sample), tally(second, new_rows[1], sample))),
+        )
+        for sample in samples
+    )
+    return or_(*map(same_row_differs, touched), *bags_differ)

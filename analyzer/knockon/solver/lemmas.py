@@ -1,0 +1,112 @@
+"""True facts about the text functions that a question uses.
+
+They need not be complete. Leaving one out can only make a question satisfiable that is not, and the
+simulator then rejects the witness; it can never prove something false.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from knockon.solver import text
+from knockon.solver.terms import (
+    EMPTY,
+    ZERO,
+    Op,
+    Sort,
+    Symbol,
+    Term,
+    apply,
+    at_most,
+    eq,
+    implies,
+    less,
+    not_,
+    reachable,
+    real,
+    unevaluated,
+)
+from knockon.solver.text import CONTAINS, ENDS, JOIN, LENGTH, LOWER, SPELLINGS, STARTS, TRIM, UPPER
+
+_PATTERN_TESTS = (CONTAINS, STARTS, ENDS)
+
+
+def fact(symbol: Symbol, *args: Term) -> Term:
+    """The value of a known function on constants, stated so that Z3 sees the application."""
+    return eq(unevaluated(symbol, *args), apply(symbol, *args))
+
+
+def lemmas(cone: Sequence[Term]) -> list[Term]:
+    calls = [term for term in cone if term.op is Op.APPLY and (term.data.meaning or term.data is text.COLLATION)]
+    if not calls:
+        return []
+    constants = list(dict.fromkeys([EMPTY, *(t for t in cone if t.op is Op.CONST and t.sort is Sort.TEXT)]))
+    found = [lemma for call in calls for lemma in _about(call, constants)]
+    tests = [call for call in calls if call.data in _PATTERN_TESTS and call.args[1].op is Op.CONST]
+    patterns = list(dict.fromkeys((call.data, call.args[1]) for call in tests))
+    found += [lemma for call in tests for other in patterns for lemma in _between_patterns(call, *other)]
+    unary = dict.fromkeys(
+        term.data
+        for term in reachable([*calls, *found], set())
+        if term.op is Op.APPLY and term.data.meaning and len(term.args) == 1 and term.args[0].sort is Sort.TEXT
+    )
+    found += [fact(symbol, constant) for symbol in unary for constant in constants]
+    found += [fact(symbol, constant, part) for symbol, part in patterns for constant in constants]
+    if any(call.data is text.COLLATION for call in calls):
+        ranks = [apply(text.COLLATION, constant) for constant in sorted(constants, key=lambda term: term.data)]
+        found += [less(first, second) for first, second in pairwise(ranks)]
+    return found
+
+
+def _about(call: Term, constants: Sequence[Term]) -> Iterator[Term]:
+    symbol, subject = call.data, call.args[0]
+    if symbol in SPELLINGS:
+        reading = SPELLINGS[symbol]
+        yield apply(reading.valid, call)
+        yield eq(real(apply(reading.value, call)), real(subject))
+        yield from (eq(eq(call, constant), text.same(call, constant)) for constant in constants)
+    elif symbol is JOIN:
+        yield implies(text.is_empty(subject), eq(call, call.args[1]))
+        yield implies(text.is_empty(call.args[1]), eq(call, subject))
+        yield from (eq(eq(call, constant), text.same(call, constant)) for constant in constants)
+    elif symbol is LOWER or symbol is UPPER:
+        yield eq(eq(call, EMPTY), eq(subject, EMPTY))
+        yield eq(apply(symbol, call), call)
+        caseless = (constant for constant in constants if constant.data.lower() == constant.data.upper())
+        yield from (implies(eq(call, constant), eq(subject, constant)) for constant in caseless)
+    elif symbol is TRIM:
+        yield eq(apply(symbol, call), call)
+    elif symbol is LENGTH:
+        yield at_most(ZERO, call)
+        yield eq(eq(call, ZERO), eq(subject, EMPTY))
+    elif symbol in _PATTERN_TESTS:
+        part = call.args[1]
+        yield implies(eq(subject, part), call)
+        yield implies(eq(part, EMPTY), call)
+        yield implies(call, implies(eq(subject, EMPTY), eq(part, EMPTY)))
+    elif symbol is text.COLLATION:
+        yield implies(not_(eq(subject, EMPTY)), less(apply(symbol, EMPTY), call))
+
+
+def _between_patterns(call: Term, other: Symbol, other_part: Term) -> Iterator[Term]:
+    symbol, (subject, part) = call.data, call.args
+    if other is symbol and other_part is part:
+        return
+    if (other is CONTAINS or other is symbol) and apply(other, part, other_part).data:
+        yield implies(call, apply(other, subject, other_part))
+    elif other is symbol and other is not CONTAINS and not apply(other, other_part, part).data:
+        yield implies(call, not_(apply(other, subject, other_part)))
+
+
+def plain_text(cone: Sequence[Term]) -> list[Term]:
+    """Wishes that keep a witness's texts easy to spell: no odd letter case, spaces or accidents of joining."""
+    wishes = []
+    for term in cone:
+        if term.op is not Op.APPLY:
+            continue
+        if term.data in (LOWER, UPPER, TRIM):
+            wishes.append(eq(term, term.args[0]))
+        elif term.data is text.HAS_LEADING_NUMBER or (
+            term.data in _PATTERN_TESTS and text.symbol_of(term.args[0]) is JOIN
+        ):
+            wishes.append(not_(term))
+    return wishes

@@ -1,0 +1,175 @@
+"""The solver's front door: one world, the executions over it, and the questions about them."""
+
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from knockon.graph.accesses import FieldKey
+from knockon.graph.dependencies import Cause
+from knockon.ir.actions import Action, State, Witness
+from knockon.ir.rules import Operation, Rule
+from knockon.ir.source import Gap
+from knockon.ir.statements import Option
+from knockon.solver import terms, text
+from knockon.solver.actions import Performed, Root, perform
+from knockon.solver.differences import changed_fields, differs
+from knockon.solver.execution import USUAL_LIMITS, Execution, Limits
+from knockon.solver.footprints import Footprints
+from knockon.solver.search import Solution, solve
+from knockon.solver.session import OpenSession
+from knockon.solver.smt import Z3
+from knockon.solver.terms import Term, and_, eq, not_, or_
+from knockon.solver.trace import Doubt
+from knockon.solver.witnesses import witness_of
+from knockon.solver.world import World
+
+# Terms nest as deep as a table has rules, and cascades nest on top of that.
+_RECURSION_LIMIT = 20_000
+
+Candidate = TypeVar("Candidate")
+
+
+def rules_reached(footprints: Footprints, roots: Iterable[Root]) -> frozenset[Rule]:
+    graph = footprints.graph
+    causes = (
+        Cause(root.operation, root.table, not root.is_exact and root.operation is not Operation.INSERT)
+        for root in roots
+    )
+    return graph.cascade(rule for cause in causes for rule in graph.run_by(cause))
+
+
+class Problem:
+    """Making one discards the terms of the last, so only one is in use at a time."""
+
+    def __init__(self, footprints: Footprints, state: State | None = None, limits: Limits = USUAL_LIMITS) -> None:
+        terms.forget()
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+        self.footprints, self.limits = footprints, limits
+        self.world = World(footprints.graph.program, state or State())
+        self.session = OpenSession(self.world)
+        self.questions = 0
+        self._z3 = Z3()
+        self._commutes: dict[frozenset[Rule], bool] = {}
+
+    def execution(
+        self, rules: Collection[Rule], order: tuple[str, ...] | None = (), for_proof: bool = False
+    ) -> Execution:
+        return Execution(
+            self.session, self.footprints, rules, order, for_proof=for_proof, limits=self.limits, commute=self.commute
+        )
+
+    def run(
+        self, root: Root, rules: Collection[Rule], order: tuple[str, ...] | None = (), for_proof: bool = False
+    ) -> tuple[Execution, Performed]:
+        execution = self.execution(rules, order, for_proof)
+        return execution, perform(execution, root)
+
+    def solve(self, goal: Term) -> Solution:
+        self.questions += 1
+        return solve(self._z3, self.world.axioms, goal, with_model=True, ids=self.world.id_variables)
+
+    def is_possible(self, goal: Term) -> bool | None:
+        self.questions += 1
+        return solve(self._z3, self.world.axioms, goal, with_model=False).possible
+
+    def possible_among(
+        self, options: Sequence[Candidate], goal: Callable[[Candidate], Term], most: int
+    ) -> Iterator[Candidate]:
+        """The first few options, passing over whole runs of impossible ones with one question each."""
+        if len(options) <= 2:
+            yield from options[:most]
+        elif self.is_possible(or_(*map(goal, options))) is not False:
+            halves = (options[: len(options) // 2], options[len(options) // 2 :])
+            yield from islice((option for half in halves for option in self.possible_among(half, goal, most)), most)
+
+    def guesses_in(self, goal: Term) -> list[Gap]:
+        """What was not understood, of all that the goal's own terms depend on."""
+        guesses = self.world.guesses
+        return (
+            list(dict.fromkeys(guesses[term] for term in terms.reachable([goal], set()) if term in guesses))
+            if guesses
+            else []
+        )
+
+    def witness(
+        self, execution: Execution, performed: Sequence[Performed], solution: Solution, rules: Collection[Rule]
+    ) -> Witness:
+        """`rules` are all that the actions can reach, and not only those that were executed."""
+        graph = execution.graph
+        tables = {table for rule in rules for table in graph.accesses(rule).queried} | execution.store.tables_read
+        return witness_of(execution, performed, solution, execution.footprints.of(rules), tables)
+
+    def open_doubts(self, execution: Execution) -> list[Doubt]:
+        """The doubts that could change something that has been read from the store."""
+        store, root = execution.store, execution.schema.root
+        read = execution.footprints.of(execution.rules)
+        fields, roots = store.fields_read | read.reads, {*map(root, store.tables_read), *read.queried}
+        totalled = set(map(root, store.tables_totalled))
+
+        def matters(doubt: Doubt) -> bool:
+            if doubt.loop_table and root(doubt.loop_table) not in totalled:
+                return False
+            return doubt.fields is None or bool(doubt.fields & fields) or any(root(t) in roots for t in doubt.tables)
+
+        return [doubt for doubt in execution.trace.doubts if matters(doubt)]
+
+    def followed(self, execution: Execution, subjects: Sequence[tuple[str, Term]]) -> Term:
+        """Unsorted rows come in any order, so those that a proof is about can be taken to come first in a loop."""
+        schema = execution.schema
+        return and_(
+            *(
+                not_(loop.results.is_beyond(row, loop.last))
+                for loop in execution.trace.short_loops
+                for row in [row for table, row in subjects if schema.overlap(table, loop.results.table)][
+                    : loop.last + 1
+                ]
+            )
+        )
+
+    def order_matters(
+        self,
+        first: tuple[Execution, Performed],
+        second: tuple[Execution, Performed],
+        counts: Callable[[FieldKey], bool] = lambda key: True,
+    ) -> Term:
+        """Whether two executions of one action end differently, in whether it is refused or in a field that counts."""
+        (one, done), (other, other_done) = first, second
+        keys = (key for key in changed_fields(one.store, other.store) if counts(key))
+        stored = (differs(one.store, other.store, key, done.row) for key in keys)
+        return and_(done.guard, or_(not_(eq(done.done, other_done.done)), *stored))
+
+    def leaves_differently(self, first: Performed, second: Performed) -> Term:
+        """Whether the rules that follow would be handed a different `current`."""
+        one, other = first.record, second.record
+        names = dict.fromkeys((*one.assigned, *other.assigned))
+        switches = (
+            not_(eq(one.options[option], other.options[option])) for option in (Option.WORKFLOW, Option.ENGINES)
+        )
+        return and_(first.guard, or_(*switches, *(not_(text.same(one.read(n), other.read(n))) for n in names)))
+
+    def commute(self, first: Rule, second: Rule) -> bool:
+        """Whether two tied rules surely give the same in either order, from any record."""
+        pair = frozenset((first, second))
+        if pair not in self._commutes:
+            self._commutes[pair] = not self.world.state.tables and self._commute(first, second)
+        return self._commutes[pair]
+
+    def _commute(self, first: Rule, second: Rule) -> bool:
+        graph, schema = self.footprints.graph, self.footprints.schema
+        if any(
+            graph.accesses(rule).saves or graph.accesses(rule).events or graph.accesses(rule).opaque
+            for rule in (first, second)
+        ):
+            return False
+        table = max(first.trigger.table, second.trigger.table, key=lambda name: len(schema.chain(name)))
+        for operation in sorted(first.trigger.operations & second.trigger.operations):
+            root = Root(Action(operation, table))
+            orders = ((first.sys_id, second.sys_id), (second.sys_id, first.sys_id))
+            one, other = (self.run(root, {first, second}, order, for_proof=True) for order in orders)
+            if (
+                self.is_possible(or_(self.order_matters(one, other), self.leaves_differently(one[1], other[1])))
+                is not False
+            ):
+                return False
+        return True

@@ -1,0 +1,174 @@
+"""The stored rows as a cascade changes them: the world at the start, plus a log of guarded changes."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeAlias
+
+from knockon.ir.rules import Operation
+from knockon.ir.schema import Column, FieldType, OnDelete
+from knockon.solver import text
+from knockon.solver.terms import EMPTY, FALSE, ZERO, Term, and_, const, eq, ite
+from knockon.solver.world import LAST_RANK, World
+
+# A record's stored text, by field name.
+Reader: TypeAlias = Callable[[str], Term]
+
+
+def blank(_name: str) -> Term:
+    return EMPTY
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Entry:
+    operation: Operation
+    table: str
+    row: Term
+    guard: Term
+    # For a field name: whether this entry sets it, and to what.
+    sets: Callable[[str], tuple[Term, Term]]
+    # The fields that a script assigned.
+    fields: tuple[str, ...] = ()
+    # For a change to many rows at once, in place of `row`: whether it reaches a given row.
+    selects: Callable[[Term], Term] | None = None
+
+    def hits(self, row: Term) -> Term:
+        return and_(self.guard, self.selects(row) if self.selects else text.same(row, self.row))
+
+
+class Store:
+    """Reads take a `time`, the length that the log had; with none they read the present."""
+
+    def __init__(self, world: World) -> None:
+        self.world, self.schema = world, world.schema
+        self.log: list[Entry] = []
+        # What has been read, for judging whether something left out could have mattered.
+        self.fields_read: set[tuple[str, str]] = set()
+        self.tables_read: set[str] = set()
+        self.tables_totalled: set[str] = set()
+        # How many queries are being described, one inside the other.
+        self.probing = 0
+        self._by_root: dict[str, list[tuple[int, Entry]]] = {}
+        self._known: dict[Hashable, Term] = {}
+
+    @property
+    def time(self) -> int:
+        return len(self.log)
+
+    def record(self, entry: Entry) -> None:
+        if entry.guard is not FALSE:
+            self._by_root.setdefault(self.schema.root(entry.table), []).append((self.time, entry))
+            self.log.append(entry)
+
+    def entries(self, root: str, time: int | None = None) -> Iterator[tuple[int, Entry]]:
+        return (logged for logged in self._by_root.get(root, ()) if time is None or logged[0] < time)
+
+    def inserted(self, root: str, time: int | None = None) -> list[Term]:
+        rows = (entry.row for _, entry in self.entries(root, time) if entry.operation is Operation.INSERT)
+        return list(dict.fromkeys(rows))
+
+    def _replay(
+        self,
+        key: Hashable,
+        root: str,
+        row: Term,
+        time: int | None,
+        start: Term,
+        step: Callable[[int, Entry, Term], Term],
+    ) -> Term:
+        value = start
+        for index, entry in self.entries(root, time):
+            if (known := self._known.get((key, row, index))) is None:
+                known = self._known[key, row, index] = step(index, entry, value)
+            value = known
+        return value
+
+    def class_number(self, root: str, row: Term, time: int | None = None) -> Term:
+        def step(_index: int, entry: Entry, number: Term) -> Term:
+            if entry.operation is Operation.UPDATE:
+                return number
+            after = const(self.world.number(entry.table)) if entry.operation is Operation.INSERT else ZERO
+            return ite(entry.hits(row), after, number)
+
+        return self._replay("class", root, row, time, self.world.class_number(root, row), step)
+
+    def exists(self, table: str, row: Term, time: int | None = None) -> Term:
+        self.tables_read.add(table)
+        return self.world.belongs(self.class_number(self.schema.root(table), row, time), table)
+
+    def is_exactly(self, table: str, row: Term, time: int | None = None) -> Term:
+        return eq(self.class_number(self.schema.root(table), row, time), const(self.world.number(table)))
+
+    def rank(self, root: str, row: Term, time: int | None = None) -> Term:
+        def step(index: int, entry: Entry, rank: Term) -> Term:
+            if entry.operation is not Operation.INSERT:
+                return rank
+            return ite(entry.hits(row), const(LAST_RANK + 1 + index), rank)
+
+        return self._replay("rank", root, row, time, self.world.rank(root, row), step)
+
+    def field(self, table: str, name: str, row: Term, time: int | None = None) -> Term:
+        """A field of a row that exists. For a journal field, the latest entry."""
+        if name == "sys_id":
+            return row
+        if name == "sys_class_name":
+            value = const(table)
+            for child in self.schema.family(table)[1:]:
+                value = ite(self.is_exactly(child, row, time), const(child), value)
+            return value
+        column = self.schema.column(table, name)
+        self.fields_read.add(column.key)
+
+        def step(_index: int, entry: Entry, value: Term) -> Term:
+            if entry.operation is Operation.DELETE or not self.schema.overlap(entry.table, column.table):
+                return value
+            if (hit := entry.hits(row)) is FALSE:
+                return value
+            is_set, new = entry.sets(name)
+            return ite(and_(hit, is_set), new, value)
+
+        start = EMPTY if column.type is FieldType.JOURNAL else self.world.field(column, row)
+        value = self._replay(column.key, self.schema.root(table), row, time, start, step)
+        return self._unless_deleted(column, value, time) if column.reference else value
+
+    def _unless_deleted(self, column: Column, value: Term, time: int | None) -> Term:
+        """A reference to a deleted row is cleared, and no rule sees that happen (P62, P63)."""
+        if column.on_delete is OnDelete.CLEAR:
+            for _, entry in self.entries(self.schema.root(column.reference), time):
+                if entry.operation is Operation.DELETE:
+                    self.tables_read.add(column.reference)
+                    value = ite(entry.hits(value), EMPTY, value)
+        return value
+
+    def reader(self, table: str, row: Term, time: int | None = None) -> Reader:
+        """The row as a script that loads it now would see it."""
+        at = self.time if time is None else time
+
+        def read(name: str) -> Term:
+            if self.schema.column(table, name).type is FieldType.JOURNAL:
+                return EMPTY
+            return self.field(table, name, row, at)
+
+        return read
+
+    def walk(self, table: str, read: Reader, path: tuple[str, ...], time: int | None = None) -> tuple[Column, Term]:
+        """The last column of a dot-walk, and its value. A walk through an empty reference is empty."""
+        columns = self.schema.walk(table, path)
+        value = read(path[0])
+        for reference, column in pairwise(columns):
+            target = reference.reference
+            value = ite(self.exists(target, value, time), self.reader(target, value, time)(column.name), EMPTY)
+        return columns[-1], value
+
+    def display(self, column: Column, value: Term, time: int | None = None) -> Term:
+        if column.reference:
+            name = self.schema.display_field(column.reference) or "sys_id"
+            return ite(
+                self.exists(column.reference, value, time), self.field(column.reference, name, value, time), EMPTY
+            )
+        if column.type is FieldType.BOOLEAN:
+            return ite(text.same(value, const("1")), const("true"), const("false"))
+        shown = value
+        for choice in reversed(column.choices):
+            shown = ite(text.same(value, const(choice.value)), const(choice.label), shown)
+        return shown

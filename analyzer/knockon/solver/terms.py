@@ -1,0 +1,351 @@
+"""Formulas, shared and simplified as they are built.
+
+Building terms here rather than through Z3's API is an order of magnitude faster, folds most of a cascade
+away before the solver sees it, and lets a question carry only the terms that it depends on.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+Concrete: TypeAlias = bool | int | Fraction | str
+
+
+class Sort(StrEnum):
+    BOOL = "Bool"
+    INT = "Int"
+    REAL = "Real"
+    TEXT = "Text"
+
+
+class Op(StrEnum):
+    CONST = "const"
+    APPLY = "apply"
+    # The sys_id of a row that the cascade inserts: unlike any constant, any input and any other new id.
+    NEW_ID = "new id"
+    NOT = "not"
+    AND = "and"
+    ITE = "ite"
+    EQ = "="
+    LESS = "<"
+    ADD = "+"
+    MULTIPLY = "*"
+    DIVIDE = "/"
+    FLOOR = "to_int"
+    REAL = "to_real"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Symbol:
+    """A variable or function. With a `meaning` it is a known function, which lemmas explain to Z3."""
+
+    name: Hashable
+    sort: Sort
+    meaning: Callable[..., Concrete] | None = None
+    # Its values exist before the action does, so none is a new id.
+    is_input: bool = False
+
+
+class Term:
+    """Terms of one shape are one object, so `is` compares them."""
+
+    __slots__ = ("args", "data", "negation", "op", "sort")
+
+    def __init__(self, op: Op, sort: Sort, args: tuple[Term, ...] = (), data: Any = None) -> None:
+        self.op, self.sort, self.args, self.data = op, sort, args, data
+        self.negation: Term | None = None
+
+
+TRUE = Term(Op.CONST, Sort.BOOL, data=True)
+FALSE = Term(Op.CONST, Sort.BOOL, data=False)
+TRUE.negation, FALSE.negation = FALSE, TRUE
+EMPTY = Term(Op.CONST, Sort.TEXT, data="")
+ZERO = Term(Op.CONST, Sort.INT, data=0)
+ONE = Term(Op.CONST, Sort.INT, data=1)
+
+shared: dict[Hashable, Any] = {}
+
+
+def forget() -> None:
+    """Starts afresh, so that a question's terms do not depend on the questions before it."""
+    shared.clear()
+    shared.update({(term.sort, term.data): term for term in (EMPTY, ZERO, ONE)})
+
+
+forget()
+
+
+def _make(op: Op, sort: Sort, args: tuple[Term, ...], data: Any = None) -> Term:
+    key = (op, args, data)
+    term: Term | None = shared.get(key)
+    if term is None:
+        term = shared[key] = Term(op, sort, args, data)
+    return term
+
+
+def const(value: Concrete, sort: Sort | None = None) -> Term:
+    if isinstance(value, bool):
+        return TRUE if value else FALSE
+    if isinstance(value, str):
+        sort = Sort.TEXT
+    elif value.denominator != 1:
+        sort = Sort.REAL
+    elif sort is not Sort.REAL:
+        sort, value = Sort.INT, int(value)
+    term: Term | None = shared.get((sort, value))
+    if term is None:
+        term = shared[sort, value] = Term(Op.CONST, sort, data=value)
+    return term
+
+
+def apply(symbol: Symbol, *args: Term) -> Term:
+    if symbol.meaning and all(arg.op is Op.CONST for arg in args):
+        return const(symbol.meaning(*(arg.data for arg in args)), symbol.sort)
+    return unevaluated(symbol, *args)
+
+
+def unevaluated(symbol: Symbol, *args: Term) -> Term:
+    return _make(Op.APPLY, symbol.sort, args, symbol)
+
+
+def free(name: Hashable, sort: Sort, *args: Term, is_input: bool = False) -> Term:
+    """A variable, or with arguments a function, about which nothing is known. One name is one symbol."""
+    key = (Op.APPLY, name, sort)
+    if key not in shared:
+        shared[key] = Symbol(name, sort, is_input=is_input)
+    return unevaluated(shared[key], *args)
+
+
+def new_id(name: Hashable) -> Term:
+    return _make(Op.NEW_ID, Sort.TEXT, (), name)
+
+
+def not_(term: Term) -> Term:
+    if term.negation is None:
+        term.negation = Term(Op.NOT, Sort.BOOL, (term,))
+        term.negation.negation = term
+    return term.negation
+
+
+def conjuncts(term: Term) -> tuple[Term, ...]:
+    return term.args if term.op is Op.AND else () if term is TRUE else (term,)
+
+
+def and_(*terms: Term) -> Term:
+    parts: dict[Term, None] = {}
+    for term in terms:
+        if term.op is Op.AND:
+            parts.update(dict.fromkeys(term.args))
+        elif term is FALSE:
+            return FALSE
+        elif term is not TRUE:
+            parts[term] = None
+    if len(parts) < 2:
+        return next(iter(parts), TRUE)
+    key = frozenset(parts)
+    found: Term | None = shared.get(key)
+    if found is None:
+        clash = any(
+            part.negation in key or (part.op is Op.NOT and part.args[0].op is Op.AND and part.args[0].data <= key)
+            for part in parts
+        )
+        found = shared[key] = FALSE if clash else Term(Op.AND, Sort.BOOL, tuple(parts), key)
+    return found
+
+
+def or_(*terms: Term) -> Term:
+    return not_(and_(*map(not_, terms)))
+
+
+def implies(premise: Term, conclusion: Term) -> Term:
+    return not_(and_(premise, not_(conclusion)))
+
+
+def _holds(term: Term, guard: Term) -> bool:
+    if term is guard or term is TRUE:
+        return True
+    return guard.op is Op.AND and (term.data <= guard.data if term.op is Op.AND else term in guard.data)
+
+
+def decided(term: Term, guard: Term) -> bool | None:
+    """What a guard plainly says of a condition, if anything."""
+    if _holds(term, guard):
+        return True
+    if term.negation is not None and _holds(term.negation, guard):
+        return False
+    if term.op is Op.AND and any(part.negation is not None and _holds(part.negation, guard) for part in term.args):
+        return False
+    return None
+
+
+def given(term: Term, guard: Term) -> Term:
+    """A simpler term that equals `term` wherever the guard holds."""
+    while term.op is Op.ITE and (branch := decided(term.args[0], guard)) is not None:
+        term = term.args[1 if branch else 2]
+    if term.sort is not Sort.BOOL or guard is TRUE:
+        return term
+    if (truth := decided(term, guard)) is not None:
+        return const(truth)
+    return and_(*(part for part in term.args if not _holds(part, guard))) if term.op is Op.AND else term
+
+
+def join(first: Term, second: Term) -> Term:
+    """The `or` of two guards, with what they share kept as plain conjuncts."""
+    if first is FALSE or second is FALSE:
+        return second if first is FALSE else first
+    common = and_(*(part for part in conjuncts(first) if _holds(part, second)))
+    return and_(common, or_(given(first, common), given(second, common)))
+
+
+def ite(test: Term, then: Term, otherwise: Term) -> Term:
+    if test is TRUE or then is otherwise:
+        return then
+    if test is FALSE:
+        return otherwise
+    if then.sort is Sort.BOOL:
+        if then is TRUE or otherwise is TRUE:
+            return or_(test, otherwise) if then is TRUE else implies(test, then)
+        if then is FALSE or otherwise is FALSE:
+            return and_(not_(test), otherwise) if then is FALSE else and_(test, then)
+    then, otherwise = _alike(then, otherwise)
+    if otherwise.op is Op.ITE and otherwise.args[0] is test:
+        return ite(test, then, otherwise.args[2])
+    return _make(Op.ITE, then.sort, (test, then, otherwise))
+
+
+def real(term: Term) -> Term:
+    if term.sort is Sort.REAL:
+        return term
+    return const(term.data, Sort.REAL) if term.op is Op.CONST else _make(Op.REAL, Sort.REAL, (term,))
+
+
+def _alike(first: Term, second: Term) -> tuple[Term, Term]:
+    return (first, second) if first.sort is second.sort else (real(first), real(second))
+
+
+def _picks_constant(term: Term) -> bool:
+    return term.op is Op.ITE and (term.args[1].op is Op.CONST or term.args[2].op is Op.CONST)
+
+
+def _predates(term: Term) -> bool:
+    return term.op is Op.CONST or term.op is Op.NEW_ID or (term.op is Op.APPLY and term.data.is_input)
+
+
+def eq(first: Term, second: Term) -> Term:
+    """Plain equality. Text goes through `text.same`, which sees inside numbers and joins."""
+    if first is second:
+        return TRUE
+    if first.op is Op.CONST:
+        first, second = second, first
+    if first.op is Op.CONST:
+        return const(first.data == second.data)
+    if first.sort is Sort.BOOL and second.op is Op.CONST:
+        return first if second is TRUE else not_(first)
+    if (first.op is Op.NEW_ID and _predates(second)) or (second.op is Op.NEW_ID and _predates(first)):
+        return FALSE
+    key = (Op.EQ, frozenset((first, second)))
+    found: Term | None = shared.get(key)
+    if found is None:
+        if second.op is Op.CONST and _picks_constant(first):
+            found = ite(first.args[0], eq(first.args[1], second), eq(first.args[2], second))
+        else:
+            found = Term(Op.EQ, Sort.BOOL, _alike(first, second))
+        shared[key] = found
+    return found
+
+
+def less(first: Term, second: Term) -> Term:
+    if first is second:
+        return FALSE
+    if first.op is Op.CONST and second.op is Op.CONST:
+        return const(first.data < second.data)
+    return _make(Op.LESS, Sort.BOOL, _alike(first, second))
+
+
+def at_most(first: Term, second: Term) -> Term:
+    return not_(less(second, first))
+
+
+def _arithmetic(op: Op, first: Term, second: Term, unit: int) -> Term:
+    if first.op is Op.CONST and second.op is Op.CONST:
+        return const(COMPUTE[op](first.data, second.data))
+    for one, other in ((first, second), (second, first)):
+        if one.op is Op.CONST and one.data == unit:
+            return other
+    args = _alike(first, second)
+    return _make(op, args[0].sort, args)
+
+
+def add(first: Term, second: Term) -> Term:
+    return _arithmetic(Op.ADD, first, second, 0)
+
+
+def multiply(first: Term, second: Term) -> Term:
+    return _arithmetic(Op.MULTIPLY, first, second, 1)
+
+
+def subtract(first: Term, second: Term) -> Term:
+    return add(first, multiply(const(-1), second))
+
+
+def divide(first: Term, second: Term) -> Term:
+    """The caller deals with a zero divisor."""
+    if second.op is Op.CONST:
+        return multiply(first, const(1 / Fraction(second.data))) if second.data else ZERO
+    return _make(Op.DIVIDE, Sort.REAL, (real(first), real(second)))
+
+
+def floor(term: Term) -> Term:
+    if term.op is Op.CONST:
+        return const(math.floor(term.data))
+    if term.op is Op.REAL:
+        return term.args[0]
+    return term if term.sort is Sort.INT else _make(Op.FLOOR, Sort.INT, (term,))
+
+
+def truncate(term: Term) -> Term:
+    if term.sort is Sort.INT or term.op is Op.REAL:
+        return floor(term)
+    return ite(less(term, ZERO), subtract(ZERO, floor(subtract(ZERO, term))), floor(term))
+
+
+def total(terms: Iterable[Term]) -> Term:
+    result = ZERO
+    for term in terms:
+        result = add(result, term)
+    return result
+
+
+def reachable(roots: Iterable[Term], seen: set[Term]) -> list[Term]:
+    """The terms under the roots that are not yet in `seen`, operands first. Adds them to `seen`."""
+    found: list[Term] = []
+    stack = [(root, False) for root in reversed(list(roots))]
+    while stack:
+        term, expanded = stack.pop()
+        if expanded:
+            found.append(term)
+        elif term not in seen:
+            seen.add(term)
+            stack.append((term, True))
+            stack.extend([(arg, False) for arg in term.args if arg not in seen])
+    return found
+
+
+COMPUTE: dict[Op, Callable[..., Concrete]] = {
+    Op.NOT: operator.not_,
+    Op.AND: lambda *parts: all(parts),
+    Op.ITE: lambda test, then, otherwise: then if test else otherwise,
+    Op.EQ: operator.eq,
+    Op.LESS: operator.lt,
+    Op.ADD: operator.add,
+    Op.MULTIPLY: operator.mul,
+    Op.DIVIDE: lambda first, second: Fraction(first) / second if second else 0,
+    Op.FLOOR: math.floor,
+    Op.REAL: lambda value: value,
+}

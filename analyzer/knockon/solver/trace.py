@@ -1,0 +1,101 @@
+"""What a symbolic cascade did, each thing with the condition under which it happened."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from knockon.graph.accesses import FieldKey
+from knockon.ir.rules import Operation, Rule
+from knockon.ir.source import Gap
+from knockon.ir.statements import Opaque, Write
+from knockon.solver.results import Results
+from knockon.solver.store import Entry
+from knockon.solver.terms import FALSE, Term
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Run:
+    """A rule whose conditions hold on a row when `guard` does."""
+
+    rule: Rule
+    guard: Term
+    row: Term
+    operation: Operation | None
+    cause: Run | None
+    # The same in every execution that takes the same way here, whatever the order of ties.
+    name: tuple[object, ...]
+    # The save that ran it, or the job that it is. Runs with equal occasions share a `current`.
+    occasion: object
+    via_current: bool = False
+    # It was taken from the queue, so the rules that led to it are no longer running.
+    is_job: bool = False
+
+    def chain(self) -> list[Run]:
+        """The runs that led here, from the first to this one."""
+        return [*self.cause.chain(), self] if self.cause else [self]
+
+    def running(self) -> Iterator[Run]:
+        """This run, and those that are waiting for it to return."""
+        yield self
+        if self.cause and not self.is_job:
+            yield from self.cause.running()
+
+
+@dataclass(slots=True, eq=False)
+class Assignment:
+    run: Run
+    statement: Write
+    table: str
+    key: FieldKey
+    row: Term
+    value: Term
+    guard: Term
+    # A save of its record goes through afterwards.
+    saved: Term = FALSE
+
+
+@dataclass(frozen=True, slots=True)
+class Reentry:
+    """A rule's conditions hold again on the row that `first` ran it on."""
+
+    first: Run
+    again: Run
+    guard: Term
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """When `guard` holds, something happens that the execution leaves out."""
+
+    guard: Term
+    gap: Gap
+    # The fields that it may change, or None for any, and the tables that it may add rows to or take rows from.
+    fields: frozenset[FieldKey] | None = None
+    tables: frozenset[str] = frozenset()
+    # It changes only the further rows of a loop, in this table, each in its own pass.
+    loop_table: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ShortLoop:
+    """A loop that was followed only up to the row at `last`."""
+
+    results: Results
+    last: int
+
+
+@dataclass(slots=True)
+class Trace:
+    runs: list[Run] = field(default_factory=list)
+    assignments: list[Assignment] = field(default_factory=list)
+    # Each stored change, with the run that asked for it. None is the action.
+    saves: list[tuple[Entry, Run | None]] = field(default_factory=list)
+    # Each call that refuses the save of `current`.
+    aborts: list[tuple[Run, Term]] = field(default_factory=list)
+    reentries: list[Reentry] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
+    short_loops: list[ShortLoop] = field(default_factory=list)
+    declared_calls: list[Opaque] = field(default_factory=list)
+    # The cascade was too large to follow to its end.
+    is_cut_short: bool = False
