@@ -31,8 +31,10 @@ def test_a_defect_in_an_include_keeps_its_fingerprint_when_it_gains_a_caller():
         "tidy", "function tidy() { var order = new GlideRecord('u_order'); order.u_stat = 1; order.insert(); }"
     )
     callers = [rule(name, "u_customer", "tidy();") for name in ("First", "Second")]
-    one, two = ([each["fingerprint"] for each in lint(shared, callers[:count])["findings"]] for count in (1, 2))
-    assert one == two != []
+    found = [each for count in (1, 2) for each in lint(shared, callers[:count])["findings"]]
+    one, two = (each for each in found if each["code"] == "unknown-field")
+    assert (len(one["rules"]), len(two["rules"])) == (1, 2)
+    assert one["fingerprint"] == two["fingerprint"]
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def test_text_reads_like_a_compiler_and_folds_fields():
         "  Fix: Give them different orders.",
         "",
         "2 errors, 1 note.",
-        "Notes: lost-write 1.",
+        "Notes: lost-write (1).",
         "Add --verbose to see every note and gap.",
         "Fully understood 2 of 3 active business rules.",
         "The export may leave out the platform's own rules on task.",

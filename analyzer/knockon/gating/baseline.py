@@ -27,7 +27,7 @@ def read_baseline(path: Path) -> dict[str, Accepted]:
         document = json.loads(read_text(path))
         if (version := document["format_version"]) != FORMAT_VERSION:
             raise InputError(
-                f"{path}: the baseline has version {version}, and this knockon reads {FORMAT_VERSION}. {remedy}"
+                f"{path}: the baseline has version {version!r}, and this knockon reads {FORMAT_VERSION}. {remedy}"
             )
         return {
             item["fingerprint"]: Accepted(str(item["code"]), Severity(item["severity"]))

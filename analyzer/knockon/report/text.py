@@ -125,7 +125,7 @@ def _undecided(report: Report, verbose: bool) -> Iterator[str]:
 def _summary(report: Report, hidden: Sequence[Finding], verbose: bool) -> Iterator[str]:
     yield style(wording.tally(report), bold=True)
     if hidden:
-        codes = [f"{code} {number}" for code, number in Counter(note.code for note in hidden).most_common()]
+        codes = [f"{code} ({number})" for code, number in Counter(note.code for note in hidden).most_common()]
         yield f"Notes: {wording.listed(codes, MOST_LISTED)}."
     if report.fixed is not None:
         yield f"The change affects {wording.counted(len(report.changed), 'rule')}."

@@ -8,6 +8,8 @@ from knockon.ir.findings import BehaviourChange, Coverage, Finding, InvariantRes
 from knockon.ir.source import Span
 from knockon.report.witness import witness_lines
 
+_ACRONYMS = {"acls": "ACLs", "slas": "SLAs"}
+
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
@@ -96,7 +98,9 @@ def understanding(coverage: Coverage, most_tables: int = 8) -> list[str]:
     sentence = f"Fully understood {coverage.complete:,} of {counted(coverage.business_rules, 'active business rule')}"
     lines = [f"{sentence}; {counted(len(coverage.gaps), 'gap')} in all." if coverage.gaps else f"{sentence}."]
     kinds = {"workflows": coverage.workflows, "flows": coverage.flows, **coverage.other}
-    if others := [f"{kind.replace('_', ' ')} {number:,}" for kind, number in kinds.items() if number]:
+    if others := [
+        f"{_ACRONYMS.get(kind, kind.replace('_', ' '))} ({number:,})" for kind, number in kinds.items() if number
+    ]:
         lines.append(f"Other automation: {', '.join(others)}.")
     if coverage.partial_tables:
         tables = listed(coverage.partial_tables, most_tables)

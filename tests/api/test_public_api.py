@@ -1,0 +1,34 @@
+import doctest
+import re
+from pathlib import Path
+
+import pytest
+
+import knockon
+from knockon.gating.review import Review
+from tests.support.build import program
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_examples_in_the_manual_run_as_shown(monkeypatch, tmp_path):
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    failed, attempted = doctest.testfile(str(ROOT / "docs" / "api.md"), module_relative=False)
+    assert attempted and not failed
+
+
+def test_exactly_the_listed_names_are_exported():
+    assert [getattr(knockon, name).__name__ for name in dir(knockon)] == knockon.__all__
+    with pytest.raises(AttributeError):
+        _ = knockon.solve
+
+
+def test_the_settings_in_the_manual_are_accepted(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    manual = (ROOT / "docs" / "configuration.md").read_text()
+    Path("knockon.toml").write_text(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
+    Path("knockon-baseline.json").write_text('{"format_version": 1, "findings": []}')
+    settings = knockon.load([], cache=False).settings
+    assert settings.calls["RiskService.isRisky"] == ()
+    assert "always-aborts" not in Review(program(settings=settings)).solver_codes
