@@ -36,6 +36,7 @@ def parse(body):
         ("NOT Empty(t.Owner) AND True", "not empty(t.owner) and true"),
         ("t.stage == “done” # why", "t.stage == 'done'"),
         ("t.owner or all(p.active for p in u_person)", "t.owner or (for p in u_person: p.active)"),
+        ("done(old(t.state)) define done(s): s == 'Resolved'", "old(t.state) == 6"),
         ("exists(p, q in u_person)", "exists(p in u_person, q in u_person)"),
     ],
 )
@@ -74,6 +75,10 @@ def test_spellings_of_one_meaning(sugared, plain):
         ('for a in u_asset: a.tag == "x', '"x', "not closed"),
         ("for a in u_asset a.cost > 3", "a", "expected `:`"),
         ("for a in u_asset: a.cost in (1, 2)", "(", "expected a list"),
+        ("empty(1, 2)", "empty(1, 2)", "takes 1 argument, not 2"),
+        ("f(1) define f(x): not f(x)", "f(x)", "in terms of itself"),
+        ("true define old(x): x", "old", "a function old already"),
+        ("for p in u_person: f(1) define f(x): p.active", "p", "p is not a variable here"),
         ("sum(3) > 2", ")", "sum(a.cost for a in"),
         ("for a in u_asset: a.cost >", "", "ends where a value should follow"),
         ("for a in u_asset: (a.cost > 1", "", "ends where `)` should follow"),
@@ -146,8 +151,9 @@ def test_files_as_editors_save_them(tmp_path):
         (b'invariant "": true', "give this invariant a name"),
         (b"for p in u_person: true", 'expected `invariant "its name":`'),
         (b'invariant "a": ' + b"not " * 2000 + b"true", "nested too deeply"),
+        (b'define f(x): x+x+x+x+x+x+x+x invariant "a": f(f(f(f(f(f(f(f(1)))))))) > 0', "grows too large"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_an_unusable_file_is_explained(tmp_path, content, message):
     path = tmp_path / "a.inv"

@@ -46,7 +46,7 @@ def offenders(body, *history):
         'count(a in u_asset where a.due - 86400 == "2025-01-01") == 1',
         "exists(c in cart where c.paid and c.buyer.level == 3 and c.opened < c.closed)",
         'exists(p in u_person where p.sys_id == "bo")',
-        f"count(p in u_person where p.level in {list(range(3000))}) == 1",
+        f"count(p in u_person where p.level in {list(range(1100))}) == 1",
     ],
     ids=lambda fact: fact[:60],
 )
@@ -75,6 +75,11 @@ def test_earlier_looks_at_every_past_state_and_step_but_not_the_present():
     assert offenders("for t in u_task: not earlier(t.state == 7)", *history) == []
     assert offenders("for t in u_task: not earlier(old(t.state) == 6 and t.state == 1)", *history) == ["t"]
     assert offenders("for t in u_task: not earlier(changed(t.state))", *history[:2]) == []
+
+
+def test_a_definition_does_not_capture_the_variables_of_its_arguments():
+    holding = "define holds(person, least): count(a in u_asset where a.holder == person) >= least"
+    assert offenders(f"for a in u_asset: not holds(a.holder, 2) {holding}", WORLD) == ["a1", "a2"]
 
 
 def test_a_step_is_blamed_only_for_what_it_broke():

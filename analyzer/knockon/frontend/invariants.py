@@ -124,7 +124,7 @@ def parse_goal(text: str, schema: Schema) -> Formula:
 def _invariants(sources: Sequence[_Source], schema: Schema) -> list[Invariant]:
     trees = [(source, source.parse("file")) for source in sources]
     for source, tree in trees:
-        if not tree.children:
+        if not any(tree.find_data("invariant")):
             raise source.error('there is no invariant here. One starts with `invariant "its name":`.', 0, 0)
     typing = Typing(schema)
     # The first pass gives each undeclared field a type from its uses; the second uses that type everywhere.
@@ -135,6 +135,7 @@ def _invariants(sources: Sequence[_Source], schema: Schema) -> list[Invariant]:
 def _lower(trees: Sequence[tuple[_Source, ParseTree]], typing: Typing) -> list[Invariant]:
     by_name: dict[str, Invariant] = {}
     for source, tree in trees:
+        definitions = list(tree.find_data("definition"))
         for declaration in tree.find_data("invariant"):
             quoted, body = declaration.children
             assert isinstance(quoted, Token)
@@ -145,5 +146,6 @@ def _lower(trees: Sequence[tuple[_Source, ParseTree]], typing: Typing) -> list[I
                 if first := by_name.get(name):
                     place = f"line {first.span.line} of {first.span.path or 'this text'}"
                     raise Mistake(f"the invariant on {place} has this name too. Rename one.", quoted)
-                by_name[name] = Lowering(typing).invariant(name, body, source.span(declaration.meta.start_pos))
+                span = source.span(declaration.meta.start_pos)
+                by_name[name] = Lowering(typing, definitions).invariant(name, body, span)
     return list(by_name.values())

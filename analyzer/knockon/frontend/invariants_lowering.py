@@ -1,15 +1,16 @@
 """Lowers the parse tree of an invariant to the few kinds of formula that the evaluators know."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
+from itertools import islice
 from typing import Any, Literal
 
 from lark import Token, Tree
 
-from knockon.frontend.invariants_types import Kind, Mistake, Node, Typed, Typing, suggestion
+from knockon.frontend.invariants_types import Kind, Mistake, Node, Typed, Typing
 from knockon.ir.formulas import (
     Binary,
     Bound,
@@ -23,12 +24,16 @@ from knockon.ir.formulas import (
     Not,
     Old,
     Sum,
+    parts,
 )
 from knockon.ir.source import Span
+from knockon.readers.typed_values import suggestion
 
 _TRUE = Constant(True)
 _STEP_FUNCTIONS = frozenset({"old", "changed", "inserted", "earlier"})
 _FUNCTIONS = _STEP_FUNCTIONS | {"empty", "exists", "count", "sum", "all"}
+# Definitions that each use the last one twice would otherwise double without end.
+_LARGEST = 100_000
 
 
 def unquote(token: str) -> str:
@@ -62,9 +67,18 @@ def _sum(variables: Sequence[Bound], value: Formula, where: Formula) -> Formula:
 class Lowering:
     """Lowers one invariant or goal. Each `_lower_` method takes the children of the grammar rule of its name."""
 
-    def __init__(self, typing: Typing) -> None:
+    def __init__(self, typing: Typing, definitions: Iterable[Tree[Any]] = ()) -> None:
         self._typing = typing
-        self._variables: dict[str, Bound] = {}
+        self._definitions: dict[str, Tree[Any]] = {}
+        for definition in definitions:
+            name = definition.children[0]
+            assert isinstance(name, Token)
+            if name.lower() in (*_FUNCTIONS, *self._definitions):
+                raise Mistake(f"there is a function {name} already. Give this one another name.", name)
+            self._definitions[name.lower()] = definition
+        self._variables: dict[str, Typed] = {}
+        # The definitions being expanded, outermost first.
+        self._expanding: list[str] = []
         self._called: set[str] = set()
 
     def invariant(self, name: str, tree: Node, span: Span) -> Invariant:
@@ -93,8 +107,10 @@ class Lowering:
             for name in names:
                 if name in self._variables:
                     raise Mistake(f"{name} already stands for a row here. Give this one another name.", name)
-                variables.append(Bound(str(name), self._typing.table(table)))
-                self._variables[name] = variables[-1]
+                # A definition's own variables must not capture those in its arguments.
+                variable = Bound(".".join([*self._expanding, name]), self._typing.table(table))
+                self._variables[name] = Typed(variable, Kind.TEXT, name, variable.table)
+                variables.append(variable)
         yield variables, _TRUE if where is None else self.condition(where)
         self._variables = outer
 
@@ -197,7 +213,7 @@ class Lowering:
 
     def _lower_variable(self, node: Node, name: Token) -> Typed:
         if variable := self._variables.get(name):
-            return Typed(variable, Kind.TEXT, node, variable.table)
+            return replace(variable, node=node)
         if name.lower() in ("null", "nil", "none", "empty"):
             raise Mistake(f"there is no value called {name}. Use empty(...).", name)
         row = next(reversed(self._variables), None)
@@ -205,13 +221,33 @@ class Lowering:
         hint = suggestion(name, self._variables) or f' {reading}; for text, "{name}".'
         raise Mistake(f"{name} is not a variable here.{hint}", name)
 
-    def _lower_call(self, node: Node, name: Token, argument: Node) -> Typed | Formula:
-        function = name.lower()
-        if function not in _FUNCTIONS:
-            hint = suggestion(name, _FUNCTIONS) or f" The functions are {', '.join(sorted(_FUNCTIONS))}."
+    def _lower_call(self, node: Node, name: Token, *arguments: Node) -> Typed | Formula:
+        function, known = name.lower(), sorted({*_FUNCTIONS, *self._definitions})
+        if function not in known:
+            hint = suggestion(name, known) or f" The functions are {', '.join(known)}."
             raise Mistake(f"there is no function {name}.{hint}", name)
+        definition = self._definitions.get(function)
+        wanted = len(definition.children) - 2 if definition else 1
+        if len(arguments) != wanted:
+            raise Mistake(f"{name} takes {wanted} argument{'s' * (wanted > 1)}, not {len(arguments)}.", node)
+        values = [self._value(argument) for argument in arguments]
+        return self._expanded(definition, values, node) if definition else self._built_in(function, values[0], node)
+
+    def _expanded(self, definition: Tree[Any], values: Sequence[Typed], node: Node) -> Typed:
+        name, *parameters, body = definition.children
+        if name in self._expanding:
+            raise Mistake(f"{name} is defined in terms of itself.", node)
+        outer, self._variables = self._variables, dict(zip(map(str, parameters), values, strict=True))
+        self._expanding.append(str(name))
+        value = self._value(body)
+        self._expanding.pop()
+        self._variables = outer
+        if next(islice(parts(value.formula), _LARGEST, None), None):
+            raise Mistake(f"{name} grows too large when it is written out. Simplify it.", node)
+        return replace(value, node=node)
+
+    def _built_in(self, function: str, value: Typed, node: Node) -> Typed | Formula:
         self._called.add(function)
-        value = self._value(argument)
         match function:
             case "old":
                 return replace(value, formula=value.formula if value.is_literal else Old(value.formula), node=node)
@@ -222,7 +258,7 @@ class Lowering:
             case "inserted" if isinstance(value.formula, Bound):
                 return Not(Old(IsIn(value.formula, value.table)))
             case "inserted":
-                raise Mistake("inserted takes a variable that stands for a row.", argument)
+                raise Mistake("inserted takes a variable that stands for a row.", value.node)
         return self._empty(value)
 
     def _empty(self, value: Typed) -> Formula:

@@ -1,9 +1,8 @@
 """Checks the names and values in an invariant against the schema."""
 
 import re
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher, get_close_matches
+from difflib import SequenceMatcher
 from enum import StrEnum
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -12,6 +11,7 @@ from lark import Token, Tree
 
 from knockon.ir.formulas import Attribute, Constant, Empty, Formula, Not, Old
 from knockon.ir.schema import Column, FieldType, Origin, Schema
+from knockon.readers.typed_values import suggestion
 from knockon.servicenow.values import is_sys_id, number_of, number_text, seconds_of
 
 Node: TypeAlias = Tree[Any] | Token
@@ -71,13 +71,6 @@ class Typed:
     @property
     def name(self) -> str:
         return self.column.name if self.column else "this"
-
-
-def suggestion(word: str, known: Iterable[str], spell: Callable[[str], str] = str, cutoff: float = 0.6) -> str:
-    """A sentence that offers the nearest known word, with a space before it, or nothing."""
-    by_folded = {name.casefold(): name for name in sorted(known)}
-    nearest = get_close_matches(word.casefold(), by_folded, 1, cutoff)
-    return f" Did you mean {spell(by_folded[nearest[0]])}?" if nearest else ""
 
 
 def _one_letter_apart(first: str, second: str) -> bool:
@@ -228,6 +221,6 @@ def _choice_value(text: str, other: Typed, node: Node) -> str:
     spellings = [spelling for choice in column.choices for spelling in (choice.label, choice.value)]
     if other.kind is Kind.NUMBER or (column.origin is Origin.EXPORT and suggestion(text, spellings, cutoff=_SLIP)):
         listed = ", ".join(f'{choice.value} "{choice.label}"' for choice in column.choices)
-        hint = suggestion(text, spellings, '"{}"'.format) or f" Its choices are {listed}."
+        hint = suggestion(f'"{text}"', (f'"{spelling}"' for spelling in spellings)) or f" Its choices are {listed}."
         raise Mistake(f'{column.name} has no choice "{text}".{hint}', node)
     return text
