@@ -76,10 +76,7 @@ class Footprints:
             columns = (self._schema.column(action.table, name) for name in (*action.where, *(action.fields or ())))
             tables = (action.table, *(column.reference for column in columns if column.reference))
             yield from ((self._schema.root(table), "", "") for table in tables)
-        # The step stays unsafe for as long as any one violation stands.
-        for violation in step.violations[:1]:
-            invariant = next(each for each in self._judge.invariants if each.name == violation.invariant)
-            yield from lookups_behind(invariant, violation, self._schema, (*history, step.state))
+        yield from lookups_behind(step.violations, self._judge.invariants, self._schema, (*history, step.state))
 
 
 def names_of_new_rows(index: int, step: Step) -> dict[str, str]:

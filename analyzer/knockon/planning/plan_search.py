@@ -14,7 +14,8 @@ from knockon.ir.formulas import Earlier, parts
 from knockon.planning.plan_footprints import Footprint, Footprints, Key, Version, names_of_new_rows
 from knockon.planning.plan_steps import UNKNOWN, Judge, Move, Problem, Step
 
-MOST_STEPS = 20_000
+# Enough to try each of 12 actions after every subset of the others.
+MOST_STEPS = 30_000
 
 
 class OutOfSteps(Exception):
@@ -43,7 +44,6 @@ class Position:
 class _Group:
     actions: tuple[int, ...]
     order: tuple[int, ...] | None = None
-    searched: bool = False
     # Every state that its actions can safely reach was visited, so `reads` and `touches` are complete.
     exhausted: bool = False
     reads: set[Key] = field(default_factory=set)
@@ -84,10 +84,7 @@ class Search:
         end, _ = self._follow(everything)
         groups = [_Group((index,)) for index in everything]
         while len(end.order) < len(everything):
-            groups = self._independent(groups, exhaustively=False)
-            if any(group.order is None for group in groups):
-                # Another group could still come to its rescue from a state that no search has yet needed.
-                groups = self._independent(groups, exhaustively=True)
+            groups = self._independent(groups)
             if any(group.order is None for group in groups):
                 return None
             joined = tuple(heapq.merge(*(group.order or () for group in groups)))
@@ -110,18 +107,26 @@ class Search:
             position = following
         return position, None
 
-    def _independent(self, groups: list[_Group], *, exhaustively: bool) -> list[_Group]:
+    def _independent(self, groups: list[_Group]) -> list[_Group]:
+        """Searches and merges the groups until no two meet."""
         while True:
             for group in groups:
-                if not group.searched or (exhaustively and not group.exhausted):
-                    self._search(group, exhaustively)
-            count, groups = len(groups), _merged(groups)
-            if len(groups) == count:
+                if group.order is None and not group.exhausted:
+                    self._search(group, exhaustively=False)
+            merged = _merged(groups)
+            if len(merged) == len(groups) and any(group.order is None for group in groups):
+                # Another group could still come to its rescue, from a state that no search has needed so far.
+                for group in groups:
+                    if not group.exhausted:
+                        self._search(group, exhaustively=True)
+                merged = _merged(groups)
+            if len(merged) == len(groups):
                 return groups
+            groups = merged
 
-    def _search(self, group: _Group, exhaustively: bool) -> None:
+    def _search(self, group: _Group, *, exhaustively: bool) -> None:
         """Depth first, trying the actions in the order given. Each set of rows is visited once."""
-        group.searched, visited = True, set[object]()
+        visited = set[object]()
         stack = [(self._start, iter(group.actions))]
         while stack:
             position, untried = stack[-1]

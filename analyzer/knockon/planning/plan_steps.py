@@ -188,7 +188,7 @@ class _Review:
         inside = list(parts(*invariant.rows, invariant.body))
         fields = {part.column.name for part in inside if isinstance(part, Attribute)}
         counted = {self._schema.root(part.table) for part in inside if isinstance(part, Bound)}
-        lookups = lookups_behind(invariant, violation, self._schema, self._history)
+        lookups = set(lookups_behind([violation], [invariant], self._schema, self._history))
         seen = {value.lower() for _, _, value in lookups}
         for change in outcome.changes:
             root = self._schema.root(change.table)

@@ -1,6 +1,6 @@
 """Which rows a violation rests on. It stands for as long as none of them changes and no row joins their searches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import TypeAlias
 
@@ -28,10 +28,15 @@ Lookup: TypeAlias = tuple[str, str, str]
 _TEXTS = (FieldType.TEXT, FieldType.REFERENCE, FieldType.ID)
 
 
-def lookups_behind(invariant: Invariant, violation: Violation, schema: Schema, history: Sequence[State]) -> set[Lookup]:
-    bound = {row.name: sys_id for row, (_, sys_id) in zip(invariant.rows, violation.records, strict=True)}
-    found = set(_Walk(schema, history).lookups(invariant.body, bound, len(history) - 1))
-    return found.union(("", "sys_id", sys_id) for sys_id in bound.values())
+def lookups_behind(
+    violations: Iterable[Violation], invariants: Sequence[Invariant], schema: Schema, history: Sequence[State]
+) -> Iterator[Lookup]:
+    walk, by_name = _Walk(schema, history), {invariant.name: invariant for invariant in invariants}
+    for violation in violations:
+        invariant = by_name[violation.invariant]
+        bound = {row.name: sys_id for row, (_, sys_id) in zip(invariant.rows, violation.records, strict=True)}
+        yield from (("", "sys_id", sys_id) for sys_id in bound.values())
+        yield from walk.lookups(invariant.body, bound, len(history) - 1)
 
 
 class _Walk:
