@@ -1,0 +1,118 @@
+"""The tools that an agent can call. Their docstrings are what the agent reads."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import Field
+
+from knockon.agent import answers
+from knockon.agent.workspace import Workspace
+from knockon.errors import InputError
+from knockon.frontend.actions import actions_from_json
+from knockon.history.tracing import trace
+from knockon.history.verification import program_for
+from knockon.ir.actions import Action
+from knockon.ir.rules import Operation
+from knockon.planning.plan import plan
+from knockon.planning.plan_steps import Move
+from knockon.readers.audit import read_logs
+from knockon.readers.typed_values import suggestion
+from knockon.report.documents import Document
+from knockon.report.history_trace import trace_json, trace_text
+from knockon.simulator.resolve import resolve_names
+from knockon.simulator.store import Store
+
+Asked: TypeAlias = Annotated[
+    str | dict[str, Any],
+    Field(
+        description='Text such as: update incident INC0010042 set state=Resolved, close_notes="Fixed" | '
+        "insert alm_asset set assigned_to=john.doe | delete sys_user_has_role where user=john.doe. "
+        'Or {"table_name", "operation", "sys_id", "fields"}, or a tool call {"tool_name", "parameters"}.'
+    ),
+]
+Detail: TypeAlias = Annotated[bool, Field(description="Give the whole answer, which can be long.")]
+
+
+class Tools:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def describe(self, table: str = "", detail: Detail = False) -> Document:
+        """A table's fields and the rules that its saves run, in order. With no table: the tables and the invariants."""
+        workspace, name = self._workspace, table.strip().lower()
+        if not name:
+            return answers.overview(workspace.graph, workspace.judge.invariants, detail)
+        known = {*workspace.program.schema.tables, *workspace.graph.schedule.tables, *workspace.history[-1].tables}
+        if name not in known:
+            raise InputError(f"The export says nothing of a table {name}.{suggestion(name, known)}")
+        return answers.table(workspace.graph, name, detail)
+
+    def resolve(self, table: str, name: str, detail: Detail = False) -> Document:
+        """The sys_id of the record with this number or display value. With detail, its fields as they are now."""
+        schema, state = self._workspace.program.schema, self._workspace.history[-1]
+        named = resolve_names(Action(Operation.UPDATE, table.strip().lower(), name), state, schema)
+        found = Store(schema, state).get(named.table, named.record)
+        if found is None:
+            raise InputError(f"The state has no record '{name}' of {table}.")
+        return {"table": found.table, "sys_id": found.sys_id} | ({"fields": dict(found.row)} if detail else {})
+
+    def predict(self, actions: list[Asked], detail: Detail = False) -> Document:
+        """Every change that these actions would cause, one after another, and by which rule. Keeps nothing."""
+        workspace = self._workspace
+        steps = workspace.run(self._moves(actions))
+        return {"steps": answers.predicted(steps, workspace, detail)}
+
+    def check_action(self, action: Asked, detail: Detail = False) -> Document:
+        """Ask this before taking an action. Keeps nothing.
+
+        allow: it goes through, every value is stored, and no invariant breaks.
+        refuse: it would be aborted, silently undone by a rule, or break an invariant. `plan` may find a safe order.
+        unsure: nothing was seen to go wrong, but part of what it sets off could not be simulated.
+        """
+        workspace = self._workspace
+        steps = workspace.run(self._moves([action]))
+        if detail:
+            return answers.predicted(steps, workspace, detail)[0]
+        return answers.judgement([*steps[0].problems, *workspace.doubts], detail)
+
+    def plan(self, actions: list[Asked], detail: Detail = False) -> Document:
+        """An order in which all these actions are safe, as indexes from 0, and what goes wrong in other orders."""
+        workspace = self._workspace
+        *past, state = workspace.history
+        result = plan(workspace.program, self._moves(actions), state, workspace.judge.invariants, past=past)
+        if workspace.doubts and not result.reason:
+            doubt = workspace.doubts[0].message
+            result = replace(result, verdict="unknown", order=None, likely_order=result.order, reason=doubt)
+        return answers.planned(result, detail)
+
+    def trace(self, change: str = "", detail: Detail = False) -> Document:
+        """Which action and rules caused the recorded changes to TABLE or TABLE.FIELD, in the server's audit logs."""
+        workspace = self._workspace
+        if not workspace.files.logs:
+            raise InputError("There is no audit log to trace. The server must be started with --log.")
+        start = workspace.history[0] if workspace.files.state else None
+        logs = (log for path in workspace.files.logs for log in read_logs(path))
+        steps = [
+            step for log in logs for step in trace(log, program_for(log, workspace.program), state=start, change=change)
+        ]
+        if not steps:
+            raise InputError(f"The logs record no change of {change or 'anything'}.")
+        return trace_json(steps) if detail else {"trace": answers.lines(trace_text(steps))}
+
+    def apply(self, actions: list[Asked], detail: Detail = False) -> Document:
+        """Records actions that you have taken, safe or not, in the server's own copy of the records."""
+        workspace = self._workspace
+        steps = workspace.run(self._moves(actions))
+        answer = answers.predicted(steps, workspace, detail)
+        workspace.keep(steps)
+        return {"steps": answer, "applied": len(workspace.history) - 1}
+
+    def reset(self) -> Document:
+        """Forgets every applied step, so that the records are as they were at the start."""
+        self._workspace.reset()
+        return {"applied": 0}
+
+    def _moves(self, actions: Iterable[object]) -> Sequence[Move]:
+        # Unlike the command line this takes no @FILE, so a client cannot make the server read a file.
+        return [actions_from_json(action, self._workspace.program) for action in actions]

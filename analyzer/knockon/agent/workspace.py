@@ -1,0 +1,131 @@
+"""What the server keeps between calls: the loaded files, and the client's own copy of the records."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from knockon.api.inputs import invariants_of, state_of
+from knockon.api.loading import load, require_automation
+from knockon.errors import InputError
+from knockon.graph.dependencies import Graph
+from knockon.ir.actions import State
+from knockon.ir.program import Program
+from knockon.planning.plan_steps import Judge, Move, Problem, Step, Trouble, gap_problem
+from knockon.readers.settings import FILE_NAME
+from knockon.simulator.fresh import with_fresh_records
+
+# Looking for changes may take one part in this many of the server's time, which matters for a whole instance.
+_WATCH_SHARE = 10
+# A look that is quicker than this many seconds is made at every call.
+_FREE_LOOK = 0.05
+
+
+@dataclass(frozen=True)
+class Files:
+    exports: Sequence[Path]
+    state: Sequence[Path] = ()
+    invariants: Sequence[Path] = ()
+    logs: Sequence[Path] = ()
+    config: Path | None = None
+    cache: bool = True
+
+
+class Workspace:
+    program: Program
+    graph: Graph
+    judge: Judge
+    # The starting state, then the one after each applied step.
+    history: list[State]
+    # Why the last of those may not be what the instance holds.
+    _doubts: tuple[Problem, ...]
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self._configured: list[Path] = []
+        self._stamps: dict[str, tuple[int, int]] = {}
+        self._state_stamps: dict[str, tuple[int, int]] | None = None
+        self._next_look = 0.0
+        self.refresh()
+
+    def refresh(self) -> str:
+        """Reloads if a file has changed, and says so. After an error the next call tries again."""
+        started, files = time.monotonic(), self.files
+        if started < self._next_look:
+            return ""
+        stamps = dict(_stamps([*files.exports, *files.invariants, files.config or Path(FILE_NAME), *self._configured]))
+        state_stamps = dict(_stamps(files.state))
+        spent = time.monotonic() - started
+        state_changed = state_stamps != self._state_stamps
+        note = self._load(stamps, state_changed) if state_changed or stamps != self._stamps else ""
+        self._state_stamps = state_stamps
+        self._next_look = started + spent * _WATCH_SHARE if spent > _FREE_LOOK else 0.0
+        return note
+
+    def _load(self, stamps: dict[str, tuple[int, int]], state_changed: bool) -> str:
+        files = self.files
+        program = load(files.exports, config=files.config, cache=files.cache)
+        require_automation(program)
+        invariants, start = invariants_of(program, files.invariants), state_of(program, files.state)
+        self.program, self.graph, self.judge = program, Graph(program), Judge(program, invariants)
+        self._configured = [Path(path) for path in (*program.settings.invariants, *program.settings.schemas)]
+        self._stamps = dict(_stamps(self._configured)) | stamps
+        if not state_changed:
+            return "Files changed and were reloaded. The records are as your applied steps left them."
+        self.history = [start or State()]
+        self.reset()
+        return "The state changed and was reloaded. Applied steps were dropped."
+
+    def reset(self) -> None:
+        self.history, self._doubts = self.history[:1], ()
+
+    @property
+    def doubts(self) -> tuple[Problem, ...]:
+        """What keeps any answer from being sure."""
+        return (*map(gap_problem, self.program.gaps[:1]), *self._doubts)
+
+    def run(self, moves: Iterable[Move]) -> list[Step]:
+        """Makes the moves one after another, and keeps nothing."""
+        history, steps = list(self.history), list[Step]()
+        for move in moves:
+            made_up: list[Problem] = []
+            if not self.files.state:
+                history[-1], move = self._with_fresh_records(history[-1], move, made_up)
+            step = self.judge.take(history, move)
+            if not step.found_its_records:
+                raise InputError(step.problems[0].message)
+            steps.append(replace(step, problems=(*step.problems, *made_up)))
+            history.append(step.state)
+        return steps
+
+    def keep(self, steps: Sequence[Step]) -> None:
+        for step in steps:
+            self.history.append(step.state)
+            if step.doubts and not self._doubts:
+                doubt = f"applied step {len(self.history) - 1} could not be judged, so the records may differ"
+                self._doubts = (Problem(Trouble.GAP, doubt),)
+
+    def _with_fresh_records(self, state: State, move: Move, made_up: list[Problem]) -> tuple[State, Move]:
+        aimed = []
+        for asked in move:
+            state, action, made = with_fresh_records(state, asked, self.program.schema)
+            aimed.append(action)
+            made_up += (Problem(Trouble.GAP, f"the server has no state, so {record} is made up") for record in made)
+        return state, aimed
+
+
+def _stamps(paths: Iterable[Path]) -> Iterator[tuple[str, tuple[int, int]]]:
+    """The time and size of each file there."""
+    for path in paths:
+        names = [str(path)] if path.is_file() else []
+        for folder, subfolders, files in os.walk(path):
+            subfolders[:] = (name for name in subfolders if not name.startswith(".") and name != "node_modules")
+            names += (os.path.join(folder, name) for name in files if not name.startswith("."))
+        for name in names:
+            try:
+                status = os.stat(name)
+            except OSError:
+                # Gone since it was listed, or a broken link: either way there is nothing to read.
+                continue
+            yield name, (status.st_mtime_ns, status.st_size)
