@@ -86,7 +86,7 @@ def test_a_finding_that_goes_out_of_sight_is_not_fixed():
 @pytest.mark.parametrize(("base_calls_out", "status"), [(False, 3), (True, 0)])
 def test_an_unknown_invariant_fails_only_if_the_base_decided_it(base_calls_out, status):
     Path("rules.inv").write_text('invariant "never lost": for o in u_order: o.u_status != "lost"\n')
-    guard = rule("Guard", "u_order", on="insert,update", filter="u_status=lost", abort=True)
+    guard = rule("Guard", "u_order", on="insert,update", filter="u_status=lost", abort=True, order=900)
     calls_out = rule("Price", "u_customer", "new Pricing().adjust();")
     before = [guard, calls_out] if base_calls_out else [guard]
     assert gate(before, [guard, calls_out, REVIEW], "--invariants", "rules.inv")[0] == status
@@ -94,6 +94,6 @@ def test_an_unknown_invariant_fails_only_if_the_base_decided_it(base_calls_out, 
 
 def test_deleting_the_only_guard_breaks_an_invariant():
     Path("rules.inv").write_text('invariant "never lost": for o in u_order: o.u_status != "lost"\n')
-    guard = rule("Guard", "u_order", on="insert,update", filter="u_status=lost", abort=True)
+    guard = rule("Guard", "u_order", on="insert,update", filter="u_status=lost", abort=True, order=900)
     status, document = gate([guard, GREET], [GREET], "--invariants", "rules.inv")
     assert (status, codes(document["findings"])) == (1, ["invariant-violation"])

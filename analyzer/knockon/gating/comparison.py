@@ -63,7 +63,8 @@ def compare(
         for each in gone
         if (why := doubts[each.fingerprint])
     )
-    differences, unsettled = behaviour_changes(base.program, head.program, changed) if changed else ([], [])
+    is_same = not changed and base.program.schema.tables == head.program.schema.tables
+    differences, unsettled = ([], []) if is_same else behaviour_changes(base.program, head.program, changed)
     at_base = {result.name: result.verdict for result in old.invariants}
     return Report(
         findings=(*_beyond(new_lint, old_lint), *_beyond(new.findings, all_old.findings)),

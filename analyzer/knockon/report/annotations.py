@@ -10,7 +10,8 @@ _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE
 
 def report_annotations(report: Report) -> str:
     lines = [
-        _command(_COMMANDS[each.severity], each.code, wording.full_text(each), each.span) for each in report.findings
+        _command(_COMMANDS[each.severity], each.code, "\n".join(wording.full_lines(each)), each.span)
+        for each in report.findings
     ]
     for change in report.behaviour_changes or ():
         span = next((Span(rule.path, rule.line) for rule in change.rules), Span())

@@ -27,7 +27,7 @@ def _cases(report: Report, fail_on: Severity) -> Iterator[Element]:
         # Test reports merge cases of one name.
         name = f"{finding.message} [{finding.fingerprint}]"
         outcome = "failure" if finding.severity.reaches(fail_on) else "skipped"
-        case = _case(finding.code, name, outcome, wording.full_text(finding))
+        case = _case(finding.code, name, outcome, "\n".join(wording.full_lines(finding)))
         case.attrib |= {"file": one_line(finding.span.path), "line": str(finding.span.line)}
         yield case
     for result in report.invariants:

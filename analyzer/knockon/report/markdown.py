@@ -38,9 +38,7 @@ def _section(title: str, items: Sequence[str]) -> str:
 def _finding(group: Sequence[Finding]) -> str:
     first = group[0]
     also = f" The same goes for {', '.join(each.field for each in group[1:])}." if group[1:] else ""
-    return _item(
-        f"**{first.severity}** `{first.code}` {_text(first.message + also)}", wording.full_text(first).split("\n")[1:]
-    )
+    return _item(f"**{first.severity}** `{first.code}` {_text(first.message + also)}", wording.full_lines(first)[1:])
 
 
 def _item(headline: str, details: Iterable[str]) -> str:

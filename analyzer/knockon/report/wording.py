@@ -51,10 +51,10 @@ def explanation(finding: Finding) -> list[str]:
     return [*lines, f"Fix: {finding.fix}"] if finding.fix else lines
 
 
-def full_text(finding: Finding) -> str:
-    """A finding as plain lines, for the formats that show only one place."""
+def full_lines(finding: Finding) -> list[str]:
+    """The message, then all the rest, for the formats that show only one place."""
     places = (f"{located(place.span)} {place_role(place)}".rstrip() for place in places_of(finding))
-    return "\n".join([finding.message, *places, *explanation(finding)])
+    return [finding.message, *places, *explanation(finding)]
 
 
 def change_lines(change: BehaviourChange) -> list[str]:
