@@ -3,7 +3,7 @@
 import pytest
 
 from knockon.checks.lint import run_lint
-from tests.support import build
+from tests.support import build, examples
 
 TABLES = [
     *build.table(
@@ -42,6 +42,7 @@ AFTER, ASYNC = {"when": "after"}, {"when": "async"}
 @cases(
     (f"{OPEN} var same = gr; same.addQuery('u_tier', 'gold'); gr.deleteMultiple();",),
     (f"{OPEN} function narrow(rows) {{ rows.addNullQuery('u_tier'); }} narrow(gr); gr.deleteMultiple();",),
+    (f"{OPEN} var id = current.getUniqueValue(); if (id) gr.addQuery('u_tier', id); gr.deleteMultiple();",),
     (f"{OPEN} new Elsewhere().narrow(gr); gr.deleteMultiple();",),
     (f"{OPEN} gr.addEncodedQuery(gs.getProperty('old')); gr.deleteMultiple();",),
     (f"{OPEN} if (current.u_rush) {FILTER} else return; gr.deleteMultiple();",),
@@ -105,6 +106,10 @@ def test_the_life_of_a_query(script, declared, expected):
     ("gs.info(previous.u_note);", ASYNC, "error previous-in-async u_order"),
     ("gs.info(current.u_note);", ASYNC | {"condition": "current.u_note != previous.u_note"}),
     ("", {"abort": True, "filter": "u_total<0"}),
+    ("gs.addErrorMessage('No');", {"abort": True, "filter": "u_total<0"}, "note script-never-runs u_order"),
+    ("current.skipSync = true; if (current.skipAll === true) gs.info('x');", AFTER | {"table": "u_case"}),
+    ("current.u_note = current.u_status; current.setValue('u_note', current.getValue('u_status'));",),
+    ("current.setWorkflow(false); current.update();", {"when": "display"}, "note display-rule-writes u_order"),
 )
 def test_saves_and_their_timing(script, declared, expected):
     assert found(script, **declared) == list(expected)
@@ -137,6 +142,8 @@ def test_a_write_is_not_lost_when_a_later_rule_saves_it():
     ("switch (current.u_note) { case 'x': gs.info('x'); }", "error strict-field-comparison u_order.u_note"),
     ("if (current.u_note + '' === 'x' || current.u_note.toString() === 'y') gs.info('x');",),
     ("var rush = current.getValue('u_rush'); if (rush == '1' || rush == 'true') gs.info('x');",),
+    ("if (!current.u_note || current.u_note === '') gs.info('x');",),
+    ("if (current.u_note === '') gs.info('x');", "error strict-field-comparison u_order.u_note"),
     ("if (current.getValue('u_rush')) gs.info('x');", "error boolean-as-text u_order.u_rush"),
     ("if (current.getValue('u_note') == 'true' || current.u_rush == 'true') gs.info('x');",),
     (f"{OPEN} gr.addEncodedQuery('u_tierVALCHANGES'); gr.query();", "warning invalid-filter u_customer.u_tier"),
@@ -178,3 +185,22 @@ def test_a_function_that_nothing_calls():
 
     assert codes() == ["script-never-runs"]
     assert codes(execute_function=True) == []
+
+
+@cases(
+    ("gs.info(totl);", "warning undefined-name u_order"),
+    ("if (typeof batch != 'undefined') gs.info(batch);",),
+    ("current.u_note = getNextObjNumberPadded() + hr.TABLE;",),
+    ("gs.info(lookup);", {"on": ""}),
+)
+def test_names_that_the_export_may_not_show(script, declared, expected):
+    assert found(script, **declared) == list(expected)
+
+
+def test_a_whole_application_has_no_functions_outside_the_export():
+    application = examples.program("""
+        table x_shop_order, scope x_shop: ref string
+        rule "A": before insert on x_shop_order, scope x_shop
+            script: global.elsewhere(); misspelt();
+    """)
+    assert [finding.message for finding in run_lint(application)] == ["Nothing declares misspelt."]

@@ -51,7 +51,8 @@ def codes_found(check, example):
         return {finding.code for finding in run_lint(program)}
     from knockon.checks.questions import ask
 
-    invariants = parse_invariants(examples.invariants_text(example), program.schema)
+    text = examples.invariants_text(example)
+    invariants = parse_invariants(text, program.schema) if text else ()
     return {finding.code for finding in ask(program, invariants=invariants, workers=1).findings}
 
 

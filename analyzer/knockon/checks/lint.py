@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from knockon.checks.analysis.survey import Survey, Surveys
+from knockon.checks.analysis.survey import Context, Survey
 from knockon.checks.catalog import all_checks
 from knockon.checks.check import Check, Hit
-from knockon.ir.findings import Finding, Place, Severity
+from knockon.ir.findings import Finding, Place
 from knockon.ir.program import Program
 from knockon.ir.rules import RuleKind
 from knockon.ir.source import RuleRef, Span
@@ -64,18 +64,18 @@ def run_lint(program: Program) -> list[Finding]:
         if rule:
             defect.rules[rule] = None
     findings = (defect.finding() for defect in defects.values())
-    return sorted(findings, key=lambda found: (list(Severity).index(found.severity), found.places[0].span, found.code))
+    return sorted(findings, key=lambda found: (found.severity.rank, found.span, found.code))
 
 
 def _hits(program: Program, checks: Sequence[Check]) -> Iterator[tuple[Check, Hit, Survey | None]]:
     for check in checks:
         if check.inspect_program:
             yield from ((check, hit, None) for hit in check.inspect_program(program))
-    surveys = Surveys(program)
+    context = Context(program)
     for rule in sorted(program.rules, key=lambda rule: rule.ref):
         if rule.kind is RuleKind.BASE_BEHAVIOUR:
             continue
-        survey = surveys.of(rule)
+        survey = Survey(rule, context)
         for check in checks:
             if check.inspect_rule and (rule.kind in _SCRIPTED or check.covers_generated):
                 yield from ((check, hit, survey) for hit in check.inspect_rule(survey))

@@ -36,6 +36,8 @@ def read_page(docstring: str | None) -> Page:
     if sections is None:
         return Page()
     prose = {name: re.sub(r"(?<!\n)\n(?!\n)", " ", sections[name]) for name in ("summary", "why", "fix")}
+    # It follows a colon in the docstring, and stands alone on a page.
+    prose["why"] = prose["why"][:1].upper() + prose["why"][1:]
     return Page(**prose, **{name: dedent(sections[name] or "") for name in ("example", "mended")})
 
 

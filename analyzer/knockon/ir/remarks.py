@@ -17,9 +17,6 @@ class RemarkKind(StrEnum):
     ELEMENT_KEPT_IN_LOOP = "element-kept-in-loop"
     # `if (a = b)`: the target's source text.
     ASSIGNMENT_AS_TEST = "assignment-as-test"
-    # `===` or `!==` between an element and a scalar, and `switch` on an element (P80): the field's path.
-    STRICT_EQUALITY_ON_ELEMENT = "strict-equality-on-element"
-    SWITCH_ON_ELEMENT = "switch-on-element"
     # A class is called without `new`: its name.
     MISSING_NEW = "missing-new"
     # `eval`, `Function`, `GlideEvaluator` or `GlideScopedEvaluator`: that name.
@@ -49,7 +46,9 @@ class RemarkKind(StrEnum):
     UNCALLED_METHOD = "uncalled-method"
     # The rule's script holds only functions, and nothing calls one: the first one's name.
     UNCALLED_FUNCTION = "uncalled-function"
-    # The rule has Abort action ticked, and a script that would do something (P22): nothing.
+    # The rule has Abort action ticked, and a script that would do something (P22): `if` when it has one.
     SKIPPED_SCRIPT = "skipped-script"
+    # A name whose existence the script tests with `typeof`: the name.
+    NAME_PROBED = "name-probed"
     # A query method that skips access control, such as `addSystemQuery`: its name.
     SYSTEM_QUERY = "system-query"

@@ -51,3 +51,8 @@ def misfit(column: Column, text: str) -> str:
 def listed(values: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(values))
     return ", ".join(distinct[:_MOST_LISTED]) + (" and others" if len(distinct) > _MOST_LISTED else "")
+
+
+def is_field_name(name: str) -> bool:
+    """A name with a capital in it is a plain property, which scripts hang on a record to signal to each other."""
+    return name == name.lower()

@@ -36,13 +36,12 @@ class Flow:
         self._exits: dict[str, FlowState | None] = {}
         self._loops: tuple[st.Loop, ...] = ()
 
-    def run(self, body: st.Body, operations: frozenset[Operation]) -> FlowState | None:
-        """Adds the visits of a script, and gives the state in which it ends."""
+    def run(self, body: st.Body, operations: frozenset[Operation]) -> None:
+        """Adds the visits of a script."""
         start = FlowState({CURRENT: UNTOUCHED, PREVIOUS: UNTOUCHED}, operations)
         end = join(self._body(body, start), self._exits.pop(st.THROWN, None))
         for record in end.records.values() if end else ():
             self._settle_writes(record, Fate.DROPPED)
-        return end
 
     def fates(self, statement: st.Statement) -> set[Fate]:
         """What becomes of an assignment or a query condition, over all paths from it."""
@@ -50,7 +49,7 @@ class Flow:
 
     def assume(self, state: FlowState, test: Expr, truth: bool) -> FlowState | None:
         """The state once a test has come out this way; None if it cannot."""
-        if not state.operations:
+        if not (state.operations and self._definitions.asks_operation):
             return None if self._definitions.truth(test) == (not truth) else state
         left = frozenset(each for each in state.operations if self._definitions.truth(test, each) != (not truth))
         if left == state.operations:

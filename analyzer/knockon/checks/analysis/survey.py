@@ -12,10 +12,10 @@ from knockon.ir import statements as st
 from knockon.ir.expressions import CURRENT, PREVIOUS, Const, Expr, Matches, Read, subexpressions
 from knockon.ir.program import Program
 from knockon.ir.remarks import RemarkKind
-from knockon.ir.rules import Include, Phase, Remark, Rule
+from knockon.ir.rules import Include, Operation, Phase, Remark, Rule
 from knockon.ir.schema import Column
 from knockon.ir.source import Script, Span
-from knockon.servicenow.order import Schedule, position
+from knockon.servicenow.order import Schedule
 
 Part = TypeVar("Part", bound=Expr)
 
@@ -31,26 +31,33 @@ class Invocation(NamedTuple):
     span: Span
 
 
-class Surveys:
-    """A program's surveys. Each is made when first asked for, since a few checks look at a rule's neighbours."""
+class Context:
+    """What the surveys of one program share."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.schedule = Schedule(program)
         self.includes = {include.sys_id: include for include in program.includes}
         self.applications = tables_by_application(program.schema)
-        self._made: dict[Rule, Survey] = {}
+        self._schedule = Schedule(program)
+        self._resaving: dict[tuple[str, Operation], list[Rule]] = {}
 
-    def of(self, rule: Rule) -> "Survey":
-        if rule not in self._made:
-            self._made[rule] = Survey(rule, self)
-        return self._made[rule]
+    def resaving(self, table: str, operation: Operation) -> Sequence[Rule]:
+        """The rules of a save, async ones aside, that may save `current` themselves."""
+        if (table, operation) not in self._resaving:
+            self._resaving[table, operation] = [
+                rule
+                for tie in self._schedule.save(table, operation)
+                for rule in tie
+                if rule.trigger.phase is not Phase.ASYNC
+                and any(isinstance(each, st.Save) and each.record == CURRENT for each in st.flatten(rule.code.body))
+            ]
+        return self._resaving[table, operation]
 
 
 class Survey:
-    def __init__(self, rule: Rule, others: Surveys) -> None:
-        self.rule, self.others = rule, others
-        self.program, self.schema = others.program, others.program.schema
+    def __init__(self, rule: Rule, context: Context) -> None:
+        self.rule, self.context = rule, context
+        self.program, self.schema = context.program, context.program.schema
         self.table, self.phase = rule.trigger.table, rule.trigger.phase
         self.is_before, self.is_after = self.phase in _BEFORE_PHASES, self.phase in _AFTER_PHASES
         self.keeps_user_waiting = self.phase not in (Phase.ASYNC, Phase.EVENT, Phase.NEVER)
@@ -65,16 +72,16 @@ class Survey:
         first_of_body = len(self.flow.visits)
         # The operations that the conditions let through.
         self.operations = (self.flow.assume(start, code.fires, True) or start).operations
-        self.end = self.flow.run(code.body, self.operations)
-        self.condition_visits = self.flow.visits[:first_of_body]
+        self.flow.run(code.body, self.operations)
         self.body_visits = self.flow.visits[first_of_body:]
 
         self._visits: dict[type, list[Visit[st.Statement]]] = {}
         self._parts: dict[type, list[tuple[Expr, Visit[st.Statement]]]] = {}
         for visit in self.flow.visits:
             self._visits.setdefault(type(visit.statement), []).append(visit)
-            for part in parts_in(visit):
-                self._parts.setdefault(type(part), []).append((part, visit))
+            for expression in st.expressions_of(visit.statement):
+                for part in subexpressions(expression):
+                    self._parts.setdefault(type(part), []).append((part, visit))
 
     def visits(self, kind: type[Kind]) -> Sequence[Visit[Kind]]:
         """The reachable statements of one kind, in the conditions and then in the body."""
@@ -110,13 +117,6 @@ class Survey:
             if isinstance(const.value, str)
         ]
 
-    def later_rules(self) -> Iterator["Survey"]:
-        """The other rules that may run after this one in the same save."""
-        for operation in self.operations:
-            for tie in self.others.schedule.save(self.table, operation):
-                if position(tie[0]) >= position(self.rule):
-                    yield from (self.others.of(rule) for rule in tie if rule is not self.rule)
-
     def remarks(self, *kinds: str) -> Iterator[Remark]:
         return (remark for remark in self.rule.code.remarks if remark.kind in kinds)
 
@@ -136,15 +136,11 @@ class Survey:
         """The script include or global rule that holds this line, unless the rule holds it itself."""
         if any(script and _holds(script, span) for script in (self.rule.script, self.rule.condition)):
             return None
-        reached = (self.others.includes.get(sys_id) for sys_id in sorted(self.rule.code.includes))
+        reached = (self.context.includes.get(sys_id) for sys_id in sorted(self.rule.code.includes))
         return next((include for include in reached if include and _holds(include.script, span)), None)
 
     def scope_at(self, span: Span) -> str:
         return (self.include_at(span) or self.rule).scope
-
-
-def parts_in(visit: Visit[st.Statement]) -> Iterator[Expr]:
-    return (part for operand in st.expressions_of(visit.statement) for part in subexpressions(operand))
 
 
 def _holds(script: Script, span: Span) -> bool:

@@ -13,6 +13,7 @@ from knockon.ir.expressions import (
     Const,
     Expr,
     Fact,
+    Form,
     Matches,
     Op,
     Read,
@@ -33,7 +34,11 @@ class Definitions:
     def __init__(self, body: st.Body) -> None:
         self._values: dict[str, list[Expr]] = {}
         self._records: dict[str, set[Dependence]] = {}
+        # Whether any test can depend on the operation under way.
+        self.asks_operation = False
         for statement in st.flatten(body):
+            if isinstance(statement, st.If) and not self.asks_operation:
+                self.asks_operation = (CURRENT, False) in self.records_behind(statement.test)
             if isinstance(statement, st.Assign):
                 self._define(statement.variable, statement.value, self.records_behind(statement.value))
             elif isinstance(statement, st.Step | st.Get | st.Save) and statement.result:
@@ -41,7 +46,7 @@ class Definitions:
 
     def _define(self, variable: str, value: Expr, records: set[Dependence]) -> None:
         self._records.setdefault(variable, set()).update(records)
-        if value != Const(UNDEFINED):
+        if not (isinstance(value, Const) and value.value is UNDEFINED):
             self._values.setdefault(variable, []).append(value)
 
     def origin(self, expr: Expr) -> Expr:
@@ -97,8 +102,10 @@ class Definitions:
         if isinstance(test, Const):
             return test.value is not UNDEFINED and bool(test.value)
         match test:
-            case Var() if isinstance(fact := self.origin(test), About):
+            case Var() if isinstance(fact := self.origin(test), About | Read):
                 return self.truth(fact, operation)
+            case Read(record, ("sys_id",), Form.ELEMENT | Form.VALUE) if record == CURRENT:
+                return True
             case About(record, Fact.IS_NEW) if record == CURRENT and operation not in (None, Operation.INSERT):
                 return False
             case Apply(Op.NOT, (inner,)):

@@ -38,7 +38,7 @@ def inspect(survey: Survey) -> Iterator[Hit]:
     saves = [save for save, _ in survey.saves() if save.record != CURRENT]
     if saves:
         tables = ", ".join(sorted({survey.table_of(save.record) or "another table" for save in saves}))
-        message = f"This before rule writes to {tables}, which is not undone if the save is then refused."
+        message = f"This before rule writes to {tables}, and that is not undone if the save is then refused."
         yield Hit(survey.rule.span, message, related=tuple(Place(save.span, "written here") for save in saves))
 
 

@@ -25,19 +25,23 @@ from knockon.ir.findings import Severity
 from knockon.ir.schema import FieldType, Origin
 from knockon.ir.source import Span
 
-_WORDS = (Const("true"), Const("false"))
-_DIGITS = (Const("1"), Const("0"), Const(1), Const(0))
+_WORDS = ("true", "false")
+_DIGITS = ("1", "0")
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
-    compared = [(side, survey.values.origin(other), span) for _, side, other, span in comparisons(survey)]
-    for side, other, span in compared:
-        # A helper that takes either spelling is sound.
-        if other in _WORDS and not any(each == side and digit in _DIGITS for each, digit, _ in compared):
+    for _, side, other, span in comparisons(survey):
+        word = survey.values.origin(other)
+        if isinstance(word, Const) and word.value in _WORDS and not _takes_digits(survey, side):
             yield from _hits(survey, side, span, "which never equals 'true' or 'false'")
     for branch, _, _ in survey.visits(st.If):
         for tested in _tested_for_truth(branch.test):
             yield from _hits(survey, tested, branch.span, "and both count as true in a test")
+
+
+def _takes_digits(survey: Survey, value: Expr) -> bool:
+    """A helper that accepts either spelling is sound."""
+    return any(side == value and survey.values.text(other) in _DIGITS for _, side, other, _ in comparisons(survey))
 
 
 def _hits(survey: Survey, value: Expr, span: Span, consequence: str) -> Iterator[Hit]:

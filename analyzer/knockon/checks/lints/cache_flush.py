@@ -22,7 +22,8 @@ _FLUSHING = ("gs.setProperty", "gs.cacheFlush", "GlideProperties.set", "GlideCac
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     for call in survey.calls:
-        if call.name in _FLUSHING:
+        # Given a name, gs.cacheFlush() empties that cache alone.
+        if call.name in _FLUSHING and not (call.name == "gs.cacheFlush" and call.arguments):
             yield Hit(call.span, f"{call.name}() can flush the caches of the whole instance.", subject=call.name)
 
 

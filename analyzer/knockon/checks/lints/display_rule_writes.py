@@ -1,8 +1,7 @@
 """A display rule saves a record.
 
-Why it matters: merely opening the form changes stored data, for any user who can read the record. Saving `current` is
-a warning, since it also runs the table's rules and stamps the reader as the last editor. Saving another record is a
-note.
+Why it matters: merely opening the form changes stored data, for any user who can read the record. Saving `current`
+with rules on is a warning, since it also runs the table's rules. Any other save is a note.
 
 Example:
 
@@ -19,6 +18,7 @@ Fix: Pass values to the form through `g_scratchpad`, and save from a UI action o
 
 from collections.abc import Iterator
 
+from knockon.checks.analysis.records import Mark
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.expressions import CURRENT
@@ -28,10 +28,11 @@ from knockon.ir.rules import Phase
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     if survey.phase is Phase.DISPLAY:
-        for save, _ in survey.saves():
+        for save, record in survey.saves():
             own, table = save.record == CURRENT, survey.table_of(save.record)
             message = f"Opening the form writes to {'the record itself' if own else table or 'another table'}."
-            yield Hit(save.span, message, subject=table, severity=Severity.WARNING if own else Severity.NOTE)
+            runs_own_rules = own and not record.must(Mark.RULES_OFF)
+            yield Hit(save.span, message, subject=table, severity=None if runs_own_rules else Severity.NOTE)
 
 
 CHECK = Check("display-rule-writes", Severity.WARNING, __doc__, inspect)

@@ -20,7 +20,7 @@ from knockon.ir.remarks import RemarkKind
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     for remark in survey.remarks(RemarkKind.EVAL):
-        if remark.subject != "GlideScopedEvaluator":
+        if remark.subject in ("eval", "Function", "GlideEvaluator"):
             yield Hit(remark.span, f"{remark.subject} runs text as code.", subject=remark.subject)
 
 

@@ -25,10 +25,13 @@ from knockon.ir.findings import Severity
 from knockon.ir.queries import CHANGE_OPERATORS
 from knockon.ir.source import GapKind
 
+# What a function gives when it has no query to offer. Its caller usually tests for that.
+_NO_QUERY = ("`null`", "`undefined`")
+
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     for gap in survey.rule.gaps:
-        if gap.kind is GapKind.BAD_QUERY:
+        if gap.kind is GapKind.BAD_QUERY and not gap.reason.endswith(_NO_QUERY):
             yield Hit(gap.span, f"The rule {gap.reason}.", subject=gap.reason)
     for record, term, span, in_database in conditions(survey):
         if term.operator in CHANGE_OPERATORS and in_database:

@@ -17,6 +17,7 @@ Fix: Set fields of `current` in a before rule, and call `update()` or `insert()`
 
 from collections.abc import Iterator
 
+from knockon.checks.analysis.columns import is_field_name
 from knockon.checks.analysis.records import Fate, Mark
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
@@ -24,6 +25,7 @@ from knockon.ir import statements as st
 from knockon.ir.expressions import CURRENT, PREVIOUS
 from knockon.ir.findings import Severity
 from knockon.ir.rules import Operation, Phase
+from knockon.servicenow.order import position
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
@@ -37,7 +39,7 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             continue
         else:
             why = "no update() or insert() follows"
-        if why:
+        if why and is_field_name(write.field):
             message = f"{write.field} is set but never stored: {why}."
             yield Hit(write.span, message, survey.table_of(write.record), write.field)
 
@@ -53,11 +55,9 @@ def _why_current_is_not_saved(survey: Survey, operations: frozenset[Operation]) 
 
 
 def _is_saved_later(survey: Survey) -> bool:
-    """Whether a later rule of the same save may save `current`, with what this rule assigned (P11)."""
-    for later in survey.later_rules():
-        if later.phase is not Phase.ASYNC and any(save.record == CURRENT for save, _ in later.saves()):
-            return True
-    return False
+    """Whether another rule of the same save may go on to save `current`, with what this rule assigned (P11)."""
+    savers = (rule for operation in survey.operations for rule in survey.context.resaving(survey.table, operation))
+    return any(rule is not survey.rule and position(rule) >= position(survey.rule) for rule in savers)
 
 
 CHECK = Check("lost-write", Severity.WARNING, __doc__, inspect)

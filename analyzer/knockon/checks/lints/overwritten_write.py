@@ -38,12 +38,22 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             continue
         first = latest.get((write.record, write.field))
         latest[write.record, write.field] = write
-        if first is None or first.value == write.value or survey.flow.fates(first) != {Fate.PASSED_OVER}:
+        if (
+            first is None
+            or _source(survey, first) == _source(survey, write)
+            or survey.flow.fates(first) != {Fate.PASSED_OVER}
+        ):
             continue
         table = survey.table_of(write.record)
         if survey.schema.column(table, write.field).type is not FieldType.JOURNAL:
             message = f"{write.field} is set, then set again before anything uses the first value."
             yield Hit(first.span, message, table, write.field, related=(Place(write.span, "set again here"),))
+
+
+def _source(survey: Survey, write: st.Write) -> object:
+    """Equal for two assignments of the same value, which do no harm."""
+    read = survey.values.read(write.value)
+    return (read.record, read.path) if read else write.value
 
 
 CHECK = Check("overwritten-write", Severity.WARNING, __doc__, inspect)

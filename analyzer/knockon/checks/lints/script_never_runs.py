@@ -1,7 +1,8 @@
 """A rule has a script, and none of it runs.
 
 Why it matters: the rule looks as if it worked. With Abort action ticked the platform skips the script, so a test in it
-does not limit the abort. A script that only defines functions needs a call to one of them.
+does not limit the abort; a skipped script with no test is a note. A script that only defines functions needs a call to
+one of them.
 
 Example:
 
@@ -28,9 +29,11 @@ from knockon.ir.rules import Phase
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     for remark in survey.remarks(RemarkKind.SKIPPED_SCRIPT):
-        yield Hit(
-            remark.span, "Abort action is ticked, so the script does not run and its tests do not limit the abort."
-        )
+        skipped = "Abort action is ticked, so the script does not run"
+        if remark.subject:
+            yield Hit(remark.span, f"{skipped} and its tests do not limit the abort.")
+        else:
+            yield Hit(remark.span, f"{skipped}.", severity=Severity.NOTE)
     if survey.phase is not Phase.NEVER:
         for remark in survey.remarks(RemarkKind.UNCALLED_FUNCTION):
             yield Hit(remark.span, f"The script defines {remark.subject}() and never calls it.", subject=remark.subject)

@@ -16,24 +16,29 @@ Fix: Compare `getValue('field')` or `toString()`, or use `==`.
 
 from collections.abc import Iterator
 
+from knockon.checks.analysis.columns import is_field_name
 from knockon.checks.analysis.fields import comparisons
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
-from knockon.ir.expressions import Apply, Expr, Form, Input, Op, Read
+from knockon.ir.expressions import Apply, Const, Expr, Form, Input, Op, Read
 from knockon.ir.findings import Severity
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     for test, side, other, span in comparisons(survey):
         read = survey.values.origin(side)
-        if (
-            test.op is Op.IDENTICAL
-            and isinstance(read, Read)
-            and read.form is Form.ELEMENT
-            and _is_scalar(survey, other)
-        ):
+        if test.op is not Op.IDENTICAL or not isinstance(read, Read) or read.form is not Form.ELEMENT:
+            continue
+        is_redundant = other == Const("") and _is_tested_for_emptiness(survey, read)
+        if is_field_name(read.path[-1]) and _is_scalar(survey, other) and not is_redundant:
             message = f"{'.'.join(read.path)} is a field object, so a strict comparison or a switch never matches it."
-            yield Hit(span, message, survey.table_of(read.record), read.path[0])
+            yield Hit(read.span if side is read else span, message, survey.table_of(read.record), read.path[0])
+
+
+def _is_tested_for_emptiness(survey: Survey, read: Read) -> bool:
+    """As in `!field || field === ''`, where the first test does the work."""
+    tests = (test for test, _ in survey.parts(Apply) if test.op in (Op.NOT, Op.NIL))
+    return any(survey.values.origin(test.operands[0]) == read for test in tests)
 
 
 def _is_scalar(survey: Survey, expr: Expr) -> bool:

@@ -24,11 +24,30 @@ from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind
+from knockon.ir.rules import Phase
+from knockon.ir.source import Span
+
+# The platform gives scripts more variables than it documents.
+_PLATFORM_PREFIXES = ("sys_", "g_")
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
+    # A rule that nothing sets off is run by something else, which supplies its variables.
+    if survey.phase <= Phase.ASYNC and not survey.operations:
+        return
     for remark in survey.remarks(RemarkKind.UNDEFINED_NAME):
-        yield Hit(remark.span, f"Nothing declares {remark.subject}.", subject=remark.subject)
+        name = remark.subject
+        is_probed = any(probe.subject == name for probe in survey.remarks(RemarkKind.NAME_PROBED))
+        if not (is_probed or name.startswith(_PLATFORM_PREFIXES) or _may_be_outside_export(survey, name, remark.span)):
+            yield Hit(remark.span, f"Nothing declares {name}.", subject=name)
+
+
+def _may_be_outside_export(survey: Survey, name: str, span: Span) -> bool:
+    """A name that is called, or has members, may be a script include. Only a scoped application is exported whole."""
+    if survey.scope_at(span) in survey.context.applications and span != survey.rule.filter_span:
+        return False
+    is_called = any(call.name == name for call in survey.calls)
+    return is_called or any(gap.call.startswith(f"{name}.") for gap in survey.rule.gaps)
 
 
 CHECK = Check("undefined-name", Severity.WARNING, __doc__, inspect)

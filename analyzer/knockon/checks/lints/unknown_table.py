@@ -35,7 +35,7 @@ def inspect(survey: Survey) -> Iterator[Hit]:
     opened = ((opening.table, opening.span) for opening, _, _ in survey.visits(st.Open))
     for table, span in ((survey.table, survey.rule.span), *opened):
         if not survey.schema.table(table).complete:
-            yield from _missing(survey.others.applications, table, span)
+            yield from _missing(survey.context.applications, table, span)
 
 
 def inspect_references(program: Program) -> Iterator[Hit]:

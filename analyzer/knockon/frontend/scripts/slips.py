@@ -27,6 +27,7 @@ _CANDIDATES = Query(
     (variable_declarator
         name: (identifier) @record
         value: (new_expression constructor: (identifier) @class (#match? @class "^Glide(Record|Aggregate)")))
+    (unary_expression "typeof" [(identifier) @probed (parenthesized_expression (identifier) @probed)])
     ((property_identifier) @system (#match? @system "^addSystem(Query|EncodedQuery|OrderBy)"))
     """,
 )
@@ -36,6 +37,7 @@ def slips_in(source: Source, code: Node, *, is_condition: bool = False) -> list[
     """In a script or a function. The statement of a condition is a test, not something done for its effect."""
     found = QueryCursor(_CANDIDATES).captures(code)
     slips = [(RemarkKind.SYSTEM_QUERY, node) for node in found.get("system", ())]
+    slips += ((RemarkKind.NAME_PROBED, node) for node in found.get("probed", ()))
     steps = {f"{text_of(name)}.next" for name in found.get("record", ())}
     for branch in found.get("branch", ()):
         slips += _in_test(part(branch, "condition"), steps)
@@ -54,7 +56,8 @@ def idle_script(rule: Rule, source: Source) -> list[Remark]:
     statements = [node for node in children(source.root) if node.type != "empty_statement"]
     busy = [node for node in statements if _has_work(node)]
     if rule.aborts and busy:
-        return [Remark(RemarkKind.SKIPPED_SCRIPT, "", source.span(busy[0]))]
+        branches = QueryCursor(_CANDIDATES).captures(source.root).get("branch")
+        return [Remark(RemarkKind.SKIPPED_SCRIPT, "if" if branches else "", source.span(busy[0]))]
     if busy and not rule.entry_point and all(node.type == "function_declaration" for node in statements):
         return [Remark(RemarkKind.UNCALLED_FUNCTION, text_of(part(busy[0], "name")), source.span(busy[0]))]
     return []

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from knockon.graph.dependencies import EVENT, QUERY, Cause, Graph
+from knockon.graph.dependencies import EVENT, QUERY, Cause, Graph, cause_of
 from knockon.ir.findings import Report
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Phase, Rule
@@ -99,8 +99,9 @@ class _Atlas:
         for table, field in sorted(accesses.reads):
             if field != "sys_id" and not table.startswith("?"):
                 self._nodes[self._field(table, field)]["to"].append(index)
-        causes = [cause for cause in self._graph.causes(rule) if cause.runs_rules and not cause.name.startswith("?")]
-        targets = [self._cause(cause) for cause in causes if cause.kind != QUERY]
+        causes = [cause_of(save) for save in accesses.saves if save.runs_rules and not save.fallback]
+        causes += (Cause(EVENT, name) for name in sorted(accesses.events))
+        targets = [self._cause(cause) for cause in causes if not cause.name.startswith("?")]
         targets += [self._field(*write.key) for write in accesses.writes if not write.key[0].startswith("?")]
         self._nodes[index]["to"] = list(dict.fromkeys(targets))
 

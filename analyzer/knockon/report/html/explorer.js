@@ -11,6 +11,7 @@
   nodes.forEach((node, index) => {
     Object.assign(node, { index, from: [], type: node.key.split(":")[0], to: node.to.map((i) => nodes[i]) });
     node.href = address(node.key);
+    node.flagged = node.findings?.some((number) => byId(`finding-${number}`).dataset.severity !== "note");
   });
   for (const node of nodes) node.to.forEach((other) => other.from.push(node));
 
@@ -68,10 +69,11 @@
     const fields = own("field").sort((a, b) => (a.name < b.name ? -1 : 1));
     return {
       roots: table.saves.map((index) => nodes[index]).filter((save) => save.to.length || save.from.length),
-      above: facts({ Extends: table.parents.map(tableLink), Fields: fields.map((field) => link(field, field.name)) }),
+      above: facts({ Extends: table.parents.map(tableLink) }),
       below: [
         orders.length > 0 && [tag("h2", "Order of execution"), tag("div.orders", orders)],
         others.length > 0 && [tag("h2", "Rules that no save runs"), tag("ul", others.map((rule) => ruleLine(rule, table.name)))],
+        fields.length > 0 && [tag("h2", "Fields that rules use"), tag("p.links", fields.map((field) => link(field, field.name)))],
       ],
     };
   }
@@ -102,7 +104,7 @@
 
   function legend() {
     const keys = [["save", "save or event"], ["rule", "rule"], ["field", "field"]];
-    const help = "A solid arrow runs, saves or writes; a dashed one is read by. Click a box to go to it, or + for more.";
+    const help = "A solid arrow runs, saves or writes; a dashed one is read by; ↺ is back where it began. Click a box, or + for more.";
     return tag("p.legend", keys.map(([type, text]) => tag(`span.key.${type}`, text)), tag("span.quiet", help));
   }
 
@@ -123,7 +125,8 @@
     const closest = (a, b) => rank(a) - rank(b) || fullName(a).length - fullName(b).length;
     const found = wanted ? nodes.filter(matching).sort(closest) : tables;
     const note = (node) => (node.type === "table" ? String(rulesOn(node)) : node.type);
-    const lines = found.slice(0, MOST_MATCHES).map((node) => tag("li", link(node), tag("span.quiet", note(node))));
+    const titled = (node) => Object.assign(link(node), { title: fullName(node) });
+    const lines = found.slice(0, MOST_MATCHES).map((node) => tag("li", titled(node), tag("span.quiet", note(node))));
     const rest = found.length > MOST_MATCHES ? `${found.length - MOST_MATCHES} more; type to narrow` : "";
     byId("matches").replaceChildren(...lines, tag("li.quiet", found.length ? rest : "Nothing matches."));
   }
