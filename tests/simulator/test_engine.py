@@ -48,6 +48,13 @@ def test_code_that_cannot_be_instrumented_is_not_run(maker):
     assert [gap.kind for gap in run_script(f"{maker}('while (true) {{}}')();").outcome.gaps] == [GapKind.UNKNOWN_CALL]
 
 
+def test_the_cascade_goes_on_after_a_script_fills_the_memory_through_a_shared_variable(monkeypatch):
+    monkeypatch.setattr(sandbox, "MEMORY_BYTES", 8 * 2**20)
+    hog = "globalThis.all = null; while (true) all = {all, text: 'x'.repeat(200)};"
+    run = run_script(hog, rule("later", "u_order", "current.u_note = 'ran';", order=200))
+    assert (run.gaps, run.row()["u_note"]) == (["was stopped: it used too much memory"], "ran")
+
+
 def test_a_script_that_does_not_parse_is_a_gap_at_its_line():
     run = run_script("current.u_note = 'x';\nif (( {")
     assert ([gap.kind for gap in run.outcome.gaps], run.row().get("u_note")) == ([GapKind.SYNTAX_ERROR], None)

@@ -30,6 +30,12 @@ def test_p13_p14_an_async_script_sees_the_stored_row_but_only_its_filter_sees_ch
     assert Run(shop(rules)).logged == ["later,true,false"]
 
 
+def test_a_job_is_never_interactive():
+    assert Run(
+        shop([rule(when, "u_order", log("gs.isInteractive()"), when=when) for when in ("after", "async")])
+    ).logged == ["true", "false"]
+
+
 def test_an_async_delete_rule_sees_the_deleted_row():
     program = shop(rule("job", "u_order", log("current.u_note"), when="async", on="delete"))
     assert Run(program, "delete u_order o", state(u_order={"o": {"u_note": "last"}})).logged == ["last"]

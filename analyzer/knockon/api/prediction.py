@@ -4,10 +4,9 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-from knockon.api.inputs import Actions, invariants_of, state_of
+from knockon.api.inputs import Actions, invariants_of, state_of, steps_of
 from knockon.api.loading import PathName, Paths
 from knockon.errors import InputError
-from knockon.frontend.actions import read_steps
 from knockon.ir.actions import State
 from knockon.ir.outcomes import Prediction
 from knockon.ir.program import Program
@@ -25,10 +24,9 @@ def predict(
     An action is text such as `update incident INC0010042 set state=Resolved`, or `@FILE` for a JSON list.
     With no `state`, the records that the actions name are fresh ones. `model` is a file that `learn` wrote.
     """
-    arguments = [actions] if isinstance(actions, str) else list(actions)
-    if not arguments:
+    steps, start, wanted = steps_of(program, actions), state_of(program, state), invariants_of(program, invariants)
+    if not steps:
         raise InputError("Give at least one action, as in --action 'update incident INC0010042 set state=Resolved'.")
-    steps, start, wanted = read_steps(arguments, program), state_of(program, state), invariants_of(program, invariants)
     if model is None and not program.settings.tools and all(len(step) == 1 for step in steps):
         return rollout.predict(program, start, [action for (action,) in steps], wanted)
     from knockon.history.forecast import forecast

@@ -58,8 +58,9 @@ def actions_from_json(item: object, program: Program) -> list[Action]:
     if "tool_name" in item:
         return tool_calls.actions_of(item, program)
     for key in item:
-        if hint := key not in _ITEM_KEYS and suggestion(key, _ITEM_KEYS):
-            raise InputError(f'an action has no key "{key}".{hint}')
+        # Other keys are let through, as notes, unless they seem to hold what the action is about.
+        if key not in _ITEM_KEYS and ((hint := suggestion(key, _ITEM_KEYS)) or isinstance(item[key], Mapping)):
+            raise InputError(f'an action has no key "{key}".' + (hint or f" Its keys are {', '.join(_ITEM_KEYS)}."))
     operation, table, record = (value_text(item.get(key), key).strip() for key in ("operation", "table_name", "sys_id"))
     if operation.lower() not in list(Operation) or not table:
         raise InputError('an action needs a "table_name", and an "operation" that is insert, update or delete.')

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,15 @@ STATE_FORMAT_VERSION = 1
 _JSON_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 _EXPORT_KEYS = {"result", "records"}
 _SESSION_KEYS = ("user", "roles", "interactive", "now", "order")
+
+
+class _Form(Enum):
+    # By knockon itself, so even a value that does not fit its field is what was stored.
+    STORED = auto()
+    # Values, in any usual spelling. Text is taken as it is, even where it looks like a choice's label.
+    TYPED = auto()
+    # As a list shows them, with labels.
+    SHOWN = auto()
 
 
 def read_state(paths: Sequence[Path], schema: Schema) -> State:
@@ -69,7 +79,7 @@ class _StateReader:
             if record.hints.get(FROM_SHEET):
                 # A sheet shows the class by its label, which the reader has already made the record's table.
                 fields.pop("sys_class_name", None)
-            self._add_row(record.table, fields, place)
+            self._add_row(record.table, fields, place, _Form.SHOWN if record.hints.get(FROM_SHEET) else _Form.TYPED)
 
     def add_document(self, document: dict[str, Any], path: Path) -> None:
         version = document.pop("format_version", None)
@@ -92,18 +102,20 @@ class _StateReader:
                 if fields.get("sys_id") in seen:
                     raise InputError(f"{place}: another record has the sys_id {fields['sys_id']}. Give each its own.")
                 if any(fields.values()):
-                    # A file that knockon wrote holds stored values, even those that do not fit their fields.
-                    seen.add(self._add_row(table, fields, place, as_stored=version is not None))
+                    seen.add(self._add_row(table, fields, place, _Form.TYPED if version is None else _Form.STORED))
 
-    def _add_row(self, table: str, fields: dict[str, str], place: str, as_stored: bool = False) -> str:
+    def _add_row(self, table: str, fields: dict[str, str], place: str, form: _Form) -> str:
         rows = self._tables.setdefault(table, {})
         sys_id = fields.pop("sys_id", "").strip() or hashlib.sha256(f"{table} {len(rows)}".encode()).hexdigest()[:32]
         row = rows.setdefault(sys_id, {"sys_id": sys_id})
         own_table = fields.get("sys_class_name") or table
         for name, text in fields.items():
             column = self._schema.column(own_table, name)
-            row[name] = text if as_stored else stored_value(column, text, f"{place}, {name}")
-            if column.type is FieldType.REFERENCE and text and not as_stored and not is_sys_id(text):
+            if form is _Form.STORED or (form is _Form.TYPED and column.type is FieldType.TEXT):
+                row[name] = text
+                continue
+            row[name] = stored_value(column, text, f"{place}, {name}")
+            if column.type is FieldType.REFERENCE and row[name] and not is_sys_id(text):
                 self._references.append((row, column, f"{place}, {name}"))
         return sys_id
 

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from knockon.errors import InputError
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.schema import Column, FieldType, Origin
-from knockon.servicenow.values import CLEARING_TEXT, number_of, seconds_of, stored
+from knockon.servicenow.values import CLEARING_TEXT, date_time_text, number_of, seconds_of, stored
 
 # Besides its display field, what people call a record by.
 NAMING_FIELDS = ("number", "user_name", "name", "email")
@@ -15,7 +15,9 @@ NAMING_FIELDS = ("number", "user_name", "name", "email")
 _BOOLEANS = {"true": "1", "1": "1", "yes": "1", "false": "0", "0": "0", "no": "0"}
 _CURRENCY = re.compile(r"^([A-Z]{3};|[$€£])")
 _GROUPED_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
-_MOMENT = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?:Z|\+00:?00)?)?")
+_MOMENT = re.compile(
+    r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?:Z|([+-])(\d\d):?(\d\d))?)?"
+)
 _WANTED = {
     FieldType.BOOLEAN: "true or false",
     FieldType.INTEGER: "a whole number",
@@ -82,6 +84,12 @@ def _typed(kind: FieldType, text: str) -> str | None:
             text = text.replace(",", "")
         number = number_of(text)
         return None if number is None or (kind is FieldType.INTEGER and number.denominator > 1) else stored(kind, text)
-    if moment := _MOMENT.fullmatch(text):
-        text = "{:04}-{:02}-{:02} {:02}:{:02}:{:02}".format(*(int(part or 0) for part in moment.groups()))
-    return None if seconds_of(text) is None else stored(kind, text)
+    if not (moment := _MOMENT.fullmatch(text)):
+        return None
+    *parts, sign, hours, minutes = moment.groups("0")
+    seconds = seconds_of("{:04}-{:02}-{:02} {:02}:{:02}:{:02}".format(*map(int, parts)))
+    ahead = (int(hours) * 3600 + int(minutes) * 60) * (-1 if sign == "-" else 1)
+    try:
+        return None if seconds is None else stored(kind, date_time_text(seconds - ahead))
+    except OverflowError:
+        return None

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 
-from knockon.ir.schema import FieldType
+from knockon.ir.schema import FieldType, Schema
 
 CLEARING_TEXT = "NULL"
 TRUE_TEXTS = ("true", "1")
@@ -67,6 +67,11 @@ def stored(kind: FieldType, text: str) -> str:
     if kind.is_date and (seconds := seconds_of(text)) is not None:
         return date_text(seconds) if kind is FieldType.DATE else date_time_text(seconds)
     return text
+
+
+def numbered_field(schema: Schema, table: str) -> str:
+    """The field that takes a numbered table's next number (P96)."""
+    return "u_number" if schema.find(table, "u_number") and not schema.find(table, "number") else "number"
 
 
 def element_text(kind: FieldType, value: str) -> str:

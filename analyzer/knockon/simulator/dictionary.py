@@ -5,7 +5,7 @@ from itertools import count
 
 from knockon.ir.outcomes import DELETED, UNKNOWN
 from knockon.ir.schema import Column, FieldType, OnDelete
-from knockon.servicenow.values import number_of
+from knockon.servicenow.values import number_of, numbered_field
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.step import Step
 from knockon.simulator.store import Stored
@@ -21,12 +21,8 @@ def fill_defaults(step: Step, record: OpenRecord) -> None:
     for column in step.layouts.special(table):
         if column.default and column.name not in record.values:
             step.write(record, column.name, column.default, by_schema=True)
-    if _number_field(step, table) not in record.values and (number := next_number(step, table)):
-        step.write(record, _number_field(step, table), number, by_schema=True)
-
-
-def _number_field(step: Step, table: str) -> str:
-    return "u_number" if step.schema.find(table, "u_number") and not step.schema.find(table, "number") else "number"
+    if numbered_field(step.schema, table) not in record.values and (number := next_number(step, table)):
+        step.write(record, numbered_field(step.schema, table), number, by_schema=True)
 
 
 def next_number(step: Step, table: str) -> str:
@@ -34,7 +30,9 @@ def next_number(step: Step, table: str) -> str:
     if not (prefix := step.schema.number_prefix(table)):
         return ""
     numbers = (f"{prefix}{number:07}" for number in count(_FIRST_NUMBER + step.store.size(table)))
-    return next(number for number in numbers if not step.store.select(table, _number_field(step, table), [number]))
+    return next(
+        number for number in numbers if not step.store.select(table, numbered_field(step.schema, table), [number])
+    )
 
 
 def stamp_created(step: Step, record: OpenRecord) -> None:

@@ -1,9 +1,11 @@
 """Runs an action, with all that it sets off, on concrete records."""
 
 import sys
+import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.ir.actions import Action, State
@@ -87,6 +89,16 @@ class Simulator:
                     if not limit:
                         return
                     sources.append(_other_orders(order, outcome))
+
+
+def warm_simulator(program: Program) -> Simulator:
+    """This thread's simulator for a program, so that a second prediction compiles nothing."""
+    return _simulator_for(program, threading.get_ident())
+
+
+@lru_cache(maxsize=4)
+def _simulator_for(program: Program, thread: int) -> Simulator:
+    return Simulator(program)
 
 
 def _live_ties(outcome: Outcome) -> list[tuple[str, ...]]:

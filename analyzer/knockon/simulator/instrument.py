@@ -7,7 +7,7 @@ reports its place through `$k.at`, which is how writes get a line and endless lo
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import TypeAlias
 
 import tree_sitter_javascript
@@ -54,6 +54,8 @@ def _parser() -> Parser:
     return Parser(Language(tree_sitter_javascript.language()))
 
 
+# A sandbox that is made afresh meets the same scripts again.
+@lru_cache(maxsize=1024)
 def instrument(text: str, first_site: int, *, keeps_value: bool = False) -> Instrumented:
     """Line `n` reports itself as `first_site + n`. With `keeps_value`, the script's result is left in `$value`."""
     source = text.encode(errors="replace")

@@ -65,6 +65,7 @@ class Jobs:
         repeating = 0
         while self._queue:
             self._step.assume("P13")
+            self._step.interactive = False
             wave, self._queue = sorted(self._queue, key=lambda job: tie_key(job.rule, self._step.order)), []
             self._turns.in_order(tuple(dict.fromkeys(job.rule for job in wave)))
             for job in wave:

@@ -1,13 +1,16 @@
 """What happened in one step, and the net changes that it adds up to."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from knockon.ir.actions import Row
 from knockon.ir.outcomes import DELETED, Change, Effect, Firing, Refusal
 from knockon.ir.schema import FieldType, Schema
 from knockon.ir.source import Gap, RuleRef, Span
 from knockon.simulator.store import RowKey, Store
+
+# P116
+_AUDITED_SYSTEM_FIELDS = ("sys_domain", "sys_class_name")
 
 
 @dataclass(slots=True)
@@ -38,6 +41,8 @@ class Ledger:
         self.writes: list[Write] = []
         self.refusals: list[Refusal] = []
         self.effects: list[Effect] = []
+        # The first error message that each firing showed.
+        self.errors: dict[int | None, str] = {}
         self.ties: dict[tuple[str, ...], None] = {}
         self.assumptions: set[str] = set()
         self._gaps: dict[tuple[object, ...], Gap] = {}
@@ -90,14 +95,10 @@ def _row_changes(schema: Schema, table: str, old: Row, new: Row, saved: dict[str
             yield _net_change(before, after, writes)
 
 
-# P116
-_AUDITED_SYSTEM_FIELDS = ("sys_domain", "sys_class_name")
-
-
 def _net_change(before: str, after: str, writes: list[Write]) -> Change:
     by_rules = [write for write in writes if write.rule]
     disputed = len({write.rule for write in by_rules}) > 1 and len({write.new for write in by_rules}) > 1
-    authors = [write for write in writes if write.new == after]
+    authors = [write for write in writes if write.new == after] or [replace(writes[-1], new=after)]
     author = next((write for write in reversed(authors) if write.old != write.new), authors[-1])
     if not disputed and authors[0].rule is None and authors[0].firing is None:
         author = authors[0]

@@ -6,13 +6,13 @@ from fractions import Fraction
 from knockon.frontend.encoded_query import operator_named, parse_query, parse_template
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.queries import Operator, Ordering, Query, Term
-from knockon.ir.schema import FieldType, Origin
 from knockon.ir.source import GapKind
 from knockon.servicenow.values import number_of, number_text
 from knockon.simulator import dictionary
 from knockon.simulator.matching import sort_key, term_text
 from knockon.simulator.records import Join, OpenRecord
 from knockon.simulator.saves import Saves
+from knockon.simulator.selection import lacks_path
 from knockon.simulator.step import Step
 from knockon.simulator.store import Stored
 from knockon.simulator.turns import Turns
@@ -62,13 +62,7 @@ class RecordCalls:
 
     def call_has(self, handle: int, path: list[str]) -> bool:
         """False for a field that is certain not to exist."""
-        schema, table = self._step.schema, self._records[handle].table
-        for name in path[:-1]:
-            column = schema.column(table, name)
-            if column.origin is not Origin.INFERRED and column.type not in (FieldType.REFERENCE, FieldType.ID):
-                return False
-            table = column.reference
-        return not schema.lacks(table, path[-1])
+        return not lacks_path(self._step.schema, self._records[handle].table, path)
 
     def call_fields(self, handle: int) -> list[str]:
         record = self._records[handle]
@@ -171,7 +165,8 @@ class RecordCalls:
         )
 
     def call_matches(self, handle: int, text: str) -> bool:
-        return self._turns.matcher.filter_holds(parse_query(text), self._records[handle])
+        record = self._records[handle]
+        return bool(record.values) and self._turns.matcher.filter_holds(parse_query(text), record)
 
     def call_order(self, handle: int, field: str, descending: bool) -> None:
         self._records[handle].order.append(Ordering(tuple(field.split(".")), descending))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from knockon.ir.actions import Row
 from knockon.ir.queries import Ordering, Query
-from knockon.ir.rules import Operation, Rule
+from knockon.ir.rules import Operation
 from knockon.simulator.ledger import Write
 from knockon.simulator.store import Stored
 
@@ -51,7 +51,8 @@ class OpenRecord:
     stamps: bool = True
     forced: bool = False
     aborted: bool = False
-    aborted_by: Rule | None = None
+    # The index of the firing that flagged it.
+    aborted_by: int | None = None
     error: str = ""
 
     conjuncts: list[Query[str]] = field(default_factory=list)

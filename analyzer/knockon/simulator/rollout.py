@@ -7,16 +7,17 @@ from dataclasses import replace
 from knockon.errors import InputError
 from knockon.ir.actions import Action, State
 from knockon.ir.formulas import Invariant
-from knockon.ir.outcomes import DELETED, Outcome, Prediction
+from knockon.ir.outcomes import Outcome, Prediction
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
 from knockon.ir.schema import Schema
 from knockon.ir.source import GapKind
 from knockon.readers.typed_values import suggestion
-from knockon.simulator.engine import Simulator
+from knockon.simulator.engine import Simulator, warm_simulator
 from knockon.simulator.fresh import with_fresh_records
 from knockon.simulator.invariants import broken_by_step, unread_table_gaps
 from knockon.simulator.resolve import resolve_names
+from knockon.simulator.store import Store
 
 # How many orders of tied rules are tried. A large cascade gets fewer, so that this many rules fire in all.
 MOST_ORDERS = 24
@@ -27,15 +28,18 @@ def predict(
     program: Program, state: State | None, actions: Sequence[Action], invariants: Sequence[Invariant] = ()
 ) -> Prediction:
     """With no state, each record that an action names is a fresh one."""
-    simulator, history = Simulator(program), [state or State()]
+    simulator, history = warm_simulator(program), [state or State()]
     steps: list[Outcome] = []
     notes: list[str] = []
     for action in actions:
         if state is None:
             history[-1], action, made = with_fresh_records(history[-1], action, program.schema)
             notes += (f"No state was given, so {record} is a fresh record with only its defaults." for record in made)
-        notes += _doubts(action, history[-1], program.schema)
+        notes += doubts(action, history[-1], program.schema)
         outcome, after = run_step(simulator, history, action, invariants)
+        aimed = outcome.action
+        if aimed.record and aimed.operation is not Operation.INSERT and not _has_record(history[-1], aimed, program):
+            raise InputError(f"{aimed.operation} {aimed.table}: the state has no record {aimed.record}. Add it there.")
         steps.append(outcome)
         history.append(after)
     return Prediction(tuple(steps), history[-1], tuple(dict.fromkeys(notes)), history[0])
@@ -46,18 +50,22 @@ def run_step(
 ) -> tuple[Outcome, State]:
     """One action, as the user gave it, on the last state of `history`: with other tie orders and the invariants."""
     schema, before = simulator.program.schema, history[-1]
-    _require_closed(action)
+    require_closed(action)
     action = resolve_names(action, before, schema)
     outcome, after = simulator.step(before, action)
     return replace(
         outcome,
         violations=tuple(broken_by_step(invariants, schema, [*history, after])),
         gaps=(*outcome.gaps, *unread_table_gaps(invariants, schema, before)),
-        order_sensitive=_order_sensitive(simulator, before, outcome),
+        order_sensitive=order_sensitive(simulator, before, outcome),
     ), after
 
 
-def _require_closed(action: Action) -> None:
+def _has_record(state: State, action: Action, program: Program) -> bool:
+    return Store(program.schema, state, program.data).get(action.table, action.record) is not None
+
+
+def require_closed(action: Action) -> None:
     place = f"{action.operation} {action.table}"
     if action.operation is not Operation.INSERT and not (action.record or action.where):
         raise InputError(f"{place}: name the record, as in '{place} NAME', or choose records with where.")
@@ -66,7 +74,7 @@ def _require_closed(action: Action) -> None:
             raise InputError(f"{place}: give {name} a value. A ? is for check and reach.")
 
 
-def _doubts(action: Action, state: State, schema: Schema) -> Iterator[str]:
+def doubts(action: Action, state: State, schema: Schema) -> Iterator[str]:
     """What may be a slip in an action, although the export cannot rule it out."""
     if action.table not in schema.tables and action.table not in state.tables:
         yield f"Nothing in the export defines the table {action.table}."
@@ -75,9 +83,10 @@ def _doubts(action: Action, state: State, schema: Schema) -> Iterator[str]:
             yield f"Nothing in the export defines {action.table}.{name}.{hint}"
 
 
-def _order_sensitive(simulator: Simulator, state: State, outcome: Outcome) -> tuple[tuple[str, str], ...]:
+def order_sensitive(simulator: Simulator, state: State, outcome: Outcome) -> tuple[tuple[str, str], ...]:
     """The fields that end differently under some other order of tied rules."""
-    if not outcome.ties or any(gap.kind is GapKind.LIMIT for gap in outcome.gaps):
+    is_inert = not outcome.refusals and not any(write.rule for write in (*outcome.writes, *outcome.changes))
+    if not outcome.ties or is_inert or any(gap.kind is GapKind.LIMIT for gap in outcome.gaps):
         return ()
     limit = max(2, min(MOST_ORDERS, FIRINGS_FOR_ORDERS // (len(outcome.fired) + 1)))
     expected, differing = _results(outcome), set()
@@ -90,8 +99,9 @@ def _order_sensitive(simulator: Simulator, state: State, outcome: Outcome) -> tu
 def _results(outcome: Outcome) -> Counter[tuple[str, str, str, str]]:
     """The changes, without the sys_ids and numbers of new records, which depend on the order of the inserts."""
     new = set(outcome.inserted)
-    return Counter(
-        (change.table, change.field, "" if change.sys_id in new else change.sys_id, "" if is_drawn else change.new)
-        for change in outcome.changes
-        for is_drawn in [change.new in new or (change.sys_id in new and not change.rule and change.field != DELETED)]
-    )
+    results: Counter[tuple[str, str, str, str]] = Counter()
+    for change in outcome.changes:
+        is_new = change.sys_id in new
+        is_drawn = change.new in new or (is_new and not change.rule)
+        results[change.table, change.field, "" if is_new else change.sys_id, "" if is_drawn else change.new] += 1
+    return results

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import quickjs
 
 from knockon.ir.source import Script, Span
-from knockon.simulator.instrument import ScriptSyntaxError, instrument
+from knockon.simulator.instrument import Instrumented, ScriptSyntaxError, instrument
 
 MEMORY_BYTES = 128 * 2**20
 STACK_BYTES = 512 * 2**10
@@ -105,26 +105,27 @@ class Sandbox:
         key = script, keeps_value
         if key not in self._compiled:
             number = len(self._scripts)
-            self._scripts.append(script)
-            first_site = number * _LINES_A_SCRIPT
             try:
-                done = instrument(script.text, first_site, keeps_value=keeps_value)
-            except ScriptSyntaxError as error:
-                self._compiled[key] = Result("syntax", "", first_site + error.row)
-            else:
+                done = self._instrument(script, keeps_value)
                 problem = self._call("define", number, done.code, done.variables, done.constants)
-                self._compiled[key] = Result("syntax", problem, first_site) if problem else number
-                self.is_spoiled |= number > _MAX_SCRIPTS or not self._builtins.isdisjoint(done.patched)
+                self._compiled[key] = Result("syntax", problem, number * _LINES_A_SCRIPT) if problem else number
+            except ScriptSyntaxError as error:
+                self._compiled[key] = Result("syntax", "", number * _LINES_A_SCRIPT + error.row)
         return self._compiled[key]
 
     def instrument_inline(self, text: str, span: Span) -> str | None:
         """Code for `eval`, all of it placed at the line that evaluates it. None if it does not parse."""
-        self._scripts.append(Script(text, origins=(span,)))
-        self.is_spoiled = True
         try:
-            return instrument(text, (len(self._scripts) - 1) * _LINES_A_SCRIPT).code
+            return self._instrument(Script(text, origins=(span,)), False).code
         except ScriptSyntaxError:
             return None
+
+    def _instrument(self, script: Script, keeps_value: bool) -> Instrumented:
+        number = len(self._scripts)
+        self._scripts.append(script)
+        done = instrument(script.text, number * _LINES_A_SCRIPT, keeps_value=keeps_value)
+        self.is_spoiled |= number > _MAX_SCRIPTS or not self._builtins.isdisjoint(done.patched)
+        return done
 
     def span(self, site: int) -> Span:
         if site not in self._spans:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from knockon.ir.outcomes import Firing, Refusal
-from knockon.ir.rules import Operation, Phase, Rule
+from knockon.ir.rules import Operation, Phase
 from knockon.ir.schema import OnDelete
 from knockon.ir.source import GapKind
 from knockon.servicenow.order import DICTIONARY_PHASES, ENGINE_PHASES, Schedule, Tie
@@ -15,7 +15,7 @@ from knockon.simulator.step import Runaway, Step
 from knockon.simulator.store import Stored
 from knockon.simulator.turns import MAX_DEPTH, Turns
 
-MAX_SAVES = 50_000
+MAX_SAVES = 20_000
 
 
 class Saves:
@@ -96,7 +96,7 @@ class Saves:
         if done and not outer:
             for name in step.layouts.journals(record.table):
                 record.values.pop(name, None)
-            record.baseline, record.flushed = dict(record.values), {}
+            record.baseline, record.flushed, record.pending = dict(record.values), {}, []
         return done
 
     def _run(self, record: OpenRecord, save: Save, by_schema: bool) -> bool:
@@ -108,7 +108,7 @@ class Saves:
             self._run_rules((tie for tie in ties if Phase.ACCESS < tie[0].trigger.phase < Phase.AFTER), record, save)
         if record.aborted:
             step.assume("P46")
-            return self._refuse(record, save, record.aborted_by, record.error or self._last_error(record.aborted_by))
+            return self._refuse(record, save, record.aborted_by, step.ledger.errors.get(record.aborted_by, ""))
         if objection := self._objection(record, save.operation):
             return self._refuse(record, save, None, objection)
         save.written = True
@@ -163,18 +163,11 @@ class Saves:
         step.frame.depth -= 1
         dictionary.clear_references(step, record)
 
-    def _refuse(self, record: OpenRecord, save: Save, rule: Rule | None, message: str) -> bool:
+    def _refuse(self, record: OpenRecord, save: Save, by: int | None, message: str) -> bool:
         record.error = message
-        refusal = Refusal(record.table, record.sys_id, rule.ref if rule else None, message, save.cause)
-        self._step.ledger.refusals.append(refusal)
+        ledger = self._step.ledger
+        rule = None if by is None else ledger.fired[by].rule
+        ledger.refusals.append(Refusal(record.table, record.sys_id, rule, message, save.cause))
         if save.cause is not None:
             self._step.assume("P51")
         return False
-
-    def _last_error(self, rule: Rule | None) -> str:
-        """The error message that a rule showed in its latest turn."""
-        ledger = self._step.ledger
-        turns = (n for n in reversed(range(len(ledger.fired))) if rule and ledger.fired[n].rule.sys_id == rule.sys_id)
-        latest = next(turns, None)
-        shown = (each.text for each in reversed(ledger.effects) if each.firing == latest and each.kind == "error")
-        return next(shown, "")

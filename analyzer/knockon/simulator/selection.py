@@ -5,7 +5,7 @@ from functools import partial
 
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.queries import Operator, Ordering, Query, Term
-from knockon.ir.schema import FieldType
+from knockon.ir.schema import FieldType, Schema
 from knockon.servicenow.values import stored
 from knockon.simulator.matching import Matcher, listed, sort_key
 from knockon.simulator.records import OpenRecord
@@ -20,8 +20,8 @@ _SELECTIVE_TYPES = (FieldType.ID, FieldType.REFERENCE)
 def select(step: Step, matcher: Matcher, record: OpenRecord) -> list[Stored]:
     """Every matching row, whatever the record's limit."""
     table = record.opened
-    terms = (term for query in record.conjuncts for term in query.terms())
-    if any(_is_invalid(step, table, term) for term in terms) and step.system_property(_NO_ROWS_PROPERTY) == "true":
+    invalid = (lacks_path(step.schema, table, term.path) for query in record.conjuncts for term in query.terms())
+    if any(invalid) and step.system_property(_NO_ROWS_PROPERTY) == "true":
         return []
     queries = [_prepared(step, matcher, table, query) for query in record.conjuncts]
     rows = [
@@ -42,11 +42,12 @@ def _rank(step: Step, ordering: Ordering, found: Stored) -> tuple[object, ...]:
     return sort_key(column.type, value.lower())
 
 
-def _is_invalid(step: Step, table: str, term: Term[str]) -> bool:
-    for name in term.path:
-        if step.schema.lacks(table, name):
+def lacks_path(schema: Schema, table: str, path: Sequence[str]) -> bool:
+    """Whether some field on a dot-walk is certain not to exist."""
+    for name in path:
+        if schema.lacks(table, name):
             return True
-        table = step.schema.column(table, name).reference
+        table = schema.column(table, name).reference
     return False
 
 
@@ -54,7 +55,7 @@ def _prepared(step: Step, matcher: Matcher, table: str, query: Query[str]) -> Qu
     """With its scripts run, and without its terms on fields that do not exist (P77)."""
 
     def kept(clause: Sequence[Term[str]]) -> tuple[Term[str], ...]:
-        return tuple(matcher.value_of(term) for term in clause if not _is_invalid(step, table, term))
+        return tuple(matcher.value_of(term) for term in clause if not lacks_path(step.schema, table, term.path))
 
     return Query(tuple(tuple(filter(None, map(kept, clauses))) for clauses in query.alternatives), query.order)
 

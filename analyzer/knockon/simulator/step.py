@@ -100,6 +100,8 @@ class Step:
 
     def effect(self, kind: str, text: str) -> None:
         self.ledger.effects.append(Effect(kind, text, self.frame.firing))
+        if kind == "error":
+            self.ledger.errors.setdefault(self.frame.firing, text)
 
     def assume(self, key: str) -> None:
         self.ledger.assumptions.add(key)

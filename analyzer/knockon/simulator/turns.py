@@ -9,6 +9,7 @@ from knockon.ir.queries import Operator
 from knockon.ir.rules import Rule, RuleKind
 from knockon.ir.source import GapKind, Script
 from knockon.servicenow.order import Tie, tie_key
+from knockon.servicenow.scopes import may_abort
 from knockon.simulator.matching import Matcher, term_text
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.sandbox import Mode
@@ -100,15 +101,14 @@ class Turns:
 
     def abort(self, record: OpenRecord, wanted: bool) -> None:
         """Flag the pending write, or unflag it (P45, P48). Ignored after the write (P51) or across scopes (P50)."""
-        rule, table = self._step.frame.rule, self._step.schema.table(record.table)
-        is_foreign = rule and rule.kind is RuleKind.BUSINESS_RULE and rule.scope not in ("global", table.scope)
-        if (is_foreign and record.table in self._step.schema.tables) or (record.save and record.save.written):
+        rule = self._step.frame.rule
+        if (rule and not may_abort(rule, self._step.schema, record.table)) or (record.save and record.save.written):
             return
         if wanted and self._step.frame.doubtful:
             # A refusal that rests on a guess would hide the whole cascade.
             self._step.gap(GapKind.UNSUPPORTED, "may refuse the save, on something unknown; it is taken not to")
-        else:
-            record.aborted, record.aborted_by = wanted, (record.aborted_by or rule) if wanted else None
+        elif wanted != record.aborted:
+            record.aborted, record.aborted_by = wanted, self._step.frame.firing if wanted else None
 
     def _set_values(self, rule: Rule, current: OpenRecord) -> None:
         step = self._step

@@ -154,7 +154,8 @@ Object.assign(GlideElement.prototype, {
     return reference.startsWith('?') ? unmodelled('GlideElement.getReferenceTable') : reference;
   },
   getChoices() {
-    return columnOf(this).choices;
+    const { choices } = columnOf(this);
+    return choices.length ? javaList(choices) : unmodelled('GlideElement.getChoices');
   },
   getED() {
     return partial('GlideElementDescriptor', { getName: () => this.getName(), getLabel: () => this.getLabel() });

@@ -83,6 +83,11 @@ function execute(number, scope) {
   return body.call(scope.proxy, [helpers, scope.variables]);
 }
 
+function forgetVariables(scope) {
+  for (const name in scope.variables) delete scope.variables[name];
+  scope.loaded.clear();
+}
+
 function failureOf(error) {
   const message = isUnknown(error) ? UNKNOWN : textOf(error?.message ?? error);
   if (error === null || message === 'out of memory') return ['limit', 'it used too much memory'];
@@ -130,6 +135,8 @@ const entryPoints = {
       if (entryPoint) scope.variables[entryPoint]?.call(scope.proxy, variables.current, variables.previous);
       result = ['done', mode === 'text' ? textOf(value) : mode === 'test' && truthy(value) ? 'true' : ''];
     } catch (error) {
+      // A script that has filled the memory may hold it in a variable, and then not even the report would fit.
+      if (error === null || error instanceof InternalError) scopes.forEach(forgetVariables);
       result = own.stopped ? null : failureOf(error);
     } finally {
       turn = outer;

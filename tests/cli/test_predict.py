@@ -1,0 +1,41 @@
+"""knockon predict, on the example of resolving an incident."""
+
+from pathlib import Path
+
+from tests.support.command_line import run, run_json
+
+ROOT = Path(__file__).parents[2]
+EXAMPLE = ROOT / "examples" / "resolve-incident"
+RESOLVE = 'update incident INC0010042 set state=Resolved, close_notes="Restarted the relay"'
+GIVEN = ("predict", EXAMPLE / "export", "--state", EXAMPLE / "state.json", "--invariants", EXAMPLE / "policy.inv")
+
+
+def test_the_manual_shows_what_the_example_prints():
+    result = run(*GIVEN, "--action", RESOLVE)
+    assert result.exit_code == 1
+    assert f"```\n{result.stdout}```" in (ROOT / "docs" / "predict.md").read_text(encoding="utf-8")
+
+
+def test_the_child_on_hold_is_refused_and_the_others_follow():
+    status, document = run_json(*GIVEN, "--action", RESOLVE)
+    (step,) = document["steps"]
+    resolved = [(each["oldvalue"], each["tier"]) for each in step["changes"] if each["fieldname"] == "state"]
+    assert (status, step["aborted"], resolved) == (1, False, [("2", 1), ("1", 2), ("1", 2)])
+    assert [each["rule"]["name"] for each in step["refusals"]] == ["Hold prevents resolution"]
+    assert step["violations"] == ["children are resolved with their parent"]
+
+
+def test_a_saved_state_carries_on_where_the_actions_stopped():
+    release = "update incident INC0010044 set state=In Progress"
+    assert run(*GIVEN, "--action", release, "--save-state", "next.json").exit_code == 0
+    status, later = run_json("predict", EXAMPLE / "export", "--state", "next.json", "--action", RESOLVE)
+    assert (status, later["steps"]) == (0, run_json(*GIVEN, "--action", release, "--action", RESOLVE)[1]["steps"][1:])
+
+
+def test_with_no_export_and_no_state_it_says_what_it_made_up():
+    result = run("predict", "--action", RESOLVE)
+    assert (result.exit_code, result.stdout.startswith("Note: No state was given, so incident INC0010042")) == (0, True)
+
+
+def test_a_folder_with_no_automation_or_a_missing_action_is_an_error():
+    assert [run(*arguments).exit_code for arguments in (("predict", ".", "--action", RESOLVE), GIVEN)] == [2, 2]
