@@ -41,21 +41,27 @@ SCRIPTS = [
     "var n = 0; while (true) { if (++n > a) break; } gs.log(n);",
     "var total = 0; for (var i = 0; i < 100; i++) total += a; gs.log(total);",
     "switch (a) { case 0: gs.log('zero'); case 1: gs.log('low'); break; default: gs.log('d'); case 2: gs.log('2'); }",
-    "function f() { try { if (a) throw 'e' + a; return 1; } catch (e) { return e; } finally { gs.log('f'); } } gs.log(f());",
+    "function f() { try { if (a) throw 'e' + a; return 1; } catch (e) { return e; } finally { gs.log('f');"
+    " } } gs.log(f());",
     "try { gs.log(s.toUpperCase()); } catch (e) { gs.log('null'); } gs.log(s.length);",
     "function counter() { var n = 0; return function () { return n += a; }; } var c = counter(); c(); gs.log(c());",
     "function pick() { if (a) return {v: 1}; return b ? {v: 2} : null; } var o = pick(); o && o.v++; gs.log(o.v);",
-    "var p = {v: 1}, q = {v: 2}, r = p; for (var i = 0; i < a; i++) { r.v += 10; r = r === p ? q : p; } gs.log(p.v + q.v * 100);",
-    "var list = []; if (a) list.push('a'); gs.log(list.length); list = ['x']; if (b) list.push(null); gs.log(list.join('-'));",
+    "var p = {v: 1}, q = {v: 2}, r = p; for (var i = 0; i < a; i++) { r.v += 10; r = r === p ? q : p;"
+    " } gs.log(p.v + q.v * 100);",
+    "var list = []; if (a) list.push('a'); gs.log(list.length); list = ['x']; if (b) list.push(null);"
+    " gs.log(list.join('-'));",
     "var list = []; for (var i = 0; i < a; i++) list.push(i); gs.log(list.length);",
     "gs.log({1: 'one', 3: 'three'}[a]); gs.log(['p', 'q'][b]); gs.log([0, 1].indexOf(a)); gs.log([2].includes(b));",
     "gs.log([1, 2, 3].map(x => x * a).reduce((sum, x) => sum + x, b)); gs.log([1, 2].some(x => x == a));",
     "var o = {k: 1}; if (a) o.extra = 2; if (b) delete o.k; for (var key in o) gs.log(key); gs.log('extra' in o);",
-    "function P(n) { this.n = n; } P.prototype.get = function () { return this.n; }; var p = new P(a); gs.log(p.get.call({n: b}) + p.get.bind(p)());",
+    "function P(n) { this.n = n; } P.prototype.get = function () { return this.n; }; var p = new P(a);"
+    " gs.log(p.get.call({n: b}) + p.get.bind(p)());",
     "const {x = 5, y: [, z]} = {x: a || undefined, y: [0, b]}; let w = 1; { let w = 2; } gs.log(`${x}:${z}:${w}`);",
     "var o = a ? {p: {q: 1}} : null; gs.log(o?.p.q ?? 'none'); for (const x of [a, b]) gs.log(x);",
-    "gs.log(Math.max(a, b) + ':' + Math.abs(b - a) + ':' + Math.round(a / 2) + ':' + Math.ceil(a / 2) + ':' + (a % 2));",
-    "gs.log(0.1 + 0.2); gs.log(1e21); gs.log('5' * '2'); gs.log(null == 0); gs.log('' == 0); gs.log(parseInt('12px')); gs.log(010);",
+"
+    "    "gs.log(Math.max(a, b) + ':' + Math.abs(b - a) + ':' + Math.round(a / 2) + ':' + Math.ceil(a / 2) + ':' + (a % 2));",
+    "gs.log(0.1 + 0.2); gs.log(1e21); gs.log('5' * '2'); gs.log(null == 0); gs.log('' == 0);"
+    " gs.log(parseInt('12px')); gs.log(010);",
     "class A { constructor(n) { this.n = n; } twice() { return this.n * 2; } static of(n) { return new this(n); } }"
     "class B extends A { twice() { return super.twice() + 1; } } class C extends B { constructor() { super(b); } }"
     "gs.log(new B(a).twice() + ':' + A.of(b).twice() + ':' + new C().twice() + (new C() instanceof A));",

@@ -1,6 +1,6 @@
 """GlideElement: a field of a record, as an object."""
 
-from knockon.frontend.scripts import dates, foreign, heap, records, strings
+from knockon.frontend.scripts import dates, fields, foreign, heap, records, strings
 from knockon.frontend.scripts.machine import Machine
 from knockon.frontend.scripts.scalars import VOID, ZERO, all_of, apply, choose, negate
 from knockon.frontend.scripts.values import Arguments, Element, Foreign, Value, argument
@@ -79,11 +79,11 @@ def call_method(m: Machine, element: Element, method: str, arguments: Arguments)
         case "dateNumericValue":
             return choose(_is_empty(m, element), ZERO, dates.milliseconds(dates.seconds_of(m, element)))
         case "setValue" | "setJournalEntry":
-            records.write(m, element, first)
+            fields.write(m, element, first)
         case "setDisplayValue":
-            records.write(m, element, first if column.type.is_date else heap.summary(m, arguments, Returns.TEXT))
+            fields.write(m, element, first if column.type.is_date else heap.summary(m, arguments, Returns.TEXT))
         case "setDateNumericValue":
-            records.write(m, element, apply(Op.DATE_TIME, dates.from_milliseconds(m, first)))
+            fields.write(m, element, apply(Op.DATE_TIME, dates.from_milliseconds(m, first)))
         case _ if method in strings.METHODS:
             # An empty element has no string methods (P88).
             m.throw_if(_is_empty(m, element))

@@ -24,7 +24,7 @@ _WORK_WITH_INLINING = 6_000
 _WORK_AT_ALL = 15_000
 # How many ways a value may branch before it is put behind one selector, and how many things it may be at all.
 _WIDEST_CHOICE = 12
-_MOST_THINGS = 48
+_MOST_THINGS = 24
 
 
 class TooLarge(Exception):
@@ -78,12 +78,16 @@ class Flow(ABC):
     def untrack(self, value: Value) -> Expr:
         """Gives up knowing which thing a value is."""
 
+    @abstractmethod
+    def gives_up_on(self, holder: Holder, slot: str) -> bool:
+        """Before a loop that changes the slot: stops tracking the holder's contents if they can grow without end."""
+
     @property
     def over_budget(self) -> bool:
         return self.work > _WORK_WITH_INLINING
 
-    def spend(self) -> None:
-        self.work += 1
+    def spend(self, work: int = 1) -> None:
+        self.work += work
         if self.work > _WORK_AT_ALL:
             raise TooLarge
 
@@ -164,8 +168,9 @@ class Flow(ABC):
         if then == otherwise or isinstance(test, Const):
             return then if self.known(test) else otherwise
         choice = Choice(test, then, otherwise)
-        if sum(1 for _ in leaves(choice)) <= _WIDEST_CHOICE:
+        if (width := sum(1 for _ in leaves(choice))) <= _WIDEST_CHOICE:
             return choice
+        self.spend(width)
         join = Join(self.fresh("t"), [choice])
         if len(join.things) > _MOST_THINGS:
             return self.untrack(choice)
@@ -249,6 +254,9 @@ class Flow(ABC):
             if not self._pass_widens(body, target, start, joins):
                 return self.arrive(target)
             take_back()
+            if grown := [holder for holder, name in joins if self.gives_up_on(holder, name)]:
+                entry, take_back = self.store, self.checkpoint()
+                joins = {key: join for key, join in joins.items() if key[0] not in grown}
 
     def _pass_widens(
         self, body: Callable[[Target], object], target: Target, start: int, joins: dict[tuple[Holder, str], Join]
@@ -314,6 +322,7 @@ class Flow(ABC):
         if values.count(values[0]) == len(values):
             return values[0]
         join = Join(self.fresh(hint), values)
+        self.spend(len(join.things) * len(values))
         for edge, value in arrivals:
             self._assign(edge.out, join.assignments(value))
         joined = join.value()

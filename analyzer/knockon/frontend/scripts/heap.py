@@ -203,10 +203,19 @@ def _length_with(m: Machine, array: Object, index: Expr) -> Expr:
 
 def blur(m: Machine, target: Object, added: Arguments = ()) -> None:
     """Gives up tracking what the object holds, but for its methods."""
-    held = [*m.slots(target).values(), *added]
+    held = [*(value for key, value in m.slots(target).items() if key != "length" or not is_array(target)), *added]
     rest = summary(m, held)
     _forget(m, target, rest)
     escape(m, held, spare=target)
+
+
+def blur_if_growing(m: Machine, target: Object, changing: str) -> bool:
+    length = {"length": m.slots(target)["length"]} if is_array(target) else {}
+    if is_blurred(m, target) or changing not in (REST, *length):
+        return False
+    blur(m, target)
+    m.fill(target, {**m.slots(target), **length})
+    return True
 
 
 def _forget(m: Machine, target: Object, rest: Expr) -> None:

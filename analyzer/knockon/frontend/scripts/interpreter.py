@@ -16,6 +16,7 @@ from knockon.frontend.scripts.values import (
     Closure,
     Foreign,
     Function,
+    Holder,
     Named,
     Native,
     Object,
@@ -41,6 +42,9 @@ class Interpreter(Statements):
 
     def define_class(self, node: Node) -> Value:
         return classes.define_class(self, node)
+
+    def gives_up_on(self, holder: Holder, slot: str) -> bool:
+        return isinstance(holder, Object) and heap.blur_if_growing(self, holder, slot)
 
     def untrack(self, value: Value) -> Expr:
         return heap.untrack(self, value)
@@ -96,7 +100,7 @@ class Interpreter(Statements):
         if not is_library and (problem := self._why_not_inlined(node)):
             return self._not_inlined(function, problem, [this, *arguments])
         if node.children[0].type == "async":
-            return self.unsupported(node)
+            return foreign.unsupported(self, "calls an async function", arguments)
         scope = Scope(function.scope)
         frame = Frame(function.source, scope, node, function.this or this, self.span if is_library else None)
         if function.source.borrowed_span:
@@ -152,7 +156,8 @@ class Interpreter(Statements):
         scope, hoisted, statements = self.frame.scope, self.frame.source.hoisted(body), children(body)
         lexical = lexical_names(statements)
         functions = {name: self.closure(node) for name, node in hoisted.functions.items()}
-        self.fill(scope, {**dict.fromkeys([*hoisted.variables, *lexical], VOID), **self.slots(scope), **functions})
+        if hoisted.variables or lexical or functions:
+            self.fill(scope, {**dict.fromkeys([*hoisted.variables, *lexical], VOID), **self.slots(scope), **functions})
         return self.execute_all(statements)
 
     def run_source(self, source: Source, scope: Scope, *, gives_value: bool = False) -> Value:
@@ -160,13 +165,16 @@ class Interpreter(Statements):
             span = source.borrowed_span or source.fault.span
             return foreign.opaque(self, Opaque(replace(source.fault, span=span, rule=self.rule.ref)))
 
-        def run() -> Value:
-            self.put(scope.outermost, COMPLETION, VOID)
-            self._run_body(source.root)
-            return self.slots(scope.outermost)[COMPLETION]
+        completion = Scope(None) if gives_value else None
 
-        frame = Frame(source, scope, source.root, VOID, source.borrowed_span, gives_value)
-        return self.block(Target(self.fresh("script"), ("return",)), lambda: self.in_frame(frame, run))
+        def run() -> Value:
+            if completion:
+                self.put(completion, COMPLETION, VOID)
+            self._run_body(source.root)
+            return self.slots(completion)[COMPLETION] if completion else VOID
+
+        frame = Frame(source, scope, source.root, VOID, source.borrowed_span, completion)
+        return self.block(Target(self.fresh("script"), ("return",)), lambda: self.in_frame(frame, run), completion)
 
     def run_text(self, code: str) -> Value:
         source = Source(Script(code), self.frame.source.application, self.span)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
-from knockon.frontend.scripts import queries, records
+from knockon.frontend.scripts import fields, queries
 from knockon.frontend.scripts.drafts import Draft, seal
 from knockon.frontend.scripts.flow import TooLarge
 from knockon.frontend.scripts.interpreter import Interpreter
@@ -177,10 +177,10 @@ def _set_field_values(m: Interpreter, current: Record) -> None:
     for term in m.rule.template:
         value: Value
         if term.operator is Operator.SAME_AS:
-            value = records.element(m, current, term.value)
+            value = fields.element(m, current, term.value)
         else:
             value = queries.lower_term(m, term).value
         if term.path:
-            records.write(m, Element(current, term.path, m.span), value)
+            fields.write(m, Element(current, term.path, m.span), value)
         else:
             m.capture(m.scalar(value))

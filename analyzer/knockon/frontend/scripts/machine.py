@@ -41,8 +41,8 @@ class Frame:
     this: Value = VOID
     # Stands for every place in code that the user did not write.
     borrowed_span: Span | None = None
-    # Set for a condition, whose value is that of its last expression statement.
-    gives_value: bool = False
+    # For a condition: where the value of its latest expression statement is kept.
+    completion: Scope | None = None
 
 
 class Machine(Flow):

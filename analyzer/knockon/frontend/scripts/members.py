@@ -1,11 +1,21 @@
 """Reads, assigns and calls the members of every kind of value."""
 
-from knockon.frontend.scripts import arrays, builtins, dates, elements, foreign, heap, records, strings
+from knockon.frontend.scripts import (
+    arrays,
+    builtins,
+    dates,
+    elements,
+    fields,
+    foreign,
+    heap,
+    records,
+    selections,
+    strings,
+)
 from knockon.frontend.scripts.machine import Machine
 from knockon.frontend.scripts.scalars import ELEMENT, EMPTY, FALSE, TEXT, VOID, any_of, apply, kinds_of, text, to_text
 from knockon.frontend.scripts.texts import with_name
 from knockon.frontend.scripts.values import (
-    ABSENT,
     Arguments,
     Condition,
     Element,
@@ -23,7 +33,7 @@ from knockon.frontend.scripts.values import (
 )
 from knockon.ir.expressions import Const, Expr, Input, Op, Pure, Returns, Source
 from knockon.ir.remarks import RemarkKind
-from knockon.ir.source import Gap, GapKind
+from knockon.ir.source import GapKind
 from knockon.ir.statements import Opaque
 from knockon.servicenow import api
 
@@ -32,10 +42,10 @@ _EVENT_FIELDS = ("name", "parm1", "parm2")
 
 def get(m: Machine, target: Value, key: str) -> Value:
     match target:
-        case Record() if records.is_method(key) and not m.program.schema.find(target.table, key) and key != "operation":
+        case Record() if records.names_method(m, target, key):
             return Native(lambda _, arguments: m.call_method(target, key, arguments))
         case Record():
-            return records.element(m, target, key)
+            return fields.element(m, target, key)
         case Element():
             return elements.member(m, target, key)
         case Object():
@@ -59,13 +69,12 @@ def get(m: Machine, target: Value, key: str) -> Value:
 def get_at(m: Machine, target: Value, key: Value) -> Value:
     """`target[key]`, where the key is not a constant."""
     if isinstance(target, Record):
-        return records.with_field(m, target, key, lambda field: field) or VOID
+        return fields.with_field(m, target, key, lambda field: field) or VOID
     if isinstance(target, Object):
         return heap.get_at(m, target, m.scalar(key))
     if isinstance(target, Element) and target.path[-1] not in api.VARIABLE_POOLS:
-        reason = f"reads a field through {target.dotted} whose name is known only at run time"
-        unknown = lambda: m.unknown([key], gap=m.gap(GapKind.DYNAMIC_NAME, reason))  # noqa: E731
-        return with_name(m, key, lambda name: get(m, target, name), unknown) or VOID
+        gap = m.gap(GapKind.DYNAMIC_NAME, f"reads a field through {target.dotted} whose name is known only at run time")
+        return with_name(m, key, lambda name: get(m, target, name), lambda: m.unknown([key], gap=gap)) or VOID
     if isinstance(target, Foreign):
         return foreign.member(m, target, "*")
     return m.unknown([m.scalar(target), key])
@@ -75,9 +84,9 @@ def assign(m: Machine, target: Value, key: Value, value: Value) -> None:
     name = to_text(key.value) if isinstance(key, Const) else "*"
     match target:
         case Record():
-            records.write_named(m, target, key, value)
+            fields.write_named(m, target, key, value)
         case Element():
-            records.write(m, Element(target.record, (*target.path, name), target.span), value)
+            fields.write(m, Element(target.record, (*target.path, name), target.span), value)
         case Object():
             heap.put_at(m, target, m.scalar(key), value)
         case Named() | Foreign():
@@ -142,7 +151,7 @@ def call_method(m: Machine, receiver: Value, method: str, arguments: Arguments) 
         case Element():
             return elements.call_method(m, receiver, method, arguments)
         case Condition():
-            return records.call_condition_method(m, receiver, method, arguments)
+            return selections.call_condition_method(m, receiver, method, arguments)
         case Pattern():
             return strings.call_pattern_method(m, receiver, method, arguments) or m.unknown(arguments)
         case Function() | Named() if method in ("call", "apply", "bind"):
@@ -166,11 +175,12 @@ def call_method(m: Machine, receiver: Value, method: str, arguments: Arguments) 
         return strings.call_method(m, receiver, method, arguments)
     if method == "nil":
         return apply(Op.NIL, receiver)
-    return foreign.opaque(m, Opaque(_no_such_method(m, method, "a text or a number"), writes=()), arguments)
+    return _no_such_method(m, method, "a text or a number", arguments)
 
 
-def _no_such_method(m: Machine, method: str, what: str) -> Gap:
-    return m.gap(GapKind.UNKNOWN_CALL, f"calls {method}() on {what}, which has no such method that is modelled")
+def _no_such_method(m: Machine, method: str, what: str, arguments: Arguments) -> Value:
+    gap = m.gap(GapKind.UNKNOWN_CALL, f"calls {method}() on {what} that is not known to have such a method")
+    return foreign.opaque(m, Opaque(gap, writes=()), arguments)
 
 
 def _call_indirectly(m: Machine, function: Value, how: str, arguments: Arguments) -> Value:
@@ -201,9 +211,8 @@ def _call_object_method(m: Machine, receiver: Object, method: str, arguments: Ar
         return has(m, receiver, argument(arguments, 0), own=True)
     if method == "toString" and not isinstance(function, Function):
         return primitive(m, receiver)
-    if function == VOID or function is ABSENT:
-        gap = _no_such_method(m, method, "an object")
-        return foreign.opaque(m, Opaque(gap), [receiver, *arguments])
+    if function == VOID:
+        return _no_such_method(m, method, "an object", [*arguments, receiver] if is_array(receiver) else arguments)
     return m.call(function, receiver, arguments)
 
 

@@ -36,7 +36,7 @@ class Names(Machine):
 
     @abstractmethod
     def run_source(self, source: Source, scope: Scope) -> Value:
-        """Runs the top level of a script, and gives the value of its last expression statement."""
+        """Runs the top level of a script."""
 
     def library_function(self, name: str) -> Value | None:
         source = library_source()
@@ -90,7 +90,7 @@ class Names(Machine):
     def scoped_name(self, application: str, name: str) -> Value:
         """`application.name`"""
         include = self.linker.definer(name, application)
-        if application == "global" or (include and include.scope == application):
+        if application == "global" or name in builtins.CONSTRUCTORS or (include and include.scope == application):
             return self.global_named(name, application)
         return Named(name if application in api.TRANSPARENT_SCOPES else f"{application}.{name}")
 

@@ -3,10 +3,9 @@
 from knockon.frontend.scripts import builtins, members
 from knockon.frontend.scripts.heap import get, may_be_object
 from knockon.frontend.scripts.machine import Machine, is_object
-from knockon.frontend.scripts.scalars import FALSE, NULL, NULLISH, VOID, apply, kinds_of, negate
-from knockon.frontend.scripts.values import Choice, Element, Foreign, Function, Named, Object, Record, Thing, Value
+from knockon.frontend.scripts.scalars import FALSE, NULL, VOID, apply, negate
+from knockon.frontend.scripts.values import Choice, Foreign, Function, Named, Object, Record, Thing, Value
 from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
-from knockon.ir.remarks import RemarkKind
 from knockon.servicenow import api
 
 _ARITHMETIC = {op.value: op for op in (Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE, Op.REMAINDER)}
@@ -16,8 +15,6 @@ _ORDERINGS = {"<": (Op.LESS, False), "<=": (Op.AT_MOST, False), ">": (Op.LESS, T
 def binary(m: Machine, operator: str, left: Value, right: Value) -> Value:
     match operator:
         case "==" | "===" | "!=" | "!==":
-            if len(operator) == 3:
-                _note_strict_equality(m, left, right)
             same = equal(m, left, right, strict=len(operator) == 3)
             return negate(same) if operator[0] == "!" else same
         case "+":
@@ -33,12 +30,6 @@ def binary(m: Machine, operator: str, left: Value, right: Value) -> Value:
     if operator in _ARITHMETIC:
         return apply(_ARITHMETIC[operator], *operands)
     return Pure(operator, operands, Returns.NUMBER)
-
-
-def _note_strict_equality(m: Machine, left: Value, right: Value) -> None:
-    for one, other in ((left, right), (right, left)):
-        if isinstance(one, Element) and not isinstance(other, Thing) and kinds_of(other) != NULLISH:
-            m.remark(RemarkKind.STRICT_EQUALITY_ON_ELEMENT, one.dotted)
 
 
 def equal(m: Machine, left: Value, right: Value, *, strict: bool) -> Expr:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from knockon.frontend.encoded_query import parse_query
 from knockon.frontend.scripts.machine import Machine
-from knockon.frontend.scripts.scalars import concatenate
+from knockon.frontend.scripts.scalars import EMPTY, concatenate
 from knockon.frontend.scripts.texts import Cases, Pieces, by_cases, cases_of, pieces_of
 from knockon.frontend.scripts.values import Value
 from knockon.ir.expressions import Const, Expr, Input, Source, Unknown
@@ -28,6 +28,8 @@ _UNMODELLED = {
     Operator.DYNAMIC: "uses a dynamic filter option",
     Operator.IN_HIERARCHY_DYNAMIC: "uses a dynamic filter option",
 }
+# The condition builder leaves an old value behind these, which the platform ignores.
+_VALUELESS = (Operator.CHANGES, Operator.IS_EMPTY, Operator.IS_NOT_EMPTY, Operator.ANYTHING)
 _MOST_RANGES_IN_A_CLAUSE = 4
 
 
@@ -62,7 +64,7 @@ def lower_term(m: Machine, term: Term[str]) -> Term[Expr]:
         shown = term.value if unreadable else f"{'.'.join(term.path)}{term.operator}{term.value}"
         kind = GapKind.BAD_QUERY if unreadable else GapKind.UNSUPPORTED
         return unknown_term(m, kind, f"has a query term that {problem}: `{shown}`", term.path)
-    return Term(term.path, term.operator, value_of(m, term.value))
+    return Term(term.path, term.operator, EMPTY if term.operator in _VALUELESS else value_of(m, term.value))
 
 
 def lower_query(m: Machine, query: Query[str], lower: Callable[[Term[str]], Term[Expr]] | None = None) -> Query[Expr]:

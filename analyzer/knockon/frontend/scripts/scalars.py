@@ -39,6 +39,7 @@ NAN = Const(math.nan)
 
 # What a value can be at run time, as a set of bits. UNTRACKED may be an object.
 TEXT, NUMBER, BOOLEAN, NULLISH, ELEMENT, UNTRACKED = (1 << bit for bit in range(6))
+_OPEN = ELEMENT | UNTRACKED
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -187,6 +188,8 @@ _FOLDS: dict[Op, Callable[..., Primitive]] = {
     Op.TRIM: lambda text: to_text(text).strip(),
     Op.SECONDS: _seconds,
 }
+_NUMERIC = frozenset({Op.NUMBER, Op.PARSE_INT, Op.PARSE_FLOAT, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE, Op.REMAINDER})
+_COMPARISONS = frozenset({Op.EQUAL, Op.LESS, Op.AT_MOST})
 _TYPE_NAMES = {TEXT: "string", NUMBER: "number", BOOLEAN: "boolean", ELEMENT: "object"}
 # Doubling a text in an unrolled loop must not exhaust memory.
 _LONGEST_FOLDED = 100_000
@@ -202,7 +205,19 @@ def apply(op: Op, *operands: Expr) -> Expr:
         except (ArithmeticError, ValueError):
             # Python refuses what JavaScript answers with NaN or an infinity, so the IR keeps the operation.
             pass
+    if op in _NUMERIC or (op in _COMPARISONS and NUMBER in map(kinds_of, operands)):
+        operands = tuple(map(_unspelled, operands))
     return _simplified(op, operands) or Apply(op, operands)
+
+
+def _unspelled(value: Expr) -> Expr:
+    """A number that was turned into text, where it is about to be read back as a number."""
+    match value.definition if isinstance(value, Temp) else value:
+        case Apply(Op.TEXT, (number,)) if kinds_of(number) == NUMBER:
+            return number
+        case Apply(Op.CHOOSE, (_, _, Apply(Op.TEXT, (number,)))) as spelled if kinds_of(number) == NUMBER | NULLISH:
+            return number if spelled == text_or_null(number) else value
+    return value
 
 
 def _simplified(op: Op, operands: tuple[Expr, ...]) -> Expr | None:
@@ -224,6 +239,8 @@ def _simplified(op: Op, operands: tuple[Expr, ...]) -> Expr | None:
             return FALSE
         case Op.EQUAL if last in (NULL, VOID) and kinds_of(first) == NULLISH:
             return TRUE
+        case Op.IDENTICAL if not (kinds_of(first) & kinds_of(last) or (kinds_of(first) | kinds_of(last)) & _OPEN):
+            return FALSE
         case Op.CHOOSE:
             return _simplified_choice(*operands)
     return None
@@ -251,6 +268,10 @@ def boolean(value: Expr) -> Expr:
 
 def text(value: Expr) -> Expr:
     return apply(Op.TEXT, value)
+
+
+def text_or_null(value: Expr) -> Expr:
+    return choose(apply(Op.IDENTICAL, value, NULL), NULL, text(value))
 
 
 def choose(test: Expr, then: Expr, otherwise: Expr) -> Expr:

@@ -12,13 +12,11 @@ from knockon.frontend.scripts.expressions import Expressions
 from knockon.frontend.scripts.flow import Arm, Target
 from knockon.frontend.scripts.scalars import NULL, ONE, TRUE, VOID, ZERO, apply, negate
 from knockon.frontend.scripts.syntax import bound_names, children, lexical_names, loop_keyword, part, text_of
-from knockon.frontend.scripts.values import Element, Object, Value, tick
+from knockon.frontend.scripts.values import Object, Value, tick
 from knockon.ir.expressions import Const, Expr, Op, Returns
-from knockon.ir.remarks import RemarkKind
 
-# The variable that holds the value of a script's latest expression statement.
-COMPLETION = "\0completion"
-_INDEX = "\0index"
+COMPLETION = "completion"
+_INDEX = "index"
 _MOST_UNROLLED = 32
 
 
@@ -49,8 +47,8 @@ class Statements(Expressions):
 
     def _expression(self, node: Node) -> None:
         value = self.evaluate(children(node)[0])
-        if self.frame.gives_value:
-            self.put(self.frame.scope.outermost, COMPLETION, value)
+        if self.frame.completion:
+            self.put(self.frame.completion, COMPLETION, value)
 
     def _declaration(self, node: Node) -> None:
         for declarator in children(node):
@@ -93,8 +91,6 @@ class Statements(Expressions):
     def _switch(self, node: Node) -> None:
         """Nested blocks, one a case: a jump to the end of a case's block runs its statements and falls through."""
         subject = self.evaluate(part(node, "value"))
-        if isinstance(subject, Element):
-            self.remark(RemarkKind.SWITCH_ON_ELEMENT, subject.dotted)
         cases = [(case, Target(self.fresh("case"))) for case in children(part(node, "body"))]
         end = Target(self.fresh("switch"), ("break",))
 

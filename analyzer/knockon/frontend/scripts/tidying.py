@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from knockon.frontend.scripts.queries import map_values
-from knockon.ir.expressions import Apply, Expr, Matches, Pure, Read, Unknown, Var, subexpressions
+from knockon.frontend.scripts.scalars import VOID
+from knockon.ir.expressions import CURRENT, PREVIOUS, Apply, Expr, Matches, Pure, Read, Unknown, Var, subexpressions
 from knockon.ir.source import Gap, Span
 from knockon.ir.statements import (
     Abort,
@@ -14,10 +15,12 @@ from knockon.ir.statements import (
     Body,
     Call,
     Filter,
+    Follow,
     Get,
     If,
     Loop,
     Opaque,
+    Open,
     OrFilter,
     QueueEvent,
     Save,
@@ -40,6 +43,8 @@ class Tidied:
         self.gaps: dict[Gap, None] = {}
         self._uses: Counter[str] = Counter()
         self._definitions: defaultdict[str, list[list[str]]] = defaultdict(list)
+        # The variables and records that statements other than assignments set.
+        self._results: set[str] = {CURRENT, PREVIOUS}
         self._live: set[str] = set()
         self._waiting: dict[str, tuple[Assign, int]] = {}
         self._inlined = 0
@@ -56,6 +61,10 @@ class Tidied:
             matters = False
             if isinstance(statement, Opaque) and not statement.declared:
                 self.gaps[statement.gap] = None
+            elif isinstance(statement, Step | Get | Save):
+                self._results.add(statement.result)
+            elif isinstance(statement, Open | Follow):
+                self._results.add(statement.record)
             for expression in expressions_of(statement):
                 for each in subexpressions(expression):
                     if isinstance(each, Var):
@@ -124,7 +133,10 @@ class Tidied:
                 return replace(statement, value=self._expression(statement.value))
             case If():
                 return If(self._expression(statement.test), statement.then, statement.otherwise, statement.span)
-            case Call() | Opaque():
+            case Opaque():
+                opened = tuple(filter(self._results.__contains__, statement.records))
+                return replace(statement, records=opened, arguments=tuple(map(self._expression, statement.arguments)))
+            case Call():
                 return replace(statement, arguments=tuple(map(self._expression, statement.arguments)))
             case Filter():
                 return replace(statement, query=map_values(statement.query, self._expression))
@@ -141,7 +153,7 @@ class Tidied:
                 self._inlined += size
                 return assign.value
             case Var(name):
-                return Var(name)
+                return Var(name) if name in self._definitions or name in self._results else VOID
             case Apply(op, operands):
                 return Apply(op, tuple(map(self._expression, operands)))
             case Pure(name, operands, returns):

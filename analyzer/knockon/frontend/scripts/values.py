@@ -106,6 +106,7 @@ class Record(Thing):
     opening: Draft = field(default_factory=list)
     is_aggregate: bool = False
     grouped: bool = False
+    cursor: Holder = field(default_factory=Holder)
     aggregates: set[tuple[str, str]] = field(default_factory=set)
     born: int = field(default_factory=tick)
 

@@ -1,0 +1,56 @@
+"""Names, reads and assigns the fields of a record."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from knockon.frontend.scripts import foreign
+from knockon.frontend.scripts.machine import Machine
+from knockon.frontend.scripts.texts import with_name
+from knockon.frontend.scripts.values import (
+    Arguments,
+    Element,
+    Record,
+    Value,
+)
+from knockon.ir.expressions import Expr
+from knockon.ir.source import GapKind
+from knockon.ir.statements import (
+    Opaque,
+    Write,
+)
+
+Method: TypeAlias = Callable[[Machine, Record, Arguments], Value | None]
+
+
+def element(m: Machine, record: Record, name: str) -> Element:
+    return Element(record, tuple(step for step in name.split(".") if not step.startswith("ref_")) or (name,), m.span)
+
+
+def with_field(m: Machine, record: Record, name: Value, use: Callable[[Element], Value | None]) -> Value | None:
+    def unknown() -> Value:
+        gap = m.gap(GapKind.DYNAMIC_NAME, f"reads a field of {record.table} whose name is known only at run time")
+        return foreign.opaque(m, Opaque(gap, (record.name,), writes=()), [name], "GlideElement")
+
+    return with_name(m, name, lambda known: use(element(m, record, known)), unknown)
+
+
+def field_value(m: Machine, value: Value) -> Expr:
+    """A value as a field takes it, or is compared with it: a record stands for its sys_id."""
+    return m.scalar(m.each(value, lambda leaf: element(m, leaf, "sys_id") if isinstance(leaf, Record) else leaf))
+
+
+def write(m: Machine, target: Element, value: Value) -> None:
+    if len(target.path) > 1:
+        gap = m.gap(GapKind.UNSUPPORTED, f"assigns {target.dotted} through a reference, which saves nothing by itself")
+        foreign.opaque(m, Opaque(gap, writes=()), [value])
+        return
+    scalar = field_value(m, value)
+    m.out.append(Write(target.record.name, target.path[0], scalar, m.span))
+
+
+def write_named(m: Machine, record: Record, name: Value, value: Value) -> None:
+    def unknown() -> None:
+        gap = m.gap(GapKind.DYNAMIC_NAME, f"assigns a field of {record.table} whose name is known only at run time")
+        foreign.opaque(m, Opaque(gap, (record.name,), writes=(record.table,)), [name, value])
+
+    with_name(m, name, lambda known: write(m, element(m, record, known), value), unknown)
