@@ -6,6 +6,7 @@ import quickjs
 
 from knockon.errors import InputError
 from knockon.readers.fluent.project import read_fluent
+from tests.support.command_line import run_json
 
 SAMPLE = Path(__file__).parents[2] / "exports" / "fluent"
 IMPORTS = (
@@ -52,7 +53,7 @@ def test_the_sample_takes_its_ids_from_the_key_file():
     "spelling", ["abortAction: true, setFieldValue: 'a=1'", "abort_action: true, 'set_field_value': 'a=1'"]
 )
 def test_options_in_either_spelling_and_their_defaults(read, spelling):
-    [record] = read(rule(more=f"{spelling}, action: ['update']")).records
+    [record] = read(rule(more=f"{spelling}, action: ['update'], '': 1")).records
     wanted = {"collection": "t", "abort_action": "true", "template": "a=1", "when": "before", "order": "100"}
     assert wanted.items() <= record.fields.items()
     assert (record.flag("action_update"), record.flag("action_insert"), record.flag("active")) == (True, False, True)
@@ -134,7 +135,7 @@ def test_a_script_that_cannot_be_read_is_a_gap_in_its_rule(read, tmp_path, scrip
         ("BusinessRule({ name: 'R', table: pick() })", "the collection of R (sys_script) could not be read"),
         (rule(more="...shared()"), "some settings of R"),
         ("Table({ name: 'x_a_b_t', schema: { ...more() } })", "part of the table x_a_b_t"),
-        ("UiPolicy({ table: 't' }); DataPolicy({ table: 't' })", "a Fluent DataPolicy on t is not modelled"),
+        ("UiPolicy({ table: 't' }); core.FutureKind({ table: 't' })", "a Fluent FutureKind on t is not modelled"),
     ],
 )
 def test_what_is_not_understood_is_a_located_gap(read, source, reason):
@@ -206,3 +207,21 @@ def test_a_flow_gives_its_steps_in_order_with_their_nesting_and_pills(read):
     assert json.loads(test.get("values")) == {"condition": f"{{{{{loop.sys_id}.item.n}}}}>1"}
     assert json.loads(update.get("values")) == {"values": "a={{trigger.current.a}}^b={{unknown}}"}
     assert (unread.get("action_type"), unread.line) == ("code that could not be read", 11)
+
+
+def test_the_samples_rules_and_flow_run_in_a_prediction(tmp_path):
+    state = {"x_acme_loan_item": [{"sys_id": "1" * 32, "name": "Drill", "on_loan": "0"}], "x_acme_loan_loan": []}
+    (tmp_path / "state.json").write_text(json.dumps(state))
+    lend, give_back = "insert x_acme_loan_loan set item=Drill, days=90", "update x_acme_loan_loan where item=Drill"
+    actions = ["--action", lend, "--action", f"{give_back} set status=Returned"]
+    _, result = run_json("predict", SAMPLE, "--state", tmp_path / "state.json", *actions)
+    lent, returned = ({each["fieldname"]: each["newvalue"] for each in step["changes"]} for step in result["steps"])
+    assert (lent["days"], lent["status"], lent["on_loan"]) == ("30", "out", "1")
+    assert returned == {"status": "back", "on_loan": "0"}
+
+
+def test_a_data_policy_refuses_a_save(read, tmp_path):
+    read("DataPolicy({ $id: 1, table: 't', conditions: 'a=1', rules: { b: { $id: 2, mandatory: true } } })")
+    actions = [part for values in ("a=1", "a=2", "a=1, b=1") for part in ("--action", f"insert t set {values}")]
+    _, result = run_json("predict", tmp_path / "app", *actions)
+    assert [step["aborted"] for step in result["steps"]] == [True, False, False]

@@ -48,7 +48,7 @@ def column(kind: str, options: Object) -> Object:
 def _add(output: Output, table: str, options: Options, span: Span, fields: Fields, **hints: str) -> Declared:
     """A record of the options that are fields as they stand, and of `fields`."""
     sys_id = output.sys_id(options.get("$id"), table, name_of(options.get("name")) or f"{span.line} {span.excerpt}")
-    plain = {key: value for key, value in options.items() if key[0] != "$" and not isinstance(value, Object)}
+    plain = {key: value for key, value in options.items() if key[:1] != "$" and not isinstance(value, Object)}
     return output.add(table, sys_id, {**plain, **fields}, span, **hints)
 
 
@@ -114,6 +114,19 @@ def _sla(output: Output, options: Options, span: Span) -> Declared:
     moments = {f"when_to_{key}": value for key, value in options_of(options.get("when_to")).items()}
     basics = {"collection": _named(options.pop("table", None)) or "incident", "active": options.get("active", True)}
     return _add(output, "contract_sla", options, span, {**basics, **conditions, **moments})
+
+
+def _data_policy(output: Output, options: Options, span: Span) -> Declared:
+    rules = options.get("rules")
+    fields = {"model_table": _named(options.pop("table", None)), "active": options.get("active", True)}
+    policy = _add(output, "sys_data_policy2", options, span, fields)
+    for name, rule in rules.members.items() if isinstance(rules, Object) else ():
+        given = options_of(rule) if isinstance(rule, Object) else {"mandatory": rule}
+        row = {"mandatory": given.get("mandatory", "ignore"), "disabled": given.get("read_only", "ignore")}
+        sys_id = output.sys_id(given.get("$id"), policy.sys_id, name)
+        place = rule.span if isinstance(rule, Object) else span
+        output.add("sys_data_policy_rule", sys_id, {"sys_data_policy": policy, "field": name, **row}, place)
+    return policy
 
 
 def _notification(output: Output, options: Options, span: Span) -> Declared:
@@ -182,6 +195,7 @@ def _column(output: Output, table: str, element: str, declared: Object, *, displ
 DECLARATIONS: Mapping[str, Callable[[Output, Options, Span], Declared]] = {
     "Acl": _acl,
     "BusinessRule": _business_rule,
+    "DataPolicy": _data_policy,
     "EmailNotification": _notification,
     "Property": _property,
     "Record": _record,
