@@ -58,8 +58,7 @@ SCRIPTS = [
     " gs.log(p.get.call({n: b}) + p.get.bind(p)());",
     "const {x = 5, y: [, z]} = {x: a || undefined, y: [0, b]}; let w = 1; { let w = 2; } gs.log(`${x}:${z}:${w}`);",
     "var o = a ? {p: {q: 1}} : null; gs.log(o?.p.q ?? 'none'); for (const x of [a, b]) gs.log(x);",
-"
-    "    "gs.log(Math.max(a, b) + ':' + Math.abs(b - a) + ':' + Math.round(a / 2) + ':' + Math.ceil(a / 2) + ':' + (a % 2));",
+    "gs.log([Math.max(a, b), Math.abs(b - a), Math.round(a / 2), Math.ceil(a / 2), a % 2].join());",
     "gs.log(0.1 + 0.2); gs.log(1e21); gs.log('5' * '2'); gs.log(null == 0); gs.log('' == 0);"
     " gs.log(parseInt('12px')); gs.log(010);",
     "class A { constructor(n) { this.n = n; } twice() { return this.n * 2; } static of(n) { return new this(n); } }"

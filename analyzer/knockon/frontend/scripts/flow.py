@@ -21,7 +21,7 @@ Arm: TypeAlias = Callable[[], Value | None]
 
 # Budgets for one script, in statements, branches and variables. Past the first, calls and loops are not written out.
 _WORK_WITH_INLINING = 6_000
-_WORK_AT_ALL = 15_000
+_WORK_AT_ALL = 10_000
 # How many ways a value may branch before it is put behind one selector, and how many things it may be at all.
 _WIDEST_CHOICE = 12
 _MOST_THINGS = 24
