@@ -39,7 +39,9 @@ class Flow:
     def run(self, body: st.Body, operations: frozenset[Operation]) -> None:
         """Adds the visits of a script."""
         start = FlowState({CURRENT: UNTOUCHED, PREVIOUS: UNTOUCHED}, operations)
-        end = join(self._body(body, start), self._exits.pop(st.THROWN, None))
+        end = self._body(body, start)
+        # What an exception leaves unsaved is no slip of the script's.
+        self._exits.clear()
         for record in end.records.values() if end else ():
             self._settle_writes(record, Fate.DROPPED)
 
@@ -120,7 +122,7 @@ class Flow:
                     else record.marked(Mark.RULES_OFF)
                 )
             case st.RunQuery():
-                return self._settle_conditions(record, Fate.USED).marked(Mark.QUERIED, _ON_A_ROW | Mark.INITIALIZED)
+                return self._settle_conditions(record, Fate.USED).marked(Mark.QUERIED, Mark.SAVED | Mark.INITIALIZED)
             case st.Step():
                 self._settle_conditions(record, Fate.PASSED_OVER)
                 # The assignments stay, since past the last row the record is left as it is.
@@ -134,7 +136,7 @@ class Flow:
                     self._fates[earlier].add(Fate.PASSED_OVER)
                 return record._replace(unsaved=record.unsaved - replaced | {(field, id(statement))})
             case st.Save(kind=kind):
-                record = self._settle_conditions(record, Fate.USED) if kind in BULK else record
+                record = self._settle_conditions(record, Fate.USED).marked(Mark.QUERIED) if kind in BULK else record
                 return self._settle_writes(record, Fate.USED).marked(Mark.SAVED)
         return record
 

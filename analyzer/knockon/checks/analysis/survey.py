@@ -61,6 +61,8 @@ class Survey:
         self.table, self.phase = rule.trigger.table, rule.trigger.phase
         self.is_before, self.is_after = self.phase in _BEFORE_PHASES, self.phase in _AFTER_PHASES
         self.keeps_user_waiting = self.phase not in (Phase.ASYNC, Phase.EVENT, Phase.NEVER)
+        # A rule that nothing sets off is there for other code to call, which supplies its variables.
+        self.is_set_off = self.phase is not Phase.NEVER and (self.phase > Phase.ASYNC or bool(rule.trigger.operations))
         self.is_unconditional = not (rule.filter.alternatives or rule.condition or rule.roles)
 
         code = rule.code

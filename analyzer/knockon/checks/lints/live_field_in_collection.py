@@ -35,10 +35,12 @@ from knockon.ir.remarks import RemarkKind
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     for remark in survey.remarks(RemarkKind.ELEMENT_KEPT_IN_LOOP):
-        message = (
-            f"The field object {remark.subject} is stored in a loop, so every entry ends with the last row's value."
-        )
-        yield Hit(remark.span, message, subject=remark.subject)
+        # The end of a dot-walk belongs to the referenced record, which does not step.
+        if "." not in remark.subject:
+            message = (
+                f"The field object {remark.subject} is kept in a loop, so every entry ends as the last row's value."
+            )
+            yield Hit(remark.span, message, subject=remark.subject)
 
 
 CHECK = Check("live-field-in-collection", Severity.ERROR, __doc__, inspect)

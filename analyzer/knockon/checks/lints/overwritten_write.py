@@ -23,6 +23,7 @@ from knockon.checks.analysis.records import Fate
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
+from knockon.ir.expressions import Const, Unknown
 from knockon.ir.findings import Place, Severity
 from knockon.ir.schema import FieldType
 
@@ -43,6 +44,9 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             or _source(survey, first) == _source(survey, write)
             or survey.flow.fates(first) != {Fate.PASSED_OVER}
         ):
+            continue
+        # Clearing a field first is a habit, and a value that is not tracked may be the same one again.
+        if first.value == Const("") or isinstance(survey.values.origin(write.value), Unknown):
             continue
         table = survey.table_of(write.record)
         if survey.schema.column(table, write.field).type is not FieldType.JOURNAL:

@@ -24,7 +24,6 @@ from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind
-from knockon.ir.rules import Phase
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
@@ -34,7 +33,7 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             yield Hit(remark.span, f"{skipped} and its tests do not limit the abort.")
         else:
             yield Hit(remark.span, f"{skipped}.", severity=Severity.NOTE)
-    if survey.phase is not Phase.NEVER:
+    if survey.is_set_off:
         for remark in survey.remarks(RemarkKind.UNCALLED_FUNCTION):
             yield Hit(remark.span, f"The script defines {remark.subject}() and never calls it.", subject=remark.subject)
 

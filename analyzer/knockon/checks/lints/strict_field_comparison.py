@@ -1,7 +1,7 @@
-"""A field object is compared with `===`, `!==` or `switch`.
+"""A field object is compared with `===`, `!==`, `switch` or an array's `indexOf()`.
 
-Why it matters: `record.field` is an object, so it is never identical to a string, number or boolean. `===` is always
-false, `!==` always true, and no `case` matches.
+Why it matters: `record.field` is an object, so it is never identical to a plain value or to another field. `===` is
+always false, `!==` always true, and no `case` matches.
 
 Example:
 
@@ -15,40 +15,44 @@ Fix: Compare `getValue('field')` or `toString()`, or use `==`.
 """
 
 from collections.abc import Iterator
+from typing import TypeGuard
 
 from knockon.checks.analysis.columns import is_field_name
 from knockon.checks.analysis.fields import comparisons
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.expressions import Apply, Const, Expr, Form, Input, Op, Read
-from knockon.ir.findings import Severity
+from knockon.ir.findings import Place, Severity
+from knockon.ir.source import Span
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     for test, side, other, span in comparisons(survey):
         read = survey.values.origin(side)
-        if test.op is not Op.IDENTICAL or not isinstance(read, Read) or read.form is not Form.ELEMENT:
-            continue
-        is_redundant = other == Const("") and _is_tested_for_emptiness(survey, read)
-        if is_field_name(read.path[-1]) and _is_scalar(survey, other) and not is_redundant:
-            message = f"{'.'.join(read.path)} is a field object, so a strict comparison or a switch never matches it."
-            yield Hit(read.span if side is read else span, message, survey.table_of(read.record), read.path[0])
+        if test.op is Op.IDENTICAL and _is_element(read) and is_field_name(read.path[-1]):
+            other = survey.values.origin(other)
+            if _is_mistake(survey, read, other, span) and not (_is_element(other) and side is test.operands[1]):
+                message = f"{'.'.join(read.path)} is a field object, so ===, switch and indexOf() never match it."
+                related = (Place(read.span, "the field is read here"),) if read.span != span else ()
+                yield Hit(span, message, survey.table_of(read.record), read.path[0], related=related)
 
 
-def _is_tested_for_emptiness(survey: Survey, read: Read) -> bool:
-    """As in `!field || field === ''`, where the first test does the work."""
-    tests = (test for test, _ in survey.parts(Apply) if test.op in (Op.NOT, Op.NIL))
-    return any(survey.values.origin(test.operands[0]) == read for test in tests)
+def _is_element(expr: Expr) -> TypeGuard[Read]:
+    return isinstance(expr, Read) and expr.form is Form.ELEMENT
 
 
-def _is_scalar(survey: Survey, expr: Expr) -> bool:
-    """Null and undefined do not count: code that takes any kind of value tests for them."""
-    match survey.values.origin(expr):
-        case Read(form=form):
-            return form in (Form.VALUE, Form.DISPLAY)
-        case Input() | Apply(Op.TEXT):
-            return True
-    return survey.values.text(expr) is not None
+def _is_mistake(survey: Survey, read: Read, other: Expr, span: Span) -> bool:
+    """Null and undefined do not count, since code that takes any kind of value tests for them."""
+    if survey.values.text(other):
+        return True
+    # A variable may hold either a field or '', and then the strict test tells which.
+    if read.span != span:
+        return False
+    if other == Const(""):
+        # In `!field || field === ''` the first test does the work.
+        tests = (test for test, _ in survey.parts(Apply) if test.op in (Op.NOT, Op.NIL))
+        return not any(survey.values.origin(test.operands[0]) == read for test in tests)
+    return isinstance(other, Read | Input) or (isinstance(other, Apply) and other.op is Op.TEXT)
 
 
 CHECK = Check("strict-field-comparison", Severity.ERROR, __doc__, inspect)

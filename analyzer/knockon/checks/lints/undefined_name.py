@@ -24,7 +24,6 @@ from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind
-from knockon.ir.rules import Phase
 from knockon.ir.source import Span
 
 # The platform gives scripts more variables than it documents.
@@ -32,8 +31,7 @@ _PLATFORM_PREFIXES = ("sys_", "g_")
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
-    # A rule that nothing sets off is run by something else, which supplies its variables.
-    if survey.phase <= Phase.ASYNC and not survey.operations:
+    if not survey.is_set_off:
         return
     for remark in survey.remarks(RemarkKind.UNDEFINED_NAME):
         name = remark.subject

@@ -1,7 +1,8 @@
 """A script updates or deletes every row of a table, because nothing narrows the query.
 
 Why it matters: an empty query matches all rows. So does one whose only conditions name fields that the table lacks,
-since the platform drops those. It is an error when no path adds a condition, and a warning when some path adds none.
+since the platform drops those. It is an error when no path adds a condition, and a warning when some path adds none
+or the rows are written one by one. In a rule on a system property, which speaks for the whole instance, it is a note.
 
 Example:
 
@@ -31,6 +32,7 @@ from knockon.ir.findings import Severity
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
+    meant = Severity.NOTE if survey.table == "sys_properties" else None
     for save, state, loops in survey.visits(st.Save):
         record, table = state.of(save.record), survey.table_of(save.record)
         if not table or not record.must(Mark.OPENED) or record.may(Mark.ESCAPED):
@@ -39,7 +41,7 @@ def inspect(survey: Survey) -> Iterator[Hit]:
         does = f"{save.kind}() {verb} every row of {table}"
         if save.kind in BULK:
             if not record.may(Mark.FILTERED):
-                yield Hit(save.span, f"{does}: the query has no condition.", table)
+                yield Hit(save.span, f"{does}: the query has no condition.", table, severity=meant)
             elif _all_dropped(survey, save.record):
                 yield Hit(save.span, f"{does}: the query's conditions name only fields that the table lacks.", table)
             elif not record.must(Mark.FILTERED):
@@ -50,7 +52,9 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             and not record.may(Mark.FILTERED | Mark.LIMITED | Mark.INSPECTED)
             and any(save.record in stepped_by(loop) for loop in loops)
         ):
-            yield Hit(save.span, f"{does}, one by one: the query has no condition.", table, severity=Severity.WARNING)
+            yield Hit(
+                save.span, f"{does}, one by one: the query has no condition.", table, severity=meant or Severity.WARNING
+            )
 
 
 def _all_dropped(survey: Survey, record: str) -> bool:

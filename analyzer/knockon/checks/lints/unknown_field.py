@@ -22,14 +22,17 @@ from knockon.checks.analysis.fields import field_paths, steps
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
+from knockon.ir.remarks import RemarkKind
 from knockon.ir.schema import FieldType, Origin
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     schema = survey.schema
+    # A method that lacks its parentheses is broken-logic's to report.
+    methods = {remark.subject.rpartition(".")[2] for remark in survey.remarks(RemarkKind.UNCALLED_METHOD)}
     for record, path, span in dict.fromkeys(field_paths(survey)):
         for table, column in steps(survey, record, path):
-            if schema.lacks(table, column.name):
+            if schema.lacks(table, column.name) and column.name not in methods:
                 declared = [
                     name for name, other in schema.columns(table).items() if other.origin is not Origin.INFERRED
                 ]
