@@ -37,5 +37,11 @@ def test_with_no_export_and_no_state_it_says_what_it_made_up():
     assert (result.exit_code, result.stdout.startswith("Note: No state was given, so incident INC0010042")) == (0, True)
 
 
+def test_a_file_that_cannot_be_read_is_a_gap():
+    Path("broken.xml").write_text("<unload><sys_script>")
+    (step,) = run_json(*GIVEN, "broken.xml", "--action", RESOLVE)[1]["steps"]
+    assert [(gap["kind"], gap["path"]) for gap in step["gaps"]] == [("unreadable-file", "broken.xml")]
+
+
 def test_a_folder_with_no_automation_or_a_missing_action_is_an_error():
     assert [run(*arguments).exit_code for arguments in (("predict", ".", "--action", RESOLVE), GIVEN)] == [2, 2]

@@ -37,9 +37,11 @@ def test_a_saved_state_keeps_what_a_script_stored(tmp_path):
     ("field", "spellings", "value"),
     [
         ("u_paid", [True, "TRUE", "Yes", 1], "1"),
-        ("u_total", [1200, "1,200", " 1200.0 ", {"value": "1200"}], "1200"),
+        ("u_total", [1200, "1,200", "1\xa0200", " 1200.0 ", {"value": "1200"}], "1200"),
         ("u_rate", [1200.5, "$1,200.50", "USD;1200.50"], "1200.5"),
         ("u_due", ["2025-03-04T05:06:00Z", "2025/3/4 5:06", "2025-03-04T07:06:00+02:00"], "2025-03-04 05:06:00"),
+        ("u_due", ["04.03.2025", "4 Mar 2025", "2025-03-04"], "2025-03-04 00:00:00"),
+        ("u_due", ["3/14/2025 2:30 PM", "14/03/2025 14:30:00"], "2025-03-14 14:30:00"),
         ("u_state", [3, "On Hold", "on hold"], "3"),
         ("u_buyer", ["p", "Ann", "ann"], "p"),
     ],
@@ -55,7 +57,7 @@ def test_list_exports_add_up_and_names_are_linked_across_them(tmp_path):
     )
     state = read(
         tmp_path,
-        u_order_dot_csv="Name;State;Buyer\nA1;On Hold;Ann\n",
+        u_order_dot_csv="Name;State;Buyer\nA1;On Hold;Ann\nTotal;;\n",
         people_dot_xml=people,
         u_item_dot_csv="Name;Price\n",
     )
@@ -69,7 +71,9 @@ def test_list_exports_add_up_and_names_are_linked_across_them(tmp_path):
     [
         ({"u_order": {}}, "must be a list of records"),
         ({"u_order": [{"sys_id": "o"}, {"sys_id": "o"}]}, "record 2: another record has the sys_id"),
-        ({"u_order": [{"u_due": "01/02/2025"}]}, "record 1, u_due: '01/02/2025' is not a time in UTC"),
+        ({"u_order": [{"u_due": "01/02/2025"}]}, "record 1, u_due: '01/02/2025' could have the day or the month first"),
+        ({"u_order": [{"u_total": "1.000"}]}, "is not a whole number"),
+        ('{"u_order": [{"u_total": NaN}]}', "'NaN' is not a whole number"),
         ({"u_order": [{"u_rate": "1,234"}]}, "is not a number"),
         ({"u_order": [{"u_buyer": "Ann"}], "u_person": [{"u_name": "Ann"}] * 2}, "names 2 records"),
         ({"session": {"role": []}}, "Did you mean roles"),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from knockon.ir.actions import Action, Session
+from knockon.ir.actions import Action, Session, State
 from knockon.ir.rules import Operation, Phase, RuleKind, Trigger
 from tests.support.build import record, rule, sys_id, table
 from tests.support.simulation import Run, changed, log, run_script, shop, state, value_of
@@ -256,6 +256,14 @@ def test_p62_a_reference_can_block_a_delete_or_be_left_dangling(cascade, is_refu
     holds = table("u_hold", u_order={"internal_type": "-> u_order", "reference_cascade_rule": cascade})
     run = Run(shop(holds), "delete u_order o", state(u_hold={"h": {"u_order": "o"}}))
     assert (run.outcome.aborted, run.row("h")["u_order"]) == (is_refused, "o")
+
+
+def test_a_cascade_into_a_table_that_is_not_given_is_a_gap():
+    run = Run(shop(), "delete u_order o", State({"u_order": [{"sys_id": "o"}]}))
+    assert (run.gaps[0].startswith("the action deletes a record that u_item"), run.change("DELETED").exact) == (
+        True,
+        True,
+    )
 
 
 def test_p95_defaults_fill_what_was_not_assigned_and_new_record_fills_them_at_once():

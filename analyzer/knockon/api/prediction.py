@@ -7,11 +7,13 @@ from pathlib import Path
 from knockon.api.inputs import Actions, invariants_of, state_of, steps_of
 from knockon.api.loading import PathName, Paths
 from knockon.errors import InputError
+from knockon.gating.coverage import coverage_of
 from knockon.ir.actions import State
 from knockon.ir.outcomes import Prediction
 from knockon.ir.program import Program
 from knockon.readers.state import STATE_FORMAT_VERSION
 from knockon.report.witness import state_json
+from knockon.report.wording import listed
 from knockon.runtime.files import write_whole
 from knockon.simulator import rollout
 
@@ -28,12 +30,22 @@ def predict(
     if not steps:
         raise InputError("Give at least one action, as in --action 'update incident INC0010042 set state=Resolved'.")
     if model is None and not program.settings.tools and all(len(step) == 1 for step in steps):
-        return rollout.predict(program, start, [action for (action,) in steps], wanted)
+        return _with_blind_spots(rollout.predict(program, start, [action for (action,) in steps], wanted), program)
     from knockon.history.forecast import forecast
     from knockon.history.model import read_model
 
     prediction = forecast(program, start, steps, None if model is None else read_model(Path(model)), wanted)
-    return replace(prediction, start=start or State())
+    return _with_blind_spots(replace(prediction, start=start or State()), program)
+
+
+def _with_blind_spots(prediction: Prediction, program: Program) -> Prediction:
+    """Say where rules may be missing: in a file that could not be read, or on a platform table that was saved."""
+    steps = tuple(replace(step, gaps=(*step.gaps, *program.gaps)) for step in prediction.steps)
+    saved = {step.action.table for step in steps} | {change.table for step in steps for change in step.changes}
+    involved = {table for name in saved for table in program.schema.chain(name)}
+    tables = [table for table in coverage_of(program).partial_tables if table in involved]
+    notes = [f"The export may leave out the platform's own rules on {listed(tables, 8)}."] if tables else []
+    return replace(prediction, steps=steps, notes=(*prediction.notes, *notes))
 
 
 def save_state(state: State, path: Path) -> None:

@@ -19,7 +19,9 @@ def load_json(path: Path) -> Any:
         return found
 
     try:
-        return json.loads(read_text(path), object_pairs_hook=without_repeats, parse_float=str, strict=False)
+        return json.loads(
+            read_text(path), object_pairs_hook=without_repeats, parse_float=str, parse_constant=str, strict=False
+        )
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}: is not valid JSON: {error.msg}.") from error
     except (RecursionError, ValueError) as error:

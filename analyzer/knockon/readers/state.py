@@ -21,6 +21,8 @@ STATE_FORMAT_VERSION = 1
 
 _JSON_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 _EXPORT_KEYS = {"result", "records"}
+# In the first cell of a sheet's row of sums.
+_TOTAL_LABELS = ("total", "totals", "grand total")
 _SESSION_KEYS = ("user", "roles", "interactive", "now", "order")
 
 
@@ -79,6 +81,8 @@ class _StateReader:
             if record.hints.get(FROM_SHEET):
                 # A sheet shows the class by its label, which the reader has already made the record's table.
                 fields.pop("sys_class_name", None)
+                if next(iter(fields.values()), "").lower().rstrip(":") in _TOTAL_LABELS:
+                    continue
             self._add_row(record.table, fields, place, _Form.SHOWN if record.hints.get(FROM_SHEET) else _Form.TYPED)
 
     def add_document(self, document: dict[str, Any], path: Path) -> None:

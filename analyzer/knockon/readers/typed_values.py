@@ -2,22 +2,26 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
 from difflib import get_close_matches
+from functools import lru_cache
+from itertools import product
 
 from knockon.errors import InputError
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.schema import Column, FieldType, Origin
-from knockon.servicenow.values import CLEARING_TEXT, date_time_text, number_of, seconds_of, stored
+from knockon.servicenow.values import CLEARING_TEXT, number_of, stored
 
 # Besides its display field, what people call a record by.
 NAMING_FIELDS = ("number", "user_name", "name", "email")
 
 _BOOLEANS = {"true": "1", "1": "1", "yes": "1", "false": "0", "0": "0", "no": "0"}
 _CURRENCY = re.compile(r"^([A-Z]{3};|[$€£])")
-_GROUPED_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
-_MOMENT = re.compile(
-    r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?:Z|([+-])(\d\d):?(\d\d))?)?"
-)
+_GROUPED_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}(?:([,\s])\d{3})+(\.\d+)?")
+_GROUPED_BY_POINTS = re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+")
+_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d %b %Y", "%d-%b-%Y")
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _WANTED = {
     FieldType.BOOLEAN: "true or false",
     FieldType.INTEGER: "a whole number",
@@ -64,7 +68,7 @@ def stored_value(column: Column, text: str, place: str) -> str:
             return value
     if column.type not in _WANTED:
         return text
-    value = _typed(column.type, text.strip())
+    value = _typed(column.type, text.strip(), place)
     if value is None and column.origin is not Origin.INFERRED:
         labels = [choice.label for choice in column.choices]
         wanted = f"one of {choices_text(column)}" if labels else _WANTED[column.type]
@@ -72,24 +76,48 @@ def stored_value(column: Column, text: str, place: str) -> str:
     return text if value is None else value
 
 
-def _typed(kind: FieldType, text: str) -> str | None:
+def _typed(kind: FieldType, text: str, place: str) -> str | None:
     if not text:
         return ""
     if kind is FieldType.BOOLEAN:
         return _BOOLEANS.get(text.lower())
     if kind.is_number:
         text = _CURRENCY.sub("", text)
-        # In a decimal field, 1,234 could be either a thousand or a fraction.
-        if _GROUPED_NUMBER.fullmatch(text) and (kind is FieldType.INTEGER or "." in text):
-            text = text.replace(",", "")
+        # In a decimal field, 1,234 could be either a thousand or a fraction. So could 1.000 in a whole number.
+        if (grouped := _GROUPED_NUMBER.fullmatch(text)) and (
+            kind is FieldType.INTEGER or grouped.groups() != (",", None)
+        ):
+            text = text.replace(grouped[1], "")
         number = number_of(text)
-        return None if number is None or (kind is FieldType.INTEGER and number.denominator > 1) else stored(kind, text)
-    if not (moment := _MOMENT.fullmatch(text)):
-        return None
-    *parts, sign, hours, minutes = moment.groups("0")
-    seconds = seconds_of("{:04}-{:02}-{:02} {:02}:{:02}:{:02}".format(*map(int, parts)))
-    ahead = (int(hours) * 3600 + int(minutes) * 60) * (-1 if sign == "-" else 1)
-    try:
-        return None if seconds is None else stored(kind, date_time_text(seconds - ahead))
-    except OverflowError:
-        return None
+        if number is None or (
+            kind is FieldType.INTEGER and (number.denominator > 1 or _GROUPED_BY_POINTS.fullmatch(text))
+        ):
+            return None
+        return stored(kind, text)
+    readings = _moments(text)
+    if len(readings) > 1:
+        raise InputError(f"{place}: '{text}' could have the day or the month first. Write the year first: 2025-01-31.")
+    return stored(kind, readings.pop()) if readings else None
+
+
+def _moments(text: str) -> set[str]:
+    """Each time in UTC that the text can mean."""
+    with suppress(ValueError, OverflowError):
+        moment = datetime.fromisoformat(text)
+        return {(moment.astimezone(UTC) if moment.tzinfo else moment).isoformat(" ")[:19]}
+    readings = set()
+    for layout in _layouts(re.sub(r"\d", "1", text)):
+        with suppress(ValueError):
+            readings.add(datetime.strptime(text, layout).isoformat(" "))
+    return readings
+
+
+@lru_cache(maxsize=256)
+def _layouts(shape: str) -> list[str]:
+    """The layouts that fit text of this shape. A column has few shapes, and trying every layout is slow."""
+    fitting = []
+    for date, time in product(_DATES, _TIMES):
+        with suppress(ValueError):
+            datetime.strptime(shape, date + time)
+            fitting.append(date + time)
+    return fitting

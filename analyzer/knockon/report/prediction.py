@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
 
 from knockon.ir.actions import Action, Row
 from knockon.ir.outcomes import DELETED, UNKNOWN, Change, Outcome, Prediction, Refusal
 from knockon.ir.rules import Operation
 from knockon.ir.schema import FieldType, Schema
+from knockon.ir.source import Gap, GapKind
 from knockon.report.terminal import one_line
 from knockon.report.witness import quoted
 from knockon.report.wording import counted, listed, located
@@ -34,6 +36,16 @@ def prediction_text(prediction: Prediction, schema: Schema) -> str:
 
 def _indented(lines: Iterable[str]) -> list[str]:
     return [f"  {line}" for line in lines]
+
+
+def _subject(gap: Gap) -> str:
+    if gap.rule:
+        return f'"{gap.rule.name}" '
+    return "a file was left out: " if gap.kind is GapKind.UNREADABLE_FILE else ""
+
+
+def _marks(change: Change) -> str:
+    return ("learned" if change.learned else f"tier {change.tier}") + ("" if change.exact else ", inexact")
 
 
 def _section(title: str, lines: Iterable[str]) -> list[str]:
@@ -67,7 +79,7 @@ class _Names:
         if not value or value == UNKNOWN:
             return "(unknown)" if value else "(empty)"
         if label := next((choice.label for choice in column.choices if choice.value == value), None):
-            return label if label.lower() == value.lower() else f"{label} ({value})"
+            return label if label.lower().partition(" - ")[0] == value.lower() else f"{label} ({value})"
         if column.type is FieldType.REFERENCE or value in self._rows:
             return self.name(value) if value in self._rows else value
         if column.type in (FieldType.TEXT, FieldType.JOURNAL):
@@ -106,7 +118,7 @@ class _Step:
         direct = [change for change in self._changes[None] if not change.learned]
         learned = [change for change in self._changes[None] if change.learned]
         places = ((gap, f" ({located(gap.span)})" if gap.span.path else "") for gap in outcome.gaps)
-        gaps = ((f'"{gap.rule.name}" ' if gap.rule else "") + gap.reason + place for gap, place in places)
+        gaps = (_subject(gap) + gap.reason + place for gap, place in places)
         return [
             *(self._refusal(each) for each in outcome.refusals if each.cause is None),
             *_section("Direct effects", [*self._change_lines(direct), *self._remarks[None]]),
@@ -148,10 +160,10 @@ class _Step:
             stack += ((child, depth + 1) for child in reversed(self._children[index]))
 
     def _change_lines(self, changes: Iterable[Change]) -> Iterator[str]:
-        for change in changes:
-            record = "new " * (change.sys_id in self._inserted) + self._names.record(change.table, change.sys_id)
-            marks = ["learned" if change.learned else f"tier {change.tier}", *["inexact"] * (not change.exact)]
-            yield f"{record}: {self._what(change)}  [{', '.join(marks)}]"
+        for (table, sys_id), group in groupby(changes, lambda change: (change.table, change.sys_id)):
+            record = "new " * (sys_id in self._inserted) + self._names.record(table, sys_id)
+            lines = [f"{self._what(change)}  [{_marks(change)}]" for change in group]
+            yield from [f"{record}:", *_indented(lines)] if len(lines) > 2 else (f"{record}: {line}" for line in lines)
 
     def _what(self, change: Change) -> str:
         if change.field == DELETED:

@@ -5,6 +5,7 @@ from itertools import count
 
 from knockon.ir.outcomes import DELETED, UNKNOWN
 from knockon.ir.schema import Column, FieldType, OnDelete
+from knockon.ir.source import GapKind
 from knockon.servicenow.values import number_of, numbered_field
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.step import Step
@@ -99,8 +100,9 @@ def referrers(step: Step, record: OpenRecord, on_delete: OnDelete) -> Iterator[t
     """The rows that point at a record through a reference with this cascade rule (P62)."""
     for column in step.schema.referrers(record.table):
         if column.on_delete is on_delete and column.type is FieldType.REFERENCE:
-            if on_delete is not OnDelete.CLEAR:
-                step.require(column.table)
+            if on_delete is not OnDelete.CLEAR and not step.store.is_given(column.table):
+                reason = f"deletes a record that {column.table} may refer to, and the state does not give that table"
+                step.gap(GapKind.MISSING_DATA, reason)
             yield from ((column, found) for found in step.store.select(column.table, column.name, [record.sys_id]))
 
 

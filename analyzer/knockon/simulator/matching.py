@@ -189,7 +189,7 @@ class Matcher:
         self._step.require(table)
         query, rows = parse_query(conditions), self._step.store.select(table, field, [sys_id])
         count = sum(self.query_holds(query, found.table, found.row) for found in rows)
-        return bool(_ORDERINGS.get(Operator(sign), operator.eq)(count, int(bound)))
+        return count == int(bound) if sign == "=" else _ORDERINGS[Operator(sign)](count, int(bound))
 
     def _undecided(self, term: Term[str]) -> bool:
         self._step.doubt(GapKind.BAD_QUERY, f"has the condition {term_text(term)}, which is not simulated")

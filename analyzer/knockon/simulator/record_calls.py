@@ -213,7 +213,7 @@ class RecordCalls:
         record.results = [rows[0] for rows in grouped.values()] if groups else []
         return [
             {"position": position, "values": [self._aggregate(function, field, rows) for function, field in wanted]}
-            for position, rows in enumerate(grouped.values())
+            for position, rows in list(enumerate(grouped.values()))[record.window]
         ]
 
     def _aggregate(self, function: str, field: str, rows: list[Stored]) -> str:

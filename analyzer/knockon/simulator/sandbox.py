@@ -31,6 +31,7 @@ _SOURCES = (
     "operators",
     "elements",
     "records",
+    "aggregates",
     "dates",
     "system",
     "libraries",

@@ -85,7 +85,7 @@ class Step:
     def gap_here(self, kind: GapKind, reason: str, call: str = "") -> Gap:
         rule = self.frame.rule
         span = self.frame.span or (rule.span if rule else Span())
-        return Gap(kind, reason, span, rule.ref if rule else None, call)
+        return Gap(kind, reason if rule else f"the action {reason}", span, rule.ref if rule else None, call)
 
     def gap(self, kind: GapKind, reason: str) -> None:
         self.ledger.add_gap(self.gap_here(kind, reason))

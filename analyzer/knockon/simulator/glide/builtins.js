@@ -11,9 +11,10 @@ api.Number = converter(Number, strict(Number));
 api.String = converter(String, (...args) => (holdsUnknown(args[0]) ? settle(args[0]) : String(...args)));
 api.Boolean = converter(Boolean, truthy);
 
-api.Math = Object.fromEntries(
-  Object.getOwnPropertyNames(Math).map((name) => [name, typeof Math[name] === 'function' ? strict(Math[name]) : Math[name]]),
-);
+api.Math = {};
+for (const name of Object.getOwnPropertyNames(Math)) {
+  api.Math[name] = typeof Math[name] === 'function' ? strict(Math[name]) : Math[name];
+}
 api.Math.random = () => unmodelled('Math.random');
 
 // In the global scope JSON is also a class, with encode and decode.

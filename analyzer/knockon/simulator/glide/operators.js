@@ -79,7 +79,8 @@ function looselyEqual(left, right) {
 }
 
 function add(left, right) {
-  const isNumber = (value) => (value instanceof Reading ? value.isNumeric : typeof value !== 'string' && isScalar(value));
+  const isNumber = (value) =>
+    value instanceof Reading ? value.isNumeric : typeof value !== 'string' && isScalar(value);
   const adds = isNumber(left ?? 0) && isNumber(right ?? 0);
   const side = (value) => (value instanceof Reading ? (adds ? value.primitive || 0 : value.text) : value);
   return side(left) + side(right);

@@ -1,0 +1,67 @@
+// GlideAggregate: a record whose rows are groups.
+
+// What each GlideAggregate has been asked for, and the groups that its query found.
+const aggregations = new WeakMap();
+
+function GlideAggregate(table) {
+  const record = openRecord(table, GlideAggregate);
+  aggregations.set(record, { groupBy: [], wanted: [], having: [], order: [], grouped: true, groups: [], at: -1 });
+  return record;
+}
+
+function aggregateIndex(aggregation, name, field) {
+  const pair = [textOf(name).toUpperCase(), textOf(field)];
+  const index = aggregation.wanted.findIndex((each) => each[0] === pair[0] && each[1] === pair[1]);
+  return index < 0 ? aggregation.wanted.push(pair) - 1 : index;
+}
+
+GlideAggregate.prototype = Object.assign(Object.create(GlideRecord.prototype), {
+  addAggregate(name, field) {
+    aggregateIndex(aggregations.get(this), name, field);
+    // Counting a field counts each of its values.
+    if (textOf(name).toUpperCase() === 'COUNT' && field) this.groupBy(field);
+  },
+  groupBy(field) {
+    aggregations.get(this).groupBy.push(textOf(field));
+  },
+  setGroup(grouped) {
+    aggregations.get(this).grouped = truthy(grouped);
+  },
+  addHaving(name, ...rest) {
+    const aggregation = aggregations.get(this);
+    const [operator, value] = rest.slice(-2).map(textOf);
+    const index = aggregateIndex(aggregation, name, rest.length > 2 ? rest[0] : '');
+    aggregation.having.push((group) => helpers[operator === '=' ? '==' : operator](+group.values[index], +value));
+  },
+  orderByAggregate(name, field) {
+    const aggregation = aggregations.get(this);
+    aggregation.order.unshift(aggregateIndex(aggregation, name, field));
+  },
+  query() {
+    const aggregation = aggregations.get(this);
+    const found = on(this, 'aggregate', aggregation.grouped ? aggregation.groupBy : [], aggregation.wanted);
+    const groups = found.filter((group) => aggregation.having.every((holds) => holds(group)));
+    for (const index of aggregation.order) groups.sort((first, second) => second.values[index] - first.values[index]);
+    Object.assign(aggregation, { groups, at: -1 });
+  },
+  hasNext() {
+    return aggregations.get(this).at + 1 < this.getRowCount();
+  },
+  next() {
+    if (!this.hasNext()) return false;
+    const aggregation = aggregations.get(this);
+    on(this, 'move', aggregation.groups[++aggregation.at].position);
+    return true;
+  },
+  getRowCount() {
+    return aggregations.get(this).groups.length;
+  },
+  getAggregate(name, field) {
+    const aggregation = aggregations.get(this);
+    const wanted = textOf(name).toUpperCase();
+    const isIt = (each) => each[0] === wanted && (wanted === 'COUNT' || each[1] === textOf(field));
+    return fromStored(aggregation.groups[aggregation.at]?.values[aggregation.wanted.findIndex(isIt)] ?? null);
+  },
+});
+
+api.GlideAggregate = GlideAggregate;
