@@ -12,14 +12,13 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from knockon.simulator.rollout import predict
-
 from knockon.frontend.program import load_program
 from knockon.ir.actions import Action, Session, State
 from knockon.ir.queries import Query
 from knockon.ir.rules import Operation, Phase, RuleKind
 from knockon.ir.settings import Settings
 from knockon.ir.source import GapKind
+from knockon.simulator.rollout import predict
 
 FAULTS = (GapKind.INTERNAL, GapKind.SYNTAX_ERROR)
 WAITS = (

@@ -7,9 +7,8 @@ from dataclasses import replace
 from itertools import count
 
 from knockon.frontend.actions import parse_action
-from knockon.simulator.rollout import predict
-
 from knockon.ir.actions import Session, State
+from knockon.simulator.rollout import predict
 from tests.support.build import program, record, sys_id, table
 
 ORDERS = table(

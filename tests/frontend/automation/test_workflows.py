@@ -126,6 +126,11 @@ def test_an_approval_with_nobody_to_ask_is_skipped():
     assert World(approval(users="${u_owner}")).do(NEW).column("u_order.u_status") == ["skipped"]
 
 
+def test_a_named_group_is_waited_for_even_if_the_state_lists_no_member():
+    world = World(approval("Approval - Group", groups=TEAM), sys_user_grmember=[]).do(NEW)
+    assert (world.column("u_order.u_status"), world.column("wf_context.state")) == ([""], ["waiting"])
+
+
 def test_one_vote_does_not_answer_the_next_approval():
     activities = {
         "A": activity("Approval - User", exits={"approved": "B"}, users=ANN),
@@ -148,6 +153,19 @@ def test_join_waits_for_every_branch():
     world = World(on_orders(activities)).do(NEW)
     assert world.do("update wf_context Two set state=due").column("u_order.u_status") == [""]
     assert world.do("update wf_context One set state=due").column("u_order.u_status") == ["joined"]
+
+
+def test_one_save_ends_the_waits_whose_conditions_hold_and_no_others():
+    activities = {
+        "Fork": activity("Branch", "Paid Rush Large"),
+        "Paid": activity("Wait for condition", "One", condition="u_status=paid^EQ"),
+        "Rush": activity("Wait for condition", "Two", condition="u_rush=true^EQ"),
+        "Large": activity("Wait for condition", "Three", condition="u_total>5^EQ"),
+        **{name: activity("Notification") for name in ("One", "Two", "Three")},
+    }
+    world = World(on_orders(activities)).do(NEW)
+    assert sorted(world.do("update u_order A set u_status=paid, u_total=6").notifications) == ["One", "Three"]
+    assert world.do("update u_order A set u_total=7").fired == []
 
 
 def test_join_is_incomplete_when_a_branch_passes_it_by():

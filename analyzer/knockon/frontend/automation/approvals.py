@@ -44,7 +44,8 @@ class Approval:
 
     @property
     def may_be_skipped(self) -> bool:
-        return not any(user.startswith('"') for user in self.users)
+        """Whether there may be nobody to ask. A group that is named outright is taken to have members."""
+        return not any(approver.startswith('"') for approver in (*self.users, *self.groups))
 
     def ask(self, table: str, record: str) -> Lines:
         """Inserts one approval for each approver of the record with this sys_id."""
@@ -84,7 +85,10 @@ class Approval:
     def decide(self, vote: str) -> Lines:
         """Given the approval that was just answered, sets DECISION and releases the others, or returns."""
         undecided = {"document_id": f"{vote}.{_DOCUMENT}", STEP_COLUMN: quote(self.key), "state": '"requested"'}
-        lines = at(self.span, f'var {DECISION} = {vote}.getValue("state");', *query("$open", APPROVALS, **undecided))
+        lines = at(self.span, f'var {DECISION} = {vote}.getValue("state");')
+        if len(self.users) == 1 and not self.groups and is_stock(self.script):
+            return lines + self.decided_by
+        lines += at(self.span, *query("$open", APPROVALS, **undecided))
         if self.needs_everyone:
             lines += at(self.span, f'if ({DECISION} == "approved" && $open.hasNext()) return;')
         if not self.first_rejection_decides:
@@ -93,8 +97,8 @@ class Approval:
         return lines + self.decided_by + at(self.span, release)
 
     def wait(self, name: str, record: str) -> Wait:
-        found_by = f"current.{_DOCUMENT}"
-        return Wait(self.key, name, self.span, APPROVALS, self.decided, record, found_by, self.decide(CAUSE))
+        found_by = {"waiting_on": f"current.{_DOCUMENT}", "step": f"current.getValue({quote(STEP_COLUMN)})"}
+        return Wait(self.key, name, self.span, APPROVALS, self.decided, record, self.decide(CAUSE), found_by)
 
 
 def listed_ids(text: str) -> list[str]:

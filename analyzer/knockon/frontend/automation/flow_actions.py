@@ -9,7 +9,7 @@ from knockon.frontend.automation.approvals import ASKED, DECISION, Approval, lis
 from knockon.frontend.automation.flow_pills import PILL, Outputs, Pills, Row, Rows, Scalar, offering
 from knockon.frontend.automation.flow_records import Step
 from knockon.frontend.automation.javascript import Lines, at, quote
-from knockon.frontend.automation.runs import CAUSE, CURRENT_ID, TASK_CLOSED, Wait
+from knockon.frontend.automation.runs import CAUSE, TASK_CLOSED, Wait
 from knockon.frontend.automation.templates import assignments
 
 _APPROVAL_RULE = r"(ApprovesRejects|Approves|Rejects)(Any|All)(?:[UG]\[[^\]]*\])+"
@@ -82,7 +82,7 @@ class Action:
     def wait_for(self, record: str, condition: str, gate: Lines) -> None:
         subject = f"{record}.getUniqueValue()"
         table, span = self.tables[record], self.step.span
-        self.wait = Wait(self.key, self.step.label, span, table, condition, subject, CURRENT_ID, gate)
+        self.wait = Wait(self.key, self.step.label, span, table, condition, subject, gate)
 
 
 class Unmodelled(Exception):
@@ -199,8 +199,8 @@ def _ask_for_approval(action: Action) -> None:
         first_rejection_decides="RejectsAny" in rules,
     )
     action.lines += approval.ask(action.tables[record], subject)
-    action.emit(f'var {state} = "skipped";', f"if ({ASKED}) {{", *store('"requested"'), "}")
     action.passes = f"!{ASKED}" if approval.may_be_skipped else "false"
+    action.emit(f'var {state} = "skipped";', f"if (!{action.passes}) {{", *store('"requested"'), "}")
     action.wait = approval.wait(step.label, subject)
     # With no rule for rejecting, a rejection cancels the approval.
     decision = DECISION if "Rejects" in rules else f'{DECISION} == "approved" ? "approved" : "cancelled"'

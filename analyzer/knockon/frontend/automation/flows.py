@@ -119,10 +119,10 @@ class _Lowering:
         ]
         if self.table:
             restored.append(f'if (!{_TRIGGERING}.get("sys_id", {RUN}.getValue("record"))) return;')
-        body = at(wait.span, *restored) + wake(wait) + self._resumed(self.nodes, node)
+        body = at(wait.span, *restored) + wait.gate + wake(wait.span) + self._resumed(self.nodes, node)
         overlapping = self.strategy in ("every", "unique_changes") and self.trigger.kind != "record_create"
         every_run = overlapping and wait.table != APPROVALS
-        return self.runs.resuming_rule(wait, Phase.ASYNC, self._declarations(body) + body, every_run=every_run)
+        return self.runs.resuming_rule([wait], Phase.ASYNC, self._declarations(body) + body, every_run=every_run)
 
     def _kept(self, waiting: Node) -> dict[str, str]:
         """The variables that are set before a wait and used after it, with the column that keeps each."""

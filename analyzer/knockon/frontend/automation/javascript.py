@@ -84,9 +84,10 @@ def open_record(variable: str, table: str) -> str:
     return f"var {variable} = new GlideRecord({quote(table)});"
 
 
-def query(variable: str, table: str, **equal: str) -> list[str]:
-    """Opens a record and finds the rows whose fields equal these expressions."""
+def query(variable: str, table: str, encoded: str = "", /, **equal: str) -> list[str]:
+    """Opens a record and finds the rows that match an encoded query and whose fields equal these expressions."""
     terms = [f"{variable}.addQuery({quote(name)}, {value});" for name, value in equal.items()]
+    terms += [f"{variable}.addEncodedQuery({quote(encoded)});"] if encoded else []
     return [open_record(variable, table), *terms, f"{variable}.query();"]
 
 

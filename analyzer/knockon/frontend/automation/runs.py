@@ -1,15 +1,25 @@
 """Suspended runs of workflows and flows.
 
 A run that waits leaves a row which says where it waits, on which record, and what it must remember.
-Each wait has an ordinary rule that finds that row and runs the rest.
+An ordinary rule finds that row when the wait is over, and runs the rest.
 """
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from knockon.frontend.automation.index import ON_UPDATE, RuleSource
-from knockon.frontend.automation.javascript import Lines, at, insert, open_record, query, quote
+from knockon.frontend.automation.javascript import (
+    Line,
+    Lines,
+    at,
+    insert,
+    is_blank_query,
+    matches,
+    open_record,
+    query,
+    quote,
+)
 from knockon.ir.rules import Phase, Rule, Trigger
 from knockon.ir.schema import FieldType
 from knockon.ir.source import Span
@@ -40,11 +50,12 @@ class Wait:
     # The table whose update can end the wait. With none it is a timer, ended by setting its row's state to `due`.
     table: str = ""
     filter: str = ""
-    # The sys_id waited on: as the run knows it, and as the resuming rule finds it from `current`.
+    # An expression for the sys_id waited on.
     subject: str = '""'
-    found_by: str = CURRENT_ID
     # Runs first on resuming, and returns if the wait goes on.
     gate: Lines = field(default_factory=list)
+    # What the run's row holds, as the resuming rule computes it from `current`.
+    found_by: Mapping[str, str] = field(default_factory=lambda: {"waiting_on": CURRENT_ID})
 
 
 def step_key(caller: str, sys_id: str) -> str:
@@ -69,35 +80,48 @@ class Runs:
 
     def find(self, variable: str, record: str, narrowed: str = "") -> list[str]:
         """Queries the rows of the run on a record, narrowed by an encoded query."""
-        *terms, run = query(variable, self.table, process=quote(self.source.sys_id), record=record)
-        return [*terms, *([f"{variable}.addEncodedQuery({quote(narrowed)});"] if narrowed else []), run]
+        return query(variable, self.table, narrowed, process=quote(self.source.sys_id), record=record)
 
-    def resuming_rule(self, wait: Wait, phase: Phase, body: Lines, *, every_run: bool = False) -> Rule:
-        """`body` finds the row in `$run`, and calls `wake` once the wait is surely over."""
-        span, suffix = wait.span, f"resume:{wait.key}"
+    def resuming_rule(self, waits: Sequence[Wait], phase: Phase, body: Lines, *, every_run: bool = False) -> Rule:
+        """One rule for waits that saves of one table end.
+
+        `body` finds a waiting row in `$run`, and calls `wake` once that wait is surely over.
+        """
+        first = waits[0]
+        span, suffix = first.span, f"resume:{first.key}"
+        steps = f"stepIN{','.join(wait.key for wait in waits)}"
         body = [*at(span, f"(function ({CAUSE}) {{"), *body, *at(span, "})(current);")]
-        if not wait.table:
+        if not first.table:
             own_row = at(span, open_record(RUN, self.table), f'if (!{RUN}.get("sys_id", {CURRENT_ID})) return;')
-            is_due = f"step={wait.key}^stateCHANGESFROMwaiting^stateCHANGESTOdue"
+            is_due = f"{steps}^stateCHANGESFROMwaiting^stateCHANGESTOdue"
             trigger = Trigger(self.table, phase, ON_UPDATE)
             return self.source.rule(trigger, own_row + body, suffix=suffix, filter=is_due, filter_span=span)
-        waiting = at(span, *query(RUN, self.table, step=quote(wait.key), state=WAITING, waiting_on=wait.found_by))
+        waiting = at(span, *query(RUN, self.table, steps, state=WAITING, **first.found_by))
+        head = f"{'while' if every_run else 'if'} ({RUN}.next()) {{"
+        conditions = dict.fromkeys(wait.filter.removesuffix("^EQ") for wait in waits)
+        ending = [
+            Line(f"if ({is_at(wait)} && {matches('current', wait.filter)}) return true;", wait.span) for wait in waits
+        ]
         return self.source.rule(
-            Trigger(wait.table, phase, ON_UPDATE),
-            [*waiting, *at(span, f"{'while' if every_run else 'if'} ({RUN}.next()) {{"), *body, *at(span, "}")],
+            Trigger(first.table, phase, ON_UPDATE),
+            [*waiting, *at(span, head), *body, *at(span, "}")],
             suffix=suffix,
-            filter=wait.filter,
+            filter="" if any(map(is_blank_query, conditions)) else "^NQ".join(conditions),
             filter_span=span,
-            condition=waiting + at(span, f"return {RUN}.hasNext();"),
+            condition=[*waiting, *at(span, head), *ending, *at(span, "}", "return false;")],
         )
+
+
+def is_at(wait: Wait) -> str:
+    return f'{RUN}.getValue("step") == {quote(wait.key)}'
 
 
 def set_state(row: str, state: str) -> list[str]:
     return [f"{row}.state = {quote(state)};", f"{row}.setWorkflow(false);", f"{row}.update();"]
 
 
-def wake(wait: Wait) -> Lines:
-    return wait.gate + at(wait.span, *set_state(RUN, "resumed"))
+def wake(span: Span) -> Lines:
+    return at(span, *set_state(RUN, "resumed"))
 
 
 def reload(variable: str, table: str, column: str) -> list[str]:

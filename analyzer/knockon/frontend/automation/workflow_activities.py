@@ -195,7 +195,8 @@ def _approval(place: Place) -> Behaviour:
         lines += at(span, js.gap(f"counts approvals by the rule {wait_for!r}, which is not modelled") + ";")
     wait = approval.wait(activity.name, CURRENT_ID)
     wait.gate.extend(at(span, f"activity.result = {DECISION};"))
-    return Behaviour(lines, wait, f"!{ASKED}" if approval.may_be_skipped or test != "true" else "")
+    passes = f"!{ASKED}" if approval.may_be_skipped else f"!{test}" if test != "true" else ""
+    return Behaviour(lines, wait, passes)
 
 
 def _scripted_decision(activity: Activity) -> Lines:

@@ -48,6 +48,11 @@ class WorkflowGraph:
     def waits(self) -> Iterator[Wait]:
         return (node.wait for node in self.nodes.values() if node.wait)
 
+    @property
+    def forks(self) -> bool:
+        """Whether a run can be at two activities at once."""
+        return any(len({edge.test for edge in node.edges}) < len(node.edges) for node in self.nodes.values())
+
     def reachable(self, start: str, *, avoiding: str = "") -> set[str]:
         """The nodes that a run can come to from here, however often it waits."""
         seen, pending = {start}, [start]
@@ -60,10 +65,11 @@ class WorkflowGraph:
             pending.extend(fresh)
         return seen
 
-    def running_order(self, start: str) -> list[str]:
-        """The nodes reached from here without waiting. An edge to an earlier one closes a loop."""
+    def running_order(self, starts: Iterable[str]) -> list[str]:
+        """The nodes reached from these without waiting. An edge to an earlier one closes a loop."""
         finished: list[str] = []
-        seen, stack = {start}, [(start, self._targets(start))]
+        seen: set[str] = set()
+        stack = [("", iter(starts))]
         while stack:
             key, targets = stack[-1]
             target = next((each for each in targets if each not in seen), None)
@@ -73,7 +79,7 @@ class WorkflowGraph:
             else:
                 seen.add(target)
                 stack.append((target, self._targets(target)))
-        return finished[::-1]
+        return finished[-2::-1]
 
     def _targets(self, key: str) -> Iterator[str]:
         return (edge.target for edge in reversed(self.nodes[key].edges))

@@ -1,4 +1,4 @@
-"""Legacy workflows as rules: one that starts a run, and one that resumes it after each wait (P111).
+"""Legacy workflows as rules: one that starts a run, and one for each table whose saves can resume it (P111).
 
 Each rule's script is the part of the graph that it reaches without waiting, in topological order,
 with a flag for each activity.
@@ -9,10 +9,22 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from knockon.frontend.automation import javascript as js
+from knockon.frontend.automation.approvals import APPROVALS
 from knockon.frontend.automation.attachments import attached_start
 from knockon.frontend.automation.index import ON_INSERT, RecordIndex, StepTally, order_of
 from knockon.frontend.automation.javascript import Lines, at, quote
-from knockon.frontend.automation.runs import CURRENT_ID, RUN, WORKFLOW_RUNS, Runs, Wait, reload, set_state, wake
+from knockon.frontend.automation.runs import (
+    CAUSE,
+    CURRENT_ID,
+    RUN,
+    WORKFLOW_RUNS,
+    Runs,
+    Wait,
+    is_at,
+    reload,
+    set_state,
+    wake,
+)
 from knockon.frontend.automation.workflow_graph import Edge, WorkflowGraph, after
 from knockon.frontend.automation.workflow_records import Workflow, read_workflows
 from knockon.ir.program import Inventory
@@ -34,6 +46,10 @@ def lower_workflows(index: RecordIndex) -> tuple[list[Rule], Inventory]:
     return rules, tally.inventory(len(workflows), len(active))
 
 
+def _is_on_own_record(wait: Wait) -> bool:
+    return wait.subject == CURRENT_ID and wait.table != APPROVALS
+
+
 class _Lowering:
     def __init__(self, workflow: Workflow, graph: WorkflowGraph, index: RecordIndex) -> None:
         self.workflow, self.graph, self.index = workflow, graph, index
@@ -51,11 +67,16 @@ class _Lowering:
         yield self._starting_rule(rivals)
         if self.table not in ("", "global"):
             live = self.graph.reachable(self.workflow.start)
-            yield from (self._resuming_rule(wait) for wait in self.graph.waits() if wait.key in live)
+            groups: dict[tuple[str, bool], list[Wait]] = {}
+            for wait in self.graph.waits():
+                if wait.key in live:
+                    groups.setdefault((wait.table, _is_on_own_record(wait)), []).append(wait)
+            yield from map(self._resuming_rule, groups.values())
 
     def _starting_rule(self, rivals: Sequence[Workflow]) -> Rule:
         version, span = self.workflow.version, self.source.span
-        script = self._on_saved_record(self._variables(resumed=False) + self._segment(self.workflow.start))
+        body = self._segment([self.workflow.start], at(span, f"{self.flags[self.workflow.start]} = true;"))
+        script = self._on_saved_record(self._variables(resumed=False) + body)
         trigger = Trigger(self.table, self.phase, ON_INSERT)
         if version.get("condition_type") and self.table != "global":
             taken = js.any_of(js.matches("current", each.version.get("condition")) for each in self._preferred(rivals))
@@ -81,11 +102,17 @@ class _Lowering:
                 if applies and rival.version.get("condition_type") and rank(rival) < rank(self.workflow):
                     yield rival
 
-    def _resuming_rule(self, wait: Wait) -> Rule:
-        body = self._variables(resumed=True) + wake(wait) + self._segment(after(wait.key))
-        if wait.subject == wait.found_by:
-            return self.runs.resuming_rule(wait, self.phase, self._on_saved_record(body))
-        return self.runs.resuming_rule(wait, Phase.AFTER_ENGINE, self._on_reloaded_record(body))
+    def _resuming_rule(self, waits: Sequence[Wait]) -> Rule:
+        entries = {after(wait.key): wait for wait in waits}
+        entering: Lines = []
+        for key, wait in entries.items():
+            goes_on = f"if (!{js.matches(CAUSE, wait.filter)}) return;"
+            entering += [*at(wait.span, f"if ({is_at(wait)}) {{", goes_on), *wait.gate]
+            entering += at(wait.span, f"{self.flags[key]} = true;", "}")
+        body = self._variables(resumed=True) + self._segment(list(entries), entering + wake(waits[0].span))
+        if not _is_on_own_record(waits[0]):
+            return self.runs.resuming_rule(waits, Phase.AFTER_ENGINE, self._on_reloaded_record(body))
+        return self.runs.resuming_rule(waits, self.phase, self._on_saved_record(body), every_run=self.graph.forks)
 
     def _on_saved_record(self, body: Lines) -> Lines:
         """In its record's own save, a workflow changes `current` in memory, unless the write is already over."""
@@ -131,8 +158,9 @@ class _Lowering:
         declared = f"var workflow = {{{', '.join(members)}}};", 'var activity = {result: "", state: "finished"};'
         return at(self.source.span, *declared)
 
-    def _segment(self, start: str) -> Lines:
-        order, span = self.graph.running_order(start), self.source.span
+    def _segment(self, starts: Sequence[str], entering: Lines) -> Lines:
+        """What runs from these nodes, once `entering` has raised the flag of one of them."""
+        order, span = self.graph.running_order(starts), self.source.span
         position = {key: number for number, key in enumerate(order)}
         lines: Lines = []
         reentered: dict[str, None] = {}
@@ -146,8 +174,8 @@ class _Lowering:
                 *lines,
                 *at(span, f"}} while ({' || '.join(self.flags[key] for key in reentered)});"),
             ]
-        flags = ", ".join(f"{self.flags[key]} = {'true' if key == start else 'false'}" for key in order)
-        return [*at(span, f"var {flags}, $ended = false;"), *lines, *self._cancel_other_branches(order)]
+        flags = ", ".join(f"{self.flags[key]} = false" for key in order)
+        return [*at(span, f"var {flags}, $ended = false;"), *entering, *lines, *self._cancel_other_branches(order)]
 
     def _node(self, key: str) -> Lines:
         node, flag = self.graph.nodes[key], self.flags[key]
@@ -197,8 +225,7 @@ class _Lowering:
 
     def _cancel_other_branches(self, order: Sequence[str]) -> Lines:
         nodes = self.graph.nodes
-        forks = any(len({edge.test for edge in node.edges}) < len(node.edges) for node in nodes.values())
-        if not (forks and any(self.graph.waits()) and any(nodes[key].kind == "End" for key in order)):
+        if not (self.graph.forks and any(self.graph.waits()) and any(nodes[key].kind == "End" for key in order)):
             return []
         left = self.runs.find("$left", CURRENT_ID, "state=waiting")
         return at(
