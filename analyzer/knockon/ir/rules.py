@@ -62,6 +62,8 @@ class RuleKind(StrEnum):
     # A scripted default or a calculated field. Its writes are the schema's own (tier 1).
     DICTIONARY = "dictionary"
     BASE_BEHAVIOUR = "base behaviour"
+    # A kind that is not modelled. Its rule has no script, only a gap.
+    OTHER = "automation"
 
 
 @dataclass(frozen=True, slots=True)
