@@ -213,3 +213,11 @@ def test_a_whole_application_has_no_functions_outside_the_export():
             script: global.elsewhere(); misspelt();
     """)
     assert [finding.message for finding in run_lint(application)] == ["Nothing declares misspelt."]
+
+
+def test_deeply_nested_loops_are_followed_to_the_end():
+    script = "current.u_note = 'x';"
+    for depth in range(6):
+        rows = f"var r{depth} = new GlideRecord('u_customer'); r{depth}.setLimit(2); r{depth}.query();"
+        script = f"{rows} while (r{depth}.next()) {{ {script} }}"
+    assert found(script, when="after") == ["warning lost-write u_order.u_note"]

@@ -72,10 +72,11 @@ def _hits(program: Program, checks: Sequence[Check]) -> Iterator[tuple[Check, Hi
         if check.inspect_program:
             yield from ((check, hit, None) for hit in check.inspect_program(program))
     context = Context(program)
+    for_scripted = [(check, check.inspect_rule) for check in checks if check.inspect_rule]
+    for_generated = [(check, inspect) for check, inspect in for_scripted if check.covers_generated]
     for rule in sorted(program.rules, key=lambda rule: rule.ref):
-        if rule.kind is RuleKind.BASE_BEHAVIOUR:
-            continue
-        survey = Survey(rule, context)
-        for check in checks:
-            if check.inspect_rule and (rule.kind in _SCRIPTED or check.covers_generated):
-                yield from ((check, hit, survey) for hit in check.inspect_rule(survey))
+        if rule.kind is not RuleKind.BASE_BEHAVIOUR:
+            survey = Survey(rule, context)
+            for check, inspect in for_scripted if rule.kind in _SCRIPTED else for_generated:
+                for hit in inspect(survey):
+                    yield check, hit, survey

@@ -1,7 +1,8 @@
 """Where a rule names fields, and the literal values that it pairs them with."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, wraps
+from typing import NamedTuple, TypeVar
 
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.analysis.values import EQUALITIES
@@ -11,9 +12,12 @@ from knockon.ir.queries import FIELD_OPERATORS, Operator, Term
 from knockon.ir.schema import Column
 from knockon.ir.source import Span
 
-SCRIPTED_VALUE = "javascript:"
+Found = TypeVar("Found")
+
+_SCRIPTED_VALUE = "javascript:"
 _FIELDLESS = (Operator.RELATED, Operator.TEXT_SEARCH)
 _ONE_VALUE = (Operator.EQUALS, Operator.NOT_EQUALS, Operator.CHANGES_TO, Operator.CHANGES_FROM)
+_STORED_FORMS = (Form.ELEMENT, Form.VALUE, Form.ORIGINAL)
 _MANY_VALUES = (Operator.IN, Operator.NOT_IN)
 
 
@@ -39,6 +43,12 @@ class Literal(NamedTuple):
     in_database: bool = False
 
 
+def _shared(find: Callable[[Survey], Iterator[Found]]) -> Callable[[Survey], Sequence[Found]]:
+    """Keeps what was found in the latest rule, for the next check that asks."""
+    return lru_cache(maxsize=1)(wraps(find)(lambda survey: list(find(survey))))
+
+
+@_shared
 def conditions(survey: Survey) -> Iterator[Condition]:
     for test, _ in survey.parts(Matches):
         yield from (Condition(test.record, term, test.span, False) for term in test.query.terms())
@@ -73,6 +83,7 @@ def steps(survey: Survey, record: str, path: tuple[str, ...]) -> list[tuple[str,
     return list(zip([table, *(column.reference for column in columns)], columns, strict=False))
 
 
+@_shared
 def comparisons(survey: Survey) -> Iterator[tuple[Apply, Expr, Expr, Span]]:
     """Each test for equality, once with each operand first."""
     for test, visit in survey.parts(Apply):
@@ -82,9 +93,10 @@ def comparisons(survey: Survey) -> Iterator[tuple[Apply, Expr, Expr, Span]]:
             yield test, right, left, visit.statement.span
 
 
+@_shared
 def literals(survey: Survey) -> Iterator[Literal]:
     """Those that are filled in: an empty or scripted value fits any field."""
-    return (each for each in _literals(survey) if each.text not in ("", "NULL") and SCRIPTED_VALUE not in each.text)
+    return (each for each in _literals(survey) if each.text not in ("", "NULL") and _SCRIPTED_VALUE not in each.text)
 
 
 def _literals(survey: Survey) -> Iterator[Literal]:
@@ -98,8 +110,7 @@ def _literals(survey: Survey) -> Iterator[Literal]:
         if text := values.text(write.value):
             yield Literal(*steps(survey, write.record, (write.field,))[-1], text, write.span, is_written=True)
     for _, side, other, span in comparisons(survey):
-        read = values.read(side)
-        if read and read.form in (Form.ELEMENT, Form.VALUE, Form.ORIGINAL) and (text := values.text(other)):
+        if (text := values.text(other)) and (read := values.read(side)) and read.form in _STORED_FORMS:
             yield Literal(*steps(survey, read.record, read.path)[-1], text, span)
 
 

@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 from knockon.checks.analysis.records import UNTOUCHED, Fate, FlowState, Mark, RecordState, join
 from knockon.checks.analysis.values import Definitions
 from knockon.ir import statements as st
-from knockon.ir.expressions import CURRENT, PREVIOUS, About, Expr, Read, subexpressions
+from knockon.ir.expressions import CURRENT, PREVIOUS, About, Read, subexpressions
 from knockon.ir.rules import Operation
 
 Kind = TypeVar("Kind", bound=st.Statement, covariant=True)
@@ -34,6 +34,7 @@ class Flow:
         self._definitions = definitions
         self._fates: defaultdict[int, set[Fate]] = defaultdict(set)
         self._exits: dict[str, FlowState | None] = {}
+        self._heads: dict[int, FlowState] = {}
         self._loops: tuple[st.Loop, ...] = ()
 
     def run(self, body: st.Body, operations: frozenset[Operation]) -> None:
@@ -49,14 +50,18 @@ class Flow:
         """What becomes of an assignment or a query condition, over all paths from it."""
         return self._fates[id(statement)]
 
-    def assume(self, state: FlowState, test: Expr, truth: bool) -> FlowState | None:
-        """The state once a test has come out this way; None if it cannot."""
-        if not (state.operations and self._definitions.asks_operation):
-            return None if self._definitions.truth(test) == (not truth) else state
-        left = frozenset(each for each in state.operations if self._definitions.truth(test, each) != (not truth))
-        if left == state.operations:
-            return state
-        return FlowState(state.records, left) if left else None
+    def outcomes(self, state: FlowState, branch: st.If) -> tuple[FlowState | None, FlowState | None]:
+        """The state once the test has held, and once it has failed. None where it cannot."""
+        if not state.operations or (CURRENT, False) not in self._definitions.tested[id(branch)]:
+            truth = self._definitions.truth(branch.test)
+            return None if truth is False else state, None if truth else state
+        truths = {operation: self._definitions.truth(branch.test, operation) for operation in state.operations}
+
+        def without(ruled_out: bool) -> FlowState | None:
+            left = frozenset(operation for operation, truth in truths.items() if truth is not ruled_out)
+            return FlowState(state.records, left) if left else None
+
+        return without(False), without(True)
 
     def _body(self, body: st.Body, state: FlowState | None) -> FlowState | None:
         for statement in body:
@@ -71,13 +76,13 @@ class Flow:
         match statement:
             case st.Assign() | st.Call() | st.QueueEvent():
                 return state
-            case st.If(test, then, otherwise):
-                for name, by_field in self._definitions.records_behind(test):
+            case st.If(_, then, otherwise):
+                for name, by_field in self._definitions.tested[id(statement)]:
                     marks = Mark.TESTED | Mark.INSPECTED if by_field else Mark.TESTED
                     if name in state.records and not state.of(name).must(marks):
                         state = state.put(name, state.of(name).marked(marks))
-                taken = self._body(then, self.assume(state, test, True))
-                return join(taken, self._body(otherwise, self.assume(state, test, False)))
+                yes, no = self.outcomes(state, statement)
+                return join(self._body(then, yes), self._body(otherwise, no))
             case st.Block(label, body):
                 return join(self._body(body, state), self._exits.pop(label, None))
             case st.Loop():
@@ -94,10 +99,12 @@ class Flow:
     def _loop(self, loop: st.Loop, state: FlowState) -> FlowState | None:
         outer, first_visit = self._loops, len(self.visits)
         self._loops = (*outer, loop)
+        # An inner loop resumes from its last fixed point, so that nesting does not multiply the passes.
+        state = join(self._heads.get(id(loop)), state) or state
         while (again := join(state, self._body(loop.body, state))) and again != state:
             state = again
             del self.visits[first_visit:]
-        self._loops = outer
+        self._loops, self._heads[id(loop)] = outer, state
         return self._exits.pop(loop.label, None)
 
     def _apply(self, statement: st.Statement, record: RecordState) -> RecordState:

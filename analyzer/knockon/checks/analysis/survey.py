@@ -66,14 +66,15 @@ class Survey:
         self.is_unconditional = not (rule.filter.alternatives or rule.condition or rule.roles)
 
         code = rule.code
-        test = (*code.test, st.If(code.fires, (), (), rule.condition.span_at(0) if rule.condition else rule.span))
+        gate = st.If(code.fires, (), (), rule.condition.span_at(0) if rule.condition else rule.span)
+        test = (*code.test, gate)
         self.values = Definitions(test + code.body)
         self.flow = Flow(self.values)
         start = FlowState({}, rule.trigger.operations)
         self.flow.run(test, start.operations)
         first_of_body = len(self.flow.visits)
         # The operations that the conditions let through.
-        self.operations = (self.flow.assume(start, code.fires, True) or start).operations
+        self.operations = (self.flow.outcomes(start, gate)[0] or start).operations
         self.flow.run(code.body, self.operations)
         self.body_visits = self.flow.visits[first_of_body:]
 

@@ -34,13 +34,13 @@ class Definitions:
     def __init__(self, body: st.Body) -> None:
         self._values: dict[str, list[Expr]] = {}
         self._records: dict[str, set[Dependence]] = {}
-        # Whether any test can depend on the operation under way.
-        self.asks_operation = False
+        # What each branch's test depends on, by the branch's id.
+        self.tested: dict[int, set[Dependence]] = {}
         for statement in st.flatten(body):
-            if isinstance(statement, st.If) and not self.asks_operation:
-                self.asks_operation = (CURRENT, False) in self.records_behind(statement.test)
-            if isinstance(statement, st.Assign):
-                self._define(statement.variable, statement.value, self.records_behind(statement.value))
+            if isinstance(statement, st.If):
+                self.tested[id(statement)] = self._records_behind(statement.test)
+            elif isinstance(statement, st.Assign):
+                self._define(statement.variable, statement.value, self._records_behind(statement.value))
             elif isinstance(statement, st.Step | st.Get | st.Save) and statement.result:
                 self._define(statement.result, Unknown(), {(statement.record, False)})
 
@@ -87,7 +87,7 @@ class Definitions:
                     seen.add(part.name)
                     pending += self._values.get(part.name, ())
 
-    def records_behind(self, expr: Expr) -> set[Dependence]:
+    def _records_behind(self, expr: Expr) -> set[Dependence]:
         """The records whose fields or fetches the value depends on."""
         records: set[Dependence] = set()
         for part in subexpressions(expr):

@@ -32,8 +32,9 @@ _DIGITS = ("1", "0")
 def inspect(survey: Survey) -> Iterator[Hit]:
     for _, side, other, span in comparisons(survey):
         word = survey.values.origin(other)
-        if isinstance(word, Const) and word.value in _WORDS and not _takes_digits(survey, side):
-            yield from _hits(survey, side, span, "which never equals 'true' or 'false'")
+        if isinstance(word, Const) and word.value in _WORDS:
+            hits = _hits(survey, side, span, "which never equals 'true' or 'false'")
+            yield from (hit for hit in hits if not _takes_digits(survey, side))
     for branch, _, _ in survey.visits(st.If):
         for tested in _tested_for_truth(branch.test):
             yield from _hits(survey, tested, branch.span, "and both count as true in a test")

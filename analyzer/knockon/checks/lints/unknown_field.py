@@ -30,7 +30,9 @@ def inspect(survey: Survey) -> Iterator[Hit]:
     schema = survey.schema
     # A method that lacks its parentheses is broken-logic's to report.
     methods = {remark.subject.rpartition(".")[2] for remark in survey.remarks(RemarkKind.UNCALLED_METHOD)}
-    for record, path, span in dict.fromkeys(field_paths(survey)):
+    for record, path, span in field_paths(survey):
+        if len(path) == 1 and not schema.table(survey.table_of(record)).complete:
+            continue
         for table, column in steps(survey, record, path):
             if schema.lacks(table, column.name) and column.name not in methods:
                 declared = [

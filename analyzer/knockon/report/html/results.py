@@ -20,14 +20,15 @@ from knockon.report.witness import witness_lines
 Element: TypeAlias = etree._Element
 Content: TypeAlias = "Element | str | Iterable[Content] | None"
 
-# With more findings than this, they start folded.
+# With more errors and warnings than this, they start folded.
 _MOST_UNFOLDED = 8
 
 
 def results_markup(program: Program, report: Report) -> str:
     writer = _Writer(program)
-    unfolded = len(report.findings) <= _MOST_UNFOLDED
-    findings = [writer.finding(each, unfolded, id=f"finding-{n}") for n, each in enumerate(report.findings)]
+    grave = [each.severity is not Severity.NOTE for each in report.findings]
+    few = sum(grave) <= _MOST_UNFOLDED
+    findings = [writer.finding(each, few and grave[n], id=f"finding-{n}") for n, each in enumerate(report.findings)]
     heading = "Findings" if report.fixed is None else "New findings"
     page = _tag(
         "div",
@@ -121,7 +122,7 @@ class _Writer:
         self._program = program
 
     def finding(self, finding: Finding, unfolded: bool, **attributes: str) -> Element:
-        names = wording.listed([rule.name for rule in finding.rules], 2)
+        names = wording.listed([rule.name for rule in finding.rules if rule.name not in finding.message], 2)
         summary = _tag(
             "summary",
             _tag(f"span.badge.{finding.severity}", finding.severity),
