@@ -7,7 +7,7 @@ from tests.support.build import program, rule
 
 
 def lowered(script="", *parts, settings=None, table="u_order", **fields):
-    rules = program(rule("subject", table, script, **fields), *parts, settings=settings).rules
+    rules = program(*parts, rule("subject", table, script, **fields), settings=settings).rules
     return next(each for each in rules if each.name == "subject")
 
 

@@ -18,18 +18,19 @@ READ_ONLY_CLASSES = _names(
     AbstractAjaxProcessor ArrayUtil console Error EvalError RangeError ReferenceError SyntaxError TypeError URIError
     JSON JSONParser JSUtil j2js Map Math Number Set String Array.from
     RESTMessageV2 RESTResponseV2 SOAPMessageV2 SOAPResponseV2 GlideHTTPRequest
-    XMLDocument XMLDocument2 XMLHelper GlideXMLUtil
+    XMLDocument XMLDocument2 XMLHelper GlideXMLDocument GlideXMLUtil
     GSLog GlideLog GlideStopWatch GlideCacheManager GlideSessionDebug
     GlideStringUtil GlideDigest GlideEncrypter GlideGuid GlideSecureRandomUtil GlideCertificateEncryption GlideChecksum
-    GlideURI GlideURL GlideLocale GlideRegexUtil SNC.Regex GlideSPScriptable
+    GlideURI GlideURL GlideLocale GlideRegexUtil SNC.Regex
     GlideTableDescriptor GlideTableHierarchy GlideDBObjectManager GlideElementDescriptor GlideTableParentChange.get
-    GlideChoiceList GlideChoice GlideChoiceListGenerator GlideScriptRecordUtil GlideRecordUtil
+    GlideChoiceList GlideChoice GlideChoiceListGenerator GlideScriptRecordUtil
     GlideFilter GlideQueryString GlideQueryBreadcrumbs GlideSchedule DurationCalculator
     GlideSession GlideUser GlideTransaction GlideSecurityManager GlideSecurityUtils GlideMobileExtensions
-    GlideElementVariable GlideDomainSupport GlideUtil.isDeveloperInstance GlideUtil.isProductionInstance
+    GlideElementVariable GlideUtil.isDeveloperInstance GlideUtil.isProductionInstance
     g_scratchpad g_request g_response action RP
     Packages.java.lang.String Packages.java.lang.StringBuffer Packages.java.lang.StringBuilder
     Packages.java.lang.Integer Packages.java.lang.Long Packages.java.lang.Math Packages.java.util Packages.java.text
+    Packages.java.net.URLDecoder Packages.java.net.URLEncoder
     """
 )
 
@@ -46,7 +47,7 @@ READ_ONLY_CALLS = (
         isCurrentApplicationCustom isCurrentApplicationInGlobalScope getTimeZoneName getSysTimeZone
         getDateFormat getDateTimeFormat getTimeFormat getMessageS getMessageLang getEscapedProperty
         getXMLText getXMLNodeList getNodeValue xmlToJSON getCssCacheVersionString calDateDiff getDurationDate
-        getNewAppScopeCompanyPrefix
+        getNewAppScopeCompanyPrefix generateURL publish
         """,
         "gs",
     )
@@ -69,7 +70,7 @@ READ_ONLY_CALLS = (
         getStyle getError setError hasRightsTo getDurationValue getByFormat getGlobalDisplayValue getQuestion
         getCurrencyCode getCurrencyDisplayValue getCurrencyString getCurrencyValue getReferenceCurrencyCode
         getReferenceDisplayValue getReferenceValue getSessionCurrencyCode getSessionDisplayValue getSessionValue
-        getElements getNumericValue getUniqueValue getRecordClassName
+        getElements getNumericValue getUniqueValue getRecordClassName getVariableNames getVariableValue
         """,
         "GlideElement",
     )
@@ -80,6 +81,7 @@ READ_ONLY_CALLS = (
         GlideSysAttachment.getBytes GlideSysAttachment.getContent GlideSysAttachment.getContentBase64
         GlideSysAttachment.getContentStream GlideSysAttachment.getAttachments GlideImpersonate.isImpersonating
         GlidePropertiesDB.get GlideApplicationProperty.getValue
+        GlideRecordUtil.getGR GlideRecordUtil.getCIGR GlideRecordUtil.getFields GlideRecordUtil.getTables
         TableUtils.getTables TableUtils.getTableExtensions TableUtils.getAllExtensions TableUtils.getAbsoluteBase
         TableUtils.getHierarchy TableUtils.hasExtensions TableUtils.isBaseClass TableUtils.isSoloClass
         TableUtils.tableExists
@@ -91,7 +93,10 @@ READ_ONLY_CALLS = (
 
 # Constructing one changes nothing, though some of its methods do.
 HARMLESS_CONSTRUCTORS = _names(
-    "Workflow GlideSysAttachment GlidePluginManager TableUtils GlideImpersonate GlideScopedEvaluator GlideEvaluator"
+    """
+    Workflow GlideSysAttachment GlidePluginManager TableUtils GlideImpersonate GlideRecordUtil GlideScopedEvaluator
+    GlideEvaluator
+    """
 )
 
 _ATTACHMENTS = ("sys_attachment", "sys_attachment_doc")
@@ -103,6 +108,7 @@ WRITES_AT_MOST: dict[str, tuple[str, ...]] = {
     "GlideUser.savePreference": ("sys_user_preference",),
     "GlideUser.savePreferences": ("sys_user_preference",),
     "GlideUser.setPreference": ("sys_user_preference",),
+    "RESTMessageV2.saveResponseBodyAsAttachment": _ATTACHMENTS,
     "GlideEmailOutbound": ("sys_email",),
     "GlideImpersonate": (),
     "GlideSession.impersonate": (),
@@ -124,7 +130,7 @@ MAY_THROW = frozenset(RESULT_CLASSES) | {"RESTMessageV2", "SOAPMessageV2", "REST
 SAVING_METHODS = _names(
     """
     insert update deleteRecord deleteMultiple updateMultiple insertWithReferences updateWithReferences insertOrUpdate
-    save saveResponseBodyAsAttachment
+    save
     """
 )
 MOVING_METHODS = _names("next _next query addQuery addEncodedQuery get")
@@ -208,6 +214,9 @@ def is_read_only(call: str) -> bool:
     """Whether the call is known to change no record."""
     steps = call.split(".")
     if steps[-1] in SAVING_METHODS or call in WRITES_AT_MOST:
+        return False
+    if steps[-1] in ("setValue", "setDisplayValue") and steps[0].startswith(("GlideRecord", "GlideElement")):
+        # What these classes give can be a live field, as with `getFields()`.
         return False
     prefixes = (".".join(steps[:count]) for count in range(1, len(steps) + 1))
     return any(prefix in READ_ONLY_CLASSES or prefix in READ_ONLY_CALLS for prefix in prefixes)

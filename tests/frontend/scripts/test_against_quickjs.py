@@ -61,6 +61,7 @@ SCRIPTS = [
     "gs.log([Math.max(a, b), Math.abs(b - a), Math.round(a / 2), Math.ceil(a / 2), a % 2].join());",
     "gs.log(0.1 + 0.2); gs.log(1e21); gs.log('5' * '2'); gs.log(null == 0); gs.log('' == 0);"
     " gs.log(parseInt('12px')); gs.log(010);",
+    "function mark() { this.seen = a; } mark(); gs.log(seen + this.seen);",
     "class A { constructor(n) { this.n = n; } twice() { return this.n * 2; } static of(n) { return new this(n); } }"
     "class B extends A { twice() { return super.twice() + 1; } } class C extends B { constructor() { super(b); } }"
     "gs.log(new B(a).twice() + ':' + A.of(b).twice() + ':' + new C().twice() + (new C() instanceof A));",

@@ -103,8 +103,17 @@ def test_a_platform_call_has_the_writes_that_are_known():
     [
         ("Broken.run();", "var Broken = {", "syntax-error"),
         ("Broken.run();", "PROTECTEDSCRIPT:abc", "unreadable-script"),
+        ("Broken.run();", "var Broken = {};" + "gs.log(1);" * 11_000, "limit"),
         ("Broken(current);", "function Broken(r) { if (r.u_parent) Broken(r.u_parent.getRefRecord()); }", "limit"),
     ],
+    ids=["broken", "encrypted", "huge", "recursive"],
 )
 def test_an_include_that_cannot_be_followed_is_a_gap(script, source, kind):
     assert [found for found, _ in gaps(script, include("Broken", source))] == [kind]
+
+
+def test_a_rule_s_code_does_not_depend_on_the_rules_lowered_before_it():
+    circle = [include("A", "var A = {n: 1}; A.m = B.n;"), include("B", "var B = {n: 2}; B.m = A.n;")]
+    script = "current.u_n = B.m + current.u_n; new Base(1).grant(current);"
+    earlier = rule("earlier", "u_order", "gs.log(A.m, Base.FIELD);")
+    assert lowered(script, *circle, BASE, earlier).code == lowered(script, *circle, BASE).code

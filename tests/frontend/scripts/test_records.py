@@ -95,6 +95,7 @@ def test_a_followed_record_has_the_table_of_its_reference():
         ("new GlideRecord('u_a').addJoinQuery('u_b').addCondition('u_c', 1);", "unsupported"),
         ("gs.eventQueue(current.u_event, current);", "dynamic-name"),
         ("current.u_buyer.u_name = 'x';", "unsupported"),
+        ("current.getFields().get(0).setValue(1);", "unknown-call"),
         ("current.applyTemplate('x');", "unknown-call"),
         ("var all = []; while (current.u_x) all.push(current); all[0].u_y = 1;", "unsupported"),
         ("var all = []; while (current.u_x) all.push(new GlideRecord('u_a')); all[0].insert();", "unknown-call"),

@@ -35,6 +35,7 @@ Place: TypeAlias = tuple[Callable[[], Value], Callable[[Value], object]]
 # The variable in which a class keeps its parent.
 SUPER = "super"
 _KEYWORDS = {"true": TRUE, "false": FALSE, "null": NULL, "undefined": VOID}
+_GLOBAL_OBJECT = Named("global")
 _ACCESSES = ("member_expression", "subscript_expression")
 
 
@@ -140,6 +141,8 @@ class Expressions(Names):
         if not isinstance(key, Const):
             return self.each(owner, lambda leaf: members.get_at(self, leaf, key))
         name = to_text(key.value)
+        if owner == _GLOBAL_OBJECT and name in self.slots(self.frame.scope.outermost):
+            return self.variable(self.frame.scope.outermost, name)
         if self._is_application(owner) and isinstance(owner, Named):
             return self.scoped_name(owner.name, name)
         return self.each(owner, lambda leaf: members.get(self, leaf, name))
@@ -170,7 +173,10 @@ class Expressions(Names):
         def assign(value: Value) -> None:
             self.frame.node = node
             settled = self.settle(value, "t")
-            self.each(owner, lambda leaf: members.assign(self, leaf, key, settled))
+            if owner == _GLOBAL_OBJECT and isinstance(key, Const):
+                self.put(self.frame.scope.outermost, to_text(key.value), settled)
+            else:
+                self.each(owner, lambda leaf: members.assign(self, leaf, key, settled))
 
         return lambda: self.get_member(owner, key), assign
 
@@ -346,7 +352,7 @@ class Expressions(Names):
 
     _EVALUATORS: ClassVar[dict[str, Callable[["Expressions", Node], Value]]] = {
         "identifier": _identifier,
-        "this": lambda self, _: self.frame.this,
+        "this": lambda self, _: _GLOBAL_OBJECT if self.frame.this in (VOID, NULL) else self.frame.this,
         "string": lambda _, node: Const(unescape(text_of(node)[1:-1])),
         "template_string": _template,
         "number": _number,

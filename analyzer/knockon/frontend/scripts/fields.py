@@ -41,8 +41,9 @@ def field_value(m: Machine, value: Value) -> Expr:
 
 def write(m: Machine, target: Element, value: Value) -> None:
     if len(target.path) > 1:
-        gap = m.gap(GapKind.UNSUPPORTED, f"assigns {target.dotted} through a reference, which saves nothing by itself")
-        foreign.opaque(m, Opaque(gap, writes=()), [value])
+        # Through a reference it saves nothing, but a currency's amount is part of the field itself.
+        gap = m.gap(GapKind.UNSUPPORTED, f"assigns {target.dotted} through another field")
+        foreign.opaque(m, Opaque(gap, writes=(f"{target.record.table}.{target.path[0]}",)), [value])
         return
     scalar = field_value(m, value)
     m.out.append(Write(target.record.name, target.path[0], scalar, m.span))

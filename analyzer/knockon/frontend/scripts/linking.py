@@ -9,7 +9,7 @@ from knockon.frontend.scripts.syntax import Source
 from knockon.frontend.scripts.values import Scope
 from knockon.ir.program import Program
 from knockon.ir.rules import Include
-from knockon.ir.source import Script
+from knockon.ir.source import GapKind, Script
 
 _DEFINITION = re.compile(r"\b(?:function|var)\s+([\w$]+)")
 
@@ -33,8 +33,8 @@ class Linker:
 
     def __init__(self, program: Program) -> None:
         self.program = program
-        # None for an include that must be run anew in each script that reaches it.
-        self.loaded: dict[Include, Loaded | None] = {}
+        # None for an include that must be run anew in each script, a kind of gap for one that cannot be run.
+        self.loaded: dict[Include, Loaded | GapKind | None] = {}
         self._sources: dict[Include, Source] = {}
 
     def source(self, include: Include) -> Source:

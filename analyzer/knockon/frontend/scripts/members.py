@@ -37,6 +37,7 @@ from knockon.ir.source import GapKind
 from knockon.ir.statements import Opaque
 from knockon.servicenow import api
 
+_OF_ALL_OBJECTS = ("constructor", "__proto__", "hasOwnProperty", "toString", "valueOf")
 _EVENT_FIELDS = ("name", "parm1", "parm2")
 
 
@@ -49,7 +50,8 @@ def get(m: Machine, target: Value, key: str) -> Value:
         case Element():
             return elements.member(m, target, key)
         case Object():
-            return heap.get(m, target, key)
+            found = heap.get(m, target, key)
+            return m.unknown() if found == VOID and _may_be_built_in(target, key) else found
         case Named("event") if key in _EVENT_FIELDS:
             return Input(Source.EVENT, key)
         case Named(name):
@@ -59,11 +61,17 @@ def get(m: Machine, target: Value, key: str) -> Value:
         case Thing():
             return m.unknown()
     m.throw_if_nullish(target)
-    if heap.may_be_object(target) or kinds_of(target) & ELEMENT:
+    if heap.may_be_object(target) or kinds_of(target) & ELEMENT or key in strings.METHODS or key in _OF_ALL_OBJECTS:
         return m.unknown([target], Returns.NUMBER if key == "length" else Returns.ANY)
     if key == "length" and kinds_of(target) & TEXT:
         return apply(Op.LENGTH, target)
     return Pure("at", (target, Const(key))) if key.isdecimal() else VOID
+
+
+def _may_be_built_in(target: Object, key: str) -> bool:
+    if isinstance(target, Function):
+        return key in (*_OF_ALL_OBJECTS, "name", "length", "call", "apply", "bind")
+    return key in _OF_ALL_OBJECTS or dates.is_date(target) or (is_array(target) and key in arrays.METHODS)
 
 
 def get_at(m: Machine, target: Value, key: Value) -> Value:

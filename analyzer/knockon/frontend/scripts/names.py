@@ -4,7 +4,8 @@ import math
 from abc import abstractmethod
 
 from knockon.frontend.scripts import builtins, foreign
-from knockon.frontend.scripts.drafts import Draft, seal
+from knockon.frontend.scripts.drafts import seal
+from knockon.frontend.scripts.flow import TooLarge
 from knockon.frontend.scripts.linking import Linker, Loaded, library_source
 from knockon.frontend.scripts.machine import Frame, Machine
 from knockon.frontend.scripts.scalars import NAN, is_large
@@ -18,6 +19,11 @@ from knockon.ir.statements import Opaque
 from knockon.servicenow import api
 
 _CONSTANTS: dict[str, Value] = {"NaN": NAN, "Infinity": Const(math.inf)}
+_WHY_NOT_LOADED = {
+    GapKind.UNREADABLE_SCRIPT: "is encrypted",
+    GapKind.SYNTAX_ERROR: "has a syntax error",
+    GapKind.LIMIT: "is too large to follow",
+}
 
 
 class Names(Machine):
@@ -55,10 +61,10 @@ class Names(Machine):
             local = scope and scope is not self.globals and self.slots(scope)[name]
             return local or self.library_function(name) or Named(name)
         if scope := self._declaring(name):
-            return self._variable(scope, name)
+            return self.variable(scope, name)
         return self.global_named(name, self.frame.source.application)
 
-    def _variable(self, scope: Scope, name: str) -> Value:
+    def variable(self, scope: Scope, name: str) -> Value:
         value = self.slots(scope)[name]
         if isinstance(value, Thing) and ABSENT in leaves(value):
             # Assigned on some paths only, without a declaration.
@@ -76,7 +82,7 @@ class Names(Machine):
             # All scripts of a transaction share one global scope (P24).
             for scope in self._seen_scopes:
                 if name in self.slots(scope):
-                    return self._variable(scope, name)
+                    return self.variable(scope, name)
             self._leans_on_caller |= self._is_variable_name(name)
         return Named(name)
 
@@ -111,30 +117,30 @@ class Names(Machine):
         return self.capture(value, hint)
 
     def _defined_by(self, include: Include, name: str) -> Value:
-        source = self.linker.source(include)
         self.reached[include.sys_id] = None
-        if source.fault:
-            what = "is encrypted" if source.fault.kind is GapKind.UNREADABLE_SCRIPT else "has a syntax error"
-            call = foreign.describe_call(self, name)
-            gap = self.gap(source.fault.kind, f"uses the script include {include.name}, which {what}", name)
-            return foreign.opaque(self, call if call.declared else Opaque(gap), (), name)
-        scope = self._load(include)
-        return self._variable(scope, name) if name in self.slots(scope) else Named(name)
-
-    def _load(self, include: Include) -> Scope:
         if include in self._loading:
             self._leans_on_caller |= include is not next(reversed(self._loading))
-            return self._loading[include]
-        if include not in self.linker.loaded:
-            self.linker.loaded[include] = self._run_apart(include)
-        if shared := self.linker.loaded[include]:
-            self.reached |= dict.fromkeys(shared.reached)
-            scope = shared.scope
-        elif isinstance(known := self.slots(self._run_here).get(include.sys_id), Scope):
-            scope = known
+            loaded: Scope | GapKind = self._loading[include]
         else:
+            loaded = self._load(include)
+        if isinstance(loaded, Scope):
+            self._seen_scopes[loaded] = None
+            return self.variable(loaded, name) if name in self.slots(loaded) else Named(name)
+        call = foreign.describe_call(self, name)
+        gap = self.gap(loaded, f"uses the script include {include.name}, which {_WHY_NOT_LOADED[loaded]}", name)
+        return foreign.opaque(self, call if call.declared else Opaque(gap), (), name)
+
+    def _load(self, include: Include) -> Scope | GapKind:
+        if fault := self.linker.source(include).fault:
+            return fault.kind
+        shared = self.linker.loaded[include] if include in self.linker.loaded else self._run_apart(include)
+        if isinstance(shared, Loaded):
+            self.reached |= dict.fromkeys(shared.reached)
+            return shared.scope
+        if shared:
+            return shared
+        if not isinstance(scope := self.slots(self._run_here).get(include.sys_id), Scope):
             self.put(self._run_here, include.sys_id, scope := self._run_include(include))
-        self._seen_scopes[scope] = None
         return scope
 
     def _run_include(self, include: Include) -> Scope:
@@ -145,20 +151,30 @@ class Names(Machine):
             del self._loading[include]
         return scope
 
-    def _run_apart(self, include: Include) -> Loaded | None:
+    def _run_apart(self, include: Include) -> Loaded | GapKind | None:
         """Runs the include's top level in a machine of its own, to see whether it only defines things."""
-        start, apart = tick(), type(self)(self.linker, self.rule, self.frame.source)
+        apart = type(self)(self.linker, self.rule, self.frame.source)
         apart._loading = dict(self._loading)
-        out: Draft = []
-        edge = apart.follow(lambda: apart._run_include(include), out)
-        made = {holder: slots for holder, slots in apart.store.items() if holder is not apart._run_here}
-        if not edge or not isinstance(edge.value, Scope) or seal(out) or apart._leans_on_caller:
+        try:
+            result: Loaded | GapKind | None = apart._share(include)
+        except TooLarge:
+            result = GapKind.LIMIT
+        # What is kept must not depend on which rule or include came to it first.
+        if not (self._loading and apart._leans_on_caller):
+            self.linker.loaded[include] = result
+        return result
+
+    def _share(self, include: Include) -> Loaded | None:
+        start = tick()
+        edge = self.follow(lambda: self._run_include(include), self.out)
+        made = {holder: slots for holder, slots in self.store.items() if holder is not self._run_here}
+        if not edge or not isinstance(edge.value, Scope) or seal(self.out) or self._leans_on_caller:
             return None
-        if apart.slots(apart._run_here) or any(holder.born < start for holder in made):
+        if self.slots(self._run_here) or any(holder.born < start for holder in made):
             return None
         for holder, slots in made.items():
             holder.base = slots
             for each in (holder, *slots.values()):
                 if isinstance(each, Holder):
                     each.share()
-        return Loaded(edge.value, tuple(apart.reached))
+        return Loaded(edge.value, tuple(self.reached))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from knockon.frontend.scripts.queries import map_values
-from knockon.frontend.scripts.scalars import VOID
+from knockon.frontend.scripts.scalars import VOID, negate
 from knockon.ir.expressions import CURRENT, PREVIOUS, Apply, Expr, Matches, Pure, Read, Unknown, Var, subexpressions
 from knockon.ir.source import Gap, Span
 from knockon.ir.statements import (
@@ -100,17 +100,18 @@ class Tidied:
             statement = self._rewritten(statement)
             yield from self._flush()
             if isinstance(statement, If):
-                statement = If(
-                    statement.test, self._body(statement.then), self._body(statement.otherwise), statement.span
-                )
+                yield from self._branches(statement)
             elif isinstance(statement, Block | Loop):
-                statement = type(statement)(statement.label, self._body(statement.body), statement.span)
-            if not (
-                isinstance(statement, If)
-                and isinstance(statement.test, Var)
-                and not (statement.then or statement.otherwise)
-            ):
+                yield type(statement)(statement.label, self._body(statement.body), statement.span)
+            else:
                 yield statement
+
+    def _branches(self, branching: If) -> Iterator[If]:
+        test, then, otherwise = branching.test, self._body(branching.then), self._body(branching.otherwise)
+        if otherwise and not then:
+            yield If(negate(test), otherwise, (), branching.span)
+        elif then or not isinstance(test, Var):
+            yield If(test, then, otherwise, branching.span)
 
     def _assignment(self, assign: Assign) -> Iterator[Statement]:
         name = assign.variable
