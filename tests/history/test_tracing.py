@@ -7,6 +7,7 @@ from knockon.cli.trace import command
 from knockon.history.tracing import Cause, trace
 from tests.support.build import program, rule, table
 from tests.support.logs import log, rows, save, step
+from tests.support.traced_worlds import chains_named
 
 EXAMPLE = Path(__file__).parents[2] / "examples/metric-row"
 ORDER = table("u_order", u_total="integer", u_status="string", u_kind="string")
@@ -37,6 +38,12 @@ def test_with_no_state_the_example_still_finds_the_chain():
     assert "update problem" in text
     assert '1. "Resolve the problem' in text
     assert '2. "Measure time in state"' in text
+
+
+def test_the_true_chain_is_named_in_generated_worlds(tmp_path):
+    named = [right for seed in range(2, 18) for right in chains_named(seed, tmp_path)]
+    assert len(named) > 30
+    assert sum(named) / len(named) > 0.9
 
 
 def causes(folder, *rules):

@@ -69,7 +69,7 @@ def test_a_trajectory_keeps_its_calls_and_knows_which_failed(tmp_path):
         ('[{"tablename": "a"}]', "row 1: .* no fieldname"),
         ("[1]", "row 1: an audit row must be an object"),
         ('[{"action": {}}]', "step 0: has no list of rows"),
-        ('[{"tablename": "a", "fieldname": "b", "sys_created_on": "04/03/2025"}]', "'04/03/2025'.*YYYY-MM-DD"),
+        ('[{"tablename": "a", "fieldname": "b", "sys_created_on": "04/03/2025"}]', "row 1: .*'04/03/2025'"),
         ('[{"tablename"', "not valid JSON"),
         ("<unload><incident><sys_id>1</sys_id></incident></unload>", "no sys_audit rows"),
     ],

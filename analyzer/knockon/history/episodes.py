@@ -201,4 +201,4 @@ class _Reconstruction:
 def _timed(state: State, step: Step) -> State:
     """The state with its clock at the step's own time."""
     time = step.time
-    return state if time is None else replace(state, session=replace(state.session, now=date_time_text(int(time))))
+    return state if time is None else replace(state, session=replace(state.session, now=date_time_text(time)))

@@ -15,8 +15,9 @@ from knockon.ir.rules import Operation
 from knockon.readers.audit_rows import JOURNAL_MARK
 from knockon.servicenow.values import is_sys_id, number_of
 from knockon.simulator.engine import Simulator
-from knockon.simulator.invariants import broken_by_step
+from knockon.simulator.invariants import broken_by_step, unread_table_gaps
 from knockon.simulator.resolve import resolve_action
+from knockon.simulator.rollout import doubts, order_sensitive, require_closed
 
 NO_WRITE = Action(Operation.UPDATE, "", fields={})
 
@@ -29,19 +30,25 @@ def forecast(
     invariants: Sequence[Invariant] = (),
 ) -> Prediction:
     """One outcome a step, however many saves the step makes."""
-    forecaster = Forecaster(program, state, model)
+    forecaster = Forecaster(program, state, model, tries_orders=True)
     outcomes, past = [], []
     for actions in steps:
+        for action in actions:
+            require_closed(action)
         outcome = forecaster.step(actions)
         past.append(forecaster.before)
         broken = broken_by_step(invariants, program.schema, [*past, forecaster.state])
-        outcomes.append(replace(outcome, violations=tuple(broken)))
-    return Prediction(tuple(outcomes), forecaster.state, tuple(forecaster.notes))
+        unread = unread_table_gaps(invariants, program.schema, state) if state else []
+        outcomes.append(replace(outcome, violations=tuple(broken), gaps=(*outcome.gaps, *unread)))
+    return Prediction(tuple(outcomes), forecaster.state, tuple(dict.fromkeys(forecaster.notes)))
 
 
 class Forecaster:
-    def __init__(self, program: Program, state: State | None, model: Model | None = None) -> None:
+    def __init__(
+        self, program: Program, state: State | None, model: Model | None = None, *, tries_orders: bool = False
+    ) -> None:
         self._simulator, self._schema, self._model = Simulator(program), program.schema, model
+        self._tries_orders = tries_orders
         self._given_tables = set(state.tables if state else ())
         self._count = 0
         self.notes: list[str] = []
@@ -127,6 +134,9 @@ class Forecaster:
     def _save(self, action: Action) -> Outcome:
         before = self.state
         outcome, after = self._simulator.step(before, action)
+        if self._tries_orders:
+            outcome = replace(outcome, order_sensitive=order_sensitive(self._simulator, before, outcome))
+            self.notes += doubts(action, before, self._schema)
         self._ledger = Ledger(after, self._schema)
         if self._model:
             outcome = add_learned(self._model, replace(outcome, action=action), before, self._schema)

@@ -19,6 +19,8 @@ from knockon.ir.rules import Operation
 from knockon.ir.schema import Schema
 
 _UNKNOWN, _NOTHING = Source(Gets.UNKNOWN), Source(Gets.NOTHING)
+# How many of a field's values may each get a condition of their own.
+_MOST_VALUES = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,10 +175,10 @@ class _Learner:
         total = len(seen)
         source, support = _best_source(seen.values())
         counts = Counter(each.sources[0] for each in seen.values() if each.sources) if support < total else Counter()
-        for special, count in counts.most_common():
+        for special in (each for each, count in counts.most_common(_MOST_VALUES) if count > 1):
             wanted = bits(index for index, each in seen.items() if special in each.sources)
             others = bits(seen) & ~wanted
-            further = self._conditions.best(wanted, others, tested, 2) if count > 1 and others else None
+            further = self._conditions.best(wanted, others, tested, 2) if others else None
             if further and not self._conditions.matching(further) & others:
                 saves = self._conditions.matching(further)
                 decided = [seen[index] for index in seen if saves >> index & 1]

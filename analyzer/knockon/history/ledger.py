@@ -29,70 +29,78 @@ def with_exported_rows(state: State | None, program: Program) -> State:
     return replace(state, tables={**{table: program.data[table] for table in absent}, **state.tables})
 
 
+class _Snapshot(list[Row]):
+    """A table's rows with their index, which a later ledger need not build again."""
+
+    def __init__(self, rows: dict[str, Row]) -> None:
+        super().__init__(rows.values())
+        self.by_id = rows.copy()
+
+
 class Ledger:
     """Rows are replaced, never changed, so a `state()` stays as it was. Every row names its `sys_class_name`."""
 
     def __init__(self, state: State | None, schema: Schema) -> None:
         self.schema = schema
         self._state = state or State()
-        # By hierarchy and sys_id. A hierarchy is indexed when first needed, since most steps touch few.
-        self._indexed: dict[str, dict[str, Row]] = {}
+        # Rows by root table, table and sys_id. A hierarchy is indexed when first needed, since most steps touch few.
+        self._indexed: dict[str, dict[str, dict[str, Row]]] = {}
         self._stale: dict[str, None] = {}
 
     def state(self) -> State:
         """A table that the starting state did not give holds only the rows that have come to light."""
-        tables, partial = dict(self._state.tables), set(self._state.partial)
-        given = tables.keys() - partial
-        for root in self._stale:
-            rows: dict[str, list[Row]] = {table: [] for table in tables if self.schema.root(table) == root}
-            for row in self._indexed[root].values():
-                rows.setdefault(row["sys_class_name"], []).append(row)
-            tables |= rows
-            partial |= {table for table in rows if given.isdisjoint(self.schema.chain(table))}
         if self._stale:
-            self._state = replace(self._state, tables=tables, partial=frozenset(partial))
-        self._stale.clear()
+            given = self._state.tables.keys() - self._state.partial
+            tables = {name: _Snapshot(rows) for root in self._stale for name, rows in self._indexed[root].items()}
+            partial = self._state.partial.union(name for name in tables if given.isdisjoint(self.schema.chain(name)))
+            self._state = replace(self._state, tables={**self._state.tables, **tables}, partial=partial)
+            self._stale.clear()
         return self._state
 
     def rows(self, table: str) -> Iterator[Row]:
         """The rows of the table and its children."""
-        return (row for row in self._hierarchy(table).values() if self.schema.extends(row["sys_class_name"], table))
+        tables = self._hierarchy(table)
+        return (row for name in tables if self.schema.extends(name, table) for row in tables[name].values())
 
     def get(self, table: str, sys_id: str) -> Row | None:
         """The row, looked for in the table's whole hierarchy."""
-        return self._hierarchy(table).get(sys_id)
+        return next((rows[sys_id] for rows in self._hierarchy(table).values() if sys_id in rows), None)
 
     def put(self, table: str, sys_id: str, fields: Mapping[str, str]) -> None:
         """Sets fields of a row, which it adds if need be. A row moves down its hierarchy, never up."""
         row = self.get(table, sys_id) or {}
         if row and self.schema.extends(row["sys_class_name"], table):
             table = row["sys_class_name"]
+        else:
+            self.remove(table, sys_id)
         if (new := {**row, **fields, "sys_id": sys_id, "sys_class_name": table}) != row:
-            self._hierarchy(table)[sys_id] = new
+            self._hierarchy(table).setdefault(table, {})[sys_id] = new
             self._stale[self.schema.root(table)] = None
 
     def remove(self, table: str, sys_id: str) -> None:
-        if self._hierarchy(table).pop(sys_id, None):
+        if row := self.get(table, sys_id):
+            del self._hierarchy(table)[row["sys_class_name"]][sys_id]
             self._stale[self.schema.root(table)] = None
 
     def rename(self, old: str, new: str) -> None:
         """Gives a record another sys_id, wherever it is mentioned."""
-        for root in dict.fromkeys(map(self.schema.root, self.state().tables)):
-            rows = self._hierarchy(root).values()
+        for table in self.state().tables:
+            rows = self._hierarchy(table)[table].values()
             if any(old in row.values() for row in rows):
                 renamed = ({name: new if text == old else text for name, text in row.items()} for row in rows)
-                self._indexed[root] = {row["sys_id"]: row for row in renamed}
-                self._stale[root] = None
+                self._hierarchy(table)[table] = {row["sys_id"]: row for row in renamed}
+                self._stale[self.schema.root(table)] = None
 
-    def _hierarchy(self, table: str) -> dict[str, Row]:
+    def _hierarchy(self, table: str) -> dict[str, dict[str, Row]]:
         root = self.schema.root(table)
         if root not in self._indexed:
-            self._indexed[root] = {
-                row.get("sys_id", ""): row if row.get("sys_class_name") else {**row, "sys_class_name": name}
-                for name, rows in self._state.tables.items()
-                if self.schema.root(name) == root
-                for row in rows
-            }
+            listed = {name: rows for name, rows in self._state.tables.items() if self.schema.root(name) == root}
+            tables = {name: rows.by_id.copy() if isinstance(rows, _Snapshot) else {} for name, rows in listed.items()}
+            for name, rows in listed.items():
+                for row in () if isinstance(rows, _Snapshot) else rows:
+                    own = row.get("sys_class_name") or name
+                    tables.setdefault(own, {})[row.get("sys_id", "")] = {**row, "sys_class_name": own}
+            self._indexed[root] = tables
         return self._indexed[root]
 
     def named(self, table: str, name: str) -> Row | None:

@@ -38,7 +38,7 @@ class Observation:
     # The action was not recorded, so `asked` also holds what automation did to the record.
     recovered: bool
     new_ids: frozenset[str]
-    time: float | None
+    time: int | None
     consequences: list[Consequence] = field(default_factory=list)
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from knockon.graph.dependencies import Graph
 from knockon.history.touches import Touch, by_field, chained
 from knockon.ir.actions import Action, State
 from knockon.ir.outcomes import Outcome
 from knockon.ir.program import Program
+from knockon.ir.queries import Operator
 from knockon.ir.rules import Operation
 from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.readers.audit_transactions import BACKGROUND_USERS
@@ -15,6 +17,9 @@ from knockon.simulator.engine import Simulator
 
 # How many of a transaction's records are tried as the one that the user saved.
 _MOST_ROOTS = 12
+# How many rules may fire in the trials for one transaction, after which each record is tried only once.
+_MOST_FIRINGS = 3000
+_NAMING_OPERATORS = (Operator.EQUALS, Operator.CHANGES_TO)
 
 
 def likely_roots(touches: Sequence[Touch]) -> list[Touch]:
@@ -46,48 +51,76 @@ class Recovery:
         if not roots or not self._program.rules:
             return plain_action(roots[0]) if roots else None
         people = [root for root in roots if root.user not in BACKGROUND_USERS] or roots
-        attempts = [self._smallest(root, touches, state) for root in people[:_MOST_ROOTS]]
-        return max(attempts, key=lambda each: (self._reach(each[1], touches, state), each[0]))[1]
+        search = _Search(self._simulator, self._graph, touches, state)
+        attempts = [search.smallest(root) for root in people[:_MOST_ROOTS]]
+        return max(attempts, key=lambda each: (search.reach(each.outcome), each.fit)).outcome.action
 
-    def _reach(self, action: Action, touches: Sequence[Touch], state: State) -> int:
-        """How many records the action's cascade could save, since the state may lack what leads it to them."""
-        outcome = self._simulator.step(state, action)[0]
-        cascade = self._graph.cascade(self._program.by_id[each.rule.sys_id] for each in outcome.fired)
+
+class _Attempt(NamedTuple):
+    outcome: Outcome
+    fit: int
+
+
+class _Search:
+    """Serves one transaction."""
+
+    def __init__(self, simulator: Simulator, graph: Graph, touches: Sequence[Touch], state: State) -> None:
+        self._simulator, self._graph, self._touches, self._state = simulator, graph, touches, state
+        self._recorded = {(touch.table, row.field, row.new) for touch in touches for row in touch.rows}
+        self._fields = {(table, name) for table, name, _ in self._recorded}
+        self._firings_left = _MOST_FIRINGS
+
+    def smallest(self, root: Touch) -> _Attempt:
+        best = self._attempt(plain_action(root))
+        firsts = {name: chained(rows)[0].new for name, rows in by_field(root.rows).items()}
+        for name in best.outcome.action.fields or {}:
+            best = self._better(best, name, firsts[name])
+        best = self._trimmed(best)
+        # A value that a rule overwrote is in no row, but the condition that it met may name it.
+        for name, value in self._tested_values(root):
+            if best.fit < len(self._recorded) + len(self._fields):
+                best = self._better(best, name, value, margin=1)
+        # A field can often be dropped only once another has been.
+        return self._trimmed(best)
+
+    def reach(self, outcome: Outcome) -> int:
+        """How many records the cascade could save, since the state may lack what leads it to them."""
+        program = self._graph.program
+        cascade = self._graph.cascade(program.by_id[each.rule.sys_id] for each in outcome.fired)
         saves = {(save.operation, save.table) for rule in cascade for save in self._graph.accesses(rule).saves}
         changed = {change.sys_id for change in outcome.changes}
-        overlap = self._program.schema.overlap
         return sum(
             touch.key in changed
-            or any(kind is touch.operation and overlap(table, touch.table) for kind, table in saves)
-            for touch in touches
+            or any(kind is touch.operation and program.schema.overlap(table, touch.table) for kind, table in saves)
+            for touch in self._touches
         )
 
-    def _smallest(self, root: Touch, touches: Sequence[Touch], state: State) -> tuple[int, Action]:
-        def fit(action: Action) -> int:
-            return _agreement(self._simulator.step(state, action)[0], touches)
+    def _trimmed(self, best: _Attempt) -> _Attempt:
+        for name in best.outcome.action.fields or {}:
+            best = self._better(best, name, None)
+        return best
 
-        best = plain_action(root)
-        best_fit = fit(best)
-        firsts = {name: chained(rows)[0].new for name, rows in by_field(root.rows).items()}
-        # A field can often be dropped only once another has been, so the fields are gone through twice.
-        for name in [*(best.fields or {})] * 2:
-            fields = dict(best.fields or {})
-            if name not in fields:
-                continue
-            without = {other: value for other, value in fields.items() if other != name}
-            trials = [{**fields, name: firsts[name]}] if firsts[name] != fields[name] else []
-            if without or root.operation is Operation.INSERT:
-                trials.append(without)
-            for trial in (replace(best, fields=each) for each in trials):
-                if (trial_fit := fit(trial)) >= best_fit:
-                    best, best_fit = trial, trial_fit
-        return best_fit, best
+    def _better(self, best: _Attempt, name: str, value: str | None, margin: int = 0) -> _Attempt:
+        """The action with this value for the field, or without the field, if that fits as well."""
+        action = best.outcome.action
+        fields = {key: text for key, text in {**(action.fields or {}), name: value}.items() if text is not None}
+        if fields == action.fields or self._firings_left <= 0 or not (fields or action.operation is Operation.INSERT):
+            return best
+        trial = self._attempt(replace(action, fields=fields))
+        return trial if trial.fit >= best.fit + margin else best
 
+    def _tested_values(self, root: Touch) -> list[tuple[str, str]]:
+        rules = (rule for tie in self._graph.schedule.save(root.table, root.operation) for rule in tie)
+        terms = (term for rule in rules for term in rule.filter.terms() if len(term.path) == 1)
+        tested = ((term.path[0], term.value) for term in terms if term.operator in _NAMING_OPERATORS)
+        return [(name, value) for name, value in dict.fromkeys(tested) if name in root.new]
 
-def _agreement(outcome: Outcome, touches: Sequence[Touch]) -> int:
-    """Two for each recorded change that the outcome has, one if only its value differs, less one for each other."""
-    recorded = {(touch.table, row.field, row.new) for touch in touches for row in touch.rows}
-    fields = {(table, name) for table, name, _ in recorded}
-    predicted = {(change.table, change.field, change.new) for change in outcome.changes}
-    predicted_fields = {(table, name) for table, name, _ in predicted}
-    return len(recorded & predicted) + len(fields & predicted_fields) - len(predicted_fields - fields)
+    def _attempt(self, action: Action) -> _Attempt:
+        """A recorded change counts two if the outcome has it, and one if only the value differs. Others cost one."""
+        outcome = self._simulator.step(self._state, action)[0]
+        self._firings_left -= len(outcome.fired)
+        predicted = {(change.table, change.field, change.new) for change in outcome.changes}
+        fields = {(table, name) for table, name, _ in predicted}
+        return _Attempt(
+            outcome, len(self._recorded & predicted) + len(self._fields & fields) - len(fields - self._fields)
+        )

@@ -20,7 +20,7 @@ class Source(NamedTuple):
     value: str = ""
 
 
-def sources_of(value: str, row: Row, asked: Set[str], new_ids: Set[str], now: float | None) -> list[Source]:
+def sources_of(value: str, row: Row, asked: Set[str], new_ids: Set[str], now: int | None) -> list[Source]:
     """Every way to get this value from the saved record, the most believable first."""
     copies = {name: Source(Gets.COPY, f"{{{name}}}") for name in sorted(row) if value and row[name] == value}
     distinctive = len(value) >= _DISTINCTIVE_LENGTH
@@ -42,7 +42,7 @@ def filled(template: str, row: Row) -> str | None:
     return _PLACEHOLDER.sub(lambda match: row[match[1]], template)
 
 
-def _is_clock_reading(seconds: int, now: float | None) -> bool:
+def _is_clock_reading(seconds: int, now: int | None) -> bool:
     """A duration is a date in 1970, and is measured unless it is whole minutes. "Never" is a far year."""
     year = 365 * SECONDS_A_DAY
     if seconds < year:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from knockon.graph.accesses import FieldKey
-from knockon.graph.dependencies import Graph
+from knockon.graph.dependencies import Cause, Graph
 from knockon.history.touches import Touch
 from knockon.ir.expressions import CURRENT, Const, Expr
 from knockon.ir.outcomes import DELETED
@@ -28,13 +28,13 @@ class Suspects:
         self._graph, self._schema = graph, graph.program.schema
 
     def of(self, row: AuditRow, touch: Touch, touches: Sequence[Touch], fired: Set[str]) -> list[Suspect]:
-        """The likeliest first. `fired` holds the sys_ids of the rules that ran in the replay."""
+        """The likeliest first. `touches` has the action's record first, and `fired` the sys_ids of the replay's rules."""
         found: dict[Rule, Suspect] = {}
         for rule, on_current, value in self._writers(row, touch):
             if isinstance(value, Const) and self._stored(row, value) != row.new:
                 continue
-            triggers = [touch] if on_current else [other for other in touches if other is not touch] + [touch]
-            triggers = [each for each in triggers if self._sets_off(each, rule)]
+            saves = [touch] if on_current else [other for other in touches if other is not touch]
+            triggers = [each for each in saves if self._sets_off(each, rule)]
             if on_current and not triggers and rule.trigger.phase is not Phase.EVENT:
                 continue
             trigger = max(triggers, key=lambda each: bool(self._changed_inputs(rule, each, row)), default=None)
@@ -46,6 +46,13 @@ class Suspects:
             if rule not in found or len(evidence) > len(found[rule].evidence):
                 found[rule] = Suspect(rule, trigger, tuple(evidence))
         return sorted(found.values(), key=lambda each: (not each.trigger, -len(each.evidence), each.rule.ref))
+
+    def queuers(self, rule: Rule, touches: Sequence[Touch]) -> Iterator[Suspect]:
+        """The rules that queue this rule's event, and that a recorded save would have set off."""
+        for touch in touches if rule.trigger.event else ():
+            for other in self._graph.run_by(Cause(touch.operation, touch.table, children=False)):
+                if rule.trigger.event in self._graph.accesses(other).events:
+                    yield Suspect(other, touch, ())
 
     @cached_property
     def _by_field(self) -> dict[FieldKey, list[tuple[Rule, str, bool, Expr | None]]]:
@@ -78,7 +85,7 @@ class Suspects:
         return stored(self._schema.column(row.table, row.field).type, text)
 
     def _sets_off(self, touch: Touch, rule: Rule) -> bool:
-        return any(rule in tie for tie in self._graph.schedule.save(touch.table, touch.operation))
+        return rule in self._graph.run_by(Cause(touch.operation, touch.table, children=False))
 
     def _changed_inputs(self, rule: Rule, trigger: Touch, row: AuditRow) -> list[str]:
         read = {name for _, name in self._graph.accesses(rule).current_reads}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 
 from knockon.frontend.tool_calls import tools_of
 from knockon.graph.dependencies import Graph
@@ -94,6 +95,14 @@ class _Tracer:
     # For each record, the chain that led to its save.
     _origins: dict[str, tuple[ChainLink, ...]] = field(default_factory=dict)
 
+    @cached_property
+    def _saves(self) -> list[Touch]:
+        return sorted(self.episode.touches, key=lambda touch: all(each.record != touch.key for each in self.actions))
+
+    @cached_property
+    def _fired(self) -> set[str]:
+        return {firing.rule.sys_id for firing in self.replay.fired}
+
     def traced(self, row: AuditRow, touch: Touch) -> Traced:
         own = [action for action in self.actions if action.record == touch.key]
         # An action that was only inferred, from rows that no person wrote, explains nothing.
@@ -102,32 +111,49 @@ class _Tracer:
         again = self._replayed(row, touch)
         if again and (chain := self._chain(again, touch)):
             return Traced(row, Cause.REPLAYED, chain)
-        suspects = self.suspects.of(row, touch, self.episode.touches, {each.rule.sys_id for each in self.replay.fired})
+        suspects = self.suspects.of(row, touch, self._saves, self._fired)
         asked = any(row.field in (DELETED, *SYSTEM_COLUMNS, *(action.fields or {})) for action in own)
         if (again and (own or touch.key != self.replay.action.record)) or (asked and not suspects):
-            return Traced(row, Cause.ACTION)
+            # A recovered action is credited with all that the replay leaves over, so a rule may yet have done it.
+            return Traced(row, Cause.ACTION, suspects=tuple(suspects) if self.episode.step.call is None else ())
         if not suspects:
             return Traced(row, Cause.MISSING)
         return Traced(row, Cause.POSSIBLE, self._guessed_chain(suspects[0]), tuple(suspects))
 
+    @cached_property
+    def _twins(self) -> dict[str, str]:
+        """For each inserted record, the replay's version of it, which has another sys_id."""
+        replayed: dict[str, list[Change]] = {key: [] for key in self.replay.inserted}
+        for change in self.replay.changes:
+            replayed.get(change.sys_id, []).append(change)
+        pairs = [
+            (sum(1 if self._agrees(each, touch.new.get(each.field)) else -1 for each in changes), touch.key, key)
+            for touch in self.episode.touches
+            for key, changes in replayed.items()
+            if touch.operation is Operation.INSERT and changes and changes[0].table == touch.table
+        ]
+        twins = {action.record: action.record for action in self.actions}
+        taken = set(twins)
+        for likeness, recorded, key in sorted(pairs, key=lambda pair: (-pair[0], pair[1] != pair[2])):
+            if likeness > 0 and recorded not in twins and key not in taken:
+                twins[recorded] = key
+                taken.add(key)
+        return twins
+
+    @cached_property
+    def _new_ids(self) -> set[str]:
+        return {touch.key for touch in self.episode.touches if touch.operation is Operation.INSERT}
+
+    def _agrees(self, change: Change, value: str | None) -> bool:
+        both_new = value in self._new_ids and change.new in self.replay.inserted
+        return change.new == value or both_new or (value is not None and not change.exact)
+
     def _replayed(self, row: AuditRow, touch: Touch) -> Change | None:
-        """The replay's own version of the row. A new record has another sys_id there, and so may a value."""
-        recorded = {each.key for each in self.episode.touches}
-        inserted = touch.operation is Operation.INSERT
-        new_ids = {each.key for each in self.episode.touches if each.operation is Operation.INSERT}
-
-        def is_same(change: Change) -> bool:
-            record = change.sys_id == touch.key or (inserted and change.sys_id not in recorded)
-            value = change.new == row.new or not change.exact or row.new in new_ids
-            return change.field == row.field and change.table == row.table and record and value
-
-        def likeness(change: Change) -> tuple[bool, int]:
-            twins = (each for each in self.replay.changes if each.sys_id == change.sys_id)
-            return change.new == row.new, sum(touch.new.get(each.field) == each.new for each in twins)
-
-        stored = filter(is_same, self.replay.changes)
-        passing = (change for change in reversed(self.replay.writes) if change.saved and is_same(change))
-        return max(stored, key=likeness, default=None) or next(passing, None)
+        """The replay's own version of the row: its net change, or else a value that it saved on the way."""
+        key = self._twins.get(touch.key) if touch.operation is Operation.INSERT else touch.key
+        saved = (*self.replay.changes, *(write for write in reversed(self.replay.writes) if write.saved))
+        same = (change for change in saved if (change.sys_id, change.field) == (key, row.field))
+        return next((change for change in same if self._agrees(change, row.new)), None)
 
     def _chain(self, change: Change, touch: Touch) -> tuple[ChainLink, ...]:
         index = change.firing
@@ -146,12 +172,16 @@ class _Tracer:
     def _guessed_chain(self, suspect: Suspect) -> tuple[ChainLink, ...]:
         save = suspect.trigger
         if save is None:
-            return (ChainLink(suspect.rule, suspect.rule.trigger.table, "", None),)
+            queuers = self.suspects.queuers(suspect.rule, self._saves)
+            queuer = max(queuers, key=lambda each: each.rule.sys_id in self._fired, default=None)
+            link = ChainLink(suspect.rule, suspect.rule.trigger.table, "", None)
+            return (*self._guessed_chain(queuer), link) if queuer else (link,)
         link = ChainLink(suspect.rule, save.table, save.key, save.operation)
         if save.key not in self._origins:
             # Set first, so that records which set each other off end the search.
             self._origins[save.key] = ()
             if all(action.record != save.key for action in self.actions):
                 chains = (self.traced(row, save).chain for row in save.rows)
-                self._origins[save.key] = min(filter(None, chains), key=len, default=())
+                outside = (chain for chain in chains if chain and chain[-1].sys_id != save.key)
+                self._origins[save.key] = min(outside, key=len, default=())
         return (*self._origins[save.key], link)

@@ -3,13 +3,17 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from knockon.errors import InputError
 from knockon.ir.actions import State
+from knockon.ir.outcomes import DELETED
+from knockon.ir.schema import Column, FieldType
 from knockon.readers.record import Record
+from knockon.readers.typed_values import stored_value
+from knockon.servicenow.values import seconds_of
 
 JOURNAL_MARK = "JOURNAL FIELD ADDITION"
+_CREATED = Column("sys_audit", "sys_created_on", FieldType.DATE_TIME)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +25,7 @@ class AuditRow:
     # The record's sys_id. Some logs leave it out.
     key: str = ""
     # In seconds since 1970.
-    time: float | None = None
+    time: int | None = None
     user: str = ""
     # Orders the saves within a second.
     checkpoint: str = ""
@@ -42,7 +46,7 @@ class Step:
     response: object = None
 
     @property
-    def time(self) -> float | None:
+    def time(self) -> int | None:
         return self.rows[0].time if self.rows else None
 
     @property
@@ -69,14 +73,15 @@ def audit_row(fields: object, place: str) -> AuditRow:
             raise InputError(f"{place}: this audit row has no {name}. Export sys_audit with that column filled")
     for name in ("oldvalue", "newvalue"):
         text.setdefault(name, "")
+    field = text["fieldname"].strip()
     return AuditRow(
-        text["tablename"].strip(),
-        text["fieldname"].strip(),
+        text["tablename"].strip().lower(),
+        field if field == DELETED else field.lower(),
         text["oldvalue"],
         text["newvalue"],
         text.get("documentkey", "").strip(),
-        _time(text.get("sys_created_on", "").strip(), place),
-        (text.get("user") or text.get("sys_created_by", "")).strip(),
+        seconds_of(stored_value(_CREATED, text.get("sys_created_on", ""), f"{place}: sys_created_on")),
+        (text.get("user") or text.get("sys_created_by", "")).strip().lower(),
         text.get("internal_checkpoint", "").strip(),
         text.get("record_checkpoint", "").strip(),
     )
@@ -91,13 +96,3 @@ def stored_text(value: object) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else json.dumps(value, default=str)
-
-
-def _time(text: str, place: str) -> float | None:
-    if not text:
-        return None
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise InputError(f"{place}: cannot read the time {text!r}. Write it as YYYY-MM-DD HH:MM:SS") from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

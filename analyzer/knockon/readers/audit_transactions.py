@@ -15,7 +15,7 @@ BACKGROUND_USERS = ("system", "guest")
 @dataclass
 class _Transaction:
     user: str
-    end: float
+    end: int
     rows: list[AuditRow] = field(default_factory=list)
 
 

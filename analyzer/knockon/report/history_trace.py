@@ -67,7 +67,8 @@ def _step_lines(step: TracedStep, names_log: bool) -> Iterator[str]:
 
 def _cause_lines(change: Traced, recovered: bool) -> Iterator[str]:
     if change.cause is Cause.ACTION:
-        yield "Made by the action itself."
+        others = ", ".join(_rule_text(each.rule) for each in change.suspects[:_MOST_SUSPECTS])
+        yield f"Made by the action itself{f', unless by {others}' if others else ''}."
     elif change.cause is Cause.MISSING:
         otherwise = ", or this was another action" if recovered else ""
         yield f"No rule could have done this: automation is missing from the export{otherwise}."
