@@ -168,6 +168,16 @@ PURE_FUNCTIONS = {
     ),
 }
 
+# Fixed for a user's session, so two rules that ask get the same answer.
+SESSION_FACTS = {
+    **dict.fromkeys(
+        _names("GlideUser.isMemberOf gs.isLoggedIn gs.isMobile GlidePluginManager.isActive pm.isActive"),
+        Returns.BOOLEAN,
+    ),
+    **dict.fromkeys(_names("GlideUser.getDisplayName GlideUser.getFullName gs.getUserDisplayName"), Returns.TEXT),
+    **dict.fromkeys(_names("getCompanyID getDepartmentID getManagerID getEmail", "GlideUser"), Returns.ANY),
+}
+
 _PERIODS = """
     Week Month Quarter Year LastWeek LastMonth LastQuarter LastYear NextWeek NextMonth NextQuarter NextYear
     ThisWeek ThisMonth ThisQuarter ThisYear CurrentHour CurrentMinute LastHour LastMinute Last2Hours

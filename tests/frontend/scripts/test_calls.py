@@ -117,3 +117,7 @@ def test_a_rule_s_code_does_not_depend_on_the_rules_lowered_before_it():
     script = "current.u_n = B.m + current.u_n; new Base(1).grant(current);"
     earlier = rule("earlier", "u_order", "gs.log(A.m, Base.FIELD);")
     assert lowered(script, *circle, BASE, earlier).code == lowered(script, *circle, BASE).code
+
+
+def test_group_membership_is_the_same_wherever_it_is_asked():
+    assert listing(condition="gs.getUser().isMemberOf('Desk')") == ['when GlideUser.isMemberOf($user_id, "Desk")']

@@ -57,6 +57,10 @@ def _pure(name: str, returns: Returns, m: Machine, arguments: Arguments) -> Expr
     return Pure(name, tuple(map(m.scalar, arguments)), returns)
 
 
+def _session_fact(name: str, returns: Returns, m: Machine, arguments: Arguments) -> Expr:
+    return _pure(name, returns, m, [Input(Source.USER_ID), *arguments])
+
+
 def _parse_int(m: Machine, arguments: Arguments) -> Expr:
     if argument(arguments, 1) in (VOID, Const(10)):
         return _unary(Op.PARSE_INT, m, arguments)
@@ -215,6 +219,7 @@ CONSTRUCTORS: dict[str, Model] = {
 }
 FUNCTIONS: dict[str, Model] = {
     **{name: partial(_pure, name, returns) for name, returns in api.PURE_FUNCTIONS.items()},
+    **{name: partial(_session_fact, name, returns) for name, returns in api.SESSION_FACTS.items()},
     **dates.FUNCTIONS,
     **_CONVERSIONS,
     "parseInt": _parse_int,
