@@ -52,6 +52,13 @@ def test_p110_an_event_waits_for_the_cascade_and_outlives_an_abort():
     assert (run.logged, [firing.cause for firing in run.outcome.fired]) == (["1", "cardo", "5"], [None, 0, 0])
 
 
+@pytest.mark.parametrize(("days", "fired"), [(3, ["first"]), (0, ["first", "next"])])
+def test_a_reminder_that_schedules_its_next_is_no_runaway(days, fired):
+    remind = f"var at = new GlideDateTime(); at.addDays({days}); gs.eventQueueScheduled('paid', current, '', '', at);"
+    run = Run(shop(rule("first", "u_order", remind), script_action("next", remind)))
+    assert (run.fired, run.effects("event")[-1]) == (fired, f"paid, scheduled for 2025-01-{15 + days} 12:00:00")
+
+
 def test_p42_no_guard_holds_across_jobs():
     count = rule(
         "count", "u_order", "current.u_total += 1; current.update();", when="async", condition="current.u_total < 20"

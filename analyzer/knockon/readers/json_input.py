@@ -30,6 +30,8 @@ def load_json(path: Path) -> Any:
 
 def value_text(value: object, place: str) -> str:
     """A field's value as text. The Table API's `{"value": ...}` is its value, and a list is joined by commas."""
+    if isinstance(value, str) and value.isascii():
+        return value
     if isinstance(value, dict) and "value" in value:
         value = value["value"]
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
@@ -37,4 +39,4 @@ def value_text(value: object, place: str) -> str:
     if isinstance(value, dict | list):
         raise InputError(f"{place}: a value must be text, a number, true, false or null.")
     text = value if isinstance(value, str) else "" if value is None else json.dumps(value)
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return text.encode(errors="replace").decode()

@@ -63,6 +63,7 @@ class _StateReader:
         self._session: dict[str, Any] = {}
         # References that may hold a name, each with its row and its place.
         self._references: list[tuple[dict[str, str], Column, str]] = []
+        self._values: dict[tuple[str, str, str], str] = {}
         self._names: dict[str, dict[str, list[str]]] = {}
 
     def add_export(self, path: Path) -> None:
@@ -118,7 +119,9 @@ class _StateReader:
             if form is _Form.STORED or (form is _Form.TYPED and column.type is FieldType.TEXT):
                 row[name] = text
                 continue
-            row[name] = stored_value(column, text, f"{place}, {name}")
+            if (key := (own_table, name, text)) not in self._values:
+                self._values[key] = stored_value(column, text, f"{place}, {name}")
+            row[name] = self._values[key]
             if column.type is FieldType.REFERENCE and row[name] and not is_sys_id(text):
                 self._references.append((row, column, f"{place}, {name}"))
         return sys_id

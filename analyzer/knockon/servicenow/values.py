@@ -18,6 +18,7 @@ SECONDS_A_DAY = 86_400
 DYNAMIC_ME = "90d1921e5f510100a9ad2572f2b477fe"
 
 _NUMBER = re.compile(r"[+-]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})([eE][+-]?\d{1,2})?", re.ASCII)
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d*", re.ASCII)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d)?", re.ASCII)
 _SYS_ID = re.compile(r"[0-9a-f]{32}")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -62,6 +63,8 @@ def stored(kind: FieldType, text: str) -> str:
         return ""
     if kind is FieldType.BOOLEAN:
         return "1" if text in TRUE_TEXTS else "0"
+    if kind.is_number and _PLAIN_INTEGER.fullmatch(text):
+        return text
     if kind.is_number and (number := number_of(text)) is not None:
         return number_text(int(number) if kind is FieldType.INTEGER else number)
     if kind.is_date and (seconds := seconds_of(text)) is not None:

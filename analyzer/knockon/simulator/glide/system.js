@@ -60,6 +60,13 @@ function queueEvent(name, record, parm1, parm2) {
   else host('queue_event', textOf(name), handles.get(record) ?? null, textOf(parm1), textOf(parm2));
 }
 
+// An event for later is no part of this step. Nor is one that a script action schedules, as a reminder does its next.
+function scheduleEvent(name, record, parm1, parm2, when) {
+  const moment = momentOf(when);
+  if (!isUnknown(moment) && !(moment > clock) && !turn.variables.event) return queueEvent(name, record, parm1, parm2);
+  host('effect', 'event', `${textOf(name)}, scheduled for ${textOf(when)}`);
+}
+
 function messageOf(message, values) {
   const list = Array.isArray(values) ? values : values === undefined ? [] : [values];
   const filled = (text, value, index) => text.replaceAll(`{${index}}`, () => textOf(value));
@@ -91,7 +98,7 @@ api.gs = partial('gs', {
   getMessage: messageOf,
   getEscapedMessage: messageOf,
   eventQueue: queueEvent,
-  eventQueueScheduled: queueEvent,
+  eventQueueScheduled: scheduleEvent,
   getProperty: strict((name, fallback = null) => host('property', textOf(name)) || fallback),
   getUser: () => userOf(host('session').id),
   getUserID: () => host('session').id,
