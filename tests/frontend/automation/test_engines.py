@@ -2,7 +2,7 @@ import pytest
 
 from knockon.ir.actions import Session
 from tests.support.automation import ANN, BOB, ORDER, TEAM, World, activity, labelled, with_order, workflow
-from tests.support.build import program, record, rule, sys_id, table
+from tests.support.build import record, rule, sys_id, table
 
 INCIDENT = {"sys_id": sys_id("incident"), "number": "INC1", "state": "1", "priority": "3"}
 RESOLVE = "update incident INC1 set state=6"
@@ -216,7 +216,17 @@ def test_a_child_tables_own_acls_replace_its_parents(on, refused):
     assert world.do(f"insert {on} set u_name=B").outcome.aborted is refused
 
 
-def test_other_automation_on_a_save_is_a_located_gap():
-    (gap,) = program(record("metric_definition", "Time open", name="Time open", table="incident")).gaps
-    assert gap.reason == "the metric 'Time open' runs on saves of incident, and is not modelled"
-    assert gap.span.path == "Time open.xml"
+def test_a_duration_metric_keeps_one_open_instance():
+    fields = {"table": "u_order", "field": "u_status", "type": "field_value_duration"}
+    world = with_order(record("metric_definition", "Time", name="Time", **fields))
+    for change in ("u_status=new", "u_total=1", "u_status=paid"):
+        world.do(f"update u_order A set {change}")
+    assert world.column("metric_instance.value") == ["new", "paid"]
+    assert (world.column("metric_instance.calculation_complete"), world.gaps) == (["1", "0"], [])
+
+
+def test_other_automation_is_a_located_gap_on_the_saves_that_set_it_off():
+    world = with_order(record("sysrule_escalate_am", "Idle", name="Idle", table="u_order", condition="u_rush=true"))
+    assert world.do("update u_order A set u_total=1").gaps == []
+    (gap,) = world.do("update u_order A set u_rush=true").outcome.gaps
+    assert (gap.reason, gap.span.path) == ("is an inactivity monitor, which is not modelled", "Idle.xml")

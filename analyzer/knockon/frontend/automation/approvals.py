@@ -56,7 +56,7 @@ class Approval:
             "var $anyone = false;",
             "function $askUser($user) {",
             "if (gs.nil($user)) return;",
-            *insert("$approval", APPROVALS, quietly=False, approver="$user", **row, **{STEP_COLUMN: quote(self.key)}),
+            *insert("$approval", APPROVALS, approver="$user", **row, **{STEP_COLUMN: quote(self.key)}),
             "$anyone = true;",
             "}",
             "function $askGroup($group) {",

@@ -11,6 +11,8 @@ from typing import NamedTuple, TypeAlias
 from knockon.frontend.scripts.syntax import Source
 from knockon.ir.source import Script, Span
 
+NOW = "new GlideDateTime().getValue()"
+
 _GAP = "__knockon.gap("
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _COMMENT_OR_STRING = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/""", re.DOTALL)
@@ -91,8 +93,8 @@ def query(variable: str, table: str, encoded: str = "", /, **equal: str) -> list
     return [open_record(variable, table), *terms, f"{variable}.query();"]
 
 
-def insert(variable: str, table: str, *, quietly: bool = False, **values: str) -> list[str]:
-    """Inserts a row with these expressions as values; with `quietly`, running no rule."""
+def insert(variable: str, table: str, quietly: bool = False, /, **values: str) -> list[str]:
+    """Inserts a row with these expressions as values; `quietly` runs no rule."""
     return [
         open_record(variable, table),
         f"{variable}.initialize();",

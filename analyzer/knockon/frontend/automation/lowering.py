@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from knockon.frontend.automation import unmodelled
 from knockon.frontend.automation.access import access_rules
 from knockon.frontend.automation.approvals import approval_rules
 from knockon.frontend.automation.base_pack import base_rules
@@ -12,6 +11,7 @@ from knockon.frontend.automation.events import NOTIFICATION_TABLES, notification
 from knockon.frontend.automation.flow_records import STEP_TABLES, TRIGGER_TABLES
 from knockon.frontend.automation.flows import lower_flows
 from knockon.frontend.automation.index import RecordIndex
+from knockon.frontend.automation.other_kinds import UNMODELLED, metrics, unmodelled
 from knockon.frontend.automation.runs import FLOW_RUNS, WORKFLOW_RUNS
 from knockon.frontend.automation.slas import slas
 from knockon.frontend.automation.tables import matcher_tables, written_tables
@@ -33,6 +33,7 @@ _KINDS = {
     "slas": ("contract_sla", slas),
     "notifications": ("sysevent_email_action", notifications),
     "acls": ("sys_security_acl", access_rules),
+    "metrics": ("metric_definition", metrics),
 }
 
 # The configuration tables that are read here. Catalog items and roles are read too, but are data as well.
@@ -42,7 +43,7 @@ TABLES = frozenset(
         *NOTIFICATION_TABLES,
         *STEP_TABLES,
         *TRIGGER_TABLES,
-        *unmodelled.KINDS,
+        *UNMODELLED,
         "sysevent_register",
         "sys_data_policy_rule",
         "dl_definition_rel_match",
@@ -71,6 +72,7 @@ BOOKKEEPING_TABLES = frozenset({WORKFLOW_RUNS, FLOW_RUNS})
 class Automation:
     rules: tuple[Rule, ...] = ()
     inventory: Mapping[str, Inventory] = field(default_factory=dict)
+    # Those that belong to no rule.
     gaps: tuple[Gap, ...] = ()
     # Tables and columns that the generated code needs, where the schema lacks them.
     tables: tuple[Table, ...] = ()
@@ -82,7 +84,7 @@ def lower_automation(records: Sequence[Record], schema: Schema, settings: Settin
     index = RecordIndex(records, schema)
     workflows, workflow_inventory = lower_workflows(index)
     flows, flow_inventory = lower_flows(index)
-    rules = [*workflows, *flows, *(rule for _, lower in _KINDS.values() for rule in lower(index))]
+    rules = [*workflows, *flows, *unmodelled(index), *(rule for _, lower in _KINDS.values() for rule in lower(index))]
     if settings.platform.base_behaviour:
         rules += base_rules(index)
     others = {kind: index.inventory(table) for kind, (table, _) in _KINDS.items() if index.all(table)}
@@ -90,7 +92,6 @@ def lower_automation(records: Sequence[Record], schema: Schema, settings: Settin
     return Automation(
         tuple(rules),
         {"workflows": workflow_inventory, "flows": flow_inventory, **others},
-        tuple(unmodelled.unmodelled_gaps(index)),
-        (*written, *matcher_tables(index)),
-        {table.name: () for table in written},
+        tables=(*written, *matcher_tables(index)),
+        data={table.name: () for table in written},
     )

@@ -72,7 +72,7 @@ class Runs:
 
     def note(self, record: str, state: str, name: str, **values: str) -> list[str]:
         own = {"name": quote(name), "process": quote(self.source.sys_id), "record": record, "state": state}
-        return insert("$row", self.table, quietly=True, **own, **values)
+        return insert("$row", self.table, True, **own, **values)
 
     def suspend(self, wait: Wait, record: str, saved: Mapping[str, str]) -> Lines:
         values = {"step": quote(wait.key), "waiting_on": wait.subject, **saved}

@@ -13,7 +13,6 @@ from knockon.readers.record import Record
 TASK_SLAS = "task_sla"
 # The order of the platform's own rule, Run SLAs.
 _ORDER = 101
-_NOW = "new GlideDateTime().getValue()"
 
 
 def slas(index: RecordIndex) -> Iterator[Rule]:
@@ -63,16 +62,16 @@ def _transition(definition: Record, span: Span) -> Lines:
         "sla": quote(definition.sys_id),
         "stage": stage,
         "active": "true",
-        "start_time": _NOW,
+        "start_time": js.NOW,
     }
     return at(
         span,
         'if ($stage != "") {',
         "$sla.stage = $stage;",
-        f'if ($stage == "completed" || $stage == "cancelled") {{ $sla.active = false; $sla.end_time = {_NOW}; }}',
+        f'if ($stage == "completed" || $stage == "cancelled") {{ $sla.active = false; $sla.end_time = {js.NOW}; }}',
         "$sla.update();",
         "}",
         "if ($attach) {",
-        *js.insert("$new", TASK_SLAS, quietly=False, **attached),
+        *js.insert("$new", TASK_SLAS, **attached),
         "}",
     )

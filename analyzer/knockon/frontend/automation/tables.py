@@ -5,12 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from knockon.frontend.automation.approvals import APPROVALS, STEP_COLUMN
 from knockon.frontend.automation.index import RecordIndex
+from knockon.frontend.automation.other_kinds import METRIC_INSTANCES
 from knockon.frontend.automation.runs import FLOW_RUNS, RUN_COLUMNS, WORKFLOW_RUNS
 from knockon.frontend.automation.slas import TASK_SLAS
 from knockon.ir.rules import Rule
 from knockon.ir.schema import Column, FieldType, Origin, Table
 
 _APPROVAL_COLUMNS = {STEP_COLUMN: FieldType.TEXT}
+_METRIC_COLUMNS = {
+    "definition": FieldType.ID,
+    "id": FieldType.ID,
+    "calculation_complete": FieldType.BOOLEAN,
+    "start": FieldType.DATE_TIME,
+    "end": FieldType.DATE_TIME,
+}
 
 
 def written_tables(rules: Sequence[Rule]) -> list[Table]:
@@ -22,6 +30,7 @@ def written_tables(rules: Sequence[Rule]) -> list[Table]:
         **dict.fromkeys((WORKFLOW_RUNS, FLOW_RUNS), RUN_COLUMNS | saved),
         APPROVALS: _APPROVAL_COLUMNS,
         TASK_SLAS: {},
+        METRIC_INSTANCES: _METRIC_COLUMNS,
     }
     return [_table(name, own) for name, own in columns.items() if name in opened]
 

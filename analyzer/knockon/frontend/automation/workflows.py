@@ -162,18 +162,14 @@ class _Lowering:
         """What runs from these nodes, once `entering` has raised the flag of one of them."""
         order, span = self.graph.running_order(starts), self.source.span
         position = {key: number for number, key in enumerate(order)}
-        lines: Lines = []
-        reentered: dict[str, None] = {}
-        for key in order:
-            lines += self._node(key)
-            targets = (edge.target for edge in self.graph.nodes[key].edges)
-            reentered |= dict.fromkeys(target for target in targets if position[target] <= position[key])
-        if reentered:
-            lines = [
-                *at(span, "do {"),
-                *lines,
-                *at(span, f"}} while ({' || '.join(self.flags[key] for key in reentered)});"),
-            ]
+        blocks = [self._node(key) for key in order]
+        edges = ((position[key], position[edge.target]) for key in order for edge in self.graph.nodes[key].edges)
+        if backward := [(source, target) for source, target in edges if target <= source]:
+            targets = sorted({target for _, target in backward})
+            again = " || ".join(self.flags[order[target]] for target in targets)
+            blocks[targets[0]][:0] = at(span, "do {")
+            blocks[max(backward)[0]] += at(span, f"}} while ({again});")
+        lines = [line for block in blocks for line in block]
         flags = ", ".join(f"{self.flags[key]} = false" for key in order)
         return [*at(span, f"var {flags}, $ended = false;"), *entering, *lines, *self._cancel_other_branches(order)]
 
