@@ -8,13 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from knockon.errors import InputError
+from knockon.ir.source import Span
 from knockon.readers.exports import Export, read_exports
+from knockon.readers.folders import FLUENT_SUFFIX
+from knockon.readers.record import Record
 
 
 def read_revision(paths: Sequence[Path], revision: str, exclude: Sequence[str] = ()) -> Export:
     """A path that the revision lacks is empty. One that git does not look after is read as it is now."""
     with TemporaryDirectory(prefix="knockon-") as scratch:
-        copies = [_copy(path, revision, Path(scratch).resolve() / str(number)) for number, path in enumerate(paths)]
+        folders = [Path(scratch).resolve() / str(number) for number in range(len(paths))]
+        copies = [_copy(path, revision, folder) for path, folder in zip(paths, folders, strict=True)]
         if copies == list(paths):
             raise InputError(
                 f"{revision} is not a file or folder, and cannot be a git revision since git does not track "
@@ -28,15 +32,20 @@ def read_revision(paths: Sequence[Path], revision: str, exclude: Sequence[str] =
         export = read_exports([copy for copy in copies if copy.exists()], patterns)
 
     def restored(name: str) -> str:
-        for path, copy in zip(paths, copies, strict=True):
-            if Path(name).is_relative_to(copy):
-                return (path / Path(name).relative_to(copy)).as_posix()
+        for path, copy, folder in zip(paths, copies, folders, strict=True):
+            if name.startswith(f"{folder.as_posix()}/"):
+                inner = os.path.relpath(name, copy)
+                return Path(os.path.normpath(path / inner) if inner.startswith("..") else path / inner).as_posix()
         return name
 
-    return Export(
-        [replace(record, path=restored(record.path)) for record in export.records],
-        [replace(gap, span=replace(gap.span, path=restored(gap.span.path))) for gap in export.gaps],
-    )
+    def moved(span: Span) -> Span:
+        return replace(span, path=restored(span.path))
+
+    def returned(record: Record) -> Record:
+        origins = {name: tuple(map(moved, spans)) for name, spans in record.origins.items()}
+        return replace(record, path=restored(record.path), origins=origins)
+
+    return Export(list(map(returned, export.records)), [replace(gap, span=moved(gap.span)) for gap in export.gaps])
 
 
 def _copy(path: Path, revision: str, scratch: Path) -> Path:
@@ -57,7 +66,7 @@ def _copy(path: Path, revision: str, scratch: Path) -> Path:
     listed = b""
     for arguments in (
         ("read-tree", _commit(top, revision)),
-        ("--literal-pathspecs", "ls-files", "-z", "--", inside),
+        ("--literal-pathspecs", "ls-files", "-z", "--", _with_imports(top, Path(inside)).as_posix()),
         ("checkout-index", "-z", "--stdin", f"--prefix={scratch.as_posix()}/tree/"),
     ):
         done = _git(top, *arguments, index=scratch / "index", given=listed)
@@ -65,6 +74,12 @@ def _copy(path: Path, revision: str, scratch: Path) -> Path:
             raise _failure(done, revision)
         listed = done.stdout
     return scratch / "tree" / inside
+
+
+def _with_imports(top: Path, inside: Path) -> Path:
+    """What must be copied for a path to be read: a Fluent source may import from anywhere in its project."""
+    projects = (folder for folder in (inside, *inside.parents) if (top / folder / "now.config.json").is_file())
+    return next(projects, inside.parent if inside.name.endswith(FLUENT_SUFFIX) else inside)
 
 
 def _commit(top: Path, revision: str) -> str:

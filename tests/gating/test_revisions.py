@@ -1,0 +1,44 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from knockon.gating.revisions import read_revision
+from knockon.readers.exports import read_exports
+from tests.support.git import commit, git
+from tests.support.orders import REVIEW
+
+SAMPLES = Path(__file__).parents[2] / "exports"
+
+
+@pytest.fixture(autouse=True)
+def repository(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    git("init")
+    shutil.copytree(SAMPLES / "fluent", "sdk")
+    shutil.copytree(SAMPLES / "lists", "[lists]")
+    Path("[lists]", "broken.xml").write_text("<unload>")
+    Path(".gitattributes").write_text("*.xml export-ignore\n")
+    git("add", ".")
+    commit(REVIEW)
+
+
+@pytest.mark.parametrize(
+    "pattern", ["sdk", "sdk/src/fluent", "sdk/**/*.now.ts", "?lists?", "?lists?/*.json", "app/../app"]
+)
+def test_a_revision_reads_as_its_checkout_does_places_included(pattern):
+    paths = sorted(Path().glob(pattern))
+    export = read_revision(paths, "HEAD")
+    assert export.records
+    assert export == read_exports(paths)
+
+
+def test_exclusions_apply_to_the_revision():
+    assert read_revision([Path("app")], "HEAD", ["app/sys_*"]).records == []
+
+
+def test_a_path_that_git_ignores_is_read_as_it_is():
+    Path(".gitignore").write_text("platform\n")
+    shutil.copytree("app", "platform")
+    paths = [Path("sdk"), Path("platform")]
+    assert read_revision(paths, "HEAD") == read_exports(paths)
