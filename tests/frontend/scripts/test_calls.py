@@ -121,3 +121,9 @@ def test_a_rule_s_code_does_not_depend_on_the_rules_lowered_before_it():
 
 def test_group_membership_is_the_same_wherever_it_is_asked():
     assert listing(condition="gs.getUser().isMemberOf('Desk')") == ['when GlideUser.isMemberOf($user_id, "Desk")']
+
+
+def test_a_scheduled_event_is_queued_only_when_it_is_already_due():
+    lines = listing("gs.eventQueueScheduled('due', current, '', '', current.u_when);")
+    assert "if seconds($now) < seconds(String(current.u_when)):" in lines
+    assert lines[-2:] == ["else:", '  queue "due" on current with ("", "")']

@@ -36,6 +36,7 @@ from knockon.frontend.scripts.values import (
     tick,
 )
 from knockon.ir.expressions import Const, Expr, Input, Matches, Op, Pure, Returns, Source
+from knockon.ir.rules import Phase
 from knockon.ir.source import GapKind
 from knockon.ir.statements import Call, Opaque, QueueEvent
 from knockon.servicenow import api
@@ -134,6 +135,16 @@ def _queue_event(m: Machine, arguments: Arguments) -> None:
         m.each(argument(arguments, 1), partial(queue, name))
 
     with_name(m, argument(arguments, 0), named, partial(unknown, "name"))
+
+
+def _schedule_event(m: Machine, arguments: Arguments) -> None:
+    """An event for later is no part of this action's cascade, and nor is one that an event's own rule schedules."""
+    is_later = apply(Op.LESS, dates.seconds_of(m, dates.NOW), dates.seconds_of(m, argument(arguments, 4)))
+    m.branch(
+        TRUE if m.rule.trigger.phase is Phase.EVENT else is_later,
+        lambda: m.announce("gs.eventQueueScheduled", arguments),
+        lambda: _queue_event(m, arguments),
+    )
 
 
 def _check_record(m: Machine, arguments: Arguments) -> Value:
@@ -248,7 +259,8 @@ FUNCTIONS: dict[str, Model] = {
     **dict.fromkeys(("gs.getProperty", "GlideProperties.get"), _property),
     "gs.getCurrentScopeName": lambda m, _: Const(m.frame.source.application.replace("global", "rhino.global", 1)),
     "gs.getMessage": _message,
-    **dict.fromkeys(("gs.eventQueue", "gs.eventQueueScheduled"), _queue_event),
+    "gs.eventQueue": _queue_event,
+    "gs.eventQueueScheduled": _schedule_event,
     **dict.fromkeys(("GlideFilter.checkRecord", "SNC.Filter.checkRecord"), _check_record),
     "__knockon.gap": _gap,
     "__knockon.effect": _effect,
