@@ -127,3 +127,7 @@ def test_a_scheduled_event_is_queued_only_when_it_is_already_due():
     lines = listing("gs.eventQueueScheduled('due', current, '', '', current.u_when);")
     assert "if seconds($now) < seconds(String(current.u_when)):" in lines
     assert lines[-2:] == ["else:", '  queue "due" on current with ("", "")']
+
+
+def test_an_empty_property_gives_its_default_as_text():
+    assert listing("current.u_n = gs.getProperty('most', 5);") == ['current.u_n := $property("most") || "5"']

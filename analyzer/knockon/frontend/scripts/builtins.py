@@ -103,9 +103,9 @@ def _has_role(m: Machine, arguments: Arguments) -> Value | None:
 def _property(m: Machine, arguments: Arguments) -> Value | None:
     def value(name: str) -> Expr:
         setting = Input(Source.PROPERTY, name)
-        if argument(arguments, 1) == VOID:
+        if argument(arguments, 1) in (VOID, NULL):
             return setting
-        return choose(apply(Op.IDENTICAL, setting, NULL), m.text(arguments[1]), setting)
+        return apply(Op.OR, setting, m.text(arguments[1]))
 
     return with_name(m, argument(arguments, 0), value, lambda: m.unknown(arguments))
 
