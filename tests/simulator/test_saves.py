@@ -97,6 +97,18 @@ def test_p22_abort_action_runs_nothing_else():
     assert (run.outcome.aborted, run.logged, [write.field for write in run.outcome.writes]) == (True, [], ["u_state"])
 
 
+def test_p23_an_access_control_binds_the_action_and_no_rule():
+    start = rule("start", "u_log", TOUCH_ORDER.format("o"), on="insert")
+    program = shop(rule("deny", "u_order", abort=True), rule("plain", "u_order"), start)
+    program = changed(program, "deny", trigger=Trigger("u_order", Phase.ACCESS, UPDATES))
+    assert (Run(program).fired, Run(program, "insert u_log").fired) == (["deny"], ["start", "plain"])
+
+
+def test_p32_p36_a_default_is_a_change_and_a_field_that_is_set_back_is_not():
+    assert Run(shop(rule("new", "u_log", on="insert", filter="u_levelCHANGESTO3")), "insert u_log").fired == ["new"]
+    assert value_of("current.u_state.changes()", setup="current.u_state = previous.u_state;") == "false"
+
+
 def test_p24_top_level_variables_are_shared_by_rules():
     bare = [record("sys_script", n, **rule(n, "u_order", order=len(n)).fields) for n in ("a", "bb")]
     bare[0].fields["script"] = "var shared = 'seen'; function twice(x) { return x + x; }"
