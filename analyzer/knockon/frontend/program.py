@@ -11,7 +11,7 @@ from knockon.frontend.business_rules import business_rules, global_rule_includes
 from knockon.frontend.dictionary_rules import dictionary_rules
 from knockon.frontend.scopes import APPLICATION_TABLES, GLOBAL, Scopes
 from knockon.frontend.scripts.lowering import lower_rules
-from knockon.frontend.type_inference import infer_types
+from knockon.frontend.type_inference import with_inferred_types
 from knockon.ir.program import Inventory, Program
 from knockon.ir.rules import Include
 from knockon.ir.schema import Schema
@@ -24,6 +24,7 @@ from knockon.readers.known_tables import is_custom
 from knockon.readers.record import Record
 from knockon.readers.versions import live_records
 from knockon.servicenow.column_types import SECRET_TYPES
+from knockon.servicenow.values import stored
 
 # What a program is made from, beside the other automation's tables.
 TABLES = (
@@ -44,8 +45,8 @@ def load_program(paths: Sequence[Path], settings: Settings) -> Program:
 
 def build_program(records: Iterable[Record], settings: Settings, gaps: Iterable[Gap] = ()) -> Program:
     program = declare_program(records, settings, gaps)
-    program = replace(program, rules=lower_rules(program))
-    return replace(program, schema=infer_types(program))
+    program = with_inferred_types(replace(program, rules=lower_rules(program)))
+    return replace(program, data=_as_stored(program.data, program.schema))
 
 
 def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterable[Gap] = ()) -> Program:
@@ -111,6 +112,13 @@ def _data(by_table: Mapping[str, Sequence[Record]], schema: Schema) -> dict[str,
         table: [named_fields(record, schema) for record in records]
         for table, records in sorted(by_table.items())
         if records and table not in configuration and _is_whole(table, records, schema)
+    }
+
+
+def _as_stored(data: Mapping[str, Sequence[Mapping[str, str]]], schema: Schema) -> dict[str, list[Mapping[str, str]]]:
+    return {
+        table: [{name: stored(schema.column(table, name).type, text) for name, text in row.items()} for row in rows]
+        for table, rows in data.items()
     }
 
 
