@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from statistics import fmean
 
-from tests.support.traced_worlds import chains_named
+from tests.support.traced_worlds import chains_named, run_world, shows_its_action
 
 SETTINGS = {
     "rows, state and action": {"with_action": True},
@@ -17,20 +17,26 @@ SETTINGS = {
 }
 
 
+def share(logs):
+    logs = list(logs)
+    changes = [right for named in logs for right in named]
+    return f"{fmean(changes):.1%} of {len(changes)} changes made by rules, in {len(logs)} logs"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=10_000)
-    parser.add_argument("--worlds", type=int, default=1000)
+    parser.add_argument("--worlds", type=int, default=600)
     given = parser.parse_args()
-    seeds = range(given.first, given.first + given.worlds)
+    logs = {name: [] for name in SETTINGS}
     with tempfile.TemporaryDirectory() as folder:
-        for name, setting in SETTINGS.items():
-            logs = [found for seed in seeds if (found := chains_named(seed, Path(folder), **setting))]
-            changes = [right for found in logs for right in found]
-            print(
-                f"{name}: {fmean(changes):.1%} of {len(changes)} changes made by rules; "
-                f"all of them in {fmean(map(all, logs)):.1%} of {len(logs)} logs"
-            )
+        for world, outcome in map(run_world, range(given.first, given.first + given.worlds)):
+            for name, setting in SETTINGS.items():
+                if named := chains_named(world, outcome, Path(folder), **setting):
+                    logs[name].append((named, shows_its_action(world, outcome)))
+    for name, found in logs.items():
+        print(f"{name}: {share(named for named, _ in found)}")
+        print(f"  where the rows show the whole action: {share(named for named, shown in found if shown)}")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,11 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
 from knockon import api
-from knockon.cli.verify import command
 from knockon.errors import InputError
 from knockon.readers.audit import read_logs
+from tests.support.command_line import run_json
 from tests.support.logs import rows, write
 
 
@@ -50,6 +49,7 @@ LISTED = [{"name": name, "type": kind} for name, kind in COLUMNS.items()]
 BRANCH = [{"name": "u_busy", "type": "boolean"}]
 SHAPES = [
     {},
+    {"schema": {"u_loan": {**COLUMNS, "u_branch": "reference -> u_branch"}, "u_branch": BRANCH}},
     {"schema": {"u_loan": [*LISTED, {"element": "u_branch", "references": "u_branch.sys_id"}], "u_branch": BRANCH}},
     {"schema": {"u_loan": {"columns": LISTED, "foreign_keys": {"u_branch": "u_branch"}}, "u_branch": BRANCH}},
     {"business_rules": json.dumps(ROW["business_rules"]), "audits": None, "raw_audits": json.dumps(ROW["audits"])},
@@ -58,8 +58,7 @@ SHAPES = [
 
 
 def scores(path, *flags):
-    result = CliRunner().invoke(command, ["--log", str(path), "--format", "json", *flags], catch_exceptions=False)
-    return json.loads(result.stdout)["cascade_bench"]
+    return run_json("verify", "--log", path, *flags)[1]["cascade_bench"]
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -78,6 +77,11 @@ def test_each_row_of_a_parquet_file_is_its_own_world_and_tier_three_needs_the_va
     reordered = ROW | {"business_rules": [review | {"order": 300}, hold, mark]}
     parquet.write_table(Table.from_pylist([ROW, reordered]), tmp_path / "rows.parquet")
     assert scores(tmp_path / "rows.parquet") == {"T1": 1, "T2": 1, "T3": 0.5}
+
+
+def test_a_row_is_traced_through_its_own_rules(tmp_path):
+    _, document = run_json("trace", "--log", write(tmp_path / "row.jsonl", ROW), "--change", "u_branch")
+    assert [link["rule"]["name"] for link in document["steps"][0]["changes"][0]["chain"]] == ["Mark branch"]
 
 
 def test_a_row_loads_as_an_export(tmp_path):

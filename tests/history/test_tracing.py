@@ -7,7 +7,7 @@ from knockon.cli.trace import command
 from knockon.history.tracing import Cause, trace
 from tests.support.build import program, rule, table
 from tests.support.logs import log, rows, save, step
-from tests.support.traced_worlds import chains_named
+from tests.support.traced_worlds import chains_named, run_world, shows_its_action
 
 EXAMPLE = Path(__file__).parents[2] / "examples/metric-row"
 ORDER = table("u_order", u_total="integer", u_status="string", u_kind="string")
@@ -41,9 +41,10 @@ def test_with_no_state_the_example_still_finds_the_chain():
 
 
 def test_the_true_chain_is_named_in_generated_worlds(tmp_path):
-    named = [right for seed in range(2, 18) for right in chains_named(seed, tmp_path)]
-    assert len(named) > 30
-    assert sum(named) / len(named) > 0.9
+    runs = [run for run in map(run_world, range(40)) if shows_its_action(*run)]
+    named = [right for run in runs for right in chains_named(*run, tmp_path)]
+    assert len(named) > 10
+    assert all(named)
 
 
 def causes(folder, *rules):

@@ -3,7 +3,8 @@ from knockon.history.scoring import Score
 from knockon.history.verification import Verification, verify
 from knockon.report.history_verification import verification_json, verification_text
 from tests.support.build import program, rule, table
-from tests.support.logs import log, rows, save, step
+from tests.support.command_line import run_json, write_folder
+from tests.support.logs import log, rows, save, step, write
 
 ORDER = table("u_order", u_total="integer", u_status="string", u_flag="string")
 REVIEW = rule("Review", "u_order", "current.u_status = 'review';", filter="u_total>100")
@@ -51,3 +52,16 @@ def test_only_the_step_that_breaks_an_invariant_is_named(tmp_path):
         (1, "positive"),
         (4, "positive"),
     ]
+
+
+def test_the_command_reads_snapshots_and_exits_with_one_on_a_violation(tmp_path):
+    export = write_folder(tmp_path / "export", ORDER, REVIEW)
+    before = write(tmp_path / "before.json", {"u_order": [{"sys_id": "a", "u_total": "5", "u_status": "new"}]})
+    after = write(tmp_path / "after.json", {"u_order": [{"sys_id": "a", "u_total": "500", "u_status": "review"}]})
+    (tmp_path / "small.inv").write_text('invariant "small":\n  for o in u_order: o.u_total < 200')
+    status, document = run_json("verify", export, "--snapshots", before, after, "--invariants", tmp_path / "small.inv")
+    assert (status, document["scores"]["strict_iou"]) == (1, 1)
+    assert [(each["invariant"], each["step"], each["records"]) for each in document["violations"]] == [
+        ("small", 0, ["a"])
+    ]
+    assert run_json("verify", export, "--snapshots", before, before)[0] == 0

@@ -21,13 +21,13 @@ def command(
     from knockon.history.episodes import episodes_of
     from knockon.history.learning import learn
     from knockon.history.model import model_text
-    from knockon.history.verification import program_for
+    from knockon.history.worlds import with_program
     from knockon.report.wording import counted
     from knockon.runtime.files import write_whole
 
     program = source.load()
     read = log_options.read(logs, snapshots, program.schema)
-    model = learn((episodes_of(log, program_for(log, program)) for log in read), program.schema)
+    model = learn((episodes_of(*with_program(log, program)) for log in read), program.schema)
     write_whole(output, model_text(model))
     effects, saves = len(model.effects), sum(model.saves.values())
     noise = f" Left out as background activity: {', '.join(model.noise)}." if model.noise else ""

@@ -25,13 +25,13 @@ def command(
     """Say which action and rules caused a recorded change."""
     from knockon.api.inputs import state_of
     from knockon.history.tracing import trace
-    from knockon.history.verification import program_for
+    from knockon.history.worlds import with_program
     from knockon.readers.settings import suggestion
     from knockon.report.history_trace import trace_json, trace_text
 
     program = source.load()
     start, read = state_of(program, state), log_options.read(logs, snapshots, program.schema)
-    steps = [step for log in read for step in trace(log, program_for(log, program), state=start, change=change)]
+    steps = [step for log in read for step in trace(*with_program(log, program), state=start, change=change)]
     if not steps:
         rows = (row for log in read for step in log.steps for row in step.rows)
         recorded = sorted({f"{row.table}.{row.field}" if "." in change else row.table for row in rows})

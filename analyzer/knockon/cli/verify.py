@@ -31,13 +31,14 @@ def command(
     from knockon.api.inputs import invariants_of, state_of
     from knockon.history import verification
     from knockon.history.model import read_model
+    from knockon.history.worlds import with_program
     from knockon.report.history_verification import verification_json, verification_text
 
     exported = source.load()
     start, learned = state_of(exported, state), read_model(model) if model else None
     verified = []
-    for log in log_options.read(logs, snapshots, exported.schema):
-        program = verification.program_for(log, exported)
+    for given in log_options.read(logs, snapshots, exported.schema):
+        log, program = with_program(given, exported)
         verified.append(
             verification.verify(
                 log,

@@ -121,6 +121,5 @@ class _Search:
         self._firings_left -= len(outcome.fired)
         predicted = {(change.table, change.field, change.new) for change in outcome.changes}
         fields = {(table, name) for table, name, _ in predicted}
-        return _Attempt(
-            outcome, len(self._recorded & predicted) + len(self._fields & fields) - len(fields - self._fields)
-        )
+        fit = len(self._recorded & predicted) + len(self._fields & fields) - len(fields - self._fields)
+        return _Attempt(outcome, fit)

@@ -28,7 +28,7 @@ class Suspects:
         self._graph, self._schema = graph, graph.program.schema
 
     def of(self, row: AuditRow, touch: Touch, touches: Sequence[Touch], fired: Set[str]) -> list[Suspect]:
-        """The likeliest first. `touches` has the action's record first, and `fired` the sys_ids of the replay's rules."""
+        """The likeliest first. `touches` has the action's record first. `fired` holds the replay's rules."""
         found: dict[Rule, Suspect] = {}
         for rule, on_current, value in self._writers(row, touch):
             if isinstance(value, Const) and self._stored(row, value) != row.new:

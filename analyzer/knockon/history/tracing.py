@@ -132,9 +132,10 @@ class _Tracer:
             for key, changes in replayed.items()
             if touch.operation is Operation.INSERT and changes and changes[0].table == touch.table
         ]
+        # Records that look alike are paired in the order in which they were inserted.
         twins = {action.record: action.record for action in self.actions}
         taken = set(twins)
-        for likeness, recorded, key in sorted(pairs, key=lambda pair: (-pair[0], pair[1] != pair[2])):
+        for likeness, recorded, key in sorted(pairs, key=lambda pair: -pair[0]):
             if likeness > 0 and recorded not in twins and key not in taken:
                 twins[recorded] = key
                 taken.add(key)

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from knockon.frontend.program import build_program
 from knockon.history.episodes import episodes_of
 from knockon.history.forecast import Forecaster
 from knockon.history.model import Model
@@ -15,10 +14,9 @@ from knockon.ir.formulas import Earlier, Invariant, parts
 from knockon.ir.outcomes import Violation
 from knockon.ir.program import Program
 from knockon.ir.rules import RuleKind
-from knockon.ir.schema import SYSTEM_COLUMNS, Schema
+from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.ir.source import RuleRef
 from knockon.readers.audit_rows import Log
-from knockon.servicenow.values import stored
 from knockon.simulator.invariants import broken_by_step
 
 
@@ -74,10 +72,6 @@ class Verification:
         return {rule: (predicted[rule], predicted[rule] - wrong[rule]) for rule in sorted(filter(None, predicted))}
 
 
-def program_for(log: Log, program: Program) -> Program:
-    return build_program(log.world, program.settings) if log.world else program
-
-
 def without_rules(program: Program) -> Program:
     """Only the actions' own writes and the dictionary's remain."""
     return replace(program, rules=tuple(rule for rule in program.rules if rule.kind is RuleKind.DICTIONARY))
@@ -109,21 +103,10 @@ def verify(
         if not (rollout or log.world):
             forecaster.resume(episode.before)
             actions = episode.actions or actions
-        step = Comparison(episode.step.rows, forecaster.step(actions), recovered)
-        steps.append(_as_cascade_bench(step, program.schema) if log.world else step)
+        outcome = forecaster.step(actions)
+        steps.append(Comparison(episode.step.rows, _without_bookkeeping(outcome) if log.world else outcome, recovered))
     return Verified(log.name, tuple(steps), tuple(violations), bool(log.world))
 
 
-def _as_cascade_bench(step: Comparison, schema: Schema) -> Comparison:
-    """Its truth has no bookkeeping fields, and may spell a value as a script would."""
-
-    def plain(table: str, field: str, text: str) -> str:
-        return stored(schema.column(table, field).type, text)
-
-    rows = tuple(
-        replace(row, old=plain(row.table, row.field, row.old), new=plain(row.table, row.field, row.new))
-        for row in step.rows
-        if row.field not in SYSTEM_COLUMNS
-    )
-    changes = tuple(change for change in step.outcome.changes if change.field not in SYSTEM_COLUMNS)
-    return Comparison(rows, replace(step.outcome, changes=changes))
+def _without_bookkeeping(outcome: Outcome) -> Outcome:
+    return replace(outcome, changes=tuple(each for each in outcome.changes if each.field not in SYSTEM_COLUMNS))

@@ -11,10 +11,12 @@ from typing import Any, TypeGuard
 from knockon.errors import InputError
 from knockon.ir.actions import State
 from knockon.readers.audit_rows import AuditRow, Log, Step, audit_row, stored_text
+from knockon.readers.known_tables import is_custom
 from knockon.readers.record import Record
 
 _OPERATIONS = {"insert": "insert", "create": "insert", "update": "update", "delete": "delete"}
 _PHASES = ("before", "after", "async")
+_REFERENCE_TYPE = re.compile(r"reference\W+(\w+)", re.IGNORECASE)
 
 
 def is_row(value: object) -> TypeGuard[Mapping[str, Any]]:
@@ -132,10 +134,15 @@ class _World:
 
     def tables(self) -> Iterator[Record]:
         for table, given in self.schema().items():
-            yield self.record("sys_db_object", table, {"name": table})
+            # A definition claims to list every column, which a row will not do for one of the platform's tables.
+            if is_custom(table):
+                yield self.record("sys_db_object", table, {"name": table})
             for name, column in self.columns(given, f"schema.{table}").items():
+                kind = stored_text(_first(column, "type", "internal_type", "data_type"))
                 target = _target(_first(column, "reference", "references", "reference_table", "foreign_key"))
-                kind = "reference" if target else stored_text(_first(column, "type", "internal_type", "data_type"))
+                if spelled := _REFERENCE_TYPE.match(kind):
+                    target = spelled[1]
+                kind = "reference" if target else kind
                 default = stored_text(_first(column, "default", "default_value"))
                 declared = {"internal_type": _internal_type(kind), "reference": target, "default_value": default}
                 yield self.record("sys_dictionary", f"{table}.{name}", {"name": table, "element": name, **declared})
@@ -165,7 +172,7 @@ class _World:
             key = f"business_rules[{index}]"
             # The two keys give the phase and the operations. Which gives which is not published, so both are searched.
             trigger = stored_text([rule.get("trigger_sequence"), rule.get("trigger_type")]).lower()
-            words = re.findall("[a-z]+", trigger)
+            words = re.findall("|".join((*_PHASES, *_OPERATIONS)), trigger)
             phase = next((word for word in reversed(_PHASES) if word in words), None)
             operations = {_OPERATIONS[word] for word in words if word in _OPERATIONS}
             if phase is None or not operations:
@@ -191,7 +198,7 @@ class _World:
             field = entry.get("u_table_name", ""), entry.get("u_field_name", "")
             writers.setdefault(field, {})[entry.get("u_br_name", "")] = entry.get("u_new_value", "")
         rows = (audit_row(each, f"{self.path}:{self.line}: {key}") for each in self.objects(self.row[key], key))
-        if self.row.get("ewm_logs") is None:
+        if not writers:
             return tuple(rows)
         return tuple(_credited(row, writers.get((row.table, row.field), {})) for row in rows)
 
