@@ -11,7 +11,7 @@ from knockon.history.recovery import Recovery
 from knockon.history.scoring import Comparison, Score, mean
 from knockon.ir.actions import State
 from knockon.ir.formulas import Earlier, Invariant, parts
-from knockon.ir.outcomes import Violation
+from knockon.ir.outcomes import Outcome, Violation
 from knockon.ir.program import Program
 from knockon.ir.rules import RuleKind
 from knockon.ir.schema import SYSTEM_COLUMNS
