@@ -15,12 +15,12 @@ PURGE = build.include(
 
 
 def codes(program):
-    return [finding.code for finding in run_lint(program)]
+    return [finding.code for finding in run_lint(program).findings]
 
 
 def test_a_defect_in_an_include_is_one_finding_for_all_its_callers():
     callers = [build.rule(name, f"u_{name}", "purge();", when="after") for name in ("a", "b", "c")]
-    (finding,) = run_lint(build.program(PURGE, callers))
+    (finding,) = run_lint(build.program(PURGE, callers)).findings
     assert [rule.name for rule in finding.rules] == ["a", "b", "c"]
     (place,) = finding.places
     assert (place.rule.name, place.span.line, place.span.excerpt) == ("purge", 3, "log.deleteMultiple();")
@@ -33,7 +33,7 @@ def test_an_include_is_judged_in_its_own_scope():
 
 def test_repeats_in_one_rule_are_places_of_one_finding():
     script = "if (current.u_a > 1) current.u_b = 1;\nelse current.u_b = 2;"
-    (finding,) = run_lint(build.program(build.rule("A", "u_order", script, when="after")))
+    (finding,) = run_lint(build.program(build.rule("A", "u_order", script, when="after"))).findings
     assert [place.span.line for place in finding.places] == [2, 3]
     assert finding.fix.startswith("Set fields of current in a before rule")
 
@@ -56,12 +56,12 @@ def test_generated_code_is_judged_only_on_what_its_author_chose():
 
 def test_an_unreadable_file_is_an_error_at_its_line():
     gap = Gap(GapKind.UNREADABLE_FILE, "the XML is malformed", Span("update/a.xml", 7))
-    (finding,) = run_lint(Program(gaps=(gap,)))
+    (finding,) = run_lint(Program(gaps=(gap,))).findings
     assert (finding.code, finding.severity, finding.places[0].span) == ("unreadable-file", "error", gap.span)
 
 
 def test_a_password_is_not_repeated_in_its_finding():
     script = "var request = new sn_ws.RESTMessageV2();\nrequest.setBasicAuth('shop', 'opensesame');"
-    findings = run_lint(build.program(build.rule("A", "u_order", script, when="async")))
+    findings = run_lint(build.program(build.rule("A", "u_order", script, when="async"))).findings
     assert [finding.code for finding in findings] == ["inline-credentials"]
     assert "opensesame" not in repr(findings)

@@ -25,7 +25,7 @@ FILTER = "gr.addQuery('u_tier', 'gold');"
 
 def found(script, *others, table="u_order", **declared):
     """The findings, each as `severity code table.field`."""
-    findings = run_lint(build.program(TABLES, build.rule("Rule", table, script, **declared), *others))
+    findings = run_lint(build.program(TABLES, build.rule("Rule", table, script, **declared), *others)).findings
     lines = (f"{each.severity} {each.code} {each.table}.{each.field}".rstrip(".") for each in findings)
     return [line for line in lines if not line.startswith(UNRELATED_NOTES)]
 
@@ -190,7 +190,7 @@ def test_a_function_that_nothing_calls():
     def codes(**fields):
         rule = build.rule("Rule", "u_order", **fields)
         rule.fields["script"] = "function onBefore(current) { current.u_note = 'x'; }"
-        return [finding.code for finding in run_lint(build.program(rule))]
+        return [finding.code for finding in run_lint(build.program(rule)).findings]
 
     assert codes() == ["script-never-runs"]
     assert codes(execute_function=True) == []
@@ -212,7 +212,7 @@ def test_a_whole_application_has_no_functions_outside_the_export():
         rule "A": before insert on x_shop_order, scope x_shop
             script: global.elsewhere(); misspelt();
     """)
-    assert [finding.message for finding in run_lint(application)] == ["Nothing declares misspelt."]
+    assert [finding.message for finding in run_lint(application).findings] == ["Nothing declares misspelt."]
 
 
 def test_deeply_nested_loops_are_followed_to_the_end():

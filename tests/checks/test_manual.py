@@ -48,7 +48,7 @@ def manual():
 def codes_found(check, example):
     program = examples.program(example, Settings(select=(check.code,)))
     if not needs_solver(check):
-        return {finding.code for finding in run_lint(program)}
+        return {finding.code for finding in run_lint(program).findings}
     from knockon.checks.questions import ask
 
     text = examples.invariants_text(example)

@@ -43,7 +43,7 @@ CONFLICT = Finding(
     verdict=Verdict.CONFIRMED,
     witness=WITNESS,
 )
-REPORT = Report((CONFLICT, *run_lint(PROGRAM)))
+REPORT = Report((CONFLICT, *run_lint(PROGRAM).findings))
 
 
 def results_text(report):

@@ -9,6 +9,7 @@ from knockon.api.loading import Paths, require_automation
 from knockon.checks.lint import run_lint
 from knockon.checks.questions import ask
 from knockon.errors import InputError
+from knockon.gating.coverage import faults_of
 from knockon.gating.fingerprints import fingerprinted
 from knockon.gating.review import INVARIANT_VIOLATION, Review
 from knockon.ir.findings import Report
@@ -35,12 +36,14 @@ def check(
     part, parts = shard
     if not 1 <= part <= parts:
         raise InputError(f"There is no shard {part}/{parts}. Shards are counted from 1, as in 1/4 to 4/4.")
+    program = program.with_workers(workers)
     review = Review(program)
     given, start, stated = actions_of(program, actions), state_of(program, state), invariants_of(program, invariants)
-    linted = run_lint(program) if part == 1 else []
-    asked = ask(program, actions=given, state=start, invariants=stated, shard=shard, workers=workers, progress=progress)
+    linted = run_lint(program) if part == 1 else Report()
+    asked = ask(program, actions=given, state=start, invariants=stated, shard=shard, progress=progress)
 
     examined = review.lint_codes if part == 1 else frozenset[str]()
     if not given and start is None and parts == 1:
         examined |= review.solver_codes - (set() if stated else {INVARIANT_VIOLATION})
-    return review.finish(replace(asked, findings=fingerprinted([*linted, *asked.findings])), examined=examined)
+    findings = fingerprinted(linted.findings + asked.findings)
+    return review.finish(replace(asked, findings=findings, coverage=faults_of(linted, asked)), examined=examined)

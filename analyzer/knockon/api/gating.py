@@ -1,5 +1,6 @@
 """Compares two versions of a program."""
 
+from functools import partial
 from pathlib import Path
 
 from knockon.api.checking import Progress
@@ -24,9 +25,10 @@ def gate(
 ) -> Report:
     """Says what `program` breaks, mends and does differently from `base`. Its findings are the new ones."""
     require_automation(program)
+    program, base = program.with_workers(workers), base.with_workers(workers)
     review = Review(program)
     head = Version(program, invariants_of(program, invariants))
-    report = compare(Version(base, _stated_at(base, invariants)), head, workers=workers, progress=progress)
+    report = compare(Version(base, _stated_at(base, invariants)), head, progress=progress)
     return review.finish(report)
 
 
@@ -41,12 +43,15 @@ def _stated_at(base: Program, invariants: Paths) -> list[Invariant]:
     return stated
 
 
-def load_versions(paths: Paths, base: str, *, config: PathName | None, cache: bool) -> tuple[Program, Program]:
+def load_versions(
+    paths: Paths, base: str, *, config: PathName | None, cache: bool, workers: int | None
+) -> tuple[Program, Program]:
     """The changed program and its base, which is a path if there is one of that name, or else a git revision."""
     changed = path_list(paths)
+    read = partial(load, config=config, cache=cache, workers=workers)
     if not Path(base).exists():
-        old = load(changed, config=config, cache=cache, revision=base)
-        return load(changed, config=config, cache=cache), old
+        old = read(changed, revision=base)
+        return read(changed), old
     # An update set leaves alone what it does not mention.
     under = [Path(base)] if all(map(holds_only_update_sets, changed)) else []
-    return load([*under, *changed], config=config, cache=cache), load(base, config=config, cache=cache)
+    return read([*under, *changed]), read(base)

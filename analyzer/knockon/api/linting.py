@@ -1,5 +1,7 @@
 """The checks that need no solver."""
 
+from dataclasses import replace
+
 from knockon.api.loading import require_automation
 from knockon.checks.lint import run_lint
 from knockon.gating.fingerprints import fingerprinted
@@ -12,4 +14,5 @@ def lint(program: Program) -> Report:
     """Runs the checks that need no solver."""
     require_automation(program)
     review = Review(program)
-    return review.finish(Report(fingerprinted(run_lint(program))), examined=review.lint_codes)
+    linted = run_lint(program)
+    return review.finish(replace(linted, findings=fingerprinted(linted.findings)), examined=review.lint_codes)

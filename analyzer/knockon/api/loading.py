@@ -23,16 +23,24 @@ def path_list(paths: Paths) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
 
 
-def load(paths: Paths, *, config: PathName | None = None, cache: bool = True, revision: str | None = None) -> Program:
+def load(
+    paths: Paths,
+    *,
+    config: PathName | None = None,
+    cache: bool = True,
+    revision: str | None = None,
+    workers: int | None = None,
+) -> Program:
     """Reads export files and folders. Of two versions of a record, the one from the later path wins.
 
     Settings come from `config`, or else from knockon.toml in the working folder, if there is one.
     With `revision`, the paths are read as they are in that git revision.
+    `workers` is how many processes work on the program, here and later; by default, one a core.
     """
-    settings = replace(read_settings(None if config is None else Path(config)), use_cache=cache)
+    settings = replace(read_settings(None if config is None else Path(config)), use_cache=cache, workers=workers)
     if revision is None:
         return load_program(path_list(paths), settings)
-    export = read_revision(path_list(paths), revision, settings.exclude)
+    export = read_revision(path_list(paths), revision, settings)
     return build_program(export.records, settings, export.gaps)
 
 

@@ -1,18 +1,39 @@
 """Runs the checks that need no solver, and gathers their hits into findings."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeAlias
 
 from knockon.checks.analysis.survey import Context, Survey
 from knockon.checks.catalog import all_checks
 from knockon.checks.check import Check, Hit
-from knockon.ir.findings import Finding, Place
+from knockon.frontend.digests import digests_of
+from knockon.ir import findings, source
+from knockon.ir.findings import Coverage, Finding, Place, Report
 from knockon.ir.program import Program
-from knockon.ir.rules import RuleKind
-from knockon.ir.source import RuleRef, Span
+from knockon.ir.rules import Rule, RuleKind
+from knockon.ir.source import Gap, RuleRef, Span
+from knockon.runtime.cache import Stage
+from knockon.runtime.codec import ClassCodec, digest
 
 # The kinds of rule whose script a person wrote.
 _SCRIPTED = (RuleKind.BUSINESS_RULE, RuleKind.SCRIPT_ACTION)
+
+
+class _Task(NamedTuple):
+    context: Context
+    codes: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Sighting:
+    code: str
+    hit: Hit
+    table: str
+    # The shared script that holds the code, if the rule does not.
+    include: RuleRef | None
+
+
+_Result: TypeAlias = tuple[list[_Sighting], list[Gap]]
 
 
 @dataclass
@@ -42,41 +63,71 @@ class _Defect:
         )
 
 
-def run_lint(program: Program) -> list[Finding]:
-    """The findings of the default checks and the selected ones, gravest first."""
-    settings = program.settings
-    chosen = [
-        check
-        for code, check in all_checks().items()
+def run_lint(program: Program) -> Report:
+    """The findings of the default checks and the selected ones, gravest first. Its gaps are the checks that failed."""
+    settings, checks = program.settings, all_checks()
+    codes = [
+        code
+        for code, check in checks.items()
         if code not in settings.ignore and (code in settings.select or not check.opt_in)
     ]
     defects: dict[object, _Defect] = {}
-    for check, hit, survey in _hits(program, chosen):
-        rule = survey.rule.ref if survey else None
-        include = survey.include_at(hit.span) if survey else None
-        owner = (
-            RuleRef(include.name, include.sys_id, include.script.path, include.script.first_line) if include else rule
-        )
-        table = hit.table or (survey.table if survey and not include else "")
-        key = check.code, owner, replace(hit, span=Span(), related=()) if owner else hit
-        defect = defects.setdefault(key, _Defect(check, hit, table, owner if include else None))
+
+    def gather(sighting: _Sighting, rule: RuleRef | None) -> None:
+        hit, owner = sighting.hit, sighting.include or rule
+        key = sighting.code, owner, replace(hit, span=Span(), related=()) if owner else hit
+        defect = defects.setdefault(key, _Defect(checks[sighting.code], hit, sighting.table, sighting.include))
         defect.places.update(dict.fromkeys([Place(hit.span, rule=owner), *hit.related]))
         if rule:
             defect.rules[rule] = None
-    findings = (defect.finding() for defect in defects.values())
-    return sorted(findings, key=lambda found: (found.severity.rank, found.span, found.code))
+
+    for code in codes:
+        if inspect := checks[code].inspect_program:
+            for hit in inspect(program):
+                gather(_Sighting(code, hit, hit.table, None), None)
+    rules = sorted(
+        (rule for rule in program.rules if rule.kind is not RuleKind.BASE_BEHAVIOUR), key=lambda rule: rule.ref
+    )
+    results = _LINTING.run(_Task(Context(program), codes), rules, settings)
+    for rule, (sightings, _) in zip(rules, results, strict=True):
+        for sighting in sightings:
+            gather(sighting, rule.ref)
+    found = (defect.finding() for defect in defects.values())
+    return Report(
+        tuple(sorted(found, key=lambda each: (each.severity.rank, each.span, each.code))),
+        coverage=Coverage(gaps=tuple(gap for _, faults in results for gap in faults)),
+    )
 
 
-def _hits(program: Program, checks: Sequence[Check]) -> Iterator[tuple[Check, Hit, Survey | None]]:
-    for check in checks:
-        if check.inspect_program:
-            yield from ((check, hit, None) for hit in check.inspect_program(program))
-    context = Context(program)
-    for_scripted = [(check, check.inspect_rule) for check in checks if check.inspect_rule]
-    for_generated = [(check, inspect) for check, inspect in for_scripted if check.covers_generated]
-    for rule in sorted(program.rules, key=lambda rule: rule.ref):
-        if rule.kind is not RuleKind.BASE_BEHAVIOUR:
-            survey = Survey(rule, context)
-            for check, inspect in for_scripted if rule.kind in _SCRIPTED else for_generated:
-                for hit in inspect(survey):
-                    yield check, hit, survey
+def _lint_rule(task: _Task, rule: Rule) -> _Result:
+    sightings: list[_Sighting] = []
+    faults: list[Gap] = []
+    try:
+        survey = Survey(rule, task.context)
+    except Exception as fault:
+        return [], [rule.failed("checked by lint", fault)]
+    for check in map(all_checks().__getitem__, task.codes):
+        if check.inspect_rule and (check.covers_generated or rule.kind in _SCRIPTED):
+            try:
+                sightings += (_sighting(check.code, hit, survey) for hit in check.inspect_rule(survey))
+            except Exception as fault:
+                faults.append(rule.failed(f"checked for {check.code}", fault))
+    return sightings, faults
+
+
+def _sighting(code: str, hit: Hit, survey: Survey) -> _Sighting:
+    if include := survey.include_at(hit.span):
+        owner = RuleRef(include.name, include.sys_id, include.script.path, include.script.first_line)
+        return _Sighting(code, hit, hit.table, owner)
+    return _Sighting(code, hit, hit.table or survey.table, None)
+
+
+def _key(task: _Task, rule: Rule) -> str:
+    digests, trigger = digests_of(task.context.program), rule.trigger
+    savers = [
+        each for operation in sorted(trigger.operations) for each in task.context.resaving(trigger.table, operation)
+    ]
+    return digest(" ".join(task.codes), [digests.rule(each) for each in (rule, *savers)])
+
+
+_LINTING: Stage[_Task, Rule, _Result] = Stage("lint", _lint_rule, ClassCodec(_Sighting, Hit, findings, source), _key)

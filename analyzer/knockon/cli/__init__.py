@@ -1,5 +1,7 @@
 """The command line. Each command is the `command` of the module named after it, imported only when it runs."""
 
+import atexit
+import gc
 import os
 from importlib import import_module
 
@@ -29,6 +31,7 @@ COMMANDS = {
 EXTRAS = {"mcp": "mcp", "httpx": "pull", "openpyxl": "xlsx", "pyarrow": "parquet"}
 FAILED = 2
 INTERRUPTED = 130
+_ALLOCATIONS_A_COLLECTION = 100_000
 
 
 class _Commands(click.Group):
@@ -71,3 +74,6 @@ def _explain(error: Exception) -> str:
 @click.version_option(package_name="knockon", message="knockon %(version)s")
 def main() -> None:
     """Reads exported ServiceNow configuration and says what a save sets off, what can go wrong, and on which record."""
+    # Nearly all that is made lives to the end, so frequent collections, and a last one at exit, would find little.
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION, 20, 20)
+    atexit.register(gc.freeze)

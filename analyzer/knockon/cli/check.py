@@ -58,4 +58,4 @@ def command(
                 progress=advance,
             )
 
-    return reporting.run(source.load(), analyse, output, new_baseline)
+    return reporting.run(source.load(workers), analyse, output, new_baseline)

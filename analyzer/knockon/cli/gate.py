@@ -30,7 +30,7 @@ def command(
 
     When PATH holds nothing but update sets and the base is an export, they are applied on top of it.
     """
-    head, old = load_versions(source.paths, base, config=source.config, cache=not source.no_cache)
+    head, old = load_versions(source.paths, base, config=source.config, cache=not source.no_cache, workers=workers)
 
     def analyse(program: Program) -> Report:
         with options.progress("Solving") as advance:

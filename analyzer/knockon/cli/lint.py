@@ -14,6 +14,9 @@ from knockon.cli.reporting import FORMATS, Reporting, new_baseline, reporting
 @options.output(*FORMATS)
 @reporting
 @new_baseline
-def command(source: options.Source, output: options.Output, reporting: Reporting, new_baseline: Path | None) -> int:
+@options.workers
+def command(
+    source: options.Source, output: options.Output, reporting: Reporting, new_baseline: Path | None, workers: int | None
+) -> int:
     """Run the checks that need no solver."""
-    return reporting.run(source.load(), lint, output, new_baseline)
+    return reporting.run(source.load(workers), lint, output, new_baseline)

@@ -70,10 +70,10 @@ class Source:
     config: Path | None
     no_cache: bool
 
-    def load(self) -> "Program":
+    def load(self, workers: int | None = None) -> "Program":
         from knockon import api
 
-        return api.load(self.paths, config=self.config, cache=not self.no_cache)
+        return api.load(self.paths, config=self.config, cache=not self.no_cache, workers=workers)
 
 
 @dataclass(frozen=True)

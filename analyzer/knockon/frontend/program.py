@@ -39,7 +39,7 @@ _BOOKKEEPING = ("sys_hub_", "sys_flow_", "wf_", "sys_remote_update_set", "sys_up
 
 
 def load_program(paths: Sequence[Path], settings: Settings) -> Program:
-    export = read_exports(paths, settings.exclude)
+    export = read_exports(paths, settings.exclude, settings)
     return build_program(export.records, settings, export.gaps)
 
 

@@ -8,6 +8,7 @@ from knockon.checks.lint import run_lint
 from knockon.checks.questions import ask
 from knockon.gating.behaviour import behaviour_changes
 from knockon.gating.changes import changed_rules, surroundings
+from knockon.gating.coverage import faults_of
 from knockon.gating.fingerprints import fingerprinted
 from knockon.gating.review import INVARIANT_VIOLATION
 from knockon.graph.dependencies import Graph
@@ -26,18 +27,18 @@ class Version:
 
     @cached_property
     def graph(self) -> Graph:
-        return Graph(self.program)
+        graph = Graph(self.program)
+        graph.prepare()
+        return graph
 
 
-def compare(
-    base: Version, head: Version, *, workers: int | None = None, progress: Callable[[int, int], None] | None = None
-) -> Report:
+def compare(base: Version, head: Version, *, progress: Callable[[int, int], None] | None = None) -> Report:
     """A report whose findings are the new ones, and those that became graver. They are fingerprinted."""
 
     def answers(version: Version, scope: frozenset[str], invariants: Sequence[Invariant]) -> Report:
         if not scope and not invariants:
             return Report()
-        asked = ask(version.program, invariants=invariants, only_rules=scope, workers=workers, progress=progress)
+        asked = ask(version.program, invariants=invariants, only_rules=scope, progress=progress)
         return replace(asked, findings=fingerprinted(asked.findings))
 
     def widened(version: Version, report: Report, other: Report) -> Report:
@@ -53,11 +54,15 @@ def compare(
     scope = surroundings(base.graph, head.graph, changed)
     old, new = answers(base, scope, base.invariants), answers(head, scope, head.invariants)
     all_old, all_new = widened(base, old, new), widened(head, new, old)
-    old_lint, new_lint = (fingerprinted(run_lint(version.program)) for version in (base, head))
+    old_lint, linted = fingerprinted(run_lint(base.program).findings), run_lint(head.program)
+    new_lint, faults = fingerprinted(linted.findings), faults_of(linted, new)
 
     remaining = {finding.fingerprint for finding in (*new_lint, *all_new.findings)}
     gone = [finding for finding in (*old_lint, *old.findings) if finding.fingerprint not in remaining]
-    doubts = {finding.fingerprint: _doubt(finding, all_new, base.program, head.program) for finding in gone}
+    doubts = {
+        finding.fingerprint: _doubt(finding, replace(all_new, coverage=faults), base.program, head.program)
+        for finding in gone
+    }
     open_again = (
         Undecided(f"Is this mended? {each.message}", why, each.code, each.rules)
         for each in gone
@@ -70,6 +75,7 @@ def compare(
         findings=(*_beyond(new_lint, old_lint), *_beyond(new.findings, all_old.findings)),
         invariants=tuple(replace(result, at_base=at_base.get(result.name, "")) for result in new.invariants),
         undecided=(*new.undecided, *open_again, *unsettled),
+        coverage=faults,
         questions=new.questions,
         fixed=tuple(finding for finding in gone if not doubts[finding.fingerprint]),
         behaviour_changes=tuple(differences),
@@ -98,6 +104,9 @@ def _doubt(finding: Finding, answers: Report, base: Program, head: Program) -> s
             not question.rules or not keys or keys & {rule.sys_id for rule in question.rules}
         ):
             return question.reason
+    for gap in answers.coverage.gaps:
+        if gap.rule and gap.rule.sys_id in keys:
+            return f'"{gap.rule.name}" {gap.reason}'
     unreadable = {gap.span.path for gap in head.gaps if gap.kind is GapKind.UNREADABLE_FILE}
     for rule in finding.rules:
         if rule.sys_id not in head.by_id:

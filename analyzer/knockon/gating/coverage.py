@@ -1,21 +1,29 @@
 """How much of a program was understood."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from knockon.gating.suppressions import record_id
-from knockon.ir.findings import Coverage
+from knockon.ir.findings import Coverage, Report
 from knockon.ir.program import Inventory, Program
 from knockon.ir.rules import RuleKind
+from knockon.ir.source import Gap
 
 _COUNTED_APART = ("business_rules", "workflows", "flows")
 
 
-def coverage_of(program: Program) -> Coverage:
+def faults_of(*raw: Report) -> Coverage:
+    """The gaps that arose in the course of these analyses."""
+    return Coverage(gaps=tuple(gap for report in raw for gap in report.coverage.gaps))
+
+
+def coverage_of(program: Program, faults: Sequence[Gap] = ()) -> Coverage:
+    failed = {gap.rule for gap in faults}
     gaps_by_record = Counter[str]()
     for rule in program.rules:
         if rule.kind is RuleKind.BUSINESS_RULE:
-            gaps_by_record[record_id(rule.sys_id)] += len(rule.gaps)
+            gaps_by_record[record_id(rule.sys_id)] += len(rule.gaps) + (rule.ref in failed)
     gaps = (
         replace(gap, rule=rule.ref) for rule in sorted(program.rules, key=lambda rule: rule.ref) for gap in rule.gaps
     )
@@ -27,7 +35,7 @@ def coverage_of(program: Program) -> Coverage:
         complete=sum(not count for count in gaps_by_record.values()),
         workflows=inventory.get("workflows", Inventory()).active,
         flows=inventory.get("flows", Inventory()).active,
-        gaps=tuple(dict.fromkeys([*program.gaps, *gaps])),
+        gaps=tuple(dict.fromkeys([*program.gaps, *gaps, *faults])),
         partial_tables=tuple(
             sorted(table for table in tables if _is_platform_table(table) and not schema.table(table).complete)
         ),

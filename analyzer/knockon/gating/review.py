@@ -53,7 +53,7 @@ class Review:
             suppressed=tuple(finding for finding, held in zip(findings, accepted, strict=True) if held),
             fixed=raw.fixed and tuple(self._graded(raw.fixed)),
             undecided=undecided,
-            coverage=coverage_of(self._program),
+            coverage=coverage_of(self._program, raw.coverage.gaps),
         )
 
     def _graded(self, findings: Iterable[Finding]) -> list[Finding]:

@@ -8,28 +8,31 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from knockon.errors import InputError
+from knockon.ir.settings import Settings
 from knockon.ir.source import Span
-from knockon.readers.exports import Export, read_exports
+from knockon.readers.exports import Export, Listing, listing_of, read_listings
 from knockon.readers.folders import FLUENT_SUFFIX
 from knockon.readers.record import Record
 
 
-def read_revision(paths: Sequence[Path], revision: str, exclude: Sequence[str] = ()) -> Export:
+def read_revision(paths: Sequence[Path], revision: str, settings: Settings) -> Export:
     """A path that the revision lacks is empty. One that git does not look after is read as it is now."""
     with TemporaryDirectory(prefix="knockon-") as scratch:
         folders = [Path(scratch).resolve() / str(number) for number in range(len(paths))]
-        copies = [_copy(path, revision, folder) for path, folder in zip(paths, folders, strict=True)]
+        # A pattern may start with the path as it was given, which the copy does not.
+        patterns = [
+            *settings.exclude,
+            *(pattern.replace(f"{path.as_posix()}/", "/", 1) for pattern in settings.exclude for path in paths),
+        ]
+        listings = [_listing(path, revision, folder, patterns) for path, folder in zip(paths, folders, strict=True)]
+        copies = [listing.path for listing in listings]
         if copies == list(paths):
             raise InputError(
                 f"{revision} is not a file or folder, and cannot be a git revision since git does not track "
                 f"{', '.join(map(str, paths))}. Give the path of the earlier export."
             )
-        # A pattern may start with the path as it was given, which the copy does not.
-        patterns = [
-            *exclude,
-            *(pattern.replace(f"{path.as_posix()}/", "/", 1) for pattern in exclude for path in paths),
-        ]
-        export = read_exports([copy for copy in copies if copy.exists()], patterns)
+        export = read_listings(listings, settings)
+    copied = f"{Path(scratch).resolve().as_posix()}/"
 
     def restored(name: str) -> str:
         for path, copy, folder in zip(paths, copies, folders, strict=True):
@@ -42,38 +45,63 @@ def read_revision(paths: Sequence[Path], revision: str, exclude: Sequence[str] =
         return replace(span, path=restored(span.path))
 
     def returned(record: Record) -> Record:
+        if not record.path.startswith(copied):
+            return record
         origins = {name: tuple(map(moved, spans)) for name, spans in record.origins.items()}
         return replace(record, path=restored(record.path), origins=origins)
 
     return Export(list(map(returned, export.records)), [replace(gap, span=moved(gap.span)) for gap in export.gaps])
 
 
-def _copy(path: Path, revision: str, scratch: Path) -> Path:
-    """Where the revision's version of the path has been put."""
+def _listing(path: Path, revision: str, scratch: Path, exclude: Sequence[str]) -> Listing:
+    """The revision's files. Those that the work tree holds unchanged are left there, and the rest are copied."""
+    now = listing_of(path, exclude) if path.exists() else Listing(path, [])
     real = path.resolve()
     found = _git(real if real.is_dir() else real.parent, "rev-parse", "--show-toplevel")
     if found.returncode:
         if b"not a git repository" in found.stderr:
-            return path
+            return now
         raise _failure(found, revision)
     top = Path(os.fsdecode(found.stdout.rstrip(b"\r\n")))
     inside = real.relative_to(top.resolve()).as_posix()
     if inside != "." and _git(top, "check-ignore", "--quiet", "--", inside).returncode == 0:
-        return path
+        return now
+
+    def git(*arguments: str, index: Path | None = None, given: bytes = b"") -> list[str]:
+        done = _git(top, "--literal-pathspecs", *arguments, index=index, given=given)
+        if done.returncode:
+            raise _failure(done, revision)
+        return os.fsdecode(done.stdout).split("\0")[:-1]
 
     # A private index, unlike `git archive`, gives the files that a checkout would.
     scratch.mkdir()
-    listed = b""
-    for arguments in (
-        ("read-tree", _commit(top, revision)),
-        ("--literal-pathspecs", "ls-files", "-z", "--", _with_imports(top, Path(inside)).as_posix()),
-        ("checkout-index", "-z", "--stdin", f"--prefix={scratch.as_posix()}/tree/"),
-    ):
-        done = _git(top, *arguments, index=scratch / "index", given=listed)
-        if done.returncode:
-            raise _failure(done, revision)
-        listed = done.stdout
-    return scratch / "tree" / inside
+    commit, index, copy = _commit(top, revision), scratch / "index", scratch / "tree" / inside
+    git("read-tree", commit, index=index)
+    tracked = git("ls-files", "-z", "--", _with_imports(top, Path(inside)).as_posix(), index=index)
+    kept: dict[str, Path] = {}
+    if real.is_dir() and not any(name.endswith(FLUENT_SUFFIX) for name in tracked):
+        # Git does not look at a file that is marked assume-unchanged or skip-worktree.
+        watched = {line[2:] for line in git("ls-files", "-v", "-z", "--", inside) if line.startswith("H")}
+        same = watched.difference(git("diff-index", "--name-only", "--no-renames", "-z", commit, "--", inside))
+        kept = {name: file for name, file in _by_name(now, inside).items() if name in same}
+    others = "".join(f"{name}\0" for name in tracked if name not in kept)
+    git(
+        "checkout-index",
+        "-z",
+        "--stdin",
+        f"--prefix={scratch.as_posix()}/tree/",
+        index=index,
+        given=os.fsencode(others),
+    )
+    copied = listing_of(copy, exclude) if copy.exists() else Listing(copy, [])
+    files = kept | _by_name(copied, inside)
+    return Listing(copy, [files[name] for name in sorted(files, key=lambda name: name.split("/"))])
+
+
+def _by_name(listing: Listing, inside: str) -> dict[str, Path]:
+    """By the names that git has for them."""
+    above, depth = Path(inside).parts, len(listing.path.parts)
+    return {"/".join(above + file.parts[depth:]): file for file in listing.files}
 
 
 def _with_imports(top: Path, inside: Path) -> Path:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from knockon.ir.rules import Operation
-from knockon.ir.source import Span
+from knockon.ir.source import Gap, Span
 from knockon.ir.statements import Opaque, Write
 
 # `Column.key`: the declaring table and the field.
@@ -61,3 +61,5 @@ class Accesses:
     opaque: tuple[Opaque, ...]
     # It asks whether any field of `current` has changed, so every write to `current` can affect it.
     reads_any_change: bool = False
+    # Set when they could not be worked out. The rule then counts as code that may do anything.
+    fault: Gap | None = None

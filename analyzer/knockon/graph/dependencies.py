@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from knockon.graph.accesses import Accesses, RecordSave
+from knockon.graph.batches import all_accesses
 from knockon.graph.effects import accesses_of
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import OnDelete
+from knockon.ir.source import Gap
 from knockon.servicenow.order import DICTIONARY_PHASES, Schedule
 
 EVENT = "event"
@@ -44,6 +46,11 @@ class Graph:
         self.schedule = Schedule(program)
         self._accesses: dict[Rule, Accesses] = {}
         self._run_by: dict[Cause, tuple[Rule, ...]] = {}
+
+    def prepare(self) -> tuple[Gap, ...]:
+        """Works out every rule's accesses now, which is quicker than one by one. Gives the faults that were met."""
+        self._accesses = dict(all_accesses(self.program))
+        return tuple(each.fault for each in self._accesses.values() if each.fault)
 
     def accesses(self, rule: Rule) -> Accesses:
         if rule not in self._accesses:

@@ -9,7 +9,7 @@ from knockon.graph.meanings import Locations
 from knockon.ir import expressions as ex
 from knockon.ir import statements as st
 from knockon.ir.queries import FIELD_OPERATORS, Operator, Term
-from knockon.ir.rules import Operation, Rule
+from knockon.ir.rules import Code, Operation, Rule
 from knockon.ir.schema import Column, Schema
 from knockon.ir.source import Span
 
@@ -24,6 +24,15 @@ _TEXT_OPERATORS = (Operator.LIKE, Operator.NOT_LIKE, Operator.STARTS_WITH, Opera
 
 
 def accesses_of(rule: Rule, schema: Schema) -> Accesses:
+    try:
+        return _accesses(rule, schema)
+    except Exception as error:
+        fault = rule.failed("analysed", error)
+        unseen = st.Opaque(fault, (ex.CURRENT,))
+        return replace(_accesses(replace(rule, code=Code(body=(unseen,))), schema), fault=fault)
+
+
+def _accesses(rule: Rule, schema: Schema) -> Accesses:
     code, reads = rule.code, _Reads(rule, schema)
     for statement in st.flatten(code.test):
         reads.statement(statement)

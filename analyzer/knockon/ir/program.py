@@ -1,7 +1,7 @@
 """Everything that was loaded from an export."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from knockon.ir.rules import Include, Rule
@@ -44,6 +44,12 @@ class Program:
     @cached_property
     def _includes_by_name(self) -> Mapping[tuple[str, str], Include]:
         return {(include.scope, include.name): include for include in self.includes if not include.is_global_rule}
+
+    def with_workers(self, workers: int | None) -> "Program":
+        """None keeps the number that it was loaded with."""
+        if workers in (None, self.settings.workers):
+            return self
+        return replace(self, settings=replace(self.settings, workers=workers))
 
     def include(self, name: str, scope: str) -> Include | None:
         """The script include that a bare name means in a scope: the scope's own, else the global one."""

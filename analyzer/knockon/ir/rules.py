@@ -10,7 +10,7 @@ from enum import IntEnum, StrEnum
 
 from knockon.ir.expressions import Const, Expr
 from knockon.ir.queries import Query, Term
-from knockon.ir.source import Gap, RuleRef, Script, Span
+from knockon.ir.source import Gap, GapKind, RuleRef, Script, Span
 from knockon.ir.statements import Body
 
 
@@ -100,6 +100,8 @@ class Code:
     # The sys_ids of the script includes and global rules that the code reaches.
     includes: frozenset[str] = frozenset()
     remarks: tuple[Remark, ...] = ()
+    # The names of the fields that the code uses, on whichever table. Type inference fills it.
+    fields: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +136,11 @@ class Rule:
     @property
     def gaps(self) -> tuple[Gap, ...]:
         return self.declared_gaps + self.code.gaps
+
+    def failed(self, work: str, fault: Exception) -> Gap:
+        """The gap that is left when the analyzer itself goes wrong on this rule."""
+        reason = f"could not be {work}, through a fault in knockon ({fault!r})"
+        return Gap(GapKind.INTERNAL, reason, self.span, self.ref)
 
 
 @dataclass(frozen=True, eq=False)

@@ -107,6 +107,8 @@ SYSTEM_COLUMNS = {
     "sys_tags": FieldType.TEXT,
 }
 
+USUAL_DISPLAY_FIELDS = ("number", "u_number", "name", "u_name")
+
 
 class Schema:
     """Answers for any table name: one that nothing declares has no parent and only text columns."""
@@ -200,7 +202,7 @@ class Schema:
 
     def display_field(self, table: str) -> str:
         declared = (self.table(name).display_field for name in self.chain(table))
-        usual = (name for name in ("number", "u_number", "name", "u_name") if self.find(table, name))
+        usual = (name for name in USUAL_DISPLAY_FIELDS if self.find(table, name))
         return next(filter(None, declared), None) or next(usual, "")
 
     def number_prefix(self, table: str) -> str:

@@ -50,5 +50,7 @@ class Settings:
     fail_on: str = "error"
     # Whether results may be read from and written to the cache. It never changes a result.
     use_cache: bool = False
+    # How many processes to use. None is one a core. It never changes a result.
+    workers: int | None = 1
     # The `[tools]` table as written: how an agent's tool calls map to operations.
     tools: Mapping[str, object] = field(default_factory=dict)

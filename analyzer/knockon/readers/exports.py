@@ -1,19 +1,28 @@
 """Files and folders in any mix of formats, read into the live records that they hold."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
+from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypedDict
+from stat import S_ISREG
+from typing import Any, NamedTuple, TypedDict
 
 from knockon.errors import InputError
+from knockon.ir.settings import Settings
 from knockon.ir.source import Gap, GapKind, Span
 from knockon.readers.content import Content, NoExportError, UnreadableError
 from knockon.readers.folders import FLUENT_SUFFIX, files_under
 from knockon.readers.formats import read_content
 from knockon.readers.record import Record
 from knockon.readers.versions import live_records
+from knockon.runtime.cache import Resources, Stage
+from knockon.runtime.codec import Codec
+from knockon.runtime.limits import FILE_SIZE
 
 _RECORD_PARTS = [part.name for part in fields(Record)]
+# One process, and no cache.
+_ALONE = Settings()
 
 
 @dataclass
@@ -52,26 +61,62 @@ def read_file(path: Path) -> FileContent:
     return {"records": records, "problems": content.problems, "absences": content.absences, "foreign": foreign}
 
 
-def read_exports(paths: Sequence[Path], exclude: Sequence[str] = ()) -> Export:
+def _read_job(_: None, path: Path) -> FileContent:
+    return read_file(path)
+
+
+def _file_key(_: None, path: Path) -> str:
+    """Empty for what cannot be read, or cannot be read twice, as a pipe cannot."""
+    try:
+        status = os.stat(path)
+        if not S_ISREG(status.st_mode) or status.st_size > FILE_SIZE.most:
+            return ""
+        with open(path, "rb", buffering=0) as file:
+            key = sha256(file.readall())
+    except OSError:
+        return ""
+    return sha256(key.digest() + os.fsencode(path)).hexdigest()
+
+
+_READING: Stage[None, Path, FileContent] = Stage("reading", _read_job, Codec(), _file_key)
+
+
+class Listing(NamedTuple):
+    """A path as it was given, and the files that it stands for."""
+
+    path: Path
+    files: list[Path]
+
+
+def read_exports(paths: Sequence[Path], exclude: Sequence[str] = (), resources: Resources = _ALONE) -> Export:
+    return read_listings([listing_of(Path(path), exclude) for path in paths], resources)
+
+
+def read_listings(listings: Sequence[Listing], resources: Resources) -> Export:
     """Of two versions of a record the later path's wins, and within one path the newer."""
-    parts = [_read_path(Path(path), exclude) for path in paths]
+    files = [file for listing in listings for file in listing.files if not file.name.endswith(FLUENT_SUFFIX)]
+    contents = iter(_READING.run(None, files, resources))
+    parts = [_gathered(listing, contents) for listing in listings]
     return Export(live_records(part.records for part in parts), [gap for part in parts for gap in part.gaps])
 
 
-def _read_path(path: Path, exclude: Sequence[str]) -> Export:
+def listing_of(path: Path, exclude: Sequence[str]) -> Listing:
     if not path.exists():
         raise InputError(f"{path} does not exist. Give an export file, or a folder that holds some.")
-    is_folder = path.is_dir()
     try:
-        files = list(files_under(path, exclude)) if is_folder else [path]
+        return Listing(path, list(files_under(path, exclude)) if path.is_dir() else [path])
     except OSError as error:
         raise InputError(f"The folder {error.filename} cannot be listed ({error.strerror}).") from error
-    export = Export()
+
+
+def _gathered(listing: Listing, contents: Iterator[FileContent]) -> Export:
+    path, files = listing
+    export, is_folder = Export(), files != [path]
     for file in files:
         if file.name.endswith(FLUENT_SUFFIX):
             export.extend(_read_fluent(file, path if is_folder else path.parent))
             continue
-        content = read_file(file)
+        content = next(contents)
         export.records += (Record(*parts) for parts in content["records"])
         export.gaps += _gaps(file, content["problems"]) + _gaps(file, content["absences"], GapKind.MISSING_DATA)
         if content["foreign"] and not is_folder:

@@ -1,5 +1,6 @@
 """Independent jobs over every core, with results that do not depend on how many there are."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -36,7 +37,8 @@ def run_jobs(
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Result]:
     """`function(shared, job)` for each job, in order."""
-    workers = workers or available_cores()
+    # A worker starts no workers of its own.
+    workers = 1 if multiprocessing.parent_process() else workers or available_cores()
     results: list[Result] = []
 
     def collect(result: Result) -> None:
@@ -72,6 +74,8 @@ def _receive(function: Callable[[Any, Any], Any], shared: object, jobs: Sequence
     global _work
     # Ctrl-C reaches the whole process group. The parent alone answers it, by ending the workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The collector would otherwise write to every inherited page, and so copy it.
+    gc.freeze()
     _work = function, shared, jobs
 
 

@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 
 from knockon.checks.questions import invariants as invariant_questions
 from knockon.checks.questions.agenda import Job, agenda, roots_of
+from knockon.checks.questions.grounds import ANSWERS_CODEC, Grounds
 from knockon.checks.questions.inquiry import Answers, Inquiry
 from knockon.errors import KnockonError
 from knockon.ir.actions import Action, State
-from knockon.ir.findings import Finding, InvariantResult, Report, Undecided, Verdict
+from knockon.ir.findings import Coverage, Finding, InvariantResult, Report, Undecided, Verdict
 from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
-from knockon.runtime.workers import run_jobs
+from knockon.runtime.cache import Stage
+from knockon.runtime.codec import ClassCodec
 
 
 def ask(
@@ -26,9 +28,11 @@ def ask(
     progress: Callable[[int, int], None] | None = None,
 ) -> Report:
     """`only_rules` keeps to the saves whose cascade can reach those sys_ids. It does not narrow the invariants."""
+    program = program.with_workers(workers)
     inquiry = Inquiry(program, state, invariants)
+    faults = inquiry.graph.prepare()
     jobs = _share(list(agenda(inquiry, roots_of(inquiry, actions), only_rules)), *shard)
-    answers = run_jobs(_answer, inquiry, jobs, workers=workers, progress=progress)
+    answers = _ANSWERING.run(Grounds(inquiry), jobs, program.settings, progress)
     results = [result for each in answers for result in each.invariants]
     asked = [each for index, each in enumerate(invariants) if index % shard[1] == shard[0] - 1]
     return Report(
@@ -38,6 +42,7 @@ def ask(
             for each in asked
         ),
         undecided=tuple(dict.fromkeys(question for each in answers for question in each.undecided)),
+        coverage=Coverage(gaps=faults),
         questions=sum(each.questions for each in answers),
     )
 
@@ -51,7 +56,8 @@ def _share(jobs: list[Job], shard: int, shards: int) -> list[Job]:
     ]
 
 
-def _answer(inquiry: Inquiry, job: Job) -> Answers:
+def _answer(grounds: Grounds, job: Job) -> Answers:
+    inquiry = grounds.inquiry
     try:
         return job.ask(inquiry, *job.arguments)
     except KnockonError:
@@ -64,6 +70,9 @@ def _answer(inquiry: Inquiry, job: Job) -> Answers:
             return Answers(undecided=[Undecided(f"Are there {job.topic}?", reason)])
         name = inquiry.invariants[job.invariant].name
         return Answers(invariants=[InvariantResult(name, invariant_questions.UNKNOWN, reason=reason)])
+
+
+_ANSWERING = Stage("answers", _answer, ANSWERS_CODEC, Grounds.key, Grounds.stamp)
 
 
 def _distinct(program: Program, findings: Iterable[Finding]) -> list[Finding]:

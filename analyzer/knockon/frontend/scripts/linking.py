@@ -37,6 +37,9 @@ class Linker:
         self.loaded: dict[Include, Loaded | GapKind | None] = {}
         self._sources: dict[Include, Source] = {}
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Linker, (self.program,)
+
     def source(self, include: Include) -> Source:
         if include not in self._sources:
             self._sources[include] = Source(include.script, include.scope)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
+from knockon.frontend.digests import CODE_MODULES, digests_of
 from knockon.frontend.scripts import fields, queries
 from knockon.frontend.scripts.drafts import Draft, seal
 from knockon.frontend.scripts.flow import TooLarge
@@ -22,6 +23,8 @@ from knockon.ir.queries import Operator, Term
 from knockon.ir.rules import Code, Phase, Remark, Rule
 from knockon.ir.source import Gap, GapKind, Script
 from knockon.ir.statements import Abort, Body, Follow, Opaque, Open, QueueEvent, flatten
+from knockon.runtime.cache import Stage
+from knockon.runtime.codec import ClassCodec
 
 
 @cache
@@ -44,7 +47,8 @@ class _Part:
 
 def lower_rules(program: Program) -> tuple[Rule, ...]:
     linker = Linker(program)
-    lowered = {rule: lower_rule(rule, linker) for rule in program.rules if not _lacks_table(rule)}
+    placed = [rule for rule in program.rules if not _lacks_table(rule)]
+    lowered = dict(zip(placed, _LOWERING.run(linker, placed, program.settings), strict=True))
     carried = _tables_carried(lowered) if len(lowered) < len(program.rules) else {}
 
     def with_code(rule: Rule) -> Rule:
@@ -52,7 +56,7 @@ def lower_rules(program: Program) -> tuple[Rule, ...]:
             return replace(rule, code=lowered[rule])
         if len(tables := carried.get(rule.trigger.event, set())) == 1:
             rule = replace(rule, trigger=replace(rule.trigger, table=min(tables)))
-        return replace(rule, code=lower_rule(rule, linker))
+        return replace(rule, code=lower_rule(linker, rule))
 
     return tuple(map(with_code, program.rules))
 
@@ -71,7 +75,7 @@ def _tables_carried(lowered: Mapping[Rule, Code]) -> dict[str, set[str]]:
     return carried
 
 
-def lower_rule(rule: Rule, linker: Linker) -> Code:
+def lower_rule(linker: Linker, rule: Rule) -> Code:
     test = _lower_part(rule, linker, _run_test, 0)
     body = _lower_part(rule, linker, _run_body, test.names_made)
     return Code(
@@ -83,6 +87,15 @@ def lower_rule(rule: Rule, linker: Linker) -> Code:
         includes=frozenset(test.includes + body.includes),
         remarks=tuple(dict.fromkeys(test.remarks + body.remarks)),
     )
+
+
+_LOWERING: Stage[Linker, Rule, Code] = Stage(
+    "lowering",
+    lower_rule,
+    ClassCodec(*CODE_MODULES),
+    key=lambda linker, rule: digests_of(linker.program).declared(rule),
+    stamp=lambda linker, _, code: digests_of(linker.program).includes(code),
+)
 
 
 def _lower_part(rule: Rule, linker: Linker, run: Callable[[Interpreter], Expr], names_made: int) -> _Part:
@@ -98,9 +111,9 @@ def _lower_part(rule: Rule, linker: Linker, run: Callable[[Interpreter], Expr], 
         end = m.follow(lambda: run(m), out)
         tidied = Tidied(seal(out), m.scalar(end.value) if end else FALSE)
     except (TooLarge, RecursionError):
-        return _given_up(m, GapKind.LIMIT, "is too large or too deeply nested to follow")
+        return _given_up(m, Gap(GapKind.LIMIT, "is too large or too deeply nested to follow", rule.span, rule.ref))
     except Exception as error:
-        return _given_up(m, GapKind.INTERNAL, f"could not be lowered, through a fault in knockon ({error!r})")
+        return _given_up(m, rule.failed("lowered", error))
     opened = (each.record for each in flatten(tidied.body) if isinstance(each, Open | Follow))
     tables = tuple((name, m.tables[name]) for name in opened)
     return _Part(
@@ -108,8 +121,7 @@ def _lower_part(rule: Rule, linker: Linker, run: Callable[[Interpreter], Expr], 
     )
 
 
-def _given_up(m: Interpreter, kind: GapKind, reason: str) -> _Part:
-    gap = Gap(kind, reason, m.rule.span, m.rule.ref)
+def _given_up(m: Interpreter, gap: Gap) -> _Part:
     return _Part((Opaque(gap, (CURRENT,)),), Unknown(gap), (gap,), includes=tuple(m.reached))
 
 

@@ -1,0 +1,235 @@
+"""What each rule does with fields, as evidence of their types."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from knockon.frontend.digests import digests_of
+from knockon.ir import expressions as e
+from knockon.ir import statements as s
+from knockon.ir.program import Program
+from knockon.ir.queries import FIELD_OPERATORS, Operator, Term
+from knockon.ir.rules import Rule
+from knockon.ir.schema import FieldType
+from knockon.runtime.cache import Stage
+from knockon.runtime.codec import ClassCodec
+from knockon.servicenow.values import CLEARING_TEXT, is_sys_id, number_of, seconds_of
+
+# A field as the script reaches it: a table and a dot-walk from there.
+Field: TypeAlias = tuple[str, tuple[str, ...]]
+
+# A use that only one type allows outweighs any number of hints.
+CERTAIN = 1000
+
+_ARITHMETIC = (e.Op.SUBTRACT, e.Op.MULTIPLY, e.Op.DIVIDE, e.Op.REMAINDER, e.Op.FLOOR)
+_COMPARISONS = (e.Op.EQUAL, e.Op.IDENTICAL, e.Op.LESS, e.Op.AT_MOST)
+_TYPE_OF_RESULT = {
+    **dict.fromkeys((e.Op.NOT, e.Op.NIL, *_COMPARISONS), FieldType.BOOLEAN),
+    **dict.fromkeys((*_ARITHMETIC, e.Op.NUMBER, e.Op.PARSE_INT, e.Op.LENGTH), FieldType.INTEGER),
+    **dict.fromkeys((e.Op.DIVIDE, e.Op.PARSE_FLOAT), FieldType.DECIMAL),
+    **dict.fromkeys((e.Op.LOWER, e.Op.UPPER), FieldType.TEXT),
+    e.Op.DATE: FieldType.DATE,
+    e.Op.DATE_TIME: FieldType.DATE_TIME,
+}
+_TYPE_OF_OPERAND = {
+    **dict.fromkeys((*_ARITHMETIC, e.Op.NUMBER, e.Op.PARSE_INT), FieldType.INTEGER),
+    e.Op.PARSE_FLOAT: FieldType.DECIMAL,
+    e.Op.SECONDS: FieldType.DATE_TIME,
+}
+_VALUE_OPERATORS = (
+    *(Operator.EQUALS, Operator.NOT_EQUALS, Operator.LESS, Operator.AT_MOST, Operator.GREATER, Operator.AT_LEAST),
+    *(Operator.CHANGES_TO, Operator.CHANGES_FROM),
+)
+_DATE_OPERATORS = ("ON", "NOTON", "DATEPART", "RELATIVE", "MORETHAN", "LESSTHAN")
+_FIELD_NAME = re.compile(r"\w+")
+_DERIVED_FORMS = (e.Form.CHANGED, e.Form.DISPLAY)
+_SAY_NOTHING = (e.Const, e.Var)
+
+
+@dataclass(frozen=True, slots=True)
+class Uses:
+    seen: tuple[Field, ...]
+    # How often a field is used as a type, and as a reference to a table.
+    votes: tuple[tuple[Field, FieldType, int], ...]
+    targets: tuple[tuple[Field, str, int], ...]
+    # Fields that are copied to or compared with each other.
+    links: tuple[tuple[Field, Field], ...]
+
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset(name for _, path in self.seen for name in path)
+
+
+def uses_of_rules(program: Program) -> list[Uses]:
+    return _USES.run(program, program.rules, program.settings)
+
+
+def _uses_of(_: Program, rule: Rule) -> Uses:
+    return _Collector().collect(rule)
+
+
+_USES: Stage[Program, Rule, Uses] = Stage(
+    "uses", _uses_of, ClassCodec(Uses, FieldType), key=lambda program, rule: digests_of(program).rule(rule)
+)
+
+
+def places_of(rule: Rule, statements: Iterable[s.Statement]) -> dict[str, Field]:
+    """Each record as a table, and the dot-walk that leads to it from there if it was followed."""
+    places: dict[str, Field] = dict.fromkeys((e.CURRENT, e.PREVIOUS), (rule.trigger.table, ()))
+    for statement in statements:
+        if isinstance(statement, s.Open):
+            places[statement.record] = statement.table, ()
+        elif isinstance(statement, s.Follow):
+            table, path = places[statement.source]
+            places[statement.record] = table, path + statement.path
+    return places
+
+
+def _type_of_text(text: str) -> FieldType | None:
+    if text in ("", CLEARING_TEXT):
+        return None
+    if text in ("true", "false"):
+        return FieldType.BOOLEAN
+    if is_sys_id(text):
+        return FieldType.ID
+    if seconds_of(text) is not None:
+        return FieldType.DATE_TIME if " " in text else FieldType.DATE
+    if number_of(text) is not None and not re.match(r"0\d|\+", text):
+        return FieldType.DECIMAL if "." in text else FieldType.INTEGER
+    return FieldType.TEXT
+
+
+class _Collector:
+    def __init__(self) -> None:
+        self._seen: dict[Field, None] = {}
+        self._votes: Counter[tuple[Field, FieldType]] = Counter()
+        self._targets: Counter[tuple[Field, str]] = Counter()
+        self._links: dict[tuple[Field, Field], None] = {}
+        self._places: Mapping[str, Field] = {}
+        self._values: dict[str, list[e.Expr]] = {}
+
+    def collect(self, rule: Rule) -> Uses:
+        statements = list(s.flatten(rule.code.test + rule.code.body))
+        self._places = places_of(rule, statements)
+        for statement in statements:
+            if isinstance(statement, s.Assign):
+                self._values.setdefault(statement.variable, []).append(statement.value)
+        self._expression(rule.code.fires)
+        for statement in statements:
+            self._statement(statement)
+            for expression in s.expressions_of(statement):
+                self._expression(expression)
+        return Uses(
+            tuple(self._seen),
+            tuple((*vote, count) for vote, count in self._votes.items()),
+            tuple((*target, count) for target, count in self._targets.items()),
+            tuple(self._links),
+        )
+
+    def _field(self, record: str, path: tuple[str, ...]) -> Field:
+        table, prefix = self._places[record]
+        field = table, prefix + path
+        if table and path and all(map(_FIELD_NAME.fullmatch, path)):
+            self._seen[field] = None
+        return field
+
+    def _statement(self, statement: s.Statement) -> None:
+        match statement:
+            case s.Write(record, name, value):
+                self._holds(self._field(record, (name,)), value)
+            case s.Get(record, name, value):
+                self._holds(self._field(record, (name or "sys_id",)), value)
+            case s.Follow(_, source, path):
+                self._field(source, (*path, "sys_id"))
+            case s.Sort(record, ordering):
+                self._field(record, ordering.path)
+            case s.Filter(record, query):
+                for term in query.terms():
+                    self._term(record, term)
+            case s.OrFilter(record, _, term):
+                self._term(record, term)
+
+    def _term(self, record: str, term: Term[e.Expr]) -> None:
+        field = self._field(record, term.path)
+        written = str(term.value.value) if isinstance(term.value, e.Const) else ""
+        if term.operator in _VALUE_OPERATORS:
+            self._holds(field, term.value)
+        elif term.operator in FIELD_OPERATORS:
+            self._link(field, self._field(record, tuple(written.split("."))))
+        elif term.operator in (Operator.IN, Operator.NOT_IN):
+            for item in written.split(","):
+                self._holds(field, e.Const(item.strip()))
+        elif term.operator.value.startswith(_DATE_OPERATORS):
+            self._votes[field, FieldType.DATE_TIME] += 1
+
+    def _expression(self, expression: e.Expr) -> None:
+        for each in e.subexpressions(expression):
+            if type(each) in _SAY_NOTHING:
+                continue
+            match each:
+                case e.Read(record, path):
+                    self._field(record, path)
+                case e.Aggregate(record, function, name) if name:
+                    self._votes[self._field(record, (name,)), FieldType.DECIMAL] += function in ("SUM", "AVG")
+                case e.Matches(record, query):
+                    for term in query.terms():
+                        self._term(record, term)
+                case e.Apply(op, (left, right)) if op in _COMPARISONS:
+                    for one, other in ((left, right), (right, left)):
+                        for field in self._fields_in(one):
+                            self._holds(field, other)
+                case e.Apply(op, operands) if op in _TYPE_OF_OPERAND:
+                    for field in (field for operand in operands for field in self._fields_in(operand)):
+                        self._votes[field, _TYPE_OF_OPERAND[op]] += 1
+
+    def _sources(self, value: e.Expr) -> Iterator[e.Expr]:
+        """The expressions that a value is a plain copy of."""
+        pending, followed = [value], set()
+        while pending:
+            match value := pending.pop():
+                case e.Var(name):
+                    pending += () if name in followed else self._values.get(name, ())
+                    followed.add(name)
+                case e.Apply(e.Op.TEXT | e.Op.CHOOSE | e.Op.OR, operands):
+                    pending += operands[-2:]
+                case _:
+                    yield value
+
+    def _fields_in(self, value: e.Expr) -> list[Field]:
+        reads = (each for each in self._sources(value) if isinstance(each, e.Read))
+        return [self._field(each.record, each.path) for each in reads if each.form not in _DERIVED_FORMS]
+
+    def _holds(self, field: Field, value: e.Expr) -> None:
+        """The field is assigned this value, or compared with it."""
+        for other in self._fields_in(value):
+            self._link(field, other)
+        for source in self._sources(value):
+            if source == e.Input(e.Source.USER_ID):
+                self._targets[field, "sys_user"] += 1
+            elif kind := self._type_of(source):
+                # One word in a field rules out every type but text.
+                self._votes[field, kind] += CERTAIN if kind is FieldType.TEXT else 1
+
+    def _type_of(self, value: e.Expr) -> FieldType | None:
+        match value:
+            case e.Const(str() | int() | float() as constant):
+                return _type_of_text(str(constant).lower() if isinstance(constant, bool) else str(constant))
+            case e.Apply(e.Op.ADD, operands):
+                constants = [each.value for each in operands if isinstance(each, e.Const)]
+                if any(isinstance(each, str) and re.search("[a-zA-Z]", each) for each in constants):
+                    return FieldType.TEXT
+                return FieldType.INTEGER if any(isinstance(each, int) for each in constants) else None
+            case e.Apply(op):
+                return _TYPE_OF_RESULT.get(op)
+            case e.Input(e.Source.NOW):
+                return FieldType.DATE_TIME
+            case e.Aggregate(function="COUNT") | e.About(fact=e.Fact.ROW_COUNT):
+                return FieldType.INTEGER
+            case e.Aggregate():
+                return FieldType.DECIMAL
+        return None
+
+    def _link(self, one: Field, other: Field) -> None:
+        self._links[one, other] = self._links[other, one] = None
