@@ -5,7 +5,7 @@ differs. The solver looks for an order of ties in one version whose result the o
 tries the other's orders, and an order that does match is added to the question before it is asked again.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from knockon.checks.questions import wording
@@ -44,7 +44,12 @@ class _Versions:
 
 
 def behaviour_changes(
-    base: Program, head: Program, changed: frozenset[str]
+    base: Program,
+    head: Program,
+    changed: frozenset[str],
+    *,
+    workers: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> tuple[list[BehaviourChange], list[Undecided]]:
     versions = _Versions(Inquiry(base), Inquiry(head), changed)
     redefined = _redefined_defaults(base.schema, head.schema)
@@ -58,7 +63,7 @@ def behaviour_changes(
     ordered = sorted(
         roots.values(), key=lambda root: (len(head.schema.chain(root.table)), root.table, root.operation != "update")
     )
-    answers = run_jobs(_compare, versions, ordered)
+    answers = run_jobs(_compare, versions, ordered, workers=workers, progress=progress)
     best: dict[Hashable, BehaviourChange] = {}
     found = (change for changes, _ in answers for change in changes)
     for change in sorted(
@@ -132,7 +137,7 @@ class _Comparison:
         defaults = {
             head.column(table, name).key for table, name in _redefined_defaults(base, head) if table in inserted
         }
-        keys = (key for key in changed_fields(*stores) if key in self._wanted.reads or key[1] == ROWS)
+        keys = (key for key in changed_fields(*stores) if head.column(*key).key in self._wanted.reads or key[1] == ROWS)
         return sorted(key for key in {*keys, *defaults} if key[0] not in BOOKKEEPING_TABLES)
 
     def _unseen(self) -> Iterator[Undecided]:

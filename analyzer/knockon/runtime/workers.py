@@ -37,6 +37,25 @@ def run_jobs(
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Result]:
     """`function(shared, job)` for each job, in order."""
+    return _with_stack_room(lambda: _run_jobs(function, shared, jobs, workers, progress))
+
+
+def _with_stack_room(work: Callable[[], Result]) -> Result:
+    return work()
+
+
+# CPython maps a new 16 KB piece of stack, and unmaps it again, each time that recursion crosses the end of one.
+# A frame just over a power of two in size makes it map one large piece, whose other half serves all deeper calls.
+_with_stack_room.__code__ = _with_stack_room.__code__.replace(co_stacksize=2**17)
+
+
+def _run_jobs(
+    function: Callable[[Shared, Job], Result],
+    shared: Shared,
+    jobs: Sequence[Job],
+    workers: int | None,
+    progress: Callable[[int, int], None] | None,
+) -> list[Result]:
     # A worker starts no workers of its own.
     workers = 1 if multiprocessing.parent_process() else workers or available_cores()
     results: list[Result] = []

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
+from knockon.graph.dependencies import Cause
 from knockon.ir.actions import Action
 from knockon.ir.rules import Operation
 from knockon.ir.schema import SYSTEM_COLUMNS
@@ -30,6 +31,10 @@ class Root:
     @property
     def operation(self) -> Operation:
         return self.action.operation
+
+    @property
+    def cause(self) -> Cause:
+        return Cause(self.operation, self.table, not self.is_exact and self.operation is not Operation.INSERT)
 
 
 @dataclass(slots=True, eq=False)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from knockon.ir.schema import Schema
 from knockon.solver.terms import (
     ZERO,
     Op,
@@ -28,7 +29,7 @@ from knockon.solver.terms import (
 )
 
 # Saying something of a row can name further rows, through its references. This many steps are followed.
-GENERATIONS = 2
+GENERATIONS = 3
 MAX_CROWDS = 3
 MAX_INSTANCES = 4_000
 CROWD_SIZES = (1024, 256, 64, 16, 8, 4, 3, 2, 1)
@@ -49,9 +50,9 @@ class Weight(IntEnum):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ForEachRow:
-    """A statement about every row under a root table or, with a `total`, each row's share of that total."""
+    """A statement about every row of a table or, with a `total`, each row's share of that total."""
 
-    root: str
+    table: str
     about: Callable[[Term], Term]
     # Rows that the question may not name by itself: given ones and inserted ones.
     known: tuple[Term, ...] = ()
@@ -67,11 +68,22 @@ def class_of(root: str, row: Term) -> Term:
 class Axioms:
     """Each entry comes into a question when the term that it is filed under does."""
 
+    schema: Schema
     facts: dict[Term, list[Callable[[], Term]]] = field(default_factory=dict)
+    # That a reference points at a row. A row that is named only so is a generation further off.
+    targets: dict[Term, Callable[[], Term]] = field(default_factory=dict)
     universals: dict[Term, list[ForEachRow]] = field(default_factory=dict)
     wishes: dict[Term, list[tuple[Weight, Term]]] = field(default_factory=dict)
     # Each crowd's row, and how many copies it stands for.
     crowds: dict[Term, Term] = field(default_factory=dict)
+    # The tables that each row has been looked for in. What is said of unrelated tables is not said of it.
+    homes: dict[Term, set[str]] = field(default_factory=dict)
+    # The row that a statement is being made about. Being looked for in that statement gives it no home.
+    subject: Term | None = None
+
+    def look_for(self, row: Term, table: str) -> None:
+        if row is not self.subject:
+            self.homes.setdefault(row, set()).add(table)
 
     def state(self, trigger: Term, fact: Callable[[], Term]) -> None:
         self.facts.setdefault(trigger, []).append(fact)
@@ -86,14 +98,16 @@ class Axioms:
 class Grounding:
     """A goal with every axiom that bears on it, free of quantifiers."""
 
-    def __init__(self, axioms: Axioms, goal: Term) -> None:
-        self._axioms = axioms
+    def __init__(self, axioms: Axioms, goal: Term, generations: int = GENERATIONS) -> None:
+        self._axioms, self._generations = axioms, generations
         self.constraints: list[Term] = []
         self.cone: list[Term] = []
         self.wishes: list[tuple[Weight, Term]] = []
         # By root table, each row and its generation.
         self.rows: dict[str, dict[Term, int]] = {}
         self.crowds: dict[str, list[Term]] = {}
+        self.is_partial = False
+        self._targets: list[tuple[Callable[[], Term], int]] = []
         self._seen: set[Term] = set()
         self._universals: dict[ForEachRow, int] = {}
         self._instances: dict[tuple[ForEachRow, Term], Term] = {}
@@ -117,10 +131,12 @@ class Grounding:
                 self.rows.setdefault(name[1], {})[term.args[0]] = generation
             for fact in axioms.facts.get(term, ()):
                 self.require(fact(), generation)
+            if term in axioms.targets:
+                self._targets.append((axioms.targets[term], generation + 1))
             for universal in axioms.universals.get(term, ()):
                 self._universals.setdefault(universal, generation)
                 if universal.total is not None:
-                    self._add_crowd(universal.root)
+                    self._add_crowd(axioms.schema.root(universal.table))
             for weight, wish in axioms.wishes.get(term, ()):
                 self._wish(weight, wish, generation)
 
@@ -139,24 +155,40 @@ class Grounding:
         self.visit(wish, generation)
 
     def _rows_for(self, universal: ForEachRow) -> Iterable[tuple[Term, int]]:
-        named = self.rows.get(universal.root, {})
+        axioms, table = self._axioms, universal.table
+        named = {
+            row: generation
+            for row, generation in self.rows.get(axioms.schema.root(table), {}).items()
+            if row in axioms.crowds or any(axioms.schema.overlap(table, home) for home in axioms.homes.get(row, ()))
+        }
         rows = dict.fromkeys(universal.known, 0) | named
-        return [(row, generation) for row, generation in rows.items() if generation <= GENERATIONS]
+        kept = [(row, generation) for row, generation in rows.items() if generation <= self._generations]
+        self.is_partial |= len(kept) < len(rows)
+        return kept
 
     def _instantiate(self) -> None:
-        while pending := [
+        while self._instantiate_once() or self._targets:
+            targets, self._targets = self._targets, []
+            for fact, generation in targets:
+                self.require(fact(), generation)
+
+    def _instantiate_once(self) -> bool:
+        pending = [
             (universal, row, max(born, generation) + 1)
             for universal, born in self._universals.items()
             for row, generation in self._rows_for(universal)
             # Leaving a row out of a statement only weakens it, but every total must see the same rows.
             if (universal, row) not in self._instances
             and (universal.total is not None or len(self._instances) < MAX_INSTANCES)
-        ]:
-            for universal, row, generation in pending:
-                if len(self._instances) >= MAX_INSTANCES:
-                    generation = GENERATIONS + 1
-                instance = self._instances[universal, row] = universal.about(row)
-                (self.require if universal.total is None else self.visit)(instance, generation)
+        ]
+        for universal, row, generation in pending:
+            if len(self._instances) >= MAX_INSTANCES:
+                generation = self._generations + 1
+            self._axioms.subject = row
+            instance = self._instances[universal, row] = universal.about(row)
+            self._axioms.subject = None
+            (self.require if universal.total is None else self.visit)(instance, generation)
+        return bool(pending)
 
     def _close(self) -> None:
         for root, crowds in self.crowds.items():
@@ -165,7 +197,7 @@ class Grounding:
                 self.require(implies(less(ZERO, self._axioms.crowds[crowd]), apart))
         for universal in list(self._universals):
             if universal.total is not None:
-                rows = [row for row, _ in self._rows_for(universal)]
+                rows = [row for row, _ in self._rows_for(universal) if (universal, row) in self._instances]
                 shares = (self._share(universal, row, rows[:index]) for index, row in enumerate(rows))
                 self.require(eq(universal.total, total(shares)))
 

@@ -63,6 +63,7 @@ def further_passes(
     """Surrounds the pass that stands for all the rest."""
     store, trace = execution.store, execution.trace
     gap = execution.located(gap, run.rule) if run else gap
+    trace.cut_loops.append(guard)
     start, queued = store.time, len(execution.jobs)
     yield
     row = loop.results.row(loop.last)[1] if loop else None

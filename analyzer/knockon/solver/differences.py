@@ -13,11 +13,11 @@ ROWS = ""
 
 
 def changed_fields(*stores: Store) -> list[FieldKey]:
-    """Everything that either execution may have changed by a script or an action's named fields."""
+    """Everything that either execution may have changed, by the table that was saved and the field."""
     keys: set[FieldKey] = set()
     for store in stores:
         for entry in store.log:
-            keys.update(store.schema.column(entry.table, name).key for name in entry.fields)
+            keys.update((entry.table, name) for name in entry.fields)
             if entry.operation is not Operation.UPDATE:
                 keys.add((entry.table, ROWS))
     return sorted(keys)
@@ -26,9 +26,8 @@ def changed_fields(*stores: Store) -> list[FieldKey]:
 def differs(first: Store, second: Store, key: FieldKey, target: Term) -> Term:
     """Rows that rules insert have no identity across executions, so they are compared as a bag of values."""
     table, name = key
-    root = first.schema.root(table)
-    new_rows = [[row for row in store.inserted(root) if row is not target] for store in (first, second)]
-    touched = dict.fromkeys(entry.row for store in (first, second) for _, entry in store.entries(root))
+    new_rows = [[row for row in store.inserted(table) if row is not target] for store in (first, second)]
+    touched = dict.fromkeys(entry.row for store in (first, second) for _, entry in store.entries(table))
 
     def value(store: Store, row: Term) -> Term:
         return EMPTY if name == ROWS else store.field(table, name, row)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from knockon.graph.dependencies import Cause
+from knockon.ir.actions import ADMIN_ID
 from knockon.ir.rules import Operation, Phase, Rule, RuleKind
 from knockon.ir.source import Gap, GapKind
 from knockon.ir.statements import Opaque
@@ -15,10 +16,12 @@ from knockon.solver.cursor import Condition, Cursor
 from knockon.solver.footprints import Footprints, declared_writes
 from knockon.solver.frame import Frame
 from knockon.solver.interpreter import execute
+from knockon.solver.routes import Plan
 from knockon.solver.saves import Save, save
 from knockon.solver.session import OpenSession
+from knockon.solver.smt import SEARCH_EFFORT
 from knockon.solver.store import Reader, Store, blank
-from knockon.solver.terms import FALSE, TRUE, Sort, Term, and_, const, free, given, ite, not_
+from knockon.solver.terms import EMPTY, FALSE, TRUE, Sort, Term, and_, const, free, given, ite, not_
 from knockon.solver.ties import in_some_order
 from knockon.solver.trace import Doubt, Reentry, Run, Trace
 from knockon.solver.values import Value
@@ -34,7 +37,9 @@ class Limits:
     depth: int = 8
     # How often one rule may stand in one chain.
     repeats: int = 2
-    runs: int = 1_000
+    # Runs of rules that other rules set off.
+    runs: int = 600
+    effort: int = SEARCH_EFFORT
 
 
 USUAL_LIMITS = Limits()
@@ -82,6 +87,8 @@ class Execution:
         self.footprints, self.graph, self.schema = footprints, footprints.graph, footprints.schema
         self.platform = self.graph.program.settings.platform
         self.rules, self.order, self.for_proof, self.limits, self.commute = rules, order, for_proof, limits, commute
+        # Narrows `rules` further, to certain chains.
+        self.plan: Plan | None = None
         self.trace = Trace()
         self.jobs: list[Job] = []
         self.cascading_deletes = 0
@@ -90,6 +97,7 @@ class Execution:
         self.step: Hashable = 0
         self._names: Counter[Hashable] = Counter()
         self._serial = count()
+        self._nested_runs = 0
 
     def unique(self) -> Hashable:
         return self, next(self._serial)
@@ -104,7 +112,9 @@ class Execution:
 
     def user_name(self) -> Term:
         user, store = self.session.user, self.store
-        return ite(store.exists("sys_user", user), store.field("sys_user", "user_name", user), const("admin"))
+        stored = ite(store.exists("sys_user", user), store.field("sys_user", "user_name", user), EMPTY)
+        unlisted = ite(text.same(user, const(ADMIN_ID)), const("admin"), free("user name", Sort.TEXT))
+        return ite(text.is_filled(stored), stored, unlisted)
 
     def _chosen(self, all_ties: Sequence[Tie]) -> tuple[Tie, ...]:
         return tuple(filter(None, (tuple(rule for rule in tie if rule in self.rules) for tie in all_ties)))
@@ -170,7 +180,8 @@ class Execution:
             return
         self.trace.runs.append(run)
         chain, limits = run.chain(), self.limits
-        is_spent = run.cause is not None and len(self.trace.runs) > limits.runs
+        self._nested_runs += run.cause is not None
+        is_spent = run.cause is not None and self._nested_runs > limits.runs
         if is_spent or len(chain) > limits.depth or sum(other.rule is run.rule for other in chain) > limits.repeats:
             reason = (
                 "is past the size of cascade that is followed"
@@ -179,11 +190,17 @@ class Execution:
             )
             self.trace.is_cut_short |= is_spent
             self.doubt_cascade([run.rule], run.guard, Gap(GapKind.LIMIT, reason, run.rule.span, run.rule.ref))
-        else:
+        elif not (self.plan and self.plan.skips_scripts and run.rule not in self.plan.context):
             execute(Frame(self, run, current, previous, event), run.rule.code.body, run.guard)
 
+    def _takes_part(self, rule: Rule, within: Save, guard: Term) -> bool:
+        return guard is not FALSE and self._is_planned(rule, within.cause)
+
+    def _is_planned(self, rule: Rule, cause: Run | None) -> bool:
+        return self.plan is None or self.plan.admits(cause.route if cause else (), rule)
+
     def fire(self, rule: Rule, within: Save, guard: Term) -> None:
-        if guard is not FALSE:
+        if self._takes_part(rule, within, guard):
             self._enter(self._tested_in(rule, within, guard), within.current, within.previous, {})
 
     def _tested_in(self, rule: Rule, within: Save, guard: Term) -> Run:
@@ -211,7 +228,7 @@ class Execution:
         self.cascading_deletes -= 1
 
     def queue_async(self, rule: Rule, within: Save, guard: Term) -> None:
-        if guard is not FALSE and (run := self._tested_in(rule, within, guard)).guard is not FALSE:
+        if self._takes_part(rule, within, guard) and (run := self._tested_in(rule, within, guard)).guard is not FALSE:
             current = within.current
             job = Job(
                 ((rule,),), run.guard, within.cause, current.table, within.row, current.snapshot(), within.operation
@@ -221,7 +238,10 @@ class Execution:
     def queue_event(
         self, name: str, record: Cursor | None, event: Mapping[str, Value], guard: Term, cause: Run
     ) -> None:
-        if actions := self._chosen(self.graph.schedule.event(name)):
+        planned = [
+            tuple(rule for rule in tie if self._is_planned(rule, cause)) for tie in self.graph.schedule.event(name)
+        ]
+        if actions := self._chosen(planned):
             table, row, seen = (
                 (record.table, given(record.row, guard), record.snapshot()) if record else ("", const(""), blank)
             )

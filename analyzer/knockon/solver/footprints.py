@@ -1,14 +1,17 @@
 """What rules can touch, cascade included, and from that, which rules a question can do without."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
-from knockon.graph.accesses import FieldKey
+from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
+from knockon.graph.accesses import FieldKey, FieldWrite
 from knockon.graph.dependencies import QUERY, Cause, Graph
-from knockon.ir.expressions import Const
+from knockon.ir.expressions import CURRENT, Const
 from knockon.ir.rules import Operation, Phase, Rule
 from knockon.ir.schema import FieldType, Schema
-from knockon.ir.statements import Abort, flatten
+from knockon.ir.statements import Abort, Filter, Get, RunQuery, Save, SaveKind, flatten
+from knockon.solver.routes import Plan, Route, Routes, with_prefixes
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,13 @@ def _union(footprints: Iterable[Footprint]) -> Footprint:
     )
 
 
+@lru_cache(maxsize=4096)
+def _without_bookkeeping(footprint: Footprint) -> Footprint:
+    """Each workflow or flow keeps its place in rows that no other looks at."""
+    writes = frozenset(key for key in footprint.writes if key[0] not in BOOKKEEPING_TABLES)
+    return replace(footprint, writes=writes, resized=footprint.resized.difference(BOOKKEEPING_TABLES))
+
+
 def declared_writes(schema: Schema, writes: Iterable[str]) -> tuple[frozenset[FieldKey], frozenset[str]]:
     """The fields and the whole tables that a declaration in knockon.toml names."""
     names = [name.partition(".") for name in writes]
@@ -45,6 +55,9 @@ def declared_writes(schema: Schema, writes: Iterable[str]) -> tuple[frozenset[Fi
 class Footprints:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.schema = graph, graph.program.schema
+        self.routes = Routes(graph)
+        self._saves: dict[Rule, list[Save]] = {}
+        self._meets: dict[tuple[Rule, Rule], bool] = {}
         self._own: dict[Rule, Footprint] = {}
         self._whole: dict[Rule, Footprint] = {}
         self._cascades: dict[Rule, frozenset[Rule]] = {}
@@ -79,7 +92,7 @@ class Footprints:
 
     def whole(self, rule: Rule) -> Footprint:
         if rule not in self._whole:
-            self._whole[rule] = self.of(self.cascade(rule))
+            self._whole[rule] = _without_bookkeeping(self.of(self.cascade(rule)))
         return self._whole[rule]
 
     def of(self, rules: Iterable[Rule]) -> Footprint:
@@ -88,17 +101,101 @@ class Footprints:
     def is_journal(self, key: FieldKey) -> bool:
         return self.schema.column(*key).type is FieldType.JOURNAL
 
+    def saves(self, rule: Rule) -> list[Save]:
+        if rule not in self._saves:
+            self._saves[rule] = [part for part in flatten(rule.code.body) if isinstance(part, Save)]
+        return self._saves[rule]
+
+    def only_inserts(self, rule: Rule, write: FieldWrite) -> bool:
+        """Whether a write is to a record that the rule itself then inserts."""
+        kinds = {save.kind for save in self.saves(rule) if save.record == write.statement.record}
+        return write.statement.record != CURRENT and kinds <= {SaveKind.INSERT}
+
+    def can_collide(self, first: tuple[Rule, Sequence[FieldWrite]], second: tuple[Rule, Sequence[FieldWrite]]) -> bool:
+        """Whether two rules' writes to one field can be to one row."""
+        return any(
+            self.schema.overlap(one.table, other.table)
+            and not (self.only_inserts(first[0], one) and self.only_inserts(second[0], other))
+            for one in first[1]
+            for other in second[1]
+            if one.key == other.key
+        )
+
+    def meet(self, first: Rule, second: Rule) -> bool:
+        """Whether two rules themselves can touch the same thing. Unlike footprints, this tells sibling tables apart."""
+        if (first, second) not in self._meets:
+            one, other = (_without_bookkeeping(self.own(rule)) for rule in (first, second))
+            shared = (
+                [
+                    (
+                        rule,
+                        [
+                            write
+                            for write in self.graph.accesses(rule).writes
+                            if write.key in one.writes and not self.is_journal(write.key)
+                        ],
+                    )
+                    for rule in (first, second)
+                ]
+                if not one.writes.isdisjoint(other.writes)
+                else []
+            )
+            self._meets[first, second] = (
+                (one.feeds(other) and self._feeds(first, second))
+                or (other.feeds(one) and self._feeds(second, first))
+                or (bool(shared) and self.can_collide(*shared))
+            )
+        return self._meets[first, second]
+
+    def _searched(self, rule: Rule) -> set[str]:
+        """The tables in which a rule can come upon a row whose sys_id it was not given."""
+        parts = [*flatten(rule.code.test), *flatten(rule.code.body)]
+        filters = (part for part in parts if isinstance(part, Filter))
+        by_id = {
+            part.record
+            for part in filters
+            if any(term.path == ("sys_id",) and term.operator == "=" for term in part.query.terms())
+        }
+        searches = (
+            part
+            for part in parts
+            if isinstance(part, RunQuery | Save) or (isinstance(part, Get) and part.field not in ("", "sys_id"))
+        )
+        records = {part.record for part in searches if not isinstance(part, Save) or "Multiple" in part.kind}
+        return {rule.code.tables[record] for record in records - by_id if record in rule.code.tables}
+
+    def _feeds(self, writer: Rule, reader: Rule) -> bool:
+        written, read, overlap = self.graph.accesses(writer), self.graph.accesses(reader), self.schema.overlap
+        if not (read.writes or read.saves or read.aborts or read.events):
+            return False
+        for write in (write for write in written.writes if not self.only_inserts(writer, write)):
+            in_hand = write.key in read.current_reads or read.reads_any_change
+            if in_hand and overlap(write.table, reader.trigger.table):
+                return True
+            if write.key in read.stored_reads and any(overlap(write.table, table) for table in read.queried):
+                return True
+        inserted = [save.table for save in written.saves if save.operation is Operation.INSERT and not save.fallback]
+        deletes = any(save.operation is Operation.DELETE for save in written.saves)
+        return deletes or any(overlap(table, other) for table in inserted for other in self._searched(reader))
+
+    def steer(self, first: Rule, second: Rule) -> bool:
+        """Whether either can change what the other does by aborting, by turning rules off, or through `current.update()`."""
+        return self._steers(first, second) or self._steers(second, first)
+
+    def _clash(self, one: Footprint, other: Footprint) -> bool:
+        return one.feeds(other) or other.feeds(one) or not all(map(self.is_journal, one.writes & other.writes))
+
     def interfere(self, first: Rule, second: Rule) -> bool:
         """Whether the order of two rules could matter, as far as their footprints tell."""
-        one, other = self.whole(first), self.whole(second)
-        if one.feeds(other) or other.feeds(one) or not all(map(self.is_journal, one.writes & other.writes)):
-            return True
-        return self._steers(first, second) or self._steers(second, first)
+        return self.steer(first, second) or self._clash(self.whole(first), self.whole(second))
 
     def _steers(self, first: Rule, second: Rule) -> bool:
         one, other = self.graph.accesses(first), self.graph.accesses(second)
         saves_current = any(save.on_current for save in other.saves)
-        if one.switches_rules or (saves_current and (one.aborts or one.writes)):
+        sets_current = any(write.statement.record == CURRENT for write in one.writes)
+        if one.switches_rules or (
+            saves_current and not second.trigger.phase >= Phase.ASYNC and (one.aborts or sets_current)
+        ):
             return bool(other.writes or other.saves or other.aborts or other.events)
         return one.aborts and self._heeds(second)
 
@@ -110,47 +207,83 @@ class Footprints:
             self._heeds_abort[rule] = undoes or self.graph.accesses(rule).reads_abort
         return self._heeds_abort[rule]
 
+    def plan(
+        self, routes: Iterable[Route], reached: Iterable[Rule], fields: Iterable[FieldKey] = (), is_alone: bool = False
+    ) -> Plan:
+        """These routes, with the rules beside them that can refuse their saves or change what they read there."""
+        routes, graph, root = with_prefixes(routes), self.graph, self.schema.root
+        on_route = {route[-1] for route in routes}
+        tables = {save.table for rule in on_route for save in graph.accesses(rule).saves}
+        tables.update(route[-1].trigger.table for route in routes if len(route) > 1 or not is_alone)
+        read, queried = {*fields, *self.of(on_route).reads}, self.of(on_route).queried
+        beside = [
+            rule
+            for rule in reached
+            if rule.trigger.phase < Phase.ASYNC
+            and any(self.schema.overlap(rule.trigger.table, table) for table in tables)
+        ]
+        context = {
+            rule for rule in reached if rule.trigger.phase is Phase.QUERY and root(rule.trigger.table) in queried
+        }
+        while more := [rule for rule in beside if rule not in context and self._bears_on(rule, read, not is_alone)]:
+            context.update(more)
+            read.update(self.of(more).reads)
+        return Plan(routes, frozenset(context), is_alone)
+
+    def _bears_on(self, rule: Rule, read: Collection[FieldKey], refusals: bool) -> bool:
+        accesses = self.graph.accesses(rule)
+        sets_it = any(write.key in read and write.statement.record == CURRENT for write in accesses.writes)
+        return sets_it or (refusals and (accesses.aborts or accesses.switches_rules))
+
     def slice(
         self,
         rules: Collection[Rule],
         wanted: Footprint = Footprint(),
         keep: Iterable[Rule] = (),
         *,
+        saved: Iterable[str] = (),
         aborts: bool = True,
         opaque: bool = False,
     ) -> frozenset[Rule]:
         """Those of `rules` that can affect what `wanted` reads, or what the rules in `keep` do.
 
-        With `aborts`, whether each save goes through matters too; with `opaque`, so does unknown code.
+        With `aborts`, it matters whether their saves go through, and those of the tables in `saved`;
+        with `opaque`, so does unknown code.
         """
-        graph, kept = self.graph, set[Rule]()
-        fields, tables = set(wanted.reads), set(wanted.queried)
-        pending = [*keep, *(rule for rule in rules if self._always_matters(rule, aborts, opaque))]
+        graph, kept, steering = self.graph, set[Rule](), set[Rule]()
+        fields, tables, saved = set(wanted.reads), set(wanted.queried), {*wanted.queried, *map(self.schema.root, saved)}
+        saved.update(self.schema.root(table) for table, _ in fields)
+        pending = [*keep, *(rule for rule in rules if opaque and self.own(rule).is_opaque)]
         rest = list(rules)
         while True:
-            for rule in pending:
-                kept.add(rule)
+            kept.update(pending)
+            for rule in (*pending, *steering):
                 fields |= self.own(rule).reads
                 tables |= self.own(rule).queried
+            saved.update(self.schema.root(rule.trigger.table) for rule in pending)
+            saved.update(self.schema.root(save.table) for rule in pending for save in graph.accesses(rule).saves)
             rest = [rule for rule in rest if rule not in kept]
             pending = [
                 rule
                 for rule in rest
                 if not fields.isdisjoint(self.own(rule).writes)
                 or not tables.isdisjoint(self.own(rule).resized)
-                or (rule.trigger.phase is Phase.QUERY and self.schema.root(rule.trigger.table) in tables)
                 or any(not kept.isdisjoint(graph.run_by(cause)) for cause in self._causes(rule))
             ]
-            if not pending:
-                return frozenset(kept)
+            # These matter in a save that happens anyway, but are no reason to keep the rules that make one.
+            more = [rule for rule in rest if rule not in steering and self._steers_saves(rule, saved, tables, aborts)]
+            steering.update(more)
+            if not pending and not more:
+                return frozenset(kept | steering)
 
     def _causes(self, rule: Rule) -> list[Cause]:
         if rule not in self._raised:
             self._raised[rule] = [cause for cause in self.graph.causes(rule) if cause.kind != QUERY]
         return self._raised[rule]
 
-    def _always_matters(self, rule: Rule, aborts: bool, opaque: bool) -> bool:
-        accesses = self.graph.accesses(rule)
-        if accesses.switches_rules or any(save.on_current for save in accesses.saves):
-            return True
-        return (aborts and accesses.aborts) or (opaque and self.own(rule).is_opaque)
+    def _steers_saves(self, rule: Rule, saved: Collection[str], queried: Collection[str], aborts: bool) -> bool:
+        accesses, root = self.graph.accesses(rule), self.schema.root(rule.trigger.table)
+        if rule.trigger.phase is Phase.QUERY:
+            return root in queried
+        resaves = any(save.on_current for save in accesses.saves)
+        return root in saved and (resaves or accesses.switches_rules or (aborts and accesses.aborts))

@@ -54,7 +54,9 @@ class Evaluator:
 
         holds = free(("assumed", invariant, *bindings.values()), Sort.BOOL)
         if holds not in store.world.axioms.universals:
-            universal = ForEachRow(root, lambda row: implies(holds, of_row(row)), tuple(store.world.given_rows(root)))
+            universal = ForEachRow(
+                variable.table, lambda row: implies(holds, of_row(row)), tuple(store.world.given_rows(root))
+            )
             store.world.axioms.for_each_row(holds, universal)
         return holds
 

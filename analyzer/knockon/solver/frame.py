@@ -17,7 +17,7 @@ from knockon.solver.matching import Matcher
 from knockon.solver.operators import OPERATORS, unconstrained
 from knockon.solver.results import Results
 from knockon.solver.store import Reader
-from knockon.solver.terms import FALSE, TRUE, ZERO, Term, and_, decided, given, not_, or_
+from knockon.solver.terms import FALSE, ZERO, Term, and_, decided, given, not_, or_
 from knockon.solver.trace import Run
 from knockon.solver.values import Value, boolean, choose, number, string
 
@@ -149,12 +149,11 @@ class Frame:
 
     def _about(self, cursor: Cursor, fact: Fact, guard: Term) -> Value:
         positions = [position for position in cursor.positions if decided(position.guard, guard) is not False]
-        inserting = cursor is self.current and self.run.operation == "insert"
         match fact:
             case Fact.IS_VALID:
                 return boolean(given(cursor.exists, guard))
             case Fact.IS_NEW:
-                return boolean(not_(given(cursor.exists, guard)) if not inserting else TRUE)
+                return boolean(not_(given(cursor.exists, guard)))
             case Fact.IS_ABORTED:
                 return boolean(cursor.aborted)
             case Fact.HAS_CHANGES:

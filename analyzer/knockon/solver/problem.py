@@ -1,25 +1,25 @@
 """The solver's front door: one world, the executions over it, and the questions about them."""
 
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Collection, Sequence
 from typing import TypeVar
 
 from knockon.graph.accesses import FieldKey
-from knockon.graph.dependencies import Cause
 from knockon.ir.actions import Action, State, Witness
-from knockon.ir.rules import Operation, Rule
+from knockon.ir.rules import Rule
 from knockon.ir.source import Gap
 from knockon.ir.statements import Option
 from knockon.solver import terms, text
 from knockon.solver.actions import Performed, Root, perform
+from knockon.solver.axioms import GENERATIONS
 from knockon.solver.differences import changed_fields, differs
 from knockon.solver.execution import USUAL_LIMITS, Execution, Limits
 from knockon.solver.footprints import Footprints
-from knockon.solver.search import Solution, solve
+from knockon.solver.routes import Plan
+from knockon.solver.search import REFINEMENTS, Solution, solve
 from knockon.solver.session import OpenSession
 from knockon.solver.smt import Z3
-from knockon.solver.terms import Term, and_, eq, not_, or_
+from knockon.solver.terms import FALSE, Term, and_, eq, not_, or_
 from knockon.solver.trace import Doubt
 from knockon.solver.witnesses import witness_of
 from knockon.solver.world import World
@@ -28,15 +28,6 @@ from knockon.solver.world import World
 _RECURSION_LIMIT = 20_000
 
 Candidate = TypeVar("Candidate")
-
-
-def rules_reached(footprints: Footprints, roots: Iterable[Root]) -> frozenset[Rule]:
-    graph = footprints.graph
-    causes = (
-        Cause(root.operation, root.table, not root.is_exact and root.operation is not Operation.INSERT)
-        for root in roots
-    )
-    return graph.cascade(rule for cause in causes for rule in graph.run_by(cause))
 
 
 class Problem:
@@ -49,7 +40,7 @@ class Problem:
         self.world = World(footprints.graph.program, state or State())
         self.session = OpenSession(self.world)
         self.questions = 0
-        self._z3 = Z3()
+        self._z3 = Z3(limits.effort)
         self._commutes: dict[frozenset[Rule], bool] = {}
 
     def execution(
@@ -60,28 +51,30 @@ class Problem:
         )
 
     def run(
-        self, root: Root, rules: Collection[Rule], order: tuple[str, ...] | None = (), for_proof: bool = False
+        self, root: Root, rules: Collection[Rule] | Plan, order: tuple[str, ...] | None = (), for_proof: bool = False
     ) -> tuple[Execution, Performed]:
-        execution = self.execution(rules, order, for_proof)
+        execution = self.execution(rules.rules if isinstance(rules, Plan) else rules, order, for_proof)
+        execution.plan = rules if isinstance(rules, Plan) else None
         return execution, perform(execution, root)
 
-    def solve(self, goal: Term) -> Solution:
+    def solve(self, goal: Term, refinements: int = REFINEMENTS, generations: int = GENERATIONS) -> Solution:
+        """With fewer generations it is quicker, and as sure of what is impossible, but a model may not replay."""
         self.questions += 1
-        return solve(self._z3, self.world.axioms, goal, with_model=True, ids=self.world.id_variables)
+        axioms, ids = self.world.axioms, self.world.id_variables
+        return solve(self._z3, axioms, goal, with_model=True, ids=ids, refinements=refinements, generations=generations)
 
-    def is_possible(self, goal: Term) -> bool | None:
+    def is_possible(self, goal: Term, generations: int = GENERATIONS) -> bool | None:
         self.questions += 1
-        return solve(self._z3, self.world.axioms, goal, with_model=False).possible
+        return solve(self._z3, self.world.axioms, goal, with_model=False, generations=generations).possible
 
     def possible_among(
         self, options: Sequence[Candidate], goal: Callable[[Candidate], Term], most: int
-    ) -> Iterator[Candidate]:
-        """The first few options, passing over whole runs of impossible ones with one question each."""
-        if len(options) <= 2:
-            yield from options[:most]
-        elif self.is_possible(or_(*map(goal, options))) is not False:
-            halves = (options[: len(options) // 2], options[len(options) // 2 :])
-            yield from islice((option for half in halves for option in self.possible_among(half, goal, most)), most)
+    ) -> Sequence[Candidate]:
+        """The first few options that are worth a question, or none if a single question rules them all out."""
+        live = [option for option in options if goal(option) is not FALSE]
+        if len(live) > 1 and self.is_possible(or_(*map(goal, live)), generations=0) is False:
+            return []
+        return live[:most]
 
     def guesses_in(self, goal: Term) -> list[Gap]:
         """What was not understood, of all that the goal's own terms depend on."""
@@ -135,7 +128,7 @@ class Problem:
     ) -> Term:
         """Whether two executions of one action end differently, in whether it is refused or in a field that counts."""
         (one, done), (other, other_done) = first, second
-        keys = (key for key in changed_fields(one.store, other.store) if counts(key))
+        keys = (key for key in changed_fields(one.store, other.store) if counts(one.schema.column(*key).key))
         stored = (differs(one.store, other.store, key, done.row) for key in keys)
         return and_(done.guard, or_(not_(eq(done.done, other_done.done)), *stored))
 

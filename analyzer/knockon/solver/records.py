@@ -229,7 +229,9 @@ def _save(frame: Frame, cursor: Cursor, kind: SaveKind, guard: Term) -> values.V
         exists = FALSE
     previous = frame.records["previous"][0] if is_current and not run.is_job else None
     updated = save(execution, Operation.UPDATE, cursor, and_(guard, exists), run, previous, is_current)
-    inserted = save(execution, Operation.INSERT, cursor, and_(guard, not_(exists)), run, None, is_current)
+    # A search along planned routes leaves out the insert that an update() becomes when a lookup has failed.
+    inserts = FALSE if execution.plan and exists is not FALSE else and_(guard, not_(exists))
+    inserted = save(execution, Operation.INSERT, cursor, inserts, run, None, is_current)
     done = ite(exists, updated, inserted)
     if not is_current or run.is_job:
         _settle(frame, cursor, and_(guard, done))

@@ -46,8 +46,7 @@ class Results:
     ) -> None:
         self.table, self.time = table, store.time if time is None else time
         self._store, self._test, self._order, self._limit = store, test, order, limit
-        self._root = store.schema.root(table)
-        self._known = (*store.world.given_rows(self._root), *store.inserted(self._root, self.time))
+        self._known = (*store.world.given_rows(store.schema.root(table)), *store.inserted(table, self.time))
         self._matches: dict[Term, Term] = {}
         self._rows: list[tuple[Term, Term]] = []
         self.is_closed = store.world.is_given(table)
@@ -82,7 +81,7 @@ class Results:
 
     def _before(self, first: Term, second: Term) -> Term:
         store, time = self._store, self.time
-        result = less(store.rank(self._root, first, time), store.rank(self._root, second, time))
+        result = less(store.rank(self.table, first, time), store.rank(self.table, second, time))
         for ordering in reversed(self._order or ()):
             (column, low), (_, high) = (
                 store.walk(self.table, store.reader(self.table, row, time), ordering.path, time)
@@ -146,7 +145,8 @@ class Results:
             return implies(is_left(other), and_(found, or_(text.same(other, row), self._before(row, other))))
 
         if found not in axioms.facts:
-            universal = ForEachRow(self._root, is_passed, self._known)
+            axioms.look_for(row, self.table)
+            universal = ForEachRow(self.table, is_passed, self._known)
             for trigger in (found, row):
                 axioms.state(trigger, lambda: implies(found, is_left(row)))
                 axioms.for_each_row(trigger, universal)
@@ -170,7 +170,7 @@ class Results:
         total = free(("total", self.table, sample), sample.sort)
         self._store.tables_totalled.add(self.table)
         if total not in axioms.universals:
-            axioms.for_each_row(total, ForEachRow(self._root, of_row, self._known, total))
+            axioms.for_each_row(total, ForEachRow(self.table, of_row, self._known, total))
         return total
 
     def count(self) -> Term:

@@ -185,6 +185,7 @@ class Save:
         self.store.record(entry)
         self.execution.trace.saves.append((entry, self.cause))
         if self.operation is Operation.DELETE:
+            current.exists = and_(current.exists, not_(current.local(guard)))
             self._delete_referrers(guard)
         return guard
 

@@ -4,13 +4,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from knockon.solver import lemmas
-from knockon.solver.axioms import Axioms, Grounding, Weight
+from knockon.solver.axioms import GENERATIONS, Axioms, Grounding, Weight
 from knockon.solver.model import Model, wanted_values
 from knockon.solver.smt import Z3
 from knockon.solver.terms import FALSE, TRUE, Term, and_, const, reachable
 
 # How often a wrong guess about a text function is corrected before the answer is taken as it is.
 REFINEMENTS = 4
+_LARGE = 1_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,30 +21,37 @@ class Solution:
     model: Model | None = None
     # By root table, the terms that name rows.
     rows: dict[str, dict[Term, int]] = field(default_factory=dict)
-    # Every term that the answer depends on.
-    cone: Collection[Term] = ()
+    # What is said of every row was not said of some of them.
+    is_partial: bool = False
 
 
 def solve(
-    z3: Z3, axioms: Axioms, goal: Term, *, with_model: bool, ids: Collection[Term] = (), refinements: int = REFINEMENTS
+    z3: Z3,
+    axioms: Axioms,
+    goal: Term,
+    *,
+    with_model: bool,
+    ids: Collection[Term] = (),
+    refinements: int = REFINEMENTS,
+    generations: int = GENERATIONS,
 ) -> Solution:
     if goal is FALSE:
         return Solution(False)
-    grounding = Grounding(axioms, goal)
+    grounding = Grounding(axioms, goal, generations)
     constraints = [*grounding.constraints, *lemmas.lemmas(grounding.cone)]
     weighted = [*grounding.wishes, *((Weight.PLAIN_TEXT, wish) for wish in lemmas.plain_text(grounding.cone))]
-    ranked = dict.fromkeys(wish for _, wish in sorted(weighted, key=lambda pair: -pair[0]))
-    wishes = [wish for wish in ranked if wish not in (TRUE, FALSE)] if with_model else []
+    ranked = sorted(weighted, key=lambda pair: -pair[0]) if with_model else []
+    weights = {wish: weight for weight, wish in ranked if wish not in (TRUE, FALSE)}
+    wishes = list(weights)
     ids = [*ids, *(row for rows in grounding.rows.values() for row in rows)] if with_model else ()
     for attempt in range(refinements + 1):
         if and_(*constraints) is FALSE:
             return Solution(False)
-        seen: set[Term] = set()
-        cone = reachable([*constraints, *wishes], seen)
+        cone = reachable([*constraints, *wishes], set())
         z3.pose(constraints, wishes, cone)
-        possible = _check_with_wishes(z3, wishes)
+        possible = _check_with_wishes(z3, weights, len(cone) > _LARGE)
         if not possible or not with_model:
-            return Solution(possible, rows=grounding.rows, cone=seen)
+            return Solution(possible)
         model = Model(z3.values(wanted_values(cone)), ids)
         if attempt == refinements or not model.mistakes or all(map(model.holds, grounding.constraints)):
             break
@@ -52,14 +60,18 @@ def solve(
             constraints.append(
                 lemmas.fact(symbol, *(const(arg, like.sort) for arg, like in zip(args, sorts, strict=True)))
             )
-    return Solution(True, model, grounding.rows, seen)
+    return Solution(True, model, grounding.rows, grounding.is_partial)
 
 
-def _check_with_wishes(z3: Z3, wishes: list[Term]) -> bool | None:
-    """Grants as many wishes as it can, the first ones first. A wish never changes the answer."""
-    if not (possible := z3.check()) or not wishes:
+def _check_with_wishes(z3: Z3, weights: dict[Term, Weight], is_large: bool) -> bool | None:
+    """Grants as many wishes as it can, the heaviest first. A wish never changes the answer."""
+    granted = list(weights)
+    if not (possible := z3.check()) or not granted:
         return possible
-    granted = list(wishes)
-    while (possible := z3.check(granted)) is False:
-        granted.remove(z3.clashing(granted)[-1])
+    while granted and not (possible := z3.check(granted)):
+        # Where checks are dear, or one was given up, wishes go by the handful.
+        culprits = granted if possible is None else z3.clashing(granted)
+        lightest = [wish for wish in culprits if weights[wish] == weights[culprits[-1]]]
+        dropped = set(lightest if is_large or possible is None else lightest[-1:])
+        granted = [wish for wish in granted if wish not in dropped]
     return possible or z3.check()

@@ -9,12 +9,12 @@ from typing import Any
 from knockon.solver.terms import Concrete, Op, Sort, Symbol, Term, reachable
 
 # Z3's own count of work, so that an answer does not depend on the machine.
-RESOURCE_LIMIT = 20_000_000
+SEARCH_EFFORT, PROOF_EFFORT = 1_500_000, 30_000_000
+_WISH_EFFORT = 60_000
 BACKSTOP_MILLISECONDS = 60_000
 
 _PRELUDE = f"""
 (set-option :produce-unsat-cores true)
-(set-option :rlimit {RESOURCE_LIMIT})
 (set-option :timeout {BACKSTOP_MILLISECONDS})
 (set-option :pp.decimal false)
 (declare-sort Text 0)
@@ -27,7 +27,8 @@ _TOKEN = re.compile(r"[()]|[^\s()]+")
 class Z3:
     """One context. Definitions are kept from one question to the next; assertions are not."""
 
-    def __init__(self) -> None:
+    def __init__(self, effort: int) -> None:
+        self._effort = effort
         self._names: dict[Term, str] = {}
         self._defined: set[Term] = set()
         self._functions: dict[tuple[Symbol, tuple[Sort, ...]], str] = {(IS_NEW, (Sort.TEXT,)): "is_new"}
@@ -71,6 +72,7 @@ class Z3:
 
     def check(self, wishes: Sequence[Term] = ()) -> bool | None:
         """Whether the question and these wishes can hold together. None when Z3 gave up."""
+        self._pending.append(f"(set-option :rlimit {_WISH_EFFORT if wishes else self._effort})")
         answer = self._send(f"(check-sat-assuming ({' '.join(self._wishes[wish] for wish in wishes)}))").strip()
         return {"sat": True, "unsat": False}.get(answer)
 

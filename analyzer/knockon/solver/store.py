@@ -60,52 +60,50 @@ class Store:
             self._by_root.setdefault(self.schema.root(entry.table), []).append((self.time, entry))
             self.log.append(entry)
 
-    def entries(self, root: str, time: int | None = None) -> Iterator[tuple[int, Entry]]:
-        return (logged for logged in self._by_root.get(root, ()) if time is None or logged[0] < time)
+    def entries(self, table: str, time: int | None = None) -> Iterator[tuple[int, Entry]]:
+        """The changes that can be to rows of a table."""
+        for index, entry in self._by_root.get(self.schema.root(table), ()):
+            if (time is None or index < time) and self.schema.overlap(entry.table, table):
+                yield index, entry
 
-    def inserted(self, root: str, time: int | None = None) -> list[Term]:
-        rows = (entry.row for _, entry in self.entries(root, time) if entry.operation is Operation.INSERT)
+    def inserted(self, table: str, time: int | None = None) -> list[Term]:
+        rows = (entry.row for _, entry in self.entries(table, time) if entry.operation is Operation.INSERT)
         return list(dict.fromkeys(rows))
 
     def _replay(
-        self,
-        key: Hashable,
-        root: str,
-        row: Term,
-        time: int | None,
-        start: Term,
-        step: Callable[[int, Entry, Term], Term],
+        self, what: str, table: str, row: Term, time: int | None, start: Term, step: Callable[[int, Entry, Term], Term]
     ) -> Term:
         value = start
-        for index, entry in self.entries(root, time):
-            if (known := self._known.get((key, row, index))) is None:
-                known = self._known[key, row, index] = step(index, entry, value)
+        for index, entry in self.entries(table, time):
+            if (known := self._known.get(key := (what, table, row, index))) is None:
+                known = self._known[key] = step(index, entry, value)
             value = known
         return value
 
-    def class_number(self, root: str, row: Term, time: int | None = None) -> Term:
+    def _class_number(self, table: str, row: Term, time: int | None) -> Term:
         def step(_index: int, entry: Entry, number: Term) -> Term:
             if entry.operation is Operation.UPDATE:
                 return number
             after = const(self.world.number(entry.table)) if entry.operation is Operation.INSERT else ZERO
             return ite(entry.hits(row), after, number)
 
-        return self._replay("class", root, row, time, self.world.class_number(root, row), step)
+        self.world.look_for(table, row)
+        return self._replay("(class)", table, row, time, self.world.class_number(self.schema.root(table), row), step)
 
     def exists(self, table: str, row: Term, time: int | None = None) -> Term:
         self.tables_read.add(table)
-        return self.world.belongs(self.class_number(self.schema.root(table), row, time), table)
+        return self.world.belongs(self._class_number(table, row, time), table)
 
     def is_exactly(self, table: str, row: Term, time: int | None = None) -> Term:
-        return eq(self.class_number(self.schema.root(table), row, time), const(self.world.number(table)))
+        return eq(self._class_number(table, row, time), const(self.world.number(table)))
 
-    def rank(self, root: str, row: Term, time: int | None = None) -> Term:
+    def rank(self, table: str, row: Term, time: int | None = None) -> Term:
         def step(index: int, entry: Entry, rank: Term) -> Term:
             if entry.operation is not Operation.INSERT:
                 return rank
             return ite(entry.hits(row), const(LAST_RANK + 1 + index), rank)
 
-        return self._replay("rank", root, row, time, self.world.rank(root, row), step)
+        return self._replay("(rank)", table, row, time, self.world.rank(self.schema.root(table), row), step)
 
     def field(self, table: str, name: str, row: Term, time: int | None = None) -> Term:
         """A field of a row that exists. For a journal field, the latest entry."""
@@ -120,7 +118,7 @@ class Store:
         self.fields_read.add(column.key)
 
         def step(_index: int, entry: Entry, value: Term) -> Term:
-            if entry.operation is Operation.DELETE or not self.schema.overlap(entry.table, column.table):
+            if entry.operation is Operation.DELETE:
                 return value
             if (hit := entry.hits(row)) is FALSE:
                 return value
@@ -128,13 +126,13 @@ class Store:
             return ite(and_(hit, is_set), new, value)
 
         start = EMPTY if column.type is FieldType.JOURNAL else self.world.field(column, row)
-        value = self._replay(column.key, self.schema.root(table), row, time, start, step)
+        value = self._replay(name, table, row, time, start, step)
         return self._unless_deleted(column, value, time) if column.reference else value
 
     def _unless_deleted(self, column: Column, value: Term, time: int | None) -> Term:
         """A reference to a deleted row is cleared, and no rule sees that happen (P62, P63)."""
         if column.on_delete is OnDelete.CLEAR:
-            for _, entry in self.entries(self.schema.root(column.reference), time):
+            for _, entry in self.entries(column.reference, time):
                 if entry.operation is Operation.DELETE:
                     self.tables_read.add(column.reference)
                     value = ite(entry.hits(value), EMPTY, value)

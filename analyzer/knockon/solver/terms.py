@@ -55,11 +55,13 @@ class Symbol:
 class Term:
     """Terms of one shape are one object, so `is` compares them."""
 
-    __slots__ = ("args", "data", "negation", "op", "sort")
+    __slots__ = ("args", "data", "denials", "negation", "op", "sort")
 
     def __init__(self, op: Op, sort: Sort, args: tuple[Term, ...] = (), data: Any = None) -> None:
         self.op, self.sort, self.args, self.data = op, sort, args, data
         self.negation: Term | None = None
+        # The sets of conjuncts that this says are not all true.
+        self.denials: tuple[frozenset[Term], ...] = ()
 
 
 TRUE = Term(Op.CONST, Sort.BOOL, data=True)
@@ -68,6 +70,8 @@ TRUE.negation, FALSE.negation = FALSE, TRUE
 EMPTY = Term(Op.CONST, Sort.TEXT, data="")
 ZERO = Term(Op.CONST, Sort.INT, data=0)
 ONE = Term(Op.CONST, Sort.INT, data=1)
+
+_NEGATION = operator.attrgetter("negation")
 
 shared: dict[Hashable, Any] = {}
 
@@ -130,6 +134,8 @@ def not_(term: Term) -> Term:
     if term.negation is None:
         term.negation = Term(Op.NOT, Sort.BOOL, (term,))
         term.negation.negation = term
+        if term.op is Op.AND:
+            term.negation.denials = (term.data,)
     return term.negation
 
 
@@ -138,24 +144,28 @@ def conjuncts(term: Term) -> tuple[Term, ...]:
 
 
 def and_(*terms: Term) -> Term:
-    parts: dict[Term, None] = {}
+    result = TRUE
     for term in terms:
-        if term.op is Op.AND:
-            parts.update(dict.fromkeys(term.args))
-        elif term is FALSE:
+        if term is FALSE:
             return FALSE
-        elif term is not TRUE:
-            parts[term] = None
-    if len(parts) < 2:
-        return next(iter(parts), TRUE)
-    key = frozenset(parts)
+        if term is not TRUE and term is not result:
+            result = term if result is TRUE else _both(result, term)
+            if result is FALSE:
+                break
+    return result
+
+
+def _both(first: Term, second: Term) -> Term:
+    known = first.data if first.op is Op.AND else frozenset((first,))
+    if not (added := tuple([part for part in conjuncts(second) if part not in known])):
+        return first
+    key = known.union(added)
     found: Term | None = shared.get(key)
     if found is None:
-        clash = any(
-            part.negation in key or (part.op is Op.NOT and part.args[0].op is Op.AND and part.args[0].data <= key)
-            for part in parts
-        )
-        found = shared[key] = FALSE if clash else Term(Op.AND, Sort.BOOL, tuple(parts), key)
+        found = Term(Op.AND, Sort.BOOL, conjuncts(first) + added, key)
+        found.denials = first.denials + tuple([denied for part in added for denied in part.denials])
+        clash = not known.isdisjoint(map(_NEGATION, added)) or any(map(key.issuperset, found.denials))
+        found = shared[key] = FALSE if clash else found
     return found
 
 
@@ -179,8 +189,10 @@ def decided(term: Term, guard: Term) -> bool | None:
         return True
     if term.negation is not None and _holds(term.negation, guard):
         return False
-    if term.op is Op.AND and any(part.negation is not None and _holds(part.negation, guard) for part in term.args):
-        return False
+    if term.op is Op.AND:
+        known = guard.data if guard.op is Op.AND else frozenset((guard,))
+        if not known.isdisjoint(map(_NEGATION, term.args)) or any(map(known.issuperset, term.denials)):
+            return False
     return None
 
 
@@ -192,14 +204,29 @@ def given(term: Term, guard: Term) -> Term:
         return term
     if (truth := decided(term, guard)) is not None:
         return const(truth)
-    return and_(*(part for part in term.args if not _holds(part, guard))) if term.op is Op.AND else term
+    if term.op is not Op.AND:
+        return term
+    known = guard.data if guard.op is Op.AND else frozenset((guard,))
+    return term if known.isdisjoint(term.data) else _subset([part for part in term.args if part not in known])
+
+
+def _subset(parts: list[Term]) -> Term:
+    """Some of the conjuncts of one conjunction, which therefore do not clash."""
+    if len(parts) < 2:
+        return parts[0] if parts else TRUE
+    key = frozenset(parts)
+    found: Term | None = shared.get(key)
+    if found is None:
+        found = shared[key] = Term(Op.AND, Sort.BOOL, tuple(parts), key)
+        found.denials = tuple([denied for part in parts for denied in part.denials])
+    return found
 
 
 def join(first: Term, second: Term) -> Term:
     """The `or` of two guards, with what they share kept as plain conjuncts."""
     if first is FALSE or second is FALSE:
         return second if first is FALSE else first
-    common = and_(*(part for part in conjuncts(first) if _holds(part, second)))
+    common = _subset([part for part in conjuncts(first) if _holds(part, second)])
     return and_(common, or_(given(first, common), given(second, common)))
 
 

@@ -35,6 +35,10 @@ class Run:
         """The runs that led here, from the first to this one."""
         return [*self.cause.chain(), self] if self.cause else [self]
 
+    @property
+    def route(self) -> tuple[Rule, ...]:
+        return (*self.cause.route, self.rule) if self.cause else (self.rule,)
+
     def running(self) -> Iterator[Run]:
         """This run, and those that are waiting for it to return."""
         yield self
@@ -96,6 +100,8 @@ class Trace:
     reentries: list[Reentry] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     short_loops: list[ShortLoop] = field(default_factory=list)
+    # When each loop went on for longer than it was followed.
+    cut_loops: list[Term] = field(default_factory=list)
     declared_calls: list[Opaque] = field(default_factory=list)
     # The cascade was too large to follow to its end.
     is_cut_short: bool = False

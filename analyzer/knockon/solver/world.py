@@ -46,7 +46,7 @@ class World:
 
     def __init__(self, program: Program, state: State) -> None:
         self.program, self.schema, self.state = program, program.schema, state
-        self.axioms = Axioms()
+        self.axioms = Axioms(self.schema)
         # The variables that stand for something that was not understood.
         self.guesses: dict[Term, Gap] = {}
         # The open fields that were read, by root table.
@@ -130,7 +130,15 @@ class World:
 
         return self._at_start(("class", root), root, row, ZERO, lambda _, table, __: const(self.number(table)), of_open)
 
+    def look_for(self, table: str, row: Term) -> None:
+        def note(leaf: Term) -> Term:
+            self.axioms.look_for(leaf, table)
+            return leaf
+
+        text.at_leaves(("looked for", table), row, note)
+
     def exists(self, table: str, row: Term) -> Term:
+        self.look_for(table, row)
         return self.belongs(self.class_number(self.schema.root(table), row), table)
 
     def rank(self, root: str, row: Term) -> Term:
@@ -179,7 +187,7 @@ class World:
             if kind in (FieldType.REFERENCE, FieldType.ID):
                 self.id_variables.add(value)
             if column.reference and column.origin is not Origin.INFERRED:
-                self.axioms.state(value, lambda: or_(eq(value, EMPTY), exists(column.reference, value)))
+                self.axioms.targets[value] = lambda: or_(eq(value, EMPTY), exists(column.reference, value))
         if 0 < len(column.choices) <= _MAX_WISHED_CHOICES:
             offered = (text.same(value, const(choice.value)) for choice in column.choices)
             self.axioms.wish(variables[0], Weight.PLAUSIBLE_VALUE, or_(text.is_empty(value), *offered))

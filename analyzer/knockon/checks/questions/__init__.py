@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from knockon.checks.questions import invariants as invariant_questions
 from knockon.checks.questions.agenda import Job, agenda, roots_of
-from knockon.checks.questions.grounds import ANSWERS_CODEC, Grounds
+from knockon.checks.questions.grounds import CODEC, Answered, Grounds
 from knockon.checks.questions.inquiry import Answers, Inquiry
 from knockon.errors import KnockonError
 from knockon.ir.actions import Action, State
@@ -13,7 +13,6 @@ from knockon.ir.findings import Coverage, Finding, InvariantResult, Report, Unde
 from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
 from knockon.runtime.cache import Stage
-from knockon.runtime.codec import ClassCodec
 
 
 def ask(
@@ -32,7 +31,7 @@ def ask(
     inquiry = Inquiry(program, state, invariants)
     faults = inquiry.graph.prepare()
     jobs = _share(list(agenda(inquiry, roots_of(inquiry, actions), only_rules)), *shard)
-    answers = _ANSWERING.run(Grounds(inquiry), jobs, program.settings, progress)
+    answers = [each.answers for each in _ANSWERING.run(Grounds(inquiry), jobs, program.settings, progress)]
     results = [result for each in answers for result in each.invariants]
     asked = [each for index, each in enumerate(invariants) if index % shard[1] == shard[0] - 1]
     return Report(
@@ -56,23 +55,25 @@ def _share(jobs: list[Job], shard: int, shards: int) -> list[Job]:
     ]
 
 
-def _answer(grounds: Grounds, job: Job) -> Answers:
-    inquiry = grounds.inquiry
+def _answer(grounds: Grounds, job: Job) -> Answered:
     try:
-        return job.ask(inquiry, *job.arguments)
+        return grounds.answer(job)
     except KnockonError:
         raise
     except Exception as fault:
         if os.environ.get("KNOCKON_DEBUG"):
             raise
-        reason = f"the analysis failed ({type(fault).__name__}: {fault})"
-        if job.invariant is None:
-            return Answers(undecided=[Undecided(f"Are there {job.topic}?", reason)])
-        name = inquiry.invariants[job.invariant].name
-        return Answers(invariants=[InvariantResult(name, invariant_questions.UNKNOWN, reason=reason)])
+        return Answered(_failed(grounds.inquiry, job, f"the analysis failed ({type(fault).__name__}: {fault})"), None)
 
 
-_ANSWERING = Stage("answers", _answer, ANSWERS_CODEC, Grounds.key, Grounds.stamp)
+def _failed(inquiry: Inquiry, job: Job, reason: str) -> Answers:
+    if job.invariant is None:
+        return Answers(undecided=[Undecided(f"Are there {job.topic}?", reason)])
+    name = inquiry.invariants[job.invariant].name
+    return Answers(invariants=[InvariantResult(name, invariant_questions.UNKNOWN, reason=reason)])
+
+
+_ANSWERING = Stage("answers", _answer, CODEC, Grounds.key, Grounds.stamp)
 
 
 def _distinct(program: Program, findings: Iterable[Finding]) -> list[Finding]:

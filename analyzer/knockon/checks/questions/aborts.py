@@ -52,12 +52,11 @@ def _ask_always(inquiry: Inquiry, problem: Problem, roots: Sequence[Root], answe
     refused: dict[tuple[tuple[Rule, ...], str], list[Operation]] = {}
     for root in (Root(Action(each.operation, each.table), True) for each in roots):
         before = before_rules(inquiry, root)
-        candidates = inquiry.graph.cascade(before) & inquiry.reached(root)
-        execution, performed = problem.run(root, inquiry.footprints.slice(candidates))
-        if problem.is_possible(performed.done):
+        if problem.is_possible(problem.run(root, inquiry.footprints.slice(before, saved=[root.table]))[1].done):
             continue
+        candidates = inquiry.graph.cascade(before) & inquiry.reached(root)
         execution, performed = problem.run(
-            root, inquiry.footprints.slice(candidates, opaque=True), None, for_proof=True
+            root, inquiry.footprints.slice(candidates, saved=[root.table], opaque=True), None, for_proof=True
         )
         if (possible := problem.is_possible(performed.done)) is None:
             answers.undecided.append(Undecided(f"Can {wording.naming(root)} go through?", SPENT, ALWAYS))
@@ -118,8 +117,7 @@ def _ask_survivors(inquiry: Inquiry, problem: Problem, roots: Sequence[Root], an
         ]
         if not writers:
             continue
-        candidates = inquiry.graph.cascade(before) & reached
-        execution, performed = problem.run(root, inquiry.footprints.slice(candidates, keep=writers))
+        execution, performed = problem.run(root, inquiry.footprints.plan(((rule,) for rule in writers), reached))
         aborts, writes = _own_aborts(execution), list(_side_writes(execution, performed))
         for writer in (rule for rule in writers if rule not in found or found[rule].verdict is not Verdict.CONFIRMED):
             written = and_(

@@ -3,18 +3,28 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import TypeVar
 
 from knockon.checks.questions import aborts, conflicts, cycles, dead_rules, invariants, proofs, ties
+from knockon.checks.questions.contests import Contest, contests
 from knockon.checks.questions.inquiry import Answers, Inquiry
+from knockon.checks.questions.meetings import stale_reads, tied_pairs
 from knockon.errors import InputError
+from knockon.graph.accesses import FieldKey
+from knockon.graph.dependencies import Cause
 from knockon.ir.actions import Action, State
 from knockon.ir.rules import Operation, Rule
 from knockon.servicenow.values import is_sys_id
 from knockon.simulator.resolve import resolve_action
 from knockon.solver.actions import Root
 from knockon.solver.formulas import tables_of
+from knockon.solver.routes import Route, with_prefixes
 
-_PAIRS_A_JOB = 40
+Item = TypeVar("Item")
+
+_BATCH = 16
+# An update is the most telling witness, since it has a record to start from.
+_OPERATIONS = (Operation.UPDATE, Operation.INSERT, Operation.DELETE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +65,7 @@ def roots_of(inquiry: Inquiry, actions: Sequence[Action]) -> list[Root]:
 def every_save(inquiry: Inquiry) -> list[Root]:
     """Every save that runs a rule, on each table that has rules of its own or whose deletes cascade to one."""
     schedule, schema = inquiry.graph.schedule, inquiry.schema
-    roots = [Root(Action(operation, table), True) for table in schedule.tables for operation in Operation]
+    roots = [Root(Action(operation, table), True) for table in schedule.tables for operation in _OPERATIONS]
     owners = {
         column.reference
         for table in schedule.tables
@@ -68,14 +78,12 @@ def every_save(inquiry: Inquiry) -> list[Root]:
 
 def agenda(inquiry: Inquiry, given: Sequence[Root], only_rules: frozenset[str] | None) -> Iterator[Job]:
     roots = given or every_save(inquiry)
+    asked, left_out = contests(inquiry, roots)
     if only_rules is not None:
         roots = [root for root in roots if any(rule.sys_id in only_rules for rule in inquiry.reached(root))]
-    looping = frozenset(rule.sys_id for group in inquiry.graph.cycles() for rule in group) if roots else frozenset()
+    yield from _about_contests(asked, left_out, {root.cause for root in roots})
     for table, group in groupby(roots, lambda root: root.table):
-        # An update is the more telling witness, since it has a record to start from.
-        yield from _about_saves(
-            inquiry, table, tuple(sorted(group, key=lambda root: root.operation != "update")), looping
-        )
+        yield from _about_saves(inquiry, table, tuple(group))
     yield from _about_rules(inquiry, given, {root.table for root in roots}, only_rules)
     for index, invariant in enumerate(inquiry.invariants):
         about = tables_of(*invariant.rows, invariant.body)
@@ -87,20 +95,58 @@ def agenda(inquiry: Inquiry, given: Sequence[Root], only_rules: frozenset[str] |
             )
 
 
-def _about_saves(inquiry: Inquiry, table: str, roots: tuple[Root, ...], looping: frozenset[str]) -> Iterator[Job]:
+def _batches(groups: Sequence[Sequence[Item]], size: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """Work in pieces large enough to be worth a solver context, with no group split."""
+    batch: list[Item] = []
+    for group in groups:
+        batch += group
+        if sum(map(size, batch)) >= _BATCH:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def _about_contests(asked: Sequence[Contest], left_out: Sequence[Contest], wanted: set[Cause]) -> Iterator[Job]:
+    """Writers at the end of the same chains share an execution, and so do fields with the same writers."""
+    roots = {id(contest.root): contest.root for contest in asked if contest.root.cause in wanted}
+    writers: dict[tuple[int, FieldKey, frozenset[Route]], set[Route]] = {}
+    for contest in sorted(asked, key=lambda each: (each.key, each.saves)):
+        if id(contest.root) in roots:
+            ways = with_prefixes(route[:-1] for route in contest.routes)
+            writers.setdefault((id(contest.root), contest.key, ways), set()).update(contest.routes)
+    fields: dict[tuple[int, tuple[tuple[str, ...], ...]], list[FieldKey]] = {}
+    for (root, key, _), routes in writers.items():
+        named = tuple(sorted(tuple(rule.sys_id for rule in route) for route in routes))
+        fields.setdefault((root, named), []).append(key)
+    by_table: dict[str, list[conflicts.Contested]] = {}
+    for (root, named), keys in fields.items():
+        by_table.setdefault(roots[root].table, []).append((roots[root], keys, named))
+    for table, listed in sorted(by_table.items()):
+        for batch in _batches(
+            [list(group) for _, group in groupby(listed, lambda item: item[1][0])], lambda item: len(item[2])
+        ):
+            reached_from = tuple({id(root): root for root, _, _ in batch}.values())
+            yield Job(conflicts.ask_fixed_conflicts, (batch,), f"write conflicts on {table}", reached_from)
+    for table in sorted({contest.root.table for contest in left_out if contest.root.cause in wanted}):
+        yield Job(conflicts.leave_open, (table,), f"write conflicts on {table}", ())
+
+
+def _about_saves(inquiry: Inquiry, table: str, roots: tuple[Root, ...]) -> Iterator[Job]:
     graph = inquiry.graph
-    if contested := tuple(root for root in roots if conflicts.contested(inquiry, root)):
-        yield Job(conflicts.ask_fixed_conflicts, (contested,), f"write conflicts on {table}", contested)
     pairs: dict[tuple[str, str], list[Root]] = {}
+    reading: dict[tuple[str, str], tuple[str, FieldKey]] = {}
     for root in roots:
-        for first, second in ties.tied_pairs(inquiry, root):
-            pairs.setdefault((first.sys_id, second.sys_id), []).append(root)
-    listed = list(pairs.items())
-    for start in range(0, len(listed), _PAIRS_A_JOB):
-        yield Job(ties.ask_ties, (listed[start : start + _PAIRS_A_JOB],), f"tied rules on {table}", roots)
-    if circling := tuple(root for root in roots if cycles.starts_on(inquiry, root, looping)):
-        members = sorted({rule.sys_id for root in circling for rule in inquiry.reached(root)} & looping)
-        yield Job(cycles.ask_cycles, (circling, members), f"cycles from {table}", circling)
+        for first, second in tied_pairs(inquiry, root):
+            pair = first.sys_id, second.sys_id
+            pairs.setdefault(pair, []).append(root)
+            reading[pair] = next(iter(stale_reads(inquiry, (first, second))), (first.sys_id, (second.sys_id, "")))
+    # Pairs with one reader of one field stay together, since the first of them that is confirmed speaks for all.
+    readers = groupby(sorted(pairs.items(), key=lambda item: reading[item[0]]), lambda item: reading[item[0]])
+    for batch in _batches([list(group) for _, group in readers], lambda _: 1):
+        yield Job(ties.ask_ties, (batch,), f"tied rules on {table}", roots)
+    if circling := tuple(root for root in roots if cycles.laps_from(inquiry, root)):
+        yield Job(cycles.ask_cycles, (circling,), f"cycles from {table}", circling)
     if guarded := tuple(
         root for root in roots if any(graph.accesses(rule).aborts for rule in aborts.before_rules(inquiry, root))
     ):

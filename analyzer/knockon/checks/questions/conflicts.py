@@ -1,69 +1,64 @@
 """Write conflicts whose order is fixed, and how any write conflict is shown."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from knockon.checks.questions import wording
 from knockon.checks.questions.inquiry import CUT_SHORT, SPENT, Answers, Evidence, Inquiry, establish
-from knockon.checks.questions.overwrites import Overwrite, counted_writes, is_inside_a_nested_save, origin, overwrites
+from knockon.checks.questions.overwrites import Overwrite, overwrites
 from knockon.checks.questions.replays import Clash, clash_in
 from knockon.graph.accesses import FieldKey
 from knockon.ir.actions import Witness
-from knockon.ir.findings import Finding, Place, Severity, Undecided
+from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
 from knockon.ir.outcomes import Outcome
 from knockon.ir.rules import Rule
 from knockon.solver.actions import Performed, Root
 from knockon.solver.execution import Execution
-from knockon.solver.footprints import Footprint
 from knockon.solver.problem import Problem
+from knockon.solver.terms import Term, or_
 
 CODE = "write-conflict"
 # A pair of rules can meet in many places of one cascade. The nearest few stand for them.
 _PLACES_TRIED = 6
 
 
-def ask_fixed_conflicts(inquiry: Inquiry, roots: Sequence[Root]) -> Answers:
+# An action, fields, and the routes to their writers as sys_ids.
+Contested = tuple[Root, Sequence[FieldKey], Sequence[Sequence[str]]]
+
+
+def ask_fixed_conflicts(inquiry: Inquiry, contests: Sequence[Contested]) -> Answers:
     problem = Problem(inquiry.footprints, inquiry.state)
     found: dict[object, Finding] = {}
     undecided: list[Undecided] = []
-    for root in roots:
-        reached = inquiry.reached(root)
-        execution, performed = problem.run(root, inquiry.footprints.slice(reached, Footprint(contested(inquiry, root))))
-        if execution.trace.is_cut_short:
-            undecided.append(Undecided(f"Can {wording.naming(root)} reach a write conflict?", CUT_SHORT, CODE))
+    for root, keys, named in contests:
+        reached, routes = inquiry.reached(root), [tuple(map(inquiry.program.by_id.__getitem__, ids)) for ids in named]
+        ends = {route[-1] for route in routes}
+        execution, performed = problem.run(root, inquiry.footprints.plan(routes, reached, keys))
         candidates = (
             overwrite
-            for overwrite in overwrites(execution, performed)
-            if not (overwrite.tie or overwrite.is_transition or (root.is_exact and is_inside_a_nested_save(overwrite)))
+            for overwrite in overwrites(execution, performed, keys)
+            if not (overwrite.tie or overwrite.is_transition) and ends.issuperset(overwrite.rules)
         )
-        for identity, places in grouped(candidates).items():
-            if identity in found and found[identity].verdict == "confirmed":
-                continue
+        groups = grouped(
+            each
+            for each in candidates
+            if each.identity not in found or found[each.identity].verdict is not Verdict.CONFIRMED
+        )
+        for places in problem.possible_among(list(groups.values()), _any_happens, len(groups)):
             overwrite, evidence = first_shown(inquiry, problem, execution, performed, places, reached)
-            if isinstance(evidence, Evidence):
-                if identity not in found or evidence.seen:
-                    found[identity] = conflict_finding(inquiry, overwrite, evidence)
+            identity = overwrite.identity
+            if isinstance(evidence, Evidence) and (identity not in found or evidence.seen):
+                found[identity] = conflict_finding(inquiry, overwrite, evidence)
             elif evidence is None:
                 undecided.append(open_question(overwrite, root))
     return Answers(list(found.values()), undecided, questions=problem.questions)
 
 
-def contested(inquiry: Inquiry, root: Root) -> frozenset[FieldKey]:
-    """The fields that two rules write, or that a rule can write back to the action's own table."""
-    reached = inquiry.reached(root)
-    writers = Counter(
-        key
-        for key, _ in {
-            (write.key, origin(rule)) for rule in reached for write in counted_writes(inquiry.footprints, rule)
-        }
-    )
-    written_back = (
-        write.key
-        for rule in reached
-        for write in counted_writes(inquiry.footprints, rule)
-        if write.statement.record != "current" and inquiry.schema.overlap(write.table, root.table)
-    )
-    return frozenset((*(key for key, count in writers.items() if count > 1), *written_back))
+def leave_open(_inquiry: Inquiry, table: str) -> Answers:
+    return Answers(undecided=[Undecided(f"Does a save of {table} reach further write conflicts?", CUT_SHORT, CODE)])
+
+
+def _any_happens(places: Sequence[Overwrite]) -> Term:
+    return or_(*(overwrite.happens for overwrite in places))
 
 
 def grouped(candidates: Iterable[Overwrite]) -> dict[object, list[Overwrite]]:
@@ -107,7 +102,7 @@ def first_shown(
 
 
 def open_question(overwrite: Overwrite, root: Root) -> Undecided:
-    rules = [write.run.rule for write in (overwrite.first, overwrite.second) if write]
+    rules = overwrite.rules
     question = f"Can {wording.quoted(rules)} conflict on {overwrite.second.key[1]} in {wording.naming(root)}?"
     return Undecided(question, SPENT, CODE, tuple(rule.ref for rule in rules))
 

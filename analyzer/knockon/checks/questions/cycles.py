@@ -1,7 +1,8 @@
 """Chains of rules that come back to where they began, or that insert without end."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 from knockon.checks.questions import wording
@@ -11,16 +12,18 @@ from knockon.checks.questions.replays import causes_of
 from knockon.ir.actions import Witness
 from knockon.ir.findings import Finding, Place, Severity, Undecided
 from knockon.ir.outcomes import Outcome
-from knockon.ir.rules import Phase, Rule
+from knockon.ir.rules import Operation, Rule
 from knockon.ir.source import Span
 from knockon.solver.actions import Root
-from knockon.solver.execution import SELF_LIMITING, Execution
+from knockon.solver.execution import SELF_LIMITING, USUAL_LIMITS, Execution
 from knockon.solver.problem import Problem
+from knockon.solver.routes import LONGEST_ROUTE, Route, by_length
 from knockon.solver.terms import FALSE, Op, Term
 from knockon.solver.trace import Run
 
 CODE = "cycle"
 _PLACES_TRIED = 4
+_LAPS_TRIED = 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,67 +40,86 @@ class Lap:
         return tuple(dict.fromkeys(run.rule for run in self.runs))
 
 
-def starts_on(inquiry: Inquiry, root: Root, looping: Collection[str]) -> bool:
-    """Whether a loop of the graph is this action's to ask about. One further down belongs to its own table."""
-    own = {rule for tie in inquiry.graph.schedule.save(root.table, root.operation) for rule in tie}
-    return any(
-        rule.sys_id in looping and (not root.is_exact or rule in own or rule.trigger.phase is Phase.EVENT)
-        for rule in inquiry.reached(root)
+def laps_from(inquiry: Inquiry, root: Root) -> list[tuple[Route, Route]]:
+    """The loops of the graph that are this action's to ask about, each with the way to its first rule.
+
+    One that begins in a save further down belongs to that table.
+    """
+    routes, found = inquiry.footprints.routes, dict[Route, Route]()
+    for start in inquiry.own_rules(root):
+        for first, ways in routes.starting_at(start).items():
+            if first is start or first.trigger.event or not root.is_exact:
+                for lap in filter(partial(_is_a_chain, inquiry), routes.laps(first)):
+                    found[lap] = min(ways[0][:-1], found.get(lap, ways[0]), key=len)
+    return sorted(((way, lap) for lap, way in found.items()), key=lambda pair: by_length(pair[1]))
+
+
+def _is_a_chain(inquiry: Inquiry, lap: Route) -> bool:
+    """A workflow or flow that moves its own record on is doing its job, and a rule may just save `current`."""
+    accesses = [inquiry.graph.accesses(rule) for rule in lap]
+    only_resaves = all(save.on_current for each in accesses for save in each.saves) and not any(
+        each.events for each in accesses
     )
+    return not only_resaves and not (lap[0].kind in SELF_LIMITING and len(set(map(origin, lap))) == 1)
 
 
-def ask_cycles(inquiry: Inquiry, roots: Sequence[Root], looping: Collection[str]) -> Answers:
-    """`looping` holds the sys_ids of the rules that lie on a loop of the graph."""
-    problem = Problem(inquiry.footprints, inquiry.state)
+def ask_cycles(inquiry: Inquiry, roots: Sequence[Root]) -> Answers:
+    problem = Problem(inquiry.footprints, inquiry.state, replace(USUAL_LIMITS, rows=1, depth=3 * LONGEST_ROUTE))
     found: dict[frozenset[Rule], Finding] = {}
     undecided: list[Undecided] = []
     for root in roots:
-        reached = inquiry.reached(root)
-        rules = inquiry.footprints.slice(reached, keep=(rule for rule in reached if rule.sys_id in looping))
-        execution, performed = problem.run(root, rules)
-        if execution.trace.is_cut_short:
-            undecided.append(Undecided(f"Can {wording.naming(root)} start a cycle?", CUT_SHORT, CODE))
-        groups: dict[frozenset[Rule], list[Lap]] = {}
-        for lap in sorted(_laps(execution, root), key=lambda lap: (len(lap.rules), len(lap.runs))):
-            groups.setdefault(frozenset(lap.rules), []).append(lap)
-        for members, laps in groups.items():
-            if any(smaller <= members for smaller in found):
+        laps = laps_from(inquiry, root)
+        # A loop is asked about from each of its tables, so each needs to try only its shortest.
+        if len(laps) > _LAPS_TRIED:
+            undecided.append(Undecided(f"Does {wording.naming(root)} start further cycles?", CUT_SHORT, CODE))
+        for way, rules in laps[:_LAPS_TRIED]:
+            if any(smaller <= set(rules) for smaller in found):
                 continue
-            for lap in problem.possible_among(laps, lambda each: each.happens, _PLACES_TRIED):
-
-                def judge(witness: Witness, lap: Lap = lap) -> tuple[Outcome | None, Outcome]:
-                    outcome = inquiry.replay(witness)
-                    return outcome if _went_round(outcome, lap) else None, outcome
-
-                evidence = establish(problem, execution, [performed], lap.happens, reached, judge)
-                if evidence is None:
-                    question = f"Can {wording.chain_of(run.rule for run in lap.runs)} go round?"
-                    undecided.append(Undecided(question, SPENT, CODE, tuple(rule.ref for rule in lap.rules)))
-                # A chain of inserts that the simulator ran to its end is only a long one.
-                elif isinstance(evidence, Evidence) and (evidence.seen or evidence.gaps or not lap.inserts):
-                    found[members] = _finding(inquiry, lap, evidence)
-                    break
+            answer = _ask_lap(inquiry, problem, root, way, rules)
+            if answer is None:
+                question = f"Can {wording.chain_of((*rules, rules[0]))} go round?"
+                undecided.append(Undecided(question, SPENT, CODE, tuple(rule.ref for rule in rules)))
+            elif isinstance(answer, Finding):
+                found[frozenset(rules)] = answer
     return Answers(list(found.values()), undecided, questions=problem.questions)
 
 
-def _laps(execution: Execution, root: Root) -> Iterator[Lap]:
-    def starts_here(run: Run) -> bool:
-        return not root.is_exact or run.cause is None or run.rule.trigger.phase is Phase.EVENT
+def _ask_lap(inquiry: Inquiry, problem: Problem, root: Root, way: Route, rules: Route) -> Finding | bool | None:
+    reached = inquiry.reached(root)
+    saves = (save for rule in rules for save in inquiry.graph.accesses(rule).saves)
+    inserts = any(
+        save.operation is Operation.INSERT
+        and not save.fallback
+        and inquiry.schema.overlap(save.table, rules[0].trigger.table)
+        for save in saves
+    )
+    # Endless inserts take two laps to tell from a single one.
+    route = (*way, *rules * (1 + inserts), rules[0])
+    execution, performed = problem.run(root, inquiry.footprints.plan([route], reached))
+    answer: bool | None = False
+    for lap in problem.possible_among(list(_laps(execution, way, rules)), lambda each: each.happens, _PLACES_TRIED):
 
+        def judge(witness: Witness, lap: Lap = lap) -> tuple[Outcome | None, Outcome]:
+            outcome = inquiry.replay(witness)
+            return outcome if _went_round(outcome, lap) else None, outcome
+
+        evidence = establish(problem, execution, [performed], lap.happens, reached, judge)
+        # A chain of inserts that the simulator ran to its end is only a long one.
+        if isinstance(evidence, Evidence) and (evidence.seen or evidence.gaps or not lap.inserts):
+            return _finding(inquiry, lap, evidence)
+        answer = None if evidence is None else answer
+    return answer
+
+
+def _laps(execution: Execution, way: Route, rules: Route) -> Iterator[Lap]:
     for reentry in execution.trace.reentries:
-        chain = reentry.again.chain()
-        runs = tuple(chain[len(reentry.first.chain()) - 1 :])
-        # A workflow or flow that moves its own record on is doing its job.
-        is_one_flow = runs[0].rule.kind in SELF_LIMITING and len({origin(run.rule) for run in runs}) == 1
-        only_resaves = all(run.via_current for run in runs[1:])
-        if reentry.guard is not FALSE and starts_here(reentry.first) and not (is_one_flow or only_resaves):
+        runs = tuple(reentry.again.chain()[len(way) :])
+        is_once_round = reentry.again.route == (*way, *rules, rules[0])
+        if is_once_round and reentry.guard is not FALSE and not all(run.via_current for run in runs[1:]):
             yield Lap(runs, reentry.guard, inserts=False)
     for run in execution.trace.runs:
-        chain = run.chain()
-        turns = [index for index, other in enumerate(chain) if other.rule is run.rule]
-        rows = {chain[index].row for index in turns}
-        if len(rows) == len(turns) > 2 and run.row.op is Op.NEW_ID and starts_here(chain[turns[0]]):
-            yield Lap(tuple(chain[turns[-2] :]), run.guard, inserts=True)
+        if run.route == (*way, *rules, *rules, rules[0]) and run.row.op is Op.NEW_ID:
+            yield Lap(tuple(run.chain()[-len(rules) - 1 :]), run.guard, inserts=True)
 
 
 def _went_round(outcome: Outcome, lap: Lap) -> bool:

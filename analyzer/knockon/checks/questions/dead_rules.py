@@ -1,6 +1,7 @@
 """Active rules that can never fire."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from knockon.checks.questions import wording
 from knockon.checks.questions.inquiry import SPENT, Answers, Inquiry
@@ -12,6 +13,7 @@ from knockon.servicenow.order import position
 from knockon.solver.actions import Root
 from knockon.solver.execution import Execution
 from knockon.solver.problem import Problem
+from knockon.solver.routes import Plan
 from knockon.solver.terms import FALSE, TRUE, Term, and_, or_
 
 CODE = "dead-rule"
@@ -52,10 +54,10 @@ def _fires(execution: Execution, rule: Rule) -> Term:
     return or_(*(run.guard for run in execution.trace.runs if run.rule is rule))
 
 
-def _deciding(inquiry: Inquiry, root: Root, rules: Sequence[Rule]) -> frozenset[Rule]:
+def _deciding(inquiry: Inquiry, root: Root, rules: Sequence[Rule]) -> Plan:
     """The rules of one save that decide whether these fire. A save that is always refused is a finding of its own."""
-    own = {rule for tie in inquiry.graph.schedule.save(root.table, root.operation) for rule in tie}
-    return inquiry.footprints.slice(own & inquiry.reached(root), keep=rules, aborts=False)
+    writers = [rule for rule in inquiry.own_rules(root) if not inquiry.graph.accesses(rule).aborts]
+    return replace(inquiry.footprints.plan(((rule,) for rule in rules), writers), skips_scripts=True)
 
 
 def _roots(inquiry: Inquiry, rule: Rule) -> Iterator[Root]:

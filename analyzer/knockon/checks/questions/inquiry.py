@@ -17,16 +17,17 @@ from knockon.ir.source import Gap
 from knockon.servicenow.assumptions import describe
 from knockon.simulator.engine import Simulator
 from knockon.solver.actions import Performed, Root
+from knockon.solver.axioms import GENERATIONS
 from knockon.solver.execution import Execution
 from knockon.solver.footprints import Footprints
-from knockon.solver.problem import Problem, rules_reached
+from knockon.solver.problem import Problem
 from knockon.solver.terms import Term, and_, not_
 
 Seen = TypeVar("Seen")
 
 ATTEMPTS = 3
 SPENT = "the solver spent its budget"
-CUT_SHORT = "the cascade is larger than is followed"
+CUT_SHORT = "the cascade has more chains of rules than are followed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,15 +100,21 @@ class Inquiry:
         key = (root.table, root.operation, root.is_exact)
         if key not in self._reached:
             has_user = self.state is not None and self.state.session.roles is not None
-            rules = rules_reached(self.footprints, [root])
+            rules = self.graph.cascade(self.graph.run_by(root.cause))
             self._reached[key] = frozenset(rule for rule in rules if has_user or rule.trigger.phase is not Phase.ACCESS)
         return self._reached[key]
 
+    def own_rules(self, root: Root) -> list[Rule]:
+        """The rules that the action's save runs itself, in order, those of its cascading deletes included."""
+        reached = self.reached(root)
+        return [rule for rule in self.graph.run_by(root.cause) if rule in reached]
+
+    def in_order(self, witness: Witness, order: tuple[str, ...]) -> Witness:
+        return replace(witness, state=replace(witness.state, session=replace(witness.state.session, order=order)))
+
     def replay(self, witness: Witness, order: tuple[str, ...] | None = None) -> Outcome:
-        state = witness.state
-        if order is not None:
-            state = replace(state, session=replace(state.session, order=order))
-        return self.simulator.step(state, witness.actions[0])[0]
+        witness = witness if order is None else self.in_order(witness, order)
+        return self.simulator.step(witness.state, witness.actions[0])[0]
 
     def guessed_types(self, fields: Iterable[tuple[str, str]]) -> tuple[str, ...]:
         """The guesses about the schema under which these fields were compared."""
@@ -126,15 +133,15 @@ def establish(
     goal: Term,
     reached: Collection[Rule],
     judge: Callable[[Witness], tuple[Seen | None, Outcome]],
-    attempts: int = ATTEMPTS,
+    may_retry: bool = True,
 ) -> Evidence[Seen] | bool | None:
     """Evidence that the goal can be met. False when it cannot, and None when the solver cannot tell.
 
     `judge` replays a witness, and gives what it saw of the goal, if anything, with the last outcome.
     """
     first: Evidence[Seen] | None = None
-    for _ in range(attempts):
-        solution = problem.solve(goal)
+    for attempt in range(ATTEMPTS if may_retry else 1):
+        solution = problem.solve(goal, generations=min(2 * attempt, GENERATIONS))
         if not (model := solution.model):
             return first or solution.possible
         witness = problem.witness(execution, performed, solution, reached)
@@ -143,8 +150,10 @@ def establish(
         evidence = Evidence(witness, seen, tuple(guesses or outcome.gaps), outcome.assumptions)
         if seen is not None:
             return evidence
+        if solution.is_partial and not attempt and may_retry:
+            continue
         first = first or evidence
-        if guesses:
+        if guesses or not may_retry:
             break
         # Another witness is worth a replay only if it takes another way through the rules.
         guards = [run.guard for run in execution.trace.runs] + [write.guard for write in execution.trace.assignments]

@@ -1,11 +1,11 @@
 """Finds, in a symbolic cascade, the places where one rule's write can replace another's."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.graph.accesses import FieldKey, FieldWrite
-from knockon.ir.rules import Operation, Phase, Rule, RuleKind
+from knockon.ir.rules import Operation, Rule, RuleKind
 from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.servicenow.order import position
 from knockon.solver import text
@@ -14,6 +14,8 @@ from knockon.solver.execution import Execution
 from knockon.solver.footprints import Footprints
 from knockon.solver.terms import FALSE, Term, and_, const, not_, or_
 from knockon.solver.trace import Assignment, Run
+
+_ROW_OWNERS = (RuleKind.SLA, RuleKind.APPROVAL, RuleKind.OTHER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,14 +31,17 @@ class Overwrite:
     is_transition: bool
 
     @property
-    def identity(self) -> tuple[FieldKey, tuple[str, ...]]:
-        writers = (self.first, self.second) if self.first else (self.second,)
-        return self.second.key, tuple(sorted(write.run.rule.sys_id for write in writers))
+    def rules(self) -> list[Rule]:
+        return [write.run.rule for write in (self.first, self.second) if write]
+
+    @property
+    def identity(self) -> tuple[FieldKey, frozenset[Rule]]:
+        return self.second.key, frozenset(self.rules)
 
 
 def origin(rule: Rule) -> str:
-    """The record that a rule was made from. The steps of one workflow or flow do not conflict."""
-    return rule.sys_id.partition(":")[0]
+    """Rules of one origin do not conflict: the steps of one workflow or flow, or engines that keep rows of their own."""
+    return rule.kind if rule.kind in _ROW_OWNERS else rule.sys_id.partition(":")[0]
 
 
 def is_contestable(footprints: Footprints, key: FieldKey) -> bool:
@@ -57,7 +62,7 @@ def _diverging(first: Run, second: Run) -> tuple[int, list[Run], list[Run]]:
     return shared, one[shared:], other[shared:]
 
 
-def _tie_between(first: Run, second: Run) -> frozenset[Rule] | None:
+def tie_between(first: Run, second: Run) -> frozenset[Rule] | None:
     _, one, other = _diverging(first, second)
     if not one or not other:
         return None
@@ -70,21 +75,10 @@ def _tie_between(first: Run, second: Run) -> frozenset[Rule] | None:
     return frozenset((one[0].rule, other[0].rule)) if is_tied and one[0].rule is not other[0].rule else None
 
 
-def is_inside_a_nested_save(overwrite: Overwrite) -> bool:
-    """Whether both writes follow from one save further down, which is asked about as an action of its own."""
-    if overwrite.first is None:
-        return False
-    shared, one, other = _diverging(overwrite.first.run, overwrite.second.run)
-    chain = overwrite.second.run.chain()
-    in_one_save = one and other and one[0].occasion is other[0].occasion
-    depth = shared if in_one_save else shared - 1
-    return depth > 0 and chain[depth].rule.trigger.phase is not Phase.EVENT
-
-
-def overwrites(execution: Execution, performed: Performed) -> Iterator[Overwrite]:
+def overwrites(execution: Execution, performed: Performed, keys: Collection[FieldKey]) -> Iterator[Overwrite]:
     by_field: dict[FieldKey, list[Assignment]] = {}
     for write in execution.trace.assignments:
-        if write.saved is not FALSE:
+        if write.saved is not FALSE and write.key in keys:
             by_field.setdefault(write.key, []).append(write)
     rules = {write.run.rule for writes in by_field.values() for write in writes}
     counted = {id(write.statement): write for rule in rules for write in counted_writes(execution.footprints, rule)}
@@ -101,7 +95,7 @@ def overwrites(execution: Execution, performed: Performed) -> Iterator[Overwrite
                 if first is None:
                     happens = and_(happens, not_(text.same(second.run.row, performed.row)))
                 if happens is not FALSE:
-                    tie = _tie_between(first.run, second.run) if first else None
+                    tie = tie_between(first.run, second.run) if first else None
                     yield Overwrite(first, second, happens, tie, counted[id(second.statement)].tests_replaced)
 
 

@@ -2,78 +2,53 @@
 
 Each pair is run in both orders. It is first run alone, on any record at all: most pairs are seen to commute
 there, and most of the rest yield a witness that also works among all the other rules. Only what is left is
-asked again with the whole save, the pair going first in its tie and then last.
+asked again with the rest of the save, the pair going first in its tie and then last.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
 
 from knockon.checks.questions import conflicts, wording
 from knockon.checks.questions.dependence import CODE, dependence_finding
-from knockon.checks.questions.inquiry import ATTEMPTS, SPENT, Answers, Evidence, Inquiry, Seen, establish
-from knockon.checks.questions.overwrites import Overwrite, is_contestable, origin, overwrites
+from knockon.checks.questions.inquiry import CUT_SHORT, SPENT, Answers, Evidence, Inquiry, Seen, establish
+from knockon.checks.questions.meetings import Pair, leads_to, nearest_meetings, stale_reads
+from knockon.checks.questions.overwrites import Overwrite, is_contestable, overwrites
 from knockon.checks.questions.replays import Clash, differing_fields, rows_of
 from knockon.ir.actions import Witness
 from knockon.ir.findings import Finding, Undecided, Verdict
 from knockon.ir.outcomes import Outcome
-from knockon.ir.rules import Phase, Rule, RuleKind
-from knockon.servicenow.order import position, tie_key, ties
+from knockon.ir.rules import Phase, Rule
+from knockon.servicenow.order import position, tie_key
 from knockon.solver.actions import Performed, Root
 from knockon.solver.differences import differs
 from knockon.solver.execution import Execution
-from knockon.solver.footprints import Footprint
 from knockon.solver.problem import Problem
-from knockon.solver.terms import Term, and_
+from knockon.solver.routes import Plan, Route
+from knockon.solver.terms import Term, and_, or_
 
-_JOBS = (Phase.ASYNC, Phase.EVENT)
-
-Pair = tuple[Rule, Rule]
 Order = tuple[str, ...]
-Attempt = tuple[Execution, Performed]
+# An overwrite, and the index of the order in which it happens.
+Place = tuple[int, Overwrite]
 
-
-def tied_pairs(inquiry: Inquiry, root: Root) -> Iterator[Pair]:
-    """The pairs that may interfere. For a table's own question, those that no other table's question covers."""
-    reached, schema = inquiry.reached(root), inquiry.schema
-    if root.is_exact:
-        groups = [
-            [rule for rule in tie if rule in reached] for tie in inquiry.graph.schedule.save(root.table, root.operation)
-        ]
-    else:
-        groups = [list(tie) for tie in ties(rule for rule in reached if rule.trigger.phase < Phase.ASYNC)]
-    in_saves = (
-        (first, second)
-        for group in groups
-        for first, second in combinations(group, 2)
-        if schema.overlap(first.trigger.table, second.trigger.table)
-        and (not root.is_exact or root.table in (first.trigger.table, second.trigger.table))
-    )
-    jobs = sorted((rule for rule in reached if rule.trigger.phase in _JOBS), key=tie_key)
-    queued = (pair for pair in combinations(jobs, 2) if _race(*pair, root))
-    for first, second in dict.fromkeys((*in_saves, *queued)):
-        is_authored = RuleKind.DICTIONARY not in (first.kind, second.kind) and origin(first) != origin(second)
-        if is_authored and inquiry.footprints.interfere(first, second):
-            yield first, second
-
-
-def _race(first: Rule, second: Rule, root: Root) -> bool:
-    one, other = first.trigger, second.trigger
-    if one.event or other.event:
-        return one.event != other.event or one.order == other.order
-    return not root.is_exact or one.table != other.table
+_PLACES_TRIED = 4
 
 
 def ask_ties(inquiry: Inquiry, pairs: Sequence[tuple[tuple[str, str], Sequence[Root]]]) -> Answers:
+    """A rule that reads a field too early is one finding, however many of its tie write that field."""
     problem = Problem(inquiry.footprints, inquiry.state)
     findings: list[Finding] = []
     undecided: list[Undecided] = []
+    explained: set[object] = set()
     for (first, second), roots in pairs:
-        question = PairQuestion(inquiry, problem, (inquiry.program.by_id[first], inquiry.program.by_id[second]))
+        pair = inquiry.program.by_id[first], inquiry.program.by_id[second]
+        reads = stale_reads(inquiry, pair)
+        question = PairQuestion(inquiry, problem, pair, asks_dependence=not explained.intersection(reads[:1]))
         for root in roots:
             question.ask(root)
         findings += question.findings()
         undecided += question.undecided.values()
+        explained.update(reads[:1] if _any_confirmed(question.dependence) else ())
     return Answers(findings, undecided, questions=problem.questions)
 
 
@@ -82,73 +57,98 @@ class Trial:
     """The pair in both orders, among some of the other rules."""
 
     root: Root
-    orders: tuple[Order, Order]
-    attempts: tuple[Attempt, Attempt]
+    # What runs ahead of the pair: in the solver's run, and then in each further way to replay its witness.
+    aheads: tuple[Order, ...]
+    attempts: tuple[tuple[Execution, Performed], tuple[Execution, Performed]]
     # With the other rules left out, a witness counts only if it replays.
     is_alone: bool
 
 
 class PairQuestion:
-    def __init__(self, inquiry: Inquiry, problem: Problem, pair: Pair) -> None:
-        self._inquiry, self._problem, self._pair = inquiry, problem, pair
+    def __init__(self, inquiry: Inquiry, problem: Problem, pair: Pair, asks_dependence: bool) -> None:
+        self._inquiry, self._problem, self._pair, self._asks_dependence = inquiry, problem, pair, asks_dependence
+        self._shared = inquiry.footprints.whole(pair[0]).writes & inquiry.footprints.whole(pair[1]).writes
         self._open_conflicts: dict[object, Finding] = {}
         self._settled_conflicts: dict[object, Finding] = {}
-        self._dependence: dict[object, Finding] = {}
+        self.dependence: dict[object, Finding] = {}
         self.undecided: dict[object, Undecided] = {}
         # Something could happen that has not yet been confirmed.
         self._is_unfinished = False
 
     def findings(self) -> list[Finding]:
-        conflicts_found = self._settled_conflicts | self._open_conflicts
-        if _any_confirmed(self._open_conflicts) or (self._open_conflicts and not _any_confirmed(self._dependence)):
-            return list(conflicts_found.values())
-        return [*conflicts_found.values(), *self._dependence.values()]
+        found = list((self._settled_conflicts | self._open_conflicts).values())
+        has_said_it = _any_confirmed(self._open_conflicts) or not _any_confirmed(self.dependence)
+        return found if self._open_conflicts and has_said_it else [*found, *self.dependence.values()]
+
+    @property
+    def _is_answered(self) -> bool:
+        return _any_confirmed(self._open_conflicts) or _any_confirmed(self.dependence)
 
     def ask(self, root: Root) -> None:
-        inquiry, pair = self._inquiry, self._pair
-        reached, footprints = inquiry.reached(root), inquiry.footprints
-        own = {rule for tie in inquiry.graph.schedule.save(root.table, root.operation) for rule in tie}
-        if root.is_exact and not inquiry.state and own.issuperset(pair):
-            alone = (footprints.cascade(pair[0]) | footprints.cascade(pair[1])) & reached
-            if not self._try(self._trial(root, alone, (), is_alone=True)):
+        if not (self._asks_dependence or self._shared):
+            return
+        inquiry, pair, own = self._inquiry, self._pair, self._inquiry.own_rules(root)
+        is_own = all(rule in own for rule in pair)
+        leads: list[tuple[Route, Route]] = [((), ())] if is_own else leads_to(inquiry, root, pair)
+        meetings, is_whole = nearest_meetings(inquiry, pair)
+        for lead, meeting in product(leads, meetings):
+            is_near = all(len(route) == 1 for route in meeting)
+            if self._is_answered and not (is_near and self._shared):
                 return
-        written = frozenset(key for rule in pair for key in footprints.whole(rule).writes)
-        resized = frozenset(table for rule in pair for table in footprints.whole(rule).resized)
-        rules = footprints.slice(
-            reached, Footprint(written, queried=resized), (*pair, *_readers(inquiry, reached, pair))
-        )
-        others = sorted(
-            (rule for rule in rules if position(rule) == position(pair[0]) and rule not in pair), key=tie_key
-        )
-        is_unfinished = self._try(self._trial(root, rules, (), is_alone=False))
-        if others and (is_unfinished or not _any_confirmed(self._open_conflicts)):
-            self._try(self._trial(root, rules, tuple(rule.sys_id for rule in others), is_alone=False))
+            routes = [(*lead[pair.index(route[0])], *route) for route in meeting]
+            self._ask_along(root, routes, own, may_go_alone=root.is_exact and is_own and not inquiry.state)
+        if leads and not (is_whole or self._is_answered):
+            question = f"Does the order of further tied rules on {root.table} matter?"
+            self.undecided[CUT_SHORT] = Undecided(question, CUT_SHORT, CODE)
 
-    def _trial(self, root: Root, rules: Collection[Rule], ahead: Order, is_alone: bool) -> Trial:
-        first, second = (rule.sys_id for rule in self._pair)
-        orders = ((*ahead, first, second), (*ahead, second, first))
-        one, other = (self._problem.run(root, rules, order) for order in orders)
-        return Trial(root, orders, (one, other), is_alone)
+    def _ask_along(self, root: Root, routes: list[Route], own: Sequence[Rule], may_go_alone: bool) -> None:
+        pair, reached, footprints = self._pair, self._inquiry.reached(root), self._inquiry.footprints
+        if may_go_alone:
+            rivals = (rule for rule in own if position(rule) == position(pair[0]) and rule not in pair)
+            plan = footprints.plan(routes, reached, is_alone=True)
+            if not self._try(self._trial(root, plan, *dict.fromkeys((_order_of(rivals), ())))):
+                return
+        # A later rule may carry a difference on to other fields, where it outlasts the one that began it.
+        later = (rule for rule in own if position(rule) > position(pair[0]) and rule.trigger.phase < Phase.ASYNC)
+        carriers = [
+            (rule,)
+            for rule in later
+            if not footprints.saves(rule) and any(footprints.meet(rule, each) for each in pair)
+        ]
+        plan = footprints.plan([*routes, *carriers], reached, footprints.of(route[-1] for route in routes).writes)
+        others = _order_of(rule for rule in plan.context if position(rule) == position(pair[0]) and rule not in pair)
+        is_unfinished = self._try(self._trial(root, plan, others))
+        if others and (is_unfinished or not self._is_answered):
+            self._try(self._trial(root, plan, ()))
+
+    def _order(self, ahead: Order, index: int) -> Order:
+        return (*ahead, self._pair[index].sys_id, self._pair[1 - index].sys_id)
+
+    def _trial(self, root: Root, plan: Plan, *aheads: Order) -> Trial:
+        one, other = (self._problem.run(root, plan, self._order(aheads[0], index)) for index in (0, 1))
+        # A witness must settle every input that either order reads.
+        one[1].open_values = other[1].open_values = one[1].open_values | other[1].open_values
+        return Trial(root, aheads, (one, other), plan.is_alone)
 
     def _try(self, trial: Trial) -> bool:
         """Whether anything is left that a fuller trial could settle."""
         self._is_unfinished = False
-        candidates = [
-            (index, overwrite)
-            for index, attempt in enumerate(trial.attempts)
-            for overwrite in overwrites(*attempt)
-            if overwrite.tie == frozenset(self._pair)
-        ]
-        for identity in conflicts.grouped(overwrite for _, overwrite in candidates):
-            places = [(index, overwrite) for index, overwrite in candidates if overwrite.identity == identity]
-            if not _is_confirmed(self._open_conflicts.get(identity)):
-                self._ask_open_conflict(trial, identity, places)
-            if not (
-                _is_confirmed(self._open_conflicts.get(identity))
-                or _is_confirmed(self._settled_conflicts.get(identity))
-            ):
-                self._ask_settled_conflict(trial, identity, places)
-        if not _any_confirmed(self._open_conflicts | self._dependence):
+        meetings: dict[object, list[Place]] = {}
+        for index, attempt in enumerate(trial.attempts):
+            for overwrite in overwrites(*attempt, self._shared):
+                if overwrite.tie == frozenset(self._pair) and not _is_confirmed(
+                    self._open_conflicts, overwrite.identity
+                ):
+                    meetings.setdefault(overwrite.identity, []).append((index, overwrite))
+
+        def happens(identity: object) -> Term:
+            return or_(*(overwrite.happens for _, overwrite in meetings[identity]))
+
+        for identity in self._problem.possible_among(list(meetings), happens, len(meetings)):
+            places = sorted(meetings[identity], key=lambda place: conflicts.depth(place[1]))
+            if not self._ask_open_conflict(trial, places) and not _is_confirmed(self._settled_conflicts, identity):
+                self._ask_settled_conflict(trial, places)
+        if self._asks_dependence and not self._is_answered:
             self._ask_dependence(trial)
         return self._is_unfinished
 
@@ -166,103 +166,97 @@ class PairQuestion:
         if not trial.is_alone:
             self.undecided.setdefault(identity, question)
 
-    def _replay_both(self, trial: Trial, witness: Witness, index: int) -> tuple[Outcome, Outcome]:
-        return self._inquiry.replay(witness, trial.orders[index]), self._inquiry.replay(
-            witness, trial.orders[1 - index]
-        )
+    def _establish(
+        self, trial: Trial, index: int, goal: Term, shows: Callable[[Witness, Outcome, Outcome], Seen | None]
+    ) -> Evidence[Seen] | bool | None:
+        """`shows` is given the outcome of the order at `index`, and that of the other."""
+        inquiry, (execution, performed) = self._inquiry, trial.attempts[index]
+        orders: list[Order] = []
 
-    def _ask_open_conflict(self, trial: Trial, identity: object, places: list[tuple[int, Overwrite]]) -> None:
+        def judge(witness: Witness) -> tuple[Seen | None, Outcome]:
+            for ahead in trial.aheads:
+                orders.append(self._order(ahead, index))
+                taken, reverse = (inquiry.replay(witness, self._order(ahead, side)) for side in (index, 1 - index))
+                if (seen := shows(witness, taken, reverse)) is not None:
+                    break
+            return seen, taken
+
+        found = establish(
+            self._problem, execution, [performed], goal, inquiry.reached(trial.root), judge, not trial.is_alone
+        )
+        if isinstance(found, Evidence) and found.seen:
+            return replace(found, witness=inquiry.in_order(found.witness, orders[-1]))
+        return found
+
+    def _ask_open_conflict(self, trial: Trial, places: list[Place]) -> bool:
+        """Whether the pair's order could decide the stored value."""
         (one, performed), (other, _) = trial.attempts
-        key = places[0][1].second.key
-        winner_differs = differs(one.store, other.store, (places[0][1].second.table, key[1]), performed.row)
-        ranked = sorted(places, key=lambda place: conflicts.depth(place[1]))
+        write, is_open = places[0][1].second, False
+        decides = differs(one.store, other.store, (write.table, write.key[1]), performed.row)
         for index, overwrite in self._problem.possible_among(
-            ranked, lambda place: and_(place[1].happens, winner_differs), 4
+            places, lambda each: and_(each[1].happens, decides), _PLACES_TRIED
         ):
 
-            def judge(
-                witness: Witness, index: int = index, overwrite: Overwrite = overwrite
-            ) -> tuple[Clash | None, Outcome]:
-                taken, reverse = self._replay_both(trial, witness, index)
-                is_open = any(field == key[1] for _, field in differing_fields(taken, reverse, rows_of(witness)))
-                return conflicts.clash_of(taken, overwrite) if is_open else None, taken
+            def shows(witness: Witness, taken: Outcome, reverse: Outcome, claim: Overwrite = overwrite) -> Clash | None:
+                is_decided = any(
+                    field == write.key[1] for _, field in differing_fields(taken, reverse, rows_of(witness))
+                )
+                return conflicts.clash_of(taken, claim) if is_decided else None
 
-            evidence = self._establish(trial, index, and_(overwrite.happens, winner_differs), judge)
+            evidence = self._establish(trial, index, and_(overwrite.happens, decides), shows)
             if isinstance(evidence, Evidence):
                 finding = conflicts.conflict_finding(self._inquiry, overwrite, evidence, self._pair[0])
-                self._keep(trial, self._open_conflicts, identity, finding)
-                if evidence.seen or evidence.gaps:
-                    return
+                self._keep(trial, self._open_conflicts, overwrite.identity, finding)
+                if evidence.seen or evidence.gaps or trial.is_alone:
+                    return True
             elif evidence is None:
-                self._give_up(trial, identity, conflicts.open_question(overwrite, trial.root))
+                self._give_up(trial, overwrite.identity, conflicts.open_question(overwrite, trial.root))
+            is_open |= evidence is not False
+        return is_open
 
-    def _ask_settled_conflict(self, trial: Trial, identity: object, places: list[tuple[int, Overwrite]]) -> None:
+    def _ask_settled_conflict(self, trial: Trial, places: list[Place]) -> None:
         """Both rules write, but the stored value is the same in either order."""
-        if identity in self._open_conflicts or (trial.is_alone and self._is_unfinished):
-            return
+        inquiry, reached = self._inquiry, self._inquiry.reached(trial.root)
         for index, (execution, performed) in enumerate(trial.attempts):
             if here := [overwrite for at, overwrite in places if at == index and not overwrite.is_transition]:
-                reached = self._inquiry.reached(trial.root)
-                overwrite, evidence = conflicts.first_shown(
-                    self._inquiry, self._problem, execution, performed, here, reached
-                )
+                overwrite, evidence = conflicts.first_shown(inquiry, self._problem, execution, performed, here, reached)
                 if isinstance(evidence, Evidence):
-                    self._keep(
-                        trial,
-                        self._settled_conflicts,
-                        identity,
-                        conflicts.conflict_finding(self._inquiry, overwrite, evidence),
-                    )
+                    finding = conflicts.conflict_finding(inquiry, overwrite, evidence)
+                    self._keep(trial, self._settled_conflicts, overwrite.identity, finding)
                     return
 
-    def _establish(
-        self, trial: Trial, index: int, goal: Term, judge: Callable[[Witness], tuple[Seen | None, Outcome]]
-    ) -> Evidence[Seen] | bool | None:
-        execution, performed = trial.attempts[index]
-        # The witness must settle every input that either order reads.
-        performed.open_values.update(trial.attempts[1 - index][1].open_values)
-        reached = self._inquiry.reached(trial.root)
-        return establish(
-            self._problem, execution, [performed], goal, reached, judge, attempts=1 if trial.is_alone else ATTEMPTS
-        )
-
     def _ask_dependence(self, trial: Trial) -> None:
-        problem, footprints = self._problem, self._inquiry.footprints
+        problem, footprints, refs = self._problem, self._inquiry.footprints, tuple(rule.ref for rule in self._pair)
 
-        def judge(witness: Witness) -> tuple[tuple[Outcome, Outcome] | None, Outcome]:
-            outcomes = self._replay_both(trial, witness, 0)
-            differing = [
-                key for key in differing_fields(*outcomes, rows_of(witness)) if is_contestable(footprints, key)
-            ]
-            is_sure = not any(gap.rule in [rule.ref for rule in self._pair] for each in outcomes for gap in each.gaps)
-            is_shown = differing or (is_sure and outcomes[0].aborted != outcomes[1].aborted)
-            return outcomes if is_shown else None, outcomes[0]
+        def shows(witness: Witness, *outcomes: Outcome) -> tuple[Outcome, Outcome] | None:
+            first, second = outcomes
+            differing = (
+                key for key in differing_fields(first, second, rows_of(witness)) if is_contestable(footprints, key)
+            )
+            is_sure = not any(gap.rule in refs for outcome in outcomes for gap in outcome.gaps)
+            return (first, second) if any(differing) or (is_sure and first.aborted != second.aborted) else None
 
         goal = problem.order_matters(*trial.attempts, counts=lambda key: is_contestable(footprints, key))
-        evidence = self._establish(trial, 0, goal, judge)
+        evidence = self._establish(trial, 0, goal, shows)
         if isinstance(evidence, Evidence):
             self._keep(
-                trial, self._dependence, CODE, dependence_finding(self._inquiry, self._pair, trial.root, evidence)
+                trial, self.dependence, CODE, dependence_finding(self._inquiry, self._pair, trial.root, evidence)
             )
         elif evidence is None:
             question = f"Does the order of {wording.quoted(self._pair)} matter in {wording.naming(trial.root)}?"
-            self._give_up(trial, CODE, Undecided(question, SPENT, CODE, tuple(rule.ref for rule in self._pair)))
-        elif trial.is_alone:
+            self._give_up(trial, CODE, Undecided(question, SPENT, CODE, refs))
+        elif trial.is_alone and self._pair[0].trigger.phase >= Phase.AFTER:
             unsaved = problem.leaves_differently(trial.attempts[0][1], trial.attempts[1][1])
-            self._is_unfinished |= (
-                self._pair[0].trigger.phase >= Phase.AFTER and problem.is_possible(unsaved) is not False
-            )
+            self._is_unfinished |= problem.is_possible(unsaved, generations=0) is not False
 
 
-def _readers(inquiry: Inquiry, reached: Collection[Rule], pair: Pair) -> list[Rule]:
-    """Later rules that carry a difference on to other fields, where it may outlast the one that began it."""
-    footprints = inquiry.footprints
-    return [rule for rule in reached if any(footprints.whole(each).feeds(footprints.own(rule)) for each in pair)]
+def _order_of(rules: Iterable[Rule]) -> Order:
+    return tuple(rule.sys_id for rule in sorted(rules, key=tie_key))
 
 
-def _is_confirmed(finding: Finding | None) -> bool:
-    return finding is not None and finding.verdict is Verdict.CONFIRMED
+def _is_confirmed(found: dict[object, Finding], identity: object) -> bool:
+    return identity in found and found[identity].verdict is Verdict.CONFIRMED
 
 
 def _any_confirmed(found: dict[object, Finding]) -> bool:
-    return any(map(_is_confirmed, found.values()))
+    return any(_is_confirmed(found, identity) for identity in found)
