@@ -11,7 +11,7 @@ from knockon.agent.workspace import Workspace
 from knockon.errors import InputError
 from knockon.frontend.actions import actions_from_json
 from knockon.history.tracing import trace
-from knockon.history.verification import program_for
+from knockon.history.worlds import with_program
 from knockon.ir.actions import Action
 from knockon.ir.rules import Operation
 from knockon.planning.plan import plan
@@ -94,7 +94,7 @@ class Tools:
         start = workspace.history[0] if workspace.files.state else None
         logs = (log for path in workspace.files.logs for log in read_logs(path))
         steps = [
-            step for log in logs for step in trace(log, program_for(log, workspace.program), state=start, change=change)
+            step for log in logs for step in trace(*with_program(log, workspace.program), state=start, change=change)
         ]
         if not steps:
             raise InputError(f"The logs record no change of {change or 'anything'}.")
