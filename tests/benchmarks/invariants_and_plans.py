@@ -6,7 +6,7 @@ python -m tests.benchmarks.invariants_and_plans
 import time
 
 from knockon.frontend.invariants import parse_invariants
-from knockon.simulator.invariants import broken_by_step
+from knockon.simulator.invariants import violations
 from tests.planning.test_plan import FREEZE, LIMIT, REWARD, planned, world
 from tests.support.policies import SCHEMA, state
 
@@ -30,7 +30,7 @@ def main():
         u_asset={f"a{n}": {"tag": f"T{n}", "holder": f"p{n // 3}", "cost": str(n % 30)} for n in range(75_000)},
     )
     for text in INVARIANTS:
-        broken, seconds = timed(broken_by_step, parse_invariants(f'invariant "x": {text}', SCHEMA), SCHEMA, [large] * 2)
+        broken, seconds = timed(violations, parse_invariants(f'invariant "x": {text}', SCHEMA)[0], SCHEMA, [large] * 2)
         print(f"{seconds:5.2f} s  {len(broken)} violations  {text}")
 
     people = " ".join(f"p{n}" for n in range(12))

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from knockon.api.inputs import Actions, invariants_of, state_of, steps_of
@@ -43,9 +44,14 @@ def _with_blind_spots(prediction: Prediction, program: Program) -> Prediction:
     steps = tuple(replace(step, gaps=(*step.gaps, *program.gaps)) for step in prediction.steps)
     saved = {step.action.table for step in steps} | {change.table for step in steps for change in step.changes}
     involved = {table for name in saved for table in program.schema.chain(name)}
-    tables = [table for table in coverage_of(program).partial_tables if table in involved]
+    tables = [table for table in _partial_tables(program) if table in involved]
     notes = [f"The export may leave out the platform's own rules on {listed(tables, 8)}."] if tables else []
     return replace(prediction, steps=steps, notes=(*prediction.notes, *notes))
+
+
+@lru_cache(maxsize=4)
+def _partial_tables(program: Program) -> tuple[str, ...]:
+    return coverage_of(program).partial_tables
 
 
 def save_state(state: State, path: Path) -> None:

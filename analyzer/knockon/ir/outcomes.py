@@ -98,6 +98,8 @@ class Outcome:
     assumptions: tuple[str, ...] = ()
     # Groups of tied rules that were met, by sys_id, each in the order taken.
     ties: tuple[tuple[str, ...], ...] = ()
+    # Of each such group, the rules that touched what another of them changed. The order of the rest cannot matter.
+    contested: tuple[tuple[str, ...], ...] = ()
     # The (table, field) pairs that end differently under another order of tied rules, where that was tried.
     order_sensitive: tuple[tuple[str, str], ...] = ()
     # The sys_ids of the rows that it added.

@@ -121,7 +121,7 @@ class Judge:
 
 def _tie_problem(outcome: Outcome) -> Problem:
     fields = ", ".join(f"{table}.{field}" for table, field in outcome.order_sensitive)
-    tied = {sys_id for tie in outcome.ties for sys_id in tie}
+    tied = {sys_id for tie in outcome.contested for sys_id in tie}
     rules = tuple(dict.fromkeys(each.rule for each in outcome.fired if each.rule.sys_id in tied))
     return Problem(Trouble.TIE, f"the platform leaves the order of tied rules open, and it decides {fields}", rules)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from knockon.ir.actions import Action, Row
+from knockon.ir.actions import Action
 from knockon.ir.outcomes import DELETED, UNKNOWN, Change, Outcome, Prediction, Refusal
 from knockon.ir.rules import Operation
 from knockon.ir.schema import FieldType, Schema
@@ -15,6 +15,7 @@ from knockon.report.witness import quoted
 from knockon.report.wording import counted, listed, located
 from knockon.servicenow.assumptions import ASSUMPTIONS
 from knockon.servicenow.values import element_text, is_sys_id
+from knockon.simulator.store import Store, Stored
 
 _LONGEST_VALUE = 80
 # Below this the tree stops moving right, and past this many lines it is cut.
@@ -58,15 +59,13 @@ class _Names:
 
     def __init__(self, prediction: Prediction, schema: Schema) -> None:
         self._schema = schema
-        self._rows: dict[str, tuple[str, Row]] = {
-            row.get("sys_id", ""): (table, row)
-            for state in (prediction.state, prediction.start)
-            for table, rows in state.tables.items()
-            for row in rows
-        }
+        self._stores = [Store(schema, state) for state in (prediction.start, prediction.state)]
+
+    def _find(self, sys_id: str) -> Stored | None:
+        return next(filter(None, (store.follow("", sys_id) for store in self._stores)), None)
 
     def name(self, sys_id: str) -> str:
-        table, row = self._rows.get(sys_id, ("", {}))
+        table, row, _ = self._find(sys_id) or Stored("", {}, "")
         fields = (self._schema.display_field(table), "number", "name", "user_name")
         names = (row[field] for field in fields if row.get(field) and not is_sys_id(row[field]))
         return next(names, sys_id[:8] if is_sys_id(sys_id) else sys_id)
@@ -80,8 +79,8 @@ class _Names:
             return "(unknown)" if value else "(empty)"
         if label := next((choice.label for choice in column.choices if choice.value == value), None):
             return label if label.lower().partition(" - ")[0] == value.lower() else f"{label} ({value})"
-        if column.type is FieldType.REFERENCE or value in self._rows:
-            return self.name(value) if value in self._rows else value
+        if column.type is FieldType.REFERENCE or self._find(value):
+            return self.name(value) if self._find(value) else value
         if column.type in (FieldType.TEXT, FieldType.JOURNAL):
             return quoted(value if len(value) <= _LONGEST_VALUE else f"{value[:_LONGEST_VALUE]}...")
         return element_text(column.type, value)

@@ -1,7 +1,7 @@
 """The schema's own part in a save: defaults, numbers, stamps, unique fields, and the write itself."""
 
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, product
 
 from knockon.ir.outcomes import DELETED, UNKNOWN
 from knockon.ir.schema import Column, FieldType, OnDelete
@@ -83,7 +83,10 @@ def write_row(step: Step, record: OpenRecord, found: Stored | None) -> bool:
     record.flushed.update(values)
     if found and record.stamps:
         saves = int(number_of(found.row.get("sys_mod_count", "")) or 0) + 1
-        values.update(sys_updated_on=step.now, sys_updated_by=step.user_name(), sys_mod_count=str(saves))
+        stamps = {"sys_updated_on": step.now, "sys_updated_by": step.user_name(), "sys_mod_count": str(saves)}
+        values.update(stamps)
+        for owner, name in product((record.sys_id, step.schema.root(record.table)), stamps):
+            step.touches.add(owner, name)
     step.store.put(*key, {**found.row, **values} if found else values)
     return True
 

@@ -64,10 +64,13 @@ class Simulator:
             sandbox.recover()
         return _outcome(step, action, aborted, runaway), step.store.state()
 
-    def tie_orders(self, state: State, action: Action, limit: int) -> Iterator[tuple[tuple[str, ...], Outcome]]:
-        """The outcome under each distinct order of the tied rules met, with the `Session.order` that gives it.
+    def tie_orders(
+        self, state: State, action: Action, limit: int, own: Outcome | None = None
+    ) -> Iterator[tuple[tuple[str, ...], Outcome]]:
+        """The outcome under each order of the tied rules that affect one another, with its `Session.order`.
 
-        The state's own order comes first, and the orders most likely to differ from it follow.
+        The state's own order comes first, and the orders most likely to differ from it follow. `own` is its
+        outcome, if that is known.
         """
         sources: deque[Iterator[tuple[tuple[str, ...], Sequence[Sequence[str]]]]] = deque()
         sources.append(iter([(state.session.order, ())]))
@@ -79,8 +82,9 @@ class Simulator:
                 )
                 if expected in tried:
                     continue
-                outcome, _ = self.step(replace(state, session=replace(state.session, order=order)), action)
-                taken = frozenset(_live_ties(outcome))
+                reordered = replace(state, session=replace(state.session, order=order))
+                outcome = own if own and not tried else self.step(reordered, action)[0]
+                taken = frozenset(outcome.contested)
                 is_new = taken not in tried
                 tried |= {expected, taken}
                 if is_new:
@@ -101,15 +105,9 @@ def _simulator_for(program: Program, thread: int) -> Simulator:
     return Simulator(program)
 
 
-def _live_ties(outcome: Outcome) -> list[tuple[str, ...]]:
-    """The order of a tie in which no rule fired cannot matter."""
-    fired = {firing.rule.sys_id for firing in outcome.fired}
-    return [tie for tie in outcome.ties if not fired.isdisjoint(tie)]
-
-
 def _other_orders(order: tuple[str, ...], outcome: Outcome) -> Iterator[tuple[tuple[str, ...], list[tuple[str, ...]]]]:
     """Every tie reversed; then one rule moved to an end of its tie, those that wrote something first."""
-    ties = _live_ties(outcome)
+    ties = list(outcome.contested)
     writers = {write.rule.sys_id for write in outcome.writes if write.rule}
     yield tuple(dict.fromkeys([*(sys_id for tie in ties for sys_id in reversed(tie)), *order])), ties
     moves = [(sys_id, tie) for tie in ties for sys_id in tie]
@@ -138,8 +136,9 @@ def _perform(step: Step, host: Host, action: Action, sys_id: str) -> bool:
 
 def _outcome(step: Step, action: Action, aborted: bool, runaway: bool) -> Outcome:
     ledger = step.ledger
-    fired = {firing.rule.sys_id for firing in ledger.fired}
-    if any(len(fired.intersection(tie)) > 1 for tie in ledger.ties):
+    # Turns that were cut off have not shown all that they touch.
+    contested = tuple(ledger.ties) if runaway else step.touches.contested()
+    if contested:
         step.assume("P5")
     unaudited = BOOKKEEPING_TABLES - {action.table}
     return Outcome(
@@ -155,6 +154,7 @@ def _outcome(step: Step, action: Action, aborted: bool, runaway: bool) -> Outcom
         runaway=runaway,
         assumptions=tuple(sorted(ledger.assumptions, key=lambda key: int(key[1:]))),
         ties=tuple(ledger.ties),
+        contested=contested,
         inserted=step.store.inserted,
         lookups=frozenset(step.store.lookups),
     )

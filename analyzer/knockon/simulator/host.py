@@ -57,13 +57,15 @@ class Host:
         self.saves = Saves(step, schedule, self._turns, self.jobs)
         self._records = RecordCalls(step, self._turns, self.saves)
         self._stopped: set[Script] = set()
+        self._transaction = 0
 
     def answer(self, name: str, site: int, arguments: list[Any]) -> object:
         self._step.frame.span = self._sandbox.span(site)
-        method = f"call_{name}"
-        return (getattr(self._records, method, None) or getattr(self, method))(*arguments)
+        method = getattr(self, f"call_{name}", None)
+        return method(*arguments) if method else self._records.answer(name, arguments)
 
     def begin_transaction(self) -> None:
+        self._transaction += 1
         self._sandbox.begin_transaction(self._step.seconds)
 
     def _run_script(self, script: Script, mode: Mode, entry_point: str) -> str:
@@ -73,6 +75,10 @@ class Host:
             scope = frame.rule.scope if frame.rule else "global"
             span = frame.span
             result = self._sandbox.run(script, mode, scope, entry_point, [*handles, frame.event])
+            for name in result.variables_read:
+                self._step.touches.read(self._transaction, name)
+            for name in result.variables_set:
+                self._step.touches.append(self._transaction, name)
             if result.status == "limit":
                 self._stopped.add(script)
             if result.status != "done":

@@ -1,13 +1,15 @@
 """Judges invariants on a history of concrete states. The last state is now, and the one before it is `old`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from knockon.ir.actions import State
 from knockon.ir.formulas import Attribute, Bound, Formula, Invariant, IsIn, Not, Old, parts
 from knockon.ir.outcomes import Violation
 from knockon.ir.schema import Schema
 from knockon.ir.source import Gap, GapKind
+from knockon.simulator.invariants_changes import affected_rows
 from knockon.simulator.invariants_evaluation import Evaluator
+from knockon.simulator.invariants_tables import TableView
 from knockon.simulator.store import Store
 
 
@@ -25,10 +27,11 @@ def broken_by_step(invariants: Sequence[Invariant], schema: Schema, history: Seq
     evaluator, now = Evaluator(schema, history), len(history) - 1
     broken: list[Violation] = []
     for invariant in invariants:
-        found = _violations(invariant, evaluator, now)
+        among = affected_rows(invariant, evaluator, now)
+        found = _violations(invariant, evaluator, now, among)
         # A statement about the step is broken afresh each time. One that only recalls the past stays broken.
         afresh = any(isinstance(part, Old) for part in parts(invariant.body))
-        inherited = set(_violations(invariant, evaluator, now - 1) if found and now and not afresh else ())
+        inherited = set(_violations(invariant, evaluator, now - 1, among) if found and now and not afresh else ())
         broken += (violation for violation in found if violation not in inherited)
     return broken
 
@@ -45,12 +48,22 @@ def unread_table_gaps(invariants: Sequence[Invariant], schema: Schema, state: St
     return gaps
 
 
-def _violations(invariant: Invariant, evaluator: Evaluator, time: int) -> list[Violation]:
+def _violations(
+    invariant: Invariant, evaluator: Evaluator, time: int, among: Mapping[str, Iterable[str]] | None = None
+) -> list[Violation]:
+    """With `among`, only those in which some variable stands for one of the rows that are listed for it."""
     if invariant.about_step and time == 0:
         return []
     survivors = [Old(IsIn(row, row.table)) for row in invariant.rows if invariant.skips_new_rows]
-    search = evaluator.search(invariant.rows, [Not(invariant.body), *survivors])
+    conditions: list[Formula] = [Not(invariant.body), *survivors]
+    searches = [evaluator.search(invariant.rows, conditions)] if among is None else []
+    for first, sys_ids in (among or {}).items():
+        searches.append(evaluator.search(sorted(invariant.rows, key=lambda row: row.name != first), conditions))
+        searches[-1].levels[0].among = sys_ids
+    bindings = (bound for search in searches for bound in search.bindings({}, time))
+    found = {tuple(bound[row.name] for row in invariant.rows) for bound in bindings}
+    tables = [evaluator.table(row.table, time) for row in invariant.rows]
     return [
-        Violation(invariant.name, tuple(evaluator.record(row.table, bound[row.name], time) for row in invariant.rows))
-        for bound in search.bindings({}, time)
+        Violation(invariant.name, tuple(map(TableView.record, tables, sys_ids)))
+        for sys_ids in sorted(found, key=lambda sys_ids: list(map(TableView.position, tables, sys_ids)))
     ]

@@ -8,10 +8,10 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
-from knockon.ir.actions import Row, State
+from knockon.ir.actions import State
 from knockon.ir.formulas import (
     Attribute,
     Binary,
@@ -26,9 +26,11 @@ from knockon.ir.formulas import (
     Old,
     Sum,
     free_variables,
+    operands,
 )
 from knockon.ir.schema import Column, FieldType, Origin, Schema
 from knockon.servicenow.values import TRUE_TEXTS, number_of, seconds_of
+from knockon.simulator.invariants_tables import TableView
 
 # The sys_id that each variable stands for.
 Bindings: TypeAlias = dict[str, str]
@@ -42,6 +44,7 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "/": lambda left, right: Fraction(left, right) if right else None,
 }
 _ORDERINGS = {"<": operator.lt, "<=": operator.le}
+_TEXTS = (FieldType.TEXT, FieldType.REFERENCE, FieldType.ID)
 
 
 def _plain(number: Fraction | None) -> Fraction | int | None:
@@ -86,26 +89,38 @@ class _Level:
     """One variable of a search, with the conditions that can be tested once it is bound."""
 
     variable: str
-    rows: Callable[[int], Iterable[str]]
+    table: Callable[[int], TableView]
+    # The only rows to try, if not all.
+    among: Iterable[str] | None = None
     # Conditions on this variable alone, which are tested once, when the index is built.
     own: list[Compiled] = field(default_factory=list)
     # Each equality between this variable and outer ones gives a key of the index and its probe.
     keys: list[Compiled] = field(default_factory=list)
     probes: list[Compiled] = field(default_factory=list)
     others: list[Compiled] = field(default_factory=list)
-    indexes: dict[int, dict[tuple[Any, ...], list[str]]] = field(default_factory=dict)
+    # A field that is one of the keys, and which. The index is then built in parts, each when it is probed.
+    lookup: tuple[str, int] | None = None
+    indexes: dict[tuple[int, str], dict[tuple[Any, ...], list[str]]] = field(default_factory=dict)
 
     def probe(self, bound: Bindings, time: int) -> tuple[Any, ...]:
         return tuple([probe(bound, time) for probe in self.probes])
 
     def candidates(self, bound: Bindings, time: int) -> Sequence[str]:
-        if time not in self.indexes:
-            index = self.indexes[time] = {}
-            for sys_id in self.rows(time):
+        probe, part = self.probe(bound, time), ""
+        if self.lookup:
+            part = (probe[self.lookup[1]] or "").lower()
+        if (time, part) not in self.indexes:
+            index = self.indexes[time, part] = {}
+            for sys_id in self._rows(self.table(time), part):
                 alone = {self.variable: sys_id}
                 if all(test(alone, time) for test in self.own):
                     index.setdefault(tuple([key(alone, time) for key in self.keys]), []).append(sys_id)
-        return self.indexes[time].get(self.probe(bound, time), ())
+        return self.indexes[time, part].get(probe, ())
+
+    def _rows(self, table: TableView, part: str) -> Iterable[str]:
+        if self.among is not None:
+            return filter(table.get, self.among)
+        return table.having(self.lookup[0], part) if self.lookup else table.sys_ids
 
 
 @dataclass(frozen=True)
@@ -135,24 +150,12 @@ class Search:
 class Evaluator:
     def __init__(self, schema: Schema, history: Sequence[State]) -> None:
         self._schema, self._history = schema, history
-        self._tables: dict[tuple[str, int], dict[str, tuple[str, Row]]] = {}
+        self._tables: dict[tuple[str, int], TableView] = {}
 
-    def record(self, table: str, sys_id: str, time: int) -> tuple[str, str]:
-        """A row's own table, which may be a child of the one asked for, and its sys_id."""
-        return self._rows(table, time)[sys_id][0], sys_id
-
-    def _rows(self, table: str, time: int) -> dict[str, tuple[str, Row]]:
-        if (table, time) not in self._tables:
-            found = self._tables[table, time] = {}
-            for name, rows in self._history[time].tables.items():
-                # A reference whose target is not known can point at a row of any table.
-                whole = table.startswith("?") or self._schema.extends(name, table)
-                if whole or self._schema.extends(table, name):
-                    for row in rows:
-                        own_table = row.get("sys_class_name") or name
-                        if whole or self._schema.extends(own_table, table):
-                            found[row["sys_id"]] = own_table, row
-        return self._tables[table, time]
+    def table(self, name: str, time: int) -> TableView:
+        if (name, time) not in self._tables:
+            self._tables[name, time] = TableView(self._schema, self._history[time], name)
+        return self._tables[name, time]
 
     def compile(self, formula: Formula) -> Compiled:
         match formula:
@@ -165,7 +168,7 @@ class Evaluator:
                 return self._attribute(formula)
             case IsIn(row, table):
                 sys_id = self.compile(row)
-                return lambda bound, time: sys_id(bound, time) in self._rows(table, time)
+                return lambda bound, time: self.table(table, time).get(sys_id(bound, time)) is not None
             case Binary():
                 return self._binary(formula)
             case Exists():
@@ -193,7 +196,7 @@ class Evaluator:
         )
 
         def value(bound: Bindings, time: int) -> Any:
-            found = self._rows(table, time).get(sys_id(bound, time))
+            found = self.table(table, time).get(sys_id(bound, time))
             if found is None:
                 return read("")
             return found[0] if name == "sys_class_name" else read(found[1].get(name, ""))
@@ -252,7 +255,7 @@ class Evaluator:
         return group_total
 
     def search(self, variables: Sequence[Bound], conditions: Sequence[Formula]) -> Search:
-        search = Search([], [self._level(variable) for variable in variables])
+        search = Search([], [_Level(variable.name, partial(self.table, variable.table)) for variable in variables])
         for condition in (conjunct for each in conditions for conjunct in conjuncts(each)):
             mentioned = free_variables(condition)
             level = next((level for level in reversed(search.levels) if level.variable in mentioned), None)
@@ -261,14 +264,24 @@ class Evaluator:
             elif len(mentioned) == 1:
                 level.own.append(self.compile(condition))
             elif sides := join_sides(condition, level.variable):
+                is_own_field = all(isinstance(row, Bound) for row in operands(sides[0]))
+                if is_own_field and not level.lookup and all(map(indexed_field, sides)):
+                    level.lookup = indexed_field(sides[0]), len(level.keys)
                 level.keys.append(self.compile(sides[0]))
                 level.probes.append(self.compile(sides[1]))
             else:
                 level.others.append(self.compile(condition))
         return search
 
-    def _level(self, variable: Bound) -> _Level:
-        return _Level(variable.name, lambda time: self._rows(variable.table, time))
+
+def indexed_field(formula: Formula) -> str:
+    """The field whose stored text is the formula's value, if there is one."""
+    match formula:
+        case Bound():
+            return "sys_id"
+        case Attribute(_, _, column) if column.type in _TEXTS and column.name != "sys_class_name":
+            return column.name
+    return ""
 
 
 def join_sides(condition: Formula, variable: str) -> tuple[Formula, Formula] | None:

@@ -19,13 +19,11 @@ from knockon.ir.formulas import (
     parts,
 )
 from knockon.ir.outcomes import Violation
-from knockon.ir.schema import FieldType, Schema
-from knockon.simulator.invariants_evaluation import Bindings, Evaluator, conjuncts, join_sides
+from knockon.ir.schema import Schema
+from knockon.simulator.invariants_evaluation import Bindings, Evaluator, conjuncts, indexed_field, join_sides
 
 # Shaped as in `Outcome.lookups`.
 Lookup: TypeAlias = tuple[str, str, str]
-
-_TEXTS = (FieldType.TEXT, FieldType.REFERENCE, FieldType.ID)
 
 
 def lookups_behind(
@@ -60,7 +58,7 @@ class _Walk:
         variable = formula.variable
         for condition in conjuncts(formula.where):
             match join_sides(condition, variable.name):
-                case Attribute(Bound(), table, column), other if column.type in _TEXTS:
+                case Attribute(Bound(), table, column) as own, other if indexed_field(own):
                     root = "" if column.name == "sys_id" else self._schema.root(table)
                     yield root, column.name, self._compiled(other)(bound, time) or ""
                     yield from self.lookups(other, bound, time)

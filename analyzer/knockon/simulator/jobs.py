@@ -1,6 +1,7 @@
 """Async rules and events, which run in waves once the synchronous cascade is over (P12, P13, P110)."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from knockon.ir.outcomes import Firing
@@ -8,6 +9,7 @@ from knockon.ir.rules import Rule, RuleKind
 from knockon.servicenow.order import Schedule, Tie, tie_key
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.step import Frame, Runaway, Step
+from knockon.simulator.touches import ANY_FIELD, QUEUE
 from knockon.simulator.turns import Turns
 
 # P114
@@ -48,7 +50,7 @@ class Jobs:
             if self._turns.recursion_guard and chain.count(rule.sys_id) >= MAX_FLOW_RUNS:
                 ledger.reentries.append(firing)
                 return
-        self._queue.append(_Job(frame, firing, rule, _snapshot(frame.current)))
+        self._enqueue(_Job(frame, firing, rule, _snapshot(frame.current)))
 
     def queue_event(self, name: str, record: OpenRecord, parm1: str, parm2: str) -> None:
         step = self._step
@@ -59,7 +61,7 @@ class Jobs:
             frame.event = {"name": name, "parm1": parm1, "parm2": parm2, "table": record.table}
             frame.event |= {"instance": record.sys_id, "user_id": step.user, "user_name": step.user_name()}
             firing = Firing(first.ref, record.table, record.sys_id, None, frame.firing)
-            self._queue.append(_Job(frame, firing, first, _snapshot(record), script_actions))
+            self._enqueue(_Job(frame, firing, first, _snapshot(record), script_actions))
 
     def run(self, begin_transaction: Callable[[], None]) -> None:
         repeating = 0
@@ -67,14 +69,28 @@ class Jobs:
             self._step.assume("P13")
             self._step.interactive = False
             wave, self._queue = sorted(self._queue, key=lambda job: tie_key(job.rule, self._step.order)), []
-            self._turns.in_order(tuple(dict.fromkeys(job.rule for job in wave)))
-            for job in wave:
+            for job in self._as_a_tie(wave):
                 repeating += self._is_repeating(job.firing)
                 if repeating > MAX_REPEATING_JOBS:
                     self._step.frame = job.frame
                     raise Runaway("is among jobs that keep queueing more jobs, so the cascade was stopped")
                 begin_transaction()
                 self._run(job)
+
+    def _as_a_tie(self, wave: Sequence[_Job]) -> Iterator[_Job]:
+        counts = Counter(job.rule.sys_id for job in wave)
+        if len(counts) > 1:
+            self._step.ledger.ties[tuple(counts)] = None
+        for sys_id, count in counts.items():
+            # The jobs of one rule run in the order in which they were queued.
+            if count > 1:
+                self._step.touches.read(sys_id, QUEUE)
+        return self._step.touches.each(wave, [job.rule for job in wave])
+
+    def _enqueue(self, job: _Job) -> None:
+        self._step.touches.append(job.rule.sys_id, QUEUE)
+        self._step.touches.read(job.record.identity, ANY_FIELD)
+        self._queue.append(job)
 
     def _is_repeating(self, firing: Firing) -> bool:
         records = [each.sys_id for each in self._step.ledger.chain(firing.cause) if each.rule == firing.rule]
@@ -87,7 +103,7 @@ class Jobs:
         if not job.script_actions:
             self._turns.perform(frame, job.firing)
         for tie in job.script_actions:
-            for rule in self._turns.in_order(tie):
+            for rule in self._turns.in_order(tie, current):
                 turn = replace(frame, rule=rule)
                 if self._turns.holds(turn):
                     self._turns.perform(turn, replace(job.firing, rule=rule.ref))

@@ -1,21 +1,29 @@
 """The Python half of GlideRecord, GlideElement and GlideAggregate. A script holds a record by its handle."""
 
 from dataclasses import replace
-from fractions import Fraction
+from typing import Any
 
 from knockon.frontend.encoded_query import operator_named, parse_query, parse_template
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.queries import Operator, Ordering, Query, Term
 from knockon.ir.source import GapKind
-from knockon.servicenow.values import number_of, number_text
 from knockon.simulator import dictionary
-from knockon.simulator.matching import sort_key, term_text
+from knockon.simulator.aggregates import aggregate, grouped
+from knockon.simulator.matching import term_text
 from knockon.simulator.records import Join, OpenRecord
 from knockon.simulator.saves import Saves
 from knockon.simulator.selection import lacks_path
 from knockon.simulator.step import Step
-from knockon.simulator.store import Stored
+from knockon.simulator.touches import ABORTED, ANY_FIELD, WHOLE
 from knockon.simulator.turns import Turns
+
+# These calls note for themselves what they touch, or touch nothing that a rule can change.
+_NARROW_CALLS = frozenset().union(
+    ("open", "about", "abort", "is_aborted"),
+    ("has", "read", "old", "changed", "display", "column", "journal", "follow", "matches"),
+    ("assign", "assign_display", "apply"),
+    ("add_term", "add_encoded", "add_join"),
+)
 
 
 class RecordCalls:
@@ -35,6 +43,16 @@ class RecordCalls:
     def record(self, handle: int) -> OpenRecord:
         return self._records[handle]
 
+    def answer(self, name: str, arguments: list[Any]) -> object:
+        frame = self._step.frame
+        if (
+            name not in _NARROW_CALLS
+            and frame.current
+            and self._records[arguments[0]] in (frame.current, frame.previous)
+        ):
+            self._step.touches.write(frame.current.identity, WHOLE)
+        return getattr(self, f"call_{name}")(*arguments)
+
     def call_open(self, table: str) -> int:
         return self.handle(self._step.open(table))
 
@@ -44,19 +62,22 @@ class RecordCalls:
             "table": record.table if record.save else record.opened,
             "class": record.table,
             "stored": record.is_stored,
+            "valid": record.is_stored and not record.is_past_end,
             "operation": record.save and record.save.operation,
-            "aborted": record.aborted,
             "error": record.error,
             "rows": len(record.results),
             "position": record.position,
         }
 
     def call_flag(self, handle: int, name: str, value: bool) -> None:
-        record = self._records[handle]
-        if name == "aborted":
-            self._turns.abort(record, value)
-        else:
-            setattr(record, name, value)
+        setattr(self._records[handle], name, value)
+
+    def call_abort(self, handle: int, wanted: bool) -> None:
+        self._turns.abort(self._records[handle], wanted)
+
+    def call_is_aborted(self, handle: int) -> bool:
+        self._step.touches.read(self._records[handle].identity, ABORTED)
+        return self._records[handle].aborted
 
     # Fields
 
@@ -79,6 +100,7 @@ class RecordCalls:
         return self._step.schema.column(record.table, name).type, record.baseline.get(name, "")
 
     def call_changed(self, handle: int) -> list[str]:
+        self._step.touches.read(self._records[handle].identity, ANY_FIELD)
         return self._records[handle].changed_fields()
 
     def call_display(self, handle: int, path: list[str]) -> str:
@@ -95,7 +117,7 @@ class RecordCalls:
     def call_journal(self, handle: int, name: str) -> str:
         record = self._records[handle]
         found = self._step.store.get(record.table, record.sys_id)
-        return record.values.get(name) or (found.row.get(name, "") if found else "")
+        return self._step.cell(record.values, name) or (found.row.get(name, "") if found else "")
 
     def call_assign(self, handle: int, name: str, text: str) -> None:
         if UNKNOWN in name:
@@ -183,6 +205,7 @@ class RecordCalls:
         record = self._records[handle]
         position = record.position + 1 if position is None else position
         if position >= len(record.results):
+            record.is_past_end = True
             return False
         record.position = position
         if position >= 0:
@@ -206,34 +229,12 @@ class RecordCalls:
     def call_aggregate(self, handle: int, groups: list[str], wanted: list[list[str]]) -> list[dict[str, object]]:
         """For each group of rows: the aggregates wanted, and the position of a row that stands for the group."""
         record = self._records[handle]
-        grouped: dict[tuple[str, ...], list[Stored]] = {} if groups else {(): []}
-        for found in self._saves.query(record):
-            key = tuple(self._step.read(found.table, found.row, name.split(".")).value for name in groups)
-            grouped.setdefault(key, []).append(found)
-        record.results = [rows[0] for rows in grouped.values()] if groups else []
+        parts = grouped(self._step, self._saves.query(record), groups)
+        record.results = [rows[0] for rows in parts] if groups else []
         return [
-            {"position": position, "values": [self._aggregate(function, field, rows) for function, field in wanted]}
-            for position, rows in list(enumerate(grouped.values()))[record.window]
+            {"position": position, "values": [aggregate(self._step, name, field, rows) for name, field in wanted]}
+            for position, rows in list(enumerate(parts))[record.window]
         ]
-
-    def _aggregate(self, function: str, field: str, rows: list[Stored]) -> str:
-        if function == "COUNT":
-            return str(len(rows))
-        fields = [self._step.read(found.table, found.row, field.split(".")) for found in rows]
-        values = [each.value for each in fields if each.value]
-        if any(UNKNOWN in value for value in values):
-            return UNKNOWN
-        if function.startswith("COUNT"):
-            return str(len(set(values)))
-        if not values:
-            return ""
-        if function in ("MIN", "MAX"):
-            return (min if function == "MIN" else max)(values, key=lambda value: sort_key(fields[0].column.type, value))
-        if function in ("SUM", "AVG"):
-            total = Fraction(sum(number_of(value) or 0 for value in values))
-            return number_text(total if function == "SUM" else total / len(values))
-        self._step.gap(GapKind.UNSUPPORTED, f"asks for the aggregate {function}, which is not simulated")
-        return UNKNOWN
 
     # Saves
 

@@ -1,5 +1,6 @@
 """A record as a script holds it: the row in hand, its unsaved changes, and the query that it came from."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from knockon.ir.actions import Row
@@ -61,10 +62,17 @@ class OpenRecord:
     window: slice = field(default_factory=lambda: slice(None))
     results: list[Stored] = field(default_factory=list)
     position: int = -1
+    # `next()` has found no further row. The last one stays in hand.
+    is_past_end: bool = False
 
     @property
     def sys_id(self) -> str:
         return self.values.get("sys_id", "")
+
+    @property
+    def identity(self) -> Hashable:
+        """The same for every object that holds one row."""
+        return self.sys_id or self
 
     def changed(self, name: str) -> bool:
         return self.values.get(name, "") != self.baseline.get(name, "")
@@ -76,4 +84,4 @@ class OpenRecord:
         """Take a row in hand, dropping whatever was not saved. An empty row is a new record."""
         self.table, self.baseline, self.values, self.is_stored = table, row, dict(row), bool(row)
         self.pending, self.flushed, self.inexact = [], {}, set()
-        self.aborted, self.aborted_by = False, None
+        self.aborted, self.aborted_by, self.is_past_end = False, None, False

@@ -86,11 +86,11 @@ def doubts(action: Action, state: State, schema: Schema) -> Iterator[str]:
 def order_sensitive(simulator: Simulator, state: State, outcome: Outcome) -> tuple[tuple[str, str], ...]:
     """The fields that end differently under some other order of tied rules."""
     is_inert = not outcome.refusals and not any(write.rule for write in (*outcome.writes, *outcome.changes))
-    if not outcome.ties or is_inert or any(gap.kind is GapKind.LIMIT for gap in outcome.gaps):
+    if not outcome.contested or is_inert or any(gap.kind is GapKind.LIMIT for gap in outcome.gaps):
         return ()
     limit = max(2, min(MOST_ORDERS, FIRINGS_FOR_ORDERS // (len(outcome.fired) + 1)))
     expected, differing = _results(outcome), set()
-    for _, other in simulator.tie_orders(state, outcome.action, limit):
+    for _, other in simulator.tie_orders(state, outcome.action, limit, outcome):
         found = _results(other)
         differing |= {(table, field) for table, field, *_ in (expected - found) + (found - expected)}
     return tuple(sorted(differing))

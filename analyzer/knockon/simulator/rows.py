@@ -76,10 +76,16 @@ class Rows(Sequence[Row]):
             for index in (self._base, self._edits)
             for sys_id in index.candidates(field, value)
         }
-        rows = map(self.get, sorted(found, key=self._position))
+        rows = map(self.get, sorted(found, key=self.position))
         return [row for row in rows if row and row.get(field, "").lower() in wanted]
 
-    def _position(self, sys_id: str) -> int:
+    def differences(self, other: "Rows") -> list[str]:
+        """The sys_ids of the rows that are not the same in both. Two versions of one base differ only in edits."""
+        bases = () if self._base is other._base else (self._base, other._base)
+        sys_ids = {sys_id: None for index in (*bases, self._edits, other._edits) for sys_id in index.rows}
+        return [sys_id for sys_id in sys_ids if self.get(sys_id) != other.get(sys_id)]
+
+    def position(self, sys_id: str) -> int:
         positions = self._base.positions
         return positions[sys_id] if sys_id in positions else len(positions) + self._edits.positions[sys_id]
 

@@ -6,7 +6,7 @@ A regular expression can spin inside one statement; it is first tried in a secon
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from functools import cache
 from importlib.resources import files
@@ -54,6 +54,9 @@ class Result(NamedTuple):
     # For a test that is done, empty means false.
     text: str
     site: int
+    # The names that scripts share (P24): those that it read without having set them, and those it may have changed.
+    variables_read: Sequence[str] = ()
+    variables_set: Sequence[str] = ()
 
 
 @cache

@@ -13,6 +13,7 @@ from knockon.simulator.records import OpenRecord, Save
 from knockon.simulator.selection import select
 from knockon.simulator.step import Runaway, Step
 from knockon.simulator.store import Stored
+from knockon.simulator.touches import ANY_FIELD
 from knockon.simulator.turns import MAX_DEPTH, Turns
 
 MAX_SAVES = 20_000
@@ -55,7 +56,7 @@ class Saves:
         """Query rules add their conditions for this one query (P64, P65)."""
         own = list(record.conjuncts)
         for tie in self._schedule.query(record.opened) if record.runs_rules else ():
-            for rule in self._turns.in_order(tie):
+            for rule in self._turns.in_order(tie, record):
                 frame = self._turns.frame_for(rule, record, None)
                 if self._turns.holds(frame):
                     self._turns.take(frame, Firing(rule.ref, record.opened, "", None, self._step.frame.firing))
@@ -67,6 +68,7 @@ class Saves:
         """Inserting a loaded row stores a copy. The object moves on to that copy, unless its own save is under way."""
         values, pending = record.values, record.pending
         assigned = {write.field for write in pending}
+        self._step.touches.read(record.identity, ANY_FIELD)
         if record.save:
             record, pending = self._step.open(record.table), []
         record.hold(record.table, {})
@@ -127,10 +129,10 @@ class Saves:
     def _run_rules(self, ties: Iterable[Tie], record: OpenRecord, save: Save) -> None:
         for tie in ties:
             phase = tie[0].trigger.phase
-            for rule in tie if phase is Phase.ASYNC else self._turns.in_order(tie):
+            for rule in tie if phase is Phase.ASYNC else self._turns.in_order(tie, record):
                 is_on = record.runs_rules and (record.runs_engines or phase not in ENGINE_PHASES)
                 if not is_on and phase not in DICTIONARY_PHASES:
-                    break
+                    continue
                 frame = self._turns.frame_for(rule, record, save.previous)
                 if self._turns.holds(frame):
                     firing = Firing(rule.ref, record.table, record.sys_id, save.operation, save.cause, save.via_current)

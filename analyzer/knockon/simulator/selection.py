@@ -30,8 +30,8 @@ def select(step: Step, matcher: Matcher, record: OpenRecord) -> list[Stored]:
         if all(matcher.query_holds(query, found.table, found.row) for query in queries)
     ]
     for join in record.joins:
-        joined = {other.row.get(join.other_field, "") for other in select(step, matcher, join.other)} - {""}
-        rows = [found for found in rows if found.row.get(join.field) in joined]
+        joined = {step.cell(other.row, join.other_field) for other in select(step, matcher, join.other)} - {""}
+        rows = [found for found in rows if step.cell(found.row, join.field) in joined]
     for ordering in reversed([*record.order, *(each for query in queries for each in query.order)]):
         rows.sort(key=partial(_rank, step, ordering), reverse=ordering.descending)
     return rows

@@ -16,6 +16,7 @@ from knockon.servicenow.values import element_text, seconds_of, stored
 from knockon.simulator.ledger import Ledger, Write
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.store import RowKey, Store, Stored
+from knockon.simulator.touches import ANY_FIELD
 
 
 class Runaway(Exception):
@@ -69,6 +70,7 @@ class Step:
         self.platform = program.settings.platform
         self.layouts = layouts
         self.store = Store(program.schema, state, program.data)
+        self.touches = self.store.touches
         self.ledger = Ledger()
         self.frame = Frame()
         given = state.session
@@ -111,13 +113,13 @@ class Step:
 
     def user_name(self) -> str:
         found = self.store.get("sys_user", self.user)
-        return (found.row.get("user_name", "") if found else "") or (
+        return (self.cell(found.row, "user_name") if found else "") or (
             "admin" if self.user == DEFAULT_SESSION.user else UNKNOWN
         )
 
     def system_property(self, name: str) -> str | None:
         rows = self.store.select("sys_properties", "name", [name])
-        given = (each.row.get("value", "") for each in rows if each.row["name"] == name)
+        given = (self.cell(each.row, "value") for each in rows if each.row["name"] == name)
         return next(given, self.program.properties.get(name))
 
     def fresh_id(self, table: str) -> str:
@@ -157,10 +159,14 @@ class Step:
             self.require(target)
         return found
 
+    def cell(self, row: Row, name: str) -> str:
+        self.touches.read(row.get("sys_id"), name)
+        return row.get(name, "")
+
     def read(self, table: str, row: Row, path: Sequence[str]) -> Field:
         """A field of a row, or of the row that a dot-walk leads to. Beyond an empty reference all is empty."""
         column = self.schema.column(table, path[0])
-        value = table if path[0] == "sys_class_name" and row and path[0] not in row else row.get(path[0], "")
+        value = table if path[0] == "sys_class_name" and row and path[0] not in row else self.cell(row, path[0])
         if self.inexact and path[0] in self.inexact.get((table, row.get("sys_id", "")), ()):
             self.frame.doubtful = True
         if len(path) == 1:
@@ -198,7 +204,7 @@ class Step:
 
     def display_row(self, table: str, row: Row) -> str:
         name = self.schema.display_field(table) or next((n for n in ("number", "name") if n in row), "sys_created_on")
-        return row.get(name, "")
+        return self.cell(row, name)
 
     def assign(self, record: OpenRecord, name: str, text: str) -> None:
         column = self.schema.column(record.table, name)
@@ -218,6 +224,10 @@ class Step:
         write = Write(record.table, record.sys_id, name, old, value, rule, frame.firing, span, exact)
         record.values[name] = value
         record.pending.append(write)
+        self.touches.write(record.identity, name)
+        self.touches.add(record.identity, ANY_FIELD)
+        if record.is_stored:
+            self.touches.add(self.schema.root(record.table), name)
         if frame.doubtful:
             record.inexact.add(name)
         else:

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 from knockon.ir.actions import Row, State
 from knockon.ir.schema import Schema
 from knockon.simulator.rows import Rows
+from knockon.simulator.touches import EXISTENCE, Touches
 
 # A row's own table and its sys_id.
 RowKey: TypeAlias = tuple[str, str]
@@ -36,6 +37,7 @@ class Store:
         # Each written row as it was before the step, in the order first written. An inserted one was empty.
         self.originals: dict[RowKey, Row] = {}
         self.lookups: set[tuple[str, str, str]] = set()
+        self.touches = Touches()
 
     @property
     def inserted(self) -> tuple[str, ...]:
@@ -49,6 +51,7 @@ class Store:
 
     def get(self, table: str, sys_id: str) -> Stored | None:
         self.lookups.add(("", "sys_id", sys_id))
+        self.touches.read(sys_id, EXISTENCE)
         for holder in self._holders_of(table):
             if row := self._rows(holder).get(sys_id):
                 found = self._stored(holder, row)
@@ -69,6 +72,8 @@ class Store:
         """The rows of a table and its children; with a field, those where it holds one of the values in any case."""
         root = "" if field == "sys_id" else self.schema.root(table)
         self.lookups.update((root, field, value.lower()) for value in (values if field else [""]))
+        for part in (EXISTENCE, field):
+            self.touches.read(self.schema.root(table), part)
         holders = self._holders_of(table)
         found = [
             self._stored(holder, row)
@@ -90,6 +95,9 @@ class Store:
         self.originals.setdefault((table, sys_id), found.row if found else {})
         if not found:
             self._inserted[sys_id] = len(self._inserted)
+        if not (found and row):
+            self.touches.write(sys_id, EXISTENCE)
+            self.touches.append(self.schema.root(table), EXISTENCE)
         if holder not in self._written:
             self._written[holder] = None
             self._holders.clear()

@@ -1,6 +1,6 @@
 """One rule's turn: its conditions, the recursion guard, and then what it was declared to do."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -14,6 +14,7 @@ from knockon.simulator.matching import Matcher, term_text
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.sandbox import Mode
 from knockon.simulator.step import Frame, Runaway, Step
+from knockon.simulator.touches import ABORTED, WHOLE
 
 # How many rules may set each other off in one chain, through saves and jobs alike.
 MAX_DEPTH = 120
@@ -27,13 +28,16 @@ class Turns:
         self.recursion_guard = recursion_guard
         self.matcher = Matcher(step, self._evaluate)
 
-    def in_order(self, tie: Tie) -> Sequence[Rule]:
+    def in_order(self, tie: Tie, current: OpenRecord) -> Iterator[Rule]:
         """Tied rules in the order that the session asks for. The tie is noted as met."""
         if len(tie) == 1 or tie[0].kind is RuleKind.DICTIONARY:
-            return tie
+            yield from tie
+            return
         rules = sorted(tie, key=partial(tie_key, preferred=self._step.order)) if self._step.order else tie
         self._step.ledger.ties[tuple(rule.sys_id for rule in rules)] = None
-        return rules
+        for rule in self._step.touches.each(rules, rules):
+            self._step.touches.read(current.identity, WHOLE)
+            yield rule
 
     def frame_for(self, rule: Rule, current: OpenRecord, previous: OpenRecord | None) -> Frame:
         """The turn of a rule that whoever is running now has set off."""
@@ -104,6 +108,7 @@ class Turns:
         rule = self._step.frame.rule
         if (rule and not may_abort(rule, self._step.schema, record.table)) or (record.save and record.save.written):
             return
+        (self._step.touches.add if wanted else self._step.touches.write)(record.identity, ABORTED)
         if wanted and self._step.frame.doubtful:
             # A refusal that rests on a guess would hide the whole cascade.
             self._step.gap(GapKind.UNSUPPORTED, "may refuse the save, on something unknown; it is taken not to")

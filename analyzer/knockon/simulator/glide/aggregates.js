@@ -15,6 +15,12 @@ function aggregateIndex(aggregation, name, field) {
   return index < 0 ? aggregation.wanted.push(pair) - 1 : index;
 }
 
+function aggregateOf(aggregation, group, name, field) {
+  const wanted = textOf(name).toUpperCase();
+  const isIt = (each) => each[0] === wanted && (wanted === 'COUNT' || each[1] === textOf(field));
+  return fromStored(group?.values[aggregation.wanted.findIndex(isIt)] ?? null);
+}
+
 GlideAggregate.prototype = Object.assign(Object.create(GlideRecord.prototype), {
   addAggregate(name, field) {
     aggregateIndex(aggregations.get(this), name, field);
@@ -58,10 +64,14 @@ GlideAggregate.prototype = Object.assign(Object.create(GlideRecord.prototype), {
   },
   getAggregate(name, field) {
     const aggregation = aggregations.get(this);
-    const wanted = textOf(name).toUpperCase();
-    const isIt = (each) => each[0] === wanted && (wanted === 'COUNT' || each[1] === textOf(field));
-    return fromStored(aggregation.groups[aggregation.at]?.values[aggregation.wanted.findIndex(isIt)] ?? null);
+    return aggregateOf(aggregation, aggregation.groups[aggregation.at], name, field);
   },
+  getTotal(name, field) {
+    const aggregation = aggregations.get(this);
+    const values = aggregation.groups.map((group) => helpers.toNumber(aggregateOf(aggregation, group, name, field)));
+    return values.reduce(helpers['+'], 0);
+  },
+  setAggregateWorkflow: GlideRecord.prototype.setWorkflow,
 });
 
 api.GlideAggregate = GlideAggregate;

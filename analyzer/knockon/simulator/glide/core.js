@@ -14,7 +14,10 @@ const api = Object.create(null);
 const helpers = { held: undefined, guesses: 0 };
 
 // The running script. `site` says which line of which script; `stopped` says why it may not go on.
-let turn = { site: 0, budget: 0, stopped: '', variables: {} };
+function newTurn(site, budget, variables) {
+  return { site, budget, stopped: '', variables, read: new Set(), set: new Set() };
+}
+let turn = newTurn(0, 0, {});
 let untilClockCheck = STATEMENTS_BETWEEN_CLOCK_CHECKS;
 let clock = 0;
 
@@ -41,6 +44,13 @@ function host(name, ...args) {
   const reply = callHost(name, turn.site, stringify(args));
   if (reply === null) stop('the cascade was stopped');
   return parse(reply);
+}
+
+// Notes that the script looks at something that other scripts can set. What it does to an object is not seen.
+function sharedValue(name, value) {
+  if (!turn.set.has(name)) turn.read.add(name);
+  if (typeof value === 'object' && value !== null) turn.set.add(name);
+  return value;
 }
 
 function nothing() {}

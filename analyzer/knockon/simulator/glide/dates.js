@@ -80,6 +80,13 @@ function GlideDateTime(value) {
 
 const between = strict((start, end) => dated(GlideDuration, end - start));
 const dateOf = (moment) => new NativeDate(moment);
+const daysInMonth = (moment) => dateOf(monthsLater(dateOf(moment).setUTCDate(1), 1) - DAY).getUTCDate();
+
+// Here weeks begin on Sunday, and the first is the one that holds 1 January.
+function weekOfYear(moment) {
+  const saturday = dateOf(moment + (6 - dateOf(moment).getUTCDay()) * DAY);
+  return Math.floor((saturday - NativeDate.UTC(saturday.getUTCFullYear(), 0)) / (7 * DAY)) + 1;
+}
 
 Object.assign(GlideDateTime.prototype, ignoring('setTZ setTimeZone'), {
   getValue: showing(dateTimeText),
@@ -119,6 +126,7 @@ for (const name of 'setDisplayValue setDisplayValueInternal setGlideDateTime set
     if (Number.isNaN(moments.get(this)) && !isNil(value)) moments.set(this, unmodelled(`GlideDateTime.${name}`));
   };
 }
+GlideDateTime.prototype.hasDate = GlideDateTime.prototype.isValid;
 GlideDateTime.prototype.getLocalDate = GlideDateTime.prototype.getDate;
 GlideDateTime.prototype.getLocalTime = GlideDateTime.prototype.getTime;
 
@@ -131,13 +139,14 @@ const zonedMethods = {
   getMonth: showing((moment) => dateOf(moment).getUTCMonth() + 1),
   getDayOfMonth: showing((moment) => dateOf(moment).getUTCDate()),
   getDayOfWeek: showing((moment) => dateOf(moment).getUTCDay() || 7),
-  getDaysInMonth: showing((moment) => dateOf(monthsLater(dateOf(moment).setUTCDate(1), 1) - DAY).getUTCDate()),
+  getDaysInMonth: showing(daysInMonth),
   getHour: showing((moment) => dateOf(moment).getUTCHours() % 12),
   getHourOfDay: showing((moment) => dateOf(moment).getUTCHours()),
   getMinutes: showing((moment) => dateOf(moment).getUTCMinutes()),
   setYear: moving((moment, year) => monthsLater(moment, (year - dateOf(moment).getUTCFullYear()) * 12)),
   setMonth: moving((moment, month) => monthsLater(moment, month - 1 - dateOf(moment).getUTCMonth())),
-  setDayOfMonth: moving((moment, day) => dateOf(moment).setUTCDate(+day)),
+  setDayOfMonth: moving((moment, day) => dateOf(moment).setUTCDate(Math.min(day, daysInMonth(moment)))),
+  getWeekOfYear: showing(weekOfYear),
 };
 for (const [name, method] of Object.entries(zonedMethods)) {
   for (const zone of ['', 'UTC', 'LocalTime', 'NoTZ']) GlideDateTime.prototype[name + zone] = method;
@@ -173,7 +182,7 @@ function durationText(length) {
 Object.assign(GlideDuration.prototype, {
   getDurationValue: showing(durationText),
   getDayPart: showing((length) => Math.trunc(length / DAY)),
-  getRoundedDayPart: showing((length) => Math.round(length / DAY)),
+  getRoundedDayPart: showing((length) => Math.ceil(length / DAY - 0.5) || 0),
   getDisplayValue: showing((length) => {
     const counts = { Day: length / DAY, Hour: (length % DAY) / HOUR, Minute: (length % HOUR) / MINUTE };
     if (Math.abs(length) < MINUTE) return `${Math.trunc(length / SECOND)} Seconds`;

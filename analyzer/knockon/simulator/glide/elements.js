@@ -90,9 +90,9 @@ Object.assign(GlideElement.prototype, {
   getValue() {
     return reading(this, (value) => value.value || null);
   },
-  getDisplayValue() {
+  getDisplayValue(longest) {
     const { handle, path } = elements.get(this);
-    return fromStored(host('display', handle, path));
+    return strict((text) => (longest > 0 ? text.slice(0, longest) : text))(fromStored(host('display', handle, path)));
   },
   getChoiceValue() {
     return this.getDisplayValue();
@@ -147,7 +147,14 @@ Object.assign(GlideElement.prototype, {
     return columnOf(this).label;
   },
   getTableName() {
-    return host('about', elements.get(this).handle).table;
+    return elements.get(this).path.length > 1 ? columnOf(this).table : this.getGlideRecord().getTableName();
+  },
+  getBaseTableName() {
+    return host('table', columnOf(this).table).chain.at(-1);
+  },
+  getGlideRecord() {
+    const { handle, path } = elements.get(this);
+    return recordOf(path.length > 1 ? host('follow', handle, path.slice(0, -1)) : handle);
   },
   getReferenceTable() {
     const { reference } = columnOf(this);

@@ -26,12 +26,14 @@ function utility(name, members) {
 }
 
 const isNull = (value) => value === null || value === undefined;
-const indexIn = (list, item, from = 0) =>
-  Array.from(list).findIndex((each, index) => index >= from && truthy(helpers['=='](each, item)));
+function indexIn(list, item, from = 0) {
+  const first = from < 0 ? list.length + from : from;
+  return Array.from(list).findIndex((each, index) => index >= first && truthy(helpers['=='](each, item)));
+}
 const unique = (list) => Array.from(list).filter((each, index) => indexIn(list, each) === index);
-const escapeHTML = strict((text) =>
-  textOf(text).replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('"', '&quot;'),
-);
+const ENTITIES = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
+const escaping = (marks) =>
+  strict((text) => [...marks].reduce((result, mark) => result.replaceAll(mark, ENTITIES[mark]), textOf(text)));
 
 utility('JSUtil', {
   ...ignoring('logObject'),
@@ -41,9 +43,10 @@ utility('JSUtil', {
   doesNotHave: strict(isNull),
   isEmpty: strict((value) => isNil(value) || (!isScalar(value) && !elements.has(value) && !Object.keys(value).length)),
   toBoolean: strict((value) => (typeof value === 'number' ? value !== 0 : textOf(value) === 'true')),
-  getBooleanValue: (record, field) => helpers['=='](record.getValue(field), '1'),
+  getBooleanValue: (record, field) => strict((text) => text === '1' || text === 'true')(record.getValue(field)),
   contains: strict((container, item) => indexIn(Object.values(container), item) >= 0),
-  escapeText: escapeHTML,
+  type_of: strict((value) => (isNull(value) ? 'null' : typeof value)),
+  escapeText: escaping('&<>'),
 });
 
 utility('ArrayUtil', {
@@ -52,8 +55,8 @@ utility('ArrayUtil', {
   unique: strict(unique),
   concat: strict((list, more) => (list.push(...more), list)),
   union: strict((...lists) => unique(lists.flat())),
-  diff: strict((list, ...others) => list.filter((each) => indexIn(others.flat(), each) < 0)),
-  intersect: strict((list, ...others) => list.filter((each) => others.every((other) => indexIn(other, each) >= 0))),
+  diff: strict((list, ...others) => unique(list).filter((each) => indexIn(others.flat(), each) < 0)),
+  intersect: strict((list, ...others) => unique(list).filter((each) => others.every((o) => indexIn(o, each) >= 0))),
   convertArray: strict((list) => Array.from(list)),
   ensureArray: strict((value) => (Array.isArray(value) ? value : isNull(value) ? [] : [value])),
 });
@@ -61,7 +64,7 @@ utility('ArrayUtil', {
 utility('GlideStringUtil', {
   nil: isNil,
   notNil: (value) => !isNil(value),
-  escapeHTML,
+  escapeHTML: escaping('&<>"'),
   isEligibleSysID: strict((text) => isSysId(textOf(text))),
   escapeQueryTermSeparator: strict((text) => textOf(text).replaceAll('^', '^^')),
   urlEncode: api.gs.urlEncode,

@@ -1,18 +1,23 @@
 // GlideRecord. The rows, the queries and the saves are in record_calls.py.
 
 const handles = new WeakMap();
+const savedLocations = new WeakMap();
 let recordsByHandle = new Map();
 
 const recordTraps = {
   get(target, key, self) {
-    if (key in target || typeof key === 'symbol') return Reflect.get(target, key, self);
-    if (!isFieldName(key)) return named(`GlideRecord.${key}`, 'unknown-call');
-    return fieldOf(handles.get(self), [key]);
+    if (typeof key === 'symbol' || key in Object.getPrototypeOf(target)) return Reflect.get(target, key, self);
+    if (isFieldName(key)) return fieldOf(handles.get(self), [key]);
+    // A property that a script has hung on the object, or a method that is not simulated.
+    sharedValue(key, target[key]);
+    return key in target ? target[key] : named(`GlideRecord.${key}`, 'unknown-call');
   },
   set(target, key, value, self) {
     const place = { handle: handles.get(self), path: [key] };
-    if (typeof key === 'symbol' || !isFieldName(key)) target[key] = value;
-    else assign(place, value);
+    if (typeof key === 'symbol' || !isFieldName(key)) {
+      turn.set.add(String(key));
+      target[key] = value;
+    } else assign(place, value);
     return true;
   },
   has: (target, key) => key in target || (typeof key === 'string' && host('has', handles.get(target), [key])),
@@ -56,9 +61,11 @@ function conditionOf(handle, group) {
   });
 }
 
+const isOn = (value = true) => truthy(value) && textOf(value) !== 'false';
+
 function flag(name) {
-  return function (value = true) {
-    on(this, 'flag', name, truthy(value) && textOf(value) !== 'false');
+  return function (value) {
+    on(this, 'flag', name, isOn(value));
   };
 }
 
@@ -80,7 +87,7 @@ function GlideRecord(table) {
   return openRecord(table, GlideRecord);
 }
 
-Object.assign(GlideRecord.prototype, ignoring('setCategory setNoCount close setQueryReferences'), {
+Object.assign(GlideRecord.prototype, ignoring('setCategory setNoCount close setQueryReferences addExtraField disableSysIdInOptimization'), {
   addQuery(...args) {
     const handle = handles.get(this);
     if (args.length < 2) return conditionOf(handle, on(this, 'add_encoded', textOf(args[0])));
@@ -139,8 +146,19 @@ Object.assign(GlideRecord.prototype, ignoring('setCategory setNoCount close setQ
   setLocation(position) {
     on(this, 'move', Math.max(Math.trunc(+position) || 0, -1));
   },
+  saveLocation() {
+    savedLocations.set(this, this.getLocation());
+  },
   restoreLocation() {
+    this.setLocation(this.getRowNumber());
+  },
+  getRowNumber() {
+    return savedLocations.get(this) ?? -1;
+  },
+  find(name, value) {
     this.setLocation(-1);
+    while (this.next()) if (truthy(helpers['=='](this.getElement(name), value))) return true;
+    return false;
   },
 
   getElement(name) {
@@ -161,11 +179,20 @@ Object.assign(GlideRecord.prototype, ignoring('setCategory setNoCount close setQ
   setDisplayValue(name, value) {
     assign({ handle: handles.get(this), path: pathOf(name) }, value, 'assign_display');
   },
+  addValue(name, amount) {
+    this.setValue(name, helpers['+'](this.getElement(name), helpers.toNumber(amount)));
+  },
   applyEncodedQuery(template) {
     on(this, 'apply', textOf(template));
   },
   getElements() {
     return on(this, 'fields').map((name) => elementOf(handles.get(this), [name]));
+  },
+  getFields() {
+    return javaList(this.getElements());
+  },
+  hasAttachments() {
+    return rowsWhere('sys_attachment', 'table_sys_id', this.getUniqueValue()).hasNext();
   },
   isValidField(name) {
     return on(this, 'has', pathOf(name));
@@ -202,12 +229,16 @@ Object.assign(GlideRecord.prototype, ignoring('setCategory setNoCount close setQ
   deleteMultiple() {
     on(this, 'save_all', true);
   },
-  setAbortAction: flag('aborted'),
+  setAbortAction(value) {
+    on(this, 'abort', isOn(value));
+  },
   setWorkflow: flag('runs_rules'),
   setUseEngines: flag('runs_engines'),
   autoSysFields: flag('stamps'),
   setForceUpdate: flag('forced'),
-  isActionAborted: about('aborted'),
+  isActionAborted() {
+    return on(this, 'is_aborted');
+  },
   getLastErrorMessage() {
     return on(this, 'about').error || null;
   },
@@ -215,10 +246,10 @@ Object.assign(GlideRecord.prototype, ignoring('setCategory setNoCount close setQ
   operation: about('operation'),
   getTableName: about('table'),
   getRecordClassName: about('class'),
-  isValidRecord: about('stored'),
+  isValidRecord: about('valid'),
   isValid: () => true,
   isNewRecord() {
-    return !this.isValidRecord();
+    return !on(this, 'about').stored;
   },
   instanceOf(table) {
     return host('table', this.getRecordClassName()).chain.includes(textOf(table));
@@ -235,8 +266,15 @@ Object.assign(GlideRecord.prototype, ignoring('setCategory setNoCount close setQ
   toString: () => '[object GlideRecord]',
   toJSON: () => ({}),
 });
-GlideRecord.prototype._next = GlideRecord.prototype.next;
-GlideRecord.prototype._query = GlideRecord.prototype.query;
+
+const synonyms = { _next: 'next', _query: 'query', queryNoDomain: 'query' };
+for (const name of ['Query', 'EncodedQuery']) synonyms[`addSystem${name}`] = `add${name}`;
+for (const name of ['', 'Desc']) synonyms[`addSystemOrderBy${name}`] = `orderBy${name}`;
+for (const [synonym, name] of Object.entries(synonyms)) {
+  GlideRecord.prototype[synonym] = function (...args) {
+    return this[name](...args);
+  };
+}
 
 // Access controls are not evaluated for scripts, but they let an admin through.
 for (const name of ['canRead', 'canWrite', 'canCreate', 'canDelete']) {

@@ -29,15 +29,17 @@ function loadInclude(name, [number, scopeName]) {
   const home = scopeNamed(scopeName);
   if (!home.loaded.has(number)) {
     home.loaded.add(number);
-    const { site } = turn;
-    turn.isProbing = false;
+    // Loading comes to the same whichever rule does it.
+    const { site, set } = turn;
+    Object.assign(turn, { isProbing: false, set: new Set() });
     execute(number, home);
-    turn.site = site;
+    Object.assign(turn, { site, set });
   }
-  return name in home.variables ? home.variables[name] : unmodelled(name, 'unreadable-script');
+  return name in home.variables ? sharedValue(name, home.variables[name]) : unmodelled(name, 'unreadable-script');
 }
 
 function resolve(scope, name, path = name) {
+  sharedValue(name, scope.variables[name]);
   if (name in scope.variables) return scope.variables[name];
   if (name === 'globalThis') return scope.proxy;
   if (languageGlobals.has(name)) return api[name] ?? globalThis[name];
@@ -72,13 +74,15 @@ const scopeTraps = {
     return name in turn.variables ? turn.variables[name] : resolve(scope, name);
   },
   set(scope, name, value) {
+    turn.set.add(name);
     (name in turn.variables ? turn.variables : scope.variables)[name] = value;
     return true;
   },
 };
 
 function execute(number, scope) {
-  const { body, variables } = scripts[number];
+  const { body, variables, constants } = scripts[number];
+  for (const name of constants) turn.set.add(name);
   for (const name of variables) if (!(name in scope.variables) && !(name in api)) scope.variables[name] = undefined;
   return body.call(scope.proxy, [helpers, scope.variables]);
 }
@@ -114,7 +118,7 @@ const entryPoints = {
     const epilogue = `${constants.map((name) => `$shared.${name}=${name};`).join('')}return $value`;
     try {
       const body = nativeEval(`(function($arguments){with(this){${prologue}${code}${epilogue}}})`);
-      scripts[number] = { body, variables };
+      scripts[number] = { body, variables, constants };
       return '';
     } catch (error) {
       return error.message;
@@ -127,7 +131,7 @@ const entryPoints = {
     const variables = { __proto__: null, current: record(current), previous: record(previous) };
     for (const key in event) event[key] = fromStored(event[key]);
     if (event) variables.event = event;
-    const own = (turn = { site: number * 1e6, budget: STATEMENTS_A_SCRIPT, stopped: '', variables });
+    const own = (turn = newTurn(number * 1e6, STATEMENTS_A_SCRIPT, variables));
     let result;
     try {
       const scope = scopeNamed(scopeName);
@@ -141,7 +145,7 @@ const entryPoints = {
     } finally {
       turn = outer;
     }
-    return [...(own.stopped ? ['limit', own.stopped] : result), own.site];
+    return [...(own.stopped ? ['limit', own.stopped] : result), own.site, [...own.read], [...own.set]];
   },
 };
 

@@ -94,6 +94,7 @@ api.gs = partial('gs', {
   nil: isNil,
   addInfoMessage: effect('message'),
   addErrorMessage: effect('error'),
+  ...Object.fromEntries(['High', 'Moderate', 'Low', 'Success'].map((kind) => [`add${kind}Message`, effect('message')])),
   addMessage: (kind, text) => effect(textOf(kind) === 'error' ? 'error' : 'message')(text),
   getMessage: messageOf,
   getEscapedMessage: messageOf,

@@ -1,0 +1,61 @@
+"""Judging only the rows that a step can have affected gives what judging all of them does."""
+
+import random
+
+import pytest
+
+from knockon.frontend.invariants import parse_invariants
+from knockon.simulator.invariants import broken_by_step, violations
+from knockon.simulator.invariants_changes import affected_rows
+from knockon.simulator.invariants_evaluation import Evaluator
+from knockon.simulator.store import Store
+from tests.support.policies import SCHEMA, state
+
+PEOPLE, ASSETS = ["p0", "p1", "p2"], ["a0", "a1", "a2", "a3"]
+FIELDS = {
+    "u_person": {"active": ["0", "1"], "level": ["", "1", "2"], "manager": ["", *PEOPLE]},
+    "u_asset": {"holder": ["", *PEOPLE], "cost": ["1", "2"], "tag": ["", "t", "T"]},
+}
+AT_MOST_ONE = "for p in u_person: count(a in u_asset where a.holder == p) <= 1"
+
+
+def invariant(body):
+    return parse_invariants(f'invariant "x": {body}', SCHEMA)[0]
+
+
+def random_row(choose, table):
+    return {name: choose.choice(values) for name, values in FIELDS[table].items()}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        AT_MOST_ONE,
+        "for a in u_asset where not empty(a.holder): a.holder.manager.active",
+        "for a in u_asset: sum(b.cost for b in u_asset where b.holder == a.holder) <= 2",
+        "for a, b in u_asset where a.tag == b.tag: a == b",
+        "for p in u_person: exists(a in u_asset where a.holder.manager == p.manager and a.cost > p.level)",
+        "for p in u_person: exists(q in u_person where q.manager == p and exists(a in u_asset where a.holder == q))",
+        "for p in u_person: count(a in u_asset where a.cost > p.level) <= 1",
+        "count(p in u_person where p.active) <= 1",
+    ],
+)
+def test_the_new_violations_are_those_of_a_whole_search(body):
+    choose, judged, broken = random.Random(body), invariant(body), 0
+    for _ in range(150):
+        names = {"u_person": PEOPLE, "u_asset": ASSETS}
+        before = state(**{table: {key: random_row(choose, table) for key in keys[1:]} for table, keys in names.items()})
+        store, table = Store(SCHEMA, before), choose.choice(list(names))
+        key = choose.choice(names[table])
+        store.put(table, key, {"sys_id": key, **random_row(choose, table)} if choose.random() < 0.8 else {})
+        old, new = (violations(judged, SCHEMA, [each]) for each in (before, store.state()))
+        expected = [each for each in new if each not in old]
+        assert broken_by_step([judged], SCHEMA, [before, store.state()]) == expected
+        broken += bool(expected)
+    assert broken
+
+
+def test_a_change_is_followed_back_through_a_join():
+    people = {name: {} for name in PEOPLE}
+    history = [state(u_person=people, u_asset={"a": {"holder": holder}}) for holder in ("p0", "p2")]
+    assert affected_rows(invariant(AT_MOST_ONE), Evaluator(SCHEMA, history), 1) == {"p": {"p0", "p2"}}
