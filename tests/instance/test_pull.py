@@ -195,6 +195,13 @@ def test_action_fetches_the_records_that_predict_needs(instance, pull, folder, m
     assert changes[asset, "assigned_to"] == borrower
 
 
+def test_a_name_is_never_sent_as_a_script(instance, pull):
+    for number in range(3):
+        instance.add("u_loan", u_number=f"LOAN{number}")
+    result = pull("--action", 'update u_loan "javascript:gs.now()" set u_state=out', "--max-rows", "1")
+    assert (result.exit_code, "gs.now" in str(instance.requests)) == (0, False)
+
+
 def test_a_child_row_comes_with_its_own_columns(instance, pull, folder):
     instance.add("incident", number="INC1", sys_class_name="incident", u_major="true")
     pull("--action", "update task INC1 set state=2")

@@ -40,7 +40,8 @@ class TableApi:
 
     def rows_with(self, table: str, field: str, values: Iterable[str], also: str = "") -> list[Record]:
         """The rows whose field has one of these values, and that match the query `also`."""
-        distinct = sorted(set(values) - {""})
+        # The instance would run a value that is a script, and no escape prevents it.
+        distinct = sorted({value for value in values if value and "javascript:" not in value.lower()})
         listed = [value for value in distinct if "," not in value]
         terms = [f"IN{','.join(listed[at : at + VALUES_A_QUERY])}" for at in range(0, len(listed), VALUES_A_QUERY)]
         terms += (f"={value}" for value in distinct if "," in value)
