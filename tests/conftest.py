@@ -1,6 +1,23 @@
 import pytest
 
-from knockon.runtime import cache
+from knockon.runtime import cache, workers
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--fuzz", metavar="FIRST-LAST", help="run only the tests that take a fuzz_seed, with each of these seeds"
+    )
+
+
+def pytest_generate_tests(metafunc):
+    if "fuzz_seed" in metafunc.fixturenames:
+        first, _, last = (metafunc.config.getoption("fuzz") or "0").partition("-")
+        metafunc.parametrize("fuzz_seed", range(int(first), int(last or first) + 1))
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("fuzz"):
+        items[:] = [item for item in items if "fuzz_seed" in getattr(item, "fixturenames", ())]
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -17,3 +34,9 @@ def cache_folder(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("KNOCKON_CACHE", str(folder))
     monkeypatch.setattr(cache, "_latest", {})
     return folder
+
+
+@pytest.fixture
+def eager_workers(monkeypatch):
+    """Starts processes even for work that is soon over."""
+    monkeypatch.setattr(workers, "_PATIENCE", -1)

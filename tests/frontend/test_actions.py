@@ -1,6 +1,7 @@
 """The action language and JSON actions."""
 
 import json
+import random
 
 import pytest
 
@@ -96,3 +97,18 @@ def test_json_values_become_text(tmp_path):
 def test_bad_json_says_what_is_wrong(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read_json(tmp_path, content)
+
+
+def test_any_text_is_refused_or_read_as_an_action_that_can_be_written_back(fuzz_seed):
+    words = ["set", "where", "and", "u_note=", "u_text", "=", ",", "?", '"', "'", "\\", "a", "é", " ", " ", " ", "\n"]
+    chance, read = random.Random(fuzz_seed), 0
+    for _ in range(400):
+        start = chance.choice(["update u_order ", "insert u_order set u_note=", "delete u_order where u_note=", ""])
+        text = start + "".join(chance.choices(words, k=chance.randrange(7)))
+        try:
+            action = parse_action(text, PROGRAM.schema)
+        except InputError:
+            continue
+        assert parse_action(action_text(action), PROGRAM.schema) == action, text
+        read += 1
+    assert 0 < read < 400

@@ -1,5 +1,7 @@
+import random
+
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from knockon.frontend.encoded_query import operator_named, parse_query, parse_template
@@ -100,17 +102,22 @@ TERMS = st.builds(Term, some(st.sampled_from(["a", "u_b2", "or", "nq"])), st.sam
 PIECES = ["^", "^OR", "^NQ", "EQ", "ORDERBY", "DESC", "GOTO", "RLQUERY", "^ENDRLQUERY", "123TEXTQUERY321", "GROUPBY"]
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
-@given(some(some(some(TERMS))))
-def test_a_written_query_parses_to_itself(alternatives):
+def test_a_written_query_parses_to_itself(fuzz_seed):
     def spelt(term):
         return ".".join(term.path) + term.operator + term.value.replace("^", "^^")
 
-    text = "^NQ".join("^".join("^OR".join(map(spelt, clause)) for clause in each) for each in alternatives)
-    assert parse_query(text + "^EQ") == Query(alternatives)
+    @seed(fuzz_seed)
+    @settings(max_examples=60, deadline=None, database=None)
+    @given(some(some(some(TERMS))))
+    def holds(alternatives):
+        text = "^NQ".join("^".join("^OR".join(map(spelt, clause)) for clause in each) for each in alternatives)
+        assert parse_query(text + "^EQ") == Query(alternatives)
+
+    holds()
 
 
-@settings(derandomize=True, max_examples=600, deadline=None, database=None)
-@given(st.lists(st.sampled_from([*PIECES, "a", ".", "=", "IN", " ", "\n", "{{", "}}", "é", "X"]), max_size=8))
-def test_any_text_parses_and_leaves_no_empty_clause(pieces):
-    assert all(clauses and all(clauses) for clauses in parse_query("".join(pieces)).alternatives)
+def test_any_text_parses_and_leaves_no_empty_clause(fuzz_seed):
+    chance = random.Random(fuzz_seed)
+    for _ in range(600):
+        pieces = chance.choices([*PIECES, "a", ".", "=", "IN", " ", "\n", "{{", "}}", "é", "X"], k=chance.randrange(9))
+        assert all(clauses and all(clauses) for clauses in parse_query("".join(pieces)).alternatives), pieces

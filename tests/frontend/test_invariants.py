@@ -163,13 +163,13 @@ def test_an_unusable_file_is_explained(tmp_path, content, message):
         read_invariants([path], SCHEMA)
 
 
-def test_mangled_text_is_read_or_refused_at_a_place():
+def test_mangled_text_is_read_or_refused_at_a_place(fuzz_seed):
     text = (
         'invariant "x" : for p in u_person where p . active : count ( a in u_asset where a . holder == p ) <= 3 '
         'implies old ( p . level ) in [ 1 , - 2 ] or sum ( a . cost for a in u_asset ) / 2 > 1 and p . name != "" '
         "or not earlier ( p . manager is u_person )"
     )
-    words, chance, read = text.split(), random.Random(4), 0
+    words, chance, read = text.split(), random.Random(fuzz_seed), 0
     for _ in range(400):
         mangled = list(words)
         position = chance.randrange(len(mangled))

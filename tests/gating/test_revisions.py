@@ -43,3 +43,20 @@ def test_a_path_that_git_ignores_is_read_as_it_is():
     shutil.copytree("app", "platform")
     paths = [Path("sdk"), Path("platform")]
     assert read_revision(paths, "HEAD", Settings()) == read_exports(paths)
+
+
+@pytest.mark.parametrize("mark", ["--no-assume-unchanged", "--assume-unchanged", "--skip-worktree"])
+@pytest.mark.parametrize("staged", [False, True])
+def test_nothing_of_the_work_tree_leaks_into_a_revision(mark, staged):
+    paths = [Path("[lists]")]
+    committed = read_exports(paths)
+    edited = Path("[lists]", "sys_script.csv")
+    git("update-index", mark, edited.as_posix())
+    edited.write_text(edited.read_text().replace("incident", "problem"))
+    Path("[lists]", "sys_script.xml").rename(Path("[lists]", "added.xml"))
+    Path("[lists]", "sys_script.json").unlink()
+    Path("[lists]", "broken.xml").write_text("<unload/>")
+    git("update-index", mark, "[lists]/broken.xml")
+    if staged:
+        git("update-index", "--add", "--remove", "[lists]/added.xml", "[lists]/sys_script.json")
+    assert read_revision(paths, "HEAD", Settings()) == committed

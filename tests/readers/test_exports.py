@@ -190,8 +190,8 @@ def test_what_one_file_gives_survives_json():
     "sample",
     ["lists/sys_script.xml", "lists/sys_script.json", "lists/sys_script.csv", "update-sets/routing-changes.xml"],
 )
-def test_a_damaged_file_gives_records_or_gaps_inside_it_and_never_raises(tmp_path, sample):
-    chance, path = random.Random(sample), tmp_path / sample.rpartition("/")[2]
+def test_a_damaged_file_gives_records_or_gaps_inside_it_and_never_raises(tmp_path, sample, fuzz_seed):
+    chance, path = random.Random(fuzz_seed), tmp_path / sample.rpartition("/")[2]
     for _ in range(100):
         data = bytearray((SAMPLES / sample).read_bytes())
         for _ in range(chance.randint(1, 3)):

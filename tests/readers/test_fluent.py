@@ -1,10 +1,14 @@
 import json
+import random
+import re
+import shutil
 from pathlib import Path
 
 import pytest
 import quickjs
 
 from knockon.errors import InputError
+from knockon.readers.exports import read_exports
 from knockon.readers.fluent.project import read_fluent
 from tests.support.command_line import run_json
 
@@ -225,3 +229,17 @@ def test_a_data_policy_refuses_a_save(read, tmp_path):
     actions = [part for values in ("a=1", "a=2", "a=1, b=1") for part in ("--action", f"insert t set {values}")]
     _, result = run_json("predict", tmp_path / "app", *actions)
     assert [step["aborted"] for step in result["steps"]] == [True, False, False]
+
+
+@pytest.mark.parametrize("name", ["rules.now.ts", "tables.now.ts", "flows.now.ts"])
+def test_a_mangled_source_gives_records_or_gaps_and_never_raises(tmp_path, name, fuzz_seed):
+    path = shutil.copytree(SAMPLE, tmp_path / "app") / "src" / "fluent" / name
+    tokens, chance, read = re.split(r"(\w+|'[^']*')", path.read_text()), random.Random(fuzz_seed), 0
+    for _ in range(40):
+        mangled = list(tokens)
+        mangled[chance.randrange(1, len(tokens), 2)] = chance.choice([*tokens[1::2], "[]", "{}", "null", "7"])
+        path.write_text("".join(mangled))
+        export = read_exports([path])
+        assert all(gap.span.path for gap in export.gaps)
+        read += bool(export.records)
+    assert read

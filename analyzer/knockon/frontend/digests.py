@@ -39,7 +39,7 @@ class Digests:
     def includes(self, code: Code) -> str:
         """The includes that lowering reached. Where it gave up, it may have read others on the way."""
         if any(gap.kind in (GapKind.LIMIT, GapKind.INTERNAL) for gap in code.gaps):
-            return self._all_includes
+            return self.all_includes
         return digest([_of_include(self._includes.get(sys_id)) for sys_id in sorted(code.includes)])
 
     def rule(self, rule: Rule) -> str:
@@ -61,7 +61,7 @@ class Digests:
 
     @cached_property
     def everything(self) -> str:
-        return digest(self._all_includes, self._inferred, [self.rule(rule) for rule in self._program.rules])
+        return digest(self.all_includes, self._inferred, [self.rule(rule) for rule in self._program.rules])
 
     @cached_property
     def surroundings(self) -> str:
@@ -79,7 +79,7 @@ class Digests:
         return digest(tables, names, program.es5_scripts, program.settings.platform, program.settings.calls)
 
     @cached_property
-    def _all_includes(self) -> str:
+    def all_includes(self) -> str:
         return digest(list(map(_of_include, self._program.includes)))
 
     @cached_property

@@ -1,8 +1,7 @@
-"""The accesses of every rule at once, over every core and from the cache."""
+"""The accesses of many rules at once, over every core and from the cache."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import TypeAlias
 
 from knockon.frontend.digests import CODE_MODULES, digests_of
@@ -19,10 +18,9 @@ from knockon.runtime.codec import ClassCodec
 _Portable: TypeAlias = tuple[Accesses, list[int]]
 
 
-@lru_cache(maxsize=2)
-def all_accesses(program: Program) -> Mapping[Rule, Accesses]:
-    found = _ACCESSES.run(program, program.rules, program.settings)
-    return {rule: _attached(rule, *each) for rule, each in zip(program.rules, found, strict=True)}
+def accesses_of_all(program: Program, rules: Sequence[Rule]) -> list[Accesses]:
+    found = _ACCESSES.run(program, rules, program.settings)
+    return [_attached(rule, *each) for rule, each in zip(rules, found, strict=True)]
 
 
 def _writes(rule: Rule) -> list[Write]:

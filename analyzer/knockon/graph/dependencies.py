@@ -5,10 +5,11 @@ That keeps the graph linear in size when hundreds of rules save one table that h
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from knockon.graph.accesses import Accesses, RecordSave
-from knockon.graph.batches import all_accesses
+from knockon.graph.batches import accesses_of_all
 from knockon.graph.effects import accesses_of
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Rule
@@ -38,18 +39,25 @@ def cause_of(save: RecordSave) -> Cause:
     return Cause(save.operation, save.table, not exact_table, save.runs_rules)
 
 
+@lru_cache(maxsize=2)
+def _known_accesses(program: Program) -> dict[Rule, Accesses]:
+    """Shared by the graphs of one program."""
+    return {}
+
+
 class Graph:
     """Everything is worked out when first asked for, and kept."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
         self.schedule = Schedule(program)
-        self._accesses: dict[Rule, Accesses] = {}
+        self._accesses = _known_accesses(program)
         self._run_by: dict[Cause, tuple[Rule, ...]] = {}
 
     def prepare(self) -> tuple[Gap, ...]:
         """Works out every rule's accesses now, which is quicker than one by one. Gives the faults that were met."""
-        self._accesses = dict(all_accesses(self.program))
+        missing = [rule for rule in self.program.rules if rule not in self._accesses]
+        self._accesses.update(zip(missing, accesses_of_all(self.program, missing), strict=True))
         return tuple(each.fault for each in self._accesses.values() if each.fault)
 
     def accesses(self, rule: Rule) -> Accesses:

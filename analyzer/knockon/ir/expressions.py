@@ -30,8 +30,11 @@ class Const:
     value: str | int | float | bool | Undefined | None
 
     def __eq__(self, other: object) -> bool:
-        # Python holds 1 and True equal, and NaN unequal to itself.
-        return isinstance(other, Const) and repr(self.value) == repr(other.value)
+        if not isinstance(other, Const) or type(self.value) is not type(other.value):
+            # Python holds 1 and True equal.
+            return False
+        # It also holds 0.0 and -0.0 equal, and NaN unequal to itself.
+        return repr(self.value) == repr(other.value) if type(self.value) is float else self.value == other.value
 
     def __hash__(self) -> int:
         return hash(repr(self.value))
@@ -209,10 +212,11 @@ class Unknown:
 
 
 Expr: TypeAlias = Const | Var | Read | About | Aggregate | Matches | Input | Apply | Pure | Unknown
+_COMPOUND = (Apply, Pure, Unknown, Matches)
 
 
 def operands_of(expression: Expr) -> tuple[Expr, ...]:
-    if isinstance(expression, Apply | Pure):
+    if isinstance(expression, (Apply, Pure)):
         return expression.operands
     if isinstance(expression, Unknown):
         return expression.inputs
@@ -226,4 +230,5 @@ def subexpressions(expression: Expr) -> Iterator[Expr]:
     pending = [expression]
     while pending:
         yield (expression := pending.pop())
-        pending += operands_of(expression)[::-1]
+        if isinstance(expression, _COMPOUND):
+            pending += operands_of(expression)[::-1]

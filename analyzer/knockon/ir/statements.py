@@ -256,20 +256,20 @@ Body: TypeAlias = tuple[Statement, ...]
 
 def flatten(body: Body) -> Iterator[Statement]:
     """Every statement in source order, nested ones included."""
-    for statement in body:
-        yield statement
+    pending = list(reversed(body))
+    while pending:
+        yield (statement := pending.pop())
         if isinstance(statement, If):
-            yield from flatten(statement.then)
-            yield from flatten(statement.otherwise)
-        elif isinstance(statement, Block | Loop):
-            yield from flatten(statement.body)
+            pending += reversed(statement.then + statement.otherwise)
+        elif isinstance(statement, (Block, Loop)):
+            pending += reversed(statement.body)
 
 
 def expressions_of(statement: Statement) -> tuple[Expr, ...]:
     """What the statement itself evaluates, without the statements nested in it."""
+    if isinstance(statement, (Assign, Write, SetOption, Get, Abort)):
+        return (statement.value,)
     match statement:
-        case Assign() | Write() | SetOption() | Get() | Abort():
-            return (statement.value,)
         case If():
             return (statement.test,)
         case Call() | Opaque():

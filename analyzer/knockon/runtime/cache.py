@@ -27,8 +27,8 @@ class Stage(Generic[Shared, Job, Result]):
     codec: Codec
     # A digest of all that the result depends on, as far as that is known beforehand. Empty if it is not to be kept.
     key: Callable[[Shared, Job], str]
-    # A digest of the rest, which only the result reveals.
-    stamp: Callable[[Shared, Job, Result], str] = lambda *_: ""
+    # A digest of the rest, which only the result reveals. None if it is not to be kept.
+    stamp: Callable[[Shared, Job, Result], str | None] = lambda *_: ""
 
     def run(
         self,
@@ -53,9 +53,10 @@ class Stage(Generic[Shared, Job, Result]):
         results.update(zip(missing, made, strict=True))
         # A file may have been edited while it was being read.
         fresh = {
-            key: (self.stamp(shared, jobs[index], results[index]), results[index])
+            key: (stamp, results[index])
             for index in missing
             if (key := keys[index]) and key == self.key(shared, jobs[index])
+            if (stamp := self.stamp(shared, jobs[index], results[index])) is not None
         }
         self._keep(fresh)
         _latest[self.name] = entries | fresh

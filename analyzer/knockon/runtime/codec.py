@@ -29,7 +29,7 @@ class Codec:
 
 
 class ClassCodec(Codec):
-    """For these dataclasses and enums, and those that these modules define.
+    """For these dataclasses, named tuples and enums, and the dataclasses and enums that these modules define.
 
     The text is a flat list. An item is a scalar, or a class's number followed by the positions of its parts.
     What was one object comes back as one object.

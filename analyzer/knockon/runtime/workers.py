@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -12,6 +13,7 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
 from knockon.errors import KnockonError
+from knockon.runtime.stack import further_frames, with_stack_room
 
 Shared = TypeVar("Shared")
 Job = TypeVar("Job")
@@ -20,6 +22,8 @@ Result = TypeVar("Result")
 # Work that is over within this many seconds is not worth starting processes for.
 _PATIENCE = 0.15
 _CHUNKS_A_WORKER = 64
+# Enough to send back the deepest code that lowering makes.
+_FRAMES = 4000
 
 _work: tuple[Callable[[Any, Any], Any], Any, Sequence[Any]]
 
@@ -37,16 +41,8 @@ def run_jobs(
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Result]:
     """`function(shared, job)` for each job, in order."""
-    return _with_stack_room(lambda: _run_jobs(function, shared, jobs, workers, progress))
-
-
-def _with_stack_room(work: Callable[[], Result]) -> Result:
-    return work()
-
-
-# CPython maps a new 16 KB piece of stack, and unmaps it again, each time that recursion crosses the end of one.
-# A frame just over a power of two in size makes it map one large piece, whose other half serves all deeper calls.
-_with_stack_room.__code__ = _with_stack_room.__code__.replace(co_stacksize=2**17)
+    with further_frames(_FRAMES):
+        return with_stack_room(lambda: _run_jobs(function, shared, jobs, workers, progress))
 
 
 def _run_jobs(
@@ -95,7 +91,16 @@ def _receive(function: Callable[[Any, Any], Any], shared: object, jobs: Sequence
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The collector would otherwise write to every inherited page, and so copy it.
     gc.freeze()
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
     _work = function, shared, jobs
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed cannot end its workers."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _run(index: int) -> Any:

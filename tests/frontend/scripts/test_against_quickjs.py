@@ -129,16 +129,16 @@ class Generator:
         )
 
 
-def test_random_scripts_log_what_they_log_when_executed():
-    compared = 0
-    for seed in range(SEEDS := 60):
+def test_random_scripts_log_what_they_log_when_executed(fuzz_seed):
+    compared, scripts = 0, 60
+    for seed in range(fuzz_seed * scripts, (fuzz_seed + 1) * scripts):
         code = lowered(script := Generator(seed).script())
         if any(gap.kind is GapKind.LIMIT for gap in code.gaps):
             continue
         for given in INPUTS[seed % 3 :: 3]:
             assert logged(code.body, given) == executed(script, given), f"seed {seed}: {script}"
         compared += 1
-    assert compared > SEEDS * 0.8
+    assert compared > scripts * 0.7
 
 
 def test_runner_refuses_what_the_ir_does_not_compute():

@@ -127,10 +127,10 @@ for (var k in seen) { switch (k.split(',')[0]) { case 'a': continue rows; defaul
 ids.filter(x => x.isValid()).forEach(function (x) { x.update(); gs.eventQueue('e', x, JSON.stringify(seen)); });"""
 
 
-def test_mangled_scripts_lower_to_well_formed_code():
+def test_mangled_scripts_lower_to_well_formed_code(fuzz_seed):
     tokens = re.findall(r"'[^']*'|\w+|[-+=|>]+|\S", SAMPLE)
     words = [index for index, token in enumerate(tokens) if token[0].isalnum() or token[0] == "'"]
-    chance, parsed = random.Random(1), 0
+    chance, parsed = random.Random(fuzz_seed), 0
     for _ in range(250):
         mangled = list(tokens)
         for index in chance.sample(words, 3):

@@ -312,10 +312,13 @@ class Flow(ABC):
             return versions[0][1]
         # The fullest version comes first, since it gives the order of an object's keys.
         versions.sort(key=lambda version: -len(version[1]))
-        return {
-            name: self._join_values(name, [(edge, slots.get(name, ABSENT)) for edge, slots in versions])
-            for name in {name: None for _, slots in versions for name in slots}
-        }
+        fullest, others = versions[0][1], [slots for _, slots in versions[1:]]
+        joined = dict(fullest)
+        differing = {name for slots in others for name, value in fullest.items() if slots.get(name) is not value}
+        extra = {name: None for slots in others for name in slots if name not in fullest}
+        for name in (*filter(differing.__contains__, fullest), *extra):
+            joined[name] = self._join_values(name, [(edge, slots.get(name, ABSENT)) for edge, slots in versions])
+        return joined
 
     def _join_values(self, hint: str, arrivals: Sequence[tuple[Edge, Value]]) -> Value:
         values = [value for _, value in arrivals]

@@ -25,6 +25,10 @@ from knockon.ir.source import Gap, GapKind, Script
 from knockon.ir.statements import Abort, Body, Follow, Opaque, Open, QueueEvent, flatten
 from knockon.runtime.cache import Stage
 from knockon.runtime.codec import ClassCodec
+from knockon.runtime.stack import further_frames
+
+# A script that needs more is too deeply nested to follow.
+_FRAMES = 1000
 
 
 @cache
@@ -76,8 +80,9 @@ def _tables_carried(lowered: Mapping[Rule, Code]) -> dict[str, set[str]]:
 
 
 def lower_rule(linker: Linker, rule: Rule) -> Code:
-    test = _lower_part(rule, linker, _run_test, 0)
-    body = _lower_part(rule, linker, _run_body, test.names_made)
+    with further_frames(_FRAMES):
+        test = _lower_part(rule, linker, _run_test, 0)
+        body = _lower_part(rule, linker, _run_body, test.names_made)
     return Code(
         test=test.body,
         fires=test.result,

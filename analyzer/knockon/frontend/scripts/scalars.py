@@ -67,11 +67,11 @@ _OF_OP = {
 
 
 def kinds_of(value: Expr) -> int:
+    if isinstance(value, Temp):
+        return value.kinds
+    if isinstance(value, Const):
+        return _OF_TYPE.get(type(value.value), NULLISH)
     match value:
-        case Temp():
-            return value.kinds
-        case Const():
-            return _OF_TYPE.get(type(value.value), NULLISH)
         case Apply(Op.AND | Op.OR | Op.CHOOSE, operands):
             return kinds_of(operands[-2]) | kinds_of(operands[-1])
         case Apply(Op.ADD, (left, right)):
@@ -110,6 +110,8 @@ def to_number(value: Primitive) -> float:
 
 
 def to_text(value: Primitive) -> str:
+    if isinstance(value, str):
+        return value
     if value is None or isinstance(value, bool | Undefined):
         return {None: "null", True: "true", False: "false", UNDEFINED: "undefined"}[value]
     if not isinstance(value, float):

@@ -6,7 +6,19 @@ from dataclasses import replace
 
 from knockon.frontend.scripts.queries import map_values
 from knockon.frontend.scripts.scalars import VOID, negate
-from knockon.ir.expressions import CURRENT, PREVIOUS, Apply, Expr, Matches, Pure, Read, Unknown, Var, subexpressions
+from knockon.ir.expressions import (
+    CURRENT,
+    PREVIOUS,
+    Apply,
+    Const,
+    Expr,
+    Matches,
+    Pure,
+    Read,
+    Unknown,
+    Var,
+    subexpressions,
+)
 from knockon.ir.source import Gap, Span
 from knockon.ir.statements import (
     Abort,
@@ -78,12 +90,14 @@ class Tidied:
             self._definitions[owner].append(names)
             if matters:
                 needed.append(owner)
+        used: list[str] = []
         while needed:
             if (name := needed.pop()) not in self._live:
                 self._live.add(name)
                 for names in self._definitions.get(name, ()):
-                    self._uses.update(names)
+                    used += names
                     needed += names
+        self._uses.update(used)
 
     def _flush(self) -> list[Statement]:
         waiting, self._waiting = self._waiting, {}
@@ -148,13 +162,15 @@ class Tidied:
         return statement
 
     def _expression(self, expression: Expr) -> Expr:
-        match expression:
-            case Var(name) if name in self._waiting:
-                assign, size = self._waiting.pop(name)
-                self._inlined += size
-                return assign.value
-            case Var(name):
+        if isinstance(expression, Var):
+            if (name := expression.name) not in self._waiting:
                 return Var(name) if name in self._definitions or name in self._results else VOID
+            assign, size = self._waiting.pop(name)
+            self._inlined += size
+            return assign.value
+        match expression:
+            case Const() | Read():
+                return expression
             case Apply(op, operands):
                 return Apply(op, tuple(map(self._expression, operands)))
             case Pure(name, operands, returns):

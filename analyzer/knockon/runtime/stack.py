@@ -1,0 +1,29 @@
+"""Python's call stack, for work that recurses deeply."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from traceback import walk_stack
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+
+@contextmanager
+def further_frames(count: int) -> Iterator[None]:
+    """Allows as much recursion from here, whatever the depth of the caller and the limit that it has set."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(count + sum(1 for _ in walk_stack(sys._getframe())))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def with_stack_room(work: Callable[[], Result]) -> Result:
+    return work()
+
+
+# CPython maps a new 16 KB piece of stack, and unmaps it again, each time that recursion crosses the end of one.
+# A frame just over a power of two in size makes it map one large piece, whose other half serves all deeper calls.
+with_stack_room.__code__ = with_stack_room.__code__.replace(co_stacksize=2**17)

@@ -1,0 +1,141 @@
+"""Neither the cache, nor the number of workers, nor sharding changes a result."""
+
+import pickle
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import knockon
+from knockon.runtime import cache, store
+from tests.support.build import include, program, record, rule, table
+from tests.support.command_line import write_folder
+from tests.support.export_files import SAMPLES
+
+pytestmark = pytest.mark.usefixtures("cache_folder")
+
+STAGES = "var Stages = Class.create(); Stages.prototype = {next: function () { return new Names().of(); }};"
+NAMES = "var Names = Class.create(); Names.prototype = {of: function () { return '%s'; }};"
+LOG = """var log = new GlideRecord(current.u_log_table + '' || 'u_log');
+log.u_text = 'saved';
+if (!log.insert()) current.setAbortAction(true);"""
+WORLD = {
+    "claims": table("u_claim", u_amount="integer", u_stage="string"),
+    "audit": rule("Audit", "u_claim", filter="u_amount>10", set="u_stage=audit"),
+    "pay": rule("Pay", "u_claim", "if (gs.getProperty('pay') == 'yes') current.u_stage = new Stages().next();"),
+    "stages": include("Stages", STAGES),
+    "names": include("Names", NAMES % "pay"),
+    "property": record("sys_properties", "pay", name="pay", value="yes"),
+    "late": rule("Late", "u_note", "current.u_seen = 'yes';", when="after"),
+    "never": rule("Never", "u_note", filter="u_size>5^u_size<6", set="u_kind=odd"),
+    "open": rule("Open", "u_task", "current.u_owner = 'desk';\n" + LOG),
+    "close": rule("Close", "u_task", "current.u_owner = 'nobody';", order=200),
+}
+# Each changes the report, most of them through something other than the text of the rules reported.
+EDITS = {
+    "a rule": {"audit": rule("Audit", "u_claim", filter="u_amount>10", set="u_stage=pay")},
+    "a line": {"pay": rule("Pay", "u_claim", "\n\ncurrent.u_stage = 'pay';")},
+    "a rule removed": {"audit": []},
+    "an include's include": {"names": include("Names", NAMES % "audit")},
+    "an include removed": {"names": []},
+    "a property": {"property": record("sys_properties", "pay", name="pay", value="no")},
+    "the dictionary": {"claims": table("u_claim", u_amount="integer", u_stage="journal_input")},
+    "an inferred type": {"other": rule("Other", "u_x", "var n = new GlideRecord('u_note'); n.get('u_size', 1.5);")},
+    "a later save": {"other": rule("Save", "u_note", "current.update();", when="after", order=200)},
+    "a rule that only the replay meets": {"other": rule("Refuse", "u_log", on="insert", abort=True)},
+}
+
+
+def checked(folder, **options):
+    cache._latest.clear()
+    return knockon.check(knockon.load(folder, workers=1, **options))
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_the_cache_follows_every_edit(tmp_path, edit):
+    before = checked(write_folder(tmp_path, *WORLD.values()))
+    folder = write_folder(tmp_path, *(WORLD | EDITS[edit]).values())
+    assert checked(folder) == checked(folder, cache=False) != before
+
+
+def test_the_cache_follows_the_settings_and_the_invariants(tmp_path):
+    folder = write_folder(tmp_path / "app", *WORLD.values(), rule("Call", "u_claim", "new Vendor().send(current);"))
+    config, policy = tmp_path / "knockon.toml", tmp_path / "policy.inv"
+    reports = []
+    for calls, banned in (("", 0), ('"Vendor.send" = []', 0), ('"Vendor.send" = []', 1)):
+        config.write_text(f'invariants = ["policy.inv"]\n[calls]\n{calls}\n')
+        policy.write_text(f'invariant "positive":\n    for c in u_claim: c.u_amount != {banned}\n')
+        reports.append(checked(folder, config=config))
+        assert reports[-1] == checked(folder, config=config, cache=False)
+    assert reports[0] != reports[1] != reports[2]
+
+
+def test_only_what_an_edit_touches_is_worked_out_again(tmp_path, monkeypatch):
+    checked(write_folder(tmp_path, *WORLD.values()))
+    done = Counter()
+    run_jobs = cache.run_jobs
+
+    def counted(function, shared, jobs, **options):
+        done.update(getattr(job, "topic", None) or job.name for job in jobs)
+        return run_jobs(function, shared, jobs, **options)
+
+    monkeypatch.setattr(cache, "run_jobs", counted)
+    checked(tmp_path)
+    assert not done
+    checked(write_folder(tmp_path, *(WORLD | EDITS["a rule"]).values()))
+    assert {name for name in done if "u_claim" not in name} == {"Audit", f"sys_script_{WORLD['audit'].sys_id}.xml"}
+
+
+def test_a_cache_inside_an_export_is_not_read_as_part_of_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("KNOCKON_CACHE", write_folder(tmp_path, *WORLD.values()))
+    assert checked(tmp_path) == checked(tmp_path, cache=False)
+    assert Path(tmp_path, store.FILE_NAME).exists()
+
+
+@pytest.mark.usefixtures("eager_workers")
+@pytest.mark.parametrize("sample", ["service-desk", "automation"])
+def test_workers_and_the_cache_change_nothing(sample):
+    alone = checked(SAMPLES / sample, cache=False)
+    assert alone.findings
+    assert knockon.check(knockon.load(SAMPLES / sample, workers=3)) == alone
+    assert checked(SAMPLES / sample) == alone
+
+
+def test_work_can_be_sent_to_workers_that_are_not_forked(tmp_path, monkeypatch):
+    def sent(*work, **_):
+        function, shared, jobs = pickle.loads(pickle.dumps(work))
+        return [function(shared, job) for job in jobs]
+
+    expected = checked(write_folder(tmp_path, *WORLD.values()), cache=False)
+    monkeypatch.setattr(cache, "run_jobs", sent)
+    assert checked(tmp_path) == expected
+
+
+@pytest.mark.usefixtures("eager_workers")
+@pytest.mark.parametrize("depth", [240, 400])
+def test_deep_code_survives_workers_and_the_cache(tmp_path, depth):
+    script = f"current.u_stage = current.u_stage{'.trim()' * depth};"
+    folder = write_folder(tmp_path, *WORLD.values(), rule("Deep", "u_claim", script))
+    alone = knockon.lint(knockon.load(folder, workers=1, cache=False))
+    for _ in range(2):
+        cache._latest.clear()
+        assert knockon.lint(knockon.load(folder, workers=2)) == alone
+
+
+def test_how_deep_a_script_may_nest_does_not_depend_on_the_caller():
+    def is_understood(depth, frames):
+        if frames:
+            return is_understood(depth, frames - 1)
+        return not program(rule("Deep", "u_claim", f"gs.info({'(' * depth}1{')' * depth});")).rules[0].gaps
+
+    assert [is_understood(depth, frames) for frames in (0, 600) for depth in (200, 2000)] == [True, False] * 2
+
+
+@pytest.mark.parametrize("parts", [2, 5])
+def test_shards_add_up_to_the_whole(parts):
+    desk = knockon.load(SAMPLES / "service-desk", workers=1, cache=False)
+    whole, *shards = (knockon.check(desk, shard=each) for each in [(1, 1), *((n + 1, parts) for n in range(parts))])
+    assert {each.fingerprint for shard in shards for each in shard.findings} == {
+        each.fingerprint for each in whole.findings
+    }
+    assert sum(shard.questions for shard in shards) == whole.questions

@@ -1,0 +1,149 @@
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from knockon.frontend.digests import CODE_MODULES
+from knockon.ir.expressions import UNDEFINED, Apply, Const, Op
+from knockon.ir.settings import Settings
+from knockon.runtime import cache, store
+from knockon.runtime.cache import Stage
+from knockon.runtime.codec import ClassCodec, Codec, digest
+
+CACHED = Settings(use_cache=True)
+
+pytestmark = pytest.mark.usefixtures("cache_folder")
+
+
+def shout(done, word):
+    done.append(word)
+    return word.upper()
+
+
+SHOUTING = Stage("shouting", shout, Codec(), key=lambda _, word: word.removeprefix("?"))
+
+
+def work_for(*words, stage=SHOUTING, settings=CACHED):
+    """The jobs that a new process would have to do."""
+    cache._latest.clear()
+    done = []
+    assert stage.run(done, words, settings) == [word.upper() for word in words]
+    return done
+
+
+def alter(folder, statement):
+    with closing(sqlite3.connect(folder / store.FILE_NAME)) as database, database:
+        database.execute(statement)
+
+
+def test_only_unknown_jobs_are_run():
+    assert work_for("a", "b", "?") == ["a", "b", "?"]
+    assert work_for("c", "b", "?") == ["c", "?"]
+
+
+def test_without_the_cache_nothing_is_read_or_written(cache_folder):
+    work_for("a", settings=Settings())
+    assert not list(cache_folder.iterdir())
+    work_for("a")
+    assert work_for("a", settings=Settings()) == ["a"]
+
+
+def test_an_entry_counts_only_while_its_stamp_holds():
+    def stamped(stamp):
+        return Stage("shouting", shout, Codec(), SHOUTING.key, lambda *_: stamp)
+
+    runs = [len(work_for("a", stage=stamped(stamp))) for stamp in ("1", "1", "2", None, None, "2")]
+    assert runs == [1, 0, 1, 1, 1, 0]
+
+
+def test_a_result_is_not_kept_if_its_input_changed_meanwhile():
+    work_for("a", stage=Stage("shouting", shout, Codec(), key=lambda done, _: "b" if done else "a"))
+    assert work_for("a", "b") == ["a", "b"]
+
+
+def test_other_code_reads_no_entry(monkeypatch):
+    work_for("a")
+    monkeypatch.setattr(store, "code_version", lambda: b"another checkout")
+    assert work_for("a") == ["a"]
+
+
+def test_the_version_follows_the_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "_PACKAGE", tmp_path)
+    versions = set()
+    for text in ("one", "two"):
+        (tmp_path / "library.js").write_text(text)
+        versions.add(store.code_version.__wrapped__())
+    assert len(versions) == 2
+
+
+DAMAGE = {
+    "deleted": lambda folder: (folder / store.FILE_NAME).unlink(),
+    "overwritten": lambda folder: (folder / store.FILE_NAME).write_bytes(b"no database" * 1000),
+    "cut short": lambda folder: (folder / store.FILE_NAME).write_bytes((folder / store.FILE_NAME).read_bytes()[:5000]),
+    "one letter": lambda folder: alter(folder, """UPDATE entries SET content = CAST(' "B"' AS BLOB)"""),
+    "wrong type": lambda folder: alter(folder, "UPDATE entries SET content = 7"),
+    "wrong columns": lambda folder: alter(folder, "ALTER TABLE entries DROP COLUMN day"),
+    "no JSON": lambda _: store.keep({"shoutinga": " {"}),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_damage_costs_one_run_and_is_mended(cache_folder, damage):
+    work_for("a")
+    DAMAGE[damage](cache_folder)
+    assert [work_for("a"), work_for("a")] == [["a"], []]
+
+
+def test_a_cache_that_cannot_be_made_is_done_without(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("KNOCKON_CACHE", str(tmp_path / "file" / "cache"))
+    assert [work_for("a"), work_for("a")] == [["a"], ["a"]]
+
+
+def test_a_cache_that_another_run_holds_is_left_alone(cache_folder, monkeypatch):
+    monkeypatch.setattr(store, "_WAIT_SECONDS", 0)
+    work_for("a")
+    with closing(sqlite3.connect(cache_folder / store.FILE_NAME)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        assert work_for("a") == ["a"]
+    assert work_for("a") == []
+
+
+def test_entries_unused_for_longest_make_room(cache_folder, monkeypatch):
+    monkeypatch.setattr(store, "MOST_BYTES", 200_000)
+    for day in range(60):
+        monkeypatch.setattr(store, "_today", lambda day=day: day)
+        store.keep({str(day): "x" * 10_000})
+        assert store.fetch(["0"])
+    assert set(store.fetch(["0", "1", "59"])) == {"0", "59"}
+    assert (cache_folder / store.FILE_NAME).stat().st_size < 250_000
+
+
+@pytest.mark.parametrize("usual", ["", "relative"])
+def test_the_cache_is_the_users_and_never_in_the_project(monkeypatch, usual):
+    monkeypatch.delenv("KNOCKON_CACHE")
+    monkeypatch.delenv("LOCALAPPDATA", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", usual)
+    assert store.cache_folder() == Path.home() / ".cache" / "knockon"
+
+
+def test_values_come_back_with_their_types_and_their_sharing():
+    codec, shared = ClassCodec(*CODE_MODULES), Const("\ud800")
+    constants = tuple(map(Const, (1, 1.0, True, "1", None, UNDEFINED, float("nan"), -0.0)))
+    value = {("a", 1): [Apply(Op.ADD, (shared, shared, *constants))], "b": frozenset({Op.ADD})}
+    revived = codec.decode(codec.encode(value))
+    assert repr(revived) == repr(value)
+    first, second, *_ = revived["a", 1][0].operands
+    assert first is second
+
+
+@pytest.mark.parametrize("items", [["os.system", ["os.system", 0]], ["x", [999, 0]]])
+def test_nothing_but_the_listed_classes_is_built(items):
+    with pytest.raises((TypeError, LookupError)):
+        ClassCodec(Const).decode(json.dumps(items))
+
+
+def test_digests_tell_apart_what_python_holds_equal():
+    assert len({digest(Const(value)) for value in (1, 1.0, True, "1")}) == 4

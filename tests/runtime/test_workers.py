@@ -1,0 +1,81 @@
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from knockon.errors import KnockonError
+from knockon.runtime import workers
+from knockon.runtime.workers import run_jobs
+
+# `check`, with a solver that says which process it is in and then never answers.
+STUCK = """
+import os, time
+from knockon.checks.questions.grounds import Grounds
+from knockon.cli import main
+from knockon.runtime import workers
+
+def stuck(*_):
+    os.write(1, b"%d\\n" % os.getpid())
+    time.sleep(60)
+
+Grounds.answer, workers._PATIENCE = stuck, -1
+main(["check", "exports/service-desk", "--no-cache", "--workers", "2"])
+"""
+
+pytestmark = pytest.mark.usefixtures("eager_workers")
+
+
+def place(factor, job):
+    return factor * job, os.getpid()
+
+
+def nested(factor, _):
+    return {process for _, process in run_jobs(place, factor, range(4), workers=2)} == {os.getpid()}
+
+
+def die(*_):
+    os._exit(1)
+
+
+def test_results_come_in_order_from_other_processes():
+    steps = []
+    results = run_jobs(place, 2, range(20), workers=3, progress=lambda *step: steps.append(step))
+    assert [value for value, _ in results] == list(range(0, 40, 2))
+    assert os.getpid() not in {process for _, process in results}
+    assert steps == [(done, 20) for done in range(1, 21)]
+
+
+def test_quick_work_starts_no_process(monkeypatch):
+    monkeypatch.setattr(workers, "_PATIENCE", 60)
+    assert {process for _, process in run_jobs(place, 2, range(5), workers=3)} == {os.getpid()}
+
+
+def test_a_worker_starts_no_workers():
+    assert run_jobs(nested, 1, range(2), workers=2) == [True, True]
+
+
+def test_a_dead_worker_is_an_error_with_a_remedy():
+    with pytest.raises(KnockonError, match="--workers 1"):
+        run_jobs(die, None, range(4), workers=2)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the stuck solver reaches the workers only by a fork")
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
+def test_the_workers_end_with_the_command(sent, status, request):
+    command = subprocess.Popen(
+        [sys.executable, "-c", STUCK],
+        cwd=request.config.rootpath,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        # A shell's background jobs ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    assert command.pid not in {int(command.stdout.readline()) for _ in range(2)}
+    # Ctrl-C goes to the whole group; a CI's timeout may kill the command alone.
+    (os.killpg if sent == signal.SIGINT else os.kill)(command.pid, sent)
+    # The pipes close only once every worker has ended too.
+    assert command.communicate(timeout=20) == (b"", b"")
+    assert command.returncode == status
