@@ -21,7 +21,7 @@ CURSOR = "var g = new GlideRecord('u_item'); g.query();"
         ("g.next(); g.saveLocation(); g.next(); g.restoreLocation();", "[g.sys_id, g.getRowNumber()]", "a,0"),
         ("", "[g.find('u_name', 'nut'), g.getUniqueValue(), g.find('u_name', 'x')]", "true,c,false"),
         ("g.next(); g.addValue('u_price', 3); g.update(); g.get('a');", "g.u_price", "5"),
-        ("g.addSystemQuery('u_price', 2); g.addSystemOrderByDesc('u_name'); g._query(); g._next();", "g.sys_id", "c"),
+        ("g.addSystemQuery('u_price', 2); g.addUserOrderByDesc('u_name'); g._query(); g._next();", "g.sys_id", "c"),
         ("g.next();", "[g.u_order.u_name.getTableName(), g.u_order.u_name.getGlideRecord().sys_id]", "u_order,o"),
         ("g.next();", "[g.u_name.getDisplayValue(2), g.getFields().size() > 3]", "bo,true"),
     ],

@@ -79,3 +79,10 @@ def test_an_event_that_queues_itself_is_a_runaway(copies):
     again = "gs.eventQueue('paid', current);"
     run = Run(shop(rule("queue", "u_order", again), script_action("echo", again * copies)))
     assert (run.outcome.runaway, run.outcome.gaps[0].rule.name) == (True, "echo")
+
+
+@pytest.mark.parametrize(("value", "gaps"), [("true", 1), ("false", 0)])
+def test_p14_a_second_test_of_an_async_rules_conditions_is_a_gap(value, gaps):
+    start = state(sys_properties={"p": {"name": "glide.businessrule.async_condition_check", "value": value}})
+    run = Run(shop(rule("later", "u_order", log("1"), when="async", filter="u_state=6")), start=start)
+    assert (run.logged, len(run.gaps)) == (["1"], gaps)

@@ -69,9 +69,11 @@ def ends(outcomes):
 
 def test_the_orders_tried_give_every_result_that_any_order_gives():
     choose, sensitive = random.Random(5), 0
-    for _ in range(40):
+    for _ in range(60):
         scripts = choose.sample(SCRIPTS, 3)
-        run = tied(scripts, LATER, when=choose.choice(["before", "before", "after", "async"]))
+        # An async rule that saves its own record never ends.
+        phases = ["before", "before", "after"] + ["async"] * ("current.update();" not in scripts)
+        run = tied(scripts, LATER, when=choose.choice(phases))
         sys_ids = [each.sys_id for each in run.simulator.program.rules if each.name[0] == "r"]
         starts = (replace(START, session=Session(order=order)) for order in itertools.permutations(sys_ids))
         expected = ends(run.simulator.step(start, run.action)[0] for start in starts)

@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, TypeAlias
 
 from knockon.ir.actions import State
@@ -45,6 +45,8 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
 }
 _ORDERINGS = {"<": operator.lt, "<=": operator.le}
 _TEXTS = (FieldType.TEXT, FieldType.REFERENCE, FieldType.ID)
+# After this many probes, one index of the whole table is cheaper than a part of it for each.
+_MOST_PARTS = 200
 
 
 def _plain(number: Fraction | None) -> Fraction | int | None:
@@ -100,15 +102,15 @@ class _Level:
     others: list[Compiled] = field(default_factory=list)
     # A field that is one of the keys, and which. The index is then built in parts, each when it is probed.
     lookup: tuple[str, int] | None = None
-    indexes: dict[tuple[int, str], dict[tuple[Any, ...], list[str]]] = field(default_factory=dict)
+    indexes: dict[tuple[int, str | None], dict[tuple[Any, ...], list[str]]] = field(default_factory=dict)
 
     def probe(self, bound: Bindings, time: int) -> tuple[Any, ...]:
         return tuple([probe(bound, time) for probe in self.probes])
 
     def candidates(self, bound: Bindings, time: int) -> Sequence[str]:
-        probe, part = self.probe(bound, time), ""
-        if self.lookup:
-            part = (probe[self.lookup[1]] or "").lower()
+        probe = self.probe(bound, time)
+        is_partial = self.lookup and len(self.indexes) < _MOST_PARTS
+        part = (probe[self.lookup[1]] or "").lower() if self.lookup and is_partial else None
         if (time, part) not in self.indexes:
             index = self.indexes[time, part] = {}
             for sys_id in self._rows(self.table(time), part):
@@ -117,10 +119,10 @@ class _Level:
                     index.setdefault(tuple([key(alone, time) for key in self.keys]), []).append(sys_id)
         return self.indexes[time, part].get(probe, ())
 
-    def _rows(self, table: TableView, part: str) -> Iterable[str]:
+    def _rows(self, table: TableView, part: str | None) -> Iterable[str]:
         if self.among is not None:
             return filter(table.get, self.among)
-        return table.having(self.lookup[0], part) if self.lookup else table.sys_ids
+        return table.having(self.lookup[0], part) if self.lookup and part is not None else table.sys_ids
 
 
 @dataclass(frozen=True)
@@ -149,13 +151,7 @@ class Search:
 
 class Evaluator:
     def __init__(self, schema: Schema, history: Sequence[State]) -> None:
-        self._schema, self._history = schema, history
-        self._tables: dict[tuple[str, int], TableView] = {}
-
-    def table(self, name: str, time: int) -> TableView:
-        if (name, time) not in self._tables:
-            self._tables[name, time] = TableView(self._schema, self._history[time], name)
-        return self._tables[name, time]
+        self.table: Callable[[str, int], TableView] = cache(lambda name, time: TableView(schema, history[time], name))
 
     def compile(self, formula: Formula) -> Compiled:
         match formula:

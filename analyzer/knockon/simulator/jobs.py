@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from knockon.ir.outcomes import Firing
 from knockon.ir.rules import Rule, RuleKind
+from knockon.ir.source import Gap, GapKind
 from knockon.servicenow.order import Schedule, Tie, tie_key
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.step import Frame, Runaway, Step
@@ -19,6 +20,8 @@ MAX_FLOW_RUNS = 3
 REPEATS = 6
 REPEATS_ON_A_RECORD = 3
 MAX_REPEATING_JOBS = 200
+# P14
+_RETEST_PROPERTY = "glide.businessrule.async_condition_check"
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,12 +99,20 @@ class Jobs:
         records = [each.sys_id for each in self._step.ledger.chain(firing.cause) if each.rule == firing.rule]
         return len(records) >= REPEATS or records.count(firing.sys_id) >= REPEATS_ON_A_RECORD
 
+    def _note_second_test(self, rule: Rule) -> None:
+        step = self._step
+        is_gated = rule.kind is RuleKind.BUSINESS_RULE and (rule.condition or rule.filter.alternatives)
+        if is_gated and step.system_property(_RETEST_PROPERTY) == "true":
+            reason = f"has its conditions tested again when it runs, by {_RETEST_PROPERTY}; that is not simulated"
+            step.ledger.add_gap(Gap(GapKind.UNSUPPORTED, reason, rule.span, rule.ref))
+
     def _run(self, job: _Job) -> None:
         found = self._step.store.get(job.record.table, job.record.sys_id)
         current = self._step.open(found.table, found) if found else job.record
         frame = replace(job.frame, current=current, previous=None)
         if not job.script_actions:
             self._turns.perform(frame, job.firing)
+            self._note_second_test(job.rule)
         for tie in job.script_actions:
             for rule in self._turns.in_order(tie, current):
                 turn = replace(frame, rule=rule)

@@ -268,10 +268,13 @@ Object.assign(GlideRecord.prototype, ignoring('setCategory setNoCount close setQ
 });
 
 const synonyms = { _next: 'next', _query: 'query', queryNoDomain: 'query' };
-for (const name of ['Query', 'EncodedQuery']) synonyms[`addSystem${name}`] = `add${name}`;
-for (const name of ['', 'Desc']) synonyms[`addSystemOrderBy${name}`] = `orderBy${name}`;
+for (const name of ['addQuery', 'addEncodedQuery', 'orderBy', 'orderByDesc']) {
+  const ending = name.replace('add', '').replace('order', 'Order');
+  synonyms[`addSystem${ending}`] = synonyms[`addUser${ending}`] = name;
+}
 for (const [synonym, name] of Object.entries(synonyms)) {
   GlideRecord.prototype[synonym] = function (...args) {
+    if (synonym.startsWith('addUser')) noteAccessChecks(synonym);
     return this[name](...args);
   };
 }
@@ -282,8 +285,12 @@ for (const name of ['canRead', 'canWrite', 'canCreate', 'canDelete']) {
   GlideRecord.prototype[name] = GlideElement.prototype[name] = allowed;
 }
 
+function noteAccessChecks(name) {
+  if (!host('has_role', [])) host('gap', `uses ${name}, whose access checks are not simulated`);
+}
+
 function GlideRecordSecure(table) {
-  if (!host('has_role', [])) host('gap', 'uses GlideRecordSecure, whose access checks are not simulated');
+  noteAccessChecks('GlideRecordSecure');
   return openRecord(table, GlideRecord);
 }
 GlideRecordSecure.prototype = GlideRecord.prototype;
