@@ -87,7 +87,9 @@ function GlideRecord(table) {
   return openRecord(table, GlideRecord);
 }
 
-Object.assign(GlideRecord.prototype, ignoring('setCategory setNoCount close setQueryReferences addExtraField disableSysIdInOptimization'), {
+const WITHOUT_EFFECT = 'setCategory setNoCount close setQueryReferences addExtraField disableSysIdInOptimization';
+
+Object.assign(GlideRecord.prototype, ignoring(WITHOUT_EFFECT), {
   addQuery(...args) {
     const handle = handles.get(this);
     if (args.length < 2) return conditionOf(handle, on(this, 'add_encoded', textOf(args[0])));
