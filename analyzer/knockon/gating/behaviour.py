@@ -6,7 +6,7 @@ tries the other's orders, and an order that does match is added to the question 
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from knockon.checks.questions import wording
 from knockon.checks.questions.agenda import every_save
@@ -23,13 +23,14 @@ from knockon.ir.schema import Schema
 from knockon.runtime.workers import run_jobs
 from knockon.solver.actions import Performed, Root, perform
 from knockon.solver.differences import ROWS, changed_fields, differs
-from knockon.solver.execution import Execution
+from knockon.solver.execution import USUAL_LIMITS, Execution
 from knockon.solver.footprints import Footprint
 from knockon.solver.problem import Problem
 from knockon.solver.terms import FALSE, Term, and_, eq, not_
 
 _ORDERS_TRIED = 24
 _ROUNDS = 4
+_LIMITS = replace(USUAL_LIMITS, rows=2, repeats=1, terms=30_000)
 # Stands for whether the save is refused.
 _REFUSAL = ("", "")
 
@@ -94,7 +95,7 @@ class _Comparison:
     def __init__(self, versions: _Versions, root: Root) -> None:
         self._sides, self._root = (versions.base, versions.head), root
         self._changed = versions.changed
-        self._problem = Problem(versions.head.footprints)
+        self._problem = Problem(versions.head.footprints, limits=_LIMITS)
         self._problem.session.pin_properties(side.program for side in self._sides)
         reached = [side.reached(root) for side in self._sides]
         affected = [_affected(side, rules, versions.changed) for side, rules in zip(self._sides, reached, strict=True)]
@@ -108,7 +109,9 @@ class _Comparison:
         self._reached = reached
 
     def _attempt(self, side: int, order: tuple[str, ...] | None) -> Attempt:
-        execution = Execution(self._problem.session, self._sides[side].footprints, self._rules[side], order)
+        execution = Execution(
+            self._problem.session, self._sides[side].footprints, self._rules[side], order, limits=_LIMITS
+        )
         return execution, perform(execution, self._root)
 
     def run(self) -> tuple[list[BehaviourChange], list[Undecided]]:

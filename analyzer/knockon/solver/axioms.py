@@ -31,7 +31,8 @@ from knockon.solver.terms import (
 # Saying something of a row can name further rows, through its references. This many steps are followed.
 GENERATIONS = 3
 MAX_CROWDS = 3
-MAX_INSTANCES = 4_000
+# How many statements about single rows a question may take, for each generation that it follows.
+INSTANCES = 150
 CROWD_SIZES = (1024, 256, 64, 16, 8, 4, 3, 2, 1)
 
 
@@ -107,6 +108,7 @@ class Grounding:
         self.rows: dict[str, dict[Term, int]] = {}
         self.crowds: dict[str, list[Term]] = {}
         self.is_partial = False
+        self._most_instances = INSTANCES * 3**generations
         self._targets: list[tuple[Callable[[], Term], int]] = []
         self._seen: set[Term] = set()
         self._universals: dict[ForEachRow, int] = {}
@@ -179,11 +181,13 @@ class Grounding:
             for row, generation in self._rows_for(universal)
             # Leaving a row out of a statement only weakens it, but every total must see the same rows.
             if (universal, row) not in self._instances
-            and (universal.total is not None or len(self._instances) < MAX_INSTANCES)
+            and (universal.total is not None or len(self._instances) < self._most_instances)
         ]
         for universal, row, generation in pending:
-            if len(self._instances) >= MAX_INSTANCES:
-                generation = self._generations + 1
+            if len(self._instances) >= self._most_instances:
+                generation, self.is_partial = self._generations + 1, True
+                if universal.total is None:
+                    continue
             self._axioms.subject = row
             instance = self._instances[universal, row] = universal.about(row)
             self._axioms.subject = None

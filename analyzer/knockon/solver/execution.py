@@ -11,7 +11,8 @@ from knockon.ir.rules import Operation, Phase, Rule, RuleKind
 from knockon.ir.source import Gap, GapKind
 from knockon.ir.statements import Opaque
 from knockon.servicenow.order import Tie, ties
-from knockon.solver import text
+from knockon.solver import terms, text
+from knockon.solver.axioms import GENERATIONS
 from knockon.solver.cursor import Condition, Cursor
 from knockon.solver.footprints import Footprints, declared_writes
 from knockon.solver.frame import Frame
@@ -19,7 +20,7 @@ from knockon.solver.interpreter import execute
 from knockon.solver.routes import Plan
 from knockon.solver.saves import Save, save
 from knockon.solver.session import OpenSession
-from knockon.solver.smt import SEARCH_EFFORT
+from knockon.solver.smt import PROOF_EFFORT, SEARCH_EFFORT
 from knockon.solver.store import Reader, Store, blank
 from knockon.solver.terms import EMPTY, FALSE, TRUE, Sort, Term, and_, const, free, given, ite, not_
 from knockon.solver.ties import in_some_order
@@ -37,12 +38,14 @@ class Limits:
     depth: int = 8
     # How often one rule may stand in one chain.
     repeats: int = 2
-    # Runs of rules that other rules set off.
-    runs: int = 600
-    effort: int = SEARCH_EFFORT
+    # Rules that other rules set off are left out once the execution has made this many terms.
+    terms: int = 400_000
+    effort: int = PROOF_EFFORT
+    generations: int = GENERATIONS
 
 
-USUAL_LIMITS = Limits()
+# For a search along planned routes.
+USUAL_LIMITS = Limits(rows=1, terms=12_000, effort=SEARCH_EFFORT, generations=1)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -97,7 +100,7 @@ class Execution:
         self.step: Hashable = 0
         self._names: Counter[Hashable] = Counter()
         self._serial = count()
-        self._nested_runs = 0
+        self._terms_before = len(terms.shared)
 
     def unique(self) -> Hashable:
         return self, next(self._serial)
@@ -180,8 +183,7 @@ class Execution:
             return
         self.trace.runs.append(run)
         chain, limits = run.chain(), self.limits
-        self._nested_runs += run.cause is not None
-        is_spent = run.cause is not None and self._nested_runs > limits.runs
+        is_spent = run.cause is not None and self._is_spent
         if is_spent or len(chain) > limits.depth or sum(other.rule is run.rule for other in chain) > limits.repeats:
             reason = (
                 "is past the size of cascade that is followed"
@@ -193,8 +195,17 @@ class Execution:
         elif not (self.plan and self.plan.skips_scripts and run.rule not in self.plan.context):
             execute(Frame(self, run, current, previous, event), run.rule.code.body, run.guard)
 
+    @property
+    def _is_spent(self) -> bool:
+        return len(terms.shared) - self._terms_before > self.limits.terms
+
     def _takes_part(self, rule: Rule, within: Save, guard: Term) -> bool:
-        return guard is not FALSE and self._is_planned(rule, within.cause)
+        if guard is FALSE or not self._is_planned(rule, within.cause):
+            return False
+        if within.cause and self._is_spent and not self.for_proof:
+            self.trace.is_cut_short = True
+            return False
+        return True
 
     def _is_planned(self, rule: Rule, cause: Run | None) -> bool:
         return self.plan is None or self.plan.admits(cause.route if cause else (), rule)

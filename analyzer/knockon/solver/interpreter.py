@@ -71,7 +71,9 @@ def _loop(frame: Frame, loop: ir.Loop, guard: Term) -> Term:
     """Unrolls a loop. Gives the guard of the paths on which it was cut short."""
     passes = uncertain = 0
     driver = None
-    while uncertain < bounds.passes_for(frame.execution, driver, frame.run) and passes < bounds.MAX_PASSES:
+    # A loop that saves nothing is cheap to follow, and is often a count.
+    least = 0 if any(isinstance(part, ir.Save) for part in ir.flatten(loop.body)) else 2
+    while uncertain < max(least, bounds.passes_for(frame.execution, driver, frame.run)) and passes < bounds.MAX_PASSES:
         steps = len(frame.steps)
         if (after := execute(frame, loop.body, guard)) is FALSE:
             return FALSE

@@ -11,7 +11,6 @@ from knockon.ir.source import Gap
 from knockon.ir.statements import Option
 from knockon.solver import terms, text
 from knockon.solver.actions import Performed, Root, perform
-from knockon.solver.axioms import GENERATIONS
 from knockon.solver.differences import changed_fields, differs
 from knockon.solver.execution import USUAL_LIMITS, Execution, Limits
 from knockon.solver.footprints import Footprints
@@ -26,6 +25,8 @@ from knockon.solver.world import World
 
 # Terms nest as deep as a table has rules, and cascades nest on top of that.
 _RECURSION_LIMIT = 20_000
+# Questions of more terms than the first draw on an allowance of the second, so that every search ends soon.
+_LARGE, _LARGE_TERMS = 3_000, 30_000
 
 Candidate = TypeVar("Candidate")
 
@@ -39,7 +40,9 @@ class Problem:
         self.footprints, self.limits = footprints, limits
         self.world = World(footprints.graph.program, state or State())
         self.session = OpenSession(self.world)
-        self.questions = 0
+        self.questions = self._spent = 0
+        # The tables on which an execution was too large to finish.
+        self.cut_short: set[str] = set()
         self._z3 = Z3(limits.effort)
         self._commutes: dict[frozenset[Rule], bool] = {}
 
@@ -55,17 +58,41 @@ class Problem:
     ) -> tuple[Execution, Performed]:
         execution = self.execution(rules.rules if isinstance(rules, Plan) else rules, order, for_proof)
         execution.plan = rules if isinstance(rules, Plan) else None
-        return execution, perform(execution, root)
+        before = len(terms.shared)
+        performed = perform(execution, root)
+        self._charge((len(terms.shared) - before) // 2)
+        if execution.trace.is_cut_short:
+            self.cut_short.add(root.table)
+        return execution, performed
 
-    def solve(self, goal: Term, refinements: int = REFINEMENTS, generations: int = GENERATIONS) -> Solution:
+    def _charge(self, size: int) -> None:
+        self._spent += size if size > _LARGE else 0
+
+    def is_spent_on(self, table: str) -> bool:
+        """Whether large questions have used up their share. If so, the table is noted as cut short."""
+        if self._spent > _LARGE_TERMS:
+            self.cut_short.add(table)
+        return self._spent > _LARGE_TERMS
+
+    def solve(
+        self, goal: Term, generations: int | None = None, *, with_model: bool = True, refinements: int = REFINEMENTS
+    ) -> Solution:
         """With fewer generations it is quicker, and as sure of what is impossible, but a model may not replay."""
         self.questions += 1
-        axioms, ids = self.world.axioms, self.world.id_variables
-        return solve(self._z3, axioms, goal, with_model=True, ids=ids, refinements=refinements, generations=generations)
+        solution = solve(
+            self._z3,
+            self.world.axioms,
+            goal,
+            with_model=with_model,
+            ids=self.world.id_variables,
+            refinements=refinements,
+            generations=self.limits.generations if generations is None else generations,
+        )
+        self._charge(solution.size)
+        return solution
 
-    def is_possible(self, goal: Term, generations: int = GENERATIONS) -> bool | None:
-        self.questions += 1
-        return solve(self._z3, self.world.axioms, goal, with_model=False, generations=generations).possible
+    def is_possible(self, goal: Term, generations: int | None = None) -> bool | None:
+        return self.solve(goal, generations, with_model=False).possible
 
     def possible_among(
         self, options: Sequence[Candidate], goal: Callable[[Candidate], Term], most: int

@@ -23,6 +23,7 @@ class Solution:
     rows: dict[str, dict[Term, int]] = field(default_factory=dict)
     # What is said of every row was not said of some of them.
     is_partial: bool = False
+    size: int = 0
 
 
 def solve(
@@ -51,7 +52,7 @@ def solve(
         z3.pose(constraints, wishes, cone)
         possible = _check_with_wishes(z3, weights, len(cone) > _LARGE)
         if not possible or not with_model:
-            return Solution(possible)
+            return Solution(possible, size=len(cone))
         model = Model(z3.values(wanted_values(cone)), ids)
         if attempt == refinements or not model.mistakes or all(map(model.holds, grounding.constraints)):
             break
@@ -60,7 +61,7 @@ def solve(
             constraints.append(
                 lemmas.fact(symbol, *(const(arg, like.sort) for arg, like in zip(args, sorts, strict=True)))
             )
-    return Solution(True, model, grounding.rows, grounding.is_partial)
+    return Solution(True, model, grounding.rows, grounding.is_partial, len(cone))
 
 
 def _check_with_wishes(z3: Z3, weights: dict[Term, Weight], is_large: bool) -> bool | None:

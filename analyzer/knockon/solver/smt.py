@@ -11,11 +11,11 @@ from knockon.solver.terms import Concrete, Op, Sort, Symbol, Term, reachable
 # Z3's own count of work, so that an answer does not depend on the machine.
 SEARCH_EFFORT, PROOF_EFFORT = 1_500_000, 30_000_000
 _WISH_EFFORT = 60_000
-BACKSTOP_MILLISECONDS = 60_000
+# A few of its procedures do not count their work. This is several times what the effort takes on a slow machine.
+_EFFORT_A_MILLISECOND = 500
 
-_PRELUDE = f"""
+_PRELUDE = """
 (set-option :produce-unsat-cores true)
-(set-option :timeout {BACKSTOP_MILLISECONDS})
 (set-option :pp.decimal false)
 (declare-sort Text 0)
 (declare-fun is_new (Text) Bool)
@@ -33,7 +33,7 @@ class Z3:
         self._defined: set[Term] = set()
         self._functions: dict[tuple[Symbol, tuple[Sort, ...]], str] = {(IS_NEW, (Sort.TEXT,)): "is_new"}
         self._wishes: dict[Term, str] = {}
-        self._pending = [_PRELUDE, "(push)"]
+        self._pending = [_PRELUDE, f"(set-option :timeout {effort // _EFFORT_A_MILLISECOND})", "(push)"]
 
     @cached_property
     def _context(self) -> Any:

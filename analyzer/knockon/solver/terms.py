@@ -38,6 +38,7 @@ class Op(StrEnum):
     MULTIPLY = "*"
     DIVIDE = "/"
     FLOOR = "to_int"
+    QUOTIENT = "div"
     REAL = "to_real"
 
 
@@ -333,7 +334,34 @@ def floor(term: Term) -> Term:
         return const(math.floor(term.data))
     if term.op is Op.REAL:
         return term.args[0]
-    return term if term.sort is Sort.INT else _make(Op.FLOOR, Sort.INT, (term,))
+    if term.sort is Sort.INT:
+        return term
+    # Z3 is far better at whole numbers alone than at mixing them with fractions.
+    if (ratio := _as_ratio(term)) is not None:
+        return ratio[0] if ratio[1] == 1 else _make(Op.QUOTIENT, Sort.INT, (ratio[0], const(ratio[1])))
+    return _make(Op.FLOOR, Sort.INT, (term,))
+
+
+def _as_ratio(term: Term) -> tuple[Term, int] | None:
+    """A whole-numbered term and a constant whose quotient this is, where that is plain."""
+    if term.op is Op.CONST:
+        return const(term.data.numerator), term.data.denominator
+    if term.op is Op.REAL:
+        return term.args[0], 1
+    if term.op not in (Op.ADD, Op.MULTIPLY, Op.ITE):
+        return None
+    if (key := (Op.QUOTIENT, term)) not in shared:
+        first, second = map(_as_ratio, term.args[-2:])
+        if first is None or second is None:
+            shared[key] = None
+        elif term.op is Op.MULTIPLY:
+            shared[key] = multiply(first[0], second[0]), first[1] * second[1]
+        else:
+            common = math.lcm(first[1], second[1])
+            parts = [multiply(const(common // denominator), whole) for whole, denominator in (first, second)]
+            shared[key] = add(*parts) if term.op is Op.ADD else ite(term.args[0], *parts), common
+    ratio: tuple[Term, int] | None = shared[key]
+    return ratio
 
 
 def truncate(term: Term) -> Term:
@@ -374,5 +402,6 @@ COMPUTE: dict[Op, Callable[..., Concrete]] = {
     Op.MULTIPLY: operator.mul,
     Op.DIVIDE: lambda first, second: Fraction(first) / second if second else 0,
     Op.FLOOR: math.floor,
+    Op.QUOTIENT: operator.floordiv,
     Op.REAL: lambda value: value,
 }

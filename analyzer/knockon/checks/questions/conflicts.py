@@ -3,7 +3,15 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from knockon.checks.questions import wording
-from knockon.checks.questions.inquiry import CUT_SHORT, SPENT, Answers, Evidence, Inquiry, establish
+from knockon.checks.questions.inquiry import (
+    SPENT,
+    Answers,
+    Evidence,
+    Inquiry,
+    answers_of,
+    establish,
+    left_open,
+)
 from knockon.checks.questions.overwrites import Overwrite, overwrites
 from knockon.checks.questions.replays import Clash, clash_in
 from knockon.graph.accesses import FieldKey
@@ -29,7 +37,9 @@ def ask_fixed_conflicts(inquiry: Inquiry, contests: Sequence[Contested]) -> Answ
     problem = Problem(inquiry.footprints, inquiry.state)
     found: dict[object, Finding] = {}
     undecided: list[Undecided] = []
-    for root, keys, named in contests:
+    for root, keys, named in sorted(contests, key=lambda contest: max(map(len, contest[2]))):
+        if max(map(len, named)) > 1 and problem.is_spent_on(root.table):
+            continue
         reached, routes = inquiry.reached(root), [tuple(map(inquiry.program.by_id.__getitem__, ids)) for ids in named]
         ends = {route[-1] for route in routes}
         execution, performed = problem.run(root, inquiry.footprints.plan(routes, reached, keys))
@@ -44,17 +54,19 @@ def ask_fixed_conflicts(inquiry: Inquiry, contests: Sequence[Contested]) -> Answ
             if each.identity not in found or found[each.identity].verdict is not Verdict.CONFIRMED
         )
         for places in problem.possible_among(list(groups.values()), _any_happens, len(groups)):
+            if depth(places[0]) > 2 and problem.is_spent_on(root.table):
+                continue
             overwrite, evidence = first_shown(inquiry, problem, execution, performed, places, reached)
             identity = overwrite.identity
             if isinstance(evidence, Evidence) and (identity not in found or evidence.seen):
                 found[identity] = conflict_finding(inquiry, overwrite, evidence)
             elif evidence is None:
                 undecided.append(open_question(overwrite, root))
-    return Answers(list(found.values()), undecided, questions=problem.questions)
+    return answers_of(problem, CODE, found.values(), undecided)
 
 
 def leave_open(_inquiry: Inquiry, table: str) -> Answers:
-    return Answers(undecided=[Undecided(f"Does a save of {table} reach further write conflicts?", CUT_SHORT, CODE)])
+    return Answers(undecided=[left_open(CODE, table)])
 
 
 def _any_happens(places: Sequence[Overwrite]) -> Term:

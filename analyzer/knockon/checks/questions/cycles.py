@@ -6,7 +6,15 @@ from functools import partial
 from itertools import pairwise
 
 from knockon.checks.questions import wording
-from knockon.checks.questions.inquiry import CUT_SHORT, SPENT, Answers, Evidence, Inquiry, establish
+from knockon.checks.questions.inquiry import (
+    SPENT,
+    Answers,
+    Evidence,
+    Inquiry,
+    answers_of,
+    establish,
+    left_open,
+)
 from knockon.checks.questions.overwrites import origin
 from knockon.checks.questions.replays import causes_of
 from knockon.ir.actions import Witness
@@ -64,16 +72,16 @@ def _is_a_chain(inquiry: Inquiry, lap: Route) -> bool:
 
 
 def ask_cycles(inquiry: Inquiry, roots: Sequence[Root]) -> Answers:
-    problem = Problem(inquiry.footprints, inquiry.state, replace(USUAL_LIMITS, rows=1, depth=3 * LONGEST_ROUTE))
+    problem = Problem(inquiry.footprints, inquiry.state, replace(USUAL_LIMITS, depth=3 * LONGEST_ROUTE))
     found: dict[frozenset[Rule], Finding] = {}
     undecided: list[Undecided] = []
     for root in roots:
         laps = laps_from(inquiry, root)
         # A loop is asked about from each of its tables, so each needs to try only its shortest.
         if len(laps) > _LAPS_TRIED:
-            undecided.append(Undecided(f"Does {wording.naming(root)} start further cycles?", CUT_SHORT, CODE))
+            undecided.append(left_open(CODE, root.table))
         for way, rules in laps[:_LAPS_TRIED]:
-            if any(smaller <= set(rules) for smaller in found):
+            if any(smaller <= set(rules) for smaller in found) or problem.is_spent_on(root.table):
                 continue
             answer = _ask_lap(inquiry, problem, root, way, rules)
             if answer is None:
@@ -81,7 +89,7 @@ def ask_cycles(inquiry: Inquiry, roots: Sequence[Root]) -> Answers:
                 undecided.append(Undecided(question, SPENT, CODE, tuple(rule.ref for rule in rules)))
             elif isinstance(answer, Finding):
                 found[frozenset(rules)] = answer
-    return Answers(list(found.values()), undecided, questions=problem.questions)
+    return answers_of(problem, CODE, found.values(), undecided)
 
 
 def _ask_lap(inquiry: Inquiry, problem: Problem, root: Root, way: Route, rules: Route) -> Finding | bool | None:

@@ -17,7 +17,6 @@ from knockon.ir.source import Gap
 from knockon.servicenow.assumptions import describe
 from knockon.simulator.engine import Simulator
 from knockon.solver.actions import Performed, Root
-from knockon.solver.axioms import GENERATIONS
 from knockon.solver.execution import Execution
 from knockon.solver.footprints import Footprints
 from knockon.solver.problem import Problem
@@ -126,6 +125,15 @@ class Inquiry:
         )
 
 
+def answers_of(problem: Problem, code: str, findings: Iterable[Finding], undecided: Iterable[Undecided]) -> Answers:
+    unfinished = [left_open(code, table) for table in sorted(problem.cut_short)]
+    return Answers(list(findings), [*undecided, *unfinished], questions=problem.questions)
+
+
+def left_open(code: str, table: str) -> Undecided:
+    return Undecided(f"Does a save of {table} reach a further {code}?", CUT_SHORT, code)
+
+
 def establish(
     problem: Problem,
     execution: Execution,
@@ -141,7 +149,7 @@ def establish(
     """
     first: Evidence[Seen] | None = None
     for attempt in range(ATTEMPTS if may_retry else 1):
-        solution = problem.solve(goal, generations=min(2 * attempt, GENERATIONS))
+        solution = problem.solve(goal, generations=min(attempt, 1) * problem.limits.generations)
         if not (model := solution.model):
             return first or solution.possible
         witness = problem.witness(execution, performed, solution, reached)

@@ -16,7 +16,6 @@ from knockon.solver.execution import Execution, Limits
 from knockon.solver.footprints import Footprint
 from knockon.solver.formulas import Evaluator
 from knockon.solver.problem import Problem
-from knockon.solver.smt import PROOF_EFFORT
 from knockon.solver.terms import Term, and_, or_
 
 _MOST_ROWS = 6
@@ -34,7 +33,7 @@ def limits_for(rows: int, *about: Formula) -> Limits:
         if isinstance(side, formulas.Constant) and isinstance(side.value, Fraction)
     )
     found = rows + sum(isinstance(part, formulas.Exists) for part in parts)
-    return Limits(rows=min(max(2, found, *compared), _MOST_ROWS), nested_rows=2, effort=PROOF_EFFORT)
+    return Limits(rows=min(max(2, found, *compared), _MOST_ROWS), nested_rows=2)
 
 
 def bounds_of(limits: Limits) -> dict[str, int]:

@@ -11,7 +11,16 @@ from itertools import product
 
 from knockon.checks.questions import conflicts, wording
 from knockon.checks.questions.dependence import CODE, dependence_finding
-from knockon.checks.questions.inquiry import CUT_SHORT, SPENT, Answers, Evidence, Inquiry, Seen, establish
+from knockon.checks.questions.inquiry import (
+    SPENT,
+    Answers,
+    Evidence,
+    Inquiry,
+    Seen,
+    answers_of,
+    establish,
+    left_open,
+)
 from knockon.checks.questions.meetings import Pair, leads_to, nearest_meetings, stale_reads
 from knockon.checks.questions.overwrites import Overwrite, is_contestable, overwrites
 from knockon.checks.questions.replays import Clash, differing_fields, rows_of
@@ -49,7 +58,7 @@ def ask_ties(inquiry: Inquiry, pairs: Sequence[tuple[tuple[str, str], Sequence[R
         findings += question.findings()
         undecided += question.undecided.values()
         explained.update(reads[:1] if _any_confirmed(question.dependence) else ())
-    return Answers(findings, undecided, questions=problem.questions)
+    return answers_of(problem, CODE, findings, undecided)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,11 +104,12 @@ class PairQuestion:
             is_near = all(len(route) == 1 for route in meeting)
             if self._is_answered and not (is_near and self._shared):
                 return
+            if not (is_near and is_own) and self._problem.is_spent_on(root.table):
+                return
             routes = [(*lead[pair.index(route[0])], *route) for route in meeting]
             self._ask_along(root, routes, own, may_go_alone=root.is_exact and is_own and not inquiry.state)
         if leads and not (is_whole or self._is_answered):
-            question = f"Does the order of further tied rules on {root.table} matter?"
-            self.undecided[CUT_SHORT] = Undecided(question, CUT_SHORT, CODE)
+            self.undecided[root.table] = left_open(CODE, root.table)
 
     def _ask_along(self, root: Root, routes: list[Route], own: Sequence[Rule], may_go_alone: bool) -> None:
         pair, reached, footprints = self._pair, self._inquiry.reached(root), self._inquiry.footprints
@@ -108,6 +118,8 @@ class PairQuestion:
             plan = footprints.plan(routes, reached, is_alone=True)
             if not self._try(self._trial(root, plan, *dict.fromkeys((_order_of(rivals), ())))):
                 return
+        if self._problem.is_spent_on(root.table):
+            return
         # A later rule may carry a difference on to other fields, where it outlasts the one that began it.
         later = (rule for rule in own if position(rule) > position(pair[0]) and rule.trigger.phase < Phase.ASYNC)
         carriers = [
