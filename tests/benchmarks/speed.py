@@ -22,6 +22,7 @@ from knockon.frontend.business_rules import is_active
 from knockon.readers.exports import read_exports
 from tests.benchmarks.generated import crowded_table, spread_world
 from tests.support.command_line import write_folder
+from tests.support.export_files import SAMPLES
 
 PEER_PACKAGES = ("eslint@8", "eslint-plugin-servicenow@0.1.0")
 PEER_RULES = ("dont-use-gr-as-variablename", "minimize-gs-log-print", "no-hardcoded-sysids", "no-packages-calls")
@@ -61,14 +62,19 @@ class Bench:
         self.peer_folder = (arguments.peer or scratch / "peer").resolve()
         self.sizes, self.scratch = arguments.sizes, scratch
         self.runs, self.misses = 0, 0
+        own = {"KNOCKON_CACHE": str(scratch / "cache"), "PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
+        self.environment = os.environ | own | {"PYTHONDONTWRITEBYTECODE": ""}
+        # An installed package comes with its bytecode.
+        self.knockon("gate", SAMPLES / "update-sets", "--base", SAMPLES / "service-desk", "--no-cache")
+        for command in ("lint", "check"):
+            self.measure(*KNOCKON, command, "--help")
 
     def measure(self, *command, folder=None):
         self.runs += 1
         output, peak, ended = self.scratch / f"output-{self.runs}", [0.0], threading.Event()
-        environment = os.environ | {"KNOCKON_CACHE": str(self.scratch / "cache")}
         with output.open("wb") as sink:
             start = time.perf_counter()
-            process = subprocess.Popen(command, stdout=sink, cwd=folder or self.scratch, env=environment)
+            process = subprocess.Popen(command, stdout=sink, cwd=folder or self.scratch, env=self.environment)
 
             def sample():
                 while not ended.wait(SAMPLING_SECONDS if peak[0] else 0.03):

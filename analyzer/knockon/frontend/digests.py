@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import fields, replace
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from weakref import WeakKeyDictionary
 
 from knockon.ir import expressions, queries, remarks, rules, source, statements
@@ -16,7 +17,9 @@ from knockon.runtime.codec import digest
 # The modules whose classes make up lowered code.
 CODE_MODULES = (expressions, queries, remarks, rules, source, statements)
 
-_DECLARED = [each.name for each in fields(Rule) if each.name != "code"]
+_declaration = attrgetter(*(each.name for each in fields(Rule) if each.name != "code"))
+# Each step of the analysis makes the rules anew, from the same parts.
+_of_declaration = lru_cache(maxsize=8192)(digest)
 _of_includes: WeakKeyDictionary[Include, str] = WeakKeyDictionary()
 
 
@@ -34,7 +37,7 @@ class Digests:
 
     def declared(self, rule: Rule) -> str:
         """The rule as it is written, and all that any rule may depend on."""
-        return digest(self.surroundings, [getattr(rule, name) for name in _DECLARED])
+        return digest(self.surroundings + _of_declaration(_declaration(rule)))
 
     def includes(self, code: Code) -> str:
         """The includes that lowering reached. Where it gave up, it may have read others on the way."""

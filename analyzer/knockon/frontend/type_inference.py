@@ -32,9 +32,10 @@ def with_inferred_types(program: Program) -> Program:
     seen = {field: None for each in uses for field in each.seen}
     schema = _with_guessed_parents(program.schema, seen)
     # A reference's target decides whose fields the dot-walks through it are, so targets are settled first.
-    targets = [column for column in _columns(schema, seen, uses) if column.reference and column.reference[0] != "?"]
+    pointing = _tally(schema, seen, uses).columns(only_with_targets=True)
+    targets = [column for column in pointing if column.reference and column.reference[0] != "?"]
     schema = _with_columns(schema, targets)
-    schema = _with_columns(schema, _columns(schema, seen, uses))
+    schema = _with_columns(schema, _tally(schema, seen, uses).columns())
     rules = (
         replace(rule, code=replace(rule.code, tables=_refollowed(rule, schema), fields=each.names))
         for rule, each in zip(program.rules, uses, strict=True)
@@ -42,8 +43,7 @@ def with_inferred_types(program: Program) -> Program:
     return replace(program, schema=schema, rules=tuple(rules))
 
 
-def _columns(schema: Schema, seen: Iterable[Field], uses: Sequence[Uses]) -> list[Column]:
-    """A column for each field that is used, and that the schema neither has nor rules out."""
+def _tally(schema: Schema, seen: Iterable[Field], uses: Sequence[Uses]) -> "_Tally":
     tally = _Tally(schema, seen)
     for each in uses:
         for field, kind, count in each.votes:
@@ -52,7 +52,7 @@ def _columns(schema: Schema, seen: Iterable[Field], uses: Sequence[Uses]) -> lis
             tally.point(field, table, count)
     for one, other in dict.fromkeys(link for each in uses for link in each.links):
         tally.link(one, other)
-    return tally.columns()
+    return tally
 
 
 def _refollowed(rule: Rule, schema: Schema) -> Mapping[str, str]:
@@ -107,7 +107,7 @@ def _decide(votes: Counter[FieldType]) -> FieldType:
     ):
         if votes[wide] and (wide is not FieldType.BOOLEAN or votes[wide] >= votes[narrow]):
             votes[wide] += votes.pop(narrow, 0)
-    return max(FieldType, key=lambda kind: votes[kind])
+    return max(FieldType, key=lambda kind: votes.get(kind, 0))
 
 
 class _Tally:
@@ -127,8 +127,9 @@ class _Tally:
 
     def _open(self, column: Column, walked_through: bool) -> None:
         if column.origin is Origin.INFERRED:
-            votes = self._votes.setdefault(column.key, Counter())
-            votes[FieldType.REFERENCE] += CERTAIN**2 * walked_through
+            if column.key not in self._votes:
+                self._votes[column.key] = Counter()
+            self._votes[column.key][FieldType.REFERENCE] += CERTAIN**2 * walked_through
 
     def _key(self, field: Field) -> Key | None:
         end = self._ends.get(field)
@@ -154,10 +155,13 @@ class _Tally:
         elif column.type not in (FieldType.JOURNAL, FieldType.TEXT):
             self.vote(field, column.type, 1)
 
-    def columns(self) -> list[Column]:
-        """A field with no votes of its own takes those of the fields that it is copied to and from."""
+    def columns(self, *, only_with_targets: bool = False) -> list[Column]:
+        """A column for each field that is used, and that the schema neither has nor rules out.
+
+        A field with no votes of its own takes those of the fields that it is copied to and from.
+        """
         pools: dict[Key, tuple[Counter[FieldType], Counter[str]]] = {}
-        for start in self._votes:
+        for start in [key for key, targets in self._targets.items() if targets] if only_with_targets else self._votes:
             if start not in pools:
                 pools[start] = Counter(), Counter()
                 pool = pools[start]
@@ -166,7 +170,7 @@ class _Tally:
                     pool[1].update(self._targets[key])
                     group += (new := [each for each in dict.fromkeys(self._neighbours[key]) if each not in pools])
                     pools |= dict.fromkeys(new, pool)
-        return [self._column(key, *pools[key]) for key in sorted(self._votes)]
+        return [self._column(key, *pools[key]) for key in sorted(pools)]
 
     def _column(self, key: Key, pooled_votes: Counter[FieldType], pooled_targets: Counter[str]) -> Column:
         table, name = key

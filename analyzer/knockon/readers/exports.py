@@ -1,11 +1,8 @@
 """Files and folders in any mix of formats, read into the live records that they hold."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
-from hashlib import sha256
 from pathlib import Path
-from stat import S_ISREG
 from typing import Any, NamedTuple, TypedDict
 
 from knockon.errors import InputError
@@ -18,7 +15,7 @@ from knockon.readers.record import Record
 from knockon.readers.versions import live_records
 from knockon.runtime.cache import Resources, Stage
 from knockon.runtime.codec import Codec
-from knockon.runtime.limits import FILE_SIZE
+from knockon.runtime.files import file_digest
 
 _RECORD_PARTS = [part.name for part in fields(Record)]
 # One process, and no cache.
@@ -65,20 +62,7 @@ def _read_job(_: None, path: Path) -> FileContent:
     return read_file(path)
 
 
-def _file_key(_: None, path: Path) -> str:
-    """Empty for what cannot be read, or cannot be read twice, as a pipe cannot."""
-    try:
-        status = os.stat(path)
-        if not S_ISREG(status.st_mode) or status.st_size > FILE_SIZE.most:
-            return ""
-        with open(path, "rb", buffering=0) as file:
-            key = sha256(file.readall())
-    except OSError:
-        return ""
-    return sha256(key.digest() + os.fsencode(path)).hexdigest()
-
-
-_READING: Stage[None, Path, FileContent] = Stage("reading", _read_job, Codec(), _file_key)
+_READING: Stage[None, Path, FileContent] = Stage("reading", _read_job, Codec(), lambda _, path: file_digest(path))
 
 
 class Listing(NamedTuple):
