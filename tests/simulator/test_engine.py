@@ -8,6 +8,7 @@ import pytest
 
 from knockon.ir.source import GapKind
 from knockon.simulator import sandbox, saves
+from knockon.simulator.engine import Simulator
 from knockon.simulator.rows import Rows
 from tests.support.build import include, rule
 from tests.support.simulation import Run, log, run_script, shop, state, value_of
@@ -129,3 +130,21 @@ def test_edited_rows_agree_with_a_plain_dict():
         rows = Rows(rows) if turn % 7 == 0 else rows
         assert (list(rows), len(rows)) == (list(expected.values()), len(expected))
         assert rows.having("tag", ["a"]) == [row for row in expected.values() if row["tag"] in "aA"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "current.u_total += 1; if (current.u_note == 'a') current.u_text = 'x'; else current.u_total += 10;",
+        f"current.u_total += 1; if (current.u_note == 'b') {{ {log('current.u_total')} }}",
+        "current.u_text = current.u_note.toUpperCase(); current.setAbortAction(current.u_note == 'b');",
+        "current.u_text = typeof mark;",
+    ],
+)
+def test_a_script_that_has_run_before_does_what_a_fresh_one_does(script):
+    marking = rule("mark", "u_order", "mark = 1;", order=1, filter="u_note=b")
+    program = shop(rule("plain", "u_order", script), marking)
+    warm = Simulator(program)
+    for note in ("a", "b", "", "a", "b", ""):
+        fresh = Run(program, start=state(u_order={"o": {"u_note": note}}))
+        assert warm.step(fresh.start, fresh.action) == (fresh.outcome, fresh.state)

@@ -8,6 +8,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 from knockon.ir.schema import FieldType, Schema
 
@@ -57,6 +58,7 @@ def date_text(seconds: int) -> str:
     return date_time_text(seconds)[:10]
 
 
+@lru_cache(maxsize=4096)
 def stored(kind: FieldType, text: str) -> str:
     """What a field holds once this text is assigned to it. Text that does not fit its type is kept (P92)."""
     if text in ("", CLEARING_TEXT):

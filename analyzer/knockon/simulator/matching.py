@@ -201,6 +201,11 @@ def term_text(term: Term[str]) -> str:
 
 
 def _meets(query: Query[str], holds: Callable[[Term[str]], bool]) -> bool:
-    return not query.alternatives or any(
-        all(any(map(holds, clause)) for clause in clauses) for clauses in query.alternatives
-    )
+    # Plain loops, since this runs for every rule of every save.
+    for clauses in query.alternatives:
+        for clause in clauses:
+            if not any(map(holds, clause)):
+                break
+        else:
+            return True
+    return not query.alternatives

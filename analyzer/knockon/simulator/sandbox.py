@@ -6,7 +6,7 @@ A regular expression can spin inside one statement; it is first tried in a secon
 
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import cache
 from importlib.resources import files
@@ -16,6 +16,7 @@ import quickjs
 
 from knockon.ir.source import Script, Span
 from knockon.simulator.instrument import Instrumented, ScriptSyntaxError, instrument
+from knockon.simulator.reruns import Dialogue, Host, Reruns
 
 MEMORY_BYTES = 128 * 2**20
 STACK_BYTES = 512 * 2**10
@@ -83,7 +84,11 @@ class Sandbox:
         self._spans: dict[int, Span] = {}
         self._failure: BaseException | None = None
         self._deadline = 0.0
-        self.host: Callable[[str, int, list[Any]], object] | None = None
+        self._reruns: Reruns[Result] = Reruns()
+        self._dialogue = Dialogue()
+        # Scripts that could leave something behind without naming it: they declare a variable, or use `this`.
+        self._lasting: set[int] = set()
+        self.host: Host | None = None
         # A script has altered what later steps would see, or has hit a limit: the next step needs a new sandbox.
         self.is_spoiled = False
 
@@ -96,9 +101,22 @@ class Sandbox:
         number = self.compile(script, mode is not Mode.RUN)
         if isinstance(number, Result):
             return number
+        assert self.host
+        key, dialogue = (number, mode, *variables[:2]), Dialogue()
+        may_repeat = not (self.is_spoiled or entry_point or variables[2] or number in self._lasting)
+        if may_repeat and (result := self._reruns.repeat(key, self.host, dialogue)):
+            return result
+        result = self._run(dialogue, number, mode, scope, entry_point, *variables)
+        if may_repeat and result.status == "done" and not (result.variables_read or result.variables_set):
+            self._reruns.remember(key, dialogue, result)
+        return result
+
+    def _run(self, dialogue: Dialogue, *arguments: object) -> Result:
         started = time.process_time()
         outer, self._deadline = self._deadline, started + SCRIPT_SECONDS
-        result = Result(*self._call("run", number, mode, scope, entry_point, *variables))
+        outer_dialogue, self._dialogue = self._dialogue, dialogue
+        result = Result(*self._call("run", *arguments))
+        self._dialogue = outer_dialogue
         # The time of the rules that a script sets off is not its own.
         self._deadline = outer + time.process_time() - started
         self.is_spoiled |= result.status == "limit"
@@ -111,6 +129,8 @@ class Sandbox:
             number = len(self._scripts)
             try:
                 done = self._instrument(script, keeps_value)
+                if done.variables or "this" in script.text:
+                    self._lasting.add(number)
                 problem = self._call("define", number, done.code, done.variables, done.constants)
                 self._compiled[key] = Result("syntax", problem, number * _LINES_A_SCRIPT) if problem else number
             except ScriptSyntaxError as error:
@@ -150,7 +170,9 @@ class Sandbox:
         """An exception must not cross the engine. It is kept, the scripts are halted, and `_call` raises it."""
         try:
             assert self.host
-            return None if self._failure else json.dumps(self.host(name, int(site), json.loads(arguments)))
+            if self._failure:
+                return None
+            return json.dumps(self._dialogue.ask(self.host, name, int(site), json.loads(arguments)))
         except BaseException as failure:
             self._failure = failure
             return None

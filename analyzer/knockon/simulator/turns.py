@@ -1,7 +1,6 @@
 """One rule's turn: its conditions, the recursion guard, and then what it was declared to do."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 
 from knockon.ir.outcomes import UNKNOWN, Firing
@@ -44,24 +43,19 @@ class Turns:
         outer = self._step.frame
         return Frame(rule, current, previous, None, outer.firing, outer.depth + 1, None, outer.doubtful)
 
-    @contextmanager
-    def _entered(self, frame: Frame) -> Iterator[None]:
-        outer, self._step.frame = self._step.frame, frame
-        yield
-        # An exception leaves the frame in place, so that the gap which reports it can name the rule.
-        self._step.frame = outer
-
     def holds(self, frame: Frame) -> bool:
         """Whether the rule's roles, filter and condition all let it run (P16)."""
         rule, current = frame.rule, frame.current
         assert rule and current
         if rule.roles and not self._step.has_role(rule.roles):
             return False
-        with self._entered(frame):
-            frame.span = rule.filter_span
-            return self.matcher.filter_holds(rule.filter, current) and (
-                rule.condition is None or bool(self._run_script(rule.condition, Mode.TEST, ""))
-            )
+        # An exception leaves the frame in place, so that the gap which reports it can name the rule.
+        outer, self._step.frame, frame.span = self._step.frame, frame, rule.filter_span
+        holds = self.matcher.filter_holds(rule.filter, current) and (
+            rule.condition is None or bool(self._run_script(rule.condition, Mode.TEST, ""))
+        )
+        self._step.frame = outer
+        return holds
 
     def take(self, frame: Frame, firing: Firing) -> None:
         """Run a rule whose conditions held, unless it is already running on this record (P38, P41)."""
@@ -85,23 +79,27 @@ class Turns:
         if rule.kind is not RuleKind.DICTIONARY:
             frame.firing = len(step.ledger.fired)
             step.ledger.fired.append(firing)
-        with self._entered(frame):
-            frame.span = rule.span
-            if frame.depth > MAX_DEPTH:
-                raise Runaway(f"ends a chain of {MAX_DEPTH} rules that set each other off, so the cascade was stopped")
-            for gap in rule.declared_gaps:
-                step.ledger.add_gap(gap)
-            if rule.aborts:
-                self.abort(current, True)
-                return
-            if rule.template and rule.script:
-                step.assume("P20")
-            if step.platform.set_values_before_script:
-                self._set_values(rule, current)
-            if rule.script:
-                self._run_script(rule.script, Mode.RUN, rule.entry_point)
-            if not step.platform.set_values_before_script:
-                self._set_values(rule, current)
+        outer, step.frame, frame.span = step.frame, frame, rule.span
+        self._act(frame, rule, current)
+        step.frame = outer
+
+    def _act(self, frame: Frame, rule: Rule, current: OpenRecord) -> None:
+        step = self._step
+        if frame.depth > MAX_DEPTH:
+            raise Runaway(f"ends a chain of {MAX_DEPTH} rules that set each other off, so the cascade was stopped")
+        for gap in rule.declared_gaps:
+            step.ledger.add_gap(gap)
+        if rule.aborts:
+            self.abort(current, True)
+            return
+        if rule.template and rule.script:
+            step.assume("P20")
+        if step.platform.set_values_before_script:
+            self._set_values(rule, current)
+        if rule.script:
+            self._run_script(rule.script, Mode.RUN, rule.entry_point)
+        if not step.platform.set_values_before_script:
+            self._set_values(rule, current)
 
     def abort(self, record: OpenRecord, wanted: bool) -> None:
         """Flag the pending write, or unflag it (P45, P48). Ignored after the write (P51) or across scopes (P50)."""
