@@ -1,7 +1,9 @@
+import gc
 import os
 import signal
 import subprocess
 import sys
+import weakref
 
 import pytest
 
@@ -50,6 +52,18 @@ def test_results_come_in_order_from_other_processes():
 def test_quick_work_starts_no_process(monkeypatch):
     monkeypatch.setattr(workers, "_PATIENCE", 60)
     assert {process for _, process in run_jobs(place, 2, range(5), workers=3)} == {os.getpid()}
+
+
+def test_a_job_leaves_no_garbage_to_the_next():
+    class Knot:
+        def __init__(self):
+            self.itself = self
+
+    gc.disable()
+    try:
+        assert [knot() for knot in run_jobs(lambda *_: weakref.ref(Knot()), None, range(3), workers=1)] == [None] * 3
+    finally:
+        gc.enable()
 
 
 def test_a_worker_starts_no_workers():

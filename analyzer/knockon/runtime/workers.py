@@ -65,7 +65,7 @@ def _run_jobs(
     for job in jobs:
         if workers > 1 and len(jobs) - len(results) > 1 and time.monotonic() > deadline:
             break
-        collect(function(shared, job))
+        collect(_tidily(function, shared, job))
     if rest := range(len(results), len(jobs)):
         # Forking hands over the loaded program for free. Elsewhere it is not safe.
         context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
@@ -105,4 +105,11 @@ def _end_with_parent() -> None:
 
 def _run(index: int) -> Any:
     function, shared, jobs = _work
-    return function(shared, jobs[index])
+    return _tidily(function, shared, jobs[index])
+
+
+def _tidily(function: Callable[[Shared, Job], Result], shared: Shared, job: Job) -> Result:
+    """A job's garbage can hold a Z3 context, whose megabytes do not count toward the next collection."""
+    result = function(shared, job)
+    gc.collect(1)
+    return result

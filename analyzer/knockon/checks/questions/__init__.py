@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 
+from knockon.checks.questions import conflicts
 from knockon.checks.questions import invariants as invariant_questions
 from knockon.checks.questions.agenda import Job, agenda, roots_of
 from knockon.checks.questions.grounds import CODEC, Answered, Grounds
@@ -98,8 +99,11 @@ def _distinct(program: Program, findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _about(finding: Finding) -> tuple[object, ...]:
+    records = [rule.sys_id.partition(":")[0] for rule in finding.rules]
     if finding.code == invariant_questions.CODE:
         return ()
     if finding.code == "write-survives-abort":
-        return (finding.rules[0],)
-    return frozenset(finding.rules), finding.field
+        return (records[0],)
+    if finding.subject == conflicts.BY_ACTION:
+        return records[-1], finding.field
+    return frozenset(records), finding.field if finding.code == conflicts.CODE else ""
