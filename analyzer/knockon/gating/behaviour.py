@@ -49,10 +49,11 @@ def behaviour_changes(
     head: Program,
     changed: frozenset[str],
     *,
-    workers: int | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> tuple[list[BehaviourChange], list[Undecided]]:
     versions = _Versions(Inquiry(base), Inquiry(head), changed)
+    for inquiry in (versions.base, versions.head):
+        inquiry.graph.prepare()
     redefined = _redefined_defaults(base.schema, head.schema)
     roots = {
         (root.table, root.operation): root
@@ -64,7 +65,7 @@ def behaviour_changes(
     ordered = sorted(
         roots.values(), key=lambda root: (len(head.schema.chain(root.table)), root.table, root.operation != "update")
     )
-    answers = run_jobs(_compare, versions, ordered, workers=workers, progress=progress)
+    answers = run_jobs(_compare, versions, ordered, workers=head.settings.workers, progress=progress)
     best: dict[Hashable, BehaviourChange] = {}
     found = (change for changes, _ in answers for change in changes)
     for change in sorted(

@@ -88,6 +88,7 @@ def _enter_values(execution: Execution, performed: Performed, name: Hashable, is
         def make() -> Term:
             exists = world.exists if is_first else lambda table, row: store.exists(table, row, time)
             value = world.any_value((name, key), column, exists)
+            world.keep_acyclic(column, performed.row, value)
             untouched = const(column.default) if action.operation is Operation.INSERT else performed.before(key)
             for variable in world.variables[value]:
                 world.axioms.wish(variable, Weight.UNTOUCHED, text.same(value, untouched))

@@ -30,6 +30,8 @@ from knockon.solver.terms import (
 
 # Saying something of a row can name further rows, through its references. This many steps are followed.
 GENERATIONS = 3
+# In place of a number of generations: nothing but the essential statements.
+BARE = -1
 MAX_CROWDS = 3
 # How many statements about single rows a question may take, for each generation that it follows.
 INSTANCES = 150
@@ -58,6 +60,13 @@ class ForEachRow:
     # Rows that the question may not name by itself: given ones and inserted ones.
     known: tuple[Term, ...] = ()
     total: Term | None = None
+    # It is said of every row however large the question grows, as an invariant that is assumed must be.
+    is_essential: bool = False
+
+    @property
+    def may_be_thinned(self) -> bool:
+        """Leaving a row out of a statement only weakens it, but every total must see the same rows."""
+        return self.total is None and not self.is_essential
 
 
 def class_of(root: str, row: Term) -> Term:
@@ -108,7 +117,7 @@ class Grounding:
         self.rows: dict[str, dict[Term, int]] = {}
         self.crowds: dict[str, list[Term]] = {}
         self.is_partial = False
-        self._most_instances = INSTANCES * 3**generations
+        self._most_instances = INSTANCES * 3 ** max(generations, 0)
         self._targets: list[tuple[Callable[[], Term], int]] = []
         self._seen: set[Term] = set()
         self._universals: dict[ForEachRow, int] = {}
@@ -136,6 +145,8 @@ class Grounding:
             if term in axioms.targets:
                 self._targets.append((axioms.targets[term], generation + 1))
             for universal in axioms.universals.get(term, ()):
+                if self._generations == BARE and not universal.is_essential:
+                    continue
                 self._universals.setdefault(universal, generation)
                 if universal.total is not None:
                     self._add_crowd(axioms.schema.root(universal.table))
@@ -164,7 +175,7 @@ class Grounding:
             if row in axioms.crowds or any(axioms.schema.overlap(table, home) for home in axioms.homes.get(row, ()))
         }
         rows = dict.fromkeys(universal.known, 0) | named
-        kept = [(row, generation) for row, generation in rows.items() if generation <= self._generations]
+        kept = [(row, generation) for row, generation in rows.items() if generation <= max(self._generations, universal.is_essential)]
         self.is_partial |= len(kept) < len(rows)
         return kept
 
@@ -179,14 +190,13 @@ class Grounding:
             (universal, row, max(born, generation) + 1)
             for universal, born in self._universals.items()
             for row, generation in self._rows_for(universal)
-            # Leaving a row out of a statement only weakens it, but every total must see the same rows.
             if (universal, row) not in self._instances
-            and (universal.total is not None or len(self._instances) < self._most_instances)
+            and (not universal.may_be_thinned or len(self._instances) < self._most_instances)
         ]
         for universal, row, generation in pending:
             if len(self._instances) >= self._most_instances:
-                generation, self.is_partial = self._generations + 1, True
-                if universal.total is None:
+                generation, self.is_partial = GENERATIONS + 1, True
+                if universal.may_be_thinned:
                     continue
             self._axioms.subject = row
             instance = self._instances[universal, row] = universal.about(row)

@@ -48,6 +48,7 @@ def for_each_row(
             return
         if uncertain >= passes_for(execution, results, run) or index == MAX_PASSES:
             gap = cut_short(run.rule.span if run else Span(), index)
+            execution.trace.cut_loops.append(reached)
             if execution.for_proof:
                 with further_passes(execution, reached, gap, run, ShortLoop(results, index)):
                     visit(row, reached)
@@ -63,7 +64,6 @@ def further_passes(
     """Surrounds the pass that stands for all the rest."""
     store, trace = execution.store, execution.trace
     gap = execution.located(gap, run.rule) if run else gap
-    trace.cut_loops.append(guard)
     start, queued = store.time, len(execution.jobs)
     yield
     row = loop.results.row(loop.last)[1] if loop else None

@@ -42,10 +42,12 @@ class Limits:
     terms: int = 400_000
     effort: int = PROOF_EFFORT
     generations: int = GENERATIONS
+    # Whether a row can be its own ancestor.
+    has_loops: bool = True
 
 
 # For a search along planned routes.
-USUAL_LIMITS = Limits(rows=1, terms=12_000, effort=SEARCH_EFFORT, generations=1)
+USUAL_LIMITS = Limits(rows=1, terms=12_000, effort=SEARCH_EFFORT, generations=1, has_loops=False)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -151,7 +151,7 @@ class Frame:
         positions = [position for position in cursor.positions if decided(position.guard, guard) is not False]
         match fact:
             case Fact.IS_VALID:
-                return boolean(given(cursor.exists, guard))
+                return boolean(and_(given(cursor.exists, guard), not_(given(cursor.is_past_end, guard))))
             case Fact.IS_NEW:
                 return boolean(not_(given(cursor.exists, guard)))
             case Fact.IS_ABORTED:

@@ -86,6 +86,7 @@ def _loop(frame: Frame, loop: ir.Loop, guard: Term) -> Term:
         return FALSE
     short = ShortLoop(*frame.steps[steps]) if len(frame.steps) == steps + 1 else None
     gap = bounds.cut_short(loop.span, passes)
+    frame.execution.trace.cut_loops.append(guard)
     _forget(frame, loop.body, guard, gap)
     if not frame.execution.for_proof:
         return guard

@@ -38,7 +38,7 @@ class Problem:
         terms.forget()
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         self.footprints, self.limits = footprints, limits
-        self.world = World(footprints.graph.program, state or State())
+        self.world = World(footprints.graph.program, state or State(), limits.has_loops)
         self.session = OpenSession(self.world)
         self.questions = self._spent = 0
         # The tables on which an execution was too large to finish.
@@ -92,6 +92,9 @@ class Problem:
         return solution
 
     def is_possible(self, goal: Term, generations: int | None = None) -> bool | None:
+        first = self.solve(goal, 0, with_model=False)
+        if first.possible is False or generations == 0 or not first.is_partial:
+            return first.possible
         return self.solve(goal, generations, with_model=False).possible
 
     def possible_among(

@@ -178,6 +178,7 @@ def _step(frame: Frame, cursor: Cursor, guard: Term) -> Term:
         found, row = (const(upcoming == 0), EMPTY) if cursor.is_aggregate else results.row(upcoming)
         if not cursor.is_aggregate:
             cursor.load(and_(here, found), row, TRUE, frame.store.reader(cursor.table, row, results.time))
+            cursor.is_past_end = or_(cursor.is_past_end, and_(here, not_(found)))
             frame.steps.append((results, upcoming))
         stepped = or_(stepped, and_(given(when, guard), found))
     cursor.positions = [position for position in positions if position.guard is not FALSE]

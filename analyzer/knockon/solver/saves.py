@@ -10,6 +10,7 @@ from knockon.ir.rules import Operation, Phase, Rule
 from knockon.ir.schema import Column, OnDelete
 from knockon.ir.statements import Option
 from knockon.servicenow.order import DICTIONARY_PHASES, ENGINE_PHASES, Tie
+from knockon.servicenow.values import numbered_field
 from knockon.solver import terms, text
 from knockon.solver.bounds import for_each_row
 from knockon.solver.cursor import Cursor, either
@@ -39,7 +40,7 @@ def fill_defaults(execution: Execution, cursor: Cursor, guard: Term) -> None:
     def filled(name: str, value: Term) -> Term:
         if name in stamps:
             return stamps[name]()
-        if name == "number" and (prefix := schema.number_prefix(table)):
+        if (prefix := schema.number_prefix(table)) and name == numbered_field(schema, table):
             return ite(text.is_empty(value), text.join(const(prefix), free("number", Sort.TEXT, row)), value)
         if default := schema.column(table, name).default:
             return ite(and_(not_(assigned.get(name, FALSE)), text.is_empty(value)), const(default), value)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from knockon.solver import lemmas
-from knockon.solver.axioms import GENERATIONS, Axioms, Grounding, Weight
+from knockon.solver.axioms import BARE, GENERATIONS, Axioms, Grounding, Weight
 from knockon.solver.model import Model, wanted_values
 from knockon.solver.smt import Z3
 from knockon.solver.terms import FALSE, TRUE, Term, and_, const, reachable
@@ -39,6 +39,10 @@ def solve(
     if goal is FALSE:
         return Solution(False)
     grounding = Grounding(axioms, goal, generations)
+    # What makes a large goal impossible seldom has to do with which rows its queries find.
+    is_large = generations != BARE and len(grounding.cone) > 3 * _LARGE
+    if is_large and (bare := solve(z3, axioms, goal, with_model=False, generations=BARE)).possible is False:
+        return bare
     constraints = [*grounding.constraints, *lemmas.lemmas(grounding.cone)]
     weighted = [*grounding.wishes, *((Weight.PLAIN_TEXT, wish) for wish in lemmas.plain_text(grounding.cone))]
     ranked = sorted(weighted, key=lambda pair: -pair[0]) if with_model else []
@@ -52,7 +56,7 @@ def solve(
         z3.pose(constraints, wishes, cone)
         possible = _check_with_wishes(z3, weights, len(cone) > _LARGE)
         if not possible or not with_model:
-            return Solution(possible, size=len(cone))
+            return Solution(possible, is_partial=grounding.is_partial, size=len(cone))
         model = Model(z3.values(wanted_values(cone)), ids)
         if attempt == refinements or not model.mistakes or all(map(model.holds, grounding.constraints)):
             break

@@ -35,6 +35,8 @@ LAST_RANK = 1_000_000_000
 USUAL_NOW = seconds_of(DEFAULT_SESSION.now or "") or 0
 _YEAR = 365 * SECONDS_A_DAY
 _MAX_WISHED_CHOICES = 40
+# A form knows its record's sys_id before the first save, so a file can be attached to a row that is yet to be inserted.
+_ATTACHED_TO = ("sys_attachment", "table_sys_id")
 
 
 def within(value: Term, low: int, high: int) -> Term:
@@ -44,7 +46,9 @@ def within(value: Term, low: int, high: int) -> Term:
 class World:
     """Tables that the state gives are fixed. All others are open: each field is a function of the sys_id."""
 
-    def __init__(self, program: Program, state: State) -> None:
+    def __init__(self, program: Program, state: State, has_loops: bool = True) -> None:
+        """Without `has_loops`, following one reference field from row to row never comes back to the first."""
+        self._has_loops = has_loops
         self.program, self.schema, self.state = program, program.schema, state
         self.axioms = Axioms(self.schema)
         # The variables that stand for something that was not understood.
@@ -162,12 +166,18 @@ class World:
         def make() -> Term:
             self.columns.setdefault(self.schema.root(column.table), {})[column.key] = column
             value = self.any_value(column.key, column, self.exists, row)
+            self.keep_acyclic(column, row, value)
             blank = not_(text.same(value, const("1"))) if column.type is FieldType.BOOLEAN else text.is_empty(value)
             for variable in self.variables[value]:
                 self.axioms.wish(variable, Weight.EMPTY, blank)
             return value
 
         return self.once(("open", column.key, row), make)
+
+    def keep_acyclic(self, column: Column, row: Term, value: Term) -> None:
+        if column.reference and not self._has_loops and self.schema.overlap(column.table, column.reference):
+            above, own = (free(("depth", column.key), Sort.INT, each) for each in (value, row))
+            self.axioms.state(value, lambda: implies(text.is_filled(value), less(above, own)))
 
     def any_value(self, name: Hashable, column: Column, exists: Callable[[str, Term], Term], *row: Term) -> Term:
         """A value that is empty or fits the column's type. `exists` says which rows a reference may point at."""
@@ -181,7 +191,9 @@ class World:
             value, variables = ite(filled, self._spell(kind, quantity), EMPTY), [quantity, filled]
         else:
             # A value entered in a later step can name a row that an earlier step inserted.
-            value = free(name, Sort.TEXT, *row, is_input=bool(row) or exists == self.exists)
+            value = free(
+                name, Sort.TEXT, *row, is_input=column.key != _ATTACHED_TO and (bool(row) or exists == self.exists)
+            )
             variables = [value]
             self.axioms.state(value, lambda: not_(eq(value, const(CLEARING_TEXT))))
             if kind in (FieldType.REFERENCE, FieldType.ID):

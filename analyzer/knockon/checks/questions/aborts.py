@@ -1,6 +1,7 @@
 """Saves that are always refused, and writes that outlive a refused save (P47)."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from knockon.checks.questions import wording
 from knockon.checks.questions.inquiry import SPENT, Answers, Evidence, Inquiry, establish, gap_clause
@@ -13,7 +14,7 @@ from knockon.ir.rules import Operation, Rule, RuleKind
 from knockon.ir.statements import Abort, flatten
 from knockon.solver import text
 from knockon.solver.actions import Performed, Root
-from knockon.solver.execution import Execution
+from knockon.solver.execution import USUAL_LIMITS, Execution
 from knockon.solver.problem import Problem
 from knockon.solver.terms import FALSE, TRUE, Term, and_, not_, or_
 
@@ -28,7 +29,7 @@ def before_rules(inquiry: Inquiry, root: Root) -> list[Rule]:
 def ask_aborts(inquiry: Inquiry, roots: Sequence[Root]) -> Answers:
     answers, questions = Answers(), 0
     for ask, state in ((_ask_always, None), (_ask_survivors, inquiry.state)):
-        problem = Problem(inquiry.footprints, state)
+        problem = Problem(inquiry.footprints, state, replace(USUAL_LIMITS, has_loops=ask is _ask_always))
         ask(inquiry, problem, roots, answers)
         questions += problem.questions
     return Answers(answers.findings, answers.undecided, questions=questions)
@@ -88,7 +89,7 @@ def _always_finding(inquiry: Inquiry, rules: tuple[Rule, ...], doubt: str, opera
     return Finding(
         ALWAYS,
         Severity.WARNING,
-        f"Every {' and '.join(operations)} of {table} is refused, by {wording.quoted(rules)}.",
+        f"Every {wording.listed(sorted(operations, key=list(Operation).index))} of {table} is refused, by {wording.quoted(rules)}.",
         table,
         rules=tuple(rule.ref for rule in rules),
         places=tuple(map(_abort_place, rules)),

@@ -25,6 +25,8 @@ from knockon.solver.problem import Problem
 from knockon.solver.terms import Term, or_
 
 CODE = "write-conflict"
+# The subject of a finding in which the value that is lost is the action's own.
+BY_ACTION = "action"
 # A pair of rules can meet in many places of one cascade. The nearest few stand for them.
 _PLACES_TRIED = 6
 
@@ -170,7 +172,7 @@ def conflict_finding(
         tuple(details),
         fix,
         assumptions=guesses,
-        subject="" if first else "action",
+        subject="" if first else BY_ACTION,
     )
     return evidence.graded(finding)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations, product
 
 from knockon.checks.questions.inquiry import Inquiry
-from knockon.checks.questions.overwrites import counted_writes, origin
+from knockon.checks.questions.overwrites import are_rivals, counted_writes
 from knockon.graph.accesses import FieldKey, FieldWrite
 from knockon.ir.expressions import CURRENT
 from knockon.ir.rules import Operation, Rule
@@ -68,7 +68,7 @@ def _contests_of(inquiry: Inquiry, root: Root) -> Iterator[Contest]:
             ):
                 yield from (Contest(root, key, (route,)) for route in ways[rule][:2] if len(route) > 1)
         for (first, own), (second, other) in combinations(rules.items(), 2):
-            if origin(first) != origin(second) and footprints.can_collide((first, own), (second, other)):
+            if are_rivals(first, second) and footprints.can_collide((first, own), (second, other)):
                 pairs = (
                     pair for pair in product(ways[first][:4], ways[second][:4]) if _is_asked_here(inquiry, root, *pair)
                 )

@@ -68,7 +68,9 @@ def _is_a_chain(inquiry: Inquiry, lap: Route) -> bool:
     only_resaves = all(save.on_current for each in accesses for save in each.saves) and not any(
         each.events for each in accesses
     )
-    return not only_resaves and not (lap[0].kind in SELF_LIMITING and len(set(map(origin, lap))) == 1)
+    # Each time that a run resumes it has used up a wait, so it is making progress.
+    resumes = any(rule.kind in SELF_LIMITING and origin(rule) != rule.sys_id for rule in lap)
+    return not (only_resaves or resumes) and not (lap[0].kind in SELF_LIMITING and len(set(map(origin, lap))) == 1)
 
 
 def ask_cycles(inquiry: Inquiry, roots: Sequence[Root]) -> Answers:

@@ -11,7 +11,7 @@ from knockon.ir.rules import Operation, Phase, Rule, RuleKind
 from knockon.servicenow.assumptions import describe
 from knockon.servicenow.order import position
 from knockon.solver.actions import Root
-from knockon.solver.execution import Execution
+from knockon.solver.execution import USUAL_LIMITS, Execution
 from knockon.solver.problem import Problem
 from knockon.solver.routes import Plan
 from knockon.solver.terms import FALSE, TRUE, Term, and_, or_
@@ -28,13 +28,13 @@ def ask_dead_rules(inquiry: Inquiry, table: str, sys_ids: Sequence[str]) -> Answ
     """The state plays no part: a rule is dead only if no record at all can fire it."""
     rules = [inquiry.program.by_id[sys_id] for sys_id in sys_ids]
     findings = [_never_triggered(rule) for rule in rules if not (table and rule.trigger.operations)]
-    problem, undecided = Problem(inquiry.footprints), []
+    problem, undecided = Problem(inquiry.footprints, limits=replace(USUAL_LIMITS, has_loops=True)), []
     unfired = [rule for rule in rules if table and rule.trigger.operations]
     for operation in Operation:
         root = Root(Action(operation, table), is_exact=True)
         if wanted := [rule for rule in unfired if operation in rule.trigger.operations]:
             execution, _ = problem.run(root, _deciding(inquiry, root, wanted))
-            fired = [rule for rule in wanted if _is_possible(problem, _fires(execution, rule))]
+            fired = [rule for rule in wanted if _is_possible(problem, _fires(execution, rule), generations=0)]
             unfired = [rule for rule in unfired if rule not in fired]
     for rule in unfired:
         if (alone := _can_fire(inquiry, problem, rule, alone=True)) is False:
@@ -46,8 +46,8 @@ def ask_dead_rules(inquiry: Inquiry, table: str, sys_ids: Sequence[str]) -> Answ
     return Answers(findings, undecided, questions=problem.questions)
 
 
-def _is_possible(problem: Problem, goal: Term) -> bool | None:
-    return goal is TRUE or (goal is not FALSE and problem.is_possible(goal))
+def _is_possible(problem: Problem, goal: Term, generations: int | None = None) -> bool | None:
+    return goal is TRUE or (goal is not FALSE and problem.is_possible(goal, generations))
 
 
 def _fires(execution: Execution, rule: Rule) -> Term:

@@ -13,7 +13,7 @@ from knockon.ir.outcomes import Outcome
 from knockon.ir.program import Program
 from knockon.ir.rules import Phase, Rule, RuleKind
 from knockon.ir.schema import FieldType, Origin
-from knockon.ir.source import Gap
+from knockon.ir.source import Gap, GapKind
 from knockon.servicenow.assumptions import describe
 from knockon.simulator.engine import Simulator
 from knockon.solver.actions import Performed, Root
@@ -49,20 +49,22 @@ class Evidence(Generic[Seen]):
     gaps: tuple[Gap, ...] = ()
     # The platform defaults that the replay met.
     defaults: tuple[str, ...] = ()
+    # It depends on code that neither engine could run, so the failed replay says nothing against it.
+    is_guesswork: bool = False
 
     def graded(self, finding: Finding) -> Finding:
         assumptions = tuple(dict.fromkeys((*finding.assumptions, *map(describe, self.defaults))))
         finding = replace(finding, witness=self.witness, assumptions=assumptions)
         if self.seen is not None:
             return replace(finding, verdict=Verdict.CONFIRMED)
-        severity = Severity.WARNING if finding.severity is Severity.ERROR else finding.severity
+        severity = Severity.WARNING if self.is_guesswork else Severity.NOTE
         doubt = f"It is only possible: {self.why_unconfirmed}."
         return replace(finding, verdict=Verdict.POSSIBLE, severity=severity, details=(*finding.details, doubt))
 
     @property
     def why_unconfirmed(self) -> str:
         if not self.gaps:
-            return "it rests on a value that the solver does not track, and running the scripts did not reproduce it"
+            return "the solver leaves out some values and some chains of rules, and running the scripts did not reproduce it"
         return "; ".join(map(gap_clause, self.gaps[:3]))
 
 
@@ -154,15 +156,18 @@ def establish(
             return first or solution.possible
         witness = problem.witness(execution, performed, solution, reached)
         seen, outcome = judge(witness)
-        guesses = problem.guesses_in(goal)
-        evidence = Evidence(witness, seen, tuple(guesses or outcome.gaps), outcome.assumptions)
+        guesses = [gap for gap in problem.guesses_in(goal) if gap.kind is not GapKind.LIMIT]
+        evidence = Evidence(witness, seen, tuple(guesses or outcome.gaps), outcome.assumptions, bool(guesses))
         if seen is not None:
             return evidence
-        if solution.is_partial and not attempt and may_retry:
-            continue
-        first = first or evidence
-        if guesses or not may_retry:
+        is_hasty = solution.is_partial and not attempt and may_retry
+        first = first if is_hasty else first or evidence
+        if not is_hasty and (guesses or not may_retry):
             break
+        if cut_loops := [guard for guard in execution.trace.cut_loops if model.holds(guard)]:
+            goal, first = and_(goal, *map(not_, cut_loops)), first or evidence
+        if is_hasty or cut_loops:
+            continue
         # Another witness is worth a replay only if it takes another way through the rules.
         guards = [run.guard for run in execution.trace.runs] + [write.guard for write in execution.trace.assignments]
         goal = and_(goal, not_(and_(*(guard if model.holds(guard) else not_(guard) for guard in guards))))

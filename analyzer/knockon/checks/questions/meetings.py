@@ -5,7 +5,7 @@ from itertools import combinations
 
 from knockon.checks.questions.contests import SAVES_A_PAIR
 from knockon.checks.questions.inquiry import Inquiry
-from knockon.checks.questions.overwrites import origin
+from knockon.checks.questions.overwrites import are_rivals
 from knockon.graph.accesses import FieldKey
 from knockon.ir.rules import Phase, Rule, RuleKind
 from knockon.servicenow.order import tie_key, ties
@@ -38,7 +38,7 @@ def tied_pairs(inquiry: Inquiry, root: Root) -> Iterator[Pair]:
     jobs = sorted((rule for rule in led_to if rule.trigger.phase in _JOBS), key=tie_key)
     queued = (pair for pair in combinations(jobs, 2) if _race(*pair, root))
     for first, second in dict.fromkeys((*in_saves, *queued)):
-        is_authored = RuleKind.DICTIONARY not in (first.kind, second.kind) and origin(first) != origin(second)
+        is_authored = RuleKind.DICTIONARY not in (first.kind, second.kind) and are_rivals(first, second)
         if is_authored and footprints.interfere(first, second) and _meetings(inquiry, (first, second)):
             yield first, second
 
@@ -76,7 +76,7 @@ def _meetings(inquiry: Inquiry, pair: Pair) -> list[tuple[Route, Route]]:
         (firsts[first][0], seconds[second][0])
         for first in firsts
         for second in seconds
-        if (first is second or origin(first) != origin(second)) and footprints.meet(first, second)
+        if (first is second or are_rivals(first, second)) and footprints.meet(first, second)
     )
     return sorted(meetings, key=lambda meeting: len(meeting[0]) + len(meeting[1]))
 

@@ -10,7 +10,7 @@ from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.servicenow.order import position
 from knockon.solver import text
 from knockon.solver.actions import Performed
-from knockon.solver.execution import Execution
+from knockon.solver.execution import SELF_LIMITING, Execution
 from knockon.solver.footprints import Footprints
 from knockon.solver.terms import FALSE, Term, and_, const, not_, or_
 from knockon.solver.trace import Assignment, Run
@@ -42,6 +42,12 @@ class Overwrite:
 def origin(rule: Rule) -> str:
     """Rules of one origin do not conflict: the steps of one workflow or flow, or engines that keep rows of their own."""
     return rule.kind if rule.kind in _ROW_OWNERS else rule.sys_id.partition(":")[0]
+
+
+def are_rivals(first: Rule, second: Rule) -> bool:
+    """Two suspended workflows or flows are not: nothing says that both can have started on one record."""
+    both_resume = all(rule.kind in SELF_LIMITING and origin(rule) != rule.sys_id for rule in (first, second))
+    return origin(first) != origin(second) and not both_resume
 
 
 def is_contestable(footprints: Footprints, key: FieldKey) -> bool:
@@ -90,7 +96,7 @@ def overwrites(execution: Execution, performed: Performed, keys: Collection[Fiel
                 stands = and_(first.saved, not_(_is_redone(first, writes[index:])))
                 start = (first.row, first.value, stands) if id(first.statement) in counted else None
             for second, happens in _replacing(*start, writes[index:]) if start else ():
-                if id(second.statement) not in counted or (first and origin(first.run.rule) == origin(second.run.rule)):
+                if id(second.statement) not in counted or (first and not are_rivals(first.run.rule, second.run.rule)):
                     continue
                 if first is None:
                     happens = and_(happens, not_(text.same(second.run.row, performed.row)))

@@ -33,7 +33,7 @@ def limits_for(rows: int, *about: Formula) -> Limits:
         if isinstance(side, formulas.Constant) and isinstance(side.value, Fraction)
     )
     found = rows + sum(isinstance(part, formulas.Exists) for part in parts)
-    return Limits(rows=min(max(2, found, *compared), _MOST_ROWS), nested_rows=2)
+    return Limits(rows=min(max(2, found, *compared), _MOST_ROWS), nested_rows=min(max(found, 1), 2))
 
 
 def bounds_of(limits: Limits) -> dict[str, int]:

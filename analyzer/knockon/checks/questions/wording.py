@@ -1,6 +1,6 @@
 """Sentences about rules, places and values, for the solver's findings."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from knockon.ir.findings import Place
@@ -19,9 +19,12 @@ def naming(root: Root) -> str:
     return f"{article} {root.operation} of {root.table}"
 
 
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+
+
 def quoted(rules: Iterable[Rule | RuleRef]) -> str:
-    names = [f'"{rule.name.strip()}"' for rule in rules]
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+    return listed([f'"{rule.name.strip()}"' for rule in rules])
 
 
 def chain_of(rules: Iterable[Rule | RuleRef]) -> str:

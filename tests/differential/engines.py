@@ -1,0 +1,163 @@
+"""Holds the solver and the simulator to the same final state.
+
+    python -m tests.differential.engines --worlds 10000
+
+Each world is run twice in the solver. With its tables given, everything folds to constants, which tests the
+symbolic interpreter. With its tables open and pinned by constraints, Z3 has to find the result, which tests the
+encoding of rows, queries and text as well.
+"""
+
+import argparse
+import sys
+from collections import Counter
+from dataclasses import replace
+
+from knockon.graph.dependencies import Graph
+from knockon.ir.actions import State
+from knockon.runtime.workers import run_jobs
+from knockon.simulator.engine import Simulator
+from knockon.solver import terms, text
+from knockon.solver.actions import Root
+from knockon.solver.axioms import ForEachRow
+from knockon.solver.execution import Limits
+from knockon.solver.footprints import Footprints
+from knockon.solver.problem import Problem
+from knockon.solver.terms import ONE, ZERO, Sort, and_, const, eq, implies, ite, not_, or_
+from tests.support.worlds import generate
+
+AGREE, DISAGREE, BEYOND_BOUNDS, UNDECIDED = "agree", "disagree", "beyond the solver's bounds", "undecided"
+GIVEN_LIMITS = Limits(depth=30, repeats=12)
+PINNED_LIMITS = Limits(rows=4, nested_rows=3, depth=4, repeats=2, terms=40_000)
+
+
+def rows_by_id(state):
+    return {
+        row["sys_id"]: (row.get("sys_class_name") or table, row) for table, rows in state.tables.items() for row in rows
+    }
+
+
+def expectations(world, store, final):
+    """By description, the terms that say that the store ends as the simulator's state does."""
+    schema, before, after = world.program.schema, rows_by_id(world.state), rows_by_id(final)
+    named = {**before, world.action.record: before.get(world.action.record, (world.action.table, {}))}
+    new_rows = {root: [row for row in store.inserted(root) if row.op != "const"] for root in world.state.tables}
+
+    def holds(table, row, fields):
+        for name in schema.columns(table):
+            value, wanted = store.field(table, name, row), fields.get(name, "")
+            is_new = wanted in after and wanted not in named
+            yield (
+                name,
+                or_(*(eq(value, new) for rows in new_rows.values() for new in rows))
+                if is_new
+                else text.same(value, const(wanted)),
+            )
+
+    def count(conditions):
+        return terms.total(ite(condition, ONE, ZERO) for condition in conditions)
+
+    for sys_id, (table, _) in named.items():
+        yield (
+            f"{table}/{sys_id[:6]} exists: {sys_id in after}",
+            eq(store.exists(table, const(sys_id)), const(sys_id in after)),
+        )
+        for name, term in holds(table, const(sys_id), after[sys_id][1]) if sys_id in after else ():
+            yield f"{table}/{sys_id[:6]}.{name} = {after[sys_id][1].get(name, '')!r}", term
+    for root, rows in new_rows.items():
+        wanted = [
+            (table, row) for sys_id, (table, row) in after.items() if sys_id not in named and schema.root(table) == root
+        ]
+        yield f"{len(wanted)} new in {root}", eq(count(store.exists(root, row) for row in rows), const(len(wanted)))
+        for table, fields in wanted:
+            alike = (and_(store.exists(table, row), *(term for _, term in holds(table, row, fields))) for row in rows)
+            yield f"a new {table} {fields}", or_(*alike)
+
+
+def pins(world, open_world):
+    """Says that the open tables hold exactly the world's rows, in their order."""
+    pinned = []
+    for root, rows in world.state.tables.items():
+        ids = [const(row["sys_id"]) for row in rows]
+        is_whole = terms.free(("whole", root), Sort.BOOL)
+
+        def is_listed(row, root=root, ids=ids):
+            return implies(open_world.exists(root, row), or_(*(text.same(row, each) for each in ids)))
+
+        open_world.axioms.for_each_row(is_whole, ForEachRow(root, is_listed))
+        pinned.append(is_whole)
+        for rank, (row, fields) in enumerate(zip(ids, rows, strict=True)):
+            table = fields.get("sys_class_name", root)
+            pinned += [
+                eq(open_world.class_number(root, row), const(open_world.number(table))),
+                eq(open_world.rank(root, row), const(rank)),
+            ]
+            columns = world.program.schema.columns(table).values()
+            pinned += (
+                text.same(open_world.field(column, row), const(fields.get(column.name, ""))) for column in columns
+            )
+    return and_(*pinned)
+
+
+def compare(world, pinned):
+    """The verdict, and with a disagreement, what the simulator had and the solver need not."""
+    outcome, final = Simulator(world.program).step(world.state, world.action)
+    if outcome.runaway or outcome.gaps:
+        return BEYOND_BOUNDS if outcome.runaway else DISAGREE, [gap.reason for gap in outcome.gaps]
+    given = State({"sys_user": [], "sys_properties": []}, world.state.session)
+    state = given if pinned else replace(given, tables={**given.tables, **world.state.tables})
+    problem = Problem(Footprints(Graph(world.program)), state, PINNED_LIMITS if pinned else GIVEN_LIMITS)
+    execution, performed = problem.run(Root(world.action), world.program.rules, for_proof=True)
+    start = pins(world, problem.world) if pinned else terms.TRUE
+    expected = dict(expectations(world, execution.store, final))
+    expected[f"aborted: {outcome.aborted}"] = eq(performed.done, const(not outcome.aborted))
+    left_out = or_(*(doubt.guard for doubt in execution.trace.doubts), *execution.trace.cut_loops)
+    agrees = and_(*expected.values())
+    goal = and_(start, or_(not_(agrees), left_out))
+    solution = problem.solve(goal, refinements=12)
+    if solution.possible is False:
+        # Contradictory axioms would rule out a disagreement along with everything else.
+        possible = problem.is_possible(and_(start, agrees))
+        return AGREE if possible else UNDECIDED if possible is None else DISAGREE, ["no run at all is possible"]
+    if not solution.model or not solution.model.holds(goal) or solution.model.mistakes or solution.is_partial:
+        return UNDECIDED, []
+    if solution.model.holds(left_out):
+        return BEYOND_BOUNDS, []
+    return DISAGREE, [description for description, term in expected.items() if not solution.model.holds(term)]
+
+
+def judge(pin_every, seed):
+    world = generate(seed)
+    return [(pinned, *compare(world, pinned)) for pinned in (False, True) if not pinned or seed % pin_every == 0]
+
+
+def show(seed):
+    world = generate(seed)
+    for rule in world.records:
+        if rule.table == "sys_script":
+            keys = ("name", "collection", "when", "order", "filter_condition", "condition", "template", "abort_action")
+            operations = [name for name in ("insert", "update", "delete") if rule.flag(f"action_{name}")]
+            print(*map(rule.get, keys), operations, sep=" | ", end=f"\n{rule.get('script')}\n")
+    print(*(f"{table} {row}" for table, row in rows_by_id(world.state).values()), world.action, sep="\n")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--worlds", type=int, default=1000)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--pin-every", type=int, default=1, help="run only every Nth world with open tables too")
+    parser.add_argument("--show", action="store_true", help="print each world that disagrees")
+    options = parser.parse_args()
+    seeds, tally = range(options.first, options.first + options.worlds), Counter()
+    for seed, verdicts in zip(seeds, run_jobs(judge, options.pin_every, seeds), strict=True):
+        for pinned, verdict, detail in verdicts:
+            tally["pinned" if pinned else "given", verdict] += 1
+            if verdict == DISAGREE:
+                print(f"seed {seed}, {'pinned' if pinned else 'given'}: {'; '.join(detail)}")
+        if options.show and any(verdict == DISAGREE for _, verdict, _ in verdicts):
+            show(seed)
+    print(*(f"{mode}: {count} {verdict}" for (mode, verdict), count in sorted(tally.items())), sep="\n")
+    return int(any(verdict == DISAGREE for _, verdict in tally))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
