@@ -69,7 +69,9 @@ def compare(base: Version, head: Version, *, progress: Callable[[int, int], None
         if (why := doubts[each.fingerprint])
     )
     is_same = not changed and base.program.schema.tables == head.program.schema.tables
-    differences, unsettled = ([], []) if is_same else behaviour_changes(base.program, head.program, changed)
+    differences, unsettled = (
+        ([], []) if is_same else behaviour_changes(base.program, head.program, changed, progress=progress)
+    )
     at_base = {result.name: result.verdict for result in old.invariants}
     return Report(
         findings=(*_beyond(new_lint, old_lint), *_beyond(new.findings, all_old.findings)),
