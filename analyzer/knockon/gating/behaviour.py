@@ -289,18 +289,23 @@ def _is_exact(outcome: Outcome, key: FieldKey) -> bool:
     return key == _REFUSAL or all(change.exact for change in _bearing(outcome, key))
 
 
+def _come_and_gone(outcome: Outcome, witness: Witness) -> tuple[tuple[str, str], ...]:
+    """The table and sys_id of each deleted row, and the table of each inserted one."""
+    old_rows = rows_of(witness) | {outcome.action.record}
+    rows = {
+        (change.table, change.sys_id)
+        for change in outcome.changes
+        if change.field == DELETED or change.sys_id not in old_rows
+    }
+    return tuple(sorted((table, row if row in old_rows else "") for table, row in rows))
+
+
 def _end(outcome: Outcome, key: FieldKey, witness: Witness) -> Hashable:
     if key == _REFUSAL:
         return outcome.aborted
-    old_rows = rows_of(witness) | {outcome.action.record}
     if key[1] == ROWS:
-        rows = {
-            (change.table, change.sys_id)
-            for change in outcome.changes
-            if change.field == DELETED or change.sys_id not in old_rows
-        }
-        return tuple(sorted((table, row if row in old_rows else "") for table, row in rows))
-    stored = stored_values(outcome, old_rows)
+        return _come_and_gone(outcome, witness)
+    stored = stored_values(outcome, rows_of(witness) | {outcome.action.record})
     return tuple(sorted(each for (_, field), values in stored.items() if field == key[1] for each in values.elements()))
 
 
@@ -308,7 +313,7 @@ def _described(outcome: Outcome, key: FieldKey, witness: Witness) -> str:
     if key == _REFUSAL:
         return "refused" if outcome.aborted else "saved"
     if key[1] == ROWS:
-        rows = _end(outcome, key, witness)
+        rows = _come_and_gone(outcome, witness)
         deleted = sum(bool(row) for _, row in rows)
         return f"{len(rows) - deleted} inserted, {deleted} deleted"
     return (

@@ -49,7 +49,8 @@ def reach(program: Program, goal: Formula, actions: Sequence[Action], state: Sta
         evidence = _search(inquiry, problem, walk, goal, reached)
         if isinstance(evidence, Evidence) and evidence.seen:
             return Reachability(REACHABLE, evidence.seen)
-        unconfirmed = unconfirmed or (SPENT if evidence is None else (evidence and evidence.why_unconfirmed) or "")
+        if evidence is not False and not unconfirmed:
+            unconfirmed = evidence.why_unconfirmed if isinstance(evidence, Evidence) else SPENT
 
     walk = _walk(problem, roots, rules, steps, for_proof=True)
     evaluator = Evaluator(walk.execution.store, walk.times)

@@ -175,7 +175,11 @@ class Grounding:
             if row in axioms.crowds or any(axioms.schema.overlap(table, home) for home in axioms.homes.get(row, ()))
         }
         rows = dict.fromkeys(universal.known, 0) | named
-        kept = [(row, generation) for row, generation in rows.items() if generation <= max(self._generations, universal.is_essential)]
+        kept = [
+            (row, generation)
+            for row, generation in rows.items()
+            if generation <= max(self._generations, universal.is_essential)
+        ]
         self.is_partial |= len(kept) < len(rows)
         return kept
 

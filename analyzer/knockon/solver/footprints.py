@@ -179,7 +179,7 @@ class Footprints:
         return deletes or any(overlap(table, other) for table in inserted for other in self._searched(reader))
 
     def steer(self, first: Rule, second: Rule) -> bool:
-        """Whether either can change what the other does by aborting, by turning rules off, or through `current.update()`."""
+        """Whether either can affect the other by aborting, by turning rules off, or through `current.update()`."""
         return self._steers(first, second) or self._steers(second, first)
 
     def _clash(self, one: Footprint, other: Footprint) -> bool:

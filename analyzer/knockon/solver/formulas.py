@@ -55,7 +55,10 @@ class Evaluator:
         holds = free(("assumed", invariant, *bindings.values()), Sort.BOOL)
         if holds not in store.world.axioms.universals:
             universal = ForEachRow(
-                variable.table, lambda row: implies(holds, of_row(row)), tuple(store.world.given_rows(root)), is_essential=True
+                variable.table,
+                lambda row: implies(holds, of_row(row)),
+                tuple(store.world.given_rows(root)),
+                is_essential=True,
             )
             store.world.axioms.for_each_row(holds, universal)
         return holds

@@ -83,13 +83,14 @@ def _refusing(problem: Problem, execution: Execution, performed: Performed) -> t
 
 def _always_finding(inquiry: Inquiry, rules: tuple[Rule, ...], doubt: str, operations: list[Operation]) -> Finding:
     table = max((rule.trigger.table for rule in rules), key=lambda name: len(inquiry.schema.chain(name)))
+    refused = wording.listed(sorted(operations, key=list(Operation).index))
     details = [f"It is only possible: {doubt}, which could take the abort back."] if doubt else []
     if any(rule.aborts and rule.script and rule.code.remarks for rule in rules):
         details.insert(0, "With Abort action ticked, a rule's script does not run, so no test in it applies.")
     return Finding(
         ALWAYS,
         Severity.WARNING,
-        f"Every {wording.listed(sorted(operations, key=list(Operation).index))} of {table} is refused, by {wording.quoted(rules)}.",
+        f"Every {refused} of {table} is refused, by {wording.quoted(rules)}.",
         table,
         rules=tuple(rule.ref for rule in rules),
         places=tuple(map(_abort_place, rules)),
@@ -162,7 +163,8 @@ def _survivor_finding(inquiry: Inquiry, writer: Rule, refuser: Rule, evidence: E
     finding = Finding(
         SURVIVES,
         Severity.WARNING,
-        f"{wording.quoted([writer])} writes to {save.table} before the save, and that write stays when {who} refuses the save.",
+        f"{wording.quoted([writer])} writes to {save.table} before the save, "
+        f"and that write stays when {who} refuses the save.",
         table,
         rules=tuple(dict.fromkeys((writer.ref, refuser.ref))),
         places=(

@@ -143,7 +143,8 @@ def conflict_finding(
     writer = wording.quoted([second.run.rule])
     if first is None:
         rules = [run.rule for run in second.run.chain()]
-        message = f"{writer} {'writes' if clash else 'may write'} back over the value of {table}.{name} that the action has just saved."
+        verb = "writes" if clash else "may write"
+        message = f"{writer} {verb} back over the value of {table}.{name} that the action has just saved."
         details = [f"The action sets off {wording.chain_of(rules)}."]
         fix = f"Let {writer} leave {name} alone when it is already filled, or stop the chain where it begins."
     elif open_between:

@@ -164,16 +164,19 @@ def _finding(inquiry: Inquiry, lap: Lap, evidence: Evidence[Outcome]) -> Finding
     path = wording.chain_of(run.rule for run in lap.runs)
     is_endless = bool(evidence.seen) and inquiry.unguarded_simulator.step(witness.state, witness.actions[0])[0].runaway
     if lap.inserts:
-        message = f"{wording.quoted([first])} {'keeps' if evidence.seen else 'may keep'} inserting rows that set it off again: {path}."
+        verb = "keeps" if evidence.seen else "may keep"
+        message = f"{wording.quoted([first])} {verb} inserting rows that set it off again: {path}."
         details = ["Each lap is on a new row, so the platform's recursion guard does not stop it."]
     else:
-        message = f"A chain of rules {'comes' if evidence.seen else 'may come'} back to {wording.quoted([first])} on the same record: {path}."
+        verb = "comes" if evidence.seen else "may come"
+        message = f"A chain of rules {verb} back to {wording.quoted([first])} on the same record: {path}."
         if any(run.is_job for run in lap.runs[1:]):
             details = ["It passes through the job queue, where no recursion guard applies."]
             details += ["It never ends."] if evidence.seen and evidence.seen.runaway else []
         elif is_endless:
             details = [
-                "Only the platform's recursion guard ends it, by skipping the rule, so the records are left out of step."
+                "Only the platform's recursion guard ends it, by skipping the rule, "
+                "so the records are left out of step."
             ]
         else:
             details = ["The platform's recursion guard skips the rule the second time."]
@@ -194,6 +197,7 @@ def _finding(inquiry: Inquiry, lap: Lap, evidence: Evidence[Outcome]) -> Finding
         rules=tuple(rule.ref for rule in lap.rules),
         places=tuple(dict.fromkeys(places)),
         details=tuple(details),
-        fix="Break the chain: add a condition that is false the second time round, or call setWorkflow(false) before one of these saves.",
+        fix="Break the chain: add a condition that is false the second time round, "
+        "or call setWorkflow(false) before one of these saves.",
     )
     return evidence.graded(finding)

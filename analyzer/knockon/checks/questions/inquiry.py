@@ -64,7 +64,10 @@ class Evidence(Generic[Seen]):
     @property
     def why_unconfirmed(self) -> str:
         if not self.gaps:
-            return "the solver leaves out some values and some chains of rules, and running the scripts did not reproduce it"
+            return (
+                "the solver leaves out some values and some chains of rules, "
+                "and running the scripts did not reproduce it"
+            )
         return "; ".join(map(gap_clause, self.gaps[:3]))
 
 

@@ -151,7 +151,8 @@ def _finding(inquiry: Inquiry, invariant: Invariant, root: Root, evidence: Evide
     places = [
         Place(
             change.span,
-            f"sets {change.table}.{change.field} to {wording.shown(schema.column(change.table, change.field), change.new)}",
+            f"sets {change.table}.{change.field} to "
+            f"{wording.shown(schema.column(change.table, change.field), change.new)}",
             change.rule,
         )
         for change in changes[:4]

@@ -71,7 +71,7 @@ def _meetings(inquiry: Inquiry, pair: Pair) -> list[tuple[Route, Route]]:
     """The routes from each of the two to rules that touch the same thing, the nearest first."""
     footprints = inquiry.footprints
     firsts, seconds = (footprints.routes.starting_at(rule) for rule in pair)
-    meetings = [((pair[0],), (pair[1],))] if footprints.steer(*pair) else []
+    meetings: list[tuple[Route, Route]] = [((pair[0],), (pair[1],))] if footprints.steer(*pair) else []
     meetings += (
         (firsts[first][0], seconds[second][0])
         for first in firsts

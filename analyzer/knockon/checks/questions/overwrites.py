@@ -40,7 +40,7 @@ class Overwrite:
 
 
 def origin(rule: Rule) -> str:
-    """Rules of one origin do not conflict: the steps of one workflow or flow, or engines that keep rows of their own."""
+    """Rules of one origin do not conflict: the steps of one workflow or flow, or engines with rows of their own."""
     return rule.kind if rule.kind in _ROW_OWNERS else rule.sys_id.partition(":")[0]
 
 

@@ -47,7 +47,7 @@ def chain_to(outcome: Outcome, change: Change) -> list[RuleRef]:
 
 
 def stored_values(outcome: Outcome, old_rows: Collection[str]) -> dict[tuple[str, str], Counter[tuple[str, str]]]:
-    """By table and field, the (row, value) pairs that were stored. Rows that rules inserted are told apart by nothing."""
+    """By table and field, the (row, value) pairs that were stored. Rows that rules inserted all look alike."""
     own_row = outcome.action.record if outcome.action.operation is Operation.INSERT else ""
     new_rows = {change.sys_id for change in outcome.changes} - {*old_rows, own_row}
     found: dict[tuple[str, str], Counter[tuple[str, str]]] = {}
