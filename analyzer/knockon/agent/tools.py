@@ -17,7 +17,7 @@ from knockon.ir.rules import Operation
 from knockon.planning.plan import plan
 from knockon.planning.plan_steps import Move
 from knockon.readers.audit import read_logs
-from knockon.readers.typed_values import suggestion
+from knockon.readers.suggestions import did_you_mean
 from knockon.report.documents import Document
 from knockon.report.history_trace import trace_json, trace_text
 from knockon.simulator.resolve import resolve_names
@@ -45,7 +45,7 @@ class Tools:
             return answers.overview(workspace.graph, workspace.judge.invariants, detail)
         known = {*workspace.program.schema.tables, *workspace.graph.schedule.tables, *workspace.history[-1].tables}
         if name not in known:
-            raise InputError(f"The export says nothing of a table {name}.{suggestion(name, known)}")
+            raise InputError(f"The export says nothing of a table {name}.{did_you_mean(name, known)}")
         return answers.table(workspace.graph, name, detail)
 
     def resolve(self, table: str, name: str, detail: Detail = False) -> Document:

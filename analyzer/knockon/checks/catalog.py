@@ -9,7 +9,7 @@ from knockon import checks
 from knockon.checks import lints
 from knockon.checks.check import Check
 from knockon.errors import InputError
-from knockon.readers.settings import suggestion
+from knockon.readers.suggestions import nearest_or_all
 
 # These hold no check, and some of them load the solver.
 _MACHINERY = ("analysis", "catalog", "check", "lint", "manual", "questions")
@@ -32,5 +32,5 @@ def check_named(code: str) -> Check:
     checks = all_checks()
     spelled = code.strip().lower().replace("_", "-")
     if spelled not in checks:
-        raise InputError(f"there is no finding with the code {code}. {suggestion(spelled, checks)}")
+        raise InputError(f"there is no finding with the code {code}. {nearest_or_all(spelled, checks)}")
     return checks[spelled]

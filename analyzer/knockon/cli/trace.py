@@ -26,7 +26,7 @@ def command(
     from knockon.api.inputs import state_of
     from knockon.history.tracing import trace
     from knockon.history.worlds import with_program
-    from knockon.readers.settings import suggestion
+    from knockon.readers.suggestions import nearest_or_all
     from knockon.report.history_trace import trace_json, trace_text
 
     program = source.load()
@@ -35,6 +35,6 @@ def command(
     if not steps:
         rows = (row for log in read for step in log.steps for row in step.rows)
         recorded = sorted({f"{row.table}.{row.field}" if "." in change else row.table for row in rows})
-        raise InputError(f"The log has no change of {change}. {suggestion(change, recorded)}")
+        raise InputError(f"The log has no change of {change}. {nearest_or_all(change, recorded)}")
     output.show(lambda: trace_text(steps), lambda: trace_json(steps))
     return options.PASSED

@@ -14,7 +14,8 @@ from knockon.ir.program import Program
 from knockon.ir.rules import Operation
 from knockon.ir.schema import Origin, Schema
 from knockon.readers.json_input import load_json, value_text
-from knockon.readers.typed_values import choice_named, choices_text, suggestion
+from knockon.readers.suggestions import did_you_mean
+from knockon.readers.typed_values import choice_named, choices_text
 from knockon.servicenow.values import CLEARING_TEXT, number_of
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def actions_from_json(item: object, program: Program) -> list[Action]:
         return tool_calls.actions_of(item, program)
     for key in item:
         # Other keys are let through, as notes, unless they seem to hold what the action is about.
-        if key not in _ITEM_KEYS and ((hint := suggestion(key, _ITEM_KEYS)) or isinstance(item[key], Mapping)):
+        if key not in _ITEM_KEYS and ((hint := did_you_mean(key, _ITEM_KEYS)) or isinstance(item[key], Mapping)):
             raise InputError(f'an action has no key "{key}".' + (hint or f" Its keys are {', '.join(_ITEM_KEYS)}."))
     operation, table, record = (value_text(item.get(key), key).strip() for key in ("operation", "table_name", "sys_id"))
     if operation.lower() not in list(Operation) or not table:
@@ -132,7 +133,7 @@ def _require_choice(schema: Schema, table: str, name: str, text: str) -> None:
     column, place = schema.column(table, name), f"{table}.{name}"
     if not column.choices or text == CLEARING_TEXT or number_of(text) is not None:
         return
-    hint = suggestion(text, [choice.label for choice in column.choices])
+    hint = did_you_mean(text, [choice.label for choice in column.choices])
     # An instance may well have added to the choices of a base table.
     if choice_named(column, text, place) is None and (hint or column.origin is Origin.EXPORT):
         remedy = "" if column.type.is_number else " To store it all the same, put it in quotes."

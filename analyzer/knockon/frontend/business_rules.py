@@ -1,6 +1,5 @@
 """sys_script and sys_script_include records, as declared rules and includes. Their code is lowered later."""
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,6 +13,7 @@ from knockon.readers.known_tables import is_table_name
 from knockon.readers.record import Record
 from knockon.runtime.limits import SCRIPT_SIZE
 from knockon.servicenow.order import business_rule_phase
+from knockon.servicenow.values import sys_id_from
 
 DEFAULT_ORDER = 100
 
@@ -75,7 +75,7 @@ def _with_ids(records: Iterable[Record]) -> Iterator[Record]:
         if record.sys_id and seen[identity] == 1:
             yield record
         else:
-            made = hashlib.sha256(f"{identity}\n{seen[identity]}".encode()).hexdigest()[:32]
+            made = sys_id_from(f"{identity}\n{seen[identity]}")
             yield replace(record, fields={**record.fields, "sys_id": made})
 
 

@@ -1,16 +1,16 @@
 """Scripted defaults and calculated fields, as rules that set one field (P95, P97)."""
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from knockon.frontend.tables import SCRIPT_PREFIX, element_of
-from knockon.ir.queries import Operator, Query, Term
+from knockon.frontend.tables import element_of
+from knockon.ir.queries import SCRIPT_PREFIX, Operator, Query, Term
 from knockon.ir.rules import Operation, Phase, Rule, RuleKind, Trigger
 from knockon.ir.schema import SYSTEM_COLUMNS, Schema
 from knockon.readers.record import Record
+from knockon.servicenow.values import sys_id_from
 
 # The engines number a record themselves.
 _NUMBERING = re.compile(r"javascript:\s*(global\.)?getNextObjNumber(Padded)?\(\);?")
@@ -70,7 +70,7 @@ def _scripted_value(kind: _Kind, record: Record) -> str:
 def _rule(kind: _Kind, record: Record, trigger: Trigger, assignment: Term[str], scope: str) -> Rule:
     name = f"{kind.label} of {trigger.table}.{assignment.path[0]}"
     # Made from the name, since a dictionary file gives its columns no sys_id.
-    sys_id = hashlib.sha256(name.encode()).hexdigest()[:32]
+    sys_id = sys_id_from(name)
     span = record.span(kind.field)
     return Rule(
         sys_id + (":again" if trigger.phase is Phase.RECALCULATE else ""),

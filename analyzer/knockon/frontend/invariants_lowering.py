@@ -27,7 +27,7 @@ from knockon.ir.formulas import (
     parts,
 )
 from knockon.ir.source import Span
-from knockon.readers.typed_values import suggestion
+from knockon.readers.suggestions import did_you_mean
 
 _TRUE = Constant(True)
 _STEP_FUNCTIONS = frozenset({"old", "changed", "inserted", "earlier"})
@@ -218,13 +218,13 @@ class Lowering:
             raise Mistake(f"there is no value called {name}. Use empty(...).", name)
         row = next(reversed(self._variables), None)
         reading = f"For a field write {row}.{name}" if row else f"Bind it with exists({name} in TABLE where ...)"
-        hint = suggestion(name, self._variables) or f' {reading}; for text, "{name}".'
+        hint = did_you_mean(name, self._variables) or f' {reading}; for text, "{name}".'
         raise Mistake(f"{name} is not a variable here.{hint}", name)
 
     def _lower_call(self, node: Node, name: Token, *arguments: Node) -> Typed | Formula:
         function, known = name.lower(), sorted({*_FUNCTIONS, *self._definitions})
         if function not in known:
-            hint = suggestion(name, known) or f" The functions are {', '.join(known)}."
+            hint = did_you_mean(name, known) or f" The functions are {', '.join(known)}."
             raise Mistake(f"there is no function {name}.{hint}", name)
         definition = self._definitions.get(function)
         wanted = len(definition.children) - 2 if definition else 1

@@ -11,7 +11,7 @@ from lark import Token, Tree
 
 from knockon.ir.formulas import Attribute, Constant, Empty, Formula, Not, Old
 from knockon.ir.schema import Column, FieldType, Origin, Schema
-from knockon.readers.typed_values import suggestion
+from knockon.readers.suggestions import did_you_mean
 from knockon.servicenow.values import is_sys_id, number_of, number_text, seconds_of
 
 Node: TypeAlias = Tree[Any] | Token
@@ -102,7 +102,7 @@ class Typing:
         slips = [table for table in known if _one_letter_apart(name, table)]
         prefix = _CUSTOM_PREFIX.match(name)
         if slips or (prefix and any(table.complete and key.startswith(prefix[0]) for key, table in known.items())):
-            hint = suggestion(name, slips or known) or " If it exists, add its definition to the export."
+            hint = did_you_mean(name, slips or known) or " If it exists, add its definition to the export."
             raise Mistake(f"the export has no table {name}.{hint}", token)
         return name
 
@@ -110,7 +110,7 @@ class Typing:
         name, table = token.lower(), row.table or self._unknown_target(row, token)
         if self._schema.lacks(table, name):
             fields = [field for field in self._schema.columns(table) if not self._schema.lacks(table, field)]
-            hint = suggestion(name, fields) or f" Its fields are {', '.join(fields) or 'only the system ones'}."
+            hint = did_you_mean(name, fields) or f" Its fields are {', '.join(fields) or 'only the system ones'}."
             raise Mistake(f"{table} has no field {name}.{hint}", token)
         column = self._schema.column(table, name)
         column = self._guesses.get(column.key, column)
@@ -219,8 +219,8 @@ def _choice_value(text: str, other: Typed, node: Node) -> str:
     if meant:
         raise Mistake(f'"{text}" is the label of {" and of ".join(meant)}. Write the value.', node)
     spellings = [spelling for choice in column.choices for spelling in (choice.label, choice.value)]
-    if other.kind is Kind.NUMBER or (column.origin is Origin.EXPORT and suggestion(text, spellings, cutoff=_SLIP)):
+    if other.kind is Kind.NUMBER or (column.origin is Origin.EXPORT and did_you_mean(text, spellings, cutoff=_SLIP)):
         listed = ", ".join(f'{choice.value} "{choice.label}"' for choice in column.choices)
-        hint = suggestion(f'"{text}"', (f'"{spelling}"' for spelling in spellings)) or f" Its choices are {listed}."
+        hint = did_you_mean(f'"{text}"', (f'"{spelling}"' for spelling in spellings)) or f" Its choices are {listed}."
         raise Mistake(f'{column.name} has no choice "{text}".{hint}', node)
     return text

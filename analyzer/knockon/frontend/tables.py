@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from knockon.frontend.scopes import Scopes
-from knockon.ir.schema import SYSTEM_COLUMNS, Choice, Column, FieldType, Origin, Schema, Table
+from knockon.ir.queries import SCRIPT_PREFIX
+from knockon.ir.schema import SYSTEM_COLUMNS, Choice, Column, FieldType, Origin, Schema, Table, unknown_target
 from knockon.readers.known_tables import is_custom, is_table_name
 from knockon.readers.record import Record
 from knockon.servicenow.base_tables import base_tables
@@ -13,7 +14,6 @@ from knockon.servicenow.column_types import field_type, on_delete
 from knockon.servicenow.values import is_sys_id, stored
 
 TABLES = ("sys_db_object", "sys_dictionary", "sys_dictionary_override", "sys_choice", "sys_number")
-SCRIPT_PREFIX = "javascript:"
 
 
 def build_schema(records: Mapping[str, Sequence[Record]], scopes: Scopes, used: Iterable[str] = ()) -> Schema:
@@ -131,7 +131,7 @@ class _Builder:
     def _column(self, entry: Record, known: Column | None) -> Column:
         table, name = entry.get("name"), entry.get("element")
         kind = field_type(entry.hints.get("internal_type.name") or entry.get("internal_type"))
-        target = self._target(entry, "reference") or f"?{table}.{name}"
+        target = self._target(entry, "reference") or unknown_target(table, name)
         # Such a reference holds the key's value, not a sys_id.
         if kind is FieldType.REFERENCE and entry.get("reference_key") not in ("", "sys_id"):
             kind = FieldType.TEXT

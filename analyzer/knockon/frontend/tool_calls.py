@@ -1,6 +1,5 @@
 """Tool maps: how an agent's tool calls become inserts, updates and deletes."""
 
-import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from knockon.ir.actions import Action
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
 from knockon.ir.settings import Settings
+from knockon.servicenow.values import sys_id_from
 
 _VERBS = {**{operation.value: operation for operation in Operation}, "upsert": Operation.UPDATE}
 _KEYS: Mapping[str, type] = {
@@ -75,7 +75,7 @@ def actions_of(call: Mapping[str, object], program: Program) -> list[Action]:
             action = _action(tool, operation, bound, {} if index else others)
             if index == 0 and action.operation is Operation.INSERT and len(tool.operations) > 1:
                 # Later operations refer to the new record, so it needs its sys_id now.
-                made_up = hashlib.sha256(json.dumps(call, sort_keys=True).encode()).hexdigest()[:32]
+                made_up = sys_id_from(json.dumps(call, sort_keys=True))
                 action = Action(action.operation, action.table, made_up, action.fields)
             names.setdefault(_FIRST, action.record)
             if action.fields or action.operation is not Operation.UPDATE:

@@ -12,7 +12,16 @@ from knockon.frontend.field_uses import CERTAIN, Field, Uses, places_of, uses_of
 from knockon.ir import statements as s
 from knockon.ir.program import Program
 from knockon.ir.rules import Rule
-from knockon.ir.schema import SYSTEM_COLUMNS, Column, FieldType, Origin, Schema, Table
+from knockon.ir.schema import (
+    SYSTEM_COLUMNS,
+    Column,
+    FieldType,
+    Origin,
+    Schema,
+    Table,
+    is_unknown_target,
+    unknown_target,
+)
 
 Key: TypeAlias = tuple[str, str]
 
@@ -33,7 +42,7 @@ def with_inferred_types(program: Program) -> Program:
     schema = _with_guessed_parents(program.schema, seen)
     # A reference's target decides whose fields the dot-walks through it are, so targets are settled first.
     pointing = _tally(schema, seen, uses).columns(only_with_targets=True)
-    targets = [column for column in pointing if column.reference and column.reference[0] != "?"]
+    targets = [column for column in pointing if column.reference and not is_unknown_target(column.reference)]
     schema = _with_columns(schema, targets)
     schema = _with_columns(schema, _tally(schema, seen, uses).columns())
     rules = (
@@ -56,7 +65,7 @@ def _tally(schema: Schema, seen: Iterable[Field], uses: Sequence[Uses]) -> "_Tal
 
 
 def _refollowed(rule: Rule, schema: Schema) -> Mapping[str, str]:
-    if not any(table.startswith("?") for table in rule.code.tables.values()):
+    if not any(is_unknown_target(table) for table in rule.code.tables.values()):
         return rule.code.tables
     places = places_of(rule, s.flatten(rule.code.test + rule.code.body))
     tables = dict(rule.code.tables)
@@ -93,7 +102,8 @@ def _with_guessed_parents(schema: Schema, seen: Iterable[Field]) -> Schema:
 
 def _is_undescribed(table: Table) -> bool:
     shipped = any(column.origin is Origin.BASE for column in table.columns.values())
-    return not (table.parent or table.complete or shipped) and table.name != "global" and table.name[:1] not in "?"
+    is_real = table.name not in ("", "global") and not is_unknown_target(table.name)
+    return is_real and not (table.parent or table.complete or shipped)
 
 
 def _decide(votes: Counter[FieldType]) -> FieldType:
@@ -151,7 +161,7 @@ class _Tally:
         if column.key in self._votes:
             self._neighbours[key].append(column.key)
         elif target := table if column.name == "sys_id" else column.reference:
-            self.point(field, target) if target[0] != "?" else self.vote(field, FieldType.ID, 1)
+            self.vote(field, FieldType.ID, 1) if is_unknown_target(target) else self.point(field, target)
         elif column.type not in (FieldType.JOURNAL, FieldType.TEXT):
             self.vote(field, column.type, 1)
 
@@ -184,7 +194,9 @@ class _Tally:
         if targets and shared:
             return Column(table, name, FieldType.REFERENCE, reference=shared[0], origin=Origin.INFERRED)
         if self._votes[key][FieldType.REFERENCE] >= CERTAIN**2:
-            return Column(table, name, FieldType.REFERENCE, reference=f"?{table}.{name}", origin=Origin.INFERRED)
+            return Column(
+                table, name, FieldType.REFERENCE, reference=unknown_target(table, name), origin=Origin.INFERRED
+            )
         return Column(table, name, FieldType.ID, origin=Origin.INFERRED)
 
     def _covers(self, ancestor: str, tables: Iterable[str]) -> bool:

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from knockon.gating.suppressions import record_id
 from knockon.ir.findings import Coverage, Report
 from knockon.ir.program import Inventory, Program
-from knockon.ir.rules import RuleKind
+from knockon.ir.rules import RuleKind, record_id
 from knockon.ir.source import Gap
 
 _COUNTED_APART = ("business_rules", "workflows", "flows")

@@ -13,7 +13,7 @@ from knockon.gating.suppressions import Waiver, waivers_of
 from knockon.ir.findings import Finding, Place, Report, Severity, Verdict
 from knockon.ir.program import Program
 from knockon.ir.source import Span
-from knockon.readers.settings import suggestion
+from knockon.readers.suggestions import nearest_or_all
 
 STALE = "stale-suppression"
 INVARIANT_VIOLATION = "invariant-violation"
@@ -29,7 +29,7 @@ class Review:
         waived = (suppression.code for suppression in settings.suppressions if suppression.code)
         for code in (*settings.select, *settings.ignore, *settings.severity, *waived):
             if code not in self._checks:
-                raise InputError(f"There is no check called {code}. {suggestion(code, list(self._checks))}")
+                raise InputError(f"There is no check called {code}. {nearest_or_all(code, list(self._checks))}")
         self._baseline = read_baseline(Path(settings.baseline)) if settings.baseline else {}
         self._waivers = waivers_of(program)
         running = {
@@ -90,7 +90,7 @@ class Review:
         if not waiver.is_whole:
             return "This comment suppresses nothing until it has a code and a reason: // knockon: ignore CODE -- REASON"
         if code and code not in self._checks:
-            return f"This comment names {code}, which is no check. {suggestion(code, list(self._checks))}"
+            return f"This comment names {code}, which is no check. {nearest_or_all(code, list(self._checks))}"
         could_match = {code} if code else self.lint_codes | (self.solver_codes - {INVARIANT_VIOLATION})
         if could_match <= examined and not any(map(waiver.covers, findings)):
             return f'The suppression "{waiver.terms.reason}" matches no {code + " " if code else ""}finding.'

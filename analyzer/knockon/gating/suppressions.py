@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from knockon.gating.fingerprints import at_fault
 from knockon.ir.findings import Finding, Place
 from knockon.ir.program import Program
+from knockon.ir.rules import record_id
 from knockon.ir.settings import Suppression
 from knockon.ir.source import RuleRef, Script, Span
 
@@ -43,11 +44,6 @@ class Waiver:
         return not terms.rule or any(
             terms.rule in (rule.name, record_id(rule.sys_id)) or terms.rule == rule.sys_id for rule in at_fault(finding)
         )
-
-
-def record_id(sys_id: str) -> str:
-    """The record that a rule came from, where one record gives several."""
-    return sys_id.partition(":")[0]
 
 
 def waivers_of(program: Program) -> list[Waiver]:

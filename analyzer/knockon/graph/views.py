@@ -7,7 +7,7 @@ from knockon.errors import InputError
 from knockon.graph.accesses import FieldKey, FieldWrite
 from knockon.graph.dependencies import EVENT, Cause, Graph, cause_of
 from knockon.ir.rules import Operation, Phase, Rule
-from knockon.readers.settings import suggestion
+from knockon.readers.suggestions import nearest_or_all
 from knockon.servicenow.order import Tie
 
 
@@ -80,10 +80,10 @@ def _subject(graph: Graph, text: str) -> tuple[str, str]:
         *(name for rule in program.rules for name in rule.code.tables.values()),
     }
     if table not in tables:
-        raise InputError(f"The export has no table called {table}. {suggestion(table, sorted(tables))}")
+        raise InputError(f"The export has no table called {table}. {nearest_or_all(table, sorted(tables))}")
     fields = sorted({name for member in program.schema.family(table) for name in program.schema.columns(member)})
     if field and field not in fields and not program.schema.find(table, field):
-        raise InputError(f"Nothing in the export declares or uses {table}.{field}. {suggestion(field, fields)}")
+        raise InputError(f"Nothing in the export declares or uses {table}.{field}. {nearest_or_all(field, fields)}")
     return table, field
 
 

@@ -9,8 +9,8 @@ from knockon.frontend.automation import lowering as automation
 from knockon.frontend.scopes import GLOBAL
 from knockon.graph.dependencies import Cause, Graph
 from knockon.instance.table_api import TableApi
-from knockon.ir.rules import Operation, Rule
-from knockon.ir.schema import Schema, Table
+from knockon.ir.rules import Operation, Rule, record_id
+from knockon.ir.schema import Schema, Table, is_unknown_target
 from knockon.ir.settings import Settings
 from knockon.readers.record import Record
 from knockon.servicenow.values import is_sys_id
@@ -98,11 +98,11 @@ class Reach:
     def touched_by(self, rules: Iterable[Rule]) -> set[str]:
         accesses = [self.graph.accesses(rule) for rule in rules]
         tables = {table for each in accesses for table in (*each.queried, *(save.table for save in each.saves))}
-        return {table for table in tables if table and not table.startswith("?")}
+        return {table for table in tables if table and not is_unknown_target(table)}
 
     def records(self) -> list[Record]:
         """What was fetched, less the rules and other automation that turned out to be out of reach."""
-        reached = {rule.sys_id.partition(":")[0] for rule in self.rules}
+        reached = {record_id(rule.sys_id) for rule in self.rules}
         self._automation = _connected(self._automation, reached)
         self._by_table = [
             record

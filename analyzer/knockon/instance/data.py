@@ -8,6 +8,7 @@ from knockon.instance.configuration import Reach
 from knockon.instance.table_api import TableApi, as_own_class
 from knockon.ir.actions import Action
 from knockon.ir.rules import Operation
+from knockon.ir.schema import is_unknown_target
 from knockon.readers.record import Record
 
 # How many references away from an action's record the rows of a large table are taken.
@@ -21,7 +22,7 @@ def records_for(api: TableApi, reach: Reach, actions: Sequence[Action], most_row
     names = [name for action in actions for name in _names(action, reach)]
     deleted = reach.graph.deleted_with(action.table for action in actions if action.operation is Operation.DELETE)
     wanted = {*(action.table for action in actions), *reach.touched_by(rules), *(name[0] for name in names), *deleted}
-    tables = sorted(table for table in wanted if not table.startswith("?"))
+    tables = sorted(table for table in wanted if not is_unknown_target(table))
     large = [table for table in tables if (count := api.count(table)) is not None and count > most_rows]
 
     found = {row.sys_id: row for table in tables if table not in large for row in api.rows(table)}
@@ -48,7 +49,7 @@ def _names(action: Action, reach: Reach) -> Iterator[tuple[str, str, str]]:
         mentions.append((schema.column(action.table, field).reference, value or ""))
     for table, text in mentions:
         fields = {"sys_id", schema.display_field(table), *(n for n in ("number", "user_name") if schema.find(table, n))}
-        if table and text and not table.startswith("?"):
+        if table and text and not is_unknown_target(table):
             yield from ((table, field, text) for field in sorted(fields - {""}))
     yield from ((action.table, field, value) for field, value in action.where.items() if value)
 

@@ -16,7 +16,7 @@ from knockon.instance.table_api import TableApi
 from knockon.ir.schema import Schema
 from knockon.readers.known_tables import is_table_name
 from knockon.readers.record import Record
-from knockon.readers.settings import suggestion
+from knockon.readers.suggestions import nearest_or_all
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +70,7 @@ def pull(api: TableApi, request: Request, folder: Path) -> Pulled:
 def _require_tables(names: Sequence[str], hierarchy: Schema, is_listed_in_full: bool) -> None:
     for name in names:
         if not is_table_name(name) or (is_listed_in_full and name not in hierarchy.tables):
-            raise InputError(f"The instance has no table named {name}. {suggestion(name, hierarchy.tables)}")
+            raise InputError(f"The instance has no table named {name}. {nearest_or_all(name, hierarchy.tables)}")
 
 
 def _audit(api: TableApi, reach: Reach | None, since: str) -> list[Record]:

@@ -7,6 +7,7 @@ from http import HTTPStatus
 import httpx
 
 from knockon.instance.connection import Connection, body_of
+from knockon.ir.queries import SCRIPT_PREFIX
 from knockon.readers.json_export import flatten
 from knockon.readers.known_tables import is_table_name
 from knockon.readers.record import Record
@@ -41,7 +42,7 @@ class TableApi:
     def rows_with(self, table: str, field: str, values: Iterable[str], also: str = "") -> list[Record]:
         """The rows whose field has one of these values, and that match the query `also`."""
         # The instance would run a value that is a script, and no escape prevents it.
-        distinct = sorted({value for value in values if value and "javascript:" not in value.lower()})
+        distinct = sorted({value for value in values if value and SCRIPT_PREFIX not in value.lower()})
         listed = [value for value in distinct if "," not in value]
         terms = [f"IN{','.join(listed[at : at + VALUES_A_QUERY])}" for at in range(0, len(listed), VALUES_A_QUERY)]
         terms += (f"={value}" for value in distinct if "," in value)

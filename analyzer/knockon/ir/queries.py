@@ -7,6 +7,9 @@ from typing import Generic, TypeVar
 
 Value = TypeVar("Value", covariant=True)
 
+# Marks a value that is a script to run.
+SCRIPT_PREFIX = "javascript:"
+
 
 class Operator(StrEnum):
     """Spelled as in an encoded query (P69 to P74)."""

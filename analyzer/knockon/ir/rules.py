@@ -104,6 +104,11 @@ class Code:
     fields: frozenset[str] = frozenset()
 
 
+def record_id(sys_id: str) -> str:
+    """The record that a rule came from, where one record gives several."""
+    return sys_id.partition(":")[0]
+
+
 @dataclass(frozen=True, eq=False)
 class Rule:
     # Unique in a program. Where one record gives several rules, the later ones add `:suffix`.

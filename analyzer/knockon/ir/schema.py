@@ -74,6 +74,19 @@ class Column:
     def key(self) -> tuple[str, str]:
         return self.table, self.name
 
+    @property
+    def target(self) -> str:
+        """The table that a dot-walk through this column leads to, known or not."""
+        return self.reference or unknown_target(self.table, self.name)
+
+
+def unknown_target(table: str, field: str) -> str:
+    return f"?{table}.{field}"
+
+
+def is_unknown_target(table: str) -> bool:
+    return table.startswith("?")
+
 
 @dataclass(frozen=True, slots=True)
 class Table:
@@ -183,7 +196,7 @@ class Schema:
         for name in path:
             column = self.column(table, name)
             if not column.reference and len(columns) < len(path) - 1:
-                column = replace(column, reference=f"?{column.table}.{name}")
+                column = replace(column, reference=unknown_target(column.table, name))
             columns.append(column)
             table = column.reference
         return columns

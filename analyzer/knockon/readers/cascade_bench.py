@@ -1,6 +1,5 @@
 """CascadeBench rows. Each is a world of its own: tables, records, business rules, one action and its audit rows."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -13,6 +12,7 @@ from knockon.ir.actions import State
 from knockon.readers.audit_rows import AuditRow, Log, Step, audit_row, stored_text
 from knockon.readers.known_tables import is_custom
 from knockon.readers.record import Record
+from knockon.servicenow.values import sys_id_from
 
 _OPERATIONS = {"insert": "insert", "create": "insert", "update": "update", "delete": "delete"}
 _PHASES = ("before", "after", "async")
@@ -218,7 +218,7 @@ def _texts(fields: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _made_up(table: str, key: str) -> str:
-    return hashlib.sha256(f"{table} {key}".encode()).hexdigest()[:32]
+    return sys_id_from(f"{table} {key}")
 
 
 def _target(link: object) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from knockon.readers.content import Content, NoExportError, UnreadableError
+from knockon.readers.json_input import json_text
 from knockon.readers.known_tables import is_needed, table_of, table_with
 from knockon.readers.record import Record
 from knockon.runtime.limits import NESTING
@@ -80,18 +81,11 @@ def flatten(row: dict[str, Any]) -> tuple[dict[str, str], dict[str, str]]:
     for name, value in row.items():
         if isinstance(value, dict) and value.keys() & {"value", "link", "display_value"}:
             if value.get("display_value"):
-                hints[f"{name}.display_value"] = _text(value["display_value"])
+                hints[f"{name}.display_value"] = json_text(value["display_value"])
             # With sysparm_display_value=true, only the link holds the sys_id.
-            value = value.get("value", _text(value.get("link")).rpartition("/")[2])
-        (hints if "." in name else fields)[name] = _text(value)
+            value = value.get("value", json_text(value.get("link")).rpartition("/")[2])
+        (hints if "." in name else fields)[name] = json_text(value)
     return fields, hints
-
-
-def _text(value: object) -> str:
-    if isinstance(value, str):
-        # JSON can spell half a character, which no later step could print.
-        return value if value.isascii() else value.encode(errors="replace").decode()
-    return "" if value is None else json.dumps(value)
 
 
 def _parse(text: str) -> Any:

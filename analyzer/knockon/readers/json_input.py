@@ -1,4 +1,4 @@
-"""JSON that a person or an agent wrote: a state, or a list of actions."""
+"""Loads JSON that a person or an agent wrote, and turns JSON values into the text of a field."""
 
 import json
 from pathlib import Path
@@ -38,5 +38,12 @@ def value_text(value: object, place: str) -> str:
         value = ",".join(value)
     if isinstance(value, dict | list):
         raise InputError(f"{place}: a value must be text, a number, true, false or null.")
-    text = value if isinstance(value, str) else "" if value is None else json.dumps(value)
-    return text.encode(errors="replace").decode()
+    return json_text(value)
+
+
+def json_text(value: object) -> str:
+    """A string as it is, null as empty, and anything else as JSON."""
+    if isinstance(value, str):
+        # JSON can spell half a character, which no later step could print.
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    return "" if value is None else json.dumps(value)

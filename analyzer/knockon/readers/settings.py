@@ -5,19 +5,18 @@ import re
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
-from difflib import get_close_matches
 from pathlib import Path
 from typing import TypeVar
 
 from knockon.errors import InputError
 from knockon.ir.findings import Severity
 from knockon.ir.settings import Platform, Settings, Suppression
+from knockon.readers.suggestions import nearest_or_all
 from knockon.runtime.files import read_text
 
 FILE_NAME = "knockon.toml"
 VERSION = 1
 READ_ONLY = "read-only"
-MOST_LISTED = 15
 
 _KEYS = (
     "version", "invariants", "schemas", "baseline", "exclude", "select", "ignore", "fail_on",
@@ -41,14 +40,6 @@ def read_settings(path: Path | None = None) -> Settings:
     return _settings(_Table(path, "", document))
 
 
-def suggestion(word: str, known: Collection[str]) -> str:
-    """A sentence that offers the nearest known word, or else lists them."""
-    if nearest := get_close_matches(word.lower(), known, n=1):
-        return f"Did you mean {nearest[0]}?"
-    rest = ", ..." if len(known) > MOST_LISTED else "."
-    return f"Use one of: {', '.join(list(known)[:MOST_LISTED])}{rest}" if known else ""
-
-
 @dataclass(frozen=True)
 class _Table:
     """One TOML table, which knows how to name its own keys in a message."""
@@ -66,7 +57,7 @@ class _Table:
                 continue
             if self.prefix and key in _KEYS:
                 raise self.error(key, "belongs at the top level. Move it above the first [section].")
-            raise self.error(key, f"is not a setting. {suggestion(key, known)}")
+            raise self.error(key, f"is not a setting. {nearest_or_all(key, known)}")
 
     def get(self, key: str, default: Value) -> Value:
         value = self.values.get(key, default)
@@ -88,7 +79,7 @@ class _Table:
     def severity(self, key: str) -> str:
         word = self.get(key, Severity.ERROR.value).lower()
         if word not in list(Severity):
-            raise self.error(key, f"is {word!r}, which is not a severity. {suggestion(word, list(Severity))}")
+            raise self.error(key, f"is {word!r}, which is not a severity. {nearest_or_all(word, list(Severity))}")
         return word
 
     def located(self, name: str) -> str:

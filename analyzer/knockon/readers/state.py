@@ -1,6 +1,5 @@
 """The starting records: knockon's own JSON, or list exports in any format."""
 
-import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
@@ -9,13 +8,14 @@ from typing import Any
 
 from knockon.errors import InputError
 from knockon.ir.actions import Session, State
-from knockon.ir.schema import Column, FieldType, Schema
+from knockon.ir.schema import Column, FieldType, Schema, is_unknown_target
 from knockon.readers.exports import read_exports
 from knockon.readers.headings import FROM_SHEET, named_fields
 from knockon.readers.json_input import load_json, value_text
 from knockon.readers.known_tables import table_named_by
-from knockon.readers.typed_values import NAMING_FIELDS, stored_value, suggestion
-from knockon.servicenow.values import is_sys_id
+from knockon.readers.suggestions import did_you_mean
+from knockon.readers.typed_values import NAMING_FIELDS, stored_value
+from knockon.servicenow.values import is_sys_id, sys_id_from
 
 STATE_FORMAT_VERSION = 1
 
@@ -93,7 +93,7 @@ class _StateReader:
         self._session |= _session_of(document.pop("session", None) or {}, f"{path}: session")
         partial = _texts(document.pop("partial_tables", []), f"{path}: partial_tables")
         for name, rows in document.items():
-            table = name.strip().lower() if not name.startswith("?") else name
+            table = name.strip().lower() if not is_unknown_target(name) else name
             if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
                 raise InputError(
                     f'{path}: "{name}" must be a list of records, as in {{"{name}": [{{"sys_id": "..."}}]}}.'
@@ -111,7 +111,7 @@ class _StateReader:
 
     def _add_row(self, table: str, fields: dict[str, str], place: str, form: _Form) -> str:
         rows = self._tables.setdefault(table, {})
-        sys_id = fields.pop("sys_id", "").strip() or hashlib.sha256(f"{table} {len(rows)}".encode()).hexdigest()[:32]
+        sys_id = fields.pop("sys_id", "").strip() or sys_id_from(f"{table} {len(rows)}")
         row = rows.setdefault(sys_id, {"sys_id": sys_id})
         own_table = fields.get("sys_class_name") or table
         for name, text in fields.items():
@@ -166,7 +166,7 @@ def _session_of(given: object, place: str) -> dict[str, Any]:
     session: dict[str, Any] = {}
     for key, value in given.items():
         if key not in _SESSION_KEYS:
-            raise InputError(f"{place}: has no key {key}.{suggestion(key, _SESSION_KEYS)}")
+            raise InputError(f"{place}: has no key {key}.{did_you_mean(key, _SESSION_KEYS)}")
         if value is None:
             continue
         kind = {"interactive": FieldType.BOOLEAN, "now": FieldType.DATE_TIME}.get(key, FieldType.TEXT)

@@ -1,16 +1,15 @@
 """From a value as a person types it, or a list shows it, to the value that is stored."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
-from difflib import get_close_matches
 from functools import lru_cache
 from itertools import product
 
 from knockon.errors import InputError
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.schema import Column, FieldType, Origin
+from knockon.readers.suggestions import did_you_mean
 from knockon.servicenow.values import CLEARING_TEXT, number_of, stored
 
 # Besides its display field, what people call a record by.
@@ -29,13 +28,6 @@ _WANTED = {
     FieldType.DATE: "a date such as 2025-01-31",
     FieldType.DATE_TIME: "a time in UTC such as 2025-01-31 14:30:00",
 }
-
-
-def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
-    """A sentence that offers the nearest known words, with a space before it, or nothing."""
-    by_folded = {name.lower(): name for name in sorted(known)}
-    nearest = [by_folded[name] for name in get_close_matches(word.lower(), by_folded, 3, cutoff)]
-    return f" Did you mean {' or '.join(nearest)}?" if nearest else ""
 
 
 def choice_named(column: Column, text: str, place: str) -> str | None:
@@ -72,7 +64,7 @@ def stored_value(column: Column, text: str, place: str) -> str:
     if value is None and column.origin is not Origin.INFERRED:
         labels = [choice.label for choice in column.choices]
         wanted = f"one of {choices_text(column)}" if labels else _WANTED[column.type]
-        raise InputError(f"{place}: '{text}' is not {wanted}.{suggestion(text, labels)}")
+        raise InputError(f"{place}: '{text}' is not {wanted}.{did_you_mean(text, labels)}")
     return text if value is None else value
 
 

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from knockon.errors import InputError
-
 MEBIBYTE = 1024 * 1024
 
 
@@ -16,10 +14,6 @@ class Limit:
     @property
     def refusal(self) -> str:
         return f"{self.subject} is over the limit of {self.most:,} {self.unit}"
-
-    def enforce(self, size: int) -> None:
-        if size > self.most:
-            raise InputError(self.refusal)
 
 
 FILE_SIZE = Limit("the file's size", 256 * MEBIBYTE, "bytes")

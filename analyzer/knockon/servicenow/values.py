@@ -4,6 +4,7 @@ A stored value is text, as in sys_audit: empty is '', booleans are '1' and '0', 
 zeros, and times are UTC.
 """
 
+import hashlib
 import re
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -27,6 +28,11 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 def is_sys_id(text: str) -> bool:
     return _SYS_ID.fullmatch(text) is not None
+
+
+def sys_id_from(seed: str) -> str:
+    """A sys_id for a record that has none, the same on every run."""
+    return hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:32]
 
 
 def number_of(text: str) -> Fraction | None:

@@ -102,6 +102,7 @@ def warm_simulator(program: Program) -> Simulator:
 
 @lru_cache(maxsize=4)
 def _simulator_for(program: Program, thread: int) -> Simulator:
+    # `thread` is only part of the cache's key: a JavaScript engine belongs to the thread that made it.
     return Simulator(program)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from knockon.ir.actions import State
 from knockon.ir.formulas import Attribute, Bound, Formula, Invariant, IsIn, Not, Old, parts
 from knockon.ir.outcomes import Violation
-from knockon.ir.schema import Schema
+from knockon.ir.schema import Schema, is_unknown_target
 from knockon.ir.source import Gap, GapKind
 from knockon.simulator.invariants_changes import affected_rows
 from knockon.simulator.invariants_evaluation import Evaluator
@@ -42,7 +42,7 @@ def unread_table_gaps(invariants: Sequence[Invariant], schema: Schema, state: St
     for invariant in invariants:
         readers = (part for part in parts(*invariant.rows, invariant.body) if isinstance(part, Bound | Attribute))
         for table in dict.fromkeys(part.table for part in readers):
-            if not table.startswith("?") and not store.is_given(table):
+            if not is_unknown_target(table) and not store.is_given(table):
                 reason = f'invariant "{invariant.name}" reads {table}, which the state does not give'
                 gaps.append(Gap(GapKind.MISSING_DATA, reason, invariant.span))
     return gaps

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from knockon.ir.actions import Row, State
-from knockon.ir.schema import Schema
+from knockon.ir.schema import Schema, is_unknown_target
 from knockon.simulator.rows import Rows
 
 
@@ -15,7 +15,7 @@ class TableView:
         self._holders = {
             name: Rows(rows)
             for name, rows in state.tables.items()
-            if table.startswith("?") or schema.overlap(name, table)
+            if is_unknown_target(table) or schema.overlap(name, table)
         }
         self._parents = set(schema.chain(table)[1:])
         self._found: dict[str | None, tuple[str, Row] | None] = {None: None}

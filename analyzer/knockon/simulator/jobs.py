@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from knockon.ir.outcomes import Firing
-from knockon.ir.rules import Rule, RuleKind
+from knockon.ir.rules import Rule, RuleKind, record_id
 from knockon.ir.source import Gap, GapKind
 from knockon.servicenow.order import Schedule, Tie, tie_key
 from knockon.simulator.records import OpenRecord
@@ -46,9 +46,9 @@ class Jobs:
         rule, ledger = frame.rule, self._step.ledger
         assert rule and frame.current
         # The parts of a flow that resume it after a wait have its sys_id with a suffix, and are not limited.
-        if rule.kind in (RuleKind.FLOW, RuleKind.WORKFLOW) and ":" not in rule.sys_id:
+        if rule.kind in (RuleKind.FLOW, RuleKind.WORKFLOW) and record_id(rule.sys_id) == rule.sys_id:
             chain = [each.rule.sys_id for each in ledger.chain(firing.cause)]
-            if chain and chain[0].partition(":")[0] == rule.sys_id:
+            if chain and record_id(chain[0]) == rule.sys_id:
                 return
             if self._turns.recursion_guard and chain.count(rule.sys_id) >= MAX_FLOW_RUNS:
                 ledger.reentries.append(firing)

@@ -10,14 +10,12 @@ from typing import Any
 from knockon.frontend.encoded_query import parse_query
 from knockon.ir.actions import Row
 from knockon.ir.outcomes import UNKNOWN
-from knockon.ir.queries import CHANGE_OPERATORS, FIELD_OPERATORS, Operator, Query, Term
+from knockon.ir.queries import CHANGE_OPERATORS, FIELD_OPERATORS, SCRIPT_PREFIX, Operator, Query, Term
 from knockon.ir.schema import FieldType
 from knockon.ir.source import GapKind
 from knockon.servicenow.values import DYNAMIC_ME, SECONDS_A_DAY, number_of, seconds_of, stored
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.step import Field, Step
-
-SCRIPT_PREFIX = "javascript:"
 
 _ORDERINGS: dict[Operator, Callable[[Any, Any], bool]] = {
     Operator.LESS: operator.lt,

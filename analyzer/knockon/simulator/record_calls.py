@@ -6,6 +6,7 @@ from typing import Any
 from knockon.frontend.encoded_query import operator_named, parse_query, parse_template
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.queries import Operator, Ordering, Query, Term
+from knockon.ir.schema import is_unknown_target
 from knockon.ir.source import GapKind
 from knockon.simulator import dictionary
 from knockon.simulator.aggregates import aggregate, grouped
@@ -142,8 +143,8 @@ class RecordCalls:
     def call_follow(self, handle: int, path: list[str]) -> int:
         column, value = self._step.read_record(self._records[handle], path)
         found = self._step.follow(column, value)
-        table = column.reference or f"?{column.table}.{column.name}"
-        return self.handle(self._step.open(found.table if found and table.startswith("?") else table, found))
+        table = column.target
+        return self.handle(self._step.open(found.table if found and is_unknown_target(table) else table, found))
 
     # Queries
 
@@ -253,7 +254,7 @@ class RecordCalls:
     def call_save(self, handle: int, operation: str) -> str | None:
         """The record's sys_id, or None if the save was refused (P49)."""
         record = self._records[handle]
-        if record.table.startswith("?") or not record.table:
+        if is_unknown_target(record.table) or not record.table:
             self._step.gap(GapKind.DYNAMIC_NAME, "saves a record whose table is not known")
             if not record.is_stored:
                 return UNKNOWN

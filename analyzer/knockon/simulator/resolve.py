@@ -6,8 +6,9 @@ from dataclasses import replace
 from knockon.errors import InputError
 from knockon.ir.actions import Action, State
 from knockon.ir.rules import Operation
-from knockon.ir.schema import FieldType, Schema
-from knockon.readers.typed_values import NAMING_FIELDS, stored_value, suggestion
+from knockon.ir.schema import FieldType, Schema, is_unknown_target
+from knockon.readers.suggestions import did_you_mean
+from knockon.readers.typed_values import NAMING_FIELDS, stored_value
 from knockon.servicenow.values import is_sys_id
 from knockon.simulator.store import Store, Stored
 
@@ -26,7 +27,7 @@ def resolve_names(action: Action, state: State, schema: Schema) -> Action:
     """Like `resolve_action`, but a `where` stays a `where`."""
     store, table, record = Store(schema, state), action.table, action.record
     known = {*schema.tables, *state.tables}
-    if table not in known and (hint := suggestion(table, known, cutoff=0.85)):
+    if table not in known and (hint := did_you_mean(table, known, cutoff=0.85)):
         raise InputError(f"There is no table {table} in the export or the state.{hint}")
     if record and action.operation is not Operation.INSERT:
         found = _named(store, schema, table, record, f"{action.operation} {table}")
@@ -66,12 +67,12 @@ def _has_all(schema: Schema, found: Stored, wanted: Mapping[str, str]) -> bool:
 
 def _value(store: Store, schema: Schema, table: str, name: str, text: str) -> str:
     if schema.lacks(table, name):
-        raise InputError(f"{table} has no field {name}.{suggestion(name, schema.columns(table))}")
+        raise InputError(f"{table} has no field {name}.{did_you_mean(name, schema.columns(table))}")
     column = schema.column(table, name)
     value = stored_value(column, text, f"{table}.{name}")
     if column.type is not FieldType.REFERENCE or not value or store.follow(column.reference, value):
         return value
-    if column.reference.startswith("?") or not column.reference:
+    if is_unknown_target(column.reference) or not column.reference:
         return value
     found = _named(store, schema, column.reference, value, f"{table}.{name}")
     return found.sys_id if found else value
@@ -106,4 +107,4 @@ def _named(store: Store, schema: Schema, table: str, name: str, place: str) -> S
             f"{place}: '{name}' cannot be looked up, since the state has no {table}. Add it, or use a sys_id."
         )
     names = (each.row[field] for each in store.select(table) for field in fields if each.row.get(field))
-    raise InputError(f"{place}: no record of {table} is called '{name}'.{suggestion(name, names)}")
+    raise InputError(f"{place}: no record of {table} is called '{name}'.{did_you_mean(name, names)}")

@@ -12,7 +12,7 @@ from knockon.ir.program import Program
 from knockon.ir.rules import Operation
 from knockon.ir.schema import Schema
 from knockon.ir.source import GapKind
-from knockon.readers.typed_values import suggestion
+from knockon.readers.suggestions import did_you_mean
 from knockon.simulator.engine import Simulator, warm_simulator
 from knockon.simulator.fresh import with_fresh_records
 from knockon.simulator.invariants import broken_by_step, unread_table_gaps
@@ -79,7 +79,7 @@ def doubts(action: Action, state: State, schema: Schema) -> Iterator[str]:
     if action.table not in schema.tables and action.table not in state.tables:
         yield f"Nothing in the export defines the table {action.table}."
     for name in (*action.where, *(action.fields or {})):
-        if not schema.find(action.table, name) and (hint := suggestion(name, schema.columns(action.table), 0.8)):
+        if not schema.find(action.table, name) and (hint := did_you_mean(name, schema.columns(action.table), 0.8)):
             yield f"Nothing in the export defines {action.table}.{name}.{hint}"
 
 

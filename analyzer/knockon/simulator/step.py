@@ -1,6 +1,5 @@
 """What the parts of the simulator share while one action runs: the rows, the ledger, and whose turn it is."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,9 +9,9 @@ from knockon.ir.actions import DEFAULT_SESSION, Row, State
 from knockon.ir.outcomes import UNKNOWN, Effect
 from knockon.ir.program import Program
 from knockon.ir.rules import Rule, RuleKind
-from knockon.ir.schema import Column, FieldType, Origin, Schema
+from knockon.ir.schema import Column, FieldType, Origin, Schema, is_unknown_target
 from knockon.ir.source import Gap, GapKind, Span
-from knockon.servicenow.values import element_text, seconds_of, stored
+from knockon.servicenow.values import element_text, seconds_of, stored, sys_id_from
 from knockon.simulator.ledger import Ledger, Write
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.store import RowKey, Store, Stored
@@ -126,14 +125,14 @@ class Step:
         while True:
             self._drawn[table] += 1
             seed = f"{self._seed} {table} {self.store.size(table)} {self._drawn[table]}"
-            sys_id = hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:32]
+            sys_id = sys_id_from(seed)
             if not self.store.get(table, sys_id):
                 return sys_id
 
     def require(self, table: str) -> None:
         """Note that the answer depends on all the rows of a table."""
         if not self.store.is_given(table):
-            name = f"the table that {table[1:]} refers to" if table.startswith("?") else table
+            name = f"the table that {table[1:]} refers to" if is_unknown_target(table) else table
             self.doubt(GapKind.MISSING_DATA, f"reads {name}, which the state does not give")
 
     def open(self, table: str, found: Stored | None = None) -> OpenRecord:
@@ -153,7 +152,7 @@ class Step:
         """The row behind a reference. One that the state cannot rule out is a gap."""
         if not sys_id:
             return None
-        target = column.reference or f"?{column.table}.{column.name}"
+        target = column.target
         found = self.store.follow(target, sys_id)
         if not found:
             self.require(target)
@@ -171,7 +170,7 @@ class Step:
             self.frame.doubtful = True
         if len(path) == 1:
             return Field(column, value)
-        target = column.reference or f"?{column.table}.{column.name}"
+        target = column.target
         if value and UNKNOWN not in value:
             if found := self.store.follow(target, value):
                 field = self.read(found.table, found.row, path[1:])

@@ -8,13 +8,12 @@ from knockon.checks.analysis.survey import Survey
 from knockon.checks.analysis.values import EQUALITIES
 from knockon.ir import statements as st
 from knockon.ir.expressions import Aggregate, Apply, Expr, Form, Matches, Read
-from knockon.ir.queries import FIELD_OPERATORS, Operator, Term
+from knockon.ir.queries import FIELD_OPERATORS, SCRIPT_PREFIX, Operator, Term
 from knockon.ir.schema import Column
 from knockon.ir.source import Span
 
 Found = TypeVar("Found")
 
-_SCRIPTED_VALUE = "javascript:"
 _FIELDLESS = (Operator.RELATED, Operator.TEXT_SEARCH)
 _ONE_VALUE = (Operator.EQUALS, Operator.NOT_EQUALS, Operator.CHANGES_TO, Operator.CHANGES_FROM)
 _STORED_FORMS = (Form.ELEMENT, Form.VALUE, Form.ORIGINAL)
@@ -96,7 +95,7 @@ def comparisons(survey: Survey) -> Iterator[tuple[Apply, Expr, Expr, Span]]:
 @_shared
 def literals(survey: Survey) -> Iterator[Literal]:
     """Those that are filled in: an empty or scripted value fits any field."""
-    return (each for each in _literals(survey) if each.text not in ("", "NULL") and _SCRIPTED_VALUE not in each.text)
+    return (each for each in _literals(survey) if each.text not in ("", "NULL") and SCRIPT_PREFIX not in each.text)
 
 
 def _literals(survey: Survey) -> Iterator[Literal]:

@@ -13,7 +13,7 @@ from knockon.ir.expressions import CURRENT, PREVIOUS, Const, Expr, Matches, Read
 from knockon.ir.program import Program
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import Include, Operation, Phase, Remark, Rule
-from knockon.ir.schema import Column
+from knockon.ir.schema import Column, is_unknown_target
 from knockon.ir.source import Script, Span
 from knockon.servicenow.order import Schedule
 
@@ -130,7 +130,7 @@ class Survey:
     def table_of(self, record: str) -> str:
         """Empty when the table is not known."""
         table = self.table if record in (CURRENT, PREVIOUS) else self.rule.code.tables.get(record, "")
-        return "" if table.startswith("?") else table
+        return "" if is_unknown_target(table) else table
 
     def column_of(self, read: Read) -> Column:
         return self.schema.walk(self.table_of(read.record), read.path)[-1]

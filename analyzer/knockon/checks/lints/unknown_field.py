@@ -16,7 +16,6 @@ Fix: Correct the name, or add the field to the table.
 """
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 
 from knockon.checks.analysis.fields import field_paths, steps
 from knockon.checks.analysis.survey import Survey
@@ -24,6 +23,7 @@ from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.schema import FieldType, Origin
+from knockon.readers.suggestions import did_you_mean
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
@@ -38,7 +38,7 @@ def inspect(survey: Survey) -> Iterator[Hit]:
                 declared = [
                     name for name, other in schema.columns(table).items() if other.origin is not Origin.INFERRED
                 ]
-                hint = "".join(f" Did you mean {name}?" for name in get_close_matches(column.name, declared, 1, 0.75))
+                hint = did_you_mean(column.name, declared, cutoff=0.75, most=1)
                 yield Hit(span, f"{table} has no field {column.name}.{hint}", table, column.name)
                 break
             if column.type is not FieldType.REFERENCE:

@@ -20,7 +20,6 @@ Fix: Correct the name, or export the table too.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from difflib import get_close_matches
 
 from knockon.checks.analysis.columns import declared_columns, tables_by_application
 from knockon.checks.analysis.survey import Survey
@@ -29,6 +28,7 @@ from knockon.ir import statements as st
 from knockon.ir.findings import Severity
 from knockon.ir.program import Program
 from knockon.ir.source import Span
+from knockon.readers.suggestions import did_you_mean
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
@@ -48,7 +48,7 @@ def inspect_references(program: Program) -> Iterator[Hit]:
 def _missing(applications: Mapping[str, Sequence[str]], table: str, span: Span) -> Iterator[Hit]:
     for scope, defined in applications.items():
         if table.startswith(f"{scope}_"):
-            hint = "".join(f" Did you mean {name}?" for name in get_close_matches(table, defined, 1, 0.9))
+            hint = did_you_mean(table, defined, cutoff=0.9, most=1)
             yield Hit(span, f"The application {scope} defines no table {table}.{hint}", table)
 
 

@@ -10,7 +10,7 @@ from knockon.frontend.automation.index import RecordIndex
 from knockon.frontend.automation.javascript import Lines, at, quote
 from knockon.frontend.automation.templates import interpolate
 from knockon.frontend.encoded_query import parse_query
-from knockon.ir.queries import FIELD_OPERATORS, Operator, Query, Term
+from knockon.ir.queries import FIELD_OPERATORS, SCRIPT_PREFIX, Operator, Query, Term
 from knockon.ir.source import Script
 
 PILL = re.compile(r"\{\{([^{}]*)\}\}")
@@ -179,7 +179,7 @@ def _test(term: Term[str], values: Mapping[str, Value], record: str) -> str:
     if isinstance(subject, Row) and subject.path and not _MARKER.search(term.value):
         return js.matches(subject.variable, ".".join(subject.path) + term.operator + term.value.replace("^", "^^"))
     operator, operand = _operand(term, values)
-    if subject is None or operator not in _COMPARISONS or term.value.startswith("javascript:"):
+    if subject is None or operator not in _COMPARISONS or term.value.startswith(SCRIPT_PREFIX):
         return js.gap("tests a data pill in a way that is not modelled")
     if not term.value and operator in _EQUALITIES:
         operator = Operator.IS_EMPTY if operator is Operator.EQUALS else Operator.IS_NOT_EMPTY

@@ -10,6 +10,7 @@ from typing import Any
 
 from knockon.frontend.automation.index import RecordIndex, label_of
 from knockon.ir.source import Script, Span
+from knockon.readers.json_input import json_text
 from knockon.readers.record import Record
 from knockon.runtime.limits import FLOW_VALUE_SIZE
 
@@ -201,14 +202,10 @@ def _v2_inputs(encoded: str) -> tuple[dict[str, str], dict[str, Any]]:
     document = _decoded(encoded.strip())
     if isinstance(document, dict):
         if not isinstance(document.get("inputs"), list):
-            return {name: _text(value) for name, value in document.items()}, {}
+            return {name: json_text(value) for name, value in document.items()}, {}
         document = [entry for part in ("inputs", "variables", "outputsToAssign") for entry in document.get(part) or ()]
     scripted = {name: script for entry in document for name, script in (entry.get("script") or {}).items()}
-    return {entry["name"]: _text(entry.get("value")) for entry in document}, scripted
-
-
-def _text(value: object) -> str:
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value)
+    return {entry["name"]: json_text(entry.get("value")) for entry in document}, scripted
 
 
 def _decoded(encoded: str) -> Any:

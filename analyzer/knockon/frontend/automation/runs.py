@@ -4,7 +4,6 @@ A run that waits leaves a row which says where it waits, on which record, and wh
 An ordinary rule finds that row when the wait is over, and runs the rest.
 """
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -23,6 +22,7 @@ from knockon.frontend.automation.javascript import (
 from knockon.ir.rules import Phase, Rule, Trigger
 from knockon.ir.schema import FieldType
 from knockon.ir.source import Span
+from knockon.servicenow.values import sys_id_from
 
 WORKFLOW_RUNS = "wf_context"
 FLOW_RUNS = "sys_flow_context"
@@ -60,7 +60,7 @@ class Wait:
 
 def step_key(caller: str, sys_id: str) -> str:
     """Names a step. One in a subflow has another name for each place that calls it."""
-    return hashlib.sha256(f"{caller}/{sys_id}".encode()).hexdigest()[:32] if caller else sys_id
+    return sys_id_from(f"{caller}/{sys_id}") if caller else sys_id
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,10 +5,8 @@ from collections.abc import Callable
 
 from knockon.frontend.automation.javascript import assign, element, gap, inline, quote
 from knockon.frontend.encoded_query import parse_template
-from knockon.ir.queries import Operator, Term
+from knockon.ir.queries import SCRIPT_PREFIX, Operator, Term
 from knockon.servicenow.values import DYNAMIC_ME
-
-_SCRIPTED = "javascript:"
 
 
 def interpolate(text: str, placeholder: re.Pattern[str], resolve: Callable[[str], str]) -> str:
@@ -27,8 +25,8 @@ def assignments(record: str, template: str, value_of: Callable[[str, str], str])
 
 def _assignment(record: str, term: Term[str], value_of: Callable[[str, str], str]) -> str:
     name = ".".join(term.path)
-    if term.operator is Operator.EQUALS and term.value.startswith(_SCRIPTED):
-        return assign(record, name, inline(term.value.removeprefix(_SCRIPTED)))
+    if term.operator is Operator.EQUALS and term.value.startswith(SCRIPT_PREFIX):
+        return assign(record, name, inline(term.value.removeprefix(SCRIPT_PREFIX)))
     if term.operator is Operator.EQUALS:
         return assign(record, name, value_of(name, term.value))
     if term.operator is Operator.SAME_AS:

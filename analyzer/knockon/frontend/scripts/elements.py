@@ -6,7 +6,7 @@ from knockon.frontend.scripts.scalars import VOID, ZERO, all_of, apply, choose, 
 from knockon.frontend.scripts.values import Arguments, Element, Foreign, Value, argument
 from knockon.ir.expressions import Const, Expr, Form, Op, Returns
 from knockon.ir.remarks import RemarkKind
-from knockon.ir.schema import FieldType
+from knockon.ir.schema import FieldType, is_unknown_target
 from knockon.ir.statements import Follow
 from knockon.servicenow import api
 
@@ -71,7 +71,7 @@ def call_method(m: Machine, element: Element, method: str, arguments: Arguments)
             return element.record
         case "getName":
             return Const(element.path[-1])
-        case "getReferenceTable" if column.reference and not column.reference.startswith("?"):
+        case "getReferenceTable" if column.reference and not is_unknown_target(column.reference):
             return Const(column.reference)
         case "getGlideObject":
             kind = "GlideDate" if column.type is FieldType.DATE else "GlideDateTime"

@@ -11,11 +11,10 @@ from knockon.frontend.scripts.scalars import EMPTY, concatenate
 from knockon.frontend.scripts.texts import Cases, Pieces, by_cases, cases_of, pieces_of
 from knockon.frontend.scripts.values import Value
 from knockon.ir.expressions import Const, Expr, Input, Source, Unknown
-from knockon.ir.queries import FIELD_OPERATORS, Operator, Query, Term
+from knockon.ir.queries import FIELD_OPERATORS, SCRIPT_PREFIX, Operator, Query, Term
 from knockon.ir.source import GapKind
 from knockon.servicenow.values import DYNAMIC_ME
 
-SCRIPT_PREFIX = "javascript:"
 Clause: TypeAlias = tuple[Term[Expr], ...]
 
 # Stands in a query's text for a value that is known only at run time.

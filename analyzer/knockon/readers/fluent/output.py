@@ -1,6 +1,5 @@
 """Collects the records that one Fluent file declares, and what in it could not be worked out."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from knockon.readers.fluent.evaluation import UNKNOWN_MEMBERS, Closure
 from knockon.readers.fluent.modules import Sources
 from knockon.readers.fluent.values import Declared, Symbol, Text, Unknown, Value, placed, text_of
 from knockon.readers.record import Record
-from knockon.servicenow.values import is_sys_id
+from knockon.servicenow.values import is_sys_id, sys_id_from
 
 # For each script field: what the SDK passes to a module function, and the variable that takes its result.
 _SCRIPT_FIELDS = {
@@ -46,7 +45,7 @@ class Output:
         key = identity.path[-1] if isinstance(identity, Symbol) and identity.path else text_of(identity)
         if key and (key in self.keys or is_sys_id(key)):
             return self.keys.get(key, key)
-        return hashlib.sha256(repr((self.scope, key or fallback)).encode()).hexdigest()[:32]
+        return sys_id_from(repr((self.scope, key or fallback)))
 
     def gap(self, reason: str, span: Span) -> None:
         self.gaps.append(Gap(GapKind.UNSUPPORTED, reason, span))

@@ -8,6 +8,7 @@ from knockon.graph.dependencies import EVENT, QUERY, Cause, Graph, cause_of
 from knockon.ir.findings import Report
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Phase, Rule
+from knockon.ir.schema import is_unknown_target
 from knockon.report.terminal import one_line
 from knockon.report.wording import located
 from knockon.servicenow.order import Tie
@@ -97,12 +98,12 @@ class _Atlas:
     def _connect(self, rule: Rule) -> None:
         accesses, index = self._graph.accesses(rule), self._rule(rule)
         for table, field in sorted(accesses.reads):
-            if field != "sys_id" and not table.startswith("?"):
+            if field != "sys_id" and not is_unknown_target(table):
                 self._nodes[self._field(table, field)]["to"].append(index)
         causes = [cause_of(save) for save in accesses.saves if save.runs_rules and not save.fallback]
         causes += (Cause(EVENT, name) for name in sorted(accesses.events))
-        targets = [self._cause(cause) for cause in causes if not cause.name.startswith("?")]
-        targets += [self._field(*write.key) for write in accesses.writes if not write.key[0].startswith("?")]
+        targets = [self._cause(cause) for cause in causes if not is_unknown_target(cause.name)]
+        targets += [self._field(*write.key) for write in accesses.writes if not is_unknown_target(write.key[0])]
         self._nodes[index]["to"] = list(dict.fromkeys(targets))
 
     def _field(self, table: str, field: str) -> int:
