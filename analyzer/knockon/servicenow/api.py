@@ -58,7 +58,7 @@ READ_ONLY_CALLS = (
         getLocation getRelatedLists getRelatedTables hasAttachments isForeignTable isView isMetadata isWorkflow
         isInSelectedScope isInGlobalScope isEncodedQueryValid isValidEncodedQuery isReadonly
         setCategory setNoCount setQueryReferences setDisplayFields enableSessionLanguageJoin toString hasOwnProperty
-        addDomainQuery addExtraField orderByAggregate getTotal getCount close
+        addExtraField orderByAggregate getTotal getCount close
         """,
         "GlideRecord",
     )
@@ -131,6 +131,12 @@ SAVING_METHODS = _names(
     """
     insert update deleteRecord deleteMultiple updateMultiple insertWithReferences updateWithReferences insertOrUpdate
     save
+    """
+)
+_ASSIGNING_METHODS = _names(
+    """
+    setValue setDisplayValue addValue setDateNumericValue setJournalEntry applyEncodedQuery setNewGuid setNewGuidValue
+    initialize newRecord setAbortAction setWorkflow
     """
 )
 MOVING_METHODS = _names("next _next query addQuery addEncodedQuery get")
@@ -225,7 +231,7 @@ def is_read_only(call: str) -> bool:
     steps = call.split(".")
     if steps[-1] in SAVING_METHODS or call in WRITES_AT_MOST:
         return False
-    if steps[-1] in ("setValue", "setDisplayValue") and steps[0].startswith(("GlideRecord", "GlideElement")):
+    if steps[-1] in _ASSIGNING_METHODS and steps[0].startswith(("GlideRecord", "GlideElement")):
         # What these classes give can be a live field, as with `getFields()`.
         return False
     prefixes = (".".join(steps[:count]) for count in range(1, len(steps) + 1))

@@ -103,3 +103,36 @@ def test_a_followed_record_has_the_table_of_its_reference():
 )
 def test_what_cannot_be_modelled_is_a_gap(script, kind):
     assert {found for found, _ in gaps(script)} == {kind}
+
+
+@pytest.mark.parametrize(
+    ("script", "code"),
+    [
+        ("current.addValue('u_count', '2');", ["current.u_count := current.u_count + 2"]),
+        ("current.u_note.getGlideRecord().u_count = 1;", ["current.u_count := 1"]),
+        ("current.u_boss.name.getGlideRecord().update();", ["t = follow current.u_boss", "update t"]),
+        (
+            "new GlideRecord('u_item').addSystemOrderByDesc('u_price');",
+            ["u_item = open u_item", "sort u_item by u_price descending"],
+        ),
+        ("current.u_count = new ArrayUtil().indexOf([1, 2, 1], 1, -1);", ["current.u_count := 2"]),
+    ],
+)
+def test_the_rarer_methods_are_modelled(script, code):
+    assert listing(script) == code
+    assert gaps(script) == []
+
+
+@pytest.mark.parametrize(
+    ("script", "kind"),
+    [
+        ("current.find('u_count', 1);", "unknown-call"),
+        ("current.restoreLocation();", "unknown-call"),
+        ("current.getFields().get(0).getGlideRecord().addValue('u_count', 1);", "unknown-call"),
+        ("current.getElements()[0].setJournalEntry('note');", "unknown-call"),
+        ("new GlideRecordUtil().getGR('u_item', current.u_item).applyEncodedQuery('u_price=1');", "unknown-call"),
+        ("new GlideRecord('u_item').addDomainQuery(current);", "unsupported"),
+    ],
+)
+def test_a_call_that_writes_or_filters_is_never_taken_as_read_only(script, kind):
+    assert [found for found, _ in gaps(script)] == [kind]

@@ -68,7 +68,8 @@ def call_method(m: Machine, element: Element, method: str, arguments: Arguments)
         case "getRefRecord":
             return _follow(m, element)
         case "getGlideRecord":
-            return element.record
+            owner = element.path[:-1]
+            return _follow(m, Element(element.record, owner, element.span)) if owner else element.record
         case "getName":
             return Const(element.path[-1])
         case "getReferenceTable" if column.reference and not is_unknown_target(column.reference):

@@ -93,11 +93,12 @@ function JSUtil_getBooleanValue(record, field) {
   return value == '1' || value == 'true';
 }
 
-function ArrayUtil_indexOf(array, sought) {
-  return array.findIndex(function (item) { return item == sought; });
+function ArrayUtil_indexOf(array, sought, from) {
+  var first = from === undefined ? 0 : from < 0 ? array.length + from : from;
+  return array.findIndex(function (item, index) { return index >= first && item == sought; });
 }
 function ArrayUtil_contains(array, sought) {
-  return ArrayUtil_indexOf(array, sought) >= 0;
+  return array.some(function (item) { return item == sought; });
 }
 function ArrayUtil_concat(target, added) {
   for (var i = 0; i < added.length; i++) target.push(added[i]);

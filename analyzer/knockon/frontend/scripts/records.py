@@ -149,6 +149,12 @@ def _is_valid_field(m: Machine, record: Record, arguments: Arguments) -> Value |
     return with_name(m, argument(arguments, 0), exists, lambda: m.unknown(arguments, Returns.BOOLEAN))
 
 
+def _add_value(m: Machine, record: Record, arguments: Arguments) -> None:
+    name, amount = argument(arguments, 0), apply(Op.NUMBER, m.scalar(argument(arguments, 1)))
+    total = with_field(m, record, name, lambda field: apply(Op.ADD, m.scalar(field), amount))
+    write_named(m, record, name, total or VOID)
+
+
 def _set_new_guid(m: Machine, record: Record, _: Arguments) -> Expr:
     write(m, element(m, record, "sys_id"), sys_id := m.unknown(returns=Returns.TEXT))
     return sys_id
@@ -192,6 +198,7 @@ _METHODS: dict[str, Method] = {
     "setValue": lambda m, record, given: write_named(m, record, argument(given, 0), argument(given, 1)),
     "setDisplayValue": lambda m, record, given: write_named(m, record, argument(given, 0), heap.summary(m, given[1:])),
     "setNewGuidValue": lambda m, record, given: write_named(m, record, Const("sys_id"), argument(given, 0)),
+    "addValue": _add_value,
     "setNewGuid": _set_new_guid,
     "applyEncodedQuery": _apply_encoded_query,
     "getTableName": _table_name,

@@ -115,6 +115,10 @@ def _add_join(m: Machine, record: Record, arguments: Arguments) -> Value:
     return Foreign("GlideQueryCondition", m.unknown(arguments), Opaque(gap, writes=()))
 
 
+def _add_domain_query(m: Machine, record: Record, _: Arguments) -> None:
+    _narrow(m, record, "", query_of(unknown_term(m, GapKind.UNSUPPORTED, f"queries {record.table} in another domain")))
+
+
 def _sort(descending: bool, m: Machine, record: Record, arguments: Arguments) -> None:
     def sort(field: Element) -> None:
         m.out.append(Sort(record.name, Ordering(field.path, descending), m.span))
@@ -175,8 +179,9 @@ METHODS: dict[str, Method] = {
     "addActiveQuery": lambda m, record, _: _add_query(m, record, [Const("active"), TRUE]),
     "addInactiveQuery": lambda m, record, _: _add_query(m, record, [Const("active"), FALSE]),
     "addJoinQuery": _add_join,
-    "orderBy": partial(_sort, False),
-    "orderByDesc": partial(_sort, True),
+    "addDomainQuery": _add_domain_query,
+    **dict.fromkeys(("orderBy", "addSystemOrderBy", "addUserOrderBy"), partial(_sort, False)),
+    **dict.fromkeys(("orderByDesc", "addSystemOrderByDesc", "addUserOrderByDesc"), partial(_sort, True)),
     "chooseWindow": _choose_window,
     **dict.fromkeys(("query", "_query", "queryNoDomain"), run_query),
     **dict.fromkeys(("next", "_next"), step),
