@@ -8,6 +8,7 @@ from knockon.checks.analysis.survey import Survey
 from knockon.checks.manual import Page, read_page
 from knockon.ir.findings import Place, Severity
 from knockon.ir.program import Program
+from knockon.ir.settings import Settings
 from knockon.ir.source import Span
 
 
@@ -45,6 +46,9 @@ class Check:
     @cached_property
     def page(self) -> Page:
         return read_page(self.manual)
+
+    def is_enabled(self, settings: Settings) -> bool:
+        return self.code not in settings.ignore and (self.code in settings.select or not self.opt_in)
 
     @property
     def grade(self) -> str:

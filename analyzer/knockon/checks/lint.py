@@ -66,11 +66,7 @@ class _Defect:
 def run_lint(program: Program) -> Report:
     """The findings of the default checks and the selected ones, gravest first. Its gaps are the checks that failed."""
     settings, checks = program.settings, all_checks()
-    codes = [
-        code
-        for code, check in checks.items()
-        if code not in settings.ignore and (code in settings.select or not check.opt_in)
-    ]
+    codes = [code for code, check in checks.items() if check.is_enabled(settings)]
     defects: dict[object, _Defect] = {}
 
     def gather(sighting: _Sighting, rule: RuleRef | None) -> None:

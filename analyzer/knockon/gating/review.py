@@ -35,7 +35,7 @@ class Review:
         running = {
             code: bool(check.inspect_rule or check.inspect_program)
             for code, check in self._checks.items()
-            if code not in settings.ignore and (code in settings.select or not check.opt_in)
+            if check.is_enabled(settings)
         }
         self.lint_codes = frozenset(code for code, is_lint in running.items() if is_lint)
         self.solver_codes = frozenset(running) - self.lint_codes

@@ -13,6 +13,8 @@ from typing import TypeAlias
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
+from knockon.readers.syntax_trees import part
+
 _Piece: TypeAlias = Node | str | bytes
 _Wraps: TypeAlias = dict[int, tuple[str, str]]
 
@@ -117,7 +119,7 @@ class _Rewriter:
         statements = [child for child in node.named_children if child.type not in _COMMENTS]
         for statement in sorted(statements, key=lambda each: not each.type.endswith("function_declaration")):
             if statement.type.endswith("function_declaration"):
-                yield from ("var ", _child(statement, "name"), "=", statement, ";")
+                yield from ("var ", part(statement, "name"), "=", statement, ";")
             else:
                 yield from (f"$k.at({self._site(statement)});", statement, "\n;")
 
@@ -125,14 +127,14 @@ class _Rewriter:
         """An operator as a call, or nothing for a node that stays as it is."""
         if node.type not in ("binary_expression", "unary_expression", "augmented_assignment_expression"):
             return []
-        sign = _child(node, "operator").type
+        sign = part(node, "operator").type
         if node.type == "unary_expression":
-            argument = _child(node, "argument")
+            argument = part(node, "argument")
             if sign == "typeof" and argument.type == "identifier":
                 return [" $k.typeOfName(()=>", argument, ")"]
             helper = {"!": "not", "typeof": "typeOf", "-": "negate", "+": "toNumber"}.get(sign)
             return [f" $k.{helper}(", argument, ")"] if helper else []
-        left, right = _child(node, "left"), _child(node, "right")
+        left, right = part(node, "left"), part(node, "right")
         if sign == "&&":
             return [" ($k.test($k.held=", left, ")?", right, ":$k.held)"]
         if sign == "||":
@@ -153,23 +155,23 @@ class _Rewriter:
                 if statement.type not in _UNMARKED and not self._bytes(statement)[1:].startswith(b"use strict"):
                     wraps[statement.id] = f" $k.at({self._site(statement)});", ""
         elif kind in ("if_statement", "ternary_expression"):
-            wraps[_child(node, "condition").id] = f" ($k.test($k.at({site},", ")))"
+            wraps[part(node, "condition").id] = f" ($k.test($k.at({site},", ")))"
             if kind == "if_statement":
-                wraps |= self._as_block(_child(node, "consequence"))
+                wraps |= self._as_block(part(node, "consequence"))
         elif kind == "else_clause":
             wraps |= self._as_block(next(child for child in node.named_children if child.type != "comment"))
         elif kind in _LOOPS:
-            wraps |= self._as_block(_child(node, "body"))
+            wraps |= self._as_block(part(node, "body"))
             condition = node.child_by_field_name("condition")
             if condition and condition.type != "empty_statement":
                 wraps[condition.id] = f" ($k.again($k.guesses,$k.at({site},(", "))))"
         elif kind == "switch_statement":
-            wraps[_child(node, "value").id] = "($k.known(", "))"
-        elif kind == "arrow_function" and _child(node, "body").type != "statement_block":
-            wraps[_child(node, "body").id] = f"($k.at({site}),", ")"
-        elif kind == "assignment_expression" and _child(node, "left").type in _MEMBERS:
-            self._note_patch(_child(node, "left"))
-            wraps |= self._back_at(site, _child(node, "right"))
+            wraps[part(node, "value").id] = "($k.known(", "))"
+        elif kind == "arrow_function" and part(node, "body").type != "statement_block":
+            wraps[part(node, "body").id] = f"($k.at({site}),", ")"
+        elif kind == "assignment_expression" and part(node, "left").type in _MEMBERS:
+            self._note_patch(part(node, "left"))
+            wraps |= self._back_at(site, part(node, "right"))
         elif kind == "arguments":
             wraps |= self._argument_wraps(node, site)
         return wraps
@@ -195,7 +197,7 @@ class _Rewriter:
 
     def _note_patch(self, target: Node) -> None:
         while target.type in _MEMBERS:
-            target = _child(target, "object")
+            target = part(target, "object")
         if target.type == "identifier":
             self._patched.add(self._bytes(target).decode())
 
@@ -223,9 +225,3 @@ class _Rewriter:
 
 def _is_callee(node: Node) -> bool:
     return node.next_named_sibling is not None and node.next_named_sibling.type == "arguments"
-
-
-def _child(node: Node, field: str) -> Node:
-    child = node.child_by_field_name(field)
-    assert child is not None, f"a {node.type} without its {field}"
-    return child

@@ -7,9 +7,10 @@ from tree_sitter import Node
 from knockon.frontend.scripts import heap, members
 from knockon.frontend.scripts.expressions import SUPER, Expressions
 from knockon.frontend.scripts.scalars import VOID
-from knockon.frontend.scripts.syntax import children, is_accessor, part, text_of
+from knockon.frontend.scripts.syntax import is_accessor
 from knockon.frontend.scripts.values import Arguments, Native, Object, Value
 from knockon.ir.expressions import Const
+from knockon.readers.syntax_trees import children, part, source_of
 
 
 def define_class(m: Expressions, node: Node) -> Value:
@@ -26,7 +27,7 @@ def _define(m: Expressions, declarations: list[Node], parent: Value | None) -> V
     def set_field(target: Value, field: Node) -> Value:
         initial = field.child_by_field_name("value")
         value = m.in_frame(replace(frame, this=target), lambda: m.evaluate(initial)) if initial else VOID
-        members.assign(m, target, Const(text_of(part(field, "property"))), value)
+        members.assign(m, target, Const(source_of(part(field, "property"))), value)
         return VOID
 
     def construct(this: Value, arguments: Arguments) -> Value:
@@ -44,7 +45,7 @@ def _define(m: Expressions, declarations: list[Node], parent: Value | None) -> V
             set_field(made, declaration) if is_static else fields.append(declaration)
         elif declaration.type != "method_definition" or is_accessor(declaration):
             m.unsupported(declaration)
-        elif (name := text_of(part(declaration, "name"))) == "constructor":
+        elif (name := source_of(part(declaration, "name"))) == "constructor":
             constructors.append(m.closure(declaration))
         else:
             m.put(made if is_static else made.instance_prototype, name, m.closure(declaration))

@@ -23,10 +23,11 @@ from knockon.frontend.scripts.scalars import (
     to_number,
     to_text,
 )
-from knockon.frontend.scripts.syntax import children, is_accessor, part, text_of, unescape
+from knockon.frontend.scripts.syntax import is_accessor
 from knockon.frontend.scripts.values import Arguments, Closure, Function, Named, Object, Pattern, Value
 from knockon.ir.expressions import PREVIOUS, Const, Expr, Op, Pure, Returns
 from knockon.ir.remarks import RemarkKind
+from knockon.readers.syntax_trees import children, part, source_of, unescape, whole_characters
 from knockon.servicenow import api
 
 # How to read, and how to assign, the target of an assignment.
@@ -132,8 +133,8 @@ class Expressions(Names):
             self.frame.node = node
         else:
             self.frame.node = name = part(node, "property")
-            key = Const(text_of(name))
-        if owner is NULL and self.in_async_script and text_of(owner_node) == PREVIOUS:
+            key = Const(source_of(name))
+        if owner is NULL and self.in_async_script and source_of(owner_node) == PREVIOUS:
             self.remark(RemarkKind.PREVIOUS_IN_ASYNC, to_text(key.value) if isinstance(key, Const) else "")
         return owner, key
 
@@ -184,7 +185,7 @@ class Expressions(Names):
         """Assigns to a name, a member or a destructuring pattern."""
         match pattern.type:
             case "identifier" | "shorthand_property_identifier_pattern":
-                self.assign_variable(text_of(pattern), value)
+                self.assign_variable(source_of(pattern), value)
             case "member_expression" | "subscript_expression":
                 self._place(pattern)[1](value)
             case "assignment_pattern" | "object_assignment_pattern":
@@ -267,7 +268,7 @@ class Expressions(Names):
         if callee.type != "member_expression":
             return self.unsupported(callee)
         owner = parent if isinstance(self.frame.this, Function) else self.get_member(parent, Const("prototype"))
-        return self.get_member(owner, Const(text_of(part(callee, "property"))))
+        return self.get_member(owner, Const(source_of(part(callee, "property"))))
 
     def _new(self, node: Node) -> Value:
         constructor = self.evaluate(part(node, "constructor"))
@@ -289,7 +290,7 @@ class Expressions(Names):
     def _key(self, node: Node) -> Value:
         if node.type == "computed_property_name":
             return self.evaluate(children(node)[0])
-        return self.evaluate(node) if node.type in ("string", "number") else Const(text_of(node))
+        return self.evaluate(node) if node.type in ("string", "number") else Const(source_of(node))
 
     def _object(self, node: Node) -> Value:
         slots: dict[str, Value] = {}
@@ -298,7 +299,7 @@ class Expressions(Names):
             if child.type == "pair":
                 key, value = self._key(part(child, "key")), self.evaluate(part(child, "value"))
             elif child.type == "shorthand_property_identifier":
-                key, value = Const(text_of(child)), self.lookup(text_of(child))
+                key, value = Const(source_of(child)), self.lookup(source_of(child))
             elif child.type == "method_definition" and not is_accessor(child):
                 key, value = self._key(part(child, "name")), self.closure(child)
             else:
@@ -326,23 +327,23 @@ class Expressions(Names):
             *(
                 self.text(self.evaluate(children(child)[-1]))
                 if child.type == "template_substitution"
-                else Const(unescape(text_of(child)))
+                else Const(whole_characters(unescape(source_of(child))))
                 for child in children(node)
             )
         )
 
     def _number(self, node: Node) -> Value:
-        written = text_of(node).replace("_", "").removesuffix("n")
+        written = source_of(node).replace("_", "").removesuffix("n")
         is_octal = written.startswith("0") and set(written) <= set("01234567")
         return constant(to_number(f"0o{written}" if is_octal else written))
 
     def _regex(self, node: Node) -> Value:
-        written = text_of(node)
+        written = source_of(node)
         return Pattern(Const(written), bool({"g", "y"} & set(written.rpartition("/")[2])))
 
     def _identifier(self, node: Node) -> Value:
         self.frame.node = node
-        value = self.lookup(name := text_of(node))
+        value = self.lookup(name := source_of(node))
         if isinstance(value, Named) and node.parent and node.parent.type not in ("new_expression", "unary_expression"):
             self.note_if_undefined(name, value)
         return value
@@ -353,7 +354,7 @@ class Expressions(Names):
     _EVALUATORS: ClassVar[dict[str, Callable[["Expressions", Node], Value]]] = {
         "identifier": _identifier,
         "this": lambda self, _: _GLOBAL_OBJECT if self.frame.this in (VOID, NULL) else self.frame.this,
-        "string": lambda _, node: Const(unescape(text_of(node)[1:-1])),
+        "string": lambda _, node: Const(whole_characters(unescape(source_of(node)[1:-1]))),
         "template_string": _template,
         "number": _number,
         "regex": _regex,

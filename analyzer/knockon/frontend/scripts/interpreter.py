@@ -10,7 +10,7 @@ from knockon.frontend.scripts.linking import library_source
 from knockon.frontend.scripts.machine import Frame
 from knockon.frontend.scripts.scalars import VOID
 from knockon.frontend.scripts.statements import COMPLETION, Statements
-from knockon.frontend.scripts.syntax import Source, assigned_names, bound_names, children, lexical_names, part, text_of
+from knockon.frontend.scripts.syntax import Source, assigned_names, bound_names, lexical_names
 from knockon.frontend.scripts.values import (
     Arguments,
     Closure,
@@ -29,6 +29,7 @@ from knockon.ir.expressions import Const, Expr
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.source import GapKind, Script
 from knockon.ir.statements import Opaque
+from knockon.readers.syntax_trees import children, part, source_of
 from knockon.servicenow import api
 
 _DEEPEST_CALL = 12
@@ -140,7 +141,7 @@ class Interpreter(Statements):
         parameters = children(listed) if listed else [part(node, "parameter")]
         slots: dict[str, Value] = {}
         if node.type == "function_expression" and (own_name := node.child_by_field_name("name")):
-            slots[text_of(own_name)] = function
+            slots[source_of(own_name)] = function
         if node.type != "arrow_function" and b"arguments" in (body.text or b""):
             slots["arguments"] = heap.new_array(self, arguments)
         slots |= {name: VOID for parameter in parameters for name in bound_names(parameter)}

@@ -2,9 +2,10 @@
 
 from tree_sitter import Node, Query, QueryCursor
 
-from knockon.frontend.scripts.syntax import LANGUAGE, Source, part, text_of
+from knockon.frontend.scripts.syntax import LANGUAGE, Source
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import Remark
+from knockon.readers.syntax_trees import part, source_of
 
 _MODERN = {
     "lexical_declaration": "let or const",
@@ -56,7 +57,7 @@ def remarks_on(source: Source, *, is_condition: bool) -> list[Remark]:
     for node in captured.get("assignment", ()):
         # Keeping what a call gives while testing it is an idiom.
         if part(node, "right").type != "call_expression" and _is_test(node, is_condition):
-            found.append((RemarkKind.ASSIGNMENT_AS_TEST, text_of(part(node, "left")), node))
+            found.append((RemarkKind.ASSIGNMENT_AS_TEST, source_of(part(node, "left")), node))
     for jump in captured.get("jump", ()):
         if after := _unreachable_after(jump):
             found.append((RemarkKind.UNREACHABLE_CODE, jump.type.removesuffix("_statement"), after))

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node, Query, QueryCursor
 
-from knockon.frontend.scripts.syntax import LANGUAGE, Source, children, part, text_of
+from knockon.frontend.scripts.syntax import LANGUAGE, Source
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import Remark, Rule
+from knockon.readers.syntax_trees import children, part, source_of
 
 _EQUALITIES = ("==", "===", "!=", "!==")
 _COMPARISONS = (*_EQUALITIES, "<", "<=", ">", ">=")
@@ -38,7 +39,7 @@ def slips_in(source: Source, code: Node, *, is_condition: bool = False) -> list[
     found = QueryCursor(_CANDIDATES).captures(code)
     slips = [(RemarkKind.SYSTEM_QUERY, node) for node in found.get("system", ())]
     slips += ((RemarkKind.NAME_PROBED, node) for node in found.get("probed", ()))
-    steps = {f"{text_of(name)}.next" for name in found.get("record", ())}
+    steps = {f"{source_of(name)}.next" for name in found.get("record", ())}
     for branch in found.get("branch", ()):
         slips += _in_test(part(branch, "condition"), steps)
         if branch.type == "if_statement":
@@ -59,7 +60,7 @@ def idle_script(rule: Rule, source: Source) -> list[Remark]:
         branches = QueryCursor(_CANDIDATES).captures(source.root).get("branch")
         return [Remark(RemarkKind.SKIPPED_SCRIPT, "if" if branches else "", source.span(busy[0]))]
     if busy and not rule.entry_point and all(node.type == "function_declaration" for node in statements):
-        return [Remark(RemarkKind.UNCALLED_FUNCTION, text_of(part(busy[0], "name")), source.span(busy[0]))]
+        return [Remark(RemarkKind.UNCALLED_FUNCTION, source_of(part(busy[0], "name")), source.span(busy[0]))]
     return []
 
 
@@ -91,7 +92,7 @@ def _in_test(test: Node, steps: set[str]) -> Iterator[tuple[RemarkKind, Node]]:
         # A plain variable is compared with itself to test for NaN.
         if left.type in ("member_expression", "call_expression") and _spelling(left) == _spelling(right):
             yield RemarkKind.SELF_COMPARISON, test
-    elif _names_method(test, _METHODS) or (test.type == "member_expression" and text_of(test) in steps):
+    elif _names_method(test, _METHODS) or (test.type == "member_expression" and source_of(test) in steps):
         yield RemarkKind.UNCALLED_METHOD, test
 
 
@@ -121,7 +122,7 @@ def _chain_of_tests(branch: Node) -> list[Node]:
     ).type == "if_statement":
         tests.append(_bare(part(branch, "condition")))
     # Stepping to the next row gives another answer each time.
-    return [test for test in tests if "next(" not in text_of(test)]
+    return [test for test in tests if "next(" not in source_of(test)]
 
 
 def _repeated(tests: list[Node]) -> Iterator[tuple[RemarkKind, Node]]:
@@ -133,7 +134,7 @@ def _repeated(tests: list[Node]) -> Iterator[tuple[RemarkKind, Node]]:
 
 
 def _names_method(node: Node, methods: tuple[str, ...]) -> bool:
-    return node.type == "member_expression" and text_of(part(node, "property")) in methods
+    return node.type == "member_expression" and source_of(part(node, "property")) in methods
 
 
 def _bare(node: Node) -> Node:
@@ -147,4 +148,4 @@ def _operator(node: Node) -> str:
 
 
 def _spelling(node: Node) -> str:
-    return " ".join(text_of(node).split())
+    return " ".join(source_of(node).split())

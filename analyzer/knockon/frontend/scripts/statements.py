@@ -11,9 +11,10 @@ from knockon.frontend.scripts import heap, operators
 from knockon.frontend.scripts.expressions import Expressions
 from knockon.frontend.scripts.flow import Arm, Target
 from knockon.frontend.scripts.scalars import NULL, ONE, TRUE, VOID, ZERO, apply, negate
-from knockon.frontend.scripts.syntax import bound_names, children, lexical_names, loop_keyword, part, text_of
+from knockon.frontend.scripts.syntax import bound_names, lexical_names, loop_keyword
 from knockon.frontend.scripts.values import Object, Value, tick
 from knockon.ir.expressions import Const, Expr, Op, Returns
+from knockon.readers.syntax_trees import children, part, source_of
 
 COMPLETION = "completion"
 _INDEX = "index"
@@ -72,7 +73,7 @@ class Statements(Expressions):
         jump = keyword
         value: Value = VOID
         if keyword in ("break", "continue"):
-            jump = " ".join([keyword, *map(text_of, operands)])
+            jump = " ".join([keyword, *map(source_of, operands)])
         elif operands:
             value = self.settle(self.evaluate(operands[0]), keyword)
         self.frame.node = node
@@ -83,7 +84,7 @@ class Statements(Expressions):
             self.jump(target, value)
 
     def _labelled(self, node: Node) -> None:
-        label, body = text_of(part(node, "label")), part(node, "body")
+        label, body = source_of(part(node, "label")), part(node, "body")
         if body.type.startswith(("for_", "while_", "do_", "labeled_")):
             self._labels += (label,)
         self.block(Target(self.fresh(label), (f"break {label}",)), lambda: self.execute(body))
@@ -192,7 +193,7 @@ class Statements(Expressions):
 
     def _while(self, node: Node) -> None:
         condition, body = part(node, "condition"), part(node, "body")
-        unroll = "next" not in (written := text_of(condition)) and "true" not in written
+        unroll = "next" not in (written := source_of(condition)) and "true" not in written
         self._loop(lambda: self.test(condition), lambda: self.execute(body), lambda: None, unroll=unroll)
 
     def _do(self, node: Node) -> None:

@@ -9,12 +9,11 @@ import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
 from knockon.ir.source import Gap, GapKind, Script, Span
+from knockon.readers.syntax_trees import children, part, source_of
 
 LANGUAGE = Language(tree_sitter_javascript.language())
 _PARSER = Parser(LANGUAGE)
 _ENCRYPTED = "PROTECTEDSCRIPT:"
-_ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))", re.DOTALL)
-_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
 _ASSIGNED = re.compile(r"([\w$]+)\s*(?:[-+*/%|&?]{0,2}=(?!=)|\+\+|--)|(?:\+\+|--)\s*([\w$]+)")
 _HOLD_STATEMENTS = frozenset(
     {
@@ -26,37 +25,10 @@ _HOLD_STATEMENTS = frozenset(
 )
 
 
-def text_of(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
-
-
-def part(node: Node, field: str) -> Node:
-    """A child that the grammar requires."""
-    child = node.child_by_field_name(field)
-    if child is None:
-        raise LookupError(f"{node.type} has no {field}")
-    return child
-
-
-def children(node: Node) -> list[Node]:
-    return [child for child in node.named_children if not child.is_extra]
-
-
-def unescape(text: str) -> str:
-    def character(match: re.Match[str]) -> str:
-        code = match[1] or match[2] or match[3]
-        return chr(int(code, 16)) if code else _ESCAPED.get(match[4], match[4])
-
-    if "\\" not in text:
-        return text
-    # Joins surrogate pairs; a lone surrogate could not be written to a report.
-    return _ESCAPE.sub(character, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
 def bound_names(pattern: Node) -> Iterator[str]:
     """The variables that a declaration's target or a parameter binds."""
     if pattern.type in ("identifier", "shorthand_property_identifier_pattern"):
-        yield text_of(pattern)
+        yield source_of(pattern)
     elif inner := pattern.child_by_field_name("left") or pattern.child_by_field_name("value"):
         yield from bound_names(inner)
     else:
@@ -75,7 +47,7 @@ def lexical_names(statements: Sequence[Node]) -> list[str]:
         if statement.type == "lexical_declaration":
             names += declared_names(statement)
         elif statement.type == "class_declaration":
-            names.append(text_of(part(statement, "name")))
+            names.append(source_of(part(statement, "name")))
     return names
 
 
@@ -135,7 +107,7 @@ class Source:
                     for name in declared_names(node):
                         found.variables.setdefault(name, node)
                 elif kind == "function_declaration":
-                    found.functions[text_of(part(node, "name"))] = node
+                    found.functions[source_of(part(node, "name"))] = node
                 elif kind in _HOLD_STATEMENTS:
                     if kind == "for_in_statement" and loop_keyword(node) == "var":
                         found.variables.update(dict.fromkeys(bound_names(part(node, "left")), node))
@@ -145,7 +117,7 @@ class Source:
 
 def assigned_names(code: Node) -> set[str]:
     """At least every variable that the code assigns."""
-    return {before or after for before, after in _ASSIGNED.findall(text_of(code))}
+    return {before or after for before, after in _ASSIGNED.findall(source_of(code))}
 
 
 def loop_keyword(loop: Node) -> str:

@@ -9,18 +9,9 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from knockon.readers.fluent.evaluation import Closure
-from knockon.readers.fluent.modules import (
-    DEFAULT_EXPORT,
-    WHOLE_MODULE,
-    Binding,
-    Import,
-    Module,
-    Sources,
-    children,
-    part,
-    source_of,
-)
+from knockon.readers.fluent.modules import DEFAULT_EXPORT, WHOLE_MODULE, Binding, Import, Module, Sources
 from knockon.readers.fluent.values import Text, joined, placed
+from knockon.readers.syntax_trees import children, part, source_of
 
 _GLIDE = "@servicenow/glide"
 _TYPE_SYNTAX = {

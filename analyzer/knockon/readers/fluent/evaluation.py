@@ -10,17 +10,7 @@ from tree_sitter import Node
 
 from knockon.errors import InputError
 from knockon.ir.source import Span
-from knockon.readers.fluent.modules import (
-    VARIABLE_STATEMENTS,
-    WHOLE_MODULE,
-    Binding,
-    Import,
-    Module,
-    Sources,
-    children,
-    part,
-    source_of,
-)
+from knockon.readers.fluent.modules import VARIABLE_STATEMENTS, WHOLE_MODULE, Binding, Import, Module, Sources
 from knockon.readers.fluent.values import (
     Declared,
     Function,
@@ -34,6 +24,7 @@ from knockon.readers.fluent.values import (
     placed,
     text_of,
 )
+from knockon.readers.syntax_trees import children, part, source_of, unescape, whole_characters
 from knockon.runtime.files import read_text
 
 FUNCTIONS = ("arrow_function", "function_expression", "function_declaration", "method_definition")
@@ -44,7 +35,6 @@ UNKNOWN_MEMBERS = "..."
 _LONGEST = 2_000_000
 _SDK_GLOBALS = ("Now", "script", "TemplateValue", "Duration", "Time", "FieldList", "String")
 _WORDS: dict[str, Value] = {"true": True, "false": False, "null": None, "undefined": None}
-_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 
 
 @dataclass(frozen=True)
@@ -216,7 +206,7 @@ class Evaluator:
             if piece.type == "template_substitution":
                 pieces.append(self.value(children(piece)[0], scope))
             elif piece.type == "escape_sequence":
-                pieces.append(placed(_unescaped(text[1:]), scope.module.span(piece)))
+                pieces.append(placed(unescape(text), scope.module.span(piece)))
             else:
                 pieces.append(Text(text, tuple(scope.module.span(piece, row) for row in range(text.count("\n") + 1))))
         return self._joined(pieces, node, scope)
@@ -228,8 +218,7 @@ class Evaluator:
                 return value if isinstance(value, Unknown) else self._unknown(node, scope)
             pieces.append(value if isinstance(value, Text) else placed(text, span))
         whole = joined(pieces, span)
-        # An emoji is escaped as two halves, which have to be put back together.
-        return Text(whole.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"), whole.origins)
+        return Text(whole_characters(whole.text), whole.origins)
 
     def _plus(self, node: Node, scope: Scope) -> Value:
         # A script is often hundreds of lines joined with +, which is too deep to recurse on.
@@ -274,9 +263,3 @@ class Evaluator:
             if len(text_of(separator) or "") * len(owner) <= _LONGEST:
                 return self._joined([piece for item in owner for piece in (separator, item)][1:], node, scope)
         return self._unknown(node, scope)
-
-
-def _unescaped(escape: str) -> str:
-    if code := re.fullmatch(r"[xu]\{?([0-9a-fA-F]+)\}?", escape):
-        return chr(min(int(code[1], 16), 0x10FFFF))
-    return _ESCAPES.get(escape, escape)

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from knockon.ir.source import Span
 from knockon.readers.fluent.evaluation import Call, Closure, Evaluator, Scope
-from knockon.readers.fluent.modules import VARIABLE_STATEMENTS, children, part
+from knockon.readers.fluent.modules import VARIABLE_STATEMENTS
 from knockon.readers.fluent.output import Output
 from knockon.readers.fluent.values import (
     Declared,
@@ -23,6 +23,7 @@ from knockon.readers.fluent.values import (
     snake_case,
     text_of,
 )
+from knockon.readers.syntax_trees import children, part
 
 _UNKNOWN_PILL = "{{unknown}}"
 _RECORD_TRIGGERS = {

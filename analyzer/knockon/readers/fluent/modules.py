@@ -11,6 +11,7 @@ from tree_sitter import Language, Node, Parser
 
 from knockon.errors import InputError
 from knockon.ir.source import Span
+from knockon.readers.syntax_trees import children, part, source_of
 from knockon.runtime.files import read_text
 
 WHOLE_MODULE = "*"
@@ -27,21 +28,6 @@ def _parser() -> Parser:
 
 def parse(text: str) -> Node:
     return _parser().parse(text.encode()).root_node
-
-
-def source_of(node: Node | None) -> str:
-    return (node.text or b"").decode() if node else ""
-
-
-def children(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"] if node else []
-
-
-def part(node: Node, name: str) -> Node:
-    """A child that the grammar guarantees."""
-    child = node.child_by_field_name(name)
-    assert child is not None
-    return child
 
 
 def descendants(node: Node) -> Iterator[Node]:

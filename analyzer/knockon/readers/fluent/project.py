@@ -12,10 +12,11 @@ from knockon.ir.source import Gap, Span
 from knockon.readers.fluent import flows
 from knockon.readers.fluent.declarations import DECLARATIONS, column
 from knockon.readers.fluent.evaluation import Call, Evaluator, Scope
-from knockon.readers.fluent.modules import Binding, Module, Sources, children, descendants, parse, part, source_of
+from knockon.readers.fluent.modules import Binding, Module, Sources, descendants, parse
 from knockon.readers.fluent.output import Output
 from knockon.readers.fluent.values import Declared, Object, Unknown, Value, name_of, options_of, placed, text_of
 from knockon.readers.record import Record
+from knockon.readers.syntax_trees import children, part, source_of
 from knockon.runtime.files import read_text
 from knockon.servicenow.values import SECONDS_A_DAY, date_time_text
 
