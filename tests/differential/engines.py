@@ -11,10 +11,12 @@ import argparse
 import sys
 from collections import Counter
 from dataclasses import replace
+from unittest.mock import patch
 
 from knockon.graph.dependencies import Graph
 from knockon.ir.actions import State
 from knockon.runtime.workers import run_jobs
+from knockon.simulator import saves
 from knockon.simulator.engine import Simulator
 from knockon.solver import terms, text
 from knockon.solver.actions import Root
@@ -100,7 +102,9 @@ def pins(world, open_world):
 
 def compare(world, pinned):
     """The verdict, and with a disagreement, what the simulator had and the solver need not."""
-    outcome, final = Simulator(world.program).step(world.state, world.action)
+    # Some worlds multiply their rows without end, and there is no need to wait for the usual limit.
+    with patch.object(saves, "MAX_SAVES", 300):
+        outcome, final = Simulator(world.program).step(world.state, world.action)
     if outcome.runaway or outcome.gaps:
         return BEYOND_BOUNDS if outcome.runaway else DISAGREE, [gap.reason for gap in outcome.gaps]
     given = State({"sys_user": [], "sys_properties": []}, world.state.session)
@@ -117,7 +121,9 @@ def compare(world, pinned):
     if solution.possible is False:
         # Contradictory axioms would rule out a disagreement along with everything else.
         possible = problem.is_possible(and_(start, agrees))
-        return AGREE if possible else UNDECIDED if possible is None else DISAGREE, ["no run at all is possible"]
+        if possible is False:
+            return DISAGREE, ["no run at all is possible"]
+        return AGREE if possible else UNDECIDED, []
     if not solution.model or not solution.model.holds(goal) or solution.model.mistakes or solution.is_partial:
         return UNDECIDED, []
     if solution.model.holds(left_out):

@@ -75,6 +75,8 @@ class Cursor:
     aborted: Term = FALSE
     # `next()` has run out of rows. The last one can still be read, but is no longer a valid record.
     is_past_end: Term = FALSE
+    # Its row has been deleted. Updating it then does nothing, where a record that never had a row is inserted.
+    is_deleted: Term = FALSE
     # The save under way has reached the database, and what the record held when it last did.
     is_written: Term = FALSE
     flushed: Reader | None = None
@@ -119,7 +121,7 @@ class Cursor:
         self.underneath, self.written = either(guard, read, self.snapshot()), {}
         self.original = either(guard, read, self.original)
         self.flushed = None if self.flushed is None or guard is TRUE else either(guard, read, self.flushed)
-        self.is_past_end = and_(self.is_past_end, not_(guard))
+        self.is_past_end, self.is_deleted = and_(self.is_past_end, not_(guard)), and_(self.is_deleted, not_(guard))
         self.aborted = and_(self.aborted, not_(guard))
         self.assigned = {name: and_(when, not_(guard)) for name, when in self.assigned.items() if guard is not TRUE}
         self.unsaved = [(write, and_(when, not_(guard))) for write, when in self.unsaved if guard is not TRUE]

@@ -97,6 +97,8 @@ class Execution:
         self.trace = Trace()
         self.jobs: list[Job] = []
         self.cascading_deletes = 0
+        # The rows whose deletes are under way. Deleting one again does nothing.
+        self.being_deleted: tuple[Term, ...] = ()
         self.priorities: dict[Rule, Term] = {}
         # Tells this action's new rows and unknown values from those of the actions before it.
         self.step: Hashable = 0
@@ -286,7 +288,8 @@ class Execution:
             return
         current, nothing = Cursor(job.table, guard, job.row), Cursor(job.table, guard, job.row)
         exists = given(self.store.exists(job.table, job.row), guard)
-        current.load(guard, job.row, FALSE, job.last_seen)
+        current.load(guard, job.row, TRUE, job.last_seen)
+        current.is_deleted = TRUE
         current.load(and_(guard, exists), job.row, TRUE, self.store.reader(job.table, job.row))
         for tie in job.ties:
 

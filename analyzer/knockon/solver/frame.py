@@ -149,17 +149,18 @@ class Frame:
 
     def _about(self, cursor: Cursor, fact: Fact, guard: Term) -> Value:
         positions = [position for position in cursor.positions if decided(position.guard, guard) is not False]
+        is_stored = and_(given(cursor.exists, guard), not_(given(cursor.is_deleted, guard)))
         match fact:
             case Fact.IS_VALID:
-                return boolean(and_(given(cursor.exists, guard), not_(given(cursor.is_past_end, guard))))
+                return boolean(and_(is_stored, not_(given(cursor.is_past_end, guard))))
             case Fact.IS_NEW:
-                return boolean(not_(given(cursor.exists, guard)))
+                return boolean(not_(is_stored))
             case Fact.IS_ABORTED:
                 return boolean(cursor.aborted)
             case Fact.HAS_CHANGES:
                 return boolean(cursor.has_changes()())
             case Fact.OPERATION:
-                return values.constant(self.run.operation if cursor is self.current else None)
+                return values.constant(self.run.operation if cursor is self.current and not self.run.is_job else None)
             case Fact.HAS_NEXT if cursor.is_aggregate:
                 return boolean(or_(*(when for when, _, upcoming in positions if upcoming == 0)))
             case Fact.HAS_NEXT:

@@ -61,7 +61,15 @@ def save(
     """Whether the save goes through, given that `guard` holds."""
     if guard is FALSE:
         return FALSE
-    return given(Save(execution, operation, cursor, guard, cause, previous, via_current).run(), guard)
+    row, begins, being_deleted = given(cursor.row, guard), guard, execution.being_deleted
+    if operation is not Operation.INSERT:
+        begins = and_(guard, given(execution.store.exists(cursor.table, row), guard))
+    if operation is Operation.DELETE:
+        begins = and_(begins, *(not_(text.same(row, other)) for other in being_deleted))
+        execution.being_deleted = (*being_deleted, row)
+    done = FALSE if begins is FALSE else Save(execution, operation, cursor, begins, cause, previous, via_current).run()
+    execution.being_deleted = being_deleted
+    return given(done, guard)
 
 
 class Save:
@@ -186,7 +194,7 @@ class Save:
         self.store.record(entry)
         self.execution.trace.saves.append((entry, self.cause))
         if self.operation is Operation.DELETE:
-            current.exists = and_(current.exists, not_(current.local(guard)))
+            current.is_deleted = or_(current.is_deleted, current.local(guard))
             self._delete_referrers(guard)
         return guard
 

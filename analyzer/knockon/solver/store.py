@@ -1,6 +1,6 @@
 """The stored rows as a cascade changes them: the world at the start, plus a log of guarded changes."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeAlias
@@ -71,10 +71,18 @@ class Store:
         return list(dict.fromkeys(rows))
 
     def _replay(
-        self, what: str, table: str, row: Term, time: int | None, start: Term, step: Callable[[int, Entry, Term], Term]
+        self,
+        what: str,
+        table: str,
+        row: Term,
+        time: int | None,
+        start: Term,
+        step: Callable[[int, Entry, Term], Term],
+        elsewhere: Sequence[tuple[int, Entry]] = (),
     ) -> Term:
-        value = start
-        for index, entry in self.entries(table, time):
+        """Carries a value through the table's changes and those `elsewhere`, in the order that they were made."""
+        value, entries = start, self.entries(table, time)
+        for index, entry in sorted(dict([*entries, *elsewhere]).items()) if elsewhere else entries:
             if (known := self._known.get(key := (what, table, row, index))) is None:
                 known = self._known[key] = step(index, entry, value)
             value = known
@@ -117,26 +125,21 @@ class Store:
         column = self.schema.column(table, name)
         self.fields_read.add(column.key)
 
-        def step(_index: int, entry: Entry, value: Term) -> Term:
+        # A reference to a deleted row is cleared, and no rule sees that happen (P62, P63).
+        target = column.reference if column.on_delete is OnDelete.CLEAR else ""
+        deletes = [logged for logged in self.entries(target, time) if logged[1].operation is Operation.DELETE]
+        self.tables_read.update([target] if deletes else ())
+
+        def step(index: int, entry: Entry, value: Term) -> Term:
             if entry.operation is Operation.DELETE:
-                return value
+                return ite(entry.hits(value), EMPTY, value) if (index, entry) in deletes else value
             if (hit := entry.hits(row)) is FALSE:
                 return value
             is_set, new = entry.sets(name)
             return ite(and_(hit, is_set), new, value)
 
         start = EMPTY if column.type is FieldType.JOURNAL else self.world.field(column, row)
-        value = self._replay(name, table, row, time, start, step)
-        return self._unless_deleted(column, value, time) if column.reference else value
-
-    def _unless_deleted(self, column: Column, value: Term, time: int | None) -> Term:
-        """A reference to a deleted row is cleared, and no rule sees that happen (P62, P63)."""
-        if column.on_delete is OnDelete.CLEAR:
-            for _, entry in self.entries(column.reference, time):
-                if entry.operation is Operation.DELETE:
-                    self.tables_read.add(column.reference)
-                    value = ite(entry.hits(value), EMPTY, value)
-        return value
+        return self._replay(name, table, row, time, start, step, deletes)
 
     def reader(self, table: str, row: Term, time: int | None = None) -> Reader:
         """The row as a script that loads it now would see it."""
