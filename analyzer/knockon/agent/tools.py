@@ -26,8 +26,8 @@ from knockon.simulator.store import Store
 Asked: TypeAlias = Annotated[
     str | dict[str, Any],
     Field(
-        description='Text such as: update incident INC0010042 set state=Resolved, close_notes="Fixed" | '
-        "insert alm_asset set assigned_to=john.doe | delete sys_user_has_role where user=john.doe. "
+        description='Text such as: update problem PRB0040007 set priority=High, cause_notes="Disk full" | '
+        "insert incident set caller_id=ada | delete sys_user_grmember where user=ada. "
         'Or {"table_name", "operation", "sys_id", "fields"}, or a tool call {"tool_name", "parameters"}.'
     ),
 ]

@@ -31,7 +31,7 @@ def load(
     revision: str | None = None,
     workers: int | None = None,
 ) -> Program:
-    """Reads export files and folders. Of two versions of a record, the one from the later path wins.
+    """Reads export files and folders. A record in a later path replaces its earlier versions.
 
     Settings come from `config`, or else from knockon.toml in the working folder, if there is one.
     With `revision`, the paths are read as they are in that git revision.

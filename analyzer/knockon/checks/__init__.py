@@ -1,1 +1,1 @@
-"""One module a finding. Its docstring is its manual page."""
+"""The findings. Each has a module, whose docstring `knockon explain` shows."""

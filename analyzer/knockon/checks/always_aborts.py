@@ -1,4 +1,4 @@
-"""Every insert, update or delete of a table is refused.
+"""The rules refuse one operation on a table, whatever the record.
 
 Why it matters: usually the test was meant to be in the script, but a rule with Abort action ticked refuses the
 save whenever its conditions hold, and does not run its script at all.

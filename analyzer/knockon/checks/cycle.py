@@ -1,4 +1,4 @@
-"""A chain of rules comes back to the same rule on the same record, or inserts rows without end.
+"""Rules set each other off in a loop: one is reached again on a record, or new rows never stop.
 
 Why it matters: the platform ends such a chain by skipping the rule and writing a line to the log, which leaves
 the records half updated. Through an event, an async rule or new rows there is no such guard. It is a warning when

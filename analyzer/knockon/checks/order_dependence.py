@@ -1,4 +1,4 @@
-"""Two rules whose order the platform leaves open give different results, because one reads what the other writes.
+"""The result depends on which of two tied rules runs first, because one reads what the other writes.
 
 Why it matters: rules with the same order may run either way round, and the way can change with a clone or an
 upgrade. The save then works on one instance and not on the next.

@@ -1,13 +1,13 @@
-"""In one save, two rules write different values to one field of one record.
+"""Two rules disagree, within a single save, on the value of a record's field.
 
 Why it matters: only the last write is stored, and no screen shows that the other was lost. When the two rules
 have the same order, or run as engines or background jobs, the platform does not say which is last, so the result
 can differ between instances: that is an error. When the order is fixed it is a warning that names the winner. A
-rule that the action sets off in another record, and that writes back over the action's own value, counts too.
+rule on another record that replaces the value which the action asked for counts too.
 
 Journal entries do not count, nor does a write that is computed from the value it replaces or that belongs to a
-refused save. Where the order is fixed, a rule that tests for the value it replaces is taken for a step of a state
-machine.
+refused save. A later rule that first checks for the earlier one's value is moving the record on, and is no conflict
+unless the two are tied.
 
 Example:
 
@@ -19,7 +19,7 @@ Example:
         filter: u_channel=portal
         set: u_stage=pay
 
-Fix: Make the conditions exclude each other, or give the field one owning rule. Different orders settle who wins,
+Fix: Make the conditions exclude each other, or let only one rule set the field. Different orders settle who wins,
 but leave one write lost.
 
     rule "Pay portal claims": before update on u_claim, order 100

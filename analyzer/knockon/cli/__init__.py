@@ -15,16 +15,16 @@ COMMANDS = {
     "check": "Find write conflicts, cycles, broken invariants and lint.",
     "lint": "Run the checks that need no solver.",
     "gate": "Show what a change breaks, mends and does differently.",
-    "explain": "Say what a finding means and how to mend it.",
-    "compile": "Show each rule's trigger, condition, reads and writes.",
+    "explain": "Show the manual page of a finding.",
+    "compile": "Show how each rule was understood.",
     "graph": "Show run order, what a save sets off, what writes a field.",
     "predict": "List every change that some actions cause.",
     "plan": "Find an order in which some actions are safe.",
     "reach": "Find the actions that lead to a state.",
     "verify": "Compare predictions with a recorded audit log.",
     "trace": "Find the action and rules behind a recorded change.",
-    "learn": "Learn a model of hidden automation from audit logs.",
-    "pull": "Download configuration from an instance, read-only.",
+    "learn": "Infer from audit logs the automation that the export lacks.",
+    "pull": "Make an export by reading an instance's REST API.",
     "mcp": "Serve these commands to an agent.",
 }
 # The extra that installs each optional module.
@@ -73,7 +73,7 @@ def _explain(error: Exception) -> str:
 @click.group(cls=_Commands, name="knockon", context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="knockon", message="knockon %(version)s")
 def main() -> None:
-    """Reads exported ServiceNow configuration and says what a save sets off, what can go wrong, and on which record."""
+    """Finds the knock-on effects of a save in a ServiceNow export, and the rules that conflict, loop or never run."""
     # Nearly all that is made lives to the end, so frequent collections, and a last one at exit, would find little.
     gc.set_threshold(_ALLOCATIONS_A_COLLECTION, 20, 20)
     atexit.register(gc.freeze)

@@ -17,7 +17,7 @@ from knockon.servicenow.order import position
 @click.option("--rule", "wanted", default="", metavar="TEXT", help="Keep to a table, a sys_id, or part of a name.")
 @options.output()
 def command(source: options.Source, wanted: str, output: options.Output) -> int:
-    """Show each rule's trigger, condition, reads and writes, and what was not understood."""
+    """Show how each rule was understood: when it runs, the fields that it uses, and its gaps."""
     program = source.load()
     require_automation(program)
     rules = sorted(

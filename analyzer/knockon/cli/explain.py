@@ -9,7 +9,7 @@ from knockon.cli import options
 @click.argument("code", required=False)
 @options.output()
 def command(code: str | None, output: options.Output) -> int:
-    """Say what a finding means and how to mend it. With no CODE, list them all."""
+    """Show the manual page of a finding: its cause, an example and the fix. With no CODE, list them all."""
     from knockon.checks import catalog, manual
 
     if code is None:

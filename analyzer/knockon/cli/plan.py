@@ -20,7 +20,7 @@ def command(
     invariants: tuple[Path, ...],
     output: options.Output,
 ) -> int:
-    """Find an order in which these actions are safe: none is refused or undone, and no invariant is broken."""
+    """Put these actions in a safe order: none is refused or undone, and no invariant is broken."""
     from knockon.api.planning import plan
     from knockon.report.plan import plan_json, plan_text
 

@@ -24,7 +24,7 @@ def command(
     save_state: Path | None,
     output: options.Output,
 ) -> int:
-    """Show every change that these actions cause, step by step.
+    """Simulate these actions one after another, and show what each changes.
 
     The rules' own scripts are run on the records of --state, or on fresh records. Exits with 1 if an invariant breaks.
     """

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 ANY_VALUE = "?"
 
-_EXAMPLE = 'update incident INC0010042 set state=Resolved, close_notes="Fixed, thanks"'
+_EXAMPLE = 'update problem PRB0040007 set priority=High, cause_notes="Disk full, again"'
 _ITEM_KEYS = ("table_name", "operation", "sys_id", "fields", "where")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", '"': '"', "'": "'"}
 

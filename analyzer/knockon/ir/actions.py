@@ -39,7 +39,7 @@ DEFAULT_SESSION = Session(ADMIN_ID, ("admin",), True, "2025-01-15 12:00:00")
 
 @dataclass(frozen=True, slots=True)
 class State:
-    """A table that is given is whole, with its child tables. Queries meet rows in the order given."""
+    """`tables` has all the rows of each table that it lists, and of its children. Queries keep their order."""
 
     tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
     session: Session = Session()

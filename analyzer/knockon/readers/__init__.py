@@ -1,1 +1,1 @@
-"""Bytes to plain records, one module a format. Knows nothing of rules."""
+"""Reads each file format into records, without interpreting them."""

@@ -1,1 +1,1 @@
-"""Runs a save on concrete records. The only package that imports quickjs."""
+"""Plays a save through with real values, running its scripts in QuickJS."""

@@ -1,6 +1,6 @@
 """Rewrites a script so that a standard engine runs it as the platform would.
 
-Fields are objects on the platform, yet falsy when empty and equal by value (P80 to P85), and an unknown value
+No standard object can be falsy or compare by value, as the platform's fields do (P80 to P85), and an unknown
 must survive arithmetic. So tests and operators become calls on `$k` (glide/operators.js). Every statement also
 reports its place through `$k.at`, which is how writes get a line and endless loops an end.
 """
