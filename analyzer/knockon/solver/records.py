@@ -257,7 +257,7 @@ def _save_all(frame: Frame, cursor: Cursor, kind: SaveKind, guard: Term) -> None
 
     def save_row(row: Term, reached: Term) -> None:
         each = Cursor(cursor.table, reached, row, options=dict(cursor.options))
-        each.load(reached, row, TRUE, frame.store.reader(cursor.table, row, results.time))
+        each.load(reached, row, TRUE, frame.store.reader(cursor.table, row))
         if kind is SaveKind.UPDATE_ALL:
             for name, (when, value) in entered.items():
                 each.write(name, value, and_(reached, given(when, reached)))

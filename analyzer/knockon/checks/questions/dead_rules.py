@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from knockon.checks.questions import wording
+from knockon.checks.questions.aborts import abort_place
 from knockon.checks.questions.inquiry import SPENT, Answers, Inquiry
 from knockon.ir.actions import Action
 from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
 from knockon.ir.rules import Operation, Phase, Rule, RuleKind
+from knockon.ir.schema import FieldType, Origin
 from knockon.servicenow.assumptions import describe
 from knockon.servicenow.order import position
-from knockon.solver.actions import Root
+from knockon.solver.actions import Performed, Root
 from knockon.solver.execution import USUAL_LIMITS, Execution
 from knockon.solver.problem import Problem
 from knockon.solver.routes import Plan
@@ -36,14 +38,24 @@ def ask_dead_rules(inquiry: Inquiry, table: str, sys_ids: Sequence[str]) -> Answ
             execution, _ = problem.run(root, _deciding(inquiry, root, wanted))
             fired = [rule for rule in wanted if _is_possible(problem, _fires(execution, rule), generations=0)]
             unfired = [rule for rule in unfired if rule not in fired]
-    for rule in unfired:
+    for rule in (rule for rule in unfired if not _looks_beyond_the_export(inquiry, rule)):
         if (alone := _can_fire(inquiry, problem, rule, alone=True)) is False:
             findings.append(_contradictory(inquiry, rule))
         elif (in_turn := _can_fire(inquiry, problem, rule, alone=False)) is False:
             findings.append(_pre_empted(inquiry, rule))
+        elif in_turn and _is_refused_first(inquiry, problem, rule):
+            findings.append(_refused_first(inquiry, rule))
         elif alone is None or in_turn is None:
             undecided.append(Undecided(f"Can {wording.quoted([rule])} ever fire?", SPENT, CODE, (rule.ref,)))
     return Answers(findings, undecided, questions=problem.questions)
+
+
+def _looks_beyond_the_export(inquiry: Inquiry, rule: Rule) -> bool:
+    """Domains are not modelled, and a table that the export does not define may have children that it does not list."""
+    return any(
+        name == "sys_domain" or (name == "sys_class_name" and not inquiry.schema.is_complete(table))
+        for table, name in inquiry.graph.accesses(rule).reads
+    )
 
 
 def _is_possible(problem: Problem, goal: Term, generations: int | None = None) -> bool | None:
@@ -55,9 +67,15 @@ def _fires(execution: Execution, rule: Rule) -> Term:
 
 
 def _deciding(inquiry: Inquiry, root: Root, rules: Sequence[Rule]) -> Plan:
-    """The rules of one save that decide whether these fire. A save that is always refused is a finding of its own."""
-    writers = [rule for rule in inquiry.own_rules(root) if not inquiry.graph.accesses(rule).aborts]
-    return replace(inquiry.footprints.plan(((rule,) for rule in rules), writers), skips_scripts=True)
+    """The rules of one save that decide whether these fire. Of those that refuse it, the ones that are cheap to run."""
+    follows_write = any(not rule.trigger.phase.is_before_write for rule in rules)
+    accesses = {rule: inquiry.graph.accesses(rule) for rule in inquiry.own_rules(root)}
+    deciding = [
+        rule
+        for rule, each in accesses.items()
+        if not each.aborts or (follows_write and not (each.saves or each.queried or each.opaque))
+    ]
+    return replace(inquiry.footprints.plan(((rule,) for rule in rules), deciding), skips_scripts=True)
 
 
 def _roots(inquiry: Inquiry, rule: Rule) -> Iterator[Root]:
@@ -70,12 +88,27 @@ def _earlier(inquiry: Inquiry, root: Root, rule: Rule) -> list[Rule]:
     return [other for tie in ties for other in tie if other is not rule and position(other) <= position(rule)]
 
 
-def _can_fire(inquiry: Inquiry, problem: Problem, rule: Rule, alone: bool) -> bool | None:
-    """Alone, on any record; or in its turn, in any order, and allowing for whatever is not understood."""
+def _runs(
+    inquiry: Inquiry, problem: Problem, rule: Rule, alone: bool, aborts: bool
+) -> Iterator[tuple[Execution, Performed]]:
     for root in _roots(inquiry, rule):
         earlier = [] if alone else inquiry.graph.cascade(_earlier(inquiry, root, rule)) & inquiry.reached(root)
-        rules = inquiry.footprints.slice(earlier, keep=[rule], aborts=False, opaque=True)
-        execution, performed = problem.run(root, rules, order=None, for_proof=True)
+        rules = inquiry.footprints.slice(earlier, keep=[rule], aborts=aborts, opaque=True)
+        yield problem.run(root, rules, order=None, for_proof=True)
+
+
+def _is_refused_first(inquiry: Inquiry, problem: Problem, rule: Rule) -> bool:
+    """Whether aborts keep an after rule from firing. A save that is always refused is a finding of its own."""
+    return (
+        not rule.trigger.phase.is_before_write
+        and _can_fire(inquiry, problem, rule, alone=False, aborts=True) is False
+        and any(problem.is_possible(performed.done) for _, performed in _runs(inquiry, problem, rule, False, True))
+    )
+
+
+def _can_fire(inquiry: Inquiry, problem: Problem, rule: Rule, alone: bool, aborts: bool = False) -> bool | None:
+    """Alone, on any record; or in its turn, in any order, and allowing for whatever is not understood."""
+    for execution, performed in _runs(inquiry, problem, rule, alone, aborts):
         doubts = (doubt.guard for doubt in problem.open_doubts(execution))
         if (
             possible := _is_possible(problem, and_(performed.guard, or_(_fires(execution, rule), *doubts)))
@@ -138,7 +171,26 @@ def _assumptions(inquiry: Inquiry, rule: Rule) -> tuple[str, ...]:
 def _contradictory(inquiry: Inquiry, rule: Rule) -> Finding:
     reason = f"can never fire: no {' or '.join(sorted(rule.trigger.operations))} meets its conditions"
     fix = "Correct its conditions or its operations, or deactivate it."
-    return _dead(rule, reason, _conditions(rule), fix, _assumptions(inquiry, rule))
+    # A field that only looks like a boolean may be a choice whose values are the words true and false.
+    columns = (inquiry.schema.column(*key) for key in inquiry.graph.accesses(rule).current_reads)
+    is_shaky = rule.condition and any(
+        each.origin is Origin.INFERRED and each.type is FieldType.BOOLEAN for each in columns
+    )
+    severity = Severity.NOTE if is_shaky else Severity.WARNING
+    return _dead(rule, reason, _conditions(rule), fix, _assumptions(inquiry, rule), severity)
+
+
+def _refused_first(inquiry: Inquiry, rule: Rule) -> Finding:
+    earlier = dict.fromkeys(other for root in _roots(inquiry, rule) for other in _earlier(inquiry, root, rule))
+    refusals = [
+        abort_place(other)
+        for other in earlier
+        if other.trigger.phase.is_before_write and inquiry.graph.accesses(other).aborts
+    ]
+    reason = "can never fire: every save that meets its conditions is refused before its turn"
+    fix = "Correct its conditions or those of the rule that refuses the save, or deactivate it."
+    assumptions = (*_assumptions(inquiry, rule), describe("P46"))
+    return _dead(rule, reason, [*_conditions(rule), *refusals[:3]], fix, assumptions)
 
 
 def _pre_empted(inquiry: Inquiry, rule: Rule) -> Finding:

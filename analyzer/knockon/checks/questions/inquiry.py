@@ -68,7 +68,7 @@ class Evidence(Generic[Seen]):
                 "the solver leaves out some values and some chains of rules, "
                 "and running the scripts did not reproduce it"
             )
-        return "; ".join(map(gap_clause, self.gaps[:3]))
+        return "; ".join(list(dict.fromkeys(map(gap_clause, self.gaps)))[:3])
 
 
 def gap_clause(gap: Gap) -> str:
@@ -153,14 +153,23 @@ def establish(
     `judge` replays a witness, and gives what it saw of the goal, if anything, with the last outcome.
     """
     first: Evidence[Seen] | None = None
+    # A rule that merely stands beside the chain is no reason to doubt it: the replay runs that rule as it is.
+    plan, taking_part = execution.plan, {rule.ref for rule in execution.rules}
+    beside = {rule.ref for rule in plan.context.difference(*plan.routes)} if plan else set()
     for attempt in range(ATTEMPTS if may_retry else 1):
         solution = problem.solve(goal, generations=min(attempt, 1) * problem.limits.generations)
         if not (model := solution.model):
             return first or solution.possible
         witness = problem.witness(execution, performed, solution, reached)
         seen, outcome = judge(witness)
-        guesses = [gap for gap in problem.guesses_in(goal) if gap.kind is not GapKind.LIMIT]
-        evidence = Evidence(witness, seen, tuple(guesses or outcome.gaps), outcome.assumptions, bool(guesses))
+        guesses = [gap for gap in problem.guesses_in(goal) if gap.kind is not GapKind.LIMIT and gap.rule not in beside]
+        evidence = Evidence(
+            witness,
+            seen,
+            tuple(guesses or (gap for gap in outcome.gaps if gap.rule in taking_part)),
+            outcome.assumptions,
+            bool(guesses),
+        )
         if seen is not None:
             return evidence
         is_hasty = solution.is_partial and not attempt and may_retry
