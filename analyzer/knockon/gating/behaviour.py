@@ -22,6 +22,7 @@ from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import Schema
 from knockon.runtime.workers import run_jobs
 from knockon.solver.actions import Performed, Root, perform
+from knockon.solver.bounds import rows_counted_by
 from knockon.solver.differences import ROWS, changed_fields, differs
 from knockon.solver.execution import USUAL_LIMITS, Execution
 from knockon.solver.footprints import Footprint
@@ -96,9 +97,12 @@ class _Comparison:
     def __init__(self, versions: _Versions, root: Root) -> None:
         self._sides, self._root = (versions.base, versions.head), root
         self._changed = versions.changed
-        self._problem = Problem(versions.head.footprints, limits=_LIMITS)
-        self._problem.session.pin_properties(side.program for side in self._sides)
         reached = [side.reached(root) for side in self._sides]
+        # Both versions must follow as many rows as either counts to.
+        counted = (rows_counted_by(rule) for rules in reached for rule in rules if rule.sys_id in versions.changed)
+        limits = replace(_LIMITS, rows=max((_LIMITS.rows, *counted)))
+        self._problem = Problem(versions.head.footprints, limits=limits)
+        self._problem.session.pin_properties(side.program for side in self._sides)
         affected = [_affected(side, rules, versions.changed) for side, rules in zip(self._sides, reached, strict=True)]
         self._wanted = _wanted(self._sides, affected)
         names = {
@@ -111,7 +115,7 @@ class _Comparison:
 
     def _attempt(self, side: int, order: tuple[str, ...] | None) -> Attempt:
         execution = Execution(
-            self._problem.session, self._sides[side].footprints, self._rules[side], order, limits=_LIMITS
+            self._problem.session, self._sides[side].footprints, self._rules[side], order, limits=self._problem.limits
         )
         return execution, perform(execution, self._root)
 

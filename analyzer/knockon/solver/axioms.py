@@ -24,6 +24,7 @@ from knockon.solver.terms import (
     less,
     multiply,
     not_,
+    or_,
     reachable,
     total,
 )
@@ -49,6 +50,7 @@ class Weight(IntEnum):
     FEW_ROWS = 5
     PLAIN_TEXT = 6
     NO_GUESS = 7
+    NO_UNCHECKED_ROW = 8
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -125,6 +127,8 @@ class Grounding:
         self.require(goal)
         self._instantiate()
         self._close()
+        if generations == GENERATIONS:
+            self._fold_back()
 
     def require(self, constraint: Term, generation: int = 0) -> None:
         self.constraints.append(constraint)
@@ -218,6 +222,16 @@ class Grounding:
                 rows = [row for row, _ in self._rows_for(universal) if (universal, row) in self._instances]
                 shares = (self._share(universal, row, rows[:index]) for index, row in enumerate(rows))
                 self.require(eq(universal.total, total(shares)))
+
+    def _fold_back(self) -> None:
+        """A row beyond the last generation could break what is said of all rows, so it had best be a nearer one."""
+        spoken_of = {self._axioms.schema.root(universal.table) for universal in self._universals}
+        for root in sorted(spoken_of & self.rows.keys()):
+            rows = {row: born for row, born in self.rows[root].items() if row not in self._axioms.crowds}
+            near = [row for row, born in rows.items() if born <= self._generations]
+            for row in (row for row, born in rows.items() if born > self._generations):
+                is_covered = or_(eq(class_of(root, row), ZERO), *(eq(row, other) for other in near))
+                self.wishes.append((Weight.NO_UNCHECKED_ROW, is_covered))
 
     def _share(self, universal: ForEachRow, row: Term, earlier: list[Term]) -> Term:
         share = self._instances[universal, row]

@@ -9,9 +9,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from knockon.ir.rules import Operation
+from knockon.ir import statements as ir
+from knockon.ir.expressions import Const, Var, operands_of, subexpressions
+from knockon.ir.rules import Operation, Rule
 from knockon.ir.source import Gap, GapKind, Span
 from knockon.solver.results import Results
 from knockon.solver.store import Entry
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 # A table that the state gives is followed row by row, up to this many rows that may or may not match.
 MAX_UNCERTAIN_ROWS = 12
 MAX_PASSES = 300
+_MOST_COUNTED = 5
 
 
 def passes_for(execution: Execution, results: Results | None, run: Run | None) -> int:
@@ -32,6 +36,23 @@ def passes_for(execution: Execution, results: Results | None, run: Run | None) -
         return MAX_UNCERTAIN_ROWS
     is_nested = run is not None and run.cause is not None
     return execution.limits.nested_rows if is_nested else execution.limits.rows
+
+
+@lru_cache(maxsize=256)
+def rows_counted_by(rule: Rule) -> int:
+    """One more than the largest small number at which a rule stops a query, or against which it tests a counter."""
+    parts = list(ir.flatten(rule.code.body))
+    counters = {
+        Var(part.variable)
+        for part in parts
+        if isinstance(part, ir.Assign) and operands_of(part.value) == (Var(part.variable), Const(1))
+    }
+    marks = [part.value for part in parts if isinstance(part, ir.SetOption) and part.option is ir.Option.LIMIT]
+    for expression in (each for part in parts for whole in ir.expressions_of(part) for each in subexpressions(whole)):
+        if not counters.isdisjoint(operands_of(expression)):
+            marks += operands_of(expression)
+    numbers = (mark.value for mark in marks if isinstance(mark, Const) and isinstance(mark.value, int))
+    return max((number + 1 for number in numbers if number <= _MOST_COUNTED), default=0)
 
 
 def cut_short(span: Span, passes: int) -> Gap:
@@ -64,6 +85,8 @@ def further_passes(
     """Surrounds the pass that stands for all the rest."""
     store, trace = execution.store, execution.trace
     gap = execution.located(gap, run.rule) if run else gap
+    # A limit can leave any row out, so the pass says nothing of the others.
+    loop = None if loop and loop.results.is_limited else loop
     start, queued = store.time, len(execution.jobs)
     yield
     row = loop.results.row(loop.last)[1] if loop else None
@@ -75,7 +98,7 @@ def further_passes(
         elif for_all := _for_every_row(entry, guard, loop):
             store.record(for_all)
         else:
-            trace.short_loops.append(loop)
+            trace.short_loops.append(replace(loop, room=loop.last + 1))
             trace.doubts.append(Doubt(entry.guard, gap, fields, tables, loop.results.table))
     for job in execution.jobs[queued:]:
         execution.doubt_cascade(job.rules, job.guard, gap)

@@ -11,7 +11,7 @@ from knockon.ir import queries
 from knockon.ir.expressions import CURRENT, PREVIOUS, Expr, Fact, Form, Returns, Source
 from knockon.ir.queries import Ordering, Query
 from knockon.ir.source import Gap
-from knockon.solver import terms, text, values
+from knockon.solver import patterns, terms, text, values
 from knockon.solver.cursor import Cursor
 from knockon.solver.matching import Matcher
 from knockon.solver.operators import OPERATORS, unconstrained
@@ -103,7 +103,9 @@ class Frame:
             case ir.Input():
                 return self._input(expression)
             case ir.Pure():
-                operands = (values.as_text(self.value(operand, guard)) for operand in expression.operands)
+                operands = [values.as_text(self.value(operand, guard)) for operand in expression.operands]
+                if expression.name == "test" and (matches := patterns.test(*operands)):
+                    return boolean(matches)
                 return unconstrained(("pure", expression.name), expression.returns, *operands)
             case ir.Unknown():
                 return self.guess(expression.gap, expression.returns)

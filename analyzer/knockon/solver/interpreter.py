@@ -1,7 +1,9 @@
 """Runs lowered statements. Both sides of a branch run, each under its guard, so paths are never listed."""
 
+from dataclasses import replace
+
 from knockon.ir import statements as ir
-from knockon.ir.expressions import Const, Returns
+from knockon.ir.expressions import About, Apply, Const, Fact, Op, Returns, Unknown, Var
 from knockon.ir.queries import Operator, Query
 from knockon.ir.queries import Term as QueryTerm
 from knockon.ir.source import Gap
@@ -72,7 +74,10 @@ def _loop(frame: Frame, loop: ir.Loop, guard: Term) -> Term:
     passes = uncertain = 0
     driver = None
     # A loop that saves nothing is cheap to follow, and is often a count.
-    least = 0 if any(isinstance(part, ir.Save) for part in ir.flatten(loop.body)) else 2
+    saves = any(isinstance(part, ir.Save) for part in ir.flatten(loop.body))
+    least = 0 if saves else 2
+    if frame.run.cause is None and (not saves or frame.execution.limits.rows > 1):
+        least = max(least, bounds.rows_counted_by(frame.run.rule))
     while uncertain < max(least, bounds.passes_for(frame.execution, driver, frame.run)) and passes < bounds.MAX_PASSES:
         steps = len(frame.steps)
         if (after := execute(frame, loop.body, guard)) is FALSE:
@@ -81,19 +86,51 @@ def _loop(frame: Frame, loop: ir.Loop, guard: Term) -> Term:
         passes, uncertain, guard = passes + 1, uncertain + (after is not guard), after
 
     test_end = next((index + 1 for index, part in enumerate(loop.body) if _leaves(part, loop.label)), 0)
-    steps, rest = len(frame.steps), loop.body[test_end:]
-    if (guard := execute(frame, loop.body[:test_end], guard)) is FALSE:
+    test_end += _takes_the_row_seen(loop.body[: test_end + 1])
+    steps, head, rest = len(frame.steps), loop.body[:test_end], loop.body[test_end:]
+    if (guard := execute(frame, head, guard)) is FALSE:
         return FALSE
-    short = ShortLoop(*frame.steps[steps]) if len(frame.steps) == steps + 1 else None
+    short = ShortLoop(*frame.steps[steps]) if len(frame.steps) == steps + 1 and _only_takes_a_row(head) else None
     gap = bounds.cut_short(loop.span, passes)
     frame.execution.trace.cut_loops.append(guard)
     _forget(frame, loop.body, guard, gap)
     if not frame.execution.for_proof:
         return guard
-    with bounds.further_passes(frame.execution, guard, gap, frame.run, short):
-        guard = execute(frame, rest if _only_steps(loop.body[:test_end]) else loop.body, guard)
-    _forget(frame, loop.body, guard, gap)
-    return guard
+    with bounds.further_passes(frame.execution, guard, gap, frame.run, None if _can_jump_out(rest) else short):
+        after = execute(frame, rest if _only_steps(head) else loop.body, guard)
+    if short and _decides(rest) and not (short.results.is_limited or short.results.is_sorted):
+        frame.execution.trace.short_loops.append(replace(short, visits_all=after))
+    _forget(frame, loop.body, after, gap)
+    return after
+
+
+def _only_takes_a_row(head: ir.Body) -> bool:
+    """Whether a loop's test is `next()` and nothing else."""
+    match head:
+        case (ir.Step(result=found), ir.If(test=Apply(op=Op.NOT, operands=(Var(name=tested),)))):
+            return found == tested
+    return _takes_the_row_seen(head)
+
+
+def _takes_the_row_seen(head: ir.Body) -> bool:
+    """Whether a loop begins as `while (rows.hasNext()) { rows.next();` does."""
+    match head:
+        case (ir.If(test=Apply(op=Op.NOT, operands=(About(record=seen, fact=Fact.HAS_NEXT),))), ir.Step(record=taken)):
+            return seen == taken
+    return False
+
+
+def _can_jump_out(body: ir.Body) -> bool:
+    parts = list(ir.flatten(body))
+    inner = {part.label for part in parts if isinstance(part, ir.Block | ir.Loop)}
+    return any(isinstance(part, ir.Leave) and part.label not in inner for part in parts)
+
+
+def _decides(body: ir.Body) -> bool:
+    """Whether a single row can settle something for good, by an abort, a flag or a jump."""
+    return _can_jump_out(body) or any(
+        isinstance(part, ir.Abort | ir.Assign | ir.Write) and isinstance(part.value, Const) for part in ir.flatten(body)
+    )
 
 
 def _leaves(statement: ir.Statement, label: str) -> bool:
@@ -117,6 +154,9 @@ def _forget(frame: Frame, body: ir.Body, guard: Term, gap: Gap) -> None:
     for part in parts:
         if isinstance(part, ir.Assign):
             frame.assign(part.variable, after_passes(part, frame.variable(part.variable, guard), Returns.ANY), guard)
+        elif isinstance(part, ir.Abort) and frame.execution.for_proof:
+            call = part if isinstance(part.value, Const) else replace(part, value=Unknown(gap, returns=Returns.BOOLEAN))
+            execute(frame, (call,), and_(guard, values.truthy(frame.guess(gap, Returns.BOOLEAN))))
         elif isinstance(part, ir.Write | ir.Filter | ir.OrFilter) and part.record not in moved:
             for when, cursor in frame.cursors(part.record, guard):
                 if isinstance(part, ir.Write):

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 
 from knockon.solver import text
+from knockon.solver.patterns import examples_for
 from knockon.solver.terms import COMPUTE, Concrete, Op, Sort, Symbol, Term, reachable
 
 _DEFAULTS: dict[Sort, Concrete] = {Sort.BOOL: False, Sort.INT: 0, Sort.REAL: 0, Sort.TEXT: ""}
@@ -63,6 +64,17 @@ class _Speller:
                 return vary(str(self.value(asked[symbol])))
         return self._around_patterns(atom, asked.get(text.LENGTH))
 
+    def _examples(self, atom: Concrete) -> list[str]:
+        return [each for call in self._asked.get(atom, ()) if self._raw[call] for each in examples_for(call.data)]
+
+    def _fits(self, atom: Concrete, spelled: str) -> bool:
+        """Whether a spelling passes and fails the tests against constants that the atom does."""
+        return all(
+            call.data.meaning(spelled, *(arg.data for arg in call.args[1:])) == self._raw[call]
+            for call in self._asked[atom]
+            if call.sort is Sort.BOOL and all(arg.op is Op.CONST for arg in call.args[1:])
+        )
+
     def _around_patterns(self, atom: Concrete, length: Term | None) -> str:
         found: dict[Symbol, list[str]] = {text.STARTS: [""], text.CONTAINS: [], text.ENDS: [""]}
         for call in self._asked.get(atom, ()):
@@ -71,6 +83,11 @@ class _Speller:
         start, end = (max(found[symbol], key=len) for symbol in (text.STARTS, text.ENDS))
         inside = "".join(part + " " for part in dict.fromkeys(found[text.CONTAINS]) if part not in start + " " + end)
         size = None if length is None else min(int(self._raw[length]), 100_000)
+        for example in self._examples(atom):
+            overlaid = start + example[len(start) :]
+            for spelled in (example, overlaid, start + inside + example + end):
+                if spelled.lower() not in self._taken and self._fits(atom, spelled):
+                    return spelled
         for number in range(1, len(self._taken) + 2):
             filler = f"text{number}"
             if size is not None:

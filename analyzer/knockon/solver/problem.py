@@ -142,11 +142,9 @@ class Problem:
         schema = execution.schema
         return and_(
             *(
-                not_(loop.results.is_beyond(row, loop.last))
+                not_(and_(loop.visits_all, loop.results.is_beyond(row, loop.last)))
                 for loop in execution.trace.short_loops
-                for row in [row for table, row in subjects if schema.overlap(table, loop.results.table)][
-                    : loop.last + 1
-                ]
+                for row in [row for table, row in subjects if schema.overlap(table, loop.results.table)][: loop.room]
             )
         )
 

@@ -50,6 +50,7 @@ class Results:
         self._matches: dict[Term, Term] = {}
         self._rows: list[tuple[Term, Term]] = []
         self.is_closed = store.world.is_given(table)
+        self.is_limited, self.is_sorted = limit is not None, bool(order)
         # Queries that say the same of any row are one query, whichever rule or version asks.
         self._name = (table, None if self.is_closed else self._of_any_row(self.matches))
         store.tables_read.add(table)

@@ -11,7 +11,7 @@ from knockon.ir.source import Gap
 from knockon.ir.statements import Opaque, Write
 from knockon.solver.results import Results
 from knockon.solver.store import Entry
-from knockon.solver.terms import FALSE, Term
+from knockon.solver.terms import FALSE, TRUE, Term
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -87,6 +87,10 @@ class ShortLoop:
 
     results: Results
     last: int
+    # When the loop is known to visit every row that its query finds.
+    visits_all: Term = TRUE
+    # How many of a proof's rows may be taken to come first.
+    room: int = 1
 
 
 @dataclass(slots=True)

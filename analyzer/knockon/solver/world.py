@@ -47,7 +47,7 @@ class World:
     """Tables that the state gives are fixed. All others are open: each field is a function of the sys_id."""
 
     def __init__(self, program: Program, state: State, has_loops: bool = True) -> None:
-        """Without `has_loops`, following one reference field from row to row never comes back to the first."""
+        """Without `has_loops`, no row of a partly exported table is its own ancestor through one reference field."""
         self._has_loops = has_loops
         self.program, self.schema, self.state = program, program.schema, state
         self.axioms = Axioms(self.schema)
@@ -175,7 +175,9 @@ class World:
         return self.once(("open", column.key, row), make)
 
     def keep_acyclic(self, column: Column, row: Term, value: Term) -> None:
-        if column.reference and not self._has_loops and self.schema.overlap(column.table, column.reference):
+        """Rules outside the export may refuse such loops, as the platform's own do. A whole table has no others."""
+        is_kept_acyclic = not (self._has_loops or self.schema.is_complete(column.table))
+        if column.reference and is_kept_acyclic and self.schema.overlap(column.table, column.reference):
             above, own = (free(("depth", column.key), Sort.INT, each) for each in (value, row))
             self.axioms.state(value, lambda: implies(text.is_filled(value), less(above, own)))
 

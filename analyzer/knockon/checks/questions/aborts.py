@@ -35,7 +35,7 @@ def ask_aborts(inquiry: Inquiry, roots: Sequence[Root]) -> Answers:
     return Answers(answers.findings, answers.undecided, questions=questions)
 
 
-def _abort_place(rule: Rule) -> Place:
+def abort_place(rule: Rule) -> Place:
     spans = (part.span for part in flatten(rule.code.body) if isinstance(part, Abort))
     label = "has Abort action ticked" if rule.aborts else "refuses the save"
     return Place(next(spans, rule.span), f"{wording.timing(rule)}: {label}", rule.ref)
@@ -93,7 +93,7 @@ def _always_finding(inquiry: Inquiry, rules: tuple[Rule, ...], doubt: str, opera
         f"Every {refused} of {table} is refused, by {wording.quoted(rules)}.",
         table,
         rules=tuple(rule.ref for rule in rules),
-        places=tuple(map(_abort_place, rules)),
+        places=tuple(map(abort_place, rules)),
         details=tuple(details),
         fix="Give the rule a condition that says which saves to refuse. If none is meant to go through, use an ACL.",
         verdict=Verdict.POSSIBLE if doubt else Verdict.PROVED,
@@ -169,7 +169,7 @@ def _survivor_finding(inquiry: Inquiry, writer: Rule, refuser: Rule, evidence: E
         rules=tuple(dict.fromkeys((writer.ref, refuser.ref))),
         places=(
             Place(save.span, f"{wording.timing(writer)}: writes to {save.table}", writer.ref),
-            _abort_place(refuser),
+            abort_place(refuser),
         ),
         details=("The platform rolls nothing back when a save is aborted.",),
         fix="Move the write to an after rule, which runs only when the save has gone through.",

@@ -95,7 +95,6 @@ def ask_cycles(inquiry: Inquiry, roots: Sequence[Root]) -> Answers:
 
 
 def _ask_lap(inquiry: Inquiry, problem: Problem, root: Root, way: Route, rules: Route) -> Finding | bool | None:
-    reached = inquiry.reached(root)
     saves = (save for rule in rules for save in inquiry.graph.accesses(rule).saves)
     inserts = any(
         save.operation is Operation.INSERT
@@ -104,7 +103,17 @@ def _ask_lap(inquiry: Inquiry, problem: Problem, root: Root, way: Route, rules: 
         for save in saves
     )
     # Endless inserts take two laps to tell from a single one.
-    route = (*way, *rules * (1 + inserts), rules[0])
+    answer = _ask_route(inquiry, problem, root, way, rules, turns=1 + inserts)
+    # A rule that saves other rows of its own table comes back by way of one of them.
+    if answer is False and len(rules) == 1 and not inserts:
+        return _ask_route(inquiry, problem, root, way, rules, turns=2)
+    return answer
+
+
+def _ask_route(
+    inquiry: Inquiry, problem: Problem, root: Root, way: Route, rules: Route, turns: int
+) -> Finding | bool | None:
+    reached, route = inquiry.reached(root), (*way, *rules * turns, rules[0])
     execution, performed = problem.run(root, inquiry.footprints.plan([route], reached))
     answer: bool | None = False
     for lap in problem.possible_among(list(_laps(execution, way, rules)), lambda each: each.happens, _PLACES_TRIED):
@@ -122,10 +131,11 @@ def _ask_lap(inquiry: Inquiry, problem: Problem, root: Root, way: Route, rules: 
 
 
 def _laps(execution: Execution, way: Route, rules: Route) -> Iterator[Lap]:
+    routes = [(*way, *rules * turns, rules[0]) for turns in (1, 2)]
     for reentry in execution.trace.reentries:
         runs = tuple(reentry.again.chain()[len(way) :])
-        is_once_round = reentry.again.route == (*way, *rules, rules[0])
-        if is_once_round and reentry.guard is not FALSE and not all(run.via_current for run in runs[1:]):
+        is_round = reentry.again.route in routes and reentry.first is runs[0]
+        if is_round and reentry.guard is not FALSE and not all(run.via_current for run in runs[1:]):
             yield Lap(runs, reentry.guard, inserts=False)
     for run in execution.trace.runs:
         if run.route == (*way, *rules, *rules, rules[0]) and run.row.op is Op.NEW_ID:
