@@ -4,12 +4,11 @@ import random
 
 import pytest
 
-from knockon.frontend.invariants import parse_invariants
 from knockon.simulator.invariants import broken_by_step, violations
 from knockon.simulator.invariants_changes import affected_rows
 from knockon.simulator.invariants_evaluation import Evaluator
 from knockon.simulator.store import Store
-from tests.support.policies import SCHEMA, state
+from tests.support.policies import SCHEMA, invariant, state
 
 PEOPLE, ASSETS = ["p0", "p1", "p2"], ["a0", "a1", "a2", "a3"]
 FIELDS = {
@@ -17,10 +16,6 @@ FIELDS = {
     "u_asset": {"holder": ["", *PEOPLE], "cost": ["1", "2"], "tag": ["", "t", "T"]},
 }
 AT_MOST_ONE = "for p in u_person: count(a in u_asset where a.holder == p) <= 1"
-
-
-def invariant(body):
-    return parse_invariants(f'invariant "x": {body}', SCHEMA)[0]
 
 
 def random_row(choose, table):

@@ -1,5 +1,6 @@
 """A small schema and states for tests of the invariant language."""
 
+from knockon.frontend.invariants import parse_invariants
 from knockon.ir.actions import State
 from knockon.ir.schema import Choice, Column, FieldType, Schema, Table
 
@@ -33,6 +34,10 @@ SCHEMA = Schema(
         _table("u_outage", "u_task", minutes="integer"),
     ]
 )
+
+
+def invariant(body):
+    return parse_invariants(f'invariant "x": {body}', SCHEMA)[0]
 
 
 def state(**tables):

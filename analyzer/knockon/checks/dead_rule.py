@@ -2,7 +2,7 @@
 
 Why it matters: whoever reads the list of rules believes that it is in force. Its conditions contradict each
 other or its operations, an earlier rule always makes them false, or no operation is ticked. Display, query and
-global rules are exempt. A scripted rule with no operation is only a note, since a scheduled job may call it.
+global rules are exempt. A scheduled job can run the script of a rule with no operation, so that case gets a note.
 
 Example:
 

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
-from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from knockon.errors import InputError
 from knockon.frontend import tool_calls
+from knockon.frontend.parsers import parser_for
 from knockon.ir.actions import Action
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
@@ -17,9 +16,6 @@ from knockon.readers.json_input import load_json, value_text
 from knockon.readers.suggestions import did_you_mean
 from knockon.readers.typed_values import choice_named, choices_text
 from knockon.servicenow.values import CLEARING_TEXT, number_of
-
-if TYPE_CHECKING:
-    from lark import Lark
 
 ANY_VALUE = "?"
 
@@ -76,18 +72,11 @@ def _json_values(given: object, key: str) -> dict[str, str]:
     return {name.strip().lower(): value_text(value, name) for name, value in given.items()}
 
 
-@cache
-def _parser() -> "Lark":
-    from lark import Lark
-
-    return Lark(files("knockon.grammars").joinpath("action.lark").read_text("utf-8"), parser="lalr")
-
-
 def parse_action(text: str, schema: Schema) -> Action:
     from lark import UnexpectedInput
 
     try:
-        parts: list[Any] = _parser().parse(text).children
+        parts: list[Any] = parser_for("action").parse(text).children
     except UnexpectedInput as error:
         at_end = getattr(getattr(error, "token", None), "type", "") == "$END"
         rest = "" if at_end else text[error.pos_in_stream :]

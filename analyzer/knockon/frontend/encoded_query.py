@@ -1,13 +1,10 @@
 """Encoded queries and Set field values, from text to terms. Nothing here raises on bad text."""
 
-from functools import cache, lru_cache
-from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import Any
 
+from knockon.frontend.parsers import parser_for
 from knockon.ir.queries import Operator, Ordering, Query, Term
-
-if TYPE_CHECKING:
-    from lark import Lark
 
 _CAST_PREFIX = "ref_"
 _ASSIGNMENTS = (Operator.EQUALS, Operator.SAME_AS, Operator.DYNAMIC)
@@ -40,7 +37,7 @@ def parse_query(text: str) -> Query[str]:
     if not text.strip():
         return Query()
     alternatives, order = [], []
-    tree: Any = _parser().parse(text.lstrip())
+    tree: Any = parser_for("encoded_query").parse(text.lstrip())
     for alternative in tree.children:
         clauses = []
         for clause in alternative.children:
@@ -83,10 +80,3 @@ def _item(kind: str, tokens: list[str | None]) -> Term[str] | Ordering | None:
     if kind == "related":
         return Term((), Operator.RELATED, parts[0].removeprefix("RLQUERY").removesuffix("^ENDRLQUERY"))
     return _unreadable("".join(parts)) if "".join(parts).strip() else None
-
-
-@cache
-def _parser() -> "Lark":
-    from lark import Lark
-
-    return Lark(files("knockon.grammars").joinpath("encoded_query.lark").read_text("utf-8"), parser="lalr")

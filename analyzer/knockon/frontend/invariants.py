@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
-from lark import Lark, ParseTree, Token, UnexpectedInput, UnexpectedToken
+from lark import ParseTree, Token, UnexpectedInput, UnexpectedToken
 
 from knockon.errors import InputError
 from knockon.frontend.invariants_lowering import Lowering, unquote
 from knockon.frontend.invariants_types import Mistake, Typing
+from knockon.frontend.parsers import parser_for
 from knockon.ir.formulas import Formula, Invariant
 from knockon.ir.schema import Schema
 from knockon.ir.source import Span
@@ -72,7 +71,7 @@ class _Source:
 
     def parse(self, start: str) -> ParseTree:
         try:
-            return _parser().parse(self.text, start)
+            return parser_for("invariant", "file", "goal", keeps_positions=True).parse(self.text, start)
         except UnexpectedInput as problem:
             raise self._syntax_error(problem) from None
 
@@ -94,12 +93,6 @@ class _Source:
             return self.error(f"the text ends where {awaited} should follow.", start, start)
         found = str(token or rest[0])
         return self.error(f"expected {awaited}, but found `{found}`.", start, start + len(found))
-
-
-@cache
-def _parser() -> Lark:
-    grammar = files("knockon.grammars").joinpath("invariant.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", start=["file", "goal"], propagate_positions=True)
 
 
 def read_invariants(paths: Sequence[Path | str], schema: Schema) -> list[Invariant]:

@@ -45,6 +45,11 @@ class Program:
     def _includes_by_name(self) -> Mapping[tuple[str, str], Include]:
         return {(include.scope, include.name): include for include in self.includes if not include.is_global_rule}
 
+    @cached_property
+    def include_scopes(self) -> frozenset[str]:
+        """The names that can qualify a script include, as in `global.Pricing`."""
+        return frozenset({"global", *(include.scope for include in self.includes)})
+
     def with_workers(self, workers: int | None) -> "Program":
         """None keeps the number that it was loaded with."""
         if workers in (None, self.settings.workers):

@@ -77,7 +77,7 @@ def read_exports(paths: Sequence[Path], exclude: Sequence[str] = (), resources: 
 
 
 def read_listings(listings: Sequence[Listing], resources: Resources) -> Export:
-    """Of two versions of a record the later path's wins, and within one path the newer."""
+    """Keeps one version of each record: the newest in the last path that has it."""
     files = [file for listing in listings for file in listing.files if not file.name.endswith(FLUENT_SUFFIX)]
     contents = iter(_READING.run(None, files, resources))
     parts = [_gathered(listing, contents) for listing in listings]

@@ -36,10 +36,6 @@ class Library:
         return self._program.include(name, scope) or functions.get((scope, name)) or functions.get(("global", name))
 
     @cached_property
-    def scopes(self) -> frozenset[str]:
-        return frozenset({"global", *(include.scope for include in self._program.includes)})
-
-    @cached_property
     def _global_functions(self) -> dict[tuple[str, str], Include]:
         rules = (include for include in self._program.includes if include.is_global_rule)
         return {(rule.scope, name): rule for rule in rules for name in _FUNCTION_NAME.findall(rule.script.text)}
@@ -111,7 +107,7 @@ class Host:
         return api.is_platform(name) or name.startswith("sn_")
 
     def call_is_scope(self, name: str) -> bool:
-        return name in self._library.scopes
+        return name in self._step.program.include_scopes
 
     def call_instrument(self, text: str) -> str | None:
         assert self._step.frame.span

@@ -89,7 +89,7 @@ class Generator:
     def variable(self, _depth):
         return self.random.choice(["x", "y", "o.v", "p.v", "r.v"])
 
-    def expression(self, depth, may_call=True):
+    def expression(self, depth):
         if depth <= 0:
             return self.fill(["a", "b", "s", "V", "V", "1", "0", "'2'", "null"], depth)
         templates = ["(E + E)", "(E - E)", "(E < E)", "(E == E)", "(E && E)", "(E || E)", "(E ? E : E)", "!E", "V++"]

@@ -149,7 +149,7 @@ class Expressions(Names):
         return self.each(owner, lambda leaf: members.get(self, leaf, name))
 
     def _is_application(self, value: Value) -> bool:
-        return isinstance(value, Named) and (value.name in self.linker.applications or api.is_scope_name(value.name))
+        return isinstance(value, Named) and (value.name in self.program.include_scopes or api.is_scope_name(value.name))
 
     def _unless_missing(self, node: Node, owner: Value, use: Callable[[], Value]) -> Value:
         """After `?.`, the rest of the chain is skipped on null or undefined."""

@@ -46,10 +46,6 @@ class Linker:
         return self._sources[include]
 
     @cached_property
-    def applications(self) -> frozenset[str]:
-        return frozenset({"global", *(include.scope for include in self.program.includes)})
-
-    @cached_property
     def _global_rules_mentioning(self) -> dict[str, list[Include]]:
         index: dict[str, list[Include]] = {}
         for include in self.program.includes:

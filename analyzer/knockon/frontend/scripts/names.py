@@ -87,7 +87,7 @@ class Names(Machine):
         return Named(name)
 
     def _is_variable_name(self, name: str) -> bool:
-        return not (api.is_global(name) or api.is_class_or_scope_name(name) or name in self.linker.applications)
+        return not (api.is_global(name) or api.is_class_or_scope_name(name) or name in self.program.include_scopes)
 
     def note_if_undefined(self, name: str, value: Value) -> None:
         if value == Named(name) and self._is_variable_name(name) and not self._declaring(name):
