@@ -8,11 +8,8 @@ from knockon.errors import InputError
 from knockon.frontend.invariants import parse_goal, parse_invariants, read_invariants
 from knockon.ir.formulas import Attribute, Constant, parts
 from knockon.ir.schema import FieldType
-from tests.support.policies import SCHEMA
-
-
-def parse(body):
-    return parse_invariants(f'invariant "x": {body}', SCHEMA)[0]
+from knockon.runtime.stack import further_frames
+from tests.support.policies import SCHEMA, invariant
 
 
 @pytest.mark.parametrize(
@@ -41,7 +38,7 @@ def parse(body):
     ],
 )
 def test_spellings_of_one_meaning(sugared, plain):
-    assert parse(f"for t in u_task: {sugared}").body == parse(f"for t in u_task: {plain}").body
+    assert invariant(f"for t in u_task: {sugared}").body == invariant(f"for t in u_task: {plain}").body
 
 
 @pytest.mark.parametrize(
@@ -95,8 +92,8 @@ def test_a_mistake_is_pointed_at(body, marked, message):
 
 
 def test_only_leading_fors_name_records():
-    invariant = parse("for p in u_person: for a in u_asset where a.holder == p: p.active or (for t in u_task: false)")
-    assert [row.name for row in invariant.rows] == ["p", "a"]
+    parsed = invariant("for p in u_person: for a in u_asset where a.holder == p: p.active or (for t in u_task: false)")
+    assert [row.name for row in parsed.rows] == ["p", "a"]
 
 
 @pytest.mark.parametrize(
@@ -110,8 +107,8 @@ def test_only_leading_fors_name_records():
     ],
 )
 def test_what_makes_an_invariant_about_the_step(body, about_step, skips):
-    invariant = parse(f"for p in u_person: {body}")
-    assert (invariant.about_step, invariant.skips_new_rows) == (about_step, skips)
+    parsed = invariant(f"for p in u_person: {body}")
+    assert (parsed.about_step, parsed.skips_new_rows) == (about_step, skips)
 
 
 def test_an_undeclared_field_has_one_type_in_all_its_uses():
@@ -179,3 +176,8 @@ def test_mangled_text_is_read_or_refused_at_a_place(fuzz_seed):
         except InputError as error:
             assert re.match(r"p\.inv:\d+:\d+: .*\n.*\n +\^+$", str(error))
     assert 0 < read < 400
+
+
+def test_the_limit_on_nesting_is_the_same_after_a_simulation_has_raised_pythons():
+    with further_frames(20_000), pytest.raises(InputError, match="nested too deeply"):
+        invariant("not " * 2000 + "true")

@@ -15,7 +15,10 @@ from knockon.ir.formulas import Formula, Invariant
 from knockon.ir.schema import Schema
 from knockon.ir.source import Span
 from knockon.runtime.files import read_text
+from knockon.runtime.stack import further_frames
 
+# Fixed, so that what counts as too deep does not depend on what the process ran before.
+_FRAMES = 1000
 # Spellings from other languages, and what this one writes. Longer ones come first.
 _FOREIGN = {
     "===": "==",
@@ -63,7 +66,8 @@ class _Source:
     @contextmanager
     def locating_mistakes(self) -> Iterator[None]:
         try:
-            yield
+            with further_frames(_FRAMES):
+                yield
         except Mistake as mistake:
             raise self.error(mistake.message, mistake.start, mistake.end) from None
         except RecursionError:

@@ -18,8 +18,11 @@ from knockon.readers.fluent.values import Declared, Object, Unknown, Value, name
 from knockon.readers.record import Record
 from knockon.readers.syntax_trees import children, part, source_of
 from knockon.runtime.files import read_text
+from knockon.runtime.stack import further_frames
 from knockon.servicenow.values import SECONDS_A_DAY, date_time_text
 
+# Fixed, so that what counts as too deep does not depend on what the process ran before.
+_FRAMES = 4000
 _CONFIGURATION = "now.config.json"
 _KEY_FILES = ("generated/keys.ts", "src/fluent/generated/keys.ts", "keys.ts")
 _FLOWS = ("Flow", "Subflow")
@@ -42,7 +45,8 @@ def read_fluent(path: Path, root: Path) -> FluentFile:
     key_file = next((each / name for each in above for name in _KEY_FILES if sources.contains(each / name)), None)
     output = Output(sources, _scope(folder / _CONFIGURATION), _keys(read_text(key_file)) if key_file else {})
     try:
-        _Reading(sources.module(path), output).read()
+        with further_frames(_FRAMES):
+            _Reading(sources.module(path), output).read()
     except RecursionError:
         raise InputError(f"{path}: its expressions are nested too deeply to read. Simplify them.") from None
     return FluentFile(output.records, output.gaps)
