@@ -20,6 +20,7 @@ from knockon.ir.outcomes import DELETED, Change, Outcome
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import Schema
+from knockon.ir.source import GapKind
 from knockon.runtime.workers import run_jobs
 from knockon.solver.actions import Performed, Root, perform
 from knockon.solver.bounds import rows_counted_by
@@ -31,6 +32,7 @@ from knockon.solver.terms import FALSE, Term, and_, eq, not_
 
 _ORDERS_TRIED = 24
 _ROUNDS = 4
+_LONGER_LOOP = "the versions agree on the passes of a loop that were followed, but it may go on"
 _LIMITS = replace(USUAL_LIMITS, rows=2, repeats=1, terms=30_000)
 # Stands for whether the save is refused.
 _REFUSAL = ("", "")
@@ -112,6 +114,8 @@ class _Comparison:
         }
         self._rules = [frozenset(rule for rule in rules if rule.sys_id in names) for rules in reached]
         self._reached = reached
+        # What may differ in passes of a loop that were not followed.
+        self._past_loops: set[FieldKey] = set()
 
     def _attempt(self, side: int, order: tuple[str, ...] | None) -> Attempt:
         execution = Execution(
@@ -133,6 +137,8 @@ class _Comparison:
                 undecided.append(Undecided(self._question(key), SPENT))
             elif isinstance(answer, BehaviourChange):
                 changes.append(answer)
+            elif key in self._past_loops:
+                undecided.append(Undecided(self._question(key), _LONGER_LOOP))
         return changes, undecided + list(self._unseen())
 
     def _question(self, key: FieldKey) -> str:
@@ -197,7 +203,7 @@ class _Comparison:
                 )
                 witness = problem.witness(own[0], [own[1]], solution, self._reached[side])
                 ends = [self._ends(index, key, witness) for index in (0, 1)]
-                if guesses := problem.guesses_in(goal):
+                if guesses := [gap for gap in problem.guesses_in(goal) if gap.kind is not GapKind.LIMIT]:
                     unconfirmed = unconfirmed or self._change(
                         key, witness, ends, "; ".join(map(gap_clause, guesses[:2]))
                     )
@@ -205,6 +211,11 @@ class _Comparison:
                     _is_exact(outcome, key) for each in ends for _, outcome in each.values()
                 ):
                     return self._change(key, witness, ends)
+                cut_loops = [guard for execution, _ in attempts for guard in execution.trace.cut_loops]
+                if not guesses and any(map(solution.model.holds, cut_loops)):
+                    goal = and_(goal, *map(not_, cut_loops))
+                    self._past_loops.add(key)
+                    continue
                 matching = ends[1 - side].get(_end(self._sides[side].replay(witness), key, witness))
                 if guesses or matching is None or not other[0].priorities:
                     unconfirmed = unconfirmed or (

@@ -60,6 +60,7 @@ def reach(program: Program, goal: Formula, actions: Sequence[Action], state: Sta
     if reason or unconfirmed:
         return Reachability(UNKNOWN, reason=reason or unconfirmed)
     assumptions = proofs.assumptions_of(inquiry, walk.execution, (root.table for root in roots))
+    assumptions += proofs.declarations(inquiry, roots if actions else ())
     return Reachability(
         UNREACHABLE, bounds={"steps": steps, **proofs.bounds_of(problem.limits)}, assumptions=tuple(assumptions)
     )

@@ -6,10 +6,10 @@ remaining row where that is plainly the same for each. Whatever else it changes 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from knockon.ir import statements as ir
@@ -18,7 +18,7 @@ from knockon.ir.rules import Operation, Rule
 from knockon.ir.source import Gap, GapKind, Span
 from knockon.solver.results import Results
 from knockon.solver.store import Entry
-from knockon.solver.terms import EMPTY, FALSE, TRUE, Op, Term, and_, const, given
+from knockon.solver.terms import EMPTY, FALSE, TRUE, Op, Sort, Term, and_, const, free, given
 from knockon.solver.trace import Doubt, Run, ShortLoop
 
 if TYPE_CHECKING:
@@ -94,22 +94,50 @@ def further_passes(
         fields = frozenset(store.schema.column(entry.table, name).key for name in entry.fields)
         tables = frozenset(() if entry.operation is Operation.UPDATE else (entry.table,))
         if loop is None or given(entry.row, entry.guard) is not row or entry.selects:
-            trace.doubts.append(Doubt(entry.guard, gap, fields, tables))
-        elif for_all := _for_every_row(entry, guard, loop):
+            if not _allow_on_any_row(execution, entry, guard, gap):
+                trace.doubts.append(Doubt(entry.guard, gap, fields, tables))
+            continue
+        trace.short_loops.append(replace(loop, room=loop.last + 1))
+        # A pass that counts the table's rows would have to see the passes before it.
+        is_counted = any(store.schema.overlap(table, entry.table) for table in store.tables_totalled)
+        if not is_counted and (for_all := _for_every_row(entry, guard, loop)):
             store.record(for_all)
         else:
-            trace.short_loops.append(replace(loop, room=loop.last + 1))
             trace.doubts.append(Doubt(entry.guard, gap, fields, tables, loop.results.table))
     for job in execution.jobs[queued:]:
         execution.doubt_cascade(job.rules, job.guard, gap)
 
 
+def _constants(entry: Entry) -> dict[str, Term] | None:
+    """What an entry stores, if that is the same in every pass."""
+    values = {name: given(entry.sets(name)[1], entry.guard) for name in entry.fields}
+    return values if all(value.op is Op.CONST for value in values.values()) else None
+
+
+def _setting(constants: dict[str, Term]) -> Callable[[str], tuple[Term, Term]]:
+    return lambda name: (const(name in constants), constants.get(name, EMPTY))
+
+
 def _for_every_row(entry: Entry, guard: Term, loop: ShortLoop) -> Entry | None:
-    constants = {name: given(entry.sets(name)[1], guard) for name in entry.fields}
-    if given(entry.guard, guard) is not TRUE or any(value.op is not Op.CONST for value in constants.values()):
+    results, constants = loop.results, _constants(entry)
+    if constants is None or given(entry.guard, and_(guard, results.matches(results.row(loop.last)[1]))) is not TRUE:
         return None
-    return replace(
-        entry,
-        sets=lambda name: (const(name in constants), constants.get(name, EMPTY)),
-        selects=lambda row: loop.results.is_beyond(row, loop.last),
-    )
+    return replace(entry, sets=_setting(constants), selects=lambda row: results.is_beyond(row, loop.last))
+
+
+def _allow_on_any_row(execution: Execution, entry: Entry, guard: Term, gap: Gap) -> bool:
+    """Constants that no rule reads can do no more, in further passes, than land on further rows."""
+    constants, read = _constants(entry), execution.footprints.of(execution.rules).reads
+    is_read = any(execution.schema.column(entry.table, name).key in read for name in entry.fields)
+    if entry.operation is not Operation.UPDATE or constants is None or is_read:
+        return False
+
+    def selects(name: Hashable, row: Term) -> Term:
+        is_hit = free(name, Sort.BOOL, row)
+        execution.world.guesses[is_hit] = gap
+        return is_hit
+
+    for name, value in constants.items():
+        sets, anywhere = _setting({name: value}), partial(selects, execution.unique())
+        execution.store.record(replace(entry, guard=guard, sets=sets, fields=(name,), selects=anywhere))
+    return True

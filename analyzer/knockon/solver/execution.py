@@ -141,8 +141,6 @@ class Execution:
 
     def doubt_call(self, call: Opaque, rule: Rule, guard: Term) -> None:
         gap = self.located(call.gap, rule)
-        if call.declared:
-            self.trace.declared_calls.append(call)
         if call.writes is None:
             self.trace.doubts.append(Doubt(guard, gap))
         elif call.writes:

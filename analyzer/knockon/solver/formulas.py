@@ -82,6 +82,8 @@ class Evaluator:
                 return Datum(bindings[name])
             case ir.Attribute(row, table, column):
                 key = self._value(row, bindings, state).term
+                if isinstance(row, ir.Attribute) and state and not store.probing:
+                    self._note_referred(table, key, self._value(row, bindings, 0).term)
                 stored = ite(store.exists(table, key, time), store.reader(table, key, time)(column.name), EMPTY)
                 if reading := text.reading_of(column.type):
                     filled, quantity = text.read(stored, reading)
@@ -117,6 +119,11 @@ class Evaluator:
                     return ite(filled, quantity, ZERO) if filled is not FALSE else ZERO
 
                 return Datum(self._rows(variable, where, bindings, state).total(share))
+
+    def _note_referred(self, table: str, row: Term, at_start: Term) -> None:
+        """A row that a dot-walk passes through is followed too, unless the cascade itself decides which it is."""
+        if row is at_start and (table, row) not in self.subjects:
+            self.subjects.append((table, row))
 
     def _rows(self, variable: Bound, where: Formula, bindings: Bindings, state: int) -> Results:
         def test(row: Term) -> Term:

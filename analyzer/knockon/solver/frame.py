@@ -11,10 +11,11 @@ from knockon.ir import queries
 from knockon.ir.expressions import CURRENT, PREVIOUS, Expr, Fact, Form, Returns, Source
 from knockon.ir.queries import Ordering, Query
 from knockon.ir.source import Gap
-from knockon.solver import patterns, terms, text, values
+from knockon.solver import terms, text, values
 from knockon.solver.cursor import Cursor
 from knockon.solver.matching import Matcher
 from knockon.solver.operators import OPERATORS, unconstrained
+from knockon.solver.pure import known_value
 from knockon.solver.results import Results
 from knockon.solver.store import Reader
 from knockon.solver.terms import FALSE, ZERO, Term, and_, decided, given, not_, or_
@@ -103,12 +104,17 @@ class Frame:
             case ir.Input():
                 return self._input(expression)
             case ir.Pure():
-                operands = [values.as_text(self.value(operand, guard)) for operand in expression.operands]
-                if expression.name == "test" and (matches := patterns.test(*operands)):
-                    return boolean(matches)
-                return unconstrained(("pure", expression.name), expression.returns, *operands)
+                return self._pure(expression, guard)
             case ir.Unknown():
                 return self.guess(expression.gap, expression.returns)
+
+    def _pure(self, call: ir.Pure, guard: Term) -> Value:
+        def text_of(operand: Expr) -> Term:
+            return values.as_text(self.value(operand, guard))
+
+        return known_value(call, text_of) or unconstrained(
+            ("pure", call.name), call.returns, *map(text_of, call.operands)
+        )
 
     def truth(self, expression: Expr, guard: Term) -> Term:
         """The same as the truthiness of its value, with `&&` and `||` kept as plain logic."""

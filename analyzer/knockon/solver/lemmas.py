@@ -44,6 +44,12 @@ def lemmas(cone: Sequence[Term]) -> list[Term]:
     tests = [call for call in calls if call.data in _PATTERN_TESTS and call.args[1].op is Op.CONST]
     patterns = list(dict.fromkeys((call.data, call.args[1]) for call in tests))
     found += [lemma for call in tests for other in patterns for lemma in _between_patterns(call, *other)]
+    lengths = {call.args[0]: call for call in calls if call.data is LENGTH}
+    found += [
+        implies(call, at_most(text.length(call.args[1]), lengths[call.args[0]]))
+        for call in tests
+        if call.args[0] in lengths
+    ]
     unary = dict.fromkeys(
         term.data
         for term in reachable([*calls, *found], set())

@@ -194,6 +194,8 @@ def decided(term: Term, guard: Term) -> bool | None:
         known = guard.data if guard.op is Op.AND else frozenset((guard,))
         if not known.isdisjoint(map(_NEGATION, term.args)) or any(map(known.issuperset, term.denials)):
             return False
+    elif term.op is Op.NOT and decided(term.args[0], guard) is False:
+        return True
     return None
 
 

@@ -47,6 +47,9 @@ STARTS = Symbol("starts", Sort.BOOL, str.startswith)
 ENDS = Symbol("ends", Sort.BOOL, str.endswith)
 POSITION = Symbol("position", Sort.INT, str.find)
 LISTS = Symbol("lists", Sort.BOOL, lambda items, item: item in items.split(","))
+PREFIX = Symbol("prefix", Sort.TEXT, lambda text, size: text[:size])
+SUFFIX = Symbol("suffix", Sort.TEXT, lambda text, size: text[-size:])
+FIRST_PIECE = Symbol("first piece", Sort.TEXT, lambda text, separator: text.partition(separator)[0])
 # A number that orders texts as the alphabet does.
 COLLATION = Symbol("collation", Sort.REAL)
 
@@ -202,9 +205,23 @@ def _spells(leaf: Term, constant: Term) -> Term:
         return FALSE if quantity is None else eq(leaf.args[0], quantity)
     if symbol is JOIN:
         return _joins_to(parts(leaf), leaf, constant)
+    if symbol in (PREFIX, SUFFIX, FIRST_PIECE):
+        return _cuts_to(leaf, constant)
     if (symbol is LOWER or symbol is UPPER) and (constant is EMPTY or apply(symbol, constant) is not constant):
         return is_empty(leaf.args[0]) if constant is EMPTY else FALSE
     return eq(leaf, constant)
+
+
+def _cuts_to(cut: Term, constant: Term) -> Term:
+    """Whether a part of a text is this constant, said of the whole text."""
+    symbol, (whole, where) = cut.data, cut.args
+    if apply(symbol, constant, where) is not constant:
+        return FALSE
+    if symbol is FIRST_PIECE:
+        return or_(same(whole, constant), has(STARTS, whole, join(constant, where)))
+    if len(constant.data) < where.data:
+        return same(whole, constant)
+    return has(STARTS if symbol is PREFIX else ENDS, whole, constant)
 
 
 def _joins_to(pieces: list[Term], whole: Term, constant: Term) -> Term:
@@ -221,6 +238,15 @@ def _joins_to(pieces: list[Term], whole: Term, constant: Term) -> Term:
         rest = rest.removesuffix(tail)
     if len(pieces) == 1 or not rest:
         return and_(*(same(piece, const(rest)) for piece in pieces))
+    if len(pieces) == 2 and pieces[0].op is Op.ITE:
+        start, end, wanted = *pieces, const(rest)
+        return at_leaves(("joins to", end, wanted), start, lambda leaf: same(join(leaf, end), wanted))
+    if len(pieces) == 3 and pieces[1].op is Op.CONST:
+        first, middle, last = pieces
+        cuts = (at for at in range(len(rest)) if rest.startswith(middle.data, at))
+        return or_(
+            *(and_(same(first, const(rest[:at])), same(last, const(rest[at + len(middle.data) :]))) for at in cuts)
+        )
     return eq(whole, constant)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from knockon.graph.accesses import FieldKey
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.source import Gap
-from knockon.ir.statements import Opaque, Write
+from knockon.ir.statements import Write
 from knockon.solver.results import Results
 from knockon.solver.store import Entry
 from knockon.solver.terms import FALSE, TRUE, Term
@@ -106,6 +106,5 @@ class Trace:
     short_loops: list[ShortLoop] = field(default_factory=list)
     # When each loop went on for longer than it was followed.
     cut_loops: list[Term] = field(default_factory=list)
-    declared_calls: list[Opaque] = field(default_factory=list)
     # The cascade was too large to follow to its end.
     is_cut_short: bool = False

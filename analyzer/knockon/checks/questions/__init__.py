@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 
-from knockon.checks.questions import conflicts
+from knockon.checks.questions import conflicts, proofs
 from knockon.checks.questions import invariants as invariant_questions
 from knockon.checks.questions.agenda import Job, agenda, roots_of
 from knockon.checks.questions.grounds import CODEC, Answered, Grounds
@@ -31,14 +31,16 @@ def ask(
     program = program.with_workers(workers)
     inquiry = Inquiry(program, state, invariants)
     faults = inquiry.graph.prepare()
-    jobs = _share(list(agenda(inquiry, roots_of(inquiry, actions), only_rules)), *shard)
+    given = roots_of(inquiry, actions)
+    jobs = _share(list(agenda(inquiry, given, only_rules)), *shard)
     answers = [each.answers for each in _ANSWERING.run(Grounds(inquiry), jobs, program.settings, progress)]
     results = [result for each in answers for result in each.invariants]
     asked = [each for index, each in enumerate(invariants) if index % shard[1] == shard[0] - 1]
+    declared = proofs.declarations(inquiry, given) if asked else ()
     return Report(
         findings=tuple(_distinct(program, (finding for each in answers for finding in each.findings))),
         invariants=tuple(
-            invariant_questions.combine(each, [result for result in results if result.name == each.name])
+            invariant_questions.combine(each, [result for result in results if result.name == each.name], declared)
             for each in asked
         ),
         undecided=tuple(dict.fromkeys(question for each in answers for question in each.undecided)),

@@ -43,14 +43,14 @@ def ask_invariant(inquiry: Inquiry, index: int, roots: Sequence[Root]) -> Answer
     problem, answers = Problem(inquiry.footprints, inquiry.state, limits), Answers()
     for root in roots:
         evidence = _search(inquiry, problem, invariant, root)
-        if isinstance(evidence, Evidence):
+        breach = evidence.seen if isinstance(evidence, Evidence) else None
+        result = InvariantResult(invariant.name, VIOLATED) if breach else _prove(inquiry, problem, invariant, root)
+        answers.invariants.append(result)
+        # A proof overrules a witness that did not replay.
+        if isinstance(evidence, Evidence) and result.verdict in (VIOLATED, UNKNOWN):
             answers.findings.append(_finding(inquiry, invariant, root, evidence))
-        if isinstance(evidence, Evidence) and evidence.seen:
-            answers.invariants.append(InvariantResult(invariant.name, VIOLATED))
-            if evidence.seen.is_by_rules:
-                break
-        else:
-            answers.invariants.append(_prove(inquiry, problem, invariant, root))
+        if breach and breach.is_by_rules:
+            break
     return replace(answers, questions=problem.questions)
 
 
@@ -125,8 +125,8 @@ def _prove(inquiry: Inquiry, problem: Problem, invariant: Invariant, root: Root)
     return InvariantResult(invariant.name, HOLDS, proofs.bounds_of(problem.limits), tuple(assumptions))
 
 
-def combine(invariant: Invariant, results: Sequence[InvariantResult]) -> InvariantResult:
-    """One verdict from those for each action."""
+def combine(invariant: Invariant, results: Sequence[InvariantResult], declared: Sequence[str]) -> InvariantResult:
+    """One verdict from those for each action. A proof also rests on what is `declared` of unknown calls."""
     if any(result.verdict == VIOLATED for result in results):
         return InvariantResult(invariant.name, VIOLATED)
     if unknown := [result for result in results if result.verdict == UNKNOWN]:
@@ -137,7 +137,7 @@ def combine(invariant: Invariant, results: Sequence[InvariantResult]) -> Invaria
         reason = "no state allows the action while the invariants hold, so there is nothing to prove it from"
         return InvariantResult(invariant.name, UNKNOWN, reason=reason)
     assumptions = tuple(dict.fromkeys(each for result in proved for each in result.assumptions))
-    return InvariantResult(invariant.name, HOLDS, proved[0].bounds, assumptions)
+    return InvariantResult(invariant.name, HOLDS, proved[0].bounds, (*assumptions, *declared))
 
 
 def _finding(inquiry: Inquiry, invariant: Invariant, root: Root, evidence: Evidence[Breach]) -> Finding:

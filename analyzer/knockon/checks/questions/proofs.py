@@ -96,16 +96,25 @@ def assumptions_of(inquiry: Inquiry, execution: Execution, tables: Iterable[str]
     schema, rules = inquiry.schema, [run.rule for run in execution.trace.runs]
     saved = {*tables, *(entry.table for entry in execution.store.log)}
     partial = sorted({name for table in saved for name in schema.chain(table) if not schema.table(name).complete})
-    calls = {call.gap.call: call.writes for call in execution.trace.declared_calls}
     return [
         *(f"{table} has no rules but those in the export." for table in partial),
-        *(
-            f"{call} writes {'only ' + ', '.join(writes) if writes else 'nothing'}, as declared."
-            for call, writes in sorted(calls.items())
-        ),
         *inquiry.guessed_types(execution.store.fields_read),
         *map(describe, _defaults_met(execution, rules)),
     ]
+
+
+def declarations(inquiry: Inquiry, given: Sequence[Root]) -> tuple[str, ...]:
+    """The declared calls that these actions, or else any, can reach. A proof rests on those that it never ran too."""
+    if not inquiry.program.settings.calls:
+        return ()
+    rules = {rule for root in given for rule in inquiry.reached(root)} if given else inquiry.program.rules
+    calls = {
+        call.gap.call: call.writes for rule in rules for call in inquiry.graph.accesses(rule).opaque if call.declared
+    }
+    return tuple(
+        f"{call} writes {'only ' + ', '.join(writes) if writes else 'nothing'}, as declared."
+        for call, writes in sorted(calls.items())
+    )
 
 
 def _defaults_met(execution: Execution, rules: Sequence[Rule]) -> list[str]:

@@ -1,0 +1,27 @@
+"""The pure functions that the solver knows more of than that equal operands give equal results."""
+
+from collections.abc import Callable
+
+from knockon.ir.expressions import Const, Expr, Pure
+from knockon.solver import patterns, text
+from knockon.solver.terms import Symbol, Term, apply, const
+from knockon.solver.values import Value, boolean, string
+
+
+def known_value(call: Pure, text_of: Callable[[Expr], Term]) -> Value | None:
+    def cut(symbol: Symbol, subject: Expr, where: int | str) -> Value:
+        return string(text.at_leaves((symbol, where), text_of(subject), lambda leaf: apply(symbol, leaf, const(where))))
+
+    match call.name, call.operands:
+        case "test", (literal, subject):
+            matches = patterns.test(text_of(literal), text_of(subject))
+            return None if matches is None else boolean(matches)
+        case "substring" | "substr" | "slice", (subject, Const(0), Const(int(size))) if size > 0:
+            return cut(text.PREFIX, subject, size)
+        case "charAt", (subject, Const(0)):
+            return cut(text.PREFIX, subject, 1)
+        case "substr" | "slice", (subject, Const(int(start))) if start < 0:
+            return cut(text.SUFFIX, subject, -start)
+        case "at", (Pure("split", (subject, Const(str(separator)))), Const(0 | "0")) if len(separator) == 1:
+            return cut(text.FIRST_PIECE, subject, separator)
+    return None
