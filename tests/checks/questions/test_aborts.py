@@ -1,0 +1,25 @@
+from tests.support.library import before, edit, found
+
+LONG = before("Long", on="insert", filter="u_days>=14", abort=True)
+STRIKE = edit("row.u_strikes = 1;")
+
+
+def test_two_rules_refuse_every_insert_only_if_they_cover_the_empty_value():
+    assert found(LONG, before("Short", on="insert", filter="u_days<14", abort=True)) == []
+    assert found(LONG, before("Short", on="insert", filter="u_days<14^ORu_daysISEMPTY", abort=True)) == [
+        "always-aborts u_loan warning proved"
+    ]
+
+
+def test_an_abort_that_a_later_rule_can_take_back_is_not_always():
+    allow = before("Allow", "current.setAbortAction(false);", on="insert", filter="u_desk=front", order=200)
+    assert found(before("Refuse", on="insert", abort=True), allow) == []
+
+
+def test_a_before_rule_still_writes_after_an_abort_unless_it_asks():
+    assert found(LONG, before("Strike", STRIKE, on="insert", order=200)) == [
+        "write-survives-abort u_loan warning confirmed"
+    ]
+    assert (
+        found(LONG, before("Strike", f"if (current.isActionAborted()) return; {STRIKE}", on="insert", order=200)) == []
+    )

@@ -1,0 +1,25 @@
+import pytest
+
+from tests.support.library import after, before, found
+
+DEAD = "dead-rule u_loan warning proved"
+
+
+@pytest.mark.parametrize(
+    ("on", "conditions"),
+    [("insert", "u_stageCHANGESFROMout"), ("update", "u_days>7^u_days<8"), ("delete", "u_stageVALCHANGES")],
+)
+def test_conditions_that_no_save_meets(on, conditions):
+    assert found(before("Route", on=on, filter=conditions, set="u_desk=front")) == [DEAD]
+
+
+def test_an_earlier_rule_kills_a_rule_but_a_tied_one_does_not():
+    reset, route = {"set": "u_stage=asked"}, before("Route", filter="u_stage=out", set="u_desk=front")
+    assert found(before("Reset", order=50, **reset), route) == [DEAD]
+    assert DEAD not in found(before("Reset", **reset), route)
+
+
+def test_a_refusal_kills_after_rules_only():
+    cap, log = before("Cap", filter="u_days>28", abort=True), "gs.info('long loan');"
+    assert found(cap, after("Log", log, filter="u_days>60")) == [DEAD]
+    assert found(cap, before("Log", log, filter="u_days>60", order=200)) == []

@@ -1,0 +1,84 @@
+from knockon.gating.behaviour import behaviour_changes
+from tests.support.build import include, sys_id
+from tests.support.library import after, before, each, edit, library
+
+SOUTH = before("South", filter="u_stage=out", set="u_desk=south")
+WAIVE = "row.u_stage = 'waived'; row.update();"
+
+
+def differences(base, head, *changed):
+    changes, undecided = behaviour_changes(library(*base), library(*head), frozenset(map(sys_id, changed)))
+    assert not undecided
+    return [f"{change.table}.{change.field} {change.verdict}" for change in changes]
+
+
+def north(order=100):
+    return before("North", filter="u_days>7", set="u_desk=north", order=order)
+
+
+def waive(body=WAIVE, **loop):
+    return [after("Waive", each(body, "u_fine", "u_loan", **loop))]
+
+
+def test_a_new_order_matters_only_when_it_passes_another_rule():
+    assert differences([north(10), SOUTH], [north(20), SOUTH], "North") == []
+    assert differences([north(10), SOUTH], [north(200), SOUTH], "North") == ["u_loan.u_desk confirmed"]
+
+
+def test_settling_a_tie_takes_a_possible_value_away():
+    assert differences([north(), SOUTH], [north(10), SOUTH], "North") == ["u_loan.u_desk confirmed"]
+
+
+def test_a_rewrite_inside_a_tie_changes_nothing():
+    scripted = before("North", "if (current.u_days > 7) current.setValue('u_desk', 'north');")
+    assert differences([north(), SOUTH], [scripted, SOUTH], "North") == []
+
+
+def test_a_deleted_rule_changes_what_it_fed():
+    ready = before("Ready", filter="u_desk=north", set="u_stage=ready", order=200)
+    assert differences([north(), ready], [ready], "North") == ["u_loan.u_desk confirmed", "u_loan.u_stage confirmed"]
+
+
+def test_a_changed_include_is_seen_through_its_user():
+    def version(term):
+        user = before("Term", "current.u_days = term(Number(current.getValue('u_days')));")
+        return [include("term", f"function term(days) {{ return {term}; }}"), user]
+
+    assert differences(version("days > 7 ? 28 : 7"), version("days <= 7 ? 7 : 28"), "Term") == []
+    assert differences(version("days > 7 ? 28 : 7"), version("days < 7 ? 7 : 28"), "Term") == [
+        "u_loan.u_days confirmed"
+    ]
+
+
+def test_a_new_refusal_is_a_change_with_no_field():
+    assert differences([], [before("Cap", filter="u_days>28", abort=True)], "Cap") == ["u_loan. confirmed"]
+
+
+def test_a_change_on_a_child_table_names_the_child():
+    short = before("Short", table="u_short_loan", set="u_stage=ready")
+    assert differences([], [short], "Short") == ["u_short_loan.u_stage confirmed"]
+
+
+def test_a_loop_equals_a_bulk_update_but_not_a_limited_loop():
+    bulk = waive("", narrow="row.setValue('u_stage', 'waived'); row.updateMultiple();")
+    assert differences(waive(), bulk, "Waive") == []
+    assert differences(waive(), waive(narrow="row.setLimit(3);"), "Waive") == ["u_fine.u_stage confirmed"]
+
+
+def test_what_could_differ_only_in_further_passes_is_undecided_and_no_change():
+    base, head = (
+        library(before("Count", f"var n = 0; {each(body, 'u_fine', 'u_loan')} current.u_days = {count};"))
+        for body, count in (("n++;", "n"), ("", "row.getRowCount()"))
+    )
+    changes, undecided = behaviour_changes(base, head, frozenset([sys_id("Count")]))
+    assert changes == []
+    assert "passes of a loop" in undecided[0].reason
+
+
+def test_turning_rules_off_changes_what_they_would_have_written():
+    forgive = before("Forgive", table="u_member", filter="u_standingCHANGESTOgood", set="u_strikes=0")
+    base, head = (
+        [after("Praise", edit(f"{switch} row.u_standing = 'good';")), forgive]
+        for switch in ("", "row.setWorkflow(false);")
+    )
+    assert differences(base, head, "Praise") == ["u_member.u_strikes confirmed"]
