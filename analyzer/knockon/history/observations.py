@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from knockon.history.episodes import Episode
 from knockon.history.ledger import Ledger, defaults_of
 from knockon.history.model import Link, Target, Trigger
-from knockon.history.recovery import likely_roots, plain_action
-from knockon.history.touches import Touch
+from knockon.history.recovery import likely_roots
+from knockon.history.touches import Touch, plain_action
 from knockon.ir.actions import Action, Row
 from knockon.ir.rules import Operation
 from knockon.ir.schema import Schema

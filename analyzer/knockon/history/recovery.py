@@ -1,17 +1,16 @@
 """Recovers the action of a transaction whose log does not give it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from knockon.graph.dependencies import Graph
-from knockon.history.touches import Touch, by_field, chained
+from knockon.history.hidden_actions import HiddenActions, named_values, with_value
+from knockon.history.save_index import SaveIndex
+from knockon.history.touches import Touch, by_field, chained, plain_action
 from knockon.ir.actions import Action, State
 from knockon.ir.outcomes import Outcome
 from knockon.ir.program import Program
-from knockon.ir.queries import Operator
 from knockon.ir.rules import Operation
-from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.readers.audit_transactions import BACKGROUND_USERS
 from knockon.simulator.engine import Simulator
 
@@ -19,7 +18,6 @@ from knockon.simulator.engine import Simulator
 _MOST_ROOTS = 12
 # How many rules may fire in the trials for one transaction, after which each record is tried only once.
 _MOST_FIRINGS = 3000
-_NAMING_OPERATORS = (Operator.EQUALS, Operator.CHANGES_TO)
 
 
 def likely_roots(touches: Sequence[Touch]) -> list[Touch]:
@@ -33,27 +31,22 @@ def likely_roots(touches: Sequence[Touch]) -> list[Touch]:
     return sorted(touches, key=doubt)
 
 
-def plain_action(touch: Touch) -> Action:
-    """The action that asks for every change of the record."""
-    fields = {name: value for name, value in touch.new.items() if name not in SYSTEM_COLUMNS}
-    return Action(touch.operation, touch.table, touch.key, {} if touch.operation is Operation.DELETE else fields)
-
-
 class Recovery:
     """Looks for the smallest action whose simulated cascade gives the most of a transaction's changes."""
 
     def __init__(self, program: Program) -> None:
         self._simulator = Simulator(program)
-        self._program, self._graph = program, Graph(program)
+        self._program, self._index = program, SaveIndex(Graph(program))
 
     def action(self, touches: Sequence[Touch], state: State) -> Action | None:
         roots = likely_roots(touches)
         if not roots or not self._program.rules:
             return plain_action(roots[0]) if roots else None
         people = [root for root in roots if root.user not in BACKGROUND_USERS] or roots
-        search = _Search(self._simulator, self._graph, touches, state)
+        search = _Search(self._simulator, self._index, touches, state)
         attempts = [search.smallest(root) for root in people[:_MOST_ROOTS]]
-        return max(attempts, key=lambda each: (search.reach(each.outcome), each.fit)).outcome.action
+        evident = max(attempts, key=lambda each: (search.reach(each.outcome), each.fit)).outcome
+        return HiddenActions(self._simulator, self._index, touches, state).instead_of(evident) or evident.action
 
 
 class _Attempt(NamedTuple):
@@ -64,8 +57,8 @@ class _Attempt(NamedTuple):
 class _Search:
     """Serves one transaction."""
 
-    def __init__(self, simulator: Simulator, graph: Graph, touches: Sequence[Touch], state: State) -> None:
-        self._simulator, self._graph, self._touches, self._state = simulator, graph, touches, state
+    def __init__(self, simulator: Simulator, index: SaveIndex, touches: Sequence[Touch], state: State) -> None:
+        self._simulator, self._index, self._touches, self._state = simulator, index, touches, state
         self._recorded = {(touch.table, row.field, row.new) for touch in touches for row in touch.rows}
         self._fields = {(table, name) for table, name, _ in self._recorded}
         self._firings_left = _MOST_FIRINGS
@@ -85,9 +78,8 @@ class _Search:
 
     def reach(self, outcome: Outcome) -> int:
         """How many records the cascade could save, since the state may lack what leads it to them."""
-        program = self._graph.program
-        cascade = self._graph.cascade(program.by_id[each.rule.sys_id] for each in outcome.fired)
-        saves = {(save.operation, save.table) for rule in cascade for save in self._graph.accesses(rule).saves}
+        program = self._index.graph.program
+        saves = self._index.made_by(program.by_id[each.rule.sys_id] for each in outcome.fired)
         changed = {change.sys_id for change in outcome.changes}
         return sum(
             touch.key in changed
@@ -102,17 +94,15 @@ class _Search:
 
     def _better(self, best: _Attempt, name: str, value: str | None, margin: int = 0) -> _Attempt:
         """The action with this value for the field, or without the field, if that fits as well."""
-        action = best.outcome.action
-        fields = {key: text for key, text in {**(action.fields or {}), name: value}.items() if text is not None}
-        if fields == action.fields or self._firings_left <= 0 or not (fields or action.operation is Operation.INSERT):
+        action = with_value(best.outcome.action, name, value)
+        is_save = action.fields or action.operation is Operation.INSERT
+        if action == best.outcome.action or self._firings_left <= 0 or not is_save:
             return best
-        trial = self._attempt(replace(action, fields=fields))
+        trial = self._attempt(action)
         return trial if trial.fit >= best.fit + margin else best
 
     def _tested_values(self, root: Touch) -> list[tuple[str, str]]:
-        rules = (rule for tie in self._graph.schedule.save(root.table, root.operation) for rule in tie)
-        terms = (term for rule in rules for term in rule.filter.terms() if len(term.path) == 1)
-        tested = ((term.path[0], term.value) for term in terms if term.operator in _NAMING_OPERATORS)
+        tested = (pair for rule in self._index.rules(root.operation, root.table) for pair in named_values(rule))
         return [(name, value) for name, value in dict.fromkeys(tested) if name in root.new]
 
     def _attempt(self, action: Action) -> _Attempt:

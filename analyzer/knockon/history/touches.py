@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from knockon.ir.actions import Action
 from knockon.ir.outcomes import DELETED, Change
 from knockon.ir.rules import Operation
+from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.readers.audit_rows import JOURNAL_MARK, AuditRow
 
 # Only an insert fills these.
@@ -37,6 +39,12 @@ def touch_of(rows: Sequence[AuditRow], inserted: bool) -> Touch:
         {name: old_value(chain[0]) for name, chain in chains.items()},
         {name: chain[-1].new for name, chain in chains.items()},
     )
+
+
+def plain_action(touch: Touch) -> Action:
+    """The action that asks for every change of the record."""
+    fields = {name: value for name, value in touch.new.items() if name not in SYSTEM_COLUMNS}
+    return Action(touch.operation, touch.table, touch.key, {} if touch.operation is Operation.DELETE else fields)
 
 
 def old_value(row: AuditRow | Change) -> str:
