@@ -1,6 +1,7 @@
 """How an order dependence is shown."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from knockon.checks.questions import wording
 from knockon.checks.questions.inquiry import Evidence, Inquiry
@@ -22,7 +23,7 @@ def dependence_finding(
         inquiry.schema,
         max((rule.trigger.table for rule in pair), key=lambda name: len(inquiry.schema.chain(name))),
     )
-    field, places, cause = _link(inquiry, pair)
+    field, places, cause = _link(inquiry, pair, evidence.seen or ())
     details = [f"{wording.why_open(pair[0])}."]
     if evidence.seen:
         details += _results(inquiry, pair, evidence.seen, rows_of(evidence.witness))
@@ -38,31 +39,45 @@ def dependence_finding(
     return evidence.graded(finding)
 
 
-def _link(inquiry: Inquiry, pair: tuple[Rule, Rule]) -> tuple[tuple[str, str] | None, list[Place], str]:
+def _link(
+    inquiry: Inquiry, pair: tuple[Rule, Rule], outcomes: Sequence[Outcome]
+) -> tuple[tuple[str, str] | None, list[Place], str]:
     """A field that one side writes and the other reads, the two places, and a clause that says so."""
     graph, footprints = inquiry.graph, inquiry.footprints
-
-    def members(rule: Rule) -> list[Rule]:
-        return sorted(footprints.cascade(rule), key=lambda each: (each is not rule, each.ref))
-
+    written = {(write.rule, write.field) for outcome in outcomes for write in outcome.writes}
+    fired = {firing.rule for outcome in outcomes for firing in outcome.fired}
+    sides = [
+        {
+            rule: len(routes[0])
+            for rule, routes in footprints.routes.starting_at(start).items()
+            if rule is start or rule.ref in fired
+        }
+        for start in pair
+    ]
     links = [
-        (write, writer, reader, side)
-        for side, (writing, reading) in enumerate((pair, pair[::-1]))
-        for writer in members(writing)
+        (writing[writer] + reading[reader], write, writer, reader)
+        for writing, reading in (sides, sides[::-1])
+        for writer in writing
         for write in graph.accesses(writer).writes
-        for reader in members(reading)
-        if write.key in graph.accesses(reader).reads and reader is not writer
+        if not outcomes or (writer.ref, write.key[1]) in written
+        for reader in reading
+        if reader is not writer and write.key in graph.accesses(reader).reads and footprints.meet(writer, reader)
     ]
     if not links:
         return None, [Place(rule.span, wording.timing(rule), rule.ref) for rule in pair], ""
-    write, writer, reader, _ = min(links, key=lambda link: (link[1] not in pair) + (link[2] not in pair))
+    _, write, writer, reader = min(links, key=lambda link: link[0])
     name = write.key[1]
     places = [
         Place(write.statement.span, f"{wording.timing(writer)}: writes {name}", writer.ref),
         Place(graph.accesses(reader).reads[write.key], f"{wording.timing(reader)}: reads {name}", reader.ref),
     ]
     places += (Place(rule.span, wording.timing(rule), rule.ref) for rule in pair if rule not in (writer, reader))
-    return write.key, places, f": one writes {name} and the other reads it"
+    how = (
+        "one writes {} and the other reads it"
+        if {writer, reader} == set(pair)
+        else "along with what they set off, one writes {} and the other reads it"
+    )
+    return write.key, places, f": {how.format(name)}"
 
 
 def _results(
@@ -81,7 +96,11 @@ def _results(
             return f"{own.total()} rows of {key[0]} are deleted"
         values = sorted(value for _, value in (own - other).elements())
         if not values:
-            return f"{key[0]}.{key[1]} is not set" if not own else f"{key[0]}.{key[1]} is set on fewer rows"
+            return (
+                f"{key[0]}.{key[1]} stays as it was before the save"
+                if not own
+                else f"{key[0]}.{key[1]} is set on fewer rows"
+            )
         return f"{key[0]}.{key[1]} ends as {wording.shown(inquiry.schema.column(*key), values[0])}"
 
     return [f"{lead}, {' and '.join(end(index, key) for key in keys)}." for index, lead in enumerate(leads)]
