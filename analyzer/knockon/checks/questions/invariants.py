@@ -125,7 +125,7 @@ def _prove(inquiry: Inquiry, problem: Problem, invariant: Invariant, root: Root)
     return InvariantResult(invariant.name, HOLDS, proofs.bounds_of(problem.limits), tuple(assumptions))
 
 
-def combine(invariant: Invariant, results: Sequence[InvariantResult], declared: Sequence[str]) -> InvariantResult:
+def combine(invariant: Invariant, results: Sequence[InvariantResult], declared: Sequence[str] = ()) -> InvariantResult:
     """One verdict from those for each action. A proof also rests on what is `declared` of unknown calls."""
     if any(result.verdict == VIOLATED for result in results):
         return InvariantResult(invariant.name, VIOLATED)
