@@ -44,6 +44,13 @@ def test_an_aggregate(function, expected):
     assert value_of(f"a.getAggregate('{function}', 'u_price')", setup=setup, u_item=ITEMS) == expected
 
 
+@pytest.mark.parametrize(("price", "expected"), [(10, "true,2,true,10"), (7, "false,0,false,")])
+def test_an_aggregate_with_nothing_to_total_steps_through_the_rows(price, expected):
+    setup = f"var a = new GlideAggregate('u_item'); a.addQuery('u_price', {price}); a.query();"
+    answer = value_of("[a.hasNext(), a.getRowCount(), a.next(), a.getValue('u_price')]", setup=setup, u_item=ITEMS)
+    assert answer == expected
+
+
 def test_p18_groups_ignore_letter_case():
     setup = "var a = new GlideAggregate('u_item'); a.addAggregate('COUNT', 'u_name'); a._query(); a._next();"
     answer = value_of("[a.getRowCount(), a.getAggregate('COUNT'), a.getTotal('COUNT')]", setup=setup, u_item=ITEMS)

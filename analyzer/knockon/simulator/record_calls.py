@@ -230,8 +230,10 @@ class RecordCalls:
     def call_aggregate(self, handle: int, groups: list[str], wanted: list[list[str]]) -> list[dict[str, object]]:
         """For each group of rows: the aggregates wanted, and the position of a row that stands for the group."""
         record = self._records[handle]
-        parts = grouped(self._step, self._saves.query(record), groups)
-        record.results = [rows[0] for rows in parts] if groups else []
+        selected = self._saves.query(record)
+        # With nothing to total or to group by, it steps through the rows as a GlideRecord does.
+        parts = grouped(self._step, selected, groups) if groups or wanted else [[found] for found in selected]
+        record.results = [rows[0] for rows in parts] if groups or not wanted else []
         return [
             {"position": position, "values": [aggregate(self._step, name, field, rows) for name, field in wanted]}
             for position, rows in list(enumerate(parts))[record.window]

@@ -67,6 +67,14 @@ def test_the_first_step_of_an_ungrouped_aggregate_always_succeeds():
     assert [gap.call for gap in grouped.gaps] == ["n"]
 
 
+def test_an_aggregate_with_nothing_to_total_may_find_no_row():
+    script = """var ga = new GlideAggregate('u_item'); ga.addQuery('u_kind', 'a'); ga.query();
+        if (ga.METHOD()) current.setAbortAction(true);"""
+    for method in ("hasNext", "next"):
+        asked = script.replace("METHOD", method)
+        assert listing(asked) == listing(asked.replace("GlideAggregate", "GlideRecord"))
+
+
 def test_p88_a_string_method_of_an_empty_element_throws():
     assert listing("current.u_b = current.u_a.includes('x');") == [
         "if nil(current.u_a):",

@@ -136,6 +136,9 @@ def _choose_window(m: Machine, record: Record, arguments: Arguments) -> None:
 
 def run_query(m: Machine, record: Record, arguments: Arguments) -> None:
     _add_query(m, record, arguments)
+    if record.is_aggregate and not (record.aggregates or record.grouped):
+        # With nothing to total, it steps through the rows as a GlideRecord does.
+        aggregates.group(m, record, ())
     m.out.append(RunQuery(record.name, m.span))
     if record.is_aggregate:
         m.put(record.cursor, _AT_START, TRUE)
