@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from enum import StrEnum
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -11,7 +10,7 @@ from lark import Token, Tree
 
 from knockon.ir.formulas import Attribute, Constant, Empty, Formula, Not, Old
 from knockon.ir.schema import Column, FieldType, Origin, Schema
-from knockon.readers.suggestions import did_you_mean
+from knockon.readers.suggestions import did_you_mean, slip_hint
 from knockon.servicenow.values import is_sys_id, number_of, number_text, seconds_of
 
 Node: TypeAlias = Tree[Any] | Token
@@ -73,13 +72,6 @@ class Typed:
         return self.column.name if self.column else "this"
 
 
-def _one_letter_apart(first: str, second: str) -> bool:
-    if abs(len(first) - len(second)) > 1:
-        return False
-    shared = sum(block.size for block in SequenceMatcher(None, first, second).get_matching_blocks())
-    return shared == max(len(first), len(second)) - 1
-
-
 def _with_column(formula: Formula, column: Column) -> Formula:
     if isinstance(formula, Old):
         return Old(_with_column(formula.operand, column))
@@ -99,11 +91,12 @@ class Typing:
         name, known = token.lower(), self._schema.tables
         if name in known:
             return name
-        slips = [table for table in known if _one_letter_apart(name, table)]
+        slip = slip_hint(name, known)
         prefix = _CUSTOM_PREFIX.match(name)
-        if slips or (prefix and any(table.complete and key.startswith(prefix[0]) for key, table in known.items())):
-            hint = did_you_mean(name, slips or known) or " If it exists, add its definition to the export."
-            raise Mistake(f"the export has no table {name}.{hint}", token)
+        if slip or (prefix and any(table.complete and key.startswith(prefix[0]) for key, table in known.items())):
+            hint = slip or did_you_mean(name, known)
+            remedy = "If it exists, add its definition to the export."
+            raise Mistake(f"the export has no table {name}.{hint} {remedy}", token)
         return name
 
     def attribute(self, row: Typed, token: Token, node: Node) -> Typed:
@@ -112,6 +105,10 @@ class Typing:
             fields = [field for field in self._schema.columns(table) if not self._schema.lacks(table, field)]
             hint = did_you_mean(name, fields) or f" Its fields are {', '.join(fields) or 'only the system ones'}."
             raise Mistake(f"{table} has no field {name}.{hint}", token)
+        known = self._schema.field_names(table)
+        if name not in known and (hint := slip_hint(name, known)):
+            remedy = "If it exists, add its dictionary entry (sys_dictionary) to the export."
+            raise Mistake(f"nothing in the export defines or uses {table}.{name}.{hint} {remedy}", token)
         column = self._schema.column(table, name)
         column = self._guesses.get(column.key, column)
         return Typed(Attribute(row.formula, table, column), _KINDS.get(column.type, Kind.TEXT), node, column.reference)

@@ -190,6 +190,11 @@ class Schema:
         names = (name for owner in reversed(self.chain(table)) for name in self.table(owner).columns)
         return {name: self.column(table, name) for name in names}
 
+    def field_names(self, table: str) -> set[str]:
+        """What is declared or used by a rule on the table, on its parents or on its children."""
+        owners = {*self.chain(table), *self.family(table)}
+        return {*SYSTEM_COLUMNS, *(name for owner in owners for name in self.table(owner).columns)}
+
     def walk(self, table: str, path: tuple[str, ...]) -> list[Column]:
         """The column at each step of a dot-walk."""
         columns: list[Column] = []
