@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias
 
-from knockon.api.inputs import Actions, actions_of, invariants_of, state_of
+from knockon.api.inputs import Actions, actions_of, invariants_of, refuse_misspelt_tables, state_of
 from knockon.api.loading import Paths, require_automation
 from knockon.checks.lint import run_lint
 from knockon.checks.questions import ask
@@ -39,6 +39,7 @@ def check(
     program = program.with_workers(workers)
     review = Review(program)
     given, start, stated = actions_of(program, actions), state_of(program, state), invariants_of(program, invariants)
+    refuse_misspelt_tables(program, start, given)
     linted = run_lint(program) if part == 1 else Report()
     asked = ask(program, actions=given, state=start, invariants=stated, shard=shard, progress=progress)
 

@@ -6,10 +6,12 @@ from typing import TypeAlias
 from knockon.api.loading import Paths, path_list
 from knockon.frontend.actions import read_actions, read_steps
 from knockon.frontend.invariants import read_invariants
+from knockon.frontend.tool_calls import tools_of
 from knockon.ir.actions import Action, State
 from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
 from knockon.readers.state import read_state
+from knockon.simulator.resolve import refuse_misspelt_table
 
 Actions: TypeAlias = str | Iterable[str]
 
@@ -30,6 +32,14 @@ def actions_of(program: Program, actions: Actions) -> list[Action]:
 def state_of(program: Program, state: Paths) -> State | None:
     paths = path_list(state)
     return read_state(paths, program.schema) if paths else None
+
+
+def refuse_misspelt_tables(program: Program, state: State | None, actions: Iterable[Action]) -> None:
+    """This comes before any record is made up, after which its table would pass for one of the state's."""
+    mapped = (operation.table for tool in tools_of(program.settings) for operation in tool.operations)
+    known = {*program.schema.tables, *(state or State()).tables, *mapped}
+    for action in actions:
+        refuse_misspelt_table(action.table, known)
 
 
 def invariants_of(program: Program, invariants: Paths) -> list[Invariant]:

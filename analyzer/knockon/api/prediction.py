@@ -1,18 +1,20 @@
 """Predicts what actions will change."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from knockon.api.inputs import Actions, invariants_of, state_of, steps_of
+from knockon.api.inputs import Actions, invariants_of, refuse_misspelt_tables, state_of, steps_of
 from knockon.api.loading import PathName, Paths
 from knockon.errors import InputError
 from knockon.gating.coverage import coverage_of
 from knockon.ir.actions import State
 from knockon.ir.outcomes import Prediction
 from knockon.ir.program import Program
-from knockon.readers.state import STATE_FORMAT_VERSION
+from knockon.ir.source import Gap, GapKind
+from knockon.readers.state import STATE_FORMAT_VERSION, state_doubts
 from knockon.report.witness import state_json
 from knockon.report.wording import listed
 from knockon.runtime.files import write_whole
@@ -30,23 +32,38 @@ def predict(
     steps, start, wanted = steps_of(program, actions), state_of(program, state), invariants_of(program, invariants)
     if not steps:
         raise InputError("Give at least one action, as in --action 'update incident INC0010042 set state=Resolved'.")
+    # A model may know tables that the export does not.
+    if model is None:
+        refuse_misspelt_tables(program, start, (action for step in steps for action in step))
     if model is None and not program.settings.tools and all(len(step) == 1 for step in steps):
-        return _with_blind_spots(rollout.predict(program, start, [action for (action,) in steps], wanted), program)
+        return _with_blind_spots(
+            rollout.predict(program, start, [action for (action,) in steps], wanted), program, start
+        )
     from knockon.history.forecast import forecast
     from knockon.history.model import read_model
 
     prediction = forecast(program, start, steps, None if model is None else read_model(Path(model)), wanted)
-    return _with_blind_spots(replace(prediction, start=start or State()), program)
+    return _with_blind_spots(replace(prediction, start=start or State()), program, start)
 
 
-def _with_blind_spots(prediction: Prediction, program: Program) -> Prediction:
+def _distinct(gaps: Iterable[Gap]) -> tuple[Gap, ...]:
+    """A rule that misses a table is told of once, and any other gap once for each line."""
+    first: dict[object, Gap] = {}
+    for gap in gaps:
+        line = 0 if gap.kind is GapKind.MISSING_DATA else gap.span.line
+        first.setdefault((gap.rule, gap.reason, gap.span.path, line), gap)
+    return tuple(first.values())
+
+
+def _with_blind_spots(prediction: Prediction, program: Program, given: State | None) -> Prediction:
     """Say where rules may be missing: in a file that could not be read, or on a platform table that was saved."""
-    steps = tuple(replace(step, gaps=(*step.gaps, *program.gaps)) for step in prediction.steps)
+    steps = tuple(replace(step, gaps=_distinct((*step.gaps, *program.gaps))) for step in prediction.steps)
     saved = {step.action.table for step in steps} | {change.table for step in steps for change in step.changes}
     involved = {table for name in saved for table in program.schema.chain(name)}
     tables = [table for table in _partial_tables(program) if table in involved]
     notes = [f"The export may leave out the platform's own rules on {listed(tables, 8)}."] if tables else []
-    return replace(prediction, steps=steps, notes=(*prediction.notes, *notes))
+    slips = state_doubts(given, program.schema) if given else ()
+    return replace(prediction, steps=steps, notes=(*slips, *prediction.notes, *notes))
 
 
 @lru_cache(maxsize=4)

@@ -13,7 +13,7 @@ from knockon.readers.exports import read_exports
 from knockon.readers.headings import FROM_SHEET, named_fields
 from knockon.readers.json_input import load_json, value_text
 from knockon.readers.known_tables import table_named_by
-from knockon.readers.suggestions import did_you_mean
+from knockon.readers.suggestions import did_you_mean, slip_hint
 from knockon.readers.typed_values import NAMING_FIELDS, stored_value
 from knockon.servicenow.values import is_sys_id, sys_id_from
 
@@ -45,6 +45,19 @@ def read_state(paths: Sequence[Path], schema: Schema) -> State:
         else:
             reader.add_document(document, path)
     return reader.state()
+
+
+def state_doubts(state: State, schema: Schema) -> Iterator[str]:
+    """The names that may be slips, although the export cannot rule them out."""
+    for table, rows in state.tables.items():
+        if table not in schema.tables and not is_unknown_target(table) and (hint := slip_hint(table, schema.tables)):
+            yield f"The state gives the table {table}, which nothing in the export defines.{hint}"
+        known = schema.field_names(table)
+        for name in dict.fromkeys(name for row in rows for name in row if name not in known):
+            # A row that gives both names shows that they are two fields.
+            beside = next(row for row in rows if name in row)
+            if hint := slip_hint(name, known.difference(beside)):
+                yield f"The state gives {table}.{name}, which nothing in the export defines.{hint}"
 
 
 def _is_json_object(path: Path) -> bool:

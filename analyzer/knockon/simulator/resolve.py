@@ -1,6 +1,6 @@
 """Turns the names, numbers and labels of an action into sys_ids and stored values."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from knockon.errors import InputError
@@ -26,9 +26,7 @@ def resolve_action(action: Action, state: State, schema: Schema) -> list[Action]
 def resolve_names(action: Action, state: State, schema: Schema) -> Action:
     """Like `resolve_action`, but a `where` stays a `where`."""
     store, table, record = Store(schema, state), action.table, action.record
-    known = {*schema.tables, *state.tables}
-    if table not in known and (hint := did_you_mean(table, known, cutoff=0.85)):
-        raise InputError(f"There is no table {table} in the export or the state.{hint}")
+    refuse_misspelt_table(table, {*schema.tables, *state.tables})
     if record and action.operation is not Operation.INSERT:
         found = _named(store, schema, table, record, f"{action.operation} {table}")
         table, record = (found.table, found.sys_id) if found else (table, record)
@@ -45,6 +43,11 @@ def resolve_names(action: Action, state: State, schema: Schema) -> Action:
         wanted = " and ".join(f"{name}={value}" for name, value in where.items())
         raise InputError(f"{action.operation} {table}: no record in the state has {wanted}.")
     return action
+
+
+def refuse_misspelt_table(table: str, known: Collection[str]) -> None:
+    if table not in known and (hint := did_you_mean(table, known, cutoff=0.85)):
+        raise InputError(f"There is no table {table} in the export or the state.{hint}")
 
 
 def rows_where(store: Store, action: Action) -> list[Stored]:
