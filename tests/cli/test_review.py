@@ -14,6 +14,11 @@ def lint(*rules, settings="", options=()):
     return run_json("lint", write_folder("app", TABLES, *rules), *options)[1]
 
 
+def test_writing_a_baseline_says_so():
+    result = run("lint", write_folder("app", TABLES, too_late()), "--write-baseline", "known.json")
+    assert (result.exit_code, result.stderr) == (0, "Wrote 1 finding to known.json.\n")
+
+
 def stale(document):
     return [each["message"] for each in document["findings"] if each["code"] == "stale-suppression"]
 

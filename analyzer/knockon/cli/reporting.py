@@ -15,7 +15,9 @@ from knockon.report.documents import report_json
 from knockon.report.junit import report_junit
 from knockon.report.markdown import report_markdown
 from knockon.report.sarif import report_sarif
+from knockon.report.terminal import one_line
 from knockon.report.text import report_text
+from knockon.report.wording import counted
 
 FORMATS = ("sarif", "junit", "github", "markdown", "html")
 
@@ -55,6 +57,7 @@ class Reporting:
         if new_baseline:
             report = analyse(replace(program, settings=replace(program.settings, baseline="")))
             write_baseline(new_baseline, report.findings)
+            click.echo(one_line(f"Wrote {counted(len(report.findings), 'finding')} to {new_baseline}."), err=True)
             report = replace(report, findings=(), suppressed=report.suppressed + report.findings)
         else:
             report = analyse(program)
