@@ -3,9 +3,10 @@ import sys
 from importlib import import_module
 
 import pytest
+from click.testing import CliRunner
 
 from knockon import api
-from knockon.cli import COMMANDS
+from knockon.cli import COMMANDS, main
 from tests.support.command_line import run, write_folder
 from tests.support.orders import REVIEW, TABLES
 
@@ -36,7 +37,7 @@ def test_every_listed_command_exists(name):
     [
         (KeyboardInterrupt(), 130, ""),
         (ValueError("odd\n\x1b[2J"), 2, "internal error (ValueError: odd\\n\\x1b[2J)"),
-        (ModuleNotFoundError(name="openpyxl"), 2, "pip install 'knockon[xlsx]'"),
+        (ModuleNotFoundError(name="openpyxl"), 2, '`pip install openpyxl`, or `pip install ".[xlsx]"`'),
     ],
 )
 def test_no_failure_shows_a_traceback(monkeypatch, raised, status, message):
@@ -66,3 +67,12 @@ def test_output_goes_to_the_file_alone_and_a_failed_run_leaves_it_be(tmp_path):
     assert run("lint", write_folder("app", TABLES), "--output", "out.txt").exit_code == 2
     assert (tmp_path / "out.txt").read_text() == written
     assert "cannot be written" in run("lint", write_folder("app", TABLES, REVIEW), "-o", "no/out.txt").stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "status", "said"),
+    [("P5", 0, "order among tied rules"), ("(p5)", 0, "order among tied rules"), ("P6", 2, "Those are P5, P7")],
+)
+def test_explain_knows_the_platform_defaults(code, status, said):
+    result = CliRunner().invoke(main, ["explain", code])
+    assert (result.exit_code, said in result.output) == (status, True)

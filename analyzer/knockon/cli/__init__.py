@@ -27,7 +27,7 @@ COMMANDS = {
     "pull": "Make an export by reading an instance's REST API.",
     "mcp": "Serve these commands to an agent.",
 }
-# The extra that installs each optional module.
+# The extra that installs each optional module, whose package has the module's name.
 EXTRAS = {"mcp": "mcp", "httpx": "pull", "openpyxl": "xlsx", "pyarrow": "parquet"}
 FAILED = 2
 INTERRUPTED = 130
@@ -64,8 +64,9 @@ class _Commands(click.Group):
 def _explain(error: Exception) -> str:
     if isinstance(error, KnockonError):
         return printable(str(error))
-    if isinstance(error, ModuleNotFoundError) and (extra := EXTRAS.get((error.name or "").partition(".")[0])):
-        return f"this needs an optional package. Install it with: pip install 'knockon[{extra}]'"
+    if isinstance(error, ModuleNotFoundError) and (package := (error.name or "").partition(".")[0]) in EXTRAS:
+        in_clone = f'pip install ".[{EXTRAS[package]}]"'
+        return f"this needs an optional package. Run `pip install {package}`, or `{in_clone}` in a clone of knockon."
     cause = one_line(f"{type(error).__name__}: {error}")
     return f"internal error ({cause}). Please report it; KNOCKON_DEBUG=1 shows where it arose."
 

@@ -1,15 +1,22 @@
 """`knockon explain`"""
 
+import re
+
 import click
 
 from knockon.cli import options
+from knockon.errors import InputError
+from knockon.servicenow.assumptions import ASSUMPTIONS
 
 
 @click.command("explain")
 @click.argument("code", required=False)
 @options.output()
 def command(code: str | None, output: options.Output) -> int:
-    """Show the manual page of a finding: its cause, an example and the fix. With no CODE, list them all."""
+    """Show the manual page of a finding: its cause, an example and the fix. With no CODE, list them all.
+
+    CODE can also be a platform default that a result names, such as P5.
+    """
     from knockon.checks import catalog, manual
 
     if code is None:
@@ -17,7 +24,20 @@ def command(code: str | None, output: options.Output) -> int:
         width = max(len(check.code) for check in checks)
         lines = (f"{check.code:{width}}  {check.grade:12}  {manual.plain(check.page.summary)}" for check in checks)
         output.show(lambda: "\n".join(lines), lambda: {"checks": [check.entry() for check in checks]})
+    elif fact := re.fullmatch(r"\(?(P\d+)\)?", code.strip().upper()):
+        _show_default(fact[1], output)
     else:
         check = catalog.check_named(code)
         output.show(lambda: f"{check.code} ({check.grade})\n\n{manual.page_text(check.page)}", check.entry)
     return options.PASSED
+
+
+def _show_default(key: str, output: options.Output) -> None:
+    if key not in ASSUMPTIONS:
+        known = ", ".join(ASSUMPTIONS)
+        raise InputError(f"{key} is not a platform default. Those are {known}; docs/platform.md has the other facts.")
+    why = "The platform's documentation leaves this open, so a result that rests on it names it."
+    output.show(
+        lambda: f"{key} (platform default)\n\n{ASSUMPTIONS[key]}\n\n{why}",
+        lambda: {"code": key, "summary": ASSUMPTIONS[key]},
+    )

@@ -27,7 +27,7 @@ def parquet_rows(path: Path) -> list[dict[str, Any]]:
     try:
         from pyarrow import ArrowException, parquet
     except ImportError:
-        raise InputError(f"{path}: reading Parquet needs pyarrow. Run: pip install 'knockon[parquet]'") from None
+        raise InputError(f"{path}: reading Parquet needs pyarrow. Run: pip install pyarrow") from None
     try:
         rows: list[dict[str, Any]] = parquet.read_table(path).to_pylist()
     except (ArrowException, OSError) as error:

@@ -44,7 +44,7 @@ def _worksheets(data: bytes) -> list[tuple[str, list[Row]]]:
                 sheets.append((sheet.title, rows))
             return sheets
     except ImportError as error:
-        raise UnreadableError("reading xlsx needs openpyxl: pip install 'knockon[xlsx]'") from error
+        raise UnreadableError("reading xlsx needs openpyxl: pip install openpyxl") from error
     except (NoExportError, UnreadableError):
         raise
     # openpyxl passes on whatever its parsers raise.
