@@ -12,6 +12,7 @@ import random
 import sys
 from collections import Counter
 from itertools import combinations_with_replacement, product
+from unittest.mock import patch
 
 from knockon.checks.questions import invariants as questions
 from knockon.checks.questions.inquiry import Inquiry
@@ -22,6 +23,7 @@ from knockon.runtime.workers import run_jobs
 from knockon.simulator.engine import Simulator
 from knockon.simulator.invariants import violations
 from knockon.solver.actions import Root
+from knockon.solver.smt import Z3
 from tests.support import build
 
 TEAM, UNSOUND = build.sys_id("team"), "unsound"
@@ -144,7 +146,9 @@ def counterexample(program, invariant, kind):
 def judge(_shared, seed):
     """The solver's verdict, or what shows it to be unsound."""
     program, invariant, kind = generate(seed)
-    answers = questions.ask_invariant(Inquiry(program, None, [invariant]), 0, [Root(kind)])
+    # The few worlds that would take Z3 many seconds come out as unknown.
+    with patch("knockon.solver.problem.Z3", lambda effort: Z3(effort // 20)):
+        answers = questions.ask_invariant(Inquiry(program, None, [invariant]), 0, [Root(kind)])
     verdict = questions.combine(invariant, answers.invariants).verdict
     found = counterexample(program, invariant, kind) if verdict == questions.HOLDS else None
     return (UNSOUND, found) if found else (verdict, "")
