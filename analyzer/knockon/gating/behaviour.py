@@ -1,7 +1,7 @@
 """Actions on which two versions of a program store different values, or only one refuses the save.
 
-A field's behaviour has changed when, for some state and action, the set of its possible final values
-differs. The solver looks for an order of ties in one version whose result the other misses; the simulator
+With ties, one save can end in several ways, so what is compared is all the ways in which it can leave a
+field. The solver looks for an order of ties in one version whose result the other misses; the simulator
 tries the other's orders, and an order that does match is added to the question before it is asked again.
 """
 

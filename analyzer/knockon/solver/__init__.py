@@ -1,1 +1,1 @@
-"""Runs a save on symbolic records. The only package that imports z3."""
+"""Symbolic execution of a save and its cascade, and the conversation with Z3."""

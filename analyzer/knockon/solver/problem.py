@@ -26,7 +26,7 @@ from knockon.solver.world import World
 # Terms nest as deep as a table has rules, and cascades nest on top of that.
 _RECURSION_LIMIT = 20_000
 # Questions of more terms than the first draw on an allowance of the second, so that every search ends soon.
-_LARGE, _LARGE_TERMS = 3_000, 30_000
+_LARGE, _LARGE_TERMS = 2_500, 12_000
 
 Candidate = TypeVar("Candidate")
 

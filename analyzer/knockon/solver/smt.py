@@ -9,10 +9,10 @@ from typing import Any
 from knockon.solver.terms import Concrete, Op, Sort, Symbol, Term, reachable
 
 # Z3's own count of work, so that an answer does not depend on the machine.
-SEARCH_EFFORT, PROOF_EFFORT = 1_500_000, 10_000_000
+SEARCH_EFFORT, PROOF_EFFORT = 750_000, 10_000_000
 _WISH_EFFORT = 60_000
 # A few of its procedures do not count their work. This is several times what the effort takes on a slow machine.
-_EFFORT_A_MILLISECOND = 500
+_EFFORT_A_MILLISECOND = 250
 
 _PRELUDE = """
 (set-option :produce-unsat-cores true)

@@ -6,7 +6,7 @@ from knockon.ir.actions import DEFAULT_SESSION, Row, State
 from knockon.ir.program import Program
 from knockon.ir.schema import Column, FieldType, Origin
 from knockon.ir.source import Gap
-from knockon.servicenow.values import CLEARING_TEXT, SECONDS_A_DAY, seconds_of
+from knockon.servicenow.values import CLEARING_TEXT, SECONDS_A_DAY, number_of, seconds_of
 from knockon.solver import terms, text
 from knockon.solver.axioms import Axioms, Weight, class_of
 from knockon.solver.smt import IS_NEW
@@ -125,7 +125,9 @@ class World:
                 number,
                 lambda: and_(
                     within(number, 0, len(self.family(root))),
-                    implies(or_(text.is_empty(leaf), apply(IS_NEW, leaf)), eq(number, ZERO)),
+                    implies(
+                        or_(text.is_empty(leaf), eq(leaf, const(CLEARING_TEXT)), apply(IS_NEW, leaf)), eq(number, ZERO)
+                    ),
                     *(not_(self.belongs(number, table)) for table in closed),
                 ),
             )
@@ -202,6 +204,11 @@ class World:
                 self.id_variables.add(value)
             if column.reference and column.origin is not Origin.INFERRED:
                 self.axioms.targets[value] = lambda: or_(eq(value, EMPTY), exists(column.reference, value))
+        # A child table can offer words as the choices of a number that it inherits.
+        for choice in column.choices if kind.is_number else ():
+            if choice.value and number_of(choice.value) is None:
+                variables.append(free((name, "is", choice.value), Sort.BOOL, *row))
+                value = ite(variables[-1], const(choice.value), value)
         if 0 < len(column.choices) <= _MAX_WISHED_CHOICES:
             offered = (text.same(value, const(choice.value)) for choice in column.choices)
             self.axioms.wish(variables[0], Weight.PLAUSIBLE_VALUE, or_(text.is_empty(value), *offered))

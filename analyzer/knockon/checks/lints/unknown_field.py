@@ -22,11 +22,15 @@ from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind
+from knockon.ir.rules import RuleKind
 from knockon.ir.schema import FieldType, Origin
 from knockon.readers.suggestions import did_you_mean
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
+    # A wildcard ACL is spelled out over every field that the export mentions, which its author never named.
+    if survey.rule.kind is RuleKind.ACL:
+        return
     schema = survey.schema
     # A method that lacks its parentheses is broken-logic's to report.
     methods = {remark.subject.rpartition(".")[2] for remark in survey.remarks(RemarkKind.UNCALLED_METHOD)}

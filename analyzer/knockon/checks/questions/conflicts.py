@@ -1,6 +1,7 @@
 """Write conflicts whose order is fixed, and how any write conflict is shown."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 from knockon.checks.questions import wording
 from knockon.checks.questions.inquiry import (
@@ -16,6 +17,7 @@ from knockon.checks.questions.overwrites import Overwrite, overwrites
 from knockon.checks.questions.replays import Clash, clash_in
 from knockon.graph.accesses import FieldKey
 from knockon.ir.actions import Witness
+from knockon.ir.expressions import CURRENT
 from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
 from knockon.ir.outcomes import Outcome
 from knockon.ir.rules import Rule
@@ -157,10 +159,10 @@ def conflict_finding(
         verb = "overwrites" if clash else "may overwrite"
         message = f"{writer} {verb} the value that {wording.quoted(rules[:1])} gives {table}.{name}."
         details = []
-        fix = "Make their conditions exclude each other, or give the field one owning rule."
+        fix = "Narrow one of the conditions so that both cannot hold, or set the field in a single rule."
     if clash and not open_between:
         winner = wording.quoted([clash.last.rule]) if clash.last.rule else "The action"
-        details.append(f"{winner} wins: {name} is stored as {wording.shown(column, clash.last.new)}.")
+        details.append(f"{winner} wins in the end: {name} is stored as {wording.shown(column, clash.last.new)}.")
     guesses = _guessed_parents(inquiry, rules)
     finding = Finding(
         CODE,
@@ -175,7 +177,9 @@ def conflict_finding(
         assumptions=guesses,
         subject="" if first else BY_ACTION,
     )
-    return evidence.graded(finding)
+    # Where unknown code helps to pick both rows, nothing suggests that they are one row.
+    picks_both = len(writes) > 1 and all(write.statement.record != CURRENT for write in writes)
+    return replace(evidence, is_guesswork=evidence.is_guesswork and not picks_both).graded(finding)
 
 
 def _guessed_parents(inquiry: Inquiry, rules: Sequence[Rule]) -> tuple[str, ...]:

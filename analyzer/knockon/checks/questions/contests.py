@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations, product
 
 from knockon.checks.questions.inquiry import Inquiry
-from knockon.checks.questions.overwrites import are_rivals, counted_writes
+from knockon.checks.questions.overwrites import ROW_OWNERS, are_rivals, counted_writes
 from knockon.graph.accesses import FieldKey, FieldWrite
 from knockon.ir.expressions import CURRENT
 from knockon.ir.rules import Operation, Rule
@@ -21,7 +21,7 @@ SAVES_A_PAIR = 6
 class Contest:
     root: Root
     key: FieldKey
-    # To each of the two writers, or to the one that writes back over the action's own value.
+    # One for each writer. A lone writer is contesting what the action entered.
     routes: tuple[Route, ...]
 
     @property
@@ -62,9 +62,13 @@ def _contests_of(inquiry: Inquiry, root: Root) -> Iterator[Contest]:
     for key, rules in sorted(writers.items()):
         for rule, writes in rules.items():
             outward = [write for write in writes if write.statement.record != CURRENT and not write.tests_replaced]
-            if root.operation is not Operation.DELETE and any(
-                schema.overlap(write.table, root.table) and not footprints.only_inserts(rule, write)
-                for write in outward
+            if (
+                root.operation is not Operation.DELETE
+                and rule.kind not in ROW_OWNERS
+                and any(
+                    schema.overlap(write.table, root.table) and not footprints.only_inserts(rule, write)
+                    for write in outward
+                )
             ):
                 yield from (Contest(root, key, (route,)) for route in ways[rule][:2] if len(route) > 1)
         for (first, own), (second, other) in combinations(rules.items(), 2):

@@ -55,7 +55,7 @@ def _link(
         for start in pair
     ]
     links = [
-        (writing[writer] + reading[reader], write, writer, reader)
+        ((footprints.only_inserts(writer, write), writing[writer] + reading[reader]), write, writer, reader)
         for writing, reading in (sides, sides[::-1])
         for writer in writing
         for write in graph.accesses(writer).writes

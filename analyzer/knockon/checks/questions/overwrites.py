@@ -15,7 +15,7 @@ from knockon.solver.footprints import Footprints
 from knockon.solver.terms import FALSE, Term, and_, const, not_, or_
 from knockon.solver.trace import Assignment, Run
 
-_ROW_OWNERS = (RuleKind.SLA, RuleKind.APPROVAL, RuleKind.OTHER)
+ROW_OWNERS = (RuleKind.SLA, RuleKind.APPROVAL, RuleKind.OTHER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +41,7 @@ class Overwrite:
 
 def origin(rule: Rule) -> str:
     """Rules of one origin do not conflict: the steps of one workflow or flow, or engines with rows of their own."""
-    return rule.kind if rule.kind in _ROW_OWNERS else rule.sys_id.partition(":")[0]
+    return rule.kind if rule.kind in ROW_OWNERS else rule.sys_id.partition(":")[0]
 
 
 def are_rivals(first: Rule, second: Rule) -> bool:

@@ -1,4 +1,4 @@
-"""Rules whose order the platform leaves open: do they conflict, or does their order matter in another way?
+"""Tied rules: do they conflict, or does their order matter in another way?
 
 Each pair is run in both orders. It is first run alone, on any record at all: most pairs are seen to commute
 there, and most of the rest yield a witness that also works among all the other rules. Only what is left is
