@@ -7,7 +7,7 @@ from knockon.solver import lemmas
 from knockon.solver.axioms import BARE, GENERATIONS, Axioms, Grounding, Weight
 from knockon.solver.model import Model, wanted_values
 from knockon.solver.smt import Z3
-from knockon.solver.terms import FALSE, TRUE, Term, and_, const, reachable
+from knockon.solver.terms import FALSE, TRUE, Term, const, reachable
 
 # How often a wrong guess about a text function is corrected before the answer is taken as it is.
 REFINEMENTS = 4
@@ -50,7 +50,7 @@ def solve(
     wishes = list(weights)
     ids = [*ids, *(row for rows in grounding.rows.values() for row in rows)] if with_model else ()
     for attempt in range(refinements + 1):
-        if and_(*constraints) is FALSE:
+        if FALSE in constraints:
             return Solution(False)
         cone = reachable([*constraints, *wishes], set())
         z3.pose(constraints, wishes, cone)

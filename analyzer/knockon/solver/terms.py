@@ -72,6 +72,8 @@ EMPTY = Term(Op.CONST, Sort.TEXT, data="")
 ZERO = Term(Op.CONST, Sort.INT, data=0)
 ONE = Term(Op.CONST, Sort.INT, data=1)
 
+# A longer conjunction is built by halves, since each step copies the conjuncts so far.
+_ONE_BY_ONE = 8
 _NEGATION = operator.attrgetter("negation")
 
 shared: dict[Hashable, Any] = {}
@@ -145,6 +147,8 @@ def conjuncts(term: Term) -> tuple[Term, ...]:
 
 
 def and_(*terms: Term) -> Term:
+    if len(terms) > _ONE_BY_ONE:
+        return and_(and_(*terms[: len(terms) // 2]), and_(*terms[len(terms) // 2 :]))
     result = TRUE
     for term in terms:
         if term is FALSE:
