@@ -41,7 +41,8 @@ INVARIANTS = (
     'for t in u_team: t.u_stage == "shut" implies count(j in u_job where j.u_team == t and j.u_stage == "open") == 0',
     'for t in u_team: t.u_stage == "shut" implies not exists(j in u_job where j.u_team == t and j.u_stage == "open")',
     "for j in u_job: old(j.u_team) == j.u_team or empty(old(j.u_team))",
-    "for j in u_job, k in u_job: j != k and j.u_team == k.u_team and not empty(j.u_team) implies j.u_stage != k.u_stage",
+    "for j in u_job, k in u_job: j != k and j.u_team == k.u_team and not empty(j.u_team)"
+    " implies j.u_stage != k.u_stage",
 )
 _JOBS = "var job = new GlideRecord('u_job'); job.addQuery('u_team', {team}); {more} job.query();"
 _OWN_JOBS = _JOBS.format(team="current.sys_id", more="")

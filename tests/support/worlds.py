@@ -119,7 +119,8 @@ class _Maker:
 
     def script_action(self):
         self.has_previous = False
-        script = f"var seen = new GlideRecord('{self.tables[-1]}'); seen.u_tag = event.parm1; seen.setWorkflow(false); seen.insert();"
+        opened = f"var seen = new GlideRecord('{self.tables[-1]}');"
+        script = f"{opened} seen.u_tag = event.parm1; seen.setWorkflow(false); seen.insert();"
         return build.record(
             "sysevent_script_action", "On event", name="On event", active=True, event_name="world.event", script=script
         )
@@ -243,7 +244,8 @@ class _Maker:
             case "count":
                 return self.count(name, other, table)
             case "lookup":
-                return f"{self.lookup(name, opened, other, table)} {{ {self.write(name, self.pick([name, 'current']))} {silent}{name}.update(); }}"
+                found = self.lookup(name, opened, other, table)
+                return f"{found} {{ {self.write(name, self.pick([name, 'current']))} {silent}{name}.update(); }}"
             case "insert":
                 link = f"{name}.u_link = current.sys_id; " * (self.target[other] == table)
                 start = self.pick(["", f"{name}.initialize(); ", f"{name}.newRecord(); "])
@@ -286,7 +288,8 @@ class _Maker:
             function, field = self.pick([("COUNT", ""), ("SUM", ", 'u_size'"), ("MAX", ", 'u_size'")])
             unsorted = " ".join(call + ";" for call in narrowing.split(";") if "Query" in call)
             return (
-                f"var {name} = new GlideAggregate('{other}'); {unsorted} {name}.addAggregate('{function}'{field}); {name}.query(); "
+                f"var {name} = new GlideAggregate('{other}'); {unsorted} "
+                f"{name}.addAggregate('{function}'{field}); {name}.query(); "
                 f"if ({name}.next()) current.u_score = {name}.getAggregate('{function}'{field});"
             )
         total = f"var {name}n = 0; while ({name}.next()) {name}n += Number({name}.u_size); current.u_score = {name}n;"
