@@ -7,7 +7,7 @@ asked again with the rest of the save, the pair going first in its tie and then 
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import product, zip_longest
 
 from knockon.checks.questions import conflicts, wording
 from knockon.checks.questions.dependence import CODE, dependence_finding
@@ -40,7 +40,7 @@ Order = tuple[str, ...]
 # An overwrite, and the index of the order in which it happens.
 Place = tuple[int, Overwrite]
 
-_PLACES_TRIED = 4
+_PLACES_ASKED, _PLACES_REPLAYED = 12, 4
 
 
 def ask_ties(inquiry: Inquiry, pairs: Sequence[tuple[tuple[str, str], Sequence[Root]]]) -> Answers:
@@ -203,11 +203,17 @@ class PairQuestion:
     def _ask_open_conflict(self, trial: Trial, places: list[Place]) -> bool:
         """Whether the pair's order could decide the stored value."""
         (one, performed), (other, _) = trial.attempts
-        write, is_open = places[0][1].second, False
+        write = places[0][1].second
         decides = differs(one.store, other.store, (write.table, write.key[1]), performed.row)
+        # One order's witnesses can all founder on a value that is not tracked, so the orders take turns.
+        by_order = [[place for place in places if place[0] == index] for index in (0, 1)]
+        in_turn = [place for pair in zip_longest(*by_order) for place in pair if place]
+        tried = 0
         for index, overwrite in self._problem.possible_among(
-            places, lambda each: and_(each[1].happens, decides), _PLACES_TRIED
+            in_turn, lambda each: and_(each[1].happens, decides), _PLACES_ASKED
         ):
+            if tried == _PLACES_REPLAYED:
+                break
 
             def shows(witness: Witness, taken: Outcome, reverse: Outcome, claim: Overwrite = overwrite) -> Clash | None:
                 is_decided = any(
@@ -219,12 +225,12 @@ class PairQuestion:
             if isinstance(evidence, Evidence):
                 finding = conflicts.conflict_finding(self._inquiry, overwrite, evidence, self._pair[0])
                 self._keep(trial, self._open_conflicts, overwrite.identity, finding)
-                if evidence.seen or evidence.gaps or trial.is_alone:
+                if evidence.seen or evidence.is_guesswork:
                     return True
             elif evidence is None:
                 self._give_up(trial, overwrite.identity, conflicts.open_question(overwrite, trial.root))
-            is_open |= evidence is not False
-        return is_open
+            tried += evidence is not False
+        return tried > 0
 
     def _ask_settled_conflict(self, trial: Trial, places: list[Place]) -> None:
         """Both rules write, but the stored value is the same in either order."""
