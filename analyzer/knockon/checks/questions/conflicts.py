@@ -152,7 +152,9 @@ def conflict_finding(
     elif open_between:
         rules = [first.run.rule, second.run.rule]
         message = f"{wording.quoted(rules)} {can}write different values to {table}.{name}, and either can win."
-        details = [f"{wording.why_open(open_between)}, and the last to run wins."]
+        tied = sorted(overwrite.tie or rules, key=lambda rule: rule.ref)
+        details = [] if set(tied) == set(rules) else [f"The two writes follow from {wording.quoted(tied)}."]
+        details.append(f"{wording.why_open(open_between)}, and the last to run wins.")
         fix = f"{wording.how_to_order(open_between)}, or make their conditions exclude each other."
     else:
         rules = [first.run.rule, second.run.rule]
