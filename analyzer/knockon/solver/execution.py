@@ -7,7 +7,7 @@ from itertools import count
 
 from knockon.graph.dependencies import Cause
 from knockon.ir.actions import ADMIN_ID
-from knockon.ir.rules import Operation, Phase, Rule, RuleKind
+from knockon.ir.rules import Operation, Phase, Rule, RuleKind, record_id
 from knockon.ir.source import Gap, GapKind
 from knockon.ir.statements import Opaque
 from knockon.servicenow.order import Tie, ties
@@ -176,7 +176,7 @@ class Execution:
             if any(other is waiting for waiting in running):
                 guard = and_(guard, not_(same_row)) if self.platform.recursion_guard_per_record else FALSE
         starts_flow = run.is_job and run.rule.kind in SELF_LIMITING and ":" not in run.rule.sys_id
-        if starts_flow and run.cause and run.cause.rule.sys_id.partition(":")[0] == run.rule.sys_id:
+        if starts_flow and run.cause and record_id(run.cause.rule.sys_id) == run.rule.sys_id:
             guard = FALSE
         return replace(run, guard=guard)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.graph.accesses import FieldKey, FieldWrite
-from knockon.ir.rules import Operation, Rule, RuleKind
+from knockon.ir.rules import Operation, Rule, RuleKind, record_id
 from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.servicenow.order import position
 from knockon.solver import text
@@ -41,7 +41,7 @@ class Overwrite:
 
 def origin(rule: Rule) -> str:
     """Rules of one origin do not conflict: the steps of one workflow or flow, or engines with rows of their own."""
-    return rule.kind if rule.kind in ROW_OWNERS else rule.sys_id.partition(":")[0]
+    return rule.kind if rule.kind in ROW_OWNERS else record_id(rule.sys_id)
 
 
 def are_rivals(first: Rule, second: Rule) -> bool:
