@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from knockon.errors import InputError
@@ -125,3 +127,51 @@ def test_a_later_call_finds_the_record_that_an_earlier_one_inserted():
 def test_a_bad_model_is_refused(tmp_path, document, message):
     with pytest.raises(InputError, match=message):
         read_model(write(tmp_path / "model.json", document))
+
+
+def test_a_model_as_the_first_release_wrote_it_loads_whole(tmp_path):
+    effect = {"on": "update u_ticket", "when": ["u_kind becomes end"], "table": "u_ticket", "record": "same"}
+    effect |= {"field": "u_team", "gets": "constant", "value": "none", "was": "desk", "support": 3, "of": 4}
+    document = {"format_version": 1, "saves": {"update u_ticket": 9}, "noise": ["u_clock.u_tick"], "effects": [effect]}
+    model = read_model(write(tmp_path / "model.json", document))
+    assert json.loads(model_text(model)) == document | {"ignores": {}}
+    assert changes(model, save("update", "u_ticket", "a", u_kind="end"))["u_ticket.u_team"].new == "none"
+
+
+def test_an_effect_on_related_records_is_judged_only_by_saves_that_had_some(tmp_path):
+    def life(key, has_task):
+        task = rows("u_task", f"task {key}", u_ticket=sys_id(key), u_state="open") if has_task else []
+        closed = rows("u_task", f"task {key}", u_state=("open", "shut")) if has_task else []
+        ended = rows("u_ticket", key, u_note=("", "end"))
+        opened = insert(key, {}, task, u_kind="big" if has_task else key)
+        return [opened, step(save("update", "u_ticket", key, u_note="end"), ended, closed)]
+
+    model = learned(tmp_path, [each for key in "abcde" for each in life(key, key in "ab")])
+    (closing,) = (each for each in model.effects if each.trigger[0] == "update")
+    assert (list(map(str, closing.when)), closing.support, closing.of) == (["u_note becomes end"], 2, 2)
+    end = save("update", "u_ticket", "real", u_note="end")
+    assert changes(model, save("insert", "u_ticket", u_kind="big"), end)["u_task.u_state"].new == "shut"
+    assert list(changes(model, save("insert", "u_ticket", u_kind="small"), end)) == ["u_ticket.u_note"]
+    assert "u_task.u_state" in changes(model, end)
+
+
+def test_an_empty_reference_is_no_evidence_against_an_effect_on_its_target(tmp_path):
+    def noted(key, **fields):
+        stamp = rows("u_team", "desk", u_busy=("0", "1")) if fields else []
+        return insert(key, {}, stamp, u_kind="x", **fields)
+
+    model = learned(tmp_path, [noted("a", u_team=sys_id("desk")), noted("b"), noted("c")])
+    assert changes(model, save("insert", "u_ticket", u_team=sys_id("noc")))["u_team.u_busy"].sys_id == sys_id("noc")
+    assert "u_team.u_busy" not in changes(model, save("insert", "u_ticket", u_kind="x"))
+
+
+def test_a_parent_tables_saves_teach_its_child_but_never_outvote_it(tmp_path):
+    def made(name, key, *others):
+        related = (rows(other, f"{other} {key}", u_asset=sys_id(key)) for other in others)
+        return step(save("insert", name, asset_tag=key), rows(name, key, asset_tag=key), *related)
+
+    assets = [made("alm_asset", key, "u_expense") for key in "abc"]
+    model = learned(tmp_path, [*assets, made("alm_hardware", "d", "u_rack")])
+    for name, expected in (("alm_hardware", {"u_expense", "u_rack"}), ("alm_asset", {"u_expense"})):
+        found = changes(model, save("insert", name, asset_tag="new"))
+        assert {change.table for change in found.values()} == {name, *expected}

@@ -6,6 +6,7 @@ from dataclasses import replace
 from knockon.frontend.tool_calls import is_upsert
 from knockon.history.learned import add_learned
 from knockon.history.ledger import Ledger, defaults_of, made_up_id, with_exported_rows
+from knockon.history.misfits import misfits_in
 from knockon.history.model import Model
 from knockon.ir.actions import Action, State
 from knockon.ir.formulas import Invariant
@@ -61,6 +62,7 @@ class Forecaster:
         self.before = state
         # Inserted records whose real sys_id is not known yet, oldest first, with the step that made each.
         self._unnamed: dict[str, int] = {}
+        self._inserted: set[str] = set()
         self._unsure: set[tuple[str, str]] = set()
 
     @property
@@ -94,6 +96,7 @@ class Forecaster:
                 if (made_up := next(made, None)) is not None:
                     self._ledger.rename(made_up, key)
                     self._unsure = {(key if each == made_up else each, name) for each, name in self._unsure}
+                    self._inserted.add(key)
                     maker = self._unnamed.pop(made_up) + 1
                     self.notes.append(f"{key} was taken to be the {table} record that action {maker} inserted.")
 
@@ -110,6 +113,7 @@ class Forecaster:
                 if not action.record or self._ledger.get(action.table, action.record):
                     action = replace(action, record=made_up_id(self._count, len(self._unnamed), action))
                 self._unnamed[action.record] = self._count
+                self._inserted.add(action.record)
             elif not self._ledger.get(action.table, action.record):
                 if self._given_tables & set(self._schema.chain(action.table)):
                     # The table is whole, so a record that it lacks is a mistake, which this reports.
@@ -131,15 +135,30 @@ class Forecaster:
         self.notes.append(f"No state gives {named}, so it has only its defaults.")
         return replace(action, record=key, where={})
 
-    def _save(self, action: Action) -> Outcome:
-        before = self.state
+    def _taken(self, action: Action) -> Action:
+        """The action without the values that the model has seen the instance ignore."""
+        fields = dict(action.fields or {})
+        for name, kind in misfits_in((action.operation, action.table), fields, self._schema).items():
+            if self._model and kind in self._model.ignores:
+                self.notes.append(f"The model ignores '{fields.pop(name)}' for {action.table}.{name}: {kind}.")
+                action = replace(action, fields=fields)
+        return action
+
+    def _save(self, asked: Action) -> Outcome:
+        before, action = self.state, self._taken(asked)
         outcome, after = self._simulator.step(before, action)
         if self._tries_orders:
             outcome = replace(outcome, order_sensitive=order_sensitive(self._simulator, before, outcome))
             self.notes += doubts(action, before, self._schema)
         self._ledger = Ledger(after, self._schema)
         if self._model:
-            outcome = add_learned(self._model, replace(outcome, action=action), before, self._schema)
+            outcome = add_learned(
+                self._model,
+                replace(outcome, action=action),
+                before,
+                self._schema,
+                is_new=action.record in self._inserted,
+            )
         for change in outcome.changes:
             if change.learned and change.field == DELETED:
                 self._ledger.remove(change.table, change.sys_id)

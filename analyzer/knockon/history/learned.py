@@ -15,7 +15,7 @@ from knockon.ir.schema import FieldType, Schema
 from knockon.readers.audit_rows import JOURNAL_MARK
 
 
-def add_learned(model: Model, outcome: Outcome, state: State, schema: Schema) -> Outcome:
+def add_learned(model: Model, outcome: Outcome, state: State, schema: Schema, *, is_new: bool) -> Outcome:
     """`state` is the one before the action, which must name its record by sys_id. What a rule wrote stands."""
     if outcome.aborted:
         return outcome
@@ -33,7 +33,7 @@ def add_learned(model: Model, outcome: Outcome, state: State, schema: Schema) ->
     by_rules = {change.table for change in outcome.changes if change.rule and change.sys_id != action.record}
     written = {(write.sys_id, write.field) for write in outcome.writes if write.rule}
     inserted = dict.fromkeys(outcome.inserted)
-    site = _Site(ledger, before, row, state.session.now or DEFAULT_SESSION.now or "")
+    site = _Site(ledger, before, row, state.session.now or DEFAULT_SESSION.now or "", is_new)
     for effect in chosen.values():
         if effect.target.link in (Link.NEW, Link.UNKNOWN) and effect.target.table in by_rules:
             continue
@@ -99,6 +99,8 @@ class _Site:
     before: Row
     row: Row
     now: str
+    # The forecast itself inserted the record, so nothing that it does not know of points at it.
+    is_new: bool
 
     def changes(self, effect: Effect) -> Iterator[Change]:
         new, exact = self._value(effect)
@@ -132,7 +134,7 @@ class _Site:
             if key := self.row.get(target.through):
                 found = self.ledger.get(target.table, key)
                 yield found or {"sys_id": key}, found is not None
-        elif target.link is Link.BY and target.table in self.ledger.state().tables:
+        elif target.link is Link.BY and (self.is_new or target.table in self.ledger.state().tables):
             rows = (row for row in self.ledger.rows(target.table) if row.get(target.through) == sys_id)
             yield from ((row, True) for row in rows)
         else:

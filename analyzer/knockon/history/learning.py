@@ -4,12 +4,13 @@ For each field of each record that a save reaches, it first finds when the field
 over conditions of up to two tests), and then what it gets (the source that explains the most of those saves).
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
 from knockon.history.conditions import Conditions, When, bits
 from knockon.history.episodes import Episode
+from knockon.history.misfits import ignored_kinds, without_ignored
 from knockon.history.model import Effect, Gets, Link, Model, Relation, Target, Test, Trigger
 from knockon.history.observations import Observation, background_noise, observations_of
 from knockon.history.sources import Source, sources_of
@@ -34,52 +35,60 @@ class _Sighting:
 
 def learn(logs: Iterable[Iterable[Episode]], schema: Schema) -> Model:
     observations = [each for episodes in logs for each in observations_of(episodes, schema)]
-    noise = background_noise(observations)
+    audited = {(schema.root(each.trigger[1]), name) for each in observations for name in each.own or ()}
+    ignores = ignored_kinds(observations, audited, schema)
+    observations = [without_ignored(each, ignores, schema) for each in observations]
+    noise, saves = background_noise(observations), _by_trigger(observations)
+    unaudited = _unaudited(observations, audited, schema)
+    effects: list[Effect] = []
+    for (operation, table), same in saves.items():
+        learner = _Learner(same, schema)
+        effects += learner.on_saved_record({} if operation is Operation.DELETE else unaudited[schema.root(table)])
+        effects += (own := list(learner.on_other_records(noise)))
+        # A parent table's rules run for its children too (P6), so its saves help where the table's own show nothing.
+        if inherited := [each for parent in schema.chain(table)[1:] for each in saves.get((operation, parent), ())]:
+            explained = {(effect.target, effect.field) for effect in own}
+            pooled = _Learner([*same, *inherited], schema).on_other_records(noise)
+            effects += (effect for effect in pooled if (effect.target, effect.field) not in explained)
+    counts = {trigger: len(same) for trigger, same in saves.items()}
+    return Model(tuple(effects), counts, tuple(sorted(map(".".join, noise))), ignores)
+
+
+def _by_trigger(observations: Iterable[Observation]) -> dict[Trigger, list[Observation]]:
     saves: dict[Trigger, list[Observation]] = {}
     for observation in sorted(observations, key=lambda each: each.trigger[::-1]):
         saves.setdefault(observation.trigger, []).append(observation)
     # Saves that left no trace of themselves leave their table as good as unseen.
-    saves = {
-        key: same for key, same in saves.items() if any(each.own is not None or each.consequences for each in same)
-    }
-    unaudited = _unaudited(observations, schema)
-    effects: list[Effect] = []
-    for trigger, same in saves.items():
-        silent: Mapping[str, int] = (
-            unaudited.get(schema.root(trigger[1]), {}) if trigger[0] is not Operation.DELETE else {}
-        )
-        for name, support in sorted(silent.items()):
-            when, target = (Test(name, Relation.CHANGES),), Target(trigger[1], Link.SAME)
-            effects.append(Effect(trigger, when, target, name, Gets.NOTHING, support=support, of=support))
-        learned = _Learner(same, schema, noise).effects()
-        effects += (effect for effect in learned if not (effect.overrides and effect.field in silent))
-    counts = {trigger: len(same) for trigger, same in saves.items()}
-    return Model(tuple(effects), counts, tuple(sorted(map(".".join, noise))))
+    return {key: same for key, same in saves.items() if any(each.own is not None or each.consequences for each in same)}
 
 
-def _unaudited(observations: Sequence[Observation], schema: Schema) -> Mapping[str, Counter[str]]:
+def _unaudited(
+    observations: Iterable[Observation], audited: Set[tuple[str, str]], schema: Schema
+) -> defaultdict[str, Counter[str]]:
     """By hierarchy, the fields that were given values and never recorded. That holds whatever the operation."""
-    recorded = {(schema.root(each.trigger[1]), name) for each in observations for name in each.own or ()}
-    fields: dict[str, Counter[str]] = {}
+    fields: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for each in observations:
         root = schema.root(each.trigger[1])
         if each.own is not None:
-            fields.setdefault(root, Counter()).update(name for name in each.asked if (root, name) not in recorded)
+            fields[root].update(name for name in each.asked if (root, name) not in audited)
     return fields
 
 
 class _Learner:
-    """Learns from the saves of one table and operation."""
+    """Learns effects for the first save's table and operation."""
 
-    def __init__(self, saves: Sequence[Observation], schema: Schema, noise: set[tuple[str, str]]) -> None:
-        self._saves, self._schema, self._noise = saves, schema, noise
+    def __init__(self, saves: Sequence[Observation], schema: Schema) -> None:
+        self._saves, self._schema = saves, schema
         self._trigger = saves[0].trigger
         self._same = Target(self._trigger[1], Link.SAME)
         self._conditions = Conditions(saves, schema)
         self._own = {index: save.own for index, save in enumerate(saves) if save.own is not None}
 
-    def effects(self) -> Iterator[Effect]:
-        for name in sorted({name for save in self._saves if not save.recovered for name in save.asked}):
+    def on_saved_record(self, unaudited: Mapping[str, int]) -> Iterator[Effect]:
+        for name, support in sorted(unaudited.items()):
+            yield self._effect((Test(name, Relation.CHANGES),), self._same, name, _NOTHING, [], support, support)
+        asked = {name for save in self._saves if not save.recovered for name in save.asked}
+        for name in sorted(asked - unaudited.keys()):
             yield from self._overrides(name)
         recorded = {name for own in self._own.values() for name in own}
         for name in sorted(recorded):
@@ -88,9 +97,12 @@ class _Learner:
             for name, column in self._schema.columns(self._same.table).items():
                 if column.default and name not in recorded:
                     yield self._effect((), self._same, name, _NOTHING, [], len(self._own), len(self._own))
-        for (target, name), seen in sorted(self._consequences().items()):
+
+    def on_other_records(self, noise: Set[tuple[str, str]]) -> Iterator[Effect]:
+        for (target, name), seen in sorted(self._consequences(noise).items()):
             least = 1 if any(each.connected for each in seen.values()) else 2
-            yield from self._explain(target, name, seen, set(range(len(self._saves))) - set(seen), least)
+            unseen = {index for index, save in enumerate(self._saves) if index not in seen and save.could_reach(target)}
+            yield from self._explain(target, name, seen, unseen, least)
 
     def _sighting(self, index: int, name: str, old: str, new: str, touch: Touch | None = None) -> _Sighting:
         save = self._saves[index]
@@ -139,7 +151,7 @@ class _Learner:
             support, of = sum(map(len, replaced.values())), sum(map(len, given.values()))
             yield self._effect((Test(name, Relation.CHANGES),), self._same, name, general, [], support, of)
 
-    def _consequences(self) -> dict[tuple[Target, str], dict[int, _Sighting]]:
+    def _consequences(self, noise: Set[tuple[str, str]]) -> dict[tuple[Target, str], dict[int, _Sighting]]:
         slots: dict[tuple[Target, str], dict[int, _Sighting]] = {}
         kinds: dict[str, list[set[tuple[str, str]]]] = {}
         for index, save in enumerate(self._saves):
@@ -152,7 +164,7 @@ class _Learner:
                 if touch.operation is Operation.DELETE:
                     changes = {DELETED: (DELETED, DELETED)}
                 for name, change in changes.items():
-                    if (touch.table, name) not in self._noise:
+                    if (touch.table, name) not in noise:
                         seen = replace(self._sighting(index, name, *change, touch), connected=each.connected)
                         slots.setdefault((target, name), {}).setdefault(index, seen)
         return slots

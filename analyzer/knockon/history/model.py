@@ -104,6 +104,13 @@ class Effect:
         return self.target.link is Link.SAME and any(test.field == self.field for test in self.when)
 
 
+class Misfit(StrEnum):
+    """Why a value does not fit its column."""
+
+    TYPE = "wrong type"
+    CHOICE = "not a choice"
+
+
 @dataclass(frozen=True)
 class Model:
     """Of the effects on one field of one target, the first whose condition holds applies."""
@@ -113,6 +120,8 @@ class Model:
     saves: Mapping[Trigger, int] = field(default_factory=dict)
     # The `table.field`s that were left out as background activity.
     noise: tuple[str, ...] = ()
+    # The kinds of value that an update ignores, each with how many were ignored and how many given.
+    ignores: Mapping[Misfit, tuple[int, int]] = field(default_factory=dict)
 
     @cached_property
     def by_trigger(self) -> Mapping[Trigger, list[Effect]]:
@@ -125,7 +134,9 @@ class Model:
 def model_text(model: Model) -> str:
     """JSON with one effect a line, so that it can be read, edited and compared."""
     saves = {" ".join(trigger): count for trigger, count in model.saves.items()}
-    head = json.dumps({"format_version": MODEL_VERSION, "saves": saves, "noise": model.noise}, indent=2)
+    ignores = {kind: {"support": support, "of": of} for kind, (support, of) in model.ignores.items()}
+    document = {"format_version": MODEL_VERSION, "saves": saves, "noise": model.noise, "ignores": ignores}
+    head = json.dumps(document, indent=2)
     lines = ",\n".join(f"    {json.dumps(_effect_json(effect))}" for effect in model.effects)
     return f'{head[:-2]},\n  "effects": [\n{lines}\n  ]\n}}\n'
 
@@ -141,10 +152,11 @@ def read_model(path: Path) -> Model:
     if (version := document.get("format_version")) != MODEL_VERSION:
         raise InputError(f"{path}: has format_version {version}, and this knockon reads {MODEL_VERSION}. {remedy}")
     effects: list[Effect] = []
-    place = "saves or noise"
+    place = "saves, noise or ignores"
     try:
         saves = {_trigger(name): int(count) for name, count in document.get("saves", {}).items()}
         noise = tuple(map(str, document.get("noise", ())))
+        ignores = {Misfit(kind): _support(item) for kind, item in document.get("ignores", {}).items()}
         for number, item in enumerate(document["effects"], 1):
             place = f"effect {number}"
             effects.append(_effect(item))
@@ -152,7 +164,7 @@ def read_model(path: Path) -> Model:
         raise InputError(f"{path}: {place} lacks the key {error}. Add it, or learn the model again") from error
     except (AttributeError, TypeError, ValueError) as error:
         raise InputError(f"{path}: {place} cannot be read: {error}. Mend it, or learn the model again") from error
-    return Model(tuple(effects), saves, noise)
+    return Model(tuple(effects), saves, noise, ignores)
 
 
 def _effect_json(effect: Effect) -> dict[str, object]:
@@ -181,9 +193,12 @@ def _effect(item: Mapping[str, Any]) -> Effect:
         Gets(item["gets"]),
         str(item.get("value", "")),
         str(item.get("was", "")),
-        support=int(item.get("support", 1)),
-        of=int(item.get("of", 1)),
+        *_support(item),
     )
+
+
+def _support(item: Mapping[str, Any]) -> tuple[int, int]:
+    return int(item.get("support", 1)), int(item.get("of", 1))
 
 
 def _trigger(text: str) -> Trigger:

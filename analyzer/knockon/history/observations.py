@@ -1,6 +1,6 @@
 """What the learner sees of a save: what was asked, and what followed on which records."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from knockon.history.episodes import Episode
@@ -39,7 +39,15 @@ class Observation:
     recovered: bool
     new_ids: frozenset[str]
     time: int | None
+    # The `by` targets that have ever pointed at the record. None unless the log shows its whole life.
+    referrers: Set[Target] | None
     consequences: list[Consequence] = field(default_factory=list)
+
+    def could_reach(self, target: Target) -> bool:
+        """False if there was no such record to change, so that the save says nothing of an effect on it."""
+        if target.link is Link.AT:
+            return bool(self.row.get(target.through))
+        return target.link is not Link.BY or self.referrers is None or target in self.referrers
 
 
 def changed_by(action: Action, before: Row) -> dict[str, str]:
@@ -53,18 +61,26 @@ def saved_row(action: Action, before: Row, schema: Schema) -> Row:
 
 
 def observations_of(episodes: Iterable[Episode], schema: Schema) -> Iterator[Observation]:
+    referrers: dict[str, frozenset[Target]] = {}
     for episode in episodes:
         recovered = episode.step.call is None
         actions = episode.actions
         if recovered:
             actions = tuple(map(plain_action, likely_roots(episode.touches)[:1]))
         if actions and not episode.step.failed:
-            yield from _observe(episode, actions, Ledger(episode.before, schema))
+            yield from _observe(episode, actions, Ledger(episode.before, schema), referrers)
+        referrers |= {touch.key: frozenset() for touch in episode.touches if touch.operation is Operation.INSERT}
+        for touch in episode.touches:
+            for name, value in touch.new.items():
+                if value in referrers:
+                    referrers[value] |= {Target(touch.table, Link.BY, name)}
 
 
-def _observe(episode: Episode, actions: Sequence[Action], ledger: Ledger) -> list[Observation]:
+def _observe(
+    episode: Episode, actions: Sequence[Action], ledger: Ledger, referrers: Mapping[str, Set[Target]]
+) -> list[Observation]:
     new_ids = frozenset(touch.key for touch in episode.touches if touch.operation is Operation.INSERT)
-    others = list(episode.touches)
+    others, recovered = list(episode.touches), episode.step.call is None
     observed: list[Observation] = []
     people = {touch.user for touch in others} - set(BACKGROUND_USERS)
     for action in actions:
@@ -80,13 +96,14 @@ def _observe(episode: Episode, actions: Sequence[Action], ledger: Ledger) -> lis
             else None
         )
         trigger = action.operation, row["sys_class_name"]
-        observed.append(Observation(trigger, asked, row, shown, episode.step.call is None, new_ids, episode.step.time))
+        time, pointing = episode.step.time, referrers.get(action.record)
+        observed.append(Observation(trigger, asked, row, shown, recovered, new_ids, time, pointing))
         others = [touch for touch in others if touch is not own]
     owners = _owners(others, observed, ledger)
     for touch in others:
         owner = owners.get(touch.key)
         # What a scheduled job or a login does to an unconnected record is no consequence of the save.
-        if owner or touch.user not in BACKGROUND_USERS or (not people and episode.step.call is None):
+        if owner or touch.user not in BACKGROUND_USERS or (recovered and not people):
             cause = owner or observed[0]
             cause.consequences.append(Consequence(_target(touch, cause, ledger), touch, owner is not None))
     return observed
