@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 from knockon.errors import InputError
 from knockon.frontend.actions import actions_from_json
-from knockon.frontend.tool_calls import is_upsert
 from knockon.history.identity import Identifier, ids_in, named_by
 from knockon.history.ledger import Ledger, defaults_of, made_up_id, with_exported_rows
-from knockon.history.touches import Touch, touch_of
+from knockon.history.touches import Touch, inserted_keys, touch_of
 from knockon.ir.actions import Action, State
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
@@ -31,6 +30,11 @@ class Episode:
     after: State
     # The tables of which the whole log has any row.
     audited_tables: Set[str]
+
+    @property
+    def recovered(self) -> bool:
+        """No action was recorded, so it has to be worked out from the rows."""
+        return self.step.call is None
 
 
 def episodes_of(log: Log, program: Program, state: State | None = None) -> Iterator[Episode]:
@@ -74,7 +78,7 @@ class _Reconstruction:
         given = self._given(step, index)
         actions = self._aimed(given, step, index)
         touches = self._touches(Identifier(step.rows, actions, self._ledger, self._seen, index).keyed_rows(), actions)
-        self._inserted |= {each.key for each in touches if each.operation is Operation.INSERT}
+        self._inserted |= inserted_keys(touches)
         self._note_old_values(actions, touches)
         return tuple(given), tuple(actions), touches
 
@@ -101,8 +105,6 @@ class _Reconstruction:
         for asked in given:
             fields = {name: renamed.get(value, value) for name, value in (asked.fields or {}).items()}
             for action in self._ledger.resolve(replace(asked, fields=fields)):
-                if is_upsert(action):
-                    action = Action(Operation.INSERT, action.table, "", action.fields)
                 if action.operation is Operation.INSERT:
                     key = self._new_key(action, step, actions) or identifier.new_key(action.table)
                     renamed |= {action.record: key} if action.record else {}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from knockon.frontend.tool_calls import is_upsert
+from knockon.history.joining import joined
 from knockon.history.learned import add_learned
 from knockon.history.ledger import Ledger, defaults_of, made_up_id, with_exported_rows
 from knockon.history.misfits import misfits_in
@@ -82,7 +82,7 @@ class Forecaster:
             if outcomes and outcomes[0].aborted:
                 break
         self._count += 1
-        return _joined(outcomes) if outcomes else Outcome(actions[0] if actions else NO_WRITE)
+        return joined(outcomes) if outcomes else Outcome(actions[0] if actions else NO_WRITE)
 
     def _recognise(self, action: Action) -> None:
         """An agent's later calls use the sys_ids that its earlier ones were given, which no forecast can know."""
@@ -107,8 +107,6 @@ class Forecaster:
     def _aimed(self, asked: Action) -> list[Action]:
         aimed = []
         for action in self._ledger.resolve(asked):
-            if is_upsert(action):
-                action = Action(Operation.INSERT, action.table, "", action.fields)
             if action.operation is Operation.INSERT:
                 if not action.record or self._ledger.get(action.table, action.record):
                     action = replace(action, record=made_up_id(self._count, len(self._unnamed), action))
@@ -178,29 +176,3 @@ class Forecaster:
         target = column.reference
         is_name = bool(target and change.new) and not (is_sys_id(change.new) or self._ledger.get(target, change.new))
         return not is_name and change.old not in self._unnamed and change.new not in self._unnamed
-
-
-def _joined(outcomes: Sequence[Outcome]) -> Outcome:
-    whole = outcomes[0]
-    for part in outcomes[1:]:
-        offset = len(whole.fired)
-
-        def shifted(index: int | None, offset: int = offset) -> int | None:
-            return None if index is None else index + offset
-
-        whole = replace(
-            whole,
-            fired=whole.fired + tuple(replace(each, cause=shifted(each.cause)) for each in part.fired),
-            writes=whole.writes + tuple(replace(each, firing=shifted(each.firing)) for each in part.writes),
-            changes=whole.changes + tuple(replace(each, firing=shifted(each.firing)) for each in part.changes),
-            refusals=whole.refusals + tuple(replace(each, cause=shifted(each.cause)) for each in part.refusals),
-            reentries=whole.reentries + tuple(replace(each, cause=shifted(each.cause)) for each in part.reentries),
-            effects=whole.effects + tuple(replace(each, firing=shifted(each.firing)) for each in part.effects),
-            gaps=whole.gaps + part.gaps,
-            runaway=whole.runaway or part.runaway,
-            assumptions=tuple(dict.fromkeys(whole.assumptions + part.assumptions)),
-            ties=whole.ties + part.ties,
-            inserted=whole.inserted + part.inserted,
-            order_sensitive=tuple(sorted({*whole.order_sensitive, *part.order_sensitive})),
-        )
-    return whole

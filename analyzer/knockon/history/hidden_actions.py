@@ -1,7 +1,7 @@
 """Looks for an action that the rows do not show: one that was refused, or whose values or record rules replaced."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice, takewhile
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from knockon.history.ledger import Ledger, made_up_id
 from knockon.history.save_index import SaveIndex
-from knockon.history.touches import Touch, plain_action
+from knockon.history.touches import Touch, inserted_keys, plain_action
 from knockon.ir.actions import Action, State
 from knockon.ir.outcomes import DELETED, Outcome
 from knockon.ir.queries import Operator
@@ -149,7 +149,7 @@ class HiddenActions:
             for touch in self._touches
             for name, new in ({DELETED: DELETED} if touch.operation is Operation.DELETE else touch.new).items()
         )
-        return _tally(changes, {touch.key for touch in self._touches if touch.operation is Operation.INSERT})
+        return _tally(changes, inserted_keys(self._touches))
 
     def _errors(self, outcome: Outcome) -> int:
         replayed = _replayed(outcome)
@@ -160,7 +160,7 @@ def _replayed(outcome: Outcome) -> Counter[tuple[str, ...]]:
     return _tally(((each.table, each.sys_id, each.field, each.new) for each in outcome.changes), set(outcome.inserted))
 
 
-def _tally(changes: Iterable[tuple[str, str, str, str]], inserted: set[str]) -> Counter[tuple[str, ...]]:
+def _tally(changes: Iterable[tuple[str, str, str, str]], inserted: Set[str]) -> Counter[tuple[str, ...]]:
     """Each change with its value and without. A replay draws other sys_ids for new records, so those are left out."""
     counts: Counter[tuple[str, ...]] = Counter()
     for table, key, name, new in changes:

@@ -1,22 +1,24 @@
 """Adds a model's learned effects to what the simulator predicted."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from knockon.history.ledger import Ledger, made_up_id
-from knockon.history.model import Effect, Gets, Link, Model, Target, Trigger
+from knockon.history.model import Effect, Gets, Link, Model, Target
 from knockon.history.observations import changed_by, saved_row
+from knockon.history.relatives import effects_for
 from knockon.history.sources import filled
 from knockon.ir.actions import DEFAULT_SESSION, Row, State
 from knockon.ir.outcomes import DELETED, UNKNOWN, Change, Outcome
-from knockon.ir.rules import Operation
 from knockon.ir.schema import FieldType, Schema
 from knockon.readers.audit_rows import JOURNAL_MARK
 
 
 def add_learned(model: Model, outcome: Outcome, state: State, schema: Schema, *, is_new: bool) -> Outcome:
-    """`state` is the one before the action, which must name its record by sys_id. What a rule wrote stands."""
+    """`state` is the one before the action, which must name its record by sys_id. What a rule wrote stands.
+
+    A record `is_new` if the forecast itself inserted it, so that nothing unknown points at it.
+    """
     if outcome.aborted:
         return outcome
     ledger, action = Ledger(state, schema), outcome.action
@@ -57,40 +59,6 @@ def _as_audited(change: Change, schema: Schema) -> Change:
     return replace(change, old=JOURNAL_MARK) if is_entry else change
 
 
-def effects_for(model: Model, trigger: Trigger, schema: Schema) -> Sequence[Effect]:
-    """A table's own effects or, if it was never seen, those that most of its nearest seen relatives share."""
-    if trigger in model.by_trigger:
-        return model.by_trigger[trigger]
-    operation, table = trigger
-    seen = [other for other in model.by_trigger if other[0] is operation]
-    families = ([other for other in seen if schema.extends(other[1], ancestor)] for ancestor in schema.chain(table))
-    relatives = next(filter(None, families), [])
-    if not relatives and (operation is not Operation.INSERT or len(seen) < 3):
-        return ()
-
-    def moved(effect: Effect) -> Effect:
-        target = replace(effect.target, table=table) if effect.target.link is Link.SAME else effect.target
-        return replace(effect, trigger=trigger, target=target, support=1, of=1)
-
-    def fits(effect: Effect) -> bool:
-        if effect.target.link is Link.SAME:
-            column = schema.find(table, effect.field)
-            return close or (column is not None and not column.default and not effect.overrides)
-        return close
-
-    # A parent's or child's saves are nearly this table's. A cousin shares only the columns that both inherit,
-    # and says less about them than a default does.
-    close = any(schema.overlap(other[1], table) for other in relatives)
-    voters = relatives or seen
-    votes = Counter(moved(effect) for other in voters for effect in model.by_trigger[other] if fits(effect))
-    shared = [effect for effect, count in votes.items() if 2 * count > len(voters)]
-    if operation is Operation.INSERT and not close:
-        # An audited insert shows its false booleans too (P117).
-        flags = (each for each in schema.columns(table).values() if each.type is FieldType.BOOLEAN and not each.default)
-        shared += (Effect(trigger, (), Target(table, Link.SAME), each.name, Gets.CONSTANT, "0") for each in flags)
-    return shared
-
-
 @dataclass(frozen=True)
 class _Site:
     """The saved record, before and after the action's own changes, among the others."""
@@ -99,7 +67,6 @@ class _Site:
     before: Row
     row: Row
     now: str
-    # The forecast itself inserted the record, so nothing that it does not know of points at it.
     is_new: bool
 
     def changes(self, effect: Effect) -> Iterator[Change]:

@@ -1,21 +1,23 @@
 """The records as far as they are known at one point in a log or a forecast."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from knockon.errors import InputError
+from knockon.frontend.tool_calls import is_upsert
 from knockon.ir.actions import ADMIN_ID, Action, Row, State
 from knockon.ir.program import Program
+from knockon.ir.rules import Operation
 from knockon.ir.schema import Schema
-from knockon.readers.typed_values import stored_value
+from knockon.readers.typed_values import NAMING_FIELDS, stored_value
+from knockon.servicenow.values import sys_id_from
 
-_NAMING_FIELDS = ("number", "user_name", "name", "asset_tag", "title")
+_NAMING_FIELDS = (*NAMING_FIELDS, "asset_tag", "title")
 
 
 def made_up_id(*parts: object) -> str:
     """A sys_id for a record whose real one is not known."""
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+    return sys_id_from(repr(parts))
 
 
 def defaults_of(table: str, schema: Schema) -> dict[str, str]:
@@ -125,7 +127,10 @@ class Ledger:
             return text
 
     def resolve(self, action: Action) -> list[Action]:
-        """The action on each known record that it names, with stored values. If none is known, it stays unaimed."""
+        """The action on each known record that it names, with stored values.
+
+        If none is known, an upsert becomes an insert, and any other action stays unaimed.
+        """
         table = action.table
         fields = {name: self.value(table, name, text or "") for name, text in (action.fields or {}).items()}
         where = {name: self.value(table, name, text) for name, text in action.where.items()}
@@ -134,4 +139,5 @@ class Ledger:
         else:
             rows = [row for row in [self.named(table, action.record)] if row]
         aimed = [Action(action.operation, row["sys_class_name"], row["sys_id"], fields) for row in rows]
-        return aimed or [Action(action.operation, table, action.record, fields, where)]
+        unaimed = Action(action.operation, table, action.record, fields, where)
+        return aimed or [Action(Operation.INSERT, table, "", fields) if is_upsert(unaimed) else unaimed]

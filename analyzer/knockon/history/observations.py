@@ -7,7 +7,7 @@ from knockon.history.episodes import Episode
 from knockon.history.ledger import Ledger, defaults_of
 from knockon.history.model import Link, Target, Trigger
 from knockon.history.recovery import likely_roots
-from knockon.history.touches import Touch, plain_action
+from knockon.history.touches import Touch, inserted_keys, plain_action
 from knockon.ir.actions import Action, Row
 from knockon.ir.rules import Operation
 from knockon.ir.schema import Schema
@@ -63,13 +63,12 @@ def saved_row(action: Action, before: Row, schema: Schema) -> Row:
 def observations_of(episodes: Iterable[Episode], schema: Schema) -> Iterator[Observation]:
     referrers: dict[str, frozenset[Target]] = {}
     for episode in episodes:
-        recovered = episode.step.call is None
         actions = episode.actions
-        if recovered:
+        if episode.recovered:
             actions = tuple(map(plain_action, likely_roots(episode.touches)[:1]))
         if actions and not episode.step.failed:
             yield from _observe(episode, actions, Ledger(episode.before, schema), referrers)
-        referrers |= {touch.key: frozenset() for touch in episode.touches if touch.operation is Operation.INSERT}
+        referrers |= dict.fromkeys(inserted_keys(episode.touches), frozenset[Target]())
         for touch in episode.touches:
             for name, value in touch.new.items():
                 if value in referrers:
@@ -79,8 +78,8 @@ def observations_of(episodes: Iterable[Episode], schema: Schema) -> Iterator[Obs
 def _observe(
     episode: Episode, actions: Sequence[Action], ledger: Ledger, referrers: Mapping[str, Set[Target]]
 ) -> list[Observation]:
-    new_ids = frozenset(touch.key for touch in episode.touches if touch.operation is Operation.INSERT)
-    others, recovered = list(episode.touches), episode.step.call is None
+    new_ids = inserted_keys(episode.touches)
+    others = list(episode.touches)
     observed: list[Observation] = []
     people = {touch.user for touch in others} - set(BACKGROUND_USERS)
     for action in actions:
@@ -97,13 +96,13 @@ def _observe(
         )
         trigger = action.operation, row["sys_class_name"]
         time, pointing = episode.step.time, referrers.get(action.record)
-        observed.append(Observation(trigger, asked, row, shown, recovered, new_ids, time, pointing))
+        observed.append(Observation(trigger, asked, row, shown, episode.recovered, new_ids, time, pointing))
         others = [touch for touch in others if touch is not own]
     owners = _owners(others, observed, ledger)
     for touch in others:
         owner = owners.get(touch.key)
         # What a scheduled job or a login does to an unconnected record is no consequence of the save.
-        if owner or touch.user not in BACKGROUND_USERS or (recovered and not people):
+        if owner or touch.user not in BACKGROUND_USERS or (episode.recovered and not people):
             cause = owner or observed[0]
             cause.consequences.append(Consequence(_target(touch, cause, ledger), touch, owner is not None))
     return observed

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from knockon.graph.dependencies import Graph
+from knockon.history.episodes import Episode
 from knockon.history.hidden_actions import HiddenActions, named_values, with_value
 from knockon.history.save_index import SaveIndex
 from knockon.history.touches import Touch, by_field, chained, plain_action
@@ -38,10 +39,16 @@ class Recovery:
         self._simulator = Simulator(program)
         self._program, self._index = program, SaveIndex(Graph(program))
 
-    def action(self, touches: Sequence[Touch], state: State) -> Action | None:
+    def actions(self, episode: Episode) -> tuple[Action, ...]:
+        """The recorded actions, or else the recovered one."""
+        if episode.recovered and episode.touches:
+            return (self._recovered(episode.touches, episode.before),)
+        return episode.actions
+
+    def _recovered(self, touches: Sequence[Touch], state: State) -> Action:
         roots = likely_roots(touches)
-        if not roots or not self._program.rules:
-            return plain_action(roots[0]) if roots else None
+        if not self._program.rules:
+            return plain_action(roots[0])
         people = [root for root in roots if root.user not in BACKGROUND_USERS] or roots
         search = _Search(self._simulator, self._index, touches, state)
         attempts = [search.smallest(root) for root in people[:_MOST_ROOTS]]

@@ -34,7 +34,7 @@ class Suspects:
             if isinstance(value, Const) and self._stored(row, value) != row.new:
                 continue
             saves = [touch] if on_current else [other for other in touches if other is not touch]
-            triggers = [each for each in saves if self._sets_off(each, rule)]
+            triggers = [each for each in saves if rule in self._run_by(each)]
             if on_current and not triggers and rule.trigger.phase is not Phase.EVENT:
                 continue
             trigger = max(triggers, key=lambda each: bool(self._changed_inputs(rule, each, row)), default=None)
@@ -50,7 +50,7 @@ class Suspects:
     def queuers(self, rule: Rule, touches: Sequence[Touch]) -> Iterator[Suspect]:
         """The rules that queue this rule's event, and that a recorded save would have set off."""
         for touch in touches if rule.trigger.event else ():
-            for other in self._graph.run_by(Cause(touch.operation, touch.table, children=False)):
+            for other in self._run_by(touch):
                 if rule.trigger.event in self._graph.accesses(other).events:
                     yield Suspect(other, touch, ())
 
@@ -84,8 +84,8 @@ class Suspects:
         text = str(plain).lower() if isinstance(plain, bool) else stored_text(plain)
         return stored(self._schema.column(row.table, row.field).type, text)
 
-    def _sets_off(self, touch: Touch, rule: Rule) -> bool:
-        return rule in self._graph.run_by(Cause(touch.operation, touch.table, children=False))
+    def _run_by(self, touch: Touch) -> Sequence[Rule]:
+        return self._graph.run_by(Cause(touch.operation, touch.table, children=False))
 
     def _changed_inputs(self, rule: Rule, trigger: Touch, row: AuditRow) -> list[str]:
         read = {name for _, name in self._graph.accesses(rule).current_reads}

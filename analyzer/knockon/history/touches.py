@@ -41,6 +41,10 @@ def touch_of(rows: Sequence[AuditRow], inserted: bool) -> Touch:
     )
 
 
+def inserted_keys(touches: Iterable[Touch]) -> frozenset[str]:
+    return frozenset(touch.key for touch in touches if touch.operation is Operation.INSERT)
+
+
 def plain_action(touch: Touch) -> Action:
     """The action that asks for every change of the record."""
     fields = {name: value for name, value in touch.new.items() if name not in SYSTEM_COLUMNS}

@@ -12,7 +12,7 @@ from knockon.history.forecast import Forecaster
 from knockon.history.likely_tool import likely_tool
 from knockon.history.recovery import Recovery
 from knockon.history.suspects import Suspect, Suspects
-from knockon.history.touches import Touch
+from knockon.history.touches import Touch, inserted_keys
 from knockon.ir.actions import Action, State
 from knockon.ir.outcomes import DELETED, Change, Outcome
 from knockon.ir.program import Program
@@ -75,14 +75,12 @@ def trace(log: Log, program: Program, *, state: State | None = None, change: str
         ]
         if change and not wanted:
             continue
-        actions = episode.actions
-        if recovered := episode.step.call is None:
-            actions = tuple(filter(None, [recovery.action(episode.touches, episode.before)]))
+        actions = recovery.actions(episode)
         forecaster.resume(episode.before)
         tracer = _Tracer(program, episode, actions, forecaster.step(actions), suspects)
         changes = tuple(tracer.traced(row, touch) for row, touch in wanted)
         tool = likely_tool(episode.touches, tools, program.schema)
-        yield TracedStep(log.name, index, actions, recovered, tool, changes)
+        yield TracedStep(log.name, index, actions, episode.recovered, tool, changes)
 
 
 @dataclass(frozen=True)
@@ -106,7 +104,7 @@ class _Tracer:
     def traced(self, row: AuditRow, touch: Touch) -> Traced:
         own = [action for action in self.actions if action.record == touch.key]
         # An action that was only inferred, from rows that no person wrote, explains nothing.
-        if self.episode.step.call is None and touch.user in BACKGROUND_USERS:
+        if self.episode.recovered and touch.user in BACKGROUND_USERS:
             own = []
         again = self._replayed(row, touch)
         if again and (chain := self._chain(again, touch)):
@@ -115,7 +113,7 @@ class _Tracer:
         asked = any(row.field in (DELETED, *SYSTEM_COLUMNS, *(action.fields or {})) for action in own)
         if (again and (own or touch.key != self.replay.action.record)) or (asked and not suspects):
             # A recovered action is credited with all that the replay leaves over, so a rule may yet have done it.
-            return Traced(row, Cause.ACTION, suspects=tuple(suspects) if self.episode.step.call is None else ())
+            return Traced(row, Cause.ACTION, suspects=tuple(suspects) if self.episode.recovered else ())
         if not suspects:
             return Traced(row, Cause.MISSING)
         return Traced(row, Cause.POSSIBLE, self._guessed_chain(suspects[0]), tuple(suspects))
@@ -142,8 +140,8 @@ class _Tracer:
         return twins
 
     @cached_property
-    def _new_ids(self) -> set[str]:
-        return {touch.key for touch in self.episode.touches if touch.operation is Operation.INSERT}
+    def _new_ids(self) -> frozenset[str]:
+        return inserted_keys(self.episode.touches)
 
     def _agrees(self, change: Change, value: str | None) -> bool:
         both_new = value in self._new_ids and change.new in self.replay.inserted

@@ -96,15 +96,13 @@ def verify(
     for index, episode in enumerate(episodes_of(log, program, state)):
         past = [*past, episode.before] if recalls else [episode.before]
         violations += ((index, each) for each in broken_by_step(invariants, program.schema, [*past, episode.after]))
-        recovered = episode.step.call is None
-        actions = episode.given
-        if recovered:
-            actions = tuple(filter(None, [recovery.action(episode.touches, episode.before)]))
-        if not (rollout or log.world):
+        if rollout or log.world:
+            outcome = forecaster.step(episode.given or recovery.actions(episode))
+        else:
             forecaster.resume(episode.before)
-            actions = episode.actions or actions
-        outcome = forecaster.step(actions)
-        steps.append(Comparison(episode.step.rows, _without_bookkeeping(outcome) if log.world else outcome, recovered))
+            outcome = forecaster.step(recovery.actions(episode))
+        outcome = _without_bookkeeping(outcome) if log.world else outcome
+        steps.append(Comparison(episode.step.rows, outcome, episode.recovered))
     return Verified(log.name, tuple(steps), tuple(violations), bool(log.world))
 
 

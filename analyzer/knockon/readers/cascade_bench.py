@@ -90,14 +90,20 @@ class _World:
     def record(self, table: str, key: str, fields: Mapping[str, str]) -> Record:
         return Record(table, {"sys_id": _made_up(table, key), **fields}, self.path, self.line, keeps_lines=False)
 
+    def parameters(self) -> Mapping[str, Any]:
+        return self.mapping(self.row.get("parameters"), "parameters")
+
+    def named_record(self) -> str:
+        return stored_text(_first(self.parameters(), "sys_id", "record_id"))
+
     def action(self) -> dict[str, Any]:
-        parameters = self.mapping(self.row.get("parameters"), "parameters")
+        parameters = self.parameters()
         table = self.text(parameters, "parameters", "table_name")
         operation = _OPERATIONS.get(self.text(parameters, "parameters", "operation").lower())
         if operation is None:
             raise self.refusal("parameters.operation", "insert, update or delete")
         fields = _texts(self.mapping(parameters.get("fields"), "parameters.fields"))
-        sys_id = stored_text(_first(parameters, "sys_id", "record_id")) or fields.pop("sys_id", "")
+        sys_id = self.named_record() or fields.pop("sys_id", "")
         seeds = self.seeds(table)
         if operation != "insert" and not (sys_id or seeds):
             raise self.refusal("seed_data", f"the record to {operation}")
@@ -108,8 +114,7 @@ class _World:
     def seeds(self, table: str) -> list[dict[str, str]]:
         given = self.decoded(self.row.get("seed_data"), "seed_data")
         given = given.get(table, given) if isinstance(given, Mapping) else given
-        parameters = self.mapping(self.row.get("parameters"), "parameters")
-        named = stored_text(_first(parameters, "sys_id", "record_id")) or _made_up(table, "seed")
+        named = self.named_record() or _made_up(table, "seed")
         return [{"sys_id": named, **_texts(fields)} for fields in self.objects(given, "seed_data")]
 
     def data(self) -> dict[str, list[dict[str, str]]]:
@@ -144,7 +149,7 @@ class _World:
                     target = spelled[1]
                 kind = "reference" if target else kind
                 default = stored_text(_first(column, "default", "default_value"))
-                declared = {"internal_type": _internal_type(kind), "reference": target, "default_value": default}
+                declared = {"internal_type": kind.lower() or "string", "reference": target, "default_value": default}
                 yield self.record("sys_dictionary", f"{table}.{name}", {"name": table, "element": name, **declared})
                 for value, label in _choices(column.get("choices")):
                     choice = {"name": table, "element": name, "value": value, "label": label}
@@ -226,11 +231,6 @@ def _target(link: object) -> str:
     if isinstance(link, Mapping):
         return _target(_first(link, "references", "reference", "references_table", "reference_table", "table"))
     return link.partition(".")[0] if isinstance(link, str) else ""
-
-
-def _internal_type(kind: str) -> str:
-    plain = {"int": "integer", "bool": "boolean", "date": "glide_date", "datetime": "glide_date_time", "": "string"}
-    return plain.get(kind.lower(), kind.lower())
 
 
 def _choices(given: object) -> Iterator[tuple[str, str]]:

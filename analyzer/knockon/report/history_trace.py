@@ -74,14 +74,12 @@ def _cause_lines(change: Traced, recovered: bool) -> Iterator[str]:
         yield f"No rule could have done this: automation is missing from the export{otherwise}."
     elif change.cause is Cause.REPLAYED:
         yield "A replay of the action confirms this chain:"
-        for number, link in enumerate(change.chain, 1):
-            yield f"  {number}. {_link_text(link)}"
     else:
         yield "A replay of the action gave no rule this write. These could have made it, the likeliest first:"
         for each in change.suspects[:_MOST_SUSPECTS]:
             yield f"  - {_rule_text(each.rule)}: {'; '.join(each.evidence) or 'it writes this field'}"
         yield "The likeliest chain:"
-        yield from (f"  {number}. {_link_text(link)}" for number, link in enumerate(change.chain, 1))
+    yield from (f"  {number}. {_link_text(link)}" for number, link in enumerate(change.chain, 1))
 
 
 def _link_text(link: ChainLink) -> str:

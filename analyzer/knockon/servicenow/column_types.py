@@ -5,7 +5,7 @@ from knockon.ir.schema import FieldType, OnDelete
 _NAMES = {
     FieldType.INTEGER: "integer longint int long order_index auto_increment",
     FieldType.DECIMAL: "decimal float double currency currency2 price percent_complete",
-    FieldType.BOOLEAN: "boolean true/false",
+    FieldType.BOOLEAN: "boolean bool true/false",
     FieldType.REFERENCE: "reference",
     FieldType.ID: "guid document_id",
     FieldType.DATE: "glide_date date",
