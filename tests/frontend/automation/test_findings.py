@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from knockon.checks.questions import ask
 from knockon.frontend.actions import parse_action
 from knockon.frontend.invariants import parse_invariants
@@ -119,3 +121,23 @@ def test_the_sample_export():
         [],
         ["granted"],
     ]
+
+
+def test_metrics_race_neither_with_a_job_nor_with_each_other():
+    metrics = [
+        record("metric_definition", name, name=name, table="u_order", field=name) for name in ("u_status", "u_note")
+    ]
+    late = flow("Close", update("u_status=closed"), condition="u_statusCHANGESTOpaid")
+    assert [each.code for each in findings(program(ORDERS, metrics, late)) if each.code == "order-dependence"] == []
+
+
+@pytest.mark.parametrize("subject", ["{{Updated_1.current}}", "{{found.record}}"])
+def test_a_run_goes_on_with_the_record_that_it_waited_on(subject):
+    steps = (
+        step("Look Up Record", id="found", table="u_order", conditions="u_name=A"),
+        step("Wait For Condition", record=subject, table_name="u_order", conditions="u_rush=true"),
+        update("u_note=rushed", subject),
+    )
+    built = program(ORDERS, flow("Watch", *steps, when="record_create"))
+    claim = "for o in u_order: changed(o.u_note) implies o.u_rush"
+    assert [each.code for each in findings(built, "update u_order set u_rush=true", claim)] == []

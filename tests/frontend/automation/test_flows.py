@@ -278,6 +278,15 @@ def test_values_that_are_too_large_or_malformed_are_a_gap(content):
     values = base64.b64encode(gzip.compress(content, 1)).decode()
     (only,) = program(ORDERS, head, replace(last, fields={**last.fields, "values": values})).rules
     assert "cannot be read" in only.gaps[0].reason
+    assert (FLOW_VALUE_SIZE.refusal in only.gaps[0].reason) is (len(content) > FLOW_VALUE_SIZE.most)
+
+
+def test_steps_nested_too_deeply_are_a_gap_that_names_the_limit():
+    nested = step("Log")
+    for _ in range(41):
+        nested = step("If", nested)
+    (only,) = program(ORDERS, flow("Deep", nested)).rules
+    assert "over the limit of 40 levels" in only.gaps[0].reason
 
 
 @pytest.mark.parametrize(("when", "gaps"), [("daily", 0), ("service_catalog", 1), ("something_new", 1)])

@@ -12,9 +12,9 @@ from knockon.frontend.automation.index import RecordIndex, label_of
 from knockon.ir.source import Script, Span
 from knockon.readers.json_input import json_text
 from knockon.readers.record import Record
-from knockon.runtime.limits import FLOW_VALUE_SIZE
+from knockon.runtime.limits import FLOW_VALUE_SIZE, Limit
 
-MAX_NESTING = 40
+_NESTING = Limit("the nesting of steps", 40, "levels")
 SUBFLOW = "subflow"
 
 TRIGGER_TABLES = ("sys_hub_trigger_instance_v2", "sys_hub_trigger_instance")
@@ -90,7 +90,8 @@ class Step:
     inputs: Mapping[str, str]
     # Inputs, and fields of a list of values, that a script computes.
     scripts: Mapping[str, Script] = field(default_factory=dict)
-    is_readable: bool = True
+    # Why it cannot be read, as a clause that follows its label.
+    fault: str = ""
     children: tuple["Step", ...] = ()
 
     def get(self, name: str) -> str:
@@ -143,7 +144,7 @@ def _flow(index: RecordIndex, record: Record) -> Flow:
 
     def tree(parent: str, depth: int) -> tuple[Step, ...]:
         return tuple(
-            _step(index, step, tree(step.get("ui_id") or step.sys_id, depth + 1) if depth < MAX_NESTING else None)
+            _step(index, step, tree(step.get("ui_id") or step.sys_id, depth + 1) if depth < _NESTING.most else None)
             for step in nested.get(parent, ())
         )
 
@@ -160,7 +161,7 @@ def _trigger(index: RecordIndex, flow: Record, record: Record) -> Step:
     compiled = index.get("sys_flow_record_trigger", flow.get("remote_trigger_id") or record.get("remote_sys_id"))
     inputs = {**(compiled.fields if compiled else {}), **{name: text for name, text in step.inputs.items() if text}}
     kind = record.get("trigger_type")
-    return Step(record, "trigger on", kind, inputs, is_readable=step.is_readable)
+    return Step(record, "trigger on", kind, inputs, fault=step.fault)
 
 
 def _step(index: RecordIndex, record: Record, children: tuple[Step, ...] | None) -> Step:
@@ -176,9 +177,11 @@ def _step(index: RecordIndex, record: Record, children: tuple[Step, ...] | None)
             for name, entry in scripted.items()
             if entry.get("scriptActive")
         }
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError, zlib.error):
-        return Step(record, label, kind, {}, is_readable=False, children=children or ())
-    return Step(record, label, kind, inputs, scripts, children is not None, children or ())
+    except (OverflowError, ValueError, TypeError, KeyError, AttributeError, RecursionError, zlib.error) as error:
+        limit = f": {error}" if isinstance(error, OverflowError) else ""
+        return Step(record, label, kind, {}, fault=f"has inputs which cannot be read{limit}", children=children or ())
+    fault = f"cannot be read: {_NESTING.refusal}" if children is None else ""
+    return Step(record, label, kind, inputs, scripts, fault, children or ())
 
 
 def _v1_inputs(index: RecordIndex, step: Record) -> tuple[dict[str, str], dict[str, Any]]:
@@ -215,5 +218,7 @@ def _decoded(encoded: str) -> Any:
     inflater = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
     content = inflater.decompress(base64.b64decode(encoded), FLOW_VALUE_SIZE.most)
     if not inflater.eof:
-        raise ValueError("cut short, or too large")
+        raise (
+            OverflowError(FLOW_VALUE_SIZE.refusal) if len(content) == FLOW_VALUE_SIZE.most else ValueError("cut short")
+        )
     return json.loads(content)

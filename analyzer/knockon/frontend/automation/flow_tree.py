@@ -113,8 +113,8 @@ class FlowTree:
 
     def _lower(self, node: Node, call: _Call, *, follows_if: bool, can_leave: bool) -> None:
         action, step = node.action, node.action.step
-        if not step.is_readable:
-            raise Unmodelled("has inputs which cannot be read")
+        if step.fault:
+            raise Unmodelled(step.fault)
         match step.kind:
             case "if" | "elseif" | "else":
                 if step.kind != "if" and not follows_if:

@@ -11,7 +11,7 @@ from knockon.frontend.automation.flow_records import Flow, Step, read_flows
 from knockon.frontend.automation.flow_tree import FlowTree, Node
 from knockon.frontend.automation.index import ON_INSERT, ON_UPDATE, ON_WRITE, RecordIndex, StepTally
 from knockon.frontend.automation.javascript import Lines, at, quote
-from knockon.frontend.automation.runs import CURRENT_ID, FLOW_RUNS, RUN, Runs, Wait, wake
+from knockon.frontend.automation.runs import CURRENT_ID, FLOW_RUNS, RUN, Runs, Wait, column_holding, wake
 from knockon.ir.program import Inventory
 from knockon.ir.rules import Phase, Rule, RuleKind, Trigger
 
@@ -53,7 +53,7 @@ class _Lowering:
         self.record_id = record.code if self.table else '""'
         self.nodes = tree.build(flow, outputs if self.table else offering())
         self.all_nodes = [node for top in self.nodes for node in top.walk()]
-        self.kept = {node.number: self._kept(node) for node in self.all_nodes if node.action.wait}
+        self.kept = {node.number: self._kept(node, wait) for node in self.all_nodes if (wait := node.action.wait)}
 
     def rules(self) -> Iterator[Rule]:
         start = self._starting_rule()
@@ -118,25 +118,22 @@ class _Lowering:
             for name, column in self.kept[node.number].items()
         ]
         if self.table:
-            restored.append(f'if (!{_TRIGGERING}.get("sys_id", {RUN}.getValue("record"))) return;')
+            column = column_holding(self.record_id, [wait], "record")
+            restored.append(f'if (!{_TRIGGERING}.get("sys_id", {RUN}.getValue({quote(column)}))) return;')
         body = at(wait.span, *restored) + wait.gate + wake(wait.span) + self._resumed(self.nodes, node)
         overlapping = self.strategy in ("every", "unique_changes") and self.trigger.kind != "record_create"
         every_run = overlapping and wait.table != APPROVALS
         return self.runs.resuming_rule([wait], Phase.ASYNC, self._declarations(body) + body, every_run=every_run)
 
-    def _kept(self, waiting: Node) -> dict[str, str]:
+    def _kept(self, waiting: Node, wait: Wait) -> dict[str, str]:
         """The variables that are set before a wait and used after it, with the column that keeps each."""
         before = (node for node in self.all_nodes if node.number <= waiting.number)
         later = [node for node in self.all_nodes if node.number > waiting.number or node.repeats]
         later += [node for node in self.all_nodes if waiting.in_loop and node.in_loop]
-        wait = waiting.action.wait
-        used = [
-            *(line for node in later for line in node.own_lines),
-            *waiting.action.ending,
-            *(wait.gate if wait else ()),
-        ]
+        used = [*(line for node in later for line in node.own_lines), *waiting.action.ending, *wait.gate]
         known = set(self._variables(line for node in before for line in node.action.lines))
-        return {name: f"saved_{name[1:]}" for name in self._variables(used) if name in known and name != _TRIGGERING}
+        names = (name for name in self._variables(used) if name in known and name != _TRIGGERING)
+        return {name: column_holding(Row(name).code, [wait], f"saved_{name[1:]}") for name in names}
 
     def _variables(self, lines: Iterable[js.Line]) -> list[str]:
         names = {name for line in lines for name in _VARIABLE.findall(line.text)}

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from knockon.frontend.automation import javascript as js
-from knockon.frontend.automation.index import ON_WRITE, RecordIndex
+from knockon.frontend.automation.index import ON_WRITE, RecordIndex, by_order
 from knockon.frontend.automation.javascript import at, quote
 from knockon.frontend.automation.runs import CURRENT_ID
 from knockon.ir.rules import Phase, Rule, RuleKind, Trigger
 
 METRIC_INSTANCES = "metric_instance"
+# Above any order that the platform's 32-bit field can hold.
+_AFTER_EVERY_RULE = 2**31
 # What each table holds, and the field that names the table whose saves set it off.
 UNMODELLED = {
     "sysrule_escalate": ("a legacy service level agreement", "table"),
@@ -36,13 +38,19 @@ def unmodelled(index: RecordIndex) -> Iterator[Rule]:
 
 
 def metrics(index: RecordIndex) -> Iterator[Rule]:
-    """A duration metric ends the instance for a field's old value, and starts one for the new."""
-    for record in index.active("metric_definition"):
+    """A duration metric ends the instance for a field's old value, and starts one for the new.
+
+    The platform works it out later, but from the record as its own save left it. So it races with no job, and is
+    lowered as the end of that save. Each metric has rows of its own, so any one order among them will do.
+    """
+    for order, record in enumerate(by_order(index.active("metric_definition")), _AFTER_EVERY_RULE):
         source, table, field = index.source(record, RuleKind.OTHER), record.get("table"), record.get("field")
         own = {"definition": quote(record.sys_id), "id": CURRENT_ID, "calculation_complete": "false"}
-        value = js.element("current", field) + ".getDisplayValue()"
+        value = js.element("$stored", field) + ".getDisplayValue()"
         script = at(
             source.span,
+            js.open_record("$stored", table),
+            f'if (!$stored.get("sys_id", {CURRENT_ID})) return;',
             *js.query("$last", METRIC_INSTANCES, **own),
             f"if ($last.next()) {{ $last.calculation_complete = true; $last.end = {js.NOW}; $last.update(); }}",
             *js.insert(
@@ -51,7 +59,7 @@ def metrics(index: RecordIndex) -> Iterator[Rule]:
         )
         is_scripted = record.get("type") == "calculation" or not js.is_stock(record.script("script"))
         yield source.rule(
-            Trigger(table, Phase.ASYNC, ON_WRITE),
+            Trigger(table, Phase.AFTER_LATE, ON_WRITE, order),
             [] if record.get("type") == "calculation" else script,
             filter=f"{field}VALCHANGES",
             unknowns=["is a metric with a script, which is not modelled"] if is_scripted else [],

@@ -124,6 +124,11 @@ def wake(span: Span) -> Lines:
     return at(span, *set_state(RUN, "resumed"))
 
 
+def column_holding(sys_id: str, waits: Sequence[Wait], otherwise: str) -> str:
+    """Where a run's row keeps a sys_id. One that it waits on is kept only so, or an open state could give two."""
+    return "waiting_on" if all(wait.subject == sys_id for wait in waits) else otherwise
+
+
 def reload(variable: str, table: str, column: str) -> list[str]:
     """Opens the record that a column of the run's row names. The run ends if it is gone."""
     return [open_record(variable, table), f'if (!{variable}.get("sys_id", {RUN}.getValue({quote(column)}))) return;']

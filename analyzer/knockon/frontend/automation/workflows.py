@@ -20,6 +20,7 @@ from knockon.frontend.automation.runs import (
     WORKFLOW_RUNS,
     Runs,
     Wait,
+    column_holding,
     is_at,
     reload,
     set_state,
@@ -111,7 +112,8 @@ class _Lowering:
             entering += at(wait.span, f"{self.flags[key]} = true;", "}")
         body = self._variables(resumed=True) + self._segment(list(entries), entering + wake(waits[0].span))
         if not _is_on_own_record(waits[0]):
-            return self.runs.resuming_rule(waits, Phase.AFTER_ENGINE, self._on_reloaded_record(body))
+            reloaded = at(self.source.span, *reload("$record", self.table, column_holding(CURRENT_ID, waits, "record")))
+            return self.runs.resuming_rule(waits, Phase.AFTER_ENGINE, reloaded + self._saving(body))
         return self.runs.resuming_rule(waits, self.phase, self._on_saved_record(body), every_run=self.graph.forks)
 
     def _on_saved_record(self, body: Lines) -> Lines:
@@ -120,9 +122,6 @@ class _Lowering:
             return body
         opened = [js.open_record("$record", self.table), f'if (!$record.get("sys_id", {CURRENT_ID})) return;']
         return at(self.source.span, *opened) + self._saving(body)
-
-    def _on_reloaded_record(self, body: Lines) -> Lines:
-        return at(self.source.span, *reload("$record", self.table, "record")) + self._saving(body)
 
     def _saving(self, body: Lines) -> Lines:
         span = self.source.span
