@@ -27,10 +27,11 @@ _PYTHON_FRAMES = 1000 + 30 * MAX_DEPTH
 class Simulator:
     """Keeps compiled scripts from one step to the next, and nothing else. Use it from one thread at a time."""
 
-    def __init__(self, program: Program, *, recursion_guard: bool = True) -> None:
+    def __init__(self, program: Program, *, recursion_guard: bool = True, schedule: Schedule | None = None) -> None:
+        """Every rule that a step runs is first looked up in `schedule`, so a caller's own can note which."""
         self.program = program
         self._recursion_guard = recursion_guard
-        self._schedule = Schedule(program)
+        self._schedule = schedule or Schedule(program)
         self._layouts = Layouts(program.schema)
         self._library = Library(program)
         self._sandbox: Sandbox | None = None
