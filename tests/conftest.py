@@ -1,6 +1,6 @@
 import pytest
 
-from knockon.runtime import cache, workers
+from knockon.runtime import workers
 
 
 def pytest_addoption(parser):
@@ -32,7 +32,6 @@ def cache_folder(tmp_path_factory, monkeypatch):
     """An empty cache, for one test."""
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("KNOCKON_CACHE", str(folder))
-    monkeypatch.setattr(cache, "_latest", {})
     return folder
 
 

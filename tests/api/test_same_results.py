@@ -2,11 +2,15 @@
 
 import pickle
 from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
 import knockon
+from knockon.api import gating
+from knockon.checks.questions.agenda import Job
+from knockon.ir.rules import Rule
 from knockon.runtime import cache, store
 from tests.support.build import include, program, record, rule, table
 from tests.support.command_line import write_folder
@@ -47,7 +51,6 @@ EDITS = {
 
 
 def checked(folder, **options):
-    cache._latest.clear()
     return knockon.check(knockon.load(folder, workers=1, **options))
 
 
@@ -70,20 +73,46 @@ def test_the_cache_follows_the_settings_and_the_invariants(tmp_path):
     assert reports[0] != reports[1] != reports[2]
 
 
-def test_only_what_an_edit_touches_is_worked_out_again(tmp_path, monkeypatch):
+@pytest.fixture
+def done(monkeypatch):
+    """Counts the jobs that are run on rules and on questions, by name."""
+    counts, for_each_result = Counter(), cache.for_each_result
+
+    def counted(function, shared, jobs, *rest, **options):
+        counts.update(job.name for job in jobs if isinstance(job, Rule))
+        counts.update(job.topic for job in jobs if isinstance(job, Job))
+        for_each_result(function, shared, jobs, *rest, **options)
+
+    monkeypatch.setattr(cache, "for_each_result", counted)
+    return counts
+
+
+def test_only_what_an_edit_touches_is_worked_out_again(tmp_path, done):
     checked(write_folder(tmp_path, *WORLD.values()))
-    done = Counter()
-    run_jobs = cache.run_jobs
-
-    def counted(function, shared, jobs, **options):
-        done.update(getattr(job, "topic", None) or job.name for job in jobs)
-        return run_jobs(function, shared, jobs, **options)
-
-    monkeypatch.setattr(cache, "run_jobs", counted)
+    done.clear()
     checked(tmp_path)
     assert not done
     checked(write_folder(tmp_path, *(WORLD | EDITS["a rule"]).values()))
-    assert {name for name in done if "u_claim" not in name} == {"Audit", f"sys_script_{WORLD['audit'].sys_id}.xml"}
+    assert {name for name in done if "u_claim" not in name} == {"Audit"}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_what_the_gate_shares_between_versions_changes_nothing(tmp_path, monkeypatch, edit):
+    def gated(use_cache):
+        return knockon.gate(*gating.load_versions(head, base, config=None, cache=use_cache, workers=1))
+
+    base = write_folder(tmp_path / "base", *WORLD.values())
+    head = [base, write_folder(tmp_path / "edits", *EDITS[edit].values())]
+    reports = [gated(use_cache) for use_cache in (False, True, True)]
+    monkeypatch.setattr(gating, "sharing_results", nullcontext)
+    assert reports == [gated(use_cache=False)] * 3
+
+
+def test_the_gate_works_once_on_a_rule_that_both_versions_have(tmp_path, done):
+    base = write_folder(tmp_path / "base", *WORLD.values())
+    head = [base, write_folder(tmp_path / "edits", *EDITS["a rule"].values())]
+    knockon.gate(*gating.load_versions(head, base, config=None, cache=False, workers=1))
+    assert done["Audit"] == 2 * done["Late"] > 0
 
 
 def test_a_cache_inside_an_export_is_not_read_as_part_of_it(tmp_path, monkeypatch):
@@ -102,12 +131,13 @@ def test_workers_and_the_cache_change_nothing(sample):
 
 
 def test_work_can_be_sent_to_workers_that_are_not_forked(tmp_path, monkeypatch):
-    def sent(*work, **_):
-        function, shared, jobs = pickle.loads(pickle.dumps(work))
-        return [function(shared, job) for job in jobs]
+    def sent(function, shared, jobs, receive, **_):
+        function, shared, jobs = pickle.loads(pickle.dumps((function, shared, jobs)))
+        for index, job in enumerate(jobs):
+            receive(index, function(shared, job))
 
     expected = checked(write_folder(tmp_path, *WORLD.values()), cache=False)
-    monkeypatch.setattr(cache, "run_jobs", sent)
+    monkeypatch.setattr(cache, "for_each_result", sent)
     assert checked(tmp_path) == expected
 
 
@@ -118,7 +148,6 @@ def test_deep_code_survives_workers_and_the_cache(tmp_path, depth):
     folder = write_folder(tmp_path, *WORLD.values(), rule("Deep", "u_claim", script))
     alone = knockon.lint(knockon.load(folder, workers=1, cache=False))
     for _ in range(2):
-        cache._latest.clear()
         assert knockon.lint(knockon.load(folder, workers=2)) == alone
 
 

@@ -1,6 +1,5 @@
 import pytest
 
-from knockon.frontend.type_inference import with_inferred_types
 from knockon.ir.schema import FieldType, Origin
 from tests.support.build import program, rule, table
 
@@ -38,7 +37,7 @@ def test_filters_count_as_uses():
 def test_a_look_up_gives_a_reference_its_target_and_dot_walks_their_table():
     script = """new GlideRecord('u_customer').get(current.u_buyer); current.u_by = gs.getUserID();
         current.u_buyer.getRefRecord().u_points = 3;"""
-    built = with_inferred_types(program(rule("subject", "u_order", script)))
+    built = program(rule("subject", "u_order", script))
     assert [built.schema.column("u_order", name).reference for name in ("u_buyer", "u_by")] == [
         "u_customer",
         "sys_user",

@@ -5,7 +5,7 @@ import pytest
 
 from knockon.gating.revisions import read_revision
 from knockon.ir.settings import Settings
-from knockon.readers.exports import read_exports
+from knockon.readers.exports import ExportReader, read_exports
 from tests.support.git import commit, git
 from tests.support.orders import REVIEW
 
@@ -29,20 +29,20 @@ def repository(tmp_path, monkeypatch):
 )
 def test_a_revision_reads_as_its_checkout_does_places_included(pattern):
     paths = sorted(Path().glob(pattern))
-    export = read_revision(paths, "HEAD", Settings())
+    export = read_revision(paths, "HEAD", ExportReader(Settings()))
     assert export.records
     assert export == read_exports(paths)
 
 
 def test_exclusions_apply_to_the_revision():
-    assert read_revision([Path("app")], "HEAD", Settings(exclude=("app/sys_*",))).records == []
+    assert read_revision([Path("app")], "HEAD", ExportReader(Settings(exclude=("app/sys_*",)))).records == []
 
 
 def test_a_path_that_git_ignores_is_read_as_it_is():
     Path(".gitignore").write_text("platform\n")
     shutil.copytree("app", "platform")
     paths = [Path("sdk"), Path("platform")]
-    assert read_revision(paths, "HEAD", Settings()) == read_exports(paths)
+    assert read_revision(paths, "HEAD", ExportReader(Settings())) == read_exports(paths)
 
 
 @pytest.mark.parametrize("mark", ["--no-assume-unchanged", "--assume-unchanged", "--skip-worktree"])
@@ -59,4 +59,4 @@ def test_nothing_of_the_work_tree_leaks_into_a_revision(mark, staged):
     git("update-index", mark, "[lists]/broken.xml")
     if staged:
         git("update-index", "--add", "--remove", "[lists]/added.xml", "[lists]/sys_script.json")
-    assert read_revision(paths, "HEAD", Settings()) == committed
+    assert read_revision(paths, "HEAD", ExportReader(Settings())) == committed

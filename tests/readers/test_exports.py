@@ -4,9 +4,9 @@ import random
 import pytest
 
 from knockon.errors import InputError
+from knockon.ir.settings import Settings
 from knockon.ir.source import GapKind
-from knockon.readers.exports import read_exports, read_file
-from knockon.readers.record import Record
+from knockon.readers.exports import read_exports
 from knockon.runtime.limits import Limit
 from tests.support.export_files import SAMPLES, element, line_of, names, read, studio, unload, update, write
 
@@ -129,7 +129,7 @@ def test_links_do_not_lead_out_of_a_folder(tmp_path):
 @pytest.mark.parametrize("pattern", ["old", "old/", "old/*", "**/old/**", "rule.*"])
 def test_excluded_files_are_not_read(tmp_path, pattern):
     write(tmp_path, {"old/rule.xml": studio(RULE), "new.xml": studio(element("sys_script", "2", name="New"))})
-    assert names(read_exports([tmp_path], [pattern])) == ["New"]
+    assert names(read_exports([tmp_path], Settings(exclude=(pattern,)))) == ["New"]
 
 
 def test_a_missing_path_is_an_error(tmp_path):
@@ -178,12 +178,6 @@ def test_a_malformed_export_is_a_located_gap_and_the_rest_is_read(tmp_path, name
 def test_a_file_over_the_size_limit_is_refused_by_name(tmp_path, monkeypatch):
     monkeypatch.setattr("knockon.readers.formats.FILE_SIZE", Limit("the file's size", 10, "bytes"))
     assert "over the limit of 10 bytes" in read(tmp_path, {"a.xml": studio(RULE)}).gaps[0].reason
-
-
-def test_what_one_file_gives_survives_json():
-    path = SAMPLES / "lists/sys_script.xml"
-    revived = [Record(*parts) for parts in json.loads(json.dumps(read_file(path)))["records"]]
-    assert revived == read_exports([path]).records
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from knockon.frontend.digests import CODE_MODULES
 from knockon.ir.expressions import UNDEFINED, Apply, Const, Op
 from knockon.ir.settings import Settings
 from knockon.runtime import cache, store
-from knockon.runtime.cache import Stage
+from knockon.runtime.cache import Stage, sharing_results
 from knockon.runtime.codec import ClassCodec, Codec, digest
 
 CACHED = Settings(use_cache=True)
@@ -22,12 +22,16 @@ def shout(done, word):
     return word.upper()
 
 
+class Unshoutable(str):
+    def upper(self):
+        raise KeyboardInterrupt
+
+
 SHOUTING = Stage("shouting", shout, Codec(), key=lambda _, word: word.removeprefix("?"))
 
 
 def work_for(*words, stage=SHOUTING, settings=CACHED):
     """The jobs that a new process would have to do."""
-    cache._latest.clear()
     done = []
     assert stage.run(done, words, settings) == [word.upper() for word in words]
     return done
@@ -58,9 +62,20 @@ def test_an_entry_counts_only_while_its_stamp_holds():
     assert runs == [1, 0, 1, 1, 1, 0]
 
 
-def test_a_result_is_not_kept_if_its_input_changed_meanwhile():
-    work_for("a", stage=Stage("shouting", shout, Codec(), key=lambda done, _: "b" if done else "a"))
-    assert work_for("a", "b") == ["a", "b"]
+@pytest.mark.parametrize("settings", [CACHED, Settings()])
+def test_shared_results_last_only_as_long_as_asked(cache_folder, settings):
+    with sharing_results():
+        assert work_for("a", "?", settings=settings) == ["a", "?"]
+        (cache_folder / store.FILE_NAME).unlink(missing_ok=True)
+        assert work_for("a", "b", "?", settings=settings) == ["b", "?"]
+    assert work_for("a", settings=settings) == ["a"]
+
+
+def test_an_interrupted_run_keeps_what_it_has_written(monkeypatch):
+    monkeypatch.setattr(cache, "_PIECE", 0)
+    with pytest.raises(KeyboardInterrupt):
+        SHOUTING.run([], ["a", "b", Unshoutable("c")], Settings(use_cache=True, workers=1))
+    assert work_for("a", "b", "c") == ["c"]
 
 
 def test_other_code_reads_no_entry(monkeypatch):

@@ -1,11 +1,9 @@
 import os
-import time
 from pathlib import Path
 
 import pytest
 
-from knockon.runtime import files
-from knockon.runtime.files import write_whole
+from knockon.runtime.files import digest_of_files, write_whole
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
@@ -28,14 +26,11 @@ def test_a_link_and_its_target_s_permissions_are_kept(tmp_path):
     assert (link.is_symlink(), target.read_text(), target.stat().st_mode & 0o777) == (True, "new", 0o600)
 
 
-@pytest.mark.parametrize("resting", [0, 10**12])
-def test_a_digest_follows_an_edit_that_keeps_the_size_and_the_time(tmp_path, monkeypatch, resting):
-    monkeypatch.setattr(files, "_RESTING_NANOSECONDS", resting)
+def test_a_digest_follows_an_edit_that_keeps_the_size_and_the_time(tmp_path):
     digests = []
     for text in ("one", "two", "one"):
         write_whole(path := tmp_path / "rule.xml", text)
         os.utime(path, (1, 1))
-        digests.append(files.file_digest(path))
-        time.sleep(0.02)
+        digests.append(digest_of_files([str(path)]))
     assert digests[0] == digests[2] != digests[1]
-    assert files.file_digest(tmp_path) == files.file_digest(tmp_path / "missing") == ""
+    assert digest_of_files([str(path), str(tmp_path)]) == digest_of_files([str(tmp_path / "missing")]) == ""

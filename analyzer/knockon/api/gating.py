@@ -5,7 +5,7 @@ from pathlib import Path
 
 from knockon.api.checking import Progress
 from knockon.api.inputs import invariants_of
-from knockon.api.loading import PathName, Paths, load, path_list, require_automation
+from knockon.api.loading import PathName, Paths, export_reader, path_list, read_program, require_automation
 from knockon.errors import InputError
 from knockon.gating.comparison import Version, compare
 from knockon.gating.review import Review
@@ -13,6 +13,8 @@ from knockon.ir.findings import Report
 from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
 from knockon.readers.update_sets import holds_only_update_sets
+from knockon.runtime.cache import sharing_results
+from knockon.runtime.collector import collector_paused
 
 
 def gate(
@@ -28,7 +30,8 @@ def gate(
     program, base = program.with_workers(workers), base.with_workers(workers)
     review = Review(program)
     head = Version(program, invariants_of(program, invariants))
-    report = compare(Version(base, _stated_at(base, invariants)), head, progress=progress)
+    with sharing_results():
+        report = compare(Version(base, _stated_at(base, invariants)), head, progress=progress)
     return review.finish(report)
 
 
@@ -47,11 +50,11 @@ def load_versions(
     paths: Paths, base: str, *, config: PathName | None, cache: bool, workers: int | None
 ) -> tuple[Program, Program]:
     """The changed program and its base, which is a path if there is one of that name, or else a git revision."""
-    changed = path_list(paths)
-    read = partial(load, config=config, cache=cache, workers=workers)
-    if not Path(base).exists():
-        old = read(changed, revision=base)
-        return read(changed), old
-    # An update set leaves alone what it does not mention.
-    under = [Path(base)] if all(map(holds_only_update_sets, changed)) else []
-    return read([*under, *changed]), read(base)
+    changed, read = path_list(paths), partial(read_program, export_reader(config, cache, workers))
+    with collector_paused(), sharing_results():
+        if not Path(base).exists():
+            old = read(changed, base)
+            return read(changed), old
+        # An update set leaves alone what it does not mention.
+        under = [Path(base)] if all(map(holds_only_update_sets, changed)) else []
+        return read([*under, *changed]), read([Path(base)])

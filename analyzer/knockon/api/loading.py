@@ -1,17 +1,19 @@
 """Loads a program from export files."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
 from knockon.errors import InputError
-from knockon.frontend.program import build_program, load_program
+from knockon.frontend.program import build_program
 from knockon.gating.revisions import read_revision
 from knockon.ir.program import Program
 from knockon.ir.rules import RuleKind
+from knockon.readers.exports import ExportReader
 from knockon.readers.settings import read_settings
+from knockon.runtime.collector import collector_paused
 
 PathName: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = PathName | Iterable[PathName]
@@ -37,11 +39,19 @@ def load(
     With `revision`, the paths are read as they are in that git revision.
     `workers` is how many processes work on the program, here and later; by default, one a core.
     """
-    settings = replace(read_settings(None if config is None else Path(config)), use_cache=cache, workers=workers)
-    if revision is None:
-        return load_program(path_list(paths), settings)
-    export = read_revision(path_list(paths), revision, settings)
-    return build_program(export.records, settings, export.gaps)
+    reader = export_reader(config, cache, workers)
+    with collector_paused():
+        return read_program(reader, path_list(paths), revision)
+
+
+def export_reader(config: PathName | None, cache: bool, workers: int | None) -> ExportReader:
+    settings = read_settings(None if config is None else Path(config))
+    return ExportReader(replace(settings, use_cache=cache, workers=workers))
+
+
+def read_program(reader: ExportReader, paths: Sequence[Path], revision: str | None = None) -> Program:
+    export = reader.read(paths) if revision is None else read_revision(paths, revision, reader)
+    return build_program(export.records, reader.settings, export.gaps)
 
 
 def require_automation(program: Program) -> None:

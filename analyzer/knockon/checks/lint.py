@@ -13,7 +13,7 @@ from knockon.ir.program import Program
 from knockon.ir.rules import Rule, RuleKind
 from knockon.ir.source import Gap, RuleRef, Span
 from knockon.runtime.cache import Stage
-from knockon.runtime.codec import ClassCodec, digest
+from knockon.runtime.codec import ClassCodec, text_digest
 
 # The kinds of rule whose script a person wrote.
 _SCRIPTED = (RuleKind.BUSINESS_RULE, RuleKind.SCRIPT_ACTION)
@@ -123,7 +123,7 @@ def _key(task: _Task, rule: Rule) -> str:
     savers = [
         each for operation in sorted(trigger.operations) for each in task.context.resaving(trigger.table, operation)
     ]
-    return digest(" ".join(task.codes), [digests.rule(each) for each in (rule, *savers)])
+    return text_digest(*task.codes, *map(digests.rule, (rule, *savers)))
 
 
 _LINTING: Stage[_Task, Rule, _Result] = Stage("lint", _lint_rule, ClassCodec(_Sighting, Hit, findings, source), _key)

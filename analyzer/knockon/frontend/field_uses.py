@@ -6,15 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from knockon.frontend.digests import digests_of
 from knockon.ir import expressions as e
 from knockon.ir import statements as s
-from knockon.ir.program import Program
 from knockon.ir.queries import FIELD_OPERATORS, Operator, Term
-from knockon.ir.rules import Rule
+from knockon.ir.rules import Code
 from knockon.ir.schema import FieldType
-from knockon.runtime.cache import Stage
-from knockon.runtime.codec import ClassCodec
 from knockon.servicenow.values import CLEARING_TEXT, is_sys_id, number_of, seconds_of
 
 # A field as the script reaches it: a table and a dot-walk from there.
@@ -45,7 +41,8 @@ _VALUE_OPERATORS = (
 _DATE_OPERATORS = ("ON", "NOTON", "DATEPART", "RELATIVE", "MORETHAN", "LESSTHAN")
 _FIELD_NAME = re.compile(r"\w+")
 _DERIVED_FORMS = (e.Form.CHANGED, e.Form.DISPLAY)
-_SAY_NOTHING = (e.Const, e.Var)
+_SAY_NOTHING = (e.Const, e.Var, e.Unknown, e.Pure)
+_TELLING = frozenset({*_COMPARISONS, *_TYPE_OF_OPERAND})
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,22 +59,14 @@ class Uses:
         return frozenset(name for _, path in self.seen for name in path)
 
 
-def uses_of_rules(program: Program) -> list[Uses]:
-    return _USES.run(program, program.rules, program.settings)
+def uses_of(code: Code, table: str) -> Uses:
+    """For the code of a rule on this table."""
+    return _Collector().collect(code, table)
 
 
-def _uses_of(_: Program, rule: Rule) -> Uses:
-    return _Collector().collect(rule)
-
-
-_USES: Stage[Program, Rule, Uses] = Stage(
-    "uses", _uses_of, ClassCodec(Uses, FieldType), key=lambda program, rule: digests_of(program).rule(rule)
-)
-
-
-def places_of(rule: Rule, statements: Iterable[s.Statement]) -> dict[str, Field]:
+def places_of(own_table: str, statements: Iterable[s.Statement]) -> dict[str, Field]:
     """Each record as a table, and the dot-walk that leads to it from there if it was followed."""
-    places: dict[str, Field] = dict.fromkeys((e.CURRENT, e.PREVIOUS), (rule.trigger.table, ()))
+    places: dict[str, Field] = dict.fromkeys((e.CURRENT, e.PREVIOUS), (own_table, ()))
     for statement in statements:
         if isinstance(statement, s.Open):
             places[statement.record] = statement.table, ()
@@ -110,13 +99,13 @@ class _Collector:
         self._places: Mapping[str, Field] = {}
         self._values: dict[str, list[e.Expr]] = {}
 
-    def collect(self, rule: Rule) -> Uses:
-        statements = list(s.flatten(rule.code.test + rule.code.body))
-        self._places = places_of(rule, statements)
+    def collect(self, code: Code, table: str) -> Uses:
+        statements = list(s.flatten(code.test + code.body))
+        self._places = places_of(table, statements)
         for statement in statements:
             if isinstance(statement, s.Assign):
                 self._values.setdefault(statement.variable, []).append(statement.value)
-        self._expression(rule.code.fires)
+        self._expression(code.fires)
         for statement in statements:
             self._statement(statement)
             for expression in s.expressions_of(statement):
@@ -131,7 +120,7 @@ class _Collector:
     def _field(self, record: str, path: tuple[str, ...]) -> Field:
         table, prefix = self._places[record]
         field = table, prefix + path
-        if table and path and all(map(_FIELD_NAME.fullmatch, path)):
+        if field not in self._seen and table and path and all(map(_FIELD_NAME.fullmatch, path)):
             self._seen[field] = None
         return field
 
@@ -166,7 +155,7 @@ class _Collector:
 
     def _expression(self, expression: e.Expr) -> None:
         for each in e.subexpressions(expression):
-            if type(each) in _SAY_NOTHING:
+            if type(each) in _SAY_NOTHING or (isinstance(each, e.Apply) and each.op not in _TELLING):
                 continue
             match each:
                 case e.Read(record, path):

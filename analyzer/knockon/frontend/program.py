@@ -8,10 +8,9 @@ from pathlib import Path
 from knockon.frontend import tables
 from knockon.frontend.automation import lowering as automation
 from knockon.frontend.business_rules import business_rules, global_rule_includes, is_active, script_includes
+from knockon.frontend.compilation import compiled
 from knockon.frontend.dictionary_rules import dictionary_rules
 from knockon.frontend.scopes import APPLICATION_TABLES, GLOBAL, Scopes
-from knockon.frontend.scripts.lowering import lower_rules
-from knockon.frontend.type_inference import with_inferred_types
 from knockon.ir.program import Inventory, Program
 from knockon.ir.rules import Include
 from knockon.ir.schema import Schema
@@ -39,13 +38,12 @@ _BOOKKEEPING = ("sys_hub_", "sys_flow_", "wf_", "sys_remote_update_set", "sys_up
 
 
 def load_program(paths: Sequence[Path], settings: Settings) -> Program:
-    export = read_exports(paths, settings.exclude, settings)
+    export = read_exports(paths, settings)
     return build_program(export.records, settings, export.gaps)
 
 
 def build_program(records: Iterable[Record], settings: Settings, gaps: Iterable[Gap] = ()) -> Program:
-    program = declare_program(records, settings, gaps)
-    program = with_inferred_types(replace(program, rules=lower_rules(program)))
+    program = compiled(declare_program(records, settings, gaps))
     return replace(program, data=_as_stored(program.data, program.schema))
 
 

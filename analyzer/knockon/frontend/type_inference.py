@@ -6,12 +6,11 @@ Every use is a vote. Fields that are copied to or compared with each other pool 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
-from knockon.frontend.field_uses import CERTAIN, Field, Uses, places_of, uses_of_rules
+from knockon.frontend.field_uses import CERTAIN, Field, Uses, places_of
 from knockon.ir import statements as s
-from knockon.ir.program import Program
-from knockon.ir.rules import Rule
+from knockon.ir.rules import Code
 from knockon.ir.schema import (
     SYSTEM_COLUMNS,
     Column,
@@ -23,8 +22,11 @@ from knockon.ir.schema import (
     unknown_target,
 )
 
+Item = TypeVar("Item")
 Key: TypeAlias = tuple[str, str]
 
+# In order of preference, where votes are equal.
+_TYPES = tuple(FieldType)
 _JOURNALS = ("comments", "work_notes")
 
 # Fields that many tables have without being tasks say nothing about a table's parent.
@@ -33,46 +35,54 @@ _COMMON_FIELDS = frozenset(
     | {"priority", "comments", "assigned_to", "due_date", "cmdb_ci", "correlation_id", "contract", "skills"}
 )
 _TASK_FIELDS_NEEDED = 3
+_WALKED_THROUGH = CERTAIN**2
 
 
-def with_inferred_types(program: Program) -> Program:
-    """The program with the inferred schema, in which more references have a known table to be followed into."""
-    uses = uses_of_rules(program)
+def inferred_schema(declared: Schema, uses: Sequence[Uses]) -> Schema:
     seen = {field: None for each in uses for field in each.seen}
-    schema = _with_guessed_parents(program.schema, seen)
+    schema = _with_guessed_parents(declared, seen)
+    walks = {field: _walk(schema, field) for field in seen}
     # A reference's target decides whose fields the dot-walks through it are, so targets are settled first.
-    pointing = _tally(schema, seen, uses).columns(only_with_targets=True)
+    pointing = _Tally(schema, walks, uses).columns(only_with_targets=True)
     targets = [column for column in pointing if column.reference and not is_unknown_target(column.reference)]
-    schema = _with_columns(schema, targets)
-    schema = _with_columns(schema, _tally(schema, seen, uses).columns())
-    rules = (
-        replace(rule, code=replace(rule.code, tables=_refollowed(rule, schema), fields=each.names))
-        for rule, each in zip(program.rules, uses, strict=True)
-    )
-    return replace(program, schema=schema, rules=tuple(rules))
+    schema, settled = _with_columns(schema, targets), {column.name for column in targets}
+    walks |= {field: _walk(schema, field) for field in seen if not settled.isdisjoint(field[1])}
+    return _with_columns(schema, _Tally(schema, walks, uses).columns())
 
 
-def _tally(schema: Schema, seen: Iterable[Field], uses: Sequence[Uses]) -> "_Tally":
-    tally = _Tally(schema, seen)
-    for each in uses:
-        for field, kind, count in each.votes:
-            tally.vote(field, kind, count)
-        for field, table, count in each.targets:
-            tally.point(field, table, count)
-    for one, other in dict.fromkeys(link for each in uses for link in each.links):
-        tally.link(one, other)
-    return tally
+class _Walk(NamedTuple):
+    """Where a field leads."""
+
+    table: str
+    column: Column
+    # The columns on the way that the schema neither has nor rules out, each with whether the walk goes on from it.
+    undeclared: list[tuple[Key, bool]]
 
 
-def _refollowed(rule: Rule, schema: Schema) -> Mapping[str, str]:
-    if not any(is_unknown_target(table) for table in rule.code.tables.values()):
-        return rule.code.tables
-    places = places_of(rule, s.flatten(rule.code.test + rule.code.body))
-    tables = dict(rule.code.tables)
+def _walk(schema: Schema, field: Field) -> _Walk:
+    table, path = field
+    columns = schema.walk(table, path)
+    owners = [table, *(column.reference for column in columns[:-1])]
+    undeclared = [
+        (column.key, step < len(path))
+        for step, (owner, column) in enumerate(zip(owners, columns, strict=True), start=1)
+        if column.origin is Origin.INFERRED
+        and column.name not in schema.table(column.table).columns
+        and not schema.is_complete(owner)
+    ]
+    return _Walk(owners[-1], columns[-1], undeclared)
+
+
+def refollowed(code: Code, own_table: str, inferred: Schema) -> Code:
+    """With inferred types, more references have a known table to be followed into."""
+    if not any(is_unknown_target(table) for table in code.tables.values()):
+        return code
+    places = places_of(own_table, s.flatten(code.test + code.body))
+    tables = dict(code.tables)
     for record in tables:
         table, path = places[record]
-        tables[record] = schema.walk(table, (*path, "sys_id"))[-2].reference if path else table
-    return tables
+        tables[record] = inferred.walk(table, (*path, "sys_id"))[-2].reference if path else table
+    return replace(code, tables=tables)
 
 
 def _with_columns(schema: Schema, columns: Iterable[Column]) -> Schema:
@@ -106,8 +116,16 @@ def _is_undescribed(table: Table) -> bool:
     return is_real and not (table.parent or table.complete or shipped)
 
 
+def _pooled(counts: Mapping[Key, Counter[Item]], group: set[Key]) -> Counter[Item]:
+    found = [counts[key] for key in group if key in counts]
+    return sum(found[1:], found[0]) if found else Counter()
+
+
 def _decide(votes: Counter[FieldType]) -> FieldType:
     """Types that can hold one another's values vote together, and the wider one stands for them."""
+    if len(votes) < 2:
+        return next(iter(votes), FieldType.TEXT)
+    votes = votes.copy()
     for narrow, wide in (
         (FieldType.INTEGER, FieldType.DECIMAL),
         (FieldType.DATE, FieldType.DATE_TIME),
@@ -115,55 +133,54 @@ def _decide(votes: Counter[FieldType]) -> FieldType:
         # Scripts spell a boolean 0 and 1 as well.
         (FieldType.INTEGER, FieldType.BOOLEAN),
     ):
-        if votes[wide] and (wide is not FieldType.BOOLEAN or votes[wide] >= votes[narrow]):
+        if wide in votes and (wide is not FieldType.BOOLEAN or votes[wide] >= votes[narrow]):
             votes[wide] += votes.pop(narrow, 0)
-    return max(FieldType, key=lambda kind: votes.get(kind, 0))
+    return max(_TYPES, key=votes.__getitem__)
 
 
 class _Tally:
-    def __init__(self, schema: Schema, seen: Iterable[Field]) -> None:
-        self._schema = schema
-        self._votes: dict[Key, Counter[FieldType]] = {}
+    def __init__(self, schema: Schema, walks: Mapping[Field, _Walk], uses: Sequence[Uses]) -> None:
+        self._schema, self._walks = schema, walks
+        self._undeclared: set[Key] = set()
+        self._votes: defaultdict[Key, Counter[FieldType]] = defaultdict(Counter)
         self._targets: defaultdict[Key, Counter[str]] = defaultdict(Counter)
         self._neighbours: defaultdict[Key, list[Key]] = defaultdict(list)
-        self._ends: dict[Field, tuple[str, Column]] = {}
-        for field in seen:
-            table, path = field
-            for step, column in enumerate(schema.walk(table, path), start=1):
-                self._ends[field] = table, column
-                if not schema.lacks(table, column.name) and column.name not in schema.table(column.table).columns:
-                    self._open(column, walked_through=step < len(path))
-                table = column.reference
-
-    def _open(self, column: Column, walked_through: bool) -> None:
-        if column.origin is Origin.INFERRED:
-            if column.key not in self._votes:
-                self._votes[column.key] = Counter()
-            self._votes[column.key][FieldType.REFERENCE] += CERTAIN**2 * walked_through
+        for walk in walks.values():
+            for key, is_walked_through in walk.undeclared:
+                self._undeclared.add(key)
+                if is_walked_through:
+                    self._votes[key][FieldType.REFERENCE] += _WALKED_THROUGH
+        for each in uses:
+            for field, kind, count in each.votes:
+                self._vote(field, kind, count)
+            for field, table, count in each.targets:
+                self._point(field, table, count)
+        for one, other in dict.fromkeys(link for each in uses for link in each.links):
+            self._link(one, other)
 
     def _key(self, field: Field) -> Key | None:
-        end = self._ends.get(field)
-        return end[1].key if end and end[1].key in self._votes else None
+        walk = self._walks.get(field)
+        return key if walk and (key := walk.column.key) in self._undeclared else None
 
-    def vote(self, field: Field, kind: FieldType, count: int) -> None:
-        if key := self._key(field):
+    def _vote(self, field: Field, kind: FieldType, count: int = 1) -> None:
+        if count and (key := self._key(field)):
             self._votes[key][kind] += count
 
-    def point(self, field: Field, table: str, count: int = 1) -> None:
+    def _point(self, field: Field, table: str, count: int = 1) -> None:
         if key := self._key(field):
             self._votes[key][FieldType.REFERENCE] += count
             self._targets[key][table] += count
 
-    def link(self, field: Field, other: Field) -> None:
-        if not (key := self._key(field)) or other not in self._ends:
+    def _link(self, field: Field, other: Field) -> None:
+        if not (key := self._key(field)) or other not in self._walks:
             return
-        table, column = self._ends[other]
-        if column.key in self._votes:
+        table, column, _ = self._walks[other]
+        if column.key in self._undeclared:
             self._neighbours[key].append(column.key)
         elif target := table if column.name == "sys_id" else column.reference:
-            self.vote(field, FieldType.ID, 1) if is_unknown_target(target) else self.point(field, target)
+            self._vote(field, FieldType.ID) if is_unknown_target(target) else self._point(field, target)
         elif column.type not in (FieldType.JOURNAL, FieldType.TEXT):
-            self.vote(field, column.type, 1)
+            self._vote(field, column.type)
 
     def columns(self, *, only_with_targets: bool = False) -> list[Column]:
         """A column for each field that is used, and that the schema neither has nor rules out.
@@ -171,29 +188,31 @@ class _Tally:
         A field with no votes of its own takes those of the fields that it is copied to and from.
         """
         pools: dict[Key, tuple[Counter[FieldType], Counter[str]]] = {}
-        for start in [key for key, targets in self._targets.items() if targets] if only_with_targets else self._votes:
+        for start in self._targets if only_with_targets else self._undeclared:
             if start not in pools:
-                pools[start] = Counter(), Counter()
-                pool = pools[start]
-                for key in (group := [start]):
-                    pool[0].update(self._votes[key])
-                    pool[1].update(self._targets[key])
-                    group += (new := [each for each in dict.fromkeys(self._neighbours[key]) if each not in pools])
-                    pools |= dict.fromkeys(new, pool)
+                group = self._linked_with(start)
+                pools |= dict.fromkeys(group, (_pooled(self._votes, group), _pooled(self._targets, group)))
         return [self._column(key, *pools[key]) for key in sorted(pools)]
+
+    def _linked_with(self, start: Key) -> set[Key]:
+        found, pending = {start}, [start]
+        while pending:
+            pending += (new := set(self._neighbours.get(pending.pop(), ())) - found)
+            found |= new
+        return found
 
     def _column(self, key: Key, pooled_votes: Counter[FieldType], pooled_targets: Counter[str]) -> Column:
         table, name = key
-        kind = FieldType.JOURNAL if name in _JOURNALS else _decide(+self._votes[key] or +pooled_votes)
+        kind = FieldType.JOURNAL if name in _JOURNALS else _decide(self._votes.get(key) or pooled_votes)
         if kind is FieldType.INTEGER and pooled_votes[FieldType.DECIMAL]:
             kind = FieldType.DECIMAL
         if kind not in (FieldType.REFERENCE, FieldType.ID):
             return Column(table, name, kind, origin=Origin.INFERRED)
-        targets = self._targets[key] or pooled_targets
+        targets = self._targets.get(key) or pooled_targets
         shared = [each for each in self._schema.chain(min(targets, default="")) if self._covers(each, targets)]
         if targets and shared:
             return Column(table, name, FieldType.REFERENCE, reference=shared[0], origin=Origin.INFERRED)
-        if self._votes[key][FieldType.REFERENCE] >= CERTAIN**2:
+        if self._votes[key][FieldType.REFERENCE] >= _WALKED_THROUGH:
             return Column(
                 table, name, FieldType.REFERENCE, reference=unknown_target(table, name), origin=Origin.INFERRED
             )

@@ -1,6 +1,6 @@
 """Which rules a change touches. Places do not count, so moving a rule to another file changes nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
@@ -18,7 +18,8 @@ def changed_rules(base: Graph, head: Graph) -> frozenset[str]:
     old, new = base.program, head.program
     changed = _differing(_declarations(old), _declarations(new))
     properties = _differing(old.properties, new.properties)
-    columns = _differing(_columns(old.schema), _columns(new.schema))
+    edited = _differing(old.schema.tables, new.schema.tables)
+    columns = _differing(_columns(old.schema, edited), _columns(new.schema, edited))
     tables = _differing(_shapes(old.schema), _shapes(new.schema)) | _differing(old.data, new.data)
     for graph in (base, head):
         sources = {include.sys_id: include.script.text for include in graph.program.includes}
@@ -64,7 +65,12 @@ def _differing(old: Mapping[Key, object], new: Mapping[Key, object]) -> set[Key]
 
 
 def _declarations(program: Program) -> dict[str, object]:
-    includes = {each.sys_id: (each.name, each.scope, _text(each.script.text)) for each in program.includes}
+    reached = {key for rule in program.rules for key in rule.code.includes}
+    includes = {
+        each.sys_id: (each.name, each.scope, _text(each.script.text))
+        for each in program.includes
+        if each.sys_id in reached
+    }
     return {
         rule.sys_id: (
             (
@@ -88,10 +94,10 @@ def _text(script: str) -> str:
     return script.replace("\r\n", "\n").strip()
 
 
-def _columns(schema: Schema) -> dict[FieldKey, dict[str, Column]]:
-    """Each column as every table that declares or overrides it sees it."""
+def _columns(schema: Schema, tables: Iterable[str]) -> dict[FieldKey, dict[str, Column]]:
+    """Each column that these tables declare or override, as they see it."""
     views: dict[FieldKey, dict[str, Column]] = {}
-    for table in schema.tables.values():
+    for table in map(schema.table, tables):
         for column in (*table.columns.values(), *table.overrides.values()):
             views.setdefault(column.key, {})[table.name] = replace(column, label="")
     return views

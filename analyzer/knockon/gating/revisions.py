@@ -8,30 +8,28 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from knockon.errors import InputError
-from knockon.ir.settings import Settings
 from knockon.ir.source import Span
-from knockon.readers.exports import Export, Listing, listing_of, read_listings
-from knockon.readers.folders import FLUENT_SUFFIX
+from knockon.readers.exports import Export, ExportReader, Listing, listing_of
+from knockon.readers.folders import FLUENT_SUFFIX, prefix_of
 from knockon.readers.record import Record
 
 
-def read_revision(paths: Sequence[Path], revision: str, settings: Settings) -> Export:
+def read_revision(paths: Sequence[Path], revision: str, reader: ExportReader) -> Export:
     """A path that the revision lacks is empty. One that git does not look after is read as it is now."""
     with TemporaryDirectory(prefix="knockon-") as scratch:
         folders = [Path(scratch).resolve() / str(number) for number in range(len(paths))]
+        exclude = reader.settings.exclude
         # A pattern may start with the path as it was given, which the copy does not.
-        patterns = [
-            *settings.exclude,
-            *(pattern.replace(f"{path.as_posix()}/", "/", 1) for pattern in settings.exclude for path in paths),
-        ]
-        listings = [_listing(path, revision, folder, patterns) for path, folder in zip(paths, folders, strict=True)]
+        patterns = [*exclude, *(each.replace(f"{path.as_posix()}/", "/", 1) for each in exclude for path in paths)]
+        present = [reader.listing(path) if path.exists() else Listing(path, []) for path in paths]
+        listings = [_listing(now, revision, folder, patterns) for now, folder in zip(present, folders, strict=True)]
         copies = [listing.path for listing in listings]
         if copies == list(paths):
             raise InputError(
                 f"{revision} is not a file or folder, and cannot be a git revision since git does not track "
                 f"{', '.join(map(str, paths))}. Give the path of the earlier export."
             )
-        export = read_listings(listings, settings)
+        export = reader.read_listings(listings)
     copied = f"{Path(scratch).resolve().as_posix()}/"
 
     def restored(name: str) -> str:
@@ -53,10 +51,9 @@ def read_revision(paths: Sequence[Path], revision: str, settings: Settings) -> E
     return Export(list(map(returned, export.records)), [replace(gap, span=moved(gap.span)) for gap in export.gaps])
 
 
-def _listing(path: Path, revision: str, scratch: Path, exclude: Sequence[str]) -> Listing:
+def _listing(now: Listing, revision: str, scratch: Path, exclude: Sequence[str]) -> Listing:
     """The revision's files. Those that the work tree holds unchanged are left there, and the rest are copied."""
-    now = listing_of(path, exclude) if path.exists() else Listing(path, [])
-    real = path.resolve()
+    real = now.path.resolve()
     found = _git(real if real.is_dir() else real.parent, "rev-parse", "--show-toplevel")
     if found.returncode:
         if b"not a git repository" in found.stderr:
@@ -78,7 +75,7 @@ def _listing(path: Path, revision: str, scratch: Path, exclude: Sequence[str]) -
     commit, index, copy = _commit(top, revision), scratch / "index", scratch / "tree" / inside
     git("read-tree", commit, index=index)
     tracked = git("ls-files", "-z", "--", _with_imports(top, Path(inside)).as_posix(), index=index)
-    kept: dict[str, Path] = {}
+    kept: dict[str, str] = {}
     if real.is_dir() and not any(name.endswith(FLUENT_SUFFIX) for name in tracked):
         # Git does not look at a file that is marked assume-unchanged or skip-worktree.
         watched = {line[2:] for line in git("ls-files", "-v", "-z", "--", inside) if line.startswith("H")}
@@ -98,10 +95,12 @@ def _listing(path: Path, revision: str, scratch: Path, exclude: Sequence[str]) -
     return Listing(copy, [files[name] for name in sorted(files, key=lambda name: name.split("/"))])
 
 
-def _by_name(listing: Listing, inside: str) -> dict[str, Path]:
+def _by_name(listing: Listing, inside: str) -> dict[str, str]:
     """By the names that git has for them."""
-    above, depth = Path(inside).parts, len(listing.path.parts)
-    return {"/".join(above + file.parts[depth:]): file for file in listing.files}
+    if listing.files == [listing.path.as_posix()]:
+        return {inside: listing.files[0]}
+    above, start = prefix_of(Path(inside)), len(prefix_of(listing.path))
+    return {above + file[start:]: file for file in listing.files}
 
 
 def _with_imports(top: Path, inside: Path) -> Path:

@@ -40,3 +40,5 @@ class Content:
     problems: list[tuple[int, str]] = field(default_factory=list)
     # The same for what the file itself says is missing from the export.
     absences: list[tuple[int, str]] = field(default_factory=list)
+    # Why the file is no export at all, if it is none.
+    foreign: str = ""

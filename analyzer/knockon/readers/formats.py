@@ -17,8 +17,7 @@ _PARQUET = b"PAR1"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
-def read_content(path: Path) -> Content:
-    name = path.as_posix()
+def read_content(name: str) -> Content:
     with open(name, "rb", buffering=0) as file:
         if os.fstat(file.fileno()).st_size > FILE_SIZE.most:
             raise UnreadableError(f"{FILE_SIZE.refusal}; export it in parts")
@@ -35,7 +34,7 @@ def read_content(path: Path) -> Content:
     if data.startswith(_PARQUET):
         from knockon.readers.worlds import read_parquet_world
 
-        return read_parquet_world(path)
+        return read_parquet_world(Path(name))
     if data.startswith(_ZIP):
         from knockon.readers.xlsx_export import read_xlsx
 

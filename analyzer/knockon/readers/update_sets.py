@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from knockon.readers.exports import read_file
+from knockon.readers.batches import read_file
 from knockon.readers.folders import FLUENT_SUFFIX, files_under
 
 _UPDATE = b"<sys_update_xml"
@@ -10,11 +10,11 @@ _UPDATE = b"<sys_update_xml"
 
 def holds_only_update_sets(path: Path) -> bool:
     found = False
-    for file in files_under(path) if path.is_dir() else [path]:
-        if file.name.endswith(FLUENT_SUFFIX):
+    for file in files_under(path) if path.is_dir() else [path.as_posix()]:
+        if file.endswith(FLUENT_SUFFIX):
             return False
-        if read_file(file)["records"]:
-            if _UPDATE not in file.read_bytes():
+        if read_file(file).records:
+            if _UPDATE not in Path(file).read_bytes():
                 return False
             found = True
     return found

@@ -1,13 +1,18 @@
 """Jobs whose results are kept from run to run."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol
+from typing import Any, Generic, NamedTuple, Protocol
 
 from knockon.runtime import store
 from knockon.runtime.codec import Codec
-from knockon.runtime.workers import Job, Result, Shared, run_jobs
+from knockon.runtime.collector import collector_paused
+from knockon.runtime.workers import Job, Result, Shared, for_each_result, is_worker
+
+# Results are written as they come, in pieces of this many characters, so that their texts do not pile up.
+_PIECE = 2_000_000
 
 
 class Resources(Protocol):
@@ -16,6 +21,24 @@ class Resources(Protocol):
 
     @property
     def workers(self) -> int | None: ...
+
+
+class _Entry(NamedTuple):
+    stamp: str
+    result: Any
+
+
+_in_memory: ContextVar[dict[str, _Entry] | None] = ContextVar("in_memory", default=None)
+
+
+@contextmanager
+def sharing_results() -> Iterator[None]:
+    """Within this, what several versions of a program have in common is worked out or decoded once, cache or none."""
+    token = _in_memory.set({})
+    try:
+        yield
+    finally:
+        _in_memory.reset(token)
 
 
 @dataclass(frozen=True)
@@ -38,48 +61,79 @@ class Stage(Generic[Shared, Job, Result]):
         progress: Callable[[int, int], None] | None = None,
     ) -> list[Result]:
         """As `run_jobs`, but only the jobs whose results are not known are run."""
-        if not resources.use_cache or not jobs:
-            return run_jobs(self.function, shared, jobs, workers=resources.workers, progress=progress)
-        keys = [self.key(shared, job) for job in jobs]
-        entries = self._recall([key for key in keys if key])
-        results = {
-            index: entry[1]
-            for index, (job, key) in enumerate(zip(jobs, keys, strict=True))
-            if (entry := entries.get(key)) and entry[0] == self.stamp(shared, job, entry[1])
-        }
+        memory = _in_memory.get()
+        is_keyed = resources.use_cache or memory is not None
+        memory = {} if memory is None else memory
+        with collector_paused():
+            keys = [self.name + key if is_keyed and (key := self.key(shared, job)) else "" for job in jobs]
+            if resources.use_cache:
+                memory.update(self._stored([key for key in keys if key and key not in memory]))
+            results = {
+                index: entry.result
+                for index, (job, key) in enumerate(zip(jobs, keys, strict=True))
+                if (entry := memory.get(key)) and entry.stamp == self.stamp(shared, job, entry.result)
+            }
         missing = [index for index in range(len(jobs)) if index not in results]
-        pending = [jobs[index] for index in missing]
-        made = run_jobs(self.function, shared, pending, workers=resources.workers, progress=progress)
-        results.update(zip(missing, made, strict=True))
-        # A file may have been edited while it was being read.
-        fresh = {
-            key: (stamp, results[index])
-            for index in missing
-            if (key := keys[index]) and key == self.key(shared, jobs[index])
-            if (stamp := self.stamp(shared, jobs[index], results[index])) is not None
-        }
-        self._keep(fresh)
-        _latest[self.name] = entries | fresh
+        unwritten = _Unwritten()
+
+        def receive(position: int, made: _Made) -> None:
+            index = missing[position]
+            result = results[index] = self.codec.decode(made.text) if made.is_text_only else made.result
+            if (key := keys[index]) and (stamp := self.stamp(shared, jobs[index], result)) is not None:
+                memory[key] = _Entry(stamp, result)
+                if resources.use_cache and made.text:
+                    unwritten.add(key, f"{stamp} {made.text}")
+            if progress:
+                progress(position + 1, len(missing))
+
+        work = _Work(self.function, shared, self.codec, resources.use_cache)
+        for_each_result(_make, work, [jobs[index] for index in missing], receive, workers=resources.workers)
+        unwritten.write()
         return [results[index] for index in range(len(jobs))]
 
-    def _recall(self, keys: Sequence[str]) -> dict[str, tuple[str, Result]]:
-        latest = _latest.get(self.name, {})
-        entries = {key: latest[key] for key in keys if key in latest}
-        if unknown := [self.name + key for key in keys if key not in entries]:
-            for key, text in store.fetch(unknown).items():
-                stamp, _, encoded = text.partition(" ")
-                with suppress(ValueError, TypeError, LookupError, RecursionError):
-                    entries[key.removeprefix(self.name)] = stamp, self.codec.decode(encoded)
-        return entries
-
-    def _keep(self, entries: dict[str, tuple[str, Result]]) -> None:
-        texts = {}
-        for key, (stamp, result) in entries.items():
-            with suppress(RecursionError):
-                texts[self.name + key] = f"{stamp} {self.codec.encode(result)}"
-        if texts:
-            store.keep(texts)
+    def _stored(self, keys: Sequence[str]) -> Iterable[tuple[str, _Entry]]:
+        for key, text in store.fetch(keys).items():
+            stamp, _, encoded = text.partition(" ")
+            with suppress(ValueError, TypeError, LookupError, RecursionError):
+                yield key, _Entry(stamp, self.codec.decode(encoded))
 
 
-# Each stage's last results, which spare `gate` from decoding twice what its two versions share.
-_latest: dict[str, dict[str, tuple[str, Any]]] = {}
+class _Work(NamedTuple):
+    function: Callable[[Any, Any], Any]
+    shared: object
+    codec: Codec
+    is_kept: bool
+
+
+class _Made(NamedTuple):
+    result: Any
+    text: str = ""
+    is_text_only: bool = False
+
+
+def _make(work: _Work, job: object) -> _Made:
+    """A worker sends the text that the cache keeps, which is also quicker to make and to read than a pickle."""
+    result = work.function(work.shared, job)
+    with suppress(RecursionError):
+        if is_worker():
+            return _Made(None, work.codec.encode(result), is_text_only=True)
+        if work.is_kept:
+            return _Made(result, work.codec.encode(result))
+    return _Made(result)
+
+
+class _Unwritten:
+    def __init__(self) -> None:
+        self._texts: dict[str, str] = {}
+        self._size = 0
+
+    def add(self, key: str, text: str) -> None:
+        self._texts[key] = text
+        self._size += len(text)
+        if self._size > _PIECE:
+            self.write()
+
+    def write(self) -> None:
+        if self._texts:
+            store.keep(self._texts)
+        self._texts, self._size = {}, 0

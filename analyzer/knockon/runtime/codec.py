@@ -1,28 +1,26 @@
 """Values as JSON and back. Decoding builds only the classes that were listed, so stored text can run nothing."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from functools import cache
 from hashlib import sha256
+from itertools import chain
+from operator import attrgetter
 from types import FunctionType, ModuleType
 from typing import Any
 
-_SCALARS = (str, int, float, bool, type(None))
-_CONTAINERS: dict[type, Callable[..., object]] = {
-    tuple: lambda *items: items,
-    list: lambda *items: list(items),
-    frozenset: lambda *items: frozenset(items),
-    dict: lambda *items: dict(zip(items[::2], items[1::2], strict=True)),
-}
+_SCALARS = frozenset({str, int, float, bool, type(None)})
+_CONTAINERS = (tuple, list, frozenset, dict)
+_compactly = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Codec:
     """For plain data. Tuples come back as lists."""
 
     def encode(self, value: object) -> str:
-        return json.dumps(value, separators=(",", ":"))
+        return _compactly(value)
 
     def decode(self, text: str) -> Any:
         return json.loads(text)
@@ -36,31 +34,36 @@ class ClassCodec(Codec):
     """
 
     def __init__(self, *sources: ModuleType | type) -> None:
-        classes = [kind for source in sources for kind in _defined_by(source)]
-        self._makers: list[Callable[..., object]] = [*_CONTAINERS.values(), *classes]
-        self._numbers = {kind: number for number, kind in enumerate([*_CONTAINERS, *classes])}
+        self._classes = [*_CONTAINERS, *(kind for source in sources for kind in _defined_by(source))]
+        self._numbers = {kind: number for number, kind in enumerate(self._classes)}
 
     def encode(self, value: object) -> str:
         items: list[object] = []
         positions: dict[object, int] = {}
+        numbers = self._numbers
 
         def place(part: object) -> int:
-            kind = type(part)
+            kind: Any = type(part)
             identity = part if kind is str else id(part)
-            if identity not in positions:
-                items.append(part if kind in _SCALARS else [self._numbers[kind], *map(place, _parts(part))])
-                positions[identity] = len(items) - 1
-            return positions[identity]
+            if (position := positions.get(identity)) is None:
+                items.append(part if kind in _SCALARS else [numbers[kind], *map(place, _parts_getter(kind)(part))])
+                position = positions[identity] = len(items) - 1
+            return position
 
         place(value)
         return super().encode(items)
 
     def decode(self, text: str) -> Any:
-        items, makers = super().decode(text), self._makers
+        items, classes = super().decode(text), self._classes
         at = items.__getitem__
         for position, item in enumerate(items):
             if type(item) is list:
-                items[position] = makers[item.pop(0)](*map(at, item))
+                number, parts = item.pop(0), map(at, item)
+                kind = classes[number]
+                if number >= len(_CONTAINERS):
+                    items[position] = kind(*parts)
+                else:
+                    items[position] = dict(zip(parts, parts, strict=True)) if kind is dict else kind(parts)
         return items[-1]
 
 
@@ -72,21 +75,18 @@ def _defined_by(source: ModuleType | type) -> list[type]:
 
 
 @cache
-def _field_names(kind: Any) -> tuple[str, ...]:
-    return ("value",) if issubclass(kind, Enum) else tuple(each.name for each in fields(kind))
-
-
-def _parts(value: Any) -> list[object]:
-    if isinstance(value, dict):
-        return [part for item in value.items() for part in item]
-    if isinstance(value, (tuple, list, frozenset)):
-        return list(value)
-    return [getattr(value, name) for name in _field_names(value.__class__)]
+def _parts_getter(kind: Any) -> Callable[[Any], Iterable[object]]:
+    if kind is dict:
+        return lambda value: chain.from_iterable(value.items())
+    if issubclass(kind, (tuple, list, frozenset)):
+        return iter
+    names = ["value"] if issubclass(kind, Enum) else [each.name for each in fields(kind)]
+    return attrgetter(*names) if len(names) > 1 else lambda value: [getattr(value, name) for name in names]
 
 
 def _spelled(value: object) -> object:
     if is_dataclass(value):
-        return [type(value).__name__, *_parts(value)]
+        return [type(value).__name__, *_parts_getter(value.__class__)(value)]
     if isinstance(value, (set, frozenset)):
         return sorted(value)
     if isinstance(value, Mapping):
@@ -101,4 +101,9 @@ _spell = json.JSONEncoder(default=_spelled, check_circular=False).encode
 
 def digest(*values: object) -> str:
     """The same in every process for the same content."""
-    return sha256(_spell(values).encode()).hexdigest()
+    return text_digest(_spell(values))
+
+
+def text_digest(*texts: str) -> str:
+    """Quicker than `digest`. Only the last text may hold a NUL, as no other digest or `repr` does."""
+    return sha256("\0".join(texts).encode(errors="surrogatepass")).hexdigest()

@@ -1,19 +1,13 @@
 """Reads and writes the files that a user names, with errors that say what to do."""
 
 import os
-import time
+from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 from stat import S_ISREG
 
 from knockon.errors import InputError
 from knockon.runtime.limits import FILE_SIZE
-
-# A file's times move in steps, so only one that has rested this long is sure to show its next change.
-_RESTING_NANOSECONDS = 3 * 10**9
-
-# For this process alone: by name, the status that a file had and its digest then.
-_digests: dict[str, tuple[tuple[int, ...], str]] = {}
 
 
 def read_text(path: Path) -> str:
@@ -26,23 +20,21 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error
 
 
-def file_digest(path: Path) -> str:
-    """Of a file's name and content. Empty for what cannot be read, or cannot be read twice, as a pipe cannot."""
-    name, now = os.fspath(path), time.time_ns()
-    try:
-        found = os.stat(name)
-        status = found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
-        if (known := _digests.get(name)) and known[0] == status:
-            return known[1]
-        if not S_ISREG(found.st_mode) or found.st_size > FILE_SIZE.most:
+def digest_of_files(names: Iterable[str]) -> str:
+    """Of their names and contents. Empty if one cannot be read, or cannot be read twice, as a pipe cannot."""
+    digest = sha256()
+    for name in names:
+        try:
+            found = os.stat(name)
+            if not S_ISREG(found.st_mode) or found.st_size > FILE_SIZE.most:
+                return ""
+            with open(name, "rb", buffering=0) as file:
+                content = file.readall()
+        except OSError:
             return ""
-        with open(name, "rb", buffering=0) as file:
-            digest = sha256(sha256(file.readall()).digest() + os.fsencode(name)).hexdigest()
-    except OSError:
-        return ""
-    if now - max(found.st_mtime_ns, found.st_ctime_ns) > _RESTING_NANOSECONDS:
-        _digests[name] = status, digest
-    return digest
+        digest.update(b"%b\0%d\0" % (os.fsencode(name), len(content)))
+        digest.update(content)
+    return digest.hexdigest()
 
 
 def write_whole(path: Path, text: str) -> None:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from traceback import walk_stack
+from types import FrameType
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -13,11 +13,19 @@ Result = TypeVar("Result")
 def further_frames(count: int) -> Iterator[None]:
     """Allows as much recursion from here, whatever the depth of the caller and the limit that it has set."""
     limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(count + sum(1 for _ in walk_stack(sys._getframe())))
+    sys.setrecursionlimit(count + _depth())
     try:
         yield
     finally:
         sys.setrecursionlimit(limit)
+
+
+def _depth() -> int:
+    depth = 0
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        depth, frame = depth + 1, frame.f_back
+    return depth
 
 
 def with_stack_room(work: Callable[[], Result]) -> Result:

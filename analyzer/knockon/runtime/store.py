@@ -49,6 +49,8 @@ def code_version() -> bytes:
 
 def fetch(keys: Sequence[str]) -> dict[str, str]:
     found: dict[str, str] = {}
+    if not keys:
+        return found
     with suppress(sqlite3.Error, OSError, RuntimeError, ValueError), _opened() as database:
         wanted = {_versioned(key): key for key in keys}
         listed, today, last_used_earlier = list(wanted), _today(), []

@@ -7,12 +7,14 @@ import signal
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from knockon.errors import KnockonError
+from knockon.runtime.collector import count_all_as_old
 from knockon.runtime.stack import further_frames, with_stack_room
 
 Shared = TypeVar("Shared")
@@ -20,16 +22,21 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 # Work that is over within this many seconds is not worth starting processes for.
-_PATIENCE = 0.15
+_PATIENCE = 0.05
 _CHUNKS_A_WORKER = 64
 # Enough to send back the deepest code that lowering makes.
 _FRAMES = 4000
 
-_work: tuple[Callable[[Any, Any], Any], Any, Sequence[Any]]
+_Work: TypeAlias = tuple[Callable[[Any, Any], Any], Any, Sequence[Any]]
+_work: _Work
 
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def is_worker() -> bool:
+    return multiprocessing.parent_process() is not None
 
 
 def run_jobs(
@@ -41,58 +48,73 @@ def run_jobs(
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Result]:
     """`function(shared, job)` for each job, in order."""
-    with further_frames(_FRAMES):
-        return with_stack_room(lambda: _run_jobs(function, shared, jobs, workers, progress))
-
-
-def _run_jobs(
-    function: Callable[[Shared, Job], Result],
-    shared: Shared,
-    jobs: Sequence[Job],
-    workers: int | None,
-    progress: Callable[[int, int], None] | None,
-) -> list[Result]:
-    # A worker starts no workers of its own.
-    workers = 1 if multiprocessing.parent_process() else workers or available_cores()
     results: list[Result] = []
 
-    def collect(result: Result) -> None:
+    def receive(index: int, result: Result) -> None:
         results.append(result)
         if progress:
-            progress(len(results), len(jobs))
+            progress(index + 1, len(jobs))
 
-    deadline = time.monotonic() + _PATIENCE
-    for job in jobs:
-        if workers > 1 and len(jobs) - len(results) > 1 and time.monotonic() > deadline:
-            break
-        collect(_tidily(function, shared, job))
-    if rest := range(len(results), len(jobs)):
-        # Forking hands over the loaded program for free. Elsewhere it is not safe.
-        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        pool = ProcessPoolExecutor(min(workers, len(rest)), context, _receive, (function, shared, jobs))
-        others = set(multiprocessing.active_children())
-        try:
-            for result in pool.map(_run, rest, chunksize=1 + len(rest) // (workers * _CHUNKS_A_WORKER)):
-                collect(result)
-        except BaseException as error:
-            for worker in set(multiprocessing.active_children()) - others:
-                worker.kill()
-            if isinstance(error, BrokenProcessPool):
-                raise KnockonError("A worker process died, perhaps for lack of memory. Try --workers 1.") from error
-            raise
-        finally:
-            pool.shutdown(cancel_futures=True)
+    for_each_result(function, shared, jobs, receive, workers=workers)
     return results
 
 
-def _receive(function: Callable[[Any, Any], Any], shared: object, jobs: Sequence[object]) -> None:
+def for_each_result(
+    function: Callable[[Shared, Job], Result],
+    shared: Shared,
+    jobs: Sequence[Job],
+    receive: Callable[[int, Result], None],
+    *,
+    workers: int | None = None,
+) -> None:
+    """Hands each job's index and result to `receive`, in order, while later jobs are still running."""
+    # A worker starts no workers of its own.
+    most = 1 if is_worker() else workers or available_cores()
+
+    def run() -> None:
+        deadline = time.monotonic() + _PATIENCE
+        for index, job in enumerate(jobs):
+            if most > 1 and len(jobs) - index > 1 and time.monotonic() > deadline:
+                _in_workers((function, shared, jobs), range(index, len(jobs)), receive, most)
+                return
+            receive(index, _tidily(function, shared, job))
+
+    count_all_as_old()
+    with further_frames(_FRAMES):
+        with_stack_room(run)
+
+
+def _in_workers(work: _Work, indexes: range, receive: Callable[[int, Any], None], most: int) -> None:
+    # Forking hands over the loaded program for free. Elsewhere it is not safe.
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    pool = ProcessPoolExecutor(min(most, len(indexes)), context, _take_on, (work,))
+    others = set(multiprocessing.active_children())
+    try:
+        size = 1 + len(indexes) // (most * _CHUNKS_A_WORKER)
+        chunks = [indexes[start : start + size] for start in range(0, len(indexes), size)]
+        # Not `pool.map`: on Ctrl-C it cancels its futures, over which a pool that then loses its workers fails.
+        futures = deque(pool.submit(_run, chunk) for chunk in chunks)
+        for chunk in chunks:
+            for index, result in zip(chunk, futures.popleft().result(), strict=True):
+                receive(index, result)
+    except BaseException as error:
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.kill()
+        if isinstance(error, BrokenProcessPool):
+            raise KnockonError("A worker process died, perhaps for lack of memory. Try --workers 1.") from error
+        raise
+    finally:
+        pool.shutdown()
+
+
+def _take_on(work: _Work) -> None:
     global _work
     # Ctrl-C reaches the whole process group. The parent alone answers it, by ending the workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The collector would otherwise write to every inherited page, and so copy it.
     gc.freeze()
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
-    _work = function, shared, jobs
+    _work = work
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
@@ -103,9 +125,9 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _run(index: int) -> Any:
+def _run(chunk: range) -> list[Any]:
     function, shared, jobs = _work
-    return _tidily(function, shared, jobs[index])
+    return [_tidily(function, shared, jobs[index]) for index in chunk]
 
 
 def _tidily(function: Callable[[Shared, Job], Result], shared: Shared, job: Job) -> Result:

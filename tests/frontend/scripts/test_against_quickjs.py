@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 import quickjs
 
-from knockon.frontend.scripts.lowering import lower_rules
+from knockon.frontend.compilation import compiled
 from knockon.ir.program import Program
 from knockon.ir.rules import Phase, Rule, Trigger
 from knockon.ir.source import GapKind, Script
@@ -19,7 +19,7 @@ INPUTS = [{"a": a, "b": b, "s": s} for a, b, s in product(["0", "1", "3"], ["0",
 
 def lowered(script):
     rule = Rule("id", "rule", Trigger("t", Phase.BEFORE), script=Script(PRELUDE + script))
-    return lower_rules(Program(rules=(rule,)))[0].code
+    return compiled(Program(rules=(rule,))).rules[0].code
 
 
 def executed(script, properties):

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
+from knockon.frontend.compilation import compiled
 from knockon.frontend.scripts import records
-from knockon.frontend.scripts.lowering import lower_rules
 from knockon.ir.expressions import Var, subexpressions
 from knockon.ir.program import Program
 from knockon.ir.rules import Phase, Rule, Trigger
@@ -58,7 +58,7 @@ def test_p14_previous_is_null_in_an_async_script_but_not_in_its_condition():
 
 def lowered_alone(script, **declared):
     alone = Rule("id", "rule", Trigger("u_order", Phase.BEFORE), script=Script(script), **declared)
-    return lower_rules(Program(rules=(alone,)))[0].code
+    return compiled(Program(rules=(alone,))).rules[0].code
 
 
 def test_an_entry_point_is_called_with_current():
@@ -69,7 +69,7 @@ def test_an_entry_point_is_called_with_current():
 def test_an_event_s_rule_takes_its_table_from_what_queues_it():
     queues = Rule("a", "a", Trigger("u_order", Phase.AFTER), script=Script("gs.eventQueue('paid', current);"))
     handles = Rule("b", "b", Trigger("", Phase.EVENT, event="paid"), script=Script("current.u_a = event.parm1;"))
-    assert lower_rules(Program(rules=(queues, handles)))[1].trigger.table == "u_order"
+    assert compiled(Program(rules=(queues, handles))).rules[1].trigger.table == "u_order"
 
 
 @pytest.mark.parametrize(

@@ -151,7 +151,7 @@ class Flow:
         if not any(record.unsaved for record in state.records.values()):
             return
         for part in (part for operand in st.expressions_of(statement) for part in subexpressions(operand)):
-            if isinstance(part, Read | About):
+            if isinstance(part, (Read, About)):
                 for field, write in state.of(part.record).unsaved:
                     if isinstance(part, About) or part.path[:1] == (field,):
                         self._fates[write].add(Fate.READ)

@@ -45,13 +45,18 @@ class Context:
         """The rules of a save, async ones aside, that may save `current` themselves."""
         if (table, operation) not in self._resaving:
             self._resaving[table, operation] = [
-                rule
-                for tie in self._schedule.save(table, operation)
-                for rule in tie
-                if rule.trigger.phase is not Phase.ASYNC
-                and any(isinstance(each, st.Save) and each.record == CURRENT for each in st.flatten(rule.code.body))
+                rule for tie in self._schedule.save(table, operation) for rule in tie if rule in self._savers
             ]
         return self._resaving[table, operation]
+
+    @cached_property
+    def _savers(self) -> frozenset[Rule]:
+        return frozenset(
+            rule
+            for rule in self.program.rules
+            if rule.trigger.phase < Phase.ASYNC
+            and any(isinstance(each, st.Save) and each.record == CURRENT for each in st.flatten(rule.code.body))
+        )
 
 
 class Survey:

@@ -41,7 +41,7 @@ class Definitions:
                 self.tested[id(statement)] = self._records_behind(statement.test)
             elif isinstance(statement, st.Assign):
                 self._define(statement.variable, statement.value, self._records_behind(statement.value))
-            elif isinstance(statement, st.Step | st.Get | st.Save) and statement.result:
+            elif isinstance(statement, (st.Step, st.Get, st.Save)) and statement.result:
                 self._define(statement.result, Unknown(), {(statement.record, False)})
 
     def _define(self, variable: str, value: Expr, records: set[Dependence]) -> None:
@@ -93,7 +93,7 @@ class Definitions:
         for part in subexpressions(expr):
             if isinstance(part, Var):
                 records.update(self._records.get(part.name, ()))
-            elif isinstance(part, Read | About | Aggregate | Matches):
+            elif isinstance(part, (Read, About, Aggregate, Matches)):
                 records.add((part.record, not isinstance(part, About)))
         return records
 

@@ -12,7 +12,7 @@ from knockon.ir import actions, findings, source
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Phase, Rule
 from knockon.ir.source import GapKind
-from knockon.runtime.codec import ClassCodec, digest
+from knockon.runtime.codec import ClassCodec, digest, text_digest
 from knockon.servicenow.order import Schedule, Tie
 from knockon.simulator.engine import Simulator
 
@@ -49,12 +49,6 @@ class _WatchedSchedule(Schedule):
         return super().event(name)
 
 
-class _WatchedSimulator(Simulator):
-    def __init__(self, program: Program, schedule: Schedule, *, recursion_guard: bool) -> None:
-        super().__init__(program, recursion_guard=recursion_guard)
-        self._schedule = schedule
-
-
 class Grounds:
     def __init__(self, inquiry: Inquiry) -> None:
         self.inquiry, program = inquiry, inquiry.program
@@ -62,8 +56,8 @@ class Grounds:
         self._of_rules: dict[Rule, str] = {}
         self._of_groups: dict[frozenset[Rule], str] = {}
         self._schedule = _WatchedSchedule(program)
-        inquiry.simulator = _WatchedSimulator(program, self._schedule, recursion_guard=True)
-        inquiry.unguarded_simulator = _WatchedSimulator(program, self._schedule, recursion_guard=False)
+        inquiry.simulator = Simulator(program, schedule=self._schedule)
+        inquiry.unguarded_simulator = Simulator(program, schedule=self._schedule, recursion_guard=False)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Grounds, (self.inquiry,)
@@ -100,13 +94,13 @@ class Grounds:
 
     def _of_group(self, rules: frozenset[Rule]) -> str:
         if rules not in self._of_groups:
-            self._of_groups[rules] = digest("".join(sorted(map(self._of_rule, rules))))
+            self._of_groups[rules] = text_digest(*sorted(map(self._of_rule, rules)))
         return self._of_groups[rules]
 
     def _of_rule(self, rule: Rule) -> str:
         if rule not in self._of_rules:
             tables = sorted({rule.trigger.table, *rule.code.tables.values()})
-            self._of_rules[rule] = digest(self._digests.rule(rule), list(map(self._digests.table, tables)))
+            self._of_rules[rule] = text_digest(self._digests.rule(rule), *map(self._digests.table, tables))
         return self._of_rules[rule]
 
 

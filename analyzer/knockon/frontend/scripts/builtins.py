@@ -53,7 +53,7 @@ def _unary(op: Op, m: Machine, arguments: Arguments) -> Expr:
 
 
 def _pure(name: str, returns: Returns, m: Machine, arguments: Arguments) -> Expr:
-    if any(isinstance(each, Object | Record) for each in heap.contents(m, arguments)):
+    if any(isinstance(each, (Object, Record)) for each in heap.contents(m, arguments)):
         return heap.summary(m, arguments, returns)
     return Pure(name, tuple(map(m.scalar, arguments)), returns)
 
@@ -125,7 +125,7 @@ def _queue_event(m: Machine, arguments: Arguments) -> None:
         foreign.opaque(m, Opaque(gap), arguments)
 
     def queue(name: str, record: Value) -> None:
-        if isinstance(record, Record | Const):
+        if isinstance(record, (Record, Const)):
             carried = record.name if isinstance(record, Record) else ""
             m.out.append(QueueEvent(name, carried, (first, second), m.span))
         else:
@@ -176,7 +176,7 @@ def _keys(m: Machine, arguments: Arguments) -> Value:
 
 def _is_array(m: Machine, arguments: Arguments) -> Value:
     def test(value: Value) -> Expr:
-        unsure = isinstance(value, Foreign | Named) if isinstance(value, Thing) else heap.may_be_object(value)
+        unsure = isinstance(value, (Foreign, Named)) if isinstance(value, Thing) else heap.may_be_object(value)
         return m.unknown([value], Returns.BOOLEAN) if unsure else Const(is_array(value))
 
     return m.each(argument(arguments, 0), test)

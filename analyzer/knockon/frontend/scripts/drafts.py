@@ -27,11 +27,12 @@ class Region:
 
 
 Draft: TypeAlias = "list[Statement | Fork | Region | Draft]"
+_NONE = frozenset[str]()
 
 
 def seal(draft: Draft) -> Body:
     """The draft as statements, without the jumps to where control goes anyway and the blocks that nothing leaves."""
-    return _seal(draft, frozenset(), set())
+    return _seal(draft, _NONE, set())
 
 
 def _seal(draft: Draft, ending: frozenset[str], left: set[str]) -> Body:
@@ -40,13 +41,13 @@ def _seal(draft: Draft, ending: frozenset[str], left: set[str]) -> Body:
     pending = list(draft)
     while pending:
         item = pending.pop()
-        here = frozenset() if backward else ending
+        here = _NONE if backward else ending
         if isinstance(item, list):
             pending += item
         elif isinstance(item, Fork):
             backward.append(If(item.test, _seal(item.then, here, left), _seal(item.otherwise, here, left), item.span))
         elif isinstance(item, Region):
-            body = _seal(item.body, frozenset() if item.repeats else here | {item.label}, left)
+            body = _seal(item.body, _NONE if item.repeats else here | {item.label}, left)
             if item.repeats or item.label in left:
                 backward.append((Loop if item.repeats else Block)(item.label, body, item.span))
             else:

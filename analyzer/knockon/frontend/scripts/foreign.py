@@ -53,7 +53,7 @@ def unsupported(m: Machine, what: str, arguments: Arguments = (), kind: GapKind 
 
 def _call_back(m: Machine, arguments: Arguments, passed: Foreign) -> None:
     """A function handed to unseen code may be called any number of times."""
-    functions = [leaf for value in arguments for leaf in leaves(value) if isinstance(leaf, Closure | Native)]
+    functions = [leaf for value in arguments for leaf in leaves(value) if isinstance(leaf, (Closure, Native))]
 
     def one_pass(loop: Target) -> None:
         m.branch(negate(m.unknown(returns=Returns.BOOLEAN)), lambda: m.jump(loop))

@@ -1,30 +1,25 @@
 """Lowers a rule's roles, filter, condition, Set field values and script to the IR."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 
-from knockon.frontend.digests import CODE_MODULES, digests_of
 from knockon.frontend.scripts import fields, queries
 from knockon.frontend.scripts.drafts import Draft, seal
 from knockon.frontend.scripts.flow import TooLarge
 from knockon.frontend.scripts.interpreter import Interpreter
 from knockon.frontend.scripts.linking import Linker
-from knockon.frontend.scripts.remarks import remarks_on
+from knockon.frontend.scripts.remarks import idle_script, remarks_on
 from knockon.frontend.scripts.scalars import FALSE, NULL, TRUE, VOID, all_of, any_of
-from knockon.frontend.scripts.slips import idle_script, slips_in
 from knockon.frontend.scripts.syntax import Source
 from knockon.frontend.scripts.tidying import Tidied
 from knockon.frontend.scripts.values import Element, Named, Record, Value
 from knockon.ir.expressions import CURRENT, PREVIOUS, Expr, Input, Matches, Unknown
 from knockon.ir.expressions import Source as Origin
-from knockon.ir.program import Program
 from knockon.ir.queries import Operator, Term
 from knockon.ir.rules import Code, Phase, Remark, Rule
 from knockon.ir.source import Gap, GapKind, Script
-from knockon.ir.statements import Abort, Body, Follow, Opaque, Open, QueueEvent, flatten
-from knockon.runtime.cache import Stage
-from knockon.runtime.codec import ClassCodec
+from knockon.ir.statements import Abort, Body, Follow, Opaque, Open, flatten
 from knockon.runtime.stack import further_frames
 
 # A script that needs more is too deeply nested to follow.
@@ -49,36 +44,6 @@ class _Part:
     names_made: int = 0
 
 
-def lower_rules(program: Program) -> tuple[Rule, ...]:
-    linker = Linker(program)
-    placed = [rule for rule in program.rules if not _lacks_table(rule)]
-    lowered = dict(zip(placed, _LOWERING.run(linker, placed, program.settings), strict=True))
-    carried = _tables_carried(lowered) if len(lowered) < len(program.rules) else {}
-
-    def with_code(rule: Rule) -> Rule:
-        if rule in lowered:
-            return replace(rule, code=lowered[rule])
-        if len(tables := carried.get(rule.trigger.event, set())) == 1:
-            rule = replace(rule, trigger=replace(rule.trigger, table=min(tables)))
-        return replace(rule, code=lower_rule(linker, rule))
-
-    return tuple(map(with_code, program.rules))
-
-
-def _lacks_table(rule: Rule) -> bool:
-    return rule.trigger.phase is Phase.EVENT and not rule.trigger.table
-
-
-def _tables_carried(lowered: Mapping[Rule, Code]) -> dict[str, set[str]]:
-    """By event, the tables of the records that it is queued with."""
-    carried: dict[str, set[str]] = {}
-    for rule, code in lowered.items():
-        for statement in flatten(code.body):
-            if isinstance(statement, QueueEvent) and statement.record:
-                carried.setdefault(statement.name, set()).add(code.tables.get(statement.record, rule.trigger.table))
-    return carried
-
-
 def lower_rule(linker: Linker, rule: Rule) -> Code:
     with further_frames(_FRAMES):
         test = _lower_part(rule, linker, _run_test, 0)
@@ -92,15 +57,6 @@ def lower_rule(linker: Linker, rule: Rule) -> Code:
         includes=frozenset(test.includes + body.includes),
         remarks=tuple(dict.fromkeys(test.remarks + body.remarks)),
     )
-
-
-_LOWERING: Stage[Linker, Rule, Code] = Stage(
-    "lowering",
-    lower_rule,
-    ClassCodec(*CODE_MODULES),
-    key=lambda linker, rule: digests_of(linker.program).declared(rule),
-    stamp=lambda linker, _, code: digests_of(linker.program).includes(code),
-)
 
 
 def _lower_part(rule: Rule, linker: Linker, run: Callable[[Interpreter], Expr], names_made: int) -> _Part:
@@ -119,7 +75,7 @@ def _lower_part(rule: Rule, linker: Linker, run: Callable[[Interpreter], Expr], 
         return _given_up(m, Gap(GapKind.LIMIT, "is too large or too deeply nested to follow", rule.span, rule.ref))
     except Exception as error:
         return _given_up(m, rule.failed("lowered", error))
-    opened = (each.record for each in flatten(tidied.body) if isinstance(each, Open | Follow))
+    opened = (each.record for each in flatten(tidied.body) if isinstance(each, (Open, Follow)))
     tables = tuple((name, m.tables[name]) for name in opened)
     return _Part(
         tidied.body, tidied.result, tuple(tidied.gaps), tables, tuple(m.reached), tuple(m.remarks), m.names_made
@@ -133,7 +89,7 @@ def _given_up(m: Interpreter, gap: Gap) -> _Part:
 def _run_script(m: Interpreter, script: Script, *, gives_value: bool) -> Value:
     source = Source(script, m.rule.scope)
     if not source.fault and not script.origins:
-        found = remarks_on(source, is_condition=gives_value) + slips_in(source, source.root, is_condition=gives_value)
+        found = remarks_on(source, is_condition=gives_value)
         m.remarks |= dict.fromkeys(found if gives_value else found + idle_script(m.rule, source))
     return m.run_source(source, m.globals, gives_value=gives_value)
 

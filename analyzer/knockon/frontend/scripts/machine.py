@@ -98,7 +98,7 @@ class Machine(Flow):
     def inputs(self, values: Iterable[Value]) -> tuple[Expr, ...]:
         """Those of the values that can be had as scalars without running any code, but for constants."""
         reached = (leaf for value in values for leaf in leaves(value))
-        plain = (leaf for leaf in reached if isinstance(leaf, Element | Foreign) or not isinstance(leaf, Thing))
+        plain = (leaf for leaf in reached if isinstance(leaf, (Element, Foreign)) or not isinstance(leaf, Thing))
         return tuple(self.scalar(leaf) for leaf in plain if not isinstance(leaf, Const))
 
     def read(self, element: Element, form: Form) -> Expr:
@@ -166,9 +166,7 @@ class Machine(Flow):
 
 def is_object(value: Value) -> bool:
     """Whether it is certain to be an object with JavaScript's ordinary identity and truth."""
-    return (
-        isinstance(value, Thing) and not isinstance(value, Element | Foreign | Named | Choice) and value is not ABSENT
-    )
+    return isinstance(value, Thing) and not isinstance(value, (Element, Foreign, Named, Choice)) and value is not ABSENT
 
 
 Model: TypeAlias = Callable[[Machine, Arguments], Value | None]

@@ -112,7 +112,7 @@ class Names(Machine):
 
     def settle(self, value: Value, hint: str) -> Value:
         """Names a computed value, so that using it many times does not copy the computation."""
-        if not isinstance(value, Apply | Pure) or (self._loading and not is_large(value)):
+        if not isinstance(value, (Apply, Pure)) or (self._loading and not is_large(value)):
             return value
         return self.capture(value, hint)
 

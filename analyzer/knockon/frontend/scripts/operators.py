@@ -41,7 +41,7 @@ def equal(m: Machine, left: Value, right: Value, *, strict: bool) -> Expr:
         other = right if is_object(left) else left
         if is_object(other):
             return Const(left is right)
-        if isinstance(other, Foreign | Named) or (not isinstance(other, Thing) and may_be_object(other)):
+        if isinstance(other, (Foreign, Named)) or (not isinstance(other, Thing) and may_be_object(other)):
             return m.unknown([other], Returns.BOOLEAN)
         if strict or other in (NULL, VOID):
             return FALSE
@@ -60,10 +60,10 @@ def type_of(m: Machine, value: Value) -> Expr:
 def _instance_of(m: Machine, value: Value, wanted: Value) -> Expr:
     if not isinstance(value, Thing) and not may_be_object(value):
         return FALSE
-    if isinstance(wanted, Named) and isinstance(value, Object | Record) and wanted.name in api.MODELLED_CLASSES:
+    if isinstance(wanted, Named) and isinstance(value, (Object, Record)) and wanted.name in api.MODELLED_CLASSES:
         kind = value.kind if isinstance(value, Object) else "GlideRecord"
         return Const(wanted.name in (kind, "Object"))
-    if isinstance(wanted, Function) and isinstance(value, Object | Record):
+    if isinstance(wanted, Function) and isinstance(value, (Object, Record)):
         prototype = value.prototype if isinstance(value, Object) else None
         while isinstance(prototype, Object) and prototype is not get(m, wanted, "prototype"):
             prototype = prototype.prototype

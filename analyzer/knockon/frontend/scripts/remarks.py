@@ -2,10 +2,11 @@
 
 from tree_sitter import Node, Query, QueryCursor
 
+from knockon.frontend.scripts.slips import SLIP_PATTERNS, slips_in
 from knockon.frontend.scripts.syntax import LANGUAGE, Source
 from knockon.ir.remarks import RemarkKind
-from knockon.ir.rules import Remark
-from knockon.readers.syntax_trees import part, source_of
+from knockon.ir.rules import Remark, Rule
+from knockon.readers.syntax_trees import children, part, source_of
 
 _MODERN = {
     "lexical_declaration": "let or const",
@@ -26,6 +27,7 @@ _SOUGHT = Query(
     [{" ".join(f"({kind})" if "_" in kind else f'"{kind}"' for kind in _MODERN)}] @modern
     [(return_statement) (throw_statement) (break_statement) (continue_statement)] @jump
     (assignment_expression) @assignment
+    {SLIP_PATTERNS}
     """,
 )
 
@@ -62,4 +64,26 @@ def remarks_on(source: Source, *, is_condition: bool) -> list[Remark]:
         if after := _unreachable_after(jump):
             found.append((RemarkKind.UNREACHABLE_CODE, jump.type.removesuffix("_statement"), after))
     found.sort(key=lambda each: (each[2].start_byte, each[:2]))
-    return [Remark(kind, subject, source.span(place)) for kind, subject, place in found]
+    remarks = [Remark(kind, subject, source.span(place)) for kind, subject, place in found]
+    return remarks + slips_in(source, captured, is_condition=is_condition)
+
+
+def idle_script(rule: Rule, source: Source) -> list[Remark]:
+    """Why none of a rule's script runs, when it has something to run."""
+    statements = [node for node in children(source.root) if node.type != "empty_statement"]
+    busy = [node for node in statements if _has_work(node)]
+    if rule.aborts and busy:
+        branches = QueryCursor(_SOUGHT).captures(source.root).get("branch")
+        return [Remark(RemarkKind.SKIPPED_SCRIPT, "if" if branches else "", source.span(busy[0]))]
+    if busy and not rule.entry_point and all(node.type == "function_declaration" for node in statements):
+        return [Remark(RemarkKind.UNCALLED_FUNCTION, source_of(part(busy[0], "name")), source.span(busy[0]))]
+    return []
+
+
+def _has_work(statement: Node) -> bool:
+    """False for the editor's empty wrapper, whether it is declared or called at once."""
+    node: Node | None = statement
+    while node and node.type in ("expression_statement", "call_expression", "parenthesized_expression"):
+        node = next(iter(children(node)), None)
+    body = node and node.type.startswith("function") and part(node, "body")
+    return bool(children(body)) if body else True

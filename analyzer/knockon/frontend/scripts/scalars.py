@@ -112,7 +112,7 @@ def to_number(value: Primitive) -> float:
 def to_text(value: Primitive) -> str:
     if isinstance(value, str):
         return value
-    if value is None or isinstance(value, bool | Undefined):
+    if value is None or isinstance(value, (bool, Undefined)):
         return {None: "null", True: "true", False: "false", UNDEFINED: "undefined"}[value]
     if not isinstance(value, float):
         return str(value)

@@ -1,12 +1,12 @@
 """Slips of the pen that lowering would fold away, found in the syntax tree and kept as remarks for lint."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from tree_sitter import Node, Query, QueryCursor
+from tree_sitter import Node
 
-from knockon.frontend.scripts.syntax import LANGUAGE, Source
+from knockon.frontend.scripts.syntax import Source
 from knockon.ir.remarks import RemarkKind
-from knockon.ir.rules import Remark, Rule
+from knockon.ir.rules import Remark
 from knockon.readers.syntax_trees import children, part, source_of
 
 _EQUALITIES = ("==", "===", "!=", "!==")
@@ -19,9 +19,7 @@ _METHODS = (
 )
 _COMMANDS = ("query", "update", "insert", "next", "initialize", *_METHODS)
 
-_CANDIDATES = Query(
-    LANGUAGE,
-    """
+SLIP_PATTERNS = """
     [(if_statement) (while_statement) (ternary_expression)] @branch
     (switch_body) @cases
     (expression_statement [(binary_expression) (member_expression)] @statement)
@@ -30,13 +28,11 @@ _CANDIDATES = Query(
         value: (new_expression constructor: (identifier) @class (#match? @class "^Glide(Record|Aggregate)")))
     (unary_expression "typeof" [(identifier) @probed (parenthesized_expression (identifier) @probed)])
     ((property_identifier) @system (#match? @system "^addSystem(Query|EncodedQuery|OrderBy)"))
-    """,
-)
+"""
 
 
-def slips_in(source: Source, code: Node, *, is_condition: bool = False) -> list[Remark]:
-    """In a script or a function. The statement of a condition is a test, not something done for its effect."""
-    found = QueryCursor(_CANDIDATES).captures(code)
+def slips_in(source: Source, found: Mapping[str, Sequence[Node]], *, is_condition: bool) -> list[Remark]:
+    """`found` is what the patterns captured. A condition's statement is a test, not something done for its effect."""
     slips = [(RemarkKind.SYSTEM_QUERY, node) for node in found.get("system", ())]
     slips += ((RemarkKind.NAME_PROBED, node) for node in found.get("probed", ()))
     steps = {f"{source_of(name)}.next" for name in found.get("record", ())}
@@ -50,27 +46,6 @@ def slips_in(source: Source, code: Node, *, is_condition: bool = False) -> list[
         slips += _in_test(statement, steps) if is_condition else _without_effect(statement)
     slips.sort(key=lambda slip: (slip[1].start_byte, slip[0]))
     return [Remark(kind, _spelling(node), source.span(node)) for kind, node in dict.fromkeys(slips)]
-
-
-def idle_script(rule: Rule, source: Source) -> list[Remark]:
-    """Why none of a rule's script runs, when it has something to run."""
-    statements = [node for node in children(source.root) if node.type != "empty_statement"]
-    busy = [node for node in statements if _has_work(node)]
-    if rule.aborts and busy:
-        branches = QueryCursor(_CANDIDATES).captures(source.root).get("branch")
-        return [Remark(RemarkKind.SKIPPED_SCRIPT, "if" if branches else "", source.span(busy[0]))]
-    if busy and not rule.entry_point and all(node.type == "function_declaration" for node in statements):
-        return [Remark(RemarkKind.UNCALLED_FUNCTION, source_of(part(busy[0], "name")), source.span(busy[0]))]
-    return []
-
-
-def _has_work(statement: Node) -> bool:
-    """False for the editor's empty wrapper, whether it is declared or called at once."""
-    node: Node | None = statement
-    while node and node.type in ("expression_statement", "call_expression", "parenthesized_expression"):
-        node = next(iter(children(node)), None)
-    body = node and node.type.startswith("function") and part(node, "body")
-    return bool(children(body)) if body else True
 
 
 def _in_test(test: Node, steps: set[str]) -> Iterator[tuple[RemarkKind, Node]]:

@@ -20,7 +20,7 @@ _MOST_CASES = 64
 def _meaning(value: Expr) -> Expr:
     """Looks through variables and conversions to text."""
     while True:
-        if isinstance(value, Temp) and isinstance(value.definition, Apply | Temp):
+        if isinstance(value, Temp) and isinstance(value.definition, (Apply, Temp)):
             value = value.definition
         elif isinstance(value, Apply) and value.op is Op.TEXT:
             value = value.operands[0]

@@ -1,7 +1,6 @@
 """Makes lowered code readable: drops unused variables, and puts back in place the values that are used once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 
 from knockon.frontend.scripts.queries import map_values
@@ -17,7 +16,7 @@ from knockon.ir.expressions import (
     Read,
     Unknown,
     Var,
-    subexpressions,
+    operands_of,
 )
 from knockon.ir.source import Gap, Span
 from knockon.ir.statements import (
@@ -61,35 +60,23 @@ class Tidied:
         self._waiting: dict[str, tuple[Assign, int]] = {}
         self._inlined = 0
         self._count_uses((*body, Assign("", result, Span())))
-        statements = list(self._statements(body))
+        statements = self._statements(body)
         self.result = self._expression(result)
         self.body = (*statements, *self._flush())
 
     def _count_uses(self, body: Body) -> None:
         needed = [""]
         for statement in flatten(body):
-            names = []
-            # Even when its value is unused, a read or a gap is something to report.
-            matters = False
-            if isinstance(statement, Opaque) and not statement.declared:
-                self.gaps[statement.gap] = None
-            elif isinstance(statement, Step | Get | Save):
-                self._results.add(statement.result)
-            elif isinstance(statement, Open | Follow):
-                self._results.add(statement.record)
-            for expression in expressions_of(statement):
-                for each in subexpressions(expression):
-                    if isinstance(each, Var):
-                        names.append(each.name)
-                    elif isinstance(each, Unknown) and each.gap:
-                        matters |= each.gap not in self.gaps
-                        self.gaps[each.gap] = None
-                    elif isinstance(each, Read):
-                        matters = True
-            owner = statement.variable if isinstance(statement, Assign) else ""
+            if isinstance(statement, Assign):
+                owner = statement.variable
+            else:
+                owner = ""
+                self._note(statement)
+            names: list[str] = []
             self._definitions[owner].append(names)
-            if matters:
-                needed.append(owner)
+            for expression in expressions_of(statement):
+                if self._gather(expression, names):
+                    needed.append(owner)
         used: list[str] = []
         while needed:
             if (name := needed.pop()) not in self._live:
@@ -99,55 +86,80 @@ class Tidied:
                     needed += names
         self._uses.update(used)
 
+    def _note(self, statement: Statement) -> None:
+        if isinstance(statement, (Step, Get, Save)):
+            self._results.add(statement.result)
+        elif isinstance(statement, (Open, Follow)):
+            self._results.add(statement.record)
+        elif isinstance(statement, Opaque) and not statement.declared:
+            self.gaps[statement.gap] = None
+
+    def _gather(self, expression: Expr, names: list[str]) -> bool:
+        """Adds its variables to `names`. True if it holds a read or a new gap, which is reported even when unused."""
+        matters, pending = False, [expression]
+        while pending:
+            each = pending.pop()
+            if isinstance(each, Var):
+                names.append(each.name)
+            elif isinstance(each, Read):
+                matters = True
+            elif not isinstance(each, Const):
+                pending += operands_of(each)[::-1]
+                if isinstance(each, Unknown) and each.gap and each.gap not in self.gaps:
+                    matters, self.gaps[each.gap] = True, None
+        return matters
+
     def _flush(self) -> list[Statement]:
+        if not self._waiting:
+            return []
         waiting, self._waiting = self._waiting, {}
         return [assign for assign, _ in waiting.values()]
 
     def _body(self, body: Body) -> Body:
-        return (*self._statements(body), *self._flush())
+        return (*self._statements(body), *self._flush()) if body else ()
 
-    def _statements(self, body: Body) -> Iterator[Statement]:
+    def _statements(self, body: Body) -> list[Statement]:
+        tidied: list[Statement] = []
         for statement in body:
             if isinstance(statement, Assign):
-                yield from self._assignment(statement)
-                continue
-            statement = self._rewritten(statement)
-            yield from self._flush()
-            if isinstance(statement, If):
-                yield from self._branches(statement)
-            elif isinstance(statement, Block | Loop):
-                yield type(statement)(statement.label, self._body(statement.body), statement.span)
+                if statement.variable in self._live:
+                    tidied += self._assignment(statement)
+            elif isinstance(statement, If):
+                tidied += self._branches(statement)
+            elif isinstance(statement, (Block, Loop)):
+                tidied += self._flush()
+                tidied.append(type(statement)(statement.label, self._body(statement.body), statement.span))
             else:
-                yield statement
+                statement = self._rewritten(statement)
+                tidied += (*self._flush(), statement)
+        return tidied
 
-    def _branches(self, branching: If) -> Iterator[If]:
-        test, then, otherwise = branching.test, self._body(branching.then), self._body(branching.otherwise)
+    def _branches(self, branching: If) -> list[Statement]:
+        test = self._expression(branching.test)
+        tidied, then, otherwise = self._flush(), self._body(branching.then), self._body(branching.otherwise)
         if otherwise and not then:
-            yield If(negate(test), otherwise, (), branching.span)
+            tidied.append(If(negate(test), otherwise, (), branching.span))
         elif then or not isinstance(test, Var):
-            yield If(test, then, otherwise, branching.span)
+            tidied.append(If(test, then, otherwise, branching.span))
+        return tidied
 
-    def _assignment(self, assign: Assign) -> Iterator[Statement]:
-        name = assign.variable
-        if name not in self._live:
-            return
-        self._inlined = 0
-        assign = Assign(name, self._expression(assign.value), assign.span)
+    def _assignment(self, assign: Assign) -> list[Statement]:
+        name, self._inlined = assign.variable, 0
+        if (value := self._expression(assign.value)) is not assign.value:
+            assign = Assign(name, value, assign.span)
         if len(self._definitions[name]) > 1:
-            yield from self._flush()
-        elif self._uses[name] == 1 and self._inlined < _MOST_INLINED:
+            return [*self._flush(), assign]
+        if self._uses[name] == 1 and self._inlined < _MOST_INLINED:
             self._waiting[name] = assign, self._inlined + 1
-            return
-        yield assign
+            return []
+        return [assign]
 
     def _rewritten(self, statement: Statement) -> Statement:
-        if isinstance(statement, Step | Get | Save) and statement.result not in self._uses:
+        if isinstance(statement, (Step, Get, Save)) and statement.result not in self._uses:
             statement = replace(statement, result="")
         match statement:
             case Write() | SetOption() | Get() | Abort():
                 return replace(statement, value=self._expression(statement.value))
-            case If():
-                return If(self._expression(statement.test), statement.then, statement.otherwise, statement.span)
             case Opaque():
                 opened = tuple(filter(self._results.__contains__, statement.records))
                 return replace(statement, records=opened, arguments=tuple(map(self._expression, statement.arguments)))
@@ -168,11 +180,11 @@ class Tidied:
             assign, size = self._waiting.pop(name)
             self._inlined += size
             return assign.value
+        if isinstance(expression, (Const, Read)):
+            return expression
+        if isinstance(expression, Apply):
+            return Apply(expression.op, tuple(map(self._expression, expression.operands)))
         match expression:
-            case Const() | Read():
-                return expression
-            case Apply(op, operands):
-                return Apply(op, tuple(map(self._expression, operands)))
             case Pure(name, operands, returns):
                 return Pure(name, tuple(map(self._expression, operands)), returns)
             case Unknown(gap, inputs, returns):

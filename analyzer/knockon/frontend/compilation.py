@@ -1,0 +1,81 @@
+"""Gives every rule of a program its code, over every core and from the cache."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from knockon.frontend.digests import CODE_MODULES, Digests
+from knockon.frontend.field_uses import Uses, uses_of
+from knockon.frontend.scripts.linking import Linker
+from knockon.frontend.scripts.lowering import lower_rule
+from knockon.frontend.type_inference import inferred_schema, refollowed
+from knockon.ir.program import Program
+from knockon.ir.rules import Code, Phase, Rule
+from knockon.ir.schema import FieldType
+from knockon.ir.statements import QueueEvent, flatten
+from knockon.runtime.cache import Stage
+from knockon.runtime.codec import ClassCodec
+
+
+class _Task(NamedTuple):
+    linker: Linker
+    digests: Digests
+
+
+class _Lowered(NamedTuple):
+    code: Code
+    uses: Uses
+
+
+def compiled(program: Program) -> Program:
+    """The program with its rules lowered, and with the types that their code suggests for undeclared fields."""
+    task = _Task(Linker(program), Digests(program))
+
+    def lowered(rules: list[Rule]) -> dict[Rule, _Lowered]:
+        return dict(zip(rules, _LOWERING.run(task, rules, program.settings), strict=True))
+
+    made = lowered([rule for rule in program.rules if not _lacks_table(rule)])
+    carried = _tables_carried(made) if len(made) < len(program.rules) else {}
+    rules = [rule if rule in made else _on_table_of_event(rule, carried) for rule in program.rules]
+    made |= lowered([rule for rule in rules if rule not in made])
+    schema = inferred_schema(program.schema, [made[rule].uses for rule in rules])
+    return replace(
+        program,
+        schema=schema,
+        rules=tuple(replace(rule, code=refollowed(made[rule].code, rule.trigger.table, schema)) for rule in rules),
+    )
+
+
+def _lower(task: _Task, rule: Rule) -> _Lowered:
+    code = lower_rule(task.linker, rule)
+    uses = uses_of(code, rule.trigger.table)
+    return _Lowered(replace(code, fields=uses.names), uses)
+
+
+_LOWERING: Stage[_Task, Rule, _Lowered] = Stage(
+    "lowering",
+    _lower,
+    ClassCodec(_Lowered, Uses, FieldType, *CODE_MODULES),
+    # A choice list makes a column of a field that nothing declares, before any type is inferred.
+    key=lambda task, rule: task.digests.declared(rule) + task.digests.all_inferred,
+    stamp=lambda task, _, lowered: task.digests.includes(lowered.code),
+)
+
+
+def _lacks_table(rule: Rule) -> bool:
+    return rule.trigger.phase is Phase.EVENT and not rule.trigger.table
+
+
+def _tables_carried(made: Mapping[Rule, _Lowered]) -> dict[str, set[str]]:
+    """By event, the tables of the records that it is queued with."""
+    carried: dict[str, set[str]] = {}
+    for rule, (code, _) in made.items():
+        for statement in flatten(code.body):
+            if isinstance(statement, QueueEvent) and statement.record:
+                carried.setdefault(statement.name, set()).add(code.tables.get(statement.record, rule.trigger.table))
+    return carried
+
+
+def _on_table_of_event(rule: Rule, carried: Mapping[str, set[str]]) -> Rule:
+    tables = carried.get(rule.trigger.event, set())
+    return replace(rule, trigger=replace(rule.trigger, table=min(tables))) if len(tables) == 1 else rule

@@ -1,0 +1,106 @@
+"""Reads many files at once, over every core and from the cache."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeAlias
+from zlib import crc32
+
+from knockon.readers.content import Content, NoExportError, UnreadableError
+from knockon.readers.formats import read_content
+from knockon.readers.record import Record
+from knockon.runtime.cache import Resources, Stage
+from knockon.runtime.codec import Codec
+from knockon.runtime.files import digest_of_files
+from knockon.runtime.workers import run_jobs
+
+Files: TypeAlias = tuple[str, ...]
+
+# Source control gives each record a small file, which is not worth a job or an entry of its own.
+_ONE_RECORD = re.compile(r"_[0-9a-f]{32}\.xml")
+_ENDING = len(".xml") + 33
+_USUAL_BATCH = 32
+_record_parts = attrgetter(*(part.name for part in fields(Record)))
+
+
+class _Batch(NamedTuple):
+    files: Files
+    # Empty if it is not to be kept.
+    digest: str
+
+
+class _Read(NamedTuple):
+    # By file, for those that hold anything.
+    contents: dict[str, Content]
+    # False if a file was edited while it was being read.
+    is_settled: bool = True
+
+
+class _ReadCodec(Codec):
+    def encode(self, value: Any) -> str:
+        plain = {
+            file: (list(map(_record_parts, content.records)), content.problems, content.absences, content.foreign)
+            for file, content in value.contents.items()
+        }
+        return super().encode((plain, value.is_settled))
+
+    def decode(self, text: str) -> _Read:
+        plain, is_settled = super().decode(text)
+        contents = {
+            file: Content([Record(*parts) for parts in records], *rest)
+            for file, (records, *rest) in dict(plain).items()
+        }
+        return _Read(contents, is_settled)
+
+
+def read_file(file: str) -> Content:
+    """Everything in one file, whatever its format. It depends on nothing but the file and its name."""
+    try:
+        return read_content(file)
+    except NoExportError as error:
+        return Content(foreign=str(error))
+    except UnreadableError as error:
+        return Content(problems=[(error.line, str(error))])
+    except OSError as error:
+        return Content(problems=[(1, f"it cannot be opened ({error.strerror})")])
+
+
+def batches_of(files: Iterable[str]) -> Iterator[Files]:
+    """Where a batch ends depends on that file's name alone, so adding or removing a file leaves the other batches."""
+    batch: list[str] = []
+    for file in files:
+        batch.append(file)
+        ending = file[-_ENDING:]
+        if not _ONE_RECORD.fullmatch(ending) or crc32(ending.encode()) % _USUAL_BATCH == 0:
+            yield tuple(batch)
+            batch = []
+    if batch:
+        yield tuple(batch)
+
+
+def read_batches(batches: Sequence[Files], resources: Resources) -> list[dict[str, Content]]:
+    """For each, the content of its files that hold anything."""
+    digests = [""] * len(batches)
+    if resources.use_cache:
+        digests = run_jobs(_digest, None, batches, workers=resources.workers)
+    return [read.contents for read in _READING.run(None, list(map(_Batch, batches, digests)), resources)]
+
+
+def _digest(_: None, files: Files) -> str:
+    return digest_of_files(files)
+
+
+def _read(_: None, batch: _Batch) -> _Read:
+    nothing = Content()
+    contents = {file: content for file in batch.files if (content := read_file(file)) != nothing}
+    return _Read(contents, not batch.digest or batch.digest == digest_of_files(batch.files))
+
+
+_READING: Stage[None, _Batch, _Read] = Stage(
+    "reading",
+    _read,
+    _ReadCodec(),
+    key=lambda _, batch: batch.digest,
+    stamp=lambda _, __, read: "" if read.is_settled else None,
+)
