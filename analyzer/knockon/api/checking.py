@@ -14,6 +14,7 @@ from knockon.gating.fingerprints import fingerprinted
 from knockon.gating.review import INVARIANT_VIOLATION, Review
 from knockon.ir.findings import Report
 from knockon.ir.program import Program
+from knockon.readers.state import state_doubts
 
 Progress: TypeAlias = Callable[[int, int], None]
 
@@ -47,4 +48,6 @@ def check(
     if not given and start is None and parts == 1:
         examined |= review.solver_codes - (set() if stated else {INVARIANT_VIOLATION})
     findings = fingerprinted(linted.findings + asked.findings)
-    return review.finish(replace(asked, findings=findings, coverage=faults_of(linted, asked)), examined=examined)
+    notes = tuple(state_doubts(start, program.schema))
+    raw = replace(asked, findings=findings, coverage=faults_of(linted, asked), notes=notes)
+    return review.finish(raw, examined=examined)

@@ -1,11 +1,14 @@
 """A safe order for some actions."""
 
+from dataclasses import replace
+
 from knockon.api.inputs import Actions, invariants_of, state_of, steps_of
 from knockon.api.loading import Paths, require_automation
 from knockon.errors import InputError
 from knockon.ir.program import Program
 from knockon.planning.plan import Plan
 from knockon.planning.plan import plan as search
+from knockon.readers.state import state_doubts
 
 
 def plan(program: Program, actions: Actions, *, state: Paths, invariants: Paths = ()) -> Plan:
@@ -14,4 +17,5 @@ def plan(program: Program, actions: Actions, *, state: Paths, invariants: Paths 
     start = state_of(program, state)
     if start is None:
         raise InputError("A plan needs the starting records. Name a file that holds them.")
-    return search(program, steps_of(program, actions), start, invariants_of(program, invariants))
+    found = search(program, steps_of(program, actions), start, invariants_of(program, invariants))
+    return replace(found, notes=(*state_doubts(start, program.schema), *found.notes))

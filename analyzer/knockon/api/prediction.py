@@ -62,7 +62,7 @@ def _with_blind_spots(prediction: Prediction, program: Program, given: State | N
     involved = {table for name in saved for table in program.schema.chain(name)}
     tables = [table for table in _partial_tables(program) if table in involved]
     notes = [f"The export may leave out the platform's own rules on {listed(tables, 8)}."] if tables else []
-    slips = state_doubts(given, program.schema) if given else ()
+    slips = state_doubts(given, program.schema)
     return replace(prediction, steps=steps, notes=(*slips, *prediction.notes, *notes))
 
 

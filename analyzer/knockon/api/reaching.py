@@ -1,5 +1,7 @@
 """The actions that lead to a state."""
 
+from dataclasses import replace
+
 from knockon.api.inputs import Actions, actions_of, state_of
 from knockon.api.loading import Paths, require_automation
 from knockon.errors import InputError
@@ -7,6 +9,7 @@ from knockon.frontend.invariants import parse_goal
 from knockon.ir.findings import Reachability
 from knockon.ir.program import Program
 from knockon.planning.reach import reach as search
+from knockon.readers.state import state_doubts
 
 DEFAULT_STEPS = 3
 
@@ -18,6 +21,5 @@ def reach(
     require_automation(program)
     if steps < 1:
         raise InputError(f"A goal cannot be reached in {steps} steps. Allow at least one.")
-    return search(
-        program, parse_goal(goal, program.schema), actions_of(program, actions), state_of(program, state), steps
-    )
+    wanted, given, start = parse_goal(goal, program.schema), actions_of(program, actions), state_of(program, state)
+    return replace(search(program, wanted, given, start, steps), notes=tuple(state_doubts(start, program.schema)))
