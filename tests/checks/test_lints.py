@@ -1,8 +1,13 @@
 """The edges of each lint check. Its plain case is the example in its docstring."""
 
+from dataclasses import replace
+
 import pytest
 
 from knockon.checks.lint import run_lint
+from knockon.ir.actions import Action
+from knockon.ir.rules import Operation
+from knockon.simulator.rollout import predict
 from tests.support import build, examples
 
 TABLES = [
@@ -221,3 +226,25 @@ def test_deeply_nested_loops_are_followed_to_the_end():
         rows = f"var r{depth} = new GlideRecord('u_customer'); r{depth}.setLimit(2); r{depth}.query();"
         script = f"{rows} while (r{depth}.next()) {{ {script} }}"
     assert found(script, when="after") == ["warning lost-write u_order.u_note"]
+
+
+@pytest.mark.parametrize(
+    ("table", "scope", "is_ignored"),
+    [
+        ("incident", "x_shop", True),
+        ("x_shop_order", "global", True),
+        ("x_shop_order", "x_shop", False),
+        ("incident", "global", False),
+        ("csm_consumer", "x_shop", False),
+    ],
+)
+def test_lint_and_the_simulator_agree_on_an_abort_from_another_scope(table, scope, is_ignored):
+    own = [
+        replace(each, fields={**each.fields, "sys_scope": "x_shop"})
+        for each in build.table("x_shop_order", u_ok="boolean")
+    ]
+    built = build.program(
+        own, build.rule("No", table, "current.setAbortAction(!current.u_ok);", on="insert", sys_scope=scope)
+    )
+    assert any(each.code == "ineffective-abort" for each in run_lint(built).findings) is is_ignored
+    assert predict(built, None, [Action(Operation.INSERT, table)]).steps[0].aborted is not is_ignored

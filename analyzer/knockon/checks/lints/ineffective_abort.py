@@ -25,6 +25,7 @@ from knockon.ir import statements as st
 from knockon.ir.expressions import CURRENT
 from knockon.ir.findings import Severity
 from knockon.ir.rules import Phase
+from knockon.servicenow.scopes import may_abort
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
@@ -35,7 +36,7 @@ def inspect(survey: Survey) -> Iterator[Hit]:
         if survey.is_after or survey.phase in (Phase.ASYNC, Phase.EVENT):
             if not state.of(CURRENT).may(Mark.SAVED):
                 yield Hit(abort.span, "The abort comes after the record is written, so it stops nothing.", survey.table)
-        elif survey.is_before and table.complete and table.scope != survey.rule.scope:
+        elif survey.is_before and not may_abort(survey.rule, survey.schema, survey.table):
             message = (
                 f"The abort is ignored: the rule is in the scope {survey.rule.scope}, and the table in {table.scope}."
             )
