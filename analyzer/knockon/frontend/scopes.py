@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from knockon.readers.record import Record
 from knockon.servicenow.base_tables import base_tables
@@ -17,12 +18,10 @@ class Scopes:
 
     def __init__(self, records: Iterable[Record]) -> None:
         self._by_id = {GLOBAL: GLOBAL}
-        for record in records:
-            for sys_id, name in _evidence(record):
-                if sys_id and _SCOPE_NAME.fullmatch(name):
-                    self._by_id.setdefault(sys_id, name)
-        names = {*self._by_id.values(), *(table.scope for table in base_tables().values())}
-        self._longest_first = sorted(names, key=lambda name: (-len(name), name))
+        for sys_id, name in dict.fromkeys(chain.from_iterable(map(_evidence, records))):
+            if sys_id and _SCOPE_NAME.fullmatch(name):
+                self._by_id.setdefault(sys_id, name)
+        self._names = {*self._by_id.values(), *(table.scope for table in base_tables().values())}
 
     def of(self, record: Record, table: str = "") -> str:
         """A record that names no known scope is taken to share that of the table that it belongs to."""
@@ -30,7 +29,10 @@ class Scopes:
 
     def of_table(self, table: str) -> str:
         """Going by its name, which begins with that of its scope."""
-        return next((name for name in self._longest_first if table.startswith(f"{name}_")), GLOBAL)
+        while table := table.rpartition("_")[0]:
+            if table in self._names:
+                return table
+        return GLOBAL
 
 
 def _evidence(record: Record) -> Iterator[tuple[str, str]]:
