@@ -150,7 +150,7 @@ def test_what_is_not_understood_is_a_located_gap(read, source, reason):
 
 def test_constants_that_keep_doubling_are_cut_off(read):
     doubling = "".join(f"const s{n + 1} = s{n} + s{n};" for n in range(60))
-    assert "too large" in read(f"const s0 = 'x'; {doubling} {rule('s60')}").records[0].get("script")
+    assert "over the limit" in read(f"const s0 = 'x'; {doubling} {rule('s60')}").records[0].get("script")
 
 
 def test_broken_syntax_is_refused_with_its_line(read):

@@ -16,10 +16,12 @@ _FULL_CELL = 32_767
 def read_xlsx(data: bytes, path: str) -> Content:
     sheets = [(rows, find_header(rows, path, title)) for title, rows in _worksheets(data)]
     lists = [(rows, header) for rows, header in sheets if header]
+    if not lists:
+        return read_sheet([], None, path, keeps_lines=False)
     # Beside a list, a workbook may have sheets of notes or of choice values, which take the file's name for theirs.
     best = {header.table: header for _, header in sorted(lists, key=lambda found: found[1].fit)}
     content = Content()
-    for rows, header in [each for each in lists if each[1].names == best[each[1].table].names] or [([], None)]:  # type: ignore[list-item]
+    for rows, header in [each for each in lists if each[1].names == best[each[1].table].names]:
         part = read_sheet(rows, header, path, keeps_lines=False)
         cut = [row.line for row in rows if any(len(cell) >= _FULL_CELL for cell in row.cells)]
         content.records += (record for record in part.records if record.line not in cut)

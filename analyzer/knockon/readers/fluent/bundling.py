@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from knockon.readers.fluent.evaluation import Closure
+from knockon.readers.fluent.evaluation import CASTS, Closure
 from knockon.readers.fluent.modules import DEFAULT_EXPORT, WHOLE_MODULE, Binding, Import, Module, Sources
 from knockon.readers.fluent.values import Text, joined, placed
 from knockon.readers.syntax_trees import children, part, source_of
@@ -19,7 +19,6 @@ _TYPE_SYNTAX = {
     *("interface_declaration", "type_alias_declaration", "function_signature", "method_signature"),
     *("accessibility_modifier", "override_modifier", "implements_clause", "readonly", "ambient_declaration"),
 }
-_CASTS = ("as_expression", "satisfies_expression", "non_null_expression")
 _MARKED_OPTIONAL = ("optional_parameter", "public_field_definition", "variable_declarator", "method_definition")
 _SHORTHANDS = ("shorthand_property_identifier", "shorthand_property_identifier_pattern")
 
@@ -69,14 +68,13 @@ class _Bundler:
             pieces += [source[position : target.start_byte - node.start_byte].decode(), replacement]
             pieces.append("\n" * (source_of(target).count("\n") - replacement.count("\n")))
             position = target.end_byte - node.start_byte
-        text = "".join(pieces) + source[position:].decode()
-        return Text(text, tuple(module.span(node, row) for row in range(text.count("\n") + 1)))
+        return module.text_at(node, "".join(pieces) + source[position:].decode())
 
     def _edits(self, node: Node, module: Module) -> Iterator[tuple[Node, str]]:
         """The nodes to replace, in source order."""
         if node.type in _TYPE_SYNTAX:
             yield node, ""
-        elif node.type in _CASTS:
+        elif node.type in CASTS:
             yield from self._edits(node.children[0], module)
             yield from ((rest, "") for rest in node.children[1:])
         elif node.type == "enum_declaration":

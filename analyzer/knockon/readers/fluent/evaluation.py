@@ -3,7 +3,7 @@
 import re
 from collections import ChainMap
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from tree_sitter import Node
@@ -26,13 +26,14 @@ from knockon.readers.fluent.values import (
 )
 from knockon.readers.syntax_trees import children, part, source_of, unescape, whole_characters
 from knockon.runtime.files import read_text
+from knockon.runtime.limits import SCRIPT_SIZE
 
 FUNCTIONS = ("arrow_function", "function_expression", "function_declaration", "method_definition")
-WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
+CASTS = ("as_expression", "satisfies_expression", "non_null_expression")
 # Stands in an object for the members of a spread that could not be worked out.
 UNKNOWN_MEMBERS = "..."
 # Constants that double each other would otherwise fill the memory.
-_LONGEST = 2_000_000
+_LONGEST = replace(SCRIPT_SIZE, subject="its value")
 _SDK_GLOBALS = ("Now", "script", "TemplateValue", "Duration", "Time", "FieldList", "String")
 _WORDS: dict[str, Value] = {"true": True, "false": False, "null": None, "undefined": None}
 
@@ -109,13 +110,13 @@ class Evaluator:
         except InputError as error:
             return Unknown(str(error), scope.module.span(node))
         size = len(value.text) if isinstance(value, Text) else len(value) if isinstance(value, list) else 0
-        return value if size <= _LONGEST else Unknown("its value is too large", scope.module.span(node))
+        return value if size <= _LONGEST.most else Unknown(_LONGEST.refusal, scope.module.span(node))
 
     def _value(self, node: Node, scope: Scope) -> Value:
         match node.type:
             case kind if kind in _WORDS:
                 return _WORDS[kind]
-            case kind if kind in WRAPPERS:
+            case kind if kind == "parenthesized_expression" or kind in CASTS:
                 return self.value(children(node)[0], scope)
             case kind if kind in FUNCTIONS:
                 return Closure(node, scope)
@@ -208,7 +209,7 @@ class Evaluator:
             elif piece.type == "escape_sequence":
                 pieces.append(placed(unescape(text), scope.module.span(piece)))
             else:
-                pieces.append(Text(text, tuple(scope.module.span(piece, row) for row in range(text.count("\n") + 1))))
+                pieces.append(scope.module.text_at(piece, text))
         return self._joined(pieces, node, scope)
 
     def _joined(self, values: list[Value], node: Node, scope: Scope) -> Text | Unknown:
@@ -241,7 +242,8 @@ class Evaluator:
         if given.type == "template_string":
             if callee.path != ("String", "raw"):
                 return self._string(given, scope)
-            return self._unknown(node, scope) if "${" in source_of(given) else self._raw(given, scope)
+            raw = source_of(given)[1:-1]
+            return self._unknown(node, scope) if "${" in raw else scope.module.text_at(given, raw)
         arguments = list(self._items(given, scope))
         if callee.path == ("Now", "include") and arguments and isinstance(arguments[0], Text):
             path = self._sources.find(scope.module, arguments[0].text)
@@ -250,16 +252,12 @@ class Evaluator:
             return Text(text, tuple(Span(str(path), number, line.strip()) for number, line in rows))
         return self._on_call(Call(callee.path, arguments, scope.module.span(node)))
 
-    def _raw(self, template: Node, scope: Scope) -> Text:
-        text = source_of(template)[1:-1]
-        return Text(text, tuple(scope.module.span(template, row) for row in range(text.count("\n") + 1)))
-
     def _text_method(self, method: str, owner: Value, node: Node, scope: Scope) -> Value:
         if method == "trim" and isinstance(owner, Text):
             text, skipped = owner.text.strip(), owner.text.removesuffix(owner.text.lstrip()).count("\n")
             return Text(text, owner.origins[skipped : skipped + text.count("\n") + 1])
         if method == "join" and isinstance(owner, list):
             separator = next(self._items(part(node, "arguments"), scope), placed(",", scope.module.span(node)))
-            if len(text_of(separator) or "") * len(owner) <= _LONGEST:
+            if len(text_of(separator) or "") * len(owner) <= _LONGEST.most:
                 return self._joined([piece for item in owner for piece in (separator, item)][1:], node, scope)
         return self._unknown(node, scope)

@@ -11,6 +11,7 @@ from tree_sitter import Language, Node, Parser
 
 from knockon.errors import InputError
 from knockon.ir.source import Span
+from knockon.readers.fluent.values import Text
 from knockon.readers.syntax_trees import children, part, source_of
 from knockon.runtime.files import read_text
 
@@ -68,6 +69,10 @@ class Module:
     def span(self, node: Node, rows_down: int = 0) -> Span:
         row = node.start_point[0] + rows_down
         return Span(str(self.path), row + 1, self._lines[row].strip())
+
+    def text_at(self, node: Node, text: str) -> Text:
+        """A text whose lines lie one below another from where the node begins."""
+        return Text(text, tuple(self.span(node, row) for row in range(text.count("\n") + 1)))
 
     def _declare(self, statement: Node) -> list[str]:
         if statement.type in VARIABLE_STATEMENTS:
