@@ -165,3 +165,10 @@ def test_trace_names_the_rule_behind_a_recorded_change(folder):
     files = Files([folder / "export"], [folder / "state.json"], logs=[folder / "audit.csv"])
     traced = answer(build_server(Workspace(files)), "trace", change="u_person.clearance")["trace"]
     assert any("A fourth asset lowers clearance" in line for line in traced)
+
+
+def test_a_near_miss_in_the_state_is_noted_in_every_answer(folder):
+    assert "notes" not in answer(served(folder), "check_action", action=ASSIGN)
+    edit(folder / "state.json", '"holder"', '"holdr"')
+    for tool, arguments in (("check_action", {"action": ASSIGN}), ("plan", {"actions": [ASSIGN]})):
+        assert "Did you mean holder?" in answer(served(folder), tool, **arguments)["notes"][0]

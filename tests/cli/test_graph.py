@@ -61,3 +61,8 @@ def test_compile_lists_what_a_rule_reads_and_writes(app):
     assert {"u_buyer", "u_status"} <= {read["field"] for read in promote["reads"]}
     assert [(write["table"], write["field"]) for write in promote["writes"]] == [("u_customer", "u_tier")]
     assert "saves: update u_customer" in run("compile", app).stdout
+
+
+def test_compile_lists_a_gap_once():
+    folder = write_folder("gappy", rule("Route", "incident", "Router.pick(current);"))
+    assert run("compile", folder).stdout.count("is not in the export") == 1

@@ -71,3 +71,26 @@ def test_a_missing_table_is_told_of_once_for_a_rule():
     reads = rule("Look", "u_case", "var g = new GlideRecord('u_other');\ng.query();\ng.query(); g.query();")
     _, document = run_json("predict", write_folder("app", CASES, reads), "--action", "update u_case C1 set client=a")
     assert [gap["reason"] for gap in document["steps"][0]["gaps"]] == ["reads u_other, which the state does not give"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["check"],
+        ["check", "--format", "markdown"],
+        ["plan"],
+        ["reach", "--goal", "exists(c in u_case)", "--steps", "1"],
+    ],
+)
+def test_every_command_that_takes_a_state_notes_its_near_misses(command):
+    Path("state.json").write_text(json.dumps({"u_case": [{"number": "C1", "clinet": "a"}]}))
+    arguments = (
+        *command,
+        write_folder("app", CASES),
+        "--state",
+        "state.json",
+        "--action",
+        "update u_case C1 set state=2",
+    )
+    assert "Did you mean client?" in run(*arguments).stdout
+    assert "u_case.clinet" in run_json(*arguments)[1]["notes"][0]

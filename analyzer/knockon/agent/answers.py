@@ -1,4 +1,4 @@
-"""Answers that are short enough for a model to read, or with `detail`, whole."""
+"""The tools' answers: cut short to spare an agent's context, or with `detail`, whole."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -88,7 +88,7 @@ def _rule(graph: Graph, rule: Rule, detail: bool) -> Document | str:
 
 def judgement(problems: Sequence[Problem], detail: bool) -> Document:
     """Harm that was seen is reason to refuse, even where a gap leaves room for doubt."""
-    harmful = any(problem.kind not in (Trouble.GAP, Trouble.TIE) for problem in problems)
+    harmful = not all(problem.is_doubt for problem in problems)
     return {
         "verdict": "refuse" if harmful else "unsure" if problems else "allow",
         "reasons": _reasons(problems, detail),

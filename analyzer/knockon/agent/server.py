@@ -40,7 +40,10 @@ def _served(tool: Callable[..., Document], workspace: Workspace) -> Callable[...
     async def call(**arguments: Any) -> Document:
         try:
             note = workspace.refresh()
-            return tool(**arguments) | ({"reloaded": note} if note else {})
+            answer = tool(**arguments)
+            if workspace.notes:
+                answer["notes"] = [*workspace.notes, *answer.get("notes", ())]
+            return answer | ({"reloaded": note} if note else {})
         except KnockonError as error:
             raise ToolError(str(error)) from error
 

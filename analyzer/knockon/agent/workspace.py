@@ -14,6 +14,7 @@ from knockon.ir.actions import State
 from knockon.ir.program import Program
 from knockon.planning.plan_steps import Judge, Move, Problem, Step, Trouble, gap_problem
 from knockon.readers.settings import FILE_NAME
+from knockon.readers.state import state_doubts
 from knockon.simulator.fresh import with_fresh_records
 
 # Looking for changes may take one part in this many of the server's time, which matters for a whole instance.
@@ -38,6 +39,8 @@ class Workspace:
     judge: Judge
     # The starting state, then the one after each applied step.
     history: list[State]
+    # What may be a slip in the starting state.
+    notes: tuple[str, ...]
     # Why the last of those may not be what the instance holds.
     _doubts: tuple[Problem, ...]
 
@@ -69,6 +72,7 @@ class Workspace:
         require_automation(program)
         invariants, start = invariants_of(program, files.invariants), state_of(program, files.state)
         self.program, self.graph, self.judge = program, Graph(program), Judge(program, invariants)
+        self.notes = tuple(state_doubts(start, program.schema))
         self._configured = [Path(path) for path in (*program.settings.invariants, *program.settings.schemas)]
         self._stamps = dict(_stamps(self._configured)) | stamps
         if not state_changed:

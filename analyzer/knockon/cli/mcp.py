@@ -1,4 +1,4 @@
-"""knockon mcp"""
+"""`knockon mcp`"""
 
 from pathlib import Path
 

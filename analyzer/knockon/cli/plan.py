@@ -1,4 +1,4 @@
-"""knockon plan"""
+"""`knockon plan`"""
 
 from pathlib import Path
 

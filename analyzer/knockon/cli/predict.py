@@ -1,4 +1,4 @@
-"""knockon predict"""
+"""`knockon predict`"""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`knockon pull`."""
+"""`knockon pull`"""
 
 import os
 import sys

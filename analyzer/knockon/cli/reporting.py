@@ -63,13 +63,12 @@ class Reporting:
             report = analyse(program)
         threshold = Severity(program.settings.fail_on)
         for each in (output, *self.also):
-            self._write(program, report, each)
+            self._write(program, report, threshold, each)
         if any(finding.severity.reaches(threshold) for finding in report.findings):
             return options.FOUND
         return options.UNKNOWN if self._is_unsettled(report) else options.PASSED
 
-    def _write(self, program: Program, report: Report, output: options.Output) -> None:
-        threshold = Severity(program.settings.fail_on)
+    def _write(self, program: Program, report: Report, threshold: Severity, output: options.Output) -> None:
         match output.format:
             case "json":
                 output.write_json(report_json(report))

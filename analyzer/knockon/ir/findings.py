@@ -133,6 +133,8 @@ class Report:
     behaviour_changes: tuple[BehaviourChange, ...] | None = None
     # For `gate`: the rules that the change adds, removes or affects.
     changed: tuple[RuleRef, ...] = ()
+    # What may be a slip in the state that was given.
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,3 +145,4 @@ class Reachability:
     reason: str = ""
     bounds: Mapping[str, int] = field(default_factory=dict)
     assumptions: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()

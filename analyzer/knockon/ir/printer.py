@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from knockon.ir import expressions as e
 from knockon.ir import statements as s
 from knockon.ir.queries import Operator, Query, Term
-from knockon.ir.rules import Operation, Rule
+from knockon.ir.rules import Rule
 
 _INFIX = frozenset(op for op in e.Op if not op.value[0].isalpha()) - {e.Op.NOT, e.Op.CHOOSE}
 _READS = {e.Form.ELEMENT: "{}", e.Form.VALUE: "value({})", e.Form.DISPLAY: "display({})"}
@@ -14,7 +14,7 @@ _READS = {e.Form.ELEMENT: "{}", e.Form.VALUE: "value({})", e.Form.DISPLAY: "disp
 
 def format_rule(rule: Rule) -> str:
     trigger, code = rule.trigger, rule.code
-    operations = "/".join(operation for operation in Operation if operation in trigger.operations)
+    operations = "/".join(trigger.listed_operations)
     when = " ".join(filter(None, [trigger.phase.name.lower().replace("_", " "), trigger.event, operations]))
     lines = [f"{rule.kind} {_quoted(rule.name)}: {when} on {trigger.table or 'any table'}, order {trigger.order}"]
     if code.test:

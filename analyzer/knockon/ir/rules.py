@@ -77,6 +77,11 @@ class Trigger:
     # Whether it runs for child tables too (P6).
     inherited: bool = True
 
+    @property
+    def listed_operations(self) -> list[Operation]:
+        """In a fixed order, for output."""
+        return [operation for operation in Operation if operation in self.operations]
+
 
 @dataclass(frozen=True, slots=True)
 class Remark:

@@ -44,6 +44,11 @@ class Problem:
     # From the rule that the action set off, down to the one that did it. Empty when the action itself did.
     rules: tuple[RuleRef, ...] = ()
 
+    @property
+    def is_doubt(self) -> bool:
+        """No harm was seen, but none can be ruled out."""
+        return self.kind in (Trouble.GAP, Trouble.TIE)
+
 
 @dataclass(frozen=True, slots=True)
 class Step:
@@ -58,7 +63,7 @@ class Step:
 
     @property
     def doubts(self) -> int:
-        return sum(problem.kind in (Trouble.GAP, Trouble.TIE) for problem in self.problems)
+        return sum(problem.is_doubt for problem in self.problems)
 
     @property
     def verdict(self) -> str:

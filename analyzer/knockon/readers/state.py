@@ -47,9 +47,9 @@ def read_state(paths: Sequence[Path], schema: Schema) -> State:
     return reader.state()
 
 
-def state_doubts(state: State, schema: Schema) -> Iterator[str]:
+def state_doubts(state: State | None, schema: Schema) -> Iterator[str]:
     """The names that may be slips, although the export cannot rule them out."""
-    for table, rows in state.tables.items():
+    for table, rows in state.tables.items() if state else ():
         if table not in schema.tables and not is_unknown_target(table) and (hint := slip_hint(table, schema.tables)):
             yield f"The state gives the table {table}, which nothing in the export defines.{hint}"
         known = schema.field_names(table)

@@ -20,7 +20,7 @@ def report_annotations(report: Report) -> str:
         )
     unknown = (result for result in report.invariants if result.verdict == "unknown")
     lines += (_command("warning", "invariant", wording.invariant_sentence(result), Span()) for result in unknown)
-    summary = [wording.tally(report), *wording.understanding(report.coverage)]
+    summary = [wording.tally(report), *wording.caveats(report)]
     return "\n".join([*lines, _command("notice", "summary", "\n".join(summary), Span())])
 
 

@@ -42,6 +42,7 @@ def report_json(report: Report) -> Document:
         "questions": report.questions,
         "suppressed": len(report.suppressed),
         "coverage": coverage_json(report.coverage),
+        "notes": list(report.notes),
     }
     if report.fixed is not None:
         document["changed"] = [rule_json(rule) for rule in report.changed]
@@ -71,7 +72,11 @@ def finding_json(finding: Finding) -> Document:
 
 
 def reachability_json(result: Reachability) -> Document:
-    return {"witness": result.witness and witness_json(result.witness), **_verdict_json(result)}
+    return {
+        "witness": result.witness and witness_json(result.witness),
+        **_verdict_json(result),
+        "notes": list(result.notes),
+    }
 
 
 def _verdict_json(result: Reachability | InvariantResult) -> Document:

@@ -39,7 +39,7 @@ def _cases(report: Report, fail_on: Severity) -> Iterator[Element]:
         yield _case("undecided", each.question, "skipped", each.reason)
     for change in report.behaviour_changes or ():
         yield _case("behaviour-change", change.message, "system-out", "\n".join(wording.change_lines(change)))
-    yield _case("run", "coverage", "system-out", "\n".join(wording.understanding(report.coverage)))
+    yield _case("run", "coverage", "system-out", "\n".join(wording.caveats(report)))
 
 
 def _case(group: str, name: str, outcome: str, text: str) -> Element:

@@ -6,7 +6,7 @@ from knockon.graph.accesses import Accesses
 from knockon.graph.dependencies import Graph
 from knockon.ir.findings import Coverage
 from knockon.ir.printer import format_query, format_rule
-from knockon.ir.rules import Operation, Rule
+from knockon.ir.rules import Rule
 from knockon.report import wording
 from knockon.report.documents import Document, coverage_json, gap_json, rule_json, span_json
 from knockon.report.graph import field_json, phase_name
@@ -29,7 +29,6 @@ def _summary(rule: Rule, accesses: Accesses) -> Iterator[str]:
         "events": sorted(accesses.events),
     }
     yield from (one_line(f"  {name}: {', '.join(dict.fromkeys(items))}") for name, items in parts.items() if items)
-    yield from (one_line(f"  gap: {wording.located(gap.span)}: {gap.reason}") for gap in rule.gaps)
 
 
 def listing_json(graph: Graph, rules: Iterable[Rule], coverage: Coverage) -> Document:
@@ -45,7 +44,7 @@ def _rule_json(rule: Rule, accesses: Accesses) -> Document:
         "trigger": {
             "table": trigger.table,
             "phase": phase_name(rule),
-            "operations": [operation for operation in Operation if operation in trigger.operations],
+            "operations": trigger.listed_operations,
             "order": trigger.order,
             "event": trigger.event,
         },

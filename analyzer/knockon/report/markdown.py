@@ -25,7 +25,7 @@ def report_markdown(report: Report) -> str:
         _section("Fixed", [f"- `{each.code}` {_text(each.message)}" for each in report.fixed or ()]),
         _section("Invariants", [f"- {_text(wording.invariant_sentence(each))}" for each in report.invariants]),
         _section("Undecided", [f"- {_text(f'{each.question} ({each.reason})')}" for each in report.undecided]),
-        " ".join(map(_text, wording.understanding(report.coverage))),
+        " ".join(map(_text, wording.caveats(report))),
     ]
     return "\n\n".join(filter(None, blocks))
 

@@ -8,6 +8,7 @@ from knockon.planning.plan_steps import SAFE, UNSAFE, Problem, Trouble
 from knockon.report.documents import Document, rule_json
 from knockon.report.terminal import one_line
 from knockon.report.witness import action_text
+from knockon.report.wording import noted
 
 _ATTEMPTS_SHOWN = 12
 
@@ -50,7 +51,7 @@ def _lines(plan: Plan) -> Iterator[str]:
         yield from _attempt_lines(attempt)
     if (further := len(plan.attempts) - _ATTEMPTS_SHOWN) > 0:
         yield from ("", f"--format json lists {further:,} more.")
-    remarks = [*(f"Note: {note}" for note in plan.notes), *(f"Assumes: {each}" for each in plan.assumptions)]
+    remarks = [*noted(plan.notes), *(f"Assumes: {each}" for each in plan.assumptions)]
     yield from ["", *remarks] if remarks else ()
 
 

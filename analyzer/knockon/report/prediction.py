@@ -1,18 +1,18 @@
-"""A prediction as text: what the action changes, then a tree of which rule set off which."""
+"""A prediction as text: what the action changes, then each rule indented below its cause."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from knockon.ir.actions import Action
+from knockon.ir.actions import Action, Session
 from knockon.ir.outcomes import DELETED, UNKNOWN, Change, Outcome, Prediction, Refusal
 from knockon.ir.rules import Operation
 from knockon.ir.schema import FieldType, Schema
 from knockon.ir.source import Gap, GapKind
 from knockon.report.terminal import one_line
 from knockon.report.witness import quoted
-from knockon.report.wording import counted, listed, located
+from knockon.report.wording import counted, listed, located, noted
 from knockon.servicenow.assumptions import ASSUMPTIONS
 from knockon.servicenow.values import element_text, is_sys_id
 from knockon.simulator.store import Store, Stored
@@ -26,10 +26,10 @@ _MOST_RUNAWAY_LINES = 30
 
 def prediction_text(prediction: Prediction, schema: Schema) -> str:
     names = _Names(prediction, schema)
-    blocks = [[f"Note: {note}" for note in prediction.notes]] if prediction.notes else []
+    blocks = [noted(prediction.notes)] if prediction.notes else []
     for number, outcome in enumerate(prediction.steps, 1):
         title = f"{number}. " * (len(prediction.steps) > 1) + names.action(outcome.action)
-        blocks.append([title, *_indented(_Step(outcome, names).lines())])
+        blocks.append([title, *_indented(_Step(outcome, names, prediction.start.session).lines())])
     if assumed := dict.fromkeys(key for outcome in prediction.steps for key in outcome.assumptions):
         blocks.append(["Assumed of the platform:", *_indented(ASSUMPTIONS[key] for key in assumed)])
     return "\n\n".join("\n".join(one_line(line).rstrip() for line in block) for block in blocks)
@@ -97,7 +97,8 @@ class _Names:
 
 
 class _Step:
-    def __init__(self, outcome: Outcome, names: _Names) -> None:
+    def __init__(self, outcome: Outcome, names: _Names, session: Session) -> None:
+        self._tie_order = "in the session's order" if session.order else "by name"
         self._outcome = outcome
         self._names = names
         self._inserted = set(outcome.inserted)
@@ -139,9 +140,9 @@ class _Step:
             yield "The cascade did not end. These are the changes up to where it was stopped."
         if outcome.order_sensitive:
             fields = listed([f"{table}.{field}" for table, field in outcome.order_sensitive], 6)
-            yield f"Tied rules were taken by name. Another order of them changes {fields}."
+            yield f"Tied rules were taken {self._tie_order}. Another order of them changes {fields}."
         elif "P5" in outcome.assumptions and not outcome.runaway:
-            yield "Tied rules were taken by name. No other order that was tried changes the result."
+            yield f"Tied rules were taken {self._tie_order}. No other order that was tried changes the result."
 
     def _tree(self) -> Iterator[str]:
         outcome, count = self._outcome, 0

@@ -22,7 +22,7 @@ def report_sarif(report: Report) -> str:
     changes = ["\n".join([each.message, *wording.change_lines(each)]) for each in report.behaviour_changes or ()]
     notifications = [
         *({"level": "warning", "message": _message(text)} for text in unsettled),
-        *({"level": "note", "message": _message(text)} for text in changes + wording.understanding(report.coverage)),
+        *({"level": "note", "message": _message(text)} for text in changes + wording.caveats(report)),
     ]
     run = {
         "tool": {"driver": {"name": "knockon", "version": version("knockon"), "rules": list(map(_rule, codes))}},

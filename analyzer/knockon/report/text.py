@@ -61,6 +61,7 @@ def reachability_text(result: Reachability) -> str:
     if result.bounds:
         lines.append(f"Bounds: {wording.bounds_text(result.bounds)}")
     lines += (f"Assumes: {assumption}" for assumption in result.assumptions)
+    lines += wording.noted(result.notes)
     return "\n".join(map(one_line, lines))
 
 
@@ -134,4 +135,4 @@ def _summary(report: Report, hidden: Sequence[Finding], verbose: bool) -> Iterat
     if not verbose and (hidden or report.coverage.gaps):
         yield "Add --verbose to see every note and gap."
     most = {"most_tables": len(report.coverage.partial_tables)} if verbose else {}
-    yield from map(one_line, wording.understanding(report.coverage, **most))
+    yield from map(one_line, [*wording.noted(report.notes), *wording.understanding(report.coverage, **most)])

@@ -93,6 +93,15 @@ def tally(report: Report) -> str:
     return ", ".join(parts) + "."
 
 
+def noted(notes: Iterable[str]) -> list[str]:
+    return [f"Note: {note}" for note in notes]
+
+
+def caveats(report: Report) -> list[str]:
+    """What a reader should know before trusting a report."""
+    return [*noted(report.notes), *understanding(report.coverage)]
+
+
 def understanding(coverage: Coverage, most_tables: int = 8) -> list[str]:
     """How much of the export was understood, and what it may leave out."""
     sentence = f"Fully understood {coverage.complete:,} of {counted(coverage.business_rules, 'active business rule')}"

@@ -2,18 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, TypeAlias
 
 from knockon.graph.dependencies import EVENT, QUERY, Cause, Graph, cause_of
 from knockon.ir.findings import Report
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Phase, Rule
 from knockon.ir.schema import is_unknown_target
+from knockon.report.documents import Document
 from knockon.report.terminal import one_line
 from knockon.report.wording import located
 from knockon.servicenow.order import Tie
-
-Json: TypeAlias = dict[str, Any]
 
 _STAGES = {
     Phase.ACCESS: "access",
@@ -35,7 +33,7 @@ _STAGES = {
 _ORDERED = (Phase.BEFORE, Phase.BEFORE_LATE, Phase.AFTER, Phase.AFTER_LATE, Phase.QUERY, Phase.DISPLAY, Phase.EVENT)
 
 
-def atlas_of(program: Program, report: Report) -> Json:
+def atlas_of(program: Program, report: Report) -> Document:
     """A node's `to` lists the indexes of the nodes that it writes, saves, runs or is read by."""
     return _Atlas(program, report).document()
 
@@ -51,14 +49,14 @@ def subject_key(program: Program, table: str, field: str) -> str:
 class _Atlas:
     def __init__(self, program: Program, report: Report) -> None:
         self._graph = Graph(program)
-        self._nodes: list[Json] = []
+        self._nodes: list[Document] = []
         self._indexes: dict[str, int] = {}
         self._findings: defaultdict[str, list[int]] = defaultdict(list)
         for number, finding in enumerate(report.findings):
             for rule in finding.rules:
                 self._findings[rule.sys_id].append(number)
 
-    def document(self) -> Json:
+    def document(self) -> Document:
         program = self._graph.program
         rules = sorted(program.rules, key=lambda rule: rule.ref)
         # The rules come first, so that a table's order of execution can name any of them.
@@ -79,14 +77,14 @@ class _Atlas:
     def _rule(self, rule: Rule) -> int:
         return self._indexes[rule_key(rule.sys_id)]
 
-    def _describe(self, rule: Rule) -> Json:
+    def _describe(self, rule: Rule) -> Document:
         trigger = rule.trigger
         return {
             "name": one_line(rule.name),
             "kind": rule.kind,
             "table": trigger.table,
             "stage": _stage(rule),
-            "operations": [operation for operation in Operation if operation in trigger.operations],
+            "operations": trigger.listed_operations,
             "place": one_line(located(rule.span)),
             "filter": one_line(rule.filter_span.excerpt) if rule.filter.alternatives else "",
             "condition": one_line(rule.condition.span_at(0).excerpt) if rule.condition else "",
@@ -131,7 +129,7 @@ class _Atlas:
         node["saves"] = [self._cause(Cause(operation, table)) for operation in Operation]
         node["orders"] = {name: self._order(ties) for name, ties in (orders | {QUERY: schedule.query(table)}).items()}
 
-    def _order(self, ties: Sequence[Tie]) -> list[Json]:
+    def _order(self, ties: Sequence[Tie]) -> list[Document]:
         return [
             {"rules": [self._rule(rule) for rule in tie], "early": tie[0].trigger.phase.is_before_write} for tie in ties
         ]

@@ -33,7 +33,7 @@ def results_markup(program: Program, report: Report) -> str:
     page = _tag(
         "div",
         _tag("h1", wording.tally(report).removesuffix(".")),
-        (_tag("p.quiet", line) for line in wording.understanding(report.coverage)),
+        (_tag("p.quiet", line) for line in wording.caveats(report)),
         _section(heading, findings, _filters(report.findings)),
         _section("Behaviour changes", [writer.change(each) for each in report.behaviour_changes or ()]),
         _section("Fixed", [writer.finding(each, False) for each in report.fixed or ()]),
