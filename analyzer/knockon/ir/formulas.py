@@ -1,7 +1,7 @@
 """Invariants and goals, checked against the schema.
 
 A formula is a truth value, a number, or text; a row stands for its sys_id, and a date for its seconds since
-1970. Numbers and text can be empty. A dot-walk through an empty reference is empty, and so is arithmetic on
+1970. Numbers and text can be empty. Whatever lies past an empty reference is empty, and so is arithmetic on
 an empty value or a division by zero. An ordering with an empty value is false, and two empty values are
 equal. Text is compared exactly. A boolean field is a truth value, false when empty.
 """

@@ -45,7 +45,7 @@ class Follow:
 
 @dataclass(frozen=True, slots=True)
 class Initialize:
-    """`initialize()`, or `newRecord()`, which fills defaults and a sys_id at once (P95)."""
+    """`initialize()`, or `newRecord()`, which also gives the record its sys_id and defaults (P95)."""
 
     record: str
     with_defaults: bool
@@ -110,7 +110,7 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Get:
-    """`get()`. With no field it tries the sys_id and then the display value (P79). A miss empties the record."""
+    """`get()`. With no field, the value is a sys_id or else a display value (P79). A miss empties the record."""
 
     record: str
     field: str

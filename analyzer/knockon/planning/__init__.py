@@ -1,1 +1,1 @@
-"""Safe orders of actions, and the actions that reach a state."""
+"""Searches over several actions, for `plan` and `reach`."""

@@ -29,7 +29,11 @@ def inspect(survey: Survey) -> Iterator[Hit]:
     for about, (statement, state, _) in survey.parts(About):
         cheap = about.record in stepped or state.of(about.record).may(Mark.LIMITED)
         if about.fact is Fact.ROW_COUNT and not cheap and not survey.is_aggregate(about.record):
-            yield Hit(statement.span, "The rows are loaded only to be counted.", survey.table_of(about.record))
+            yield Hit(
+                statement.span,
+                "This query fetches its rows, and uses nothing but their number.",
+                survey.table_of(about.record),
+            )
 
 
 CHECK = Check("count-by-fetching", Severity.NOTE, __doc__, inspect, opt_in=True)

@@ -1,4 +1,4 @@
-"""A platform class is called without `new`.
+"""A script leaves out `new` before one of the Glide classes.
 
 Why it matters: it works in the global scope by accident of the engine, and may throw in a scoped application.
 

@@ -1,4 +1,4 @@
-"""A script runs one query for each row of another.
+"""A query sits inside a loop over rows.
 
 Why it matters: the time of the save grows with the number of rows.
 
@@ -6,12 +6,12 @@ Example:
 
     rule "Count lines": after update on u_customer
         script:
-            var order = new GlideRecord('u_order');
-            order.addQuery('u_buyer', current.sys_id);
-            order.query();
-            while (order.next()) {
+            var placed = new GlideRecord('u_order');
+            placed.addQuery('u_buyer', current.sys_id);
+            placed.query();
+            while (placed.next()) {
                 var line = new GlideRecord('u_line');
-                line.addQuery('u_order', order.sys_id);
+                line.addQuery('u_order', placed.sys_id);
                 line.query();
             }
 

@@ -1,4 +1,4 @@
-"""A rule saves its own `current` record, so the table's rules run again.
+"""A rule saves `current` itself, which starts a second pass through the rules.
 
 Why it matters: the other rules, notifications and journal entries of the table happen twice. In a before rule the
 save is made at once, where a later abort cannot undo it; before an insert it makes the real insert fail on a duplicate

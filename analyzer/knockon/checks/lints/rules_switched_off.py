@@ -7,10 +7,10 @@ Example:
 
     rule "Touch the buyer": after insert on u_order
         script:
-            var buyer = new GlideRecord('u_customer');
-            if (buyer.get(current.u_buyer)) {
-                buyer.setWorkflow(false);
-                buyer.update();
+            var client = new GlideRecord('u_customer');
+            if (client.get(current.u_buyer)) {
+                client.setWorkflow(false);
+                client.update();
             }
 
 Fix: Leave rules on, and give those that should not run a condition.

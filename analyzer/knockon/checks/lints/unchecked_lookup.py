@@ -7,19 +7,19 @@ Example:
 
     rule "Mark the buyer": after insert on u_order
         script:
-            var buyer = new GlideRecord('u_customer');
-            buyer.get(current.u_buyer);
-            buyer.u_tier = 'active';
-            buyer.update();
+            var client = new GlideRecord('u_customer');
+            client.get(current.u_buyer);
+            client.u_tier = 'active';
+            client.update();
 
 Fix: Test the result of `get()` or `next()`, or call `isValidRecord()`, before the update.
 
     rule "Mark the buyer": after insert on u_order
         script:
-            var buyer = new GlideRecord('u_customer');
-            if (buyer.get(current.u_buyer)) {
-                buyer.u_tier = 'active';
-                buyer.update();
+            var client = new GlideRecord('u_customer');
+            if (client.get(current.u_buyer)) {
+                client.u_tier = 'active';
+                client.update();
             }
 """
 

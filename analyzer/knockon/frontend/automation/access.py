@@ -1,4 +1,4 @@
-"""Create, write and delete ACLs. They bind the action of a user who is not an admin, never a rule (P23).
+"""Create, write and delete ACLs. They bind the action unless its user is an admin, and never bind a rule (P23).
 
 The most specific name that has any ACL decides, and one passing ACL under it is enough.
 """

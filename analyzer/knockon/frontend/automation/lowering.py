@@ -20,7 +20,6 @@ from knockon.ir.program import Inventory
 from knockon.ir.rules import Rule
 from knockon.ir.schema import Schema, Table
 from knockon.ir.settings import Settings
-from knockon.ir.source import Gap
 from knockon.readers.record import Record
 
 # Each kind with the table that defines it, under its name in the inventory.
@@ -72,8 +71,6 @@ BOOKKEEPING_TABLES = frozenset({WORKFLOW_RUNS, FLOW_RUNS})
 class Automation:
     rules: tuple[Rule, ...] = ()
     inventory: Mapping[str, Inventory] = field(default_factory=dict)
-    # Those that belong to no rule.
-    gaps: tuple[Gap, ...] = ()
     # Tables and columns that the generated code needs, where the schema lacks them.
     tables: tuple[Table, ...] = ()
     # The tables that count as given, and empty, when a state leaves them out.
