@@ -40,6 +40,7 @@ def test_an_ignored_choice_carries_over_to_another_table_and_leaves_the_state_al
     prediction = predicted(model, *states)
     found = [[(change.old, change.new) for change in outcome.changes] for outcome in prediction.steps]
     assert found == [[], [("in progress", "complete")]]
+    assert prediction.steps[0].action.fields == {"state": "finished"}
     assert "The model ignores 'finished' for sys_update_set.state: not a choice." in prediction.notes
 
 

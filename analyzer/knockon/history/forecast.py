@@ -150,13 +150,8 @@ class Forecaster:
             self.notes += doubts(action, before, self._schema)
         self._ledger = Ledger(after, self._schema)
         if self._model:
-            outcome = add_learned(
-                self._model,
-                replace(outcome, action=action),
-                before,
-                self._schema,
-                is_new=action.record in self._inserted,
-            )
+            outcome, is_new = replace(outcome, action=action), action.record in self._inserted
+            outcome = replace(add_learned(self._model, outcome, before, self._schema, is_new=is_new), action=asked)
         for change in outcome.changes:
             if change.learned and change.field == DELETED:
                 self._ledger.remove(change.table, change.sys_id)
