@@ -61,5 +61,7 @@ class Accesses:
     opaque: tuple[Opaque, ...]
     # It asks whether any field of `current` has changed, so every write to `current` can affect it.
     reads_any_change: bool = False
+    # What it reads of `previous`, which only an earlier save can have changed.
+    previous_reads: frozenset[FieldKey] = frozenset()
     # Set when they could not be worked out. The rule then counts as code that may do anything.
     fault: Gap | None = None

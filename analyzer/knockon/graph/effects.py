@@ -8,7 +8,7 @@ from knockon.graph.dataflow import Dataflow, SaveContext, WriteContext
 from knockon.graph.meanings import Locations
 from knockon.ir import expressions as ex
 from knockon.ir import statements as st
-from knockon.ir.queries import FIELD_OPERATORS, Operator, Term
+from knockon.ir.queries import APART_OPERATORS, FIELD_OPERATORS, Operator, Term
 from knockon.ir.rules import Code, Operation, Rule
 from knockon.ir.schema import Column, Schema
 from knockon.ir.source import Span
@@ -55,6 +55,7 @@ def _accesses(rule: Rule, schema: Schema) -> Accesses:
         switches_rules=any(map(_switches_rules, statements)),
         opaque=tuple(each for each in statements if isinstance(each, st.Opaque)),
         reads_any_change=ex.Fact.HAS_CHANGES in reads.facts,
+        previous_reads=frozenset(reads.previous),
     )
 
 
@@ -70,6 +71,7 @@ class _Reads:
         self.places: dict[FieldKey, Span] = {}
         self.current: set[FieldKey] = set()
         self.stored: set[FieldKey] = set()
+        self.previous: set[FieldKey] = set()
         self.queried: set[str] = set()
         # What is asked about `current` as a whole.
         self.facts: set[ex.Fact] = set()
@@ -120,8 +122,8 @@ class _Reads:
         for term in terms:
             self._path(record, term.path, span, in_query=in_query, displayed=term.operator in _TEXT_OPERATORS)
             match term.value:
-                case ex.Const(str(other)) if term.operator in FIELD_OPERATORS:
-                    self._path(record, tuple(other.split(".")), span, in_query=in_query)
+                case ex.Const(str(other)) if term.operator in FIELD_OPERATORS or term.operator in APART_OPERATORS:
+                    self._path(record, tuple(other.partition("@")[0].split(".")), span, in_query=in_query)
 
     def _path(
         self, record: str, path: tuple[str, ...], span: Span, *, in_query: bool = False, displayed: bool = False
@@ -129,10 +131,11 @@ class _Reads:
         columns = self.columns(record, path)
         if displayed and columns and columns[-1].reference:
             target = columns[-1].reference
-            columns.append(self._schema.column(target, self._schema.display_field(target) or "sys_id"))
+            columns.append(self._schema.column(target, self._schema.display_field(target) or "sys_created_on"))
         self.queried.update(column.reference for column in columns[:-1])
         for depth, column in enumerate(columns):
             if depth == 0 and record == ex.PREVIOUS:
+                self.previous.add(column.key)
                 continue
             self.places.setdefault(column.key, span)
             (self.current if depth == 0 and record == ex.CURRENT and not in_query else self.stored).add(column.key)

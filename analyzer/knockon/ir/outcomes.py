@@ -106,6 +106,8 @@ class Outcome:
     inserted: tuple[str, ...] = ()
     # The stored rows consulted: ("", "sys_id", id), (root table, field, value in lower case) or (root table, "", "").
     lookups: frozenset[tuple[str, str, str]] = frozenset()
+    # The tables that it needed and the state does not give.
+    missed: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)

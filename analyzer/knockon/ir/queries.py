@@ -73,6 +73,8 @@ FIELD_OPERATORS = {
     Operator.AT_LEAST_FIELD: Operator.AT_LEAST,
     Operator.AT_MOST_FIELD: Operator.AT_MOST,
 }
+# Their value begins with another field: `opened_at@day@after@3`.
+APART_OPERATORS = frozenset({Operator.MORE_THAN, Operator.LESS_THAN})
 CHANGE_OPERATORS = frozenset({Operator.CHANGES, Operator.CHANGES_FROM, Operator.CHANGES_TO})
 
 

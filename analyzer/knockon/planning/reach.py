@@ -60,6 +60,10 @@ def reach(program: Program, goal: Formula, actions: Sequence[Action], state: Sta
     if reason or unconfirmed:
         return Reachability(UNKNOWN, reason=reason or unconfirmed)
     assumptions = proofs.assumptions_of(inquiry, walk.execution, (root.table for root in roots))
+    if steps > 1:
+        assumptions.append("Every step is taken by one user, at one moment and under the same system properties.")
+    if any(action.where for action in actions):
+        assumptions.append("A step changes one of the rows that a where selects.")
     assumptions += proofs.declarations(inquiry, roots if actions else ())
     return Reachability(
         UNREACHABLE, bounds={"steps": steps, **proofs.bounds_of(problem.limits)}, assumptions=tuple(assumptions)

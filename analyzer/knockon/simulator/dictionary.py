@@ -85,6 +85,7 @@ def write_row(step: Step, record: OpenRecord, found: Stored | None) -> bool:
         saves = int(number_of(found.row.get("sys_mod_count", "")) or 0) + 1
         stamps = {"sys_updated_on": step.now, "sys_updated_by": step.user_name(), "sys_mod_count": str(saves)}
         values.update(stamps)
+        record.values.update(stamps)
         for owner, name in product((record.sys_id, step.schema.root(record.table)), stamps):
             step.touches.add(owner, name)
     step.store.put(*key, {**found.row, **values} if found else values)

@@ -159,4 +159,5 @@ def _outcome(step: Step, action: Action, aborted: bool, runaway: bool) -> Outcom
         contested=contested,
         inserted=step.store.inserted,
         lookups=frozenset(step.store.lookups),
+        missed=frozenset(step.store.missed),
     )

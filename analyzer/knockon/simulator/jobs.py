@@ -8,6 +8,7 @@ from knockon.ir.outcomes import Firing
 from knockon.ir.rules import Rule, RuleKind, record_id
 from knockon.ir.source import Gap, GapKind
 from knockon.servicenow.order import Schedule, Tie, tie_key
+from knockon.servicenow.queries import RETEST_PROPERTY
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.step import Frame, Runaway, Step
 from knockon.simulator.touches import ANY_FIELD, QUEUE
@@ -20,8 +21,6 @@ MAX_FLOW_RUNS = 3
 REPEATS = 6
 REPEATS_ON_A_RECORD = 3
 MAX_REPEATING_JOBS = 200
-# P14
-_RETEST_PROPERTY = "glide.businessrule.async_condition_check"
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,8 +101,8 @@ class Jobs:
     def _note_second_test(self, rule: Rule) -> None:
         step = self._step
         is_gated = rule.kind is RuleKind.BUSINESS_RULE and (rule.condition or rule.filter.alternatives)
-        if is_gated and step.system_property(_RETEST_PROPERTY) == "true":
-            reason = f"has its conditions tested again when it runs, by {_RETEST_PROPERTY}; that is not simulated"
+        if is_gated and step.system_property(RETEST_PROPERTY) == "true":
+            reason = f"has its conditions tested again when it runs, by {RETEST_PROPERTY}; that is not simulated"
             step.ledger.add_gap(Gap(GapKind.UNSUPPORTED, reason, rule.span, rule.ref))
 
     def _run(self, job: _Job) -> None:

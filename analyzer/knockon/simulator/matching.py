@@ -10,9 +10,10 @@ from typing import Any
 from knockon.frontend.encoded_query import parse_query
 from knockon.ir.actions import Row
 from knockon.ir.outcomes import UNKNOWN
-from knockon.ir.queries import CHANGE_OPERATORS, FIELD_OPERATORS, SCRIPT_PREFIX, Operator, Query, Term
+from knockon.ir.queries import APART_OPERATORS, CHANGE_OPERATORS, FIELD_OPERATORS, SCRIPT_PREFIX, Operator, Query, Term
 from knockon.ir.schema import FieldType
 from knockon.ir.source import GapKind
+from knockon.servicenow.queries import listed
 from knockon.servicenow.values import DYNAMIC_ME, SECONDS_A_DAY, number_of, seconds_of, stored
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.step import Field, Step
@@ -48,10 +49,6 @@ def sort_key(kind: FieldType, value: str) -> tuple[int, Fraction | int, str]:
     """Empty first, then numbers and dates by size, then text."""
     size = number_of(value) if kind.is_number else seconds_of(value) if kind.is_date else None
     return (2 if value else 0, 0, value) if size is None else (1, size, "")
-
-
-def listed(text: str) -> list[str]:
-    return [item.strip() for item in text.split(",")]
 
 
 class Matcher:
@@ -105,7 +102,7 @@ class Matcher:
             return self._related(term, read(("sys_id",)).value)
         if not term.path:
             return self._undecided(term)
-        if test in (Operator.MORE_THAN, Operator.LESS_THAN):
+        if test in APART_OPERATORS:
             return self._apart(term, read)
         field = read(term.path)
         kind, value = field.column.type, field.value

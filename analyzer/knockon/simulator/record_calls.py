@@ -8,12 +8,12 @@ from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.queries import Operator, Ordering, Query, Term
 from knockon.ir.schema import is_unknown_target
 from knockon.ir.source import GapKind
+from knockon.servicenow.queries import lacks_path
 from knockon.simulator import dictionary
 from knockon.simulator.aggregates import aggregate, grouped
 from knockon.simulator.matching import term_text
 from knockon.simulator.records import Join, OpenRecord
 from knockon.simulator.saves import Saves
-from knockon.simulator.selection import lacks_path
 from knockon.simulator.step import Step
 from knockon.simulator.touches import ABORTED, ANY_FIELD, WHOLE
 from knockon.simulator.turns import Turns

@@ -5,14 +5,14 @@ from functools import partial
 
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.queries import Operator, Ordering, Query, Term
-from knockon.ir.schema import FieldType, Schema
+from knockon.ir.schema import FieldType
+from knockon.servicenow.queries import NO_ROWS_PROPERTY, lacks_path, listed
 from knockon.servicenow.values import stored
-from knockon.simulator.matching import Matcher, listed, sort_key
+from knockon.simulator.matching import Matcher, sort_key
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.step import Step
 from knockon.simulator.store import Stored
 
-_NO_ROWS_PROPERTY = "glide.invalid_query.returns_no_rows"
 # An index on one of these leaves the fewest rows to test.
 _SELECTIVE_TYPES = (FieldType.ID, FieldType.REFERENCE)
 
@@ -21,7 +21,7 @@ def select(step: Step, matcher: Matcher, record: OpenRecord) -> list[Stored]:
     """Every matching row, whatever the record's limit."""
     table = record.opened
     invalid = (lacks_path(step.schema, table, term.path) for query in record.conjuncts for term in query.terms())
-    if any(invalid) and step.system_property(_NO_ROWS_PROPERTY) == "true":
+    if any(invalid) and step.system_property(NO_ROWS_PROPERTY) == "true":
         return []
     queries = [_prepared(step, matcher, table, query) for query in record.conjuncts]
     rows = [
@@ -40,15 +40,6 @@ def select(step: Step, matcher: Matcher, record: OpenRecord) -> list[Stored]:
 def _rank(step: Step, ordering: Ordering, found: Stored) -> tuple[object, ...]:
     column, value = step.read(found.table, found.row, ordering.path)
     return sort_key(column.type, value.lower())
-
-
-def lacks_path(schema: Schema, table: str, path: Sequence[str]) -> bool:
-    """Whether some field on a dot-walk is certain not to exist."""
-    for name in path:
-        if schema.lacks(table, name):
-            return True
-        table = schema.column(table, name).reference
-    return False
 
 
 def _prepared(step: Step, matcher: Matcher, table: str, query: Query[str]) -> Query[str]:

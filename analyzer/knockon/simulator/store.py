@@ -36,6 +36,8 @@ class Store:
         self._inserted: dict[str, int] = {}
         # Each written row as it was before the step, in the order first written. An inserted one was empty.
         self.originals: dict[RowKey, Row] = {}
+        # The tables that were asked for and are not given.
+        self.missed: set[str] = set()
         self.lookups: set[tuple[str, str, str]] = set()
         self.touches = Touches()
 
@@ -44,10 +46,13 @@ class Store:
         return tuple(self._inserted)
 
     def is_given(self, table: str) -> bool:
-        return any(
+        is_given = any(
             name not in self._state.partial if name in self._state.tables else name in self._exported
             for name in self.schema.chain(table)
         )
+        if not is_given:
+            self.missed.add(table)
+        return is_given
 
     def get(self, table: str, sys_id: str) -> Stored | None:
         self.lookups.add(("", "sys_id", sys_id))

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
+from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.graph.dependencies import Cause
 from knockon.ir.actions import Action
 from knockon.ir.rules import Operation
@@ -90,8 +91,12 @@ def _enter_values(execution: Execution, performed: Performed, name: Hashable, is
             value = world.any_value((name, key), column, exists)
             world.keep_acyclic(column, performed.row, value)
             untouched = const(column.default) if action.operation is Operation.INSERT else performed.before(key)
+            # People change a record's values far more often than what it belongs to.
+            is_link = value in world.id_variables or action.table in BOOKKEEPING_TABLES
             for variable in world.variables[value]:
-                world.axioms.wish(variable, Weight.UNTOUCHED, text.same(value, untouched))
+                world.axioms.wish(
+                    variable, Weight.SAME_LINKS if is_link else Weight.UNTOUCHED, text.same(value, untouched)
+                )
             return value
 
         performed.open_values[key] = world.once((name, key, None if is_first else execution), make)

@@ -12,6 +12,7 @@ from enum import IntEnum
 from knockon.ir.schema import Schema
 from knockon.solver.terms import (
     ZERO,
+    Concrete,
     Op,
     Sort,
     Term,
@@ -44,13 +45,15 @@ class Weight(IntEnum):
 
     UNTOUCHED = 0
     EMPTY = 1
-    NO_ROW = 2
-    USUAL_SESSION = 3
-    PLAUSIBLE_VALUE = 4
-    FEW_ROWS = 5
-    PLAIN_TEXT = 6
-    NO_GUESS = 7
-    NO_UNCHECKED_ROW = 8
+    SAME_LINKS = 2
+    NO_ROW = 3
+    USUAL_SESSION = 4
+    PLAUSIBLE_VALUE = 5
+    FEW_ROWS = 6
+    PLAIN_TEXT = 7
+    NO_STRAY_INSERT = 8
+    NO_LOOP = 9
+    NO_UNCHECKED_ROW = 10
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -110,7 +113,7 @@ class Axioms:
 class Grounding:
     """A goal with every axiom that bears on it, free of quantifiers."""
 
-    def __init__(self, axioms: Axioms, goal: Term, generations: int = GENERATIONS) -> None:
+    def __init__(self, axioms: Axioms, goal: Term, generations: int = GENERATIONS, instances: int = INSTANCES) -> None:
         self._axioms, self._generations = axioms, generations
         self.constraints: list[Term] = []
         self.cone: list[Term] = []
@@ -119,7 +122,7 @@ class Grounding:
         self.rows: dict[str, dict[Term, int]] = {}
         self.crowds: dict[str, list[Term]] = {}
         self.is_partial = False
-        self._most_instances = INSTANCES * 3 ** max(generations, 0)
+        self._most_instances = instances * 3 ** max(generations, 0)
         self._targets: list[tuple[Callable[[], Term], int]] = []
         self._seen: set[Term] = set()
         self._universals: dict[ForEachRow, int] = {}
@@ -155,7 +158,7 @@ class Grounding:
                 if universal.total is not None:
                     self._add_crowd(axioms.schema.root(universal.table))
             for weight, wish in axioms.wishes.get(term, ()):
-                self._wish(weight, wish, generation)
+                self.wish(weight, wish, generation)
 
     def _add_crowd(self, root: str) -> None:
         crowds = self.crowds.setdefault(root, [])
@@ -165,20 +168,14 @@ class Grounding:
             crowds.append(row)
             self.require(ite(eq(class_of(root, row), ZERO), eq(size, ZERO), less(ZERO, size)))
             for limit in CROWD_SIZES:
-                self._wish(Weight.FEW_ROWS, less(size, const(limit)))
+                self.wish(Weight.FEW_ROWS, less(size, const(limit)))
 
-    def _wish(self, weight: Weight, wish: Term, generation: int = 0) -> None:
+    def wish(self, weight: Weight, wish: Term, generation: int = 0) -> None:
         self.wishes.append((weight, wish))
         self.visit(wish, generation)
 
     def _rows_for(self, universal: ForEachRow) -> Iterable[tuple[Term, int]]:
-        axioms, table = self._axioms, universal.table
-        named = {
-            row: generation
-            for row, generation in self.rows.get(axioms.schema.root(table), {}).items()
-            if row in axioms.crowds or any(axioms.schema.overlap(table, home) for home in axioms.homes.get(row, ()))
-        }
-        rows = dict.fromkeys(universal.known, 0) | named
+        rows = self._all_rows_for(universal)
         kept = [
             (row, generation)
             for row, generation in rows.items()
@@ -186,6 +183,37 @@ class Grounding:
         ]
         self.is_partial |= len(kept) < len(rows)
         return kept
+
+    def _all_rows_for(self, universal: ForEachRow) -> dict[Term, int]:
+        axioms, table = self._axioms, universal.table
+        named = {
+            row: generation
+            for row, generation in self.rows.get(axioms.schema.root(table), {}).items()
+            if row in axioms.crowds or any(axioms.schema.overlap(table, home) for home in axioms.homes.get(row, ()))
+        }
+        return dict.fromkeys(universal.known, 0) | named
+
+    def mend(self, value: Callable[[Term], Concrete]) -> bool:
+        """Adds the statements that were left out and that a model breaks. Whether there were any."""
+        broken = []
+        for universal in [each for each in self._universals if each.may_be_thinned]:
+            root, rows = self._axioms.schema.root(universal.table), self._all_rows_for(universal)
+            # Many terms name one row, and most name none.
+            there = {value(row): row for row in reversed(rows) if row in universal.known or value(class_of(root, row))}
+            for row in there.values():
+                if (universal, row) not in self._instances and not value(instance := self._about(universal, row)):
+                    self._instances[universal, row] = instance
+                    broken.append(instance)
+        for instance in broken:
+            self.require(instance, GENERATIONS + 1)
+        self._instantiate()
+        return bool(broken)
+
+    def _about(self, universal: ForEachRow, row: Term) -> Term:
+        self._axioms.subject = row
+        instance = universal.about(row)
+        self._axioms.subject = None
+        return instance
 
     def _instantiate(self) -> None:
         while self._instantiate_once() or self._targets:
@@ -199,16 +227,16 @@ class Grounding:
             for universal, born in self._universals.items()
             for row, generation in self._rows_for(universal)
             if (universal, row) not in self._instances
-            and (not universal.may_be_thinned or len(self._instances) < self._most_instances)
         ]
+        if len(self._instances) >= self._most_instances:
+            kept = [each for each in pending if not each[0].may_be_thinned]
+            self.is_partial, pending = self.is_partial or len(kept) < len(pending), kept
         for universal, row, generation in pending:
             if len(self._instances) >= self._most_instances:
                 generation, self.is_partial = GENERATIONS + 1, True
                 if universal.may_be_thinned:
                     continue
-            self._axioms.subject = row
-            instance = self._instances[universal, row] = universal.about(row)
-            self._axioms.subject = None
+            instance = self._instances[universal, row] = self._about(universal, row)
             (self.require if universal.total is None else self.visit)(instance, generation)
         return bool(pending)
 

@@ -11,13 +11,14 @@ from knockon.ir.rules import Operation, Phase, Rule, RuleKind, record_id
 from knockon.ir.source import Gap, GapKind
 from knockon.ir.statements import Opaque
 from knockon.servicenow.order import Tie, ties
+from knockon.servicenow.queries import RETEST_PROPERTY
 from knockon.solver import terms, text
-from knockon.solver.axioms import GENERATIONS
+from knockon.solver.axioms import GENERATIONS, INSTANCES
 from knockon.solver.cursor import Condition, Cursor
 from knockon.solver.footprints import Footprints, declared_writes
 from knockon.solver.frame import Frame
 from knockon.solver.interpreter import execute
-from knockon.solver.routes import Plan
+from knockon.solver.plans import Plan
 from knockon.solver.saves import Save, save
 from knockon.solver.session import OpenSession
 from knockon.solver.smt import PROOF_EFFORT, SEARCH_EFFORT
@@ -44,10 +45,15 @@ class Limits:
     generations: int = GENERATIONS
     # Whether a row can be its own ancestor.
     has_loops: bool = True
+    # Statements about single rows that a question begins with, and how often a model may call for more.
+    instances: int = INSTANCES
+    mendings: int = 0
 
 
 # For a search along planned routes.
 USUAL_LIMITS = Limits(rows=1, terms=12_000, effort=SEARCH_EFFORT, generations=1, has_loops=False)
+# The same, where every answer is replayed.
+SEARCH_LIMITS = replace(USUAL_LIMITS, generations=0, instances=24, mendings=5)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -104,6 +110,7 @@ class Execution:
         self.step: Hashable = 0
         self._names: Counter[Hashable] = Counter()
         self._serial = count()
+        self._ties: dict[tuple[str, Operation, bool], tuple[Tie, ...]] = {}
         self._terms_before = len(terms.shared)
 
     def unique(self) -> Hashable:
@@ -127,6 +134,11 @@ class Execution:
         return tuple(filter(None, (tuple(rule for rule in tie if rule in self.rules) for tie in all_ties)))
 
     def ties(self, table: str, operation: Operation, is_exact: bool) -> tuple[Tie, ...]:
+        if (key := (table, operation, is_exact)) not in self._ties:
+            self._ties[key] = self._ties_of(*key)
+        return self._ties[key]
+
+    def _ties_of(self, table: str, operation: Operation, is_exact: bool) -> tuple[Tie, ...]:
         tables = [table] if is_exact else self.schema.family(table)
         if len(tables) == 1:
             return self._chosen(self.graph.schedule.save(table, operation))
@@ -175,7 +187,7 @@ class Execution:
             self.trace.reentries.append(Reentry(other, run, and_(run.guard, same_row)))
             if any(other is waiting for waiting in running):
                 guard = and_(guard, not_(same_row)) if self.platform.recursion_guard_per_record else FALSE
-        starts_flow = run.is_job and run.rule.kind in SELF_LIMITING and ":" not in run.rule.sys_id
+        starts_flow = run.is_job and run.rule.kind in SELF_LIMITING and record_id(run.rule.sys_id) == run.rule.sys_id
         if starts_flow and run.cause and record_id(run.cause.rule.sys_id) == run.rule.sys_id:
             guard = FALSE
         return replace(run, guard=guard)
@@ -194,7 +206,7 @@ class Execution:
             )
             self.trace.is_cut_short |= is_spent
             self.doubt_cascade([run.rule], run.guard, Gap(GapKind.LIMIT, reason, run.rule.span, run.rule.ref))
-        elif not (self.plan and self.plan.skips_scripts and run.rule not in self.plan.context):
+        elif not (self.plan and self.plan.skips(run.route)):
             execute(Frame(self, run, current, previous, event), run.rule.code.body, run.guard)
 
     @property
@@ -243,6 +255,10 @@ class Execution:
     def queue_async(self, rule: Rule, within: Save, guard: Term) -> None:
         if self._takes_part(rule, within, guard) and (run := self._tested_in(rule, within, guard)).guard is not FALSE:
             current = within.current
+            is_gated = rule.kind is RuleKind.BUSINESS_RULE and (rule.condition or rule.filter.alternatives)
+            if is_gated and self.graph.program.properties.get(RETEST_PROPERTY) == "true":
+                reason = f"has its conditions tested again when it runs, by {RETEST_PROPERTY}"
+                self.doubt_cascade([rule], run.guard, Gap(GapKind.UNSUPPORTED, reason, rule.span, rule.ref))
             job = Job(
                 ((rule,),), run.guard, within.cause, current.table, within.row, current.snapshot(), within.operation
             )

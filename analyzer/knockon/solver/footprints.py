@@ -9,9 +9,11 @@ from knockon.graph.accesses import FieldKey, FieldWrite
 from knockon.graph.dependencies import QUERY, Cause, Graph
 from knockon.ir.expressions import CURRENT, Const
 from knockon.ir.rules import Operation, Phase, Rule
-from knockon.ir.schema import FieldType, Schema
+from knockon.ir.schema import FieldType, OnDelete, Schema, is_unknown_target
 from knockon.ir.statements import Abort, Filter, Get, RunQuery, Save, SaveKind, flatten
-from knockon.solver.routes import Plan, Route, Routes, with_prefixes
+from knockon.solver.routes import Routes
+
+_BULK = (SaveKind.UPDATE_ALL, SaveKind.DELETE_ALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,7 @@ class Footprints:
         self._whole: dict[Rule, Footprint] = {}
         self._cascades: dict[Rule, frozenset[Rule]] = {}
         self._raised: dict[Rule, list[Cause]] = {}
+        self._heeded: dict[str, list[FieldKey]] = {}
         self._heeds_abort: dict[Rule, bool] = {}
 
     def own(self, rule: Rule) -> Footprint:
@@ -74,15 +77,18 @@ class Footprints:
         fields, tables = declared_writes(schema, (name for call in accesses.opaque for name in call.writes or ()))
         saves = [save for save in accesses.saves if save.operation is not Operation.UPDATE]
         deleted = [save.table for save in saves if save.operation is Operation.DELETE]
-        resized = {*tables, *(save.table for save in saves), *self.graph.deleted_with(deleted)}
-        cleared = (column.key for table in deleted for column in schema.referrers(table))
+        gone = [*(member for table in deleted for member in schema.family(table)), *self.graph.deleted_with(deleted)]
+        resized = {*tables, *(save.table for save in saves), *gone}
+        cleared = (column.key for table in gone for column in schema.referrers(table))
+        moves_a_row = any(write.key[1] == "sys_class_name" for write in accesses.writes)
+        is_lost = moves_a_row or any(is_unknown_target(save.table) for save in accesses.saves)
         every_field = schema.columns(rule.trigger.table).values() if accesses.reads_any_change else ()
         return Footprint(
             frozenset((*accesses.reads, *(column.key for column in every_field))),
             frozenset((*(write.key for write in accesses.writes), *fields, *cleared)),
             frozenset(map(schema.root, (*accesses.queried, *tables))),
             frozenset(map(schema.root, resized)),
-            bool(rule.declared_gaps) or any(call.writes is None for call in accesses.opaque),
+            is_lost or bool(rule.declared_gaps) or any(call.writes is None for call in accesses.opaque),
         )
 
     def cascade(self, rule: Rule) -> frozenset[Rule]:
@@ -92,7 +98,9 @@ class Footprints:
 
     def whole(self, rule: Rule) -> Footprint:
         if rule not in self._whole:
-            self._whole[rule] = _without_bookkeeping(self.of(self.cascade(rule)))
+            whole, nested = self.of(self.cascade(rule)), self.graph.cascade(self.graph.set_off(rule))
+            reads = whole.reads.union(*(self.graph.accesses(other).previous_reads for other in nested))
+            self._whole[rule] = _without_bookkeeping(replace(whole, reads=reads))
         return self._whole[rule]
 
     def of(self, rules: Iterable[Rule]) -> Footprint:
@@ -161,7 +169,7 @@ class Footprints:
             for part in parts
             if isinstance(part, RunQuery | Save) or (isinstance(part, Get) and part.field not in ("", "sys_id"))
         )
-        records = {part.record for part in searches if not isinstance(part, Save) or "Multiple" in part.kind}
+        records = {part.record for part in searches if not isinstance(part, Save) or part.kind in _BULK}
         return {rule.code.tables[record] for record in records - by_id if record in rule.code.tables}
 
     def _feeds(self, writer: Rule, reader: Rule) -> bool:
@@ -207,34 +215,6 @@ class Footprints:
             self._heeds_abort[rule] = undoes or self.graph.accesses(rule).reads_abort
         return self._heeds_abort[rule]
 
-    def plan(
-        self, routes: Iterable[Route], reached: Iterable[Rule], fields: Iterable[FieldKey] = (), is_alone: bool = False
-    ) -> Plan:
-        """These routes, with the rules beside them that can refuse their saves or change what they read there."""
-        routes, graph, root = with_prefixes(routes), self.graph, self.schema.root
-        on_route = {route[-1] for route in routes}
-        tables = {save.table for rule in on_route for save in graph.accesses(rule).saves}
-        tables.update(route[-1].trigger.table for route in routes if len(route) > 1 or not is_alone)
-        read, queried = {*fields, *self.of(on_route).reads}, self.of(on_route).queried
-        beside = [
-            rule
-            for rule in reached
-            if rule.trigger.phase < Phase.ASYNC
-            and any(self.schema.overlap(rule.trigger.table, table) for table in tables)
-        ]
-        context = {
-            rule for rule in reached if rule.trigger.phase is Phase.QUERY and root(rule.trigger.table) in queried
-        }
-        while more := [rule for rule in beside if rule not in context and self._bears_on(rule, read, not is_alone)]:
-            context.update(more)
-            read.update(self.of(more).reads)
-        return Plan(routes, frozenset(context), is_alone)
-
-    def _bears_on(self, rule: Rule, read: Collection[FieldKey], refusals: bool) -> bool:
-        accesses = self.graph.accesses(rule)
-        sets_it = any(write.key in read and write.statement.record == CURRENT for write in accesses.writes)
-        return sets_it or (refusals and (accesses.aborts or accesses.switches_rules))
-
     def slice(
         self,
         rules: Collection[Rule],
@@ -258,10 +238,11 @@ class Footprints:
         while True:
             kept.update(pending)
             for rule in (*pending, *steering):
-                fields |= self.own(rule).reads
+                fields |= self.own(rule).reads | graph.accesses(rule).previous_reads
                 tables |= self.own(rule).queried
             saved.update(self.schema.root(rule.trigger.table) for rule in pending)
             saved.update(self.schema.root(save.table) for rule in pending for save in graph.accesses(rule).saves)
+            fields.update(key for root in saved | tables if opaque for key in self._heeded_by_database(root))
             rest = [rule for rule in rest if rule not in kept]
             pending = [
                 rule
@@ -275,6 +256,19 @@ class Footprints:
             steering.update(more)
             if not pending and not more:
                 return frozenset(kept | steering)
+
+    def _heeded_by_database(self, root: str) -> list[FieldKey]:
+        """The fields by which a save of these tables is refused, or their rows go with another's (P62, P101)."""
+        if root not in self._heeded:
+            schema, heeded = self.schema, self._heeded.setdefault(root, [])
+            for table in schema.family(root):
+                heeded += (column.key for column in schema.referrers(table) if column.on_delete is OnDelete.RESTRICT)
+                for column in schema.table(table).columns.values():
+                    if column.reference and column.on_delete is OnDelete.DELETE:
+                        heeded += (column.key, *self._heeded_by_database(schema.root(column.reference)))
+                    elif column.unique:
+                        heeded.append(column.key)
+        return self._heeded[root]
 
     def _causes(self, rule: Rule) -> list[Cause]:
         if rule not in self._raised:

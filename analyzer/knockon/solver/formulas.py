@@ -84,7 +84,7 @@ class Evaluator:
                 key = self._value(row, bindings, state).term
                 if isinstance(row, ir.Attribute) and state and not store.probing:
                     self._note_referred(table, key, self._value(row, bindings, 0).term)
-                stored = ite(store.exists(table, key, time), store.reader(table, key, time)(column.name), EMPTY)
+                stored = ite(store.exists(table, key, time), store.field(table, column.name, key, time), EMPTY)
                 if reading := text.reading_of(column.type):
                     filled, quantity = text.read(stored, reading)
                     return Datum(quantity, filled)

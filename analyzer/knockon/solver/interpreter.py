@@ -154,6 +154,10 @@ def _forget(frame: Frame, body: ir.Body, guard: Term, gap: Gap) -> None:
     for part in parts:
         if isinstance(part, ir.Assign):
             frame.assign(part.variable, after_passes(part, frame.variable(part.variable, guard), Returns.ANY), guard)
+        elif isinstance(part, ir.Get | ir.Follow) and frame.execution.for_proof:
+            for when, cursor in frame.cursors(part.record, guard):
+                row = values.as_text(frame.guess(gap, Returns.TEXT))
+                records.stand_on(frame, cursor, frame.store.exists(cursor.table, row), row, when)
         elif isinstance(part, ir.Abort) and frame.execution.for_proof:
             call = part if isinstance(part.value, Const) else replace(part, value=Unknown(gap, returns=Returns.BOOLEAN))
             execute(frame, (call,), and_(guard, values.truthy(frame.guess(gap, Returns.BOOLEAN))))

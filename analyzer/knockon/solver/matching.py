@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from knockon.ir import queries
 from knockon.ir.queries import FIELD_OPERATORS, Operator, Query
 from knockon.ir.schema import Column, FieldType
+from knockon.servicenow.queries import NO_ROWS_PROPERTY, lacks_path, listed
 from knockon.solver import terms, text
 from knockon.solver.store import Reader, Store, blank
 from knockon.solver.terms import FALSE, TRUE, Op, Sort, Term, and_, apply, const, free, not_, or_
@@ -32,10 +33,12 @@ class Matcher:
 
     def clause(self, clause: tuple[queries.Term[Term], ...]) -> Term:
         kept = [term for term in clause if not self.drops(term)]
+        if len(kept) < len(clause) and self.store.world.program.properties.get(NO_ROWS_PROPERTY) == "true":
+            return FALSE
         return or_(*map(self.term, kept)) if kept else TRUE
 
     def drops(self, term: queries.Term[Term]) -> bool:
-        return self.original is None and bool(term.path) and self.store.schema.lacks(self.table, term.path[0])
+        return self.original is None and lacks_path(self.store.schema, self.table, term.path)
 
     def term(self, term: queries.Term[Term]) -> Term:
         operator, operand = term.operator, term.value
@@ -50,9 +53,15 @@ class Matcher:
             return and_(changed, self._equals(column, value if operator is Operator.CHANGES_TO else old, operand))
         if operator in FIELD_OPERATORS and operand.op is Op.CONST:
             other = self._walk(self.read, tuple(operand.data.split(".")))[1]
+            other = text.flag(is_true(other)) if column.type is FieldType.BOOLEAN else other
             result = self._compare(column, value, FIELD_OPERATORS[operator], other)
             in_database = self.original is None and column.type is not FieldType.BOOLEAN
             return and_(result, text.is_filled(value), text.is_filled(other)) if in_database else result
+        if operator in queries.APART_OPERATORS:
+            other = text.parts(operand)[0]
+            if other.op is Op.CONST:
+                other = self._walk(self.read, tuple(other.data.partition("@")[0].split(".")))[1]
+            return free(operator, Sort.BOOL, value, other, operand)
         return self._compare(column, value, operator, operand)
 
     def _walk(self, read: Reader, path: tuple[str, ...]) -> tuple[Column, Term]:
@@ -64,7 +73,7 @@ class Matcher:
     def _equals(self, column: Column, value: Term, operand: Term) -> Term:
         operand = text.stored(column.type, operand)
         if column.type is FieldType.BOOLEAN:
-            return terms.eq(is_true(value), is_true(operand))
+            return terms.ite(text.is_empty(operand), text.is_empty(value), terms.eq(is_true(value), is_true(operand)))
         if column.type is FieldType.TEXT:
             return text.same(self._folded(value), self._folded(operand))
         return text.same(value, operand)
@@ -78,7 +87,8 @@ class Matcher:
             )
         if operator in _PATTERNS:
             shown = self.store.display(column, value, self.time) if column.reference else value
-            return text.has(_PATTERNS[operator], self._folded(shown), self._folded(operand))
+            found = text.has(_PATTERNS[operator], self._folded(shown), self._folded(operand))
+            return found if text.is_empty(operand) is FALSE else and_(text.is_filled(shown), found)
         if operator in _ORDERINGS:
             return self._ordered(column, value, operator, operand)
         match operator:
@@ -104,9 +114,9 @@ class Matcher:
 
     def _listed(self, column: Column, value: Term, items: Term) -> Term:
         if items.op is Op.CONST:
-            return or_(*(self._equals(column, value, const(item)) for item in items.data.split(",")))
-        listed = and_(text.is_filled(items), apply(text.LISTS, self._folded(items), self._folded(value)))
-        return or_(self._equals(column, value, items), listed)
+            return or_(*(self._equals(column, value, const(item)) for item in listed(items.data) if item))
+        among = or_(self._equals(column, value, items), apply(text.LISTS, self._folded(items), self._folded(value)))
+        return and_(text.is_filled(items), TRUE if column.type is FieldType.BOOLEAN else text.is_filled(value), among)
 
     def _ordered(self, column: Column, value: Term, operator: Operator, operand: Term) -> Term:
         low, high = (value, operand) if operator in (Operator.LESS, Operator.AT_MOST) else (operand, value)

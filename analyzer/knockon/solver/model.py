@@ -8,7 +8,7 @@ from knockon.solver import text
 from knockon.solver.patterns import examples_for
 from knockon.solver.terms import COMPUTE, Concrete, Op, Sort, Symbol, Term, reachable
 
-_DEFAULTS: dict[Sort, Concrete] = {Sort.BOOL: False, Sort.INT: 0, Sort.REAL: 0, Sort.TEXT: ""}
+_DEFAULTS: dict[str, Concrete] = {Sort.BOOL: False, Sort.INT: 0, Sort.REAL: 0, Sort.TEXT: ""}
 
 
 def made_up_id(name: object) -> str:

@@ -7,6 +7,7 @@ from typing import TypeVar
 from knockon.graph.accesses import FieldKey
 from knockon.ir.actions import Action, State, Witness
 from knockon.ir.rules import Rule
+from knockon.ir.schema import is_unknown_target
 from knockon.ir.source import Gap
 from knockon.ir.statements import Option
 from knockon.solver import terms, text
@@ -14,7 +15,7 @@ from knockon.solver.actions import Performed, Root, perform
 from knockon.solver.differences import changed_fields, differs
 from knockon.solver.execution import USUAL_LIMITS, Execution, Limits
 from knockon.solver.footprints import Footprints
-from knockon.solver.routes import Plan
+from knockon.solver.plans import Plan
 from knockon.solver.search import REFINEMENTS, Solution, solve
 from knockon.solver.session import OpenSession
 from knockon.solver.smt import Z3
@@ -43,6 +44,8 @@ class Problem:
         self.questions = self._spent = 0
         # The tables on which an execution was too large to finish.
         self.cut_short: set[str] = set()
+        # Further tables that replays have read, which every later witness gives.
+        self.replayed_tables: set[str] = set()
         self._z3 = Z3(limits.effort)
         self._commutes: dict[frozenset[Rule], bool] = {}
 
@@ -75,7 +78,13 @@ class Problem:
         return self._spent > _LARGE_TERMS
 
     def solve(
-        self, goal: Term, generations: int | None = None, *, with_model: bool = True, refinements: int = REFINEMENTS
+        self,
+        goal: Term,
+        generations: int | None = None,
+        *,
+        with_model: bool = True,
+        refinements: int = REFINEMENTS,
+        avoiding: Collection[Term] = (),
     ) -> Solution:
         """With fewer generations it is quicker, and as sure of what is impossible, but a model may not replay."""
         self.questions += 1
@@ -84,16 +93,19 @@ class Problem:
             self.world.axioms,
             goal,
             with_model=with_model,
+            avoiding=avoiding,
             ids=self.world.id_variables,
             refinements=refinements,
             generations=self.limits.generations if generations is None else generations,
+            instances=self.limits.instances,
+            mendings=self.limits.mendings,
         )
         self._charge(solution.size)
         return solution
 
     def is_possible(self, goal: Term, generations: int | None = None) -> bool | None:
         first = self.solve(goal, 0, with_model=False)
-        if first.possible is False or generations == 0 or not first.is_partial:
+        if first.possible is False or 0 in (generations, self.limits.generations) or not first.is_partial:
             return first.possible
         return self.solve(goal, generations, with_model=False).possible
 
@@ -121,6 +133,7 @@ class Problem:
         """`rules` are all that the actions can reach, and not only those that were executed."""
         graph = execution.graph
         tables = {table for rule in rules for table in graph.accesses(rule).queried} | execution.store.tables_read
+        tables.update(table for table in self.replayed_tables if not is_unknown_target(table))
         return witness_of(execution, performed, solution, execution.footprints.of(rules), tables)
 
     def open_doubts(self, execution: Execution) -> list[Doubt]:

@@ -5,8 +5,11 @@ from dataclasses import replace
 
 from knockon.ir import queries
 from knockon.ir import statements as ir
+from knockon.ir.expressions import PREVIOUS
 from knockon.ir.queries import Operator, Ordering, Query
 from knockon.ir.rules import Operation
+from knockon.ir.schema import FieldType, is_unknown_target
+from knockon.ir.source import Gap, GapKind
 from knockon.ir.statements import Option, SaveKind
 from knockon.servicenow.scopes import may_abort
 from knockon.servicenow.values import is_sys_id
@@ -36,7 +39,7 @@ from knockon.solver.terms import (
     not_,
     or_,
 )
-from knockon.solver.trace import Assignment
+from knockon.solver.trace import Assignment, Doubt
 from knockon.solver.values import boolean
 
 RecordStatement = (
@@ -65,8 +68,8 @@ def follow(frame: Frame, statement: ir.Follow, guard: Term) -> None:
     store = frame.store
     for when, source in frame.cursors(statement.source, guard):
         column, row = store.walk(source.table, under(source.read, when), statement.path)
-        table = column.reference or frame.run.rule.code.tables.get(statement.record) or f"?{column.table}.{column.name}"
-        _stand_on(frame, open_record(frame, statement.record, table, when), store.exists(table, row), row, when)
+        table = column.reference or frame.run.rule.code.tables.get(statement.record) or column.target
+        stand_on(frame, open_record(frame, statement.record, table, when), store.exists(table, row), row, when)
 
 
 def operate(frame: Frame, cursor: Cursor, statement: RecordStatement, guard: Term) -> None:
@@ -87,9 +90,7 @@ def operate(frame: Frame, cursor: Cursor, statement: RecordStatement, guard: Ter
             setting = values.as_number(value)[1] if statement.option is Option.LIMIT else values.truthy(value)
             cursor.set_option(statement.option, setting, guard)
         case ir.RunQuery():
-            kept = (position._replace(guard=and_(position.guard, not_(local))) for position in cursor.positions)
-            fresh = Position(local, _results(frame, cursor, guard, limited=not cursor.is_aggregate), 0)
-            cursor.positions = [position for position in (*kept, fresh) if position.guard is not FALSE]
+            _start(cursor, Position(local, _results(frame, cursor, guard, limited=not cursor.is_aggregate), 0))
         case ir.Step():
             frame.assign(statement.result, boolean(_step(frame, cursor, guard)), guard)
         case ir.Get():
@@ -122,10 +123,19 @@ def _write(frame: Frame, cursor: Cursor, statement: ir.Write, guard: Term) -> No
     if frame.store.schema.lacks(cursor.table, statement.field):
         return
     cursor.write(statement.field, value, guard)
+    if statement.field == "sys_id" and cursor is not frame.current:
+        cursor.row = ite(and_(cursor.local(guard), not_(cursor.exists), text.is_filled(value)), value, cursor.row)
+    elif statement.field == "sys_class_name":
+        _doubt(frame, and_(guard, not_(text.same(value, const(cursor.table)))), "moves a record to another table")
     table = frame.run.rule.trigger.table if cursor is frame.current else ""
     write = Assignment(frame.run, statement, table or cursor.table, column.key, given(cursor.row, guard), value, guard)
     frame.execution.trace.assignments.append(write)
     cursor.unsaved.append((write, guard))
+
+
+def _doubt(frame: Frame, guard: Term, reason: str) -> None:
+    rule = frame.run.rule
+    frame.execution.trace.doubts.append(Doubt(guard, Gap(GapKind.UNSUPPORTED, reason, rule.span, rule.ref)))
 
 
 def _abort(frame: Frame, cursor: Cursor, wanted: Term, guard: Term) -> None:
@@ -160,11 +170,20 @@ def _holds(matcher: Matcher, condition: Condition, guard: Term) -> Term:
     return or_(matcher.query(condition.query), *wider)
 
 
-def _results(frame: Frame, cursor: Cursor, guard: Term, limited: bool) -> Results:
-    order: list[Ordering] = [ordering for when, ordering in cursor.sorts if decided(when, guard)]
+def _start(cursor: Cursor, fresh: Position) -> None:
+    kept = (position._replace(guard=and_(position.guard, not_(fresh.guard))) for position in cursor.positions)
+    cursor.positions = [position for position in (*kept, fresh) if position.guard is not FALSE]
+
+
+def _results(frame: Frame, cursor: Cursor, guard: Term, limited: bool, also: Sequence[Condition] = ()) -> Results:
+    sorts: dict[Ordering, Term] = {}
+    for when, ordering in cursor.sorts:
+        if (applies := given(when, guard)) is not FALSE:
+            sorts[ordering] = or_(applies, sorts.get(ordering, FALSE))
     limit = given(cursor.options[Option.LIMIT], guard) if limited else ZERO
     most = None if limit is ZERO else ite(less(ZERO, limit), terms.floor(limit), const(_NO_LIMIT))
-    return Results(frame.store, cursor.table, _row_test(frame, cursor, guard, cursor.conditions), order, most)
+    test = _row_test(frame, cursor, guard, [*cursor.conditions, *also])
+    return Results(frame.store, cursor.table, test, list(sorts), most, sorts_when=sorts)
 
 
 def _step(frame: Frame, cursor: Cursor, guard: Term) -> Term:
@@ -185,7 +204,7 @@ def _step(frame: Frame, cursor: Cursor, guard: Term) -> Term:
     return stepped
 
 
-def _stand_on(frame: Frame, cursor: Cursor, found: Term, row: Term, guard: Term) -> None:
+def stand_on(frame: Frame, cursor: Cursor, found: Term, row: Term, guard: Term) -> None:
     cursor.load(guard, _unused_id(frame, cursor.table), FALSE, blank)
     cursor.load(and_(guard, found), row, TRUE, frame.store.reader(cursor.table, row))
 
@@ -193,16 +212,21 @@ def _stand_on(frame: Frame, cursor: Cursor, found: Term, row: Term, guard: Term)
 def _get(frame: Frame, cursor: Cursor, statement: ir.Get, guard: Term) -> Term:
     store, table = frame.store, cursor.table
     key = frame.assigned_text(statement.value, guard)
-    visible = _row_test(frame, cursor, guard, ())
-    found, row = FALSE, key
+    visible = _row_test(frame, cursor, guard, cursor.conditions)
+    found, row, local = FALSE, key, cursor.local(guard)
     if statement.field in ("", "sys_id"):
         found = and_(store.exists(table, key), visible(key))
+    # It is a query, and stands on the first row: `next()` and `getRowCount()` go on from there.
+    by_id = found
+    _start(cursor, Position(local, Results(store, table, lambda each: and_(by_id, text.same(each, key)), ()), 1))
     field = statement.field or ("" if _is_an_id(frame, key) is TRUE else store.schema.display_field(table))
     if field not in ("", "sys_id"):
         lookup = Condition(TRUE, Query((((queries.Term(tuple(field.split(".")), Operator.EQUALS, key),),),)))
-        named, other = Results(store, table, _row_test(frame, cursor, guard, [lookup]), ()).row(0)
+        results = _results(frame, cursor, guard, True, [lookup])
+        _start(cursor, Position(and_(local, not_(by_id), text.is_filled(key)), results, 1))
+        named, other = results.row(0)
         found, row = or_(found, and_(text.is_filled(key), named)), ite(found, key, other)
-    _stand_on(frame, cursor, found, row, guard)
+    stand_on(frame, cursor, found, row, guard)
     return found
 
 
@@ -220,6 +244,12 @@ def _is_an_id(frame: Frame, key: Term) -> Term:
 def _save(frame: Frame, cursor: Cursor, kind: SaveKind, guard: Term) -> values.Value:
     execution, run, is_current = frame.execution, frame.run, cursor is frame.current
     exists = given(cursor.exists, guard)
+    if is_unknown_target(cursor.table):
+        _doubt(frame, guard, "saves a record whose table is not known")
+    if kind is SaveKind.INSERT and is_current and not run.is_job and exists is TRUE:
+        # The save under way keeps its record, and a copy is inserted.
+        copy = Cursor(cursor.table, guard, cursor.row, underneath=cursor.snapshot(), assigned=dict(cursor.assigned))
+        cursor, is_current = copy, False
     if kind in (SaveKind.UPDATE_ALL, SaveKind.DELETE_ALL):
         _save_all(frame, cursor, kind, guard)
         return values.UNDEFINED
@@ -228,10 +258,13 @@ def _save(frame: Frame, cursor: Cursor, kind: SaveKind, guard: Term) -> values.V
     if kind is SaveKind.INSERT:
         cursor.row = ite(cursor.local(and_(guard, exists)), _unused_id(frame, cursor.table), cursor.row)
         exists = FALSE
-    previous = frame.records["previous"][0] if is_current and not run.is_job else None
+    previous = frame.records[PREVIOUS][0] if is_current and not run.is_job else None
     updated = save(execution, Operation.UPDATE, cursor, and_(guard, exists), run, previous, is_current)
     # A search along planned routes leaves out the insert that an update() becomes when a lookup has failed.
-    inserts = FALSE if execution.plan and exists is not FALSE else and_(guard, not_(exists))
+    inserts = and_(guard, not_(exists))
+    if execution.plan and exists is not FALSE and inserts is not FALSE:
+        execution.trace.stray_inserts.append(inserts)
+        inserts = FALSE
     inserted = save(execution, Operation.INSERT, cursor, inserts, run, None, is_current)
     done = ite(exists, updated, inserted)
     if not is_current or run.is_job:
@@ -246,7 +279,7 @@ def _settle(frame: Frame, cursor: Cursor, guard: Term) -> None:
         guard,
         cursor.row,
         TRUE,
-        lambda name: EMPTY if schema.column(cursor.table, name).type == "journal" else saved(name),
+        lambda name: EMPTY if schema.column(cursor.table, name).type is FieldType.JOURNAL else saved(name),
     )
 
 

@@ -1,6 +1,6 @@
 """The rows that a query finds, one at a time and in total, in tables of any size."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from knockon.ir.queries import Ordering
@@ -43,7 +43,9 @@ class Results:
         order: Sequence[Ordering] | None = None,
         limit: Term | None = None,
         time: int | None = None,
+        sorts_when: Mapping[Ordering, Term] | None = None,
     ) -> None:
+        self._sorts_when = sorts_when or {}
         self.table, self.time = table, store.time if time is None else time
         self._store, self._test, self._order, self._limit = store, test, order, limit
         self._known = (*store.world.given_rows(store.schema.root(table)), *store.inserted(table, self.time))
@@ -93,7 +95,7 @@ class Results:
             precedes = less if reading else text.precedes
             lower = and_(text.is_filled(high), or_(text.is_empty(low), precedes(*keys)))
             higher = and_(text.is_filled(low), or_(text.is_empty(high), precedes(*reversed(keys))))
-            result = or_(lower, and_(not_(higher), result))
+            result = ite(self._sorts_when.get(ordering, TRUE), or_(lower, and_(not_(higher), result)), result)
         return result
 
     @cached_property

@@ -5,13 +5,12 @@ shortest few, and a step is left out when the fields that a save changes plainly
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from knockon.graph.accesses import FieldWrite, RecordSave
 from knockon.graph.dependencies import EVENT, Cause, Graph, cause_of
 from knockon.ir.expressions import CURRENT, Apply, Const, Expr, Form, Op, Read
-from knockon.ir.queries import CHANGE_OPERATORS, Operator, Term
+from knockon.ir.queries import CHANGE_OPERATORS, SCRIPT_PREFIX, Operator, Term
 from knockon.ir.rules import Operation, Phase, Rule
 from knockon.ir.schema import SYSTEM_COLUMNS, FieldType
 from knockon.servicenow.order import position, tie_key
@@ -24,27 +23,6 @@ _Changes: TypeAlias = dict[str, frozenset[str] | None]
 
 ROUTES_A_RULE = 3
 LONGEST_ROUTE = 8
-
-
-@dataclass(frozen=True, slots=True)
-class Plan:
-    """Runs the rules on these routes, and in each save that they make, the rules of `context` as well."""
-
-    routes: frozenset[Route]
-    context: frozenset[Rule]
-    # Whether the action's own save runs the context too.
-    is_alone: bool = False
-    # Only the conditions of the rules on the routes are wanted.
-    skips_scripts: bool = False
-
-    @property
-    def rules(self) -> frozenset[Rule]:
-        return self.context.union(*self.routes)
-
-    def admits(self, cause: Route, rule: Rule) -> bool:
-        if (*cause, rule) in self.routes:
-            return True
-        return rule in self.context and (cause in self.routes if cause else not self.is_alone)
 
 
 class Routes:
@@ -134,7 +112,7 @@ class Routes:
             if term.path[0] not in changes:
                 return False
             values, kind = changes[term.path[0]], self._schema.column(rule.trigger.table, term.path[0]).type
-            is_plain = len(term.path) == 1 and kind is not FieldType.BOOLEAN and "javascript:" not in term.value
+            is_plain = len(term.path) == 1 and kind is not FieldType.BOOLEAN and SCRIPT_PREFIX not in term.value
             if values is None or term.operator is not Operator.CHANGES_TO or not is_plain:
                 return True
             return stored(kind, term.value) in values

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from knockon.ir.rules import Operation, Phase, Rule
-from knockon.ir.schema import Column, OnDelete
+from knockon.ir.schema import Column, FieldType, OnDelete
 from knockon.ir.statements import Option
 from knockon.servicenow.order import DICTIONARY_PHASES, ENGINE_PHASES, Tie
 from knockon.servicenow.values import numbered_field
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 def fill_defaults(execution: Execution, cursor: Cursor, guard: Term) -> None:
     """Gives a new record its sys_id, its number and the defaults of the fields left unassigned (P95, P96)."""
     schema, table, row, assigned = execution.schema, cursor.table, given(cursor.row, guard), dict(cursor.assigned)
+    is_stamped = cursor.options[Option.SYSTEM_FIELDS]
     stamps: dict[str, Callable[[], Term]] = {
         "sys_id": lambda: row,
         "sys_class_name": lambda: const(table),
@@ -39,7 +40,7 @@ def fill_defaults(execution: Execution, cursor: Cursor, guard: Term) -> None:
 
     def filled(name: str, value: Term) -> Term:
         if name in stamps:
-            return stamps[name]()
+            return stamps[name]() if name in ("sys_id", "sys_class_name") else ite(is_stamped, stamps[name](), value)
         if (prefix := schema.number_prefix(table)) and name == numbered_field(schema, table):
             return ite(text.is_empty(value), text.join(const(prefix), free("number", Sort.TEXT, row)), value)
         if default := schema.column(table, name).default:
@@ -146,7 +147,10 @@ class Save:
         store, time = self.store, self.store.time
 
         def test(row: Term) -> Term:
-            return and_(not_(text.same(row, self.row)), text.same(store.field(table, name, row, time), value))
+            pair = [store.field(table, name, row, time), value]
+            if self.schema.column(table, name).type is FieldType.TEXT:
+                pair = [text.recased(text.LOWER, each) for each in pair]
+            return and_(not_(text.same(row, self.row)), text.same(*pair))
 
         return Results(store, table, test, () if ordered else None)
 

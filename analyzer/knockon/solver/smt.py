@@ -31,7 +31,7 @@ class Z3:
         self._effort = effort
         self._names: dict[Term, str] = {}
         self._defined: set[Term] = set()
-        self._functions: dict[tuple[Symbol, tuple[Sort, ...]], str] = {(IS_NEW, (Sort.TEXT,)): "is_new"}
+        self._functions: dict[tuple[Symbol, tuple[str, ...]], str] = {(IS_NEW, (Sort.TEXT,)): "is_new"}
         self._wishes: dict[Term, str] = {}
         self._pending = [_PRELUDE, f"(set-option :timeout {effort // _EFFORT_A_MILLISECOND})", "(push)"]
 
@@ -124,7 +124,7 @@ def _literal(term: Term) -> str:
     return f"(- {digits})" if term.data < 0 else digits
 
 
-def _value(expression: Any, sort: Sort) -> Concrete:
+def _value(expression: Any, sort: str) -> Concrete:
     if sort is Sort.TEXT:
         return str(expression)
     if sort is Sort.BOOL:

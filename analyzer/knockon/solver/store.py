@@ -138,8 +138,7 @@ class Store:
             is_set, new = entry.sets(name)
             return ite(and_(hit, is_set), new, value)
 
-        start = EMPTY if column.type is FieldType.JOURNAL else self.world.field(column, row)
-        return self._replay(name, table, row, time, start, step, deletes)
+        return self._replay(name, table, row, time, self.world.field(column, row), step, deletes)
 
     def reader(self, table: str, row: Term, time: int | None = None) -> Reader:
         """The row as a script that loads it now would see it."""
@@ -163,7 +162,7 @@ class Store:
 
     def display(self, column: Column, value: Term, time: int | None = None) -> Term:
         if column.reference:
-            name = self.schema.display_field(column.reference) or "sys_id"
+            name = self.schema.display_field(column.reference) or "sys_created_on"
             return ite(
                 self.exists(column.reference, value, time), self.field(column.reference, name, value, time), EMPTY
             )

@@ -8,38 +8,38 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from enum import StrEnum
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, Final, TypeAlias
 
 Concrete: TypeAlias = bool | int | Fraction | str
 
 
-class Sort(StrEnum):
-    BOOL = "Bool"
-    INT = "Int"
-    REAL = "Real"
-    TEXT = "Text"
+# Neither is an Enum: on Python 3.11, naming a member of one takes six times as long, and no code runs more often.
+class Sort:
+    BOOL: Final = "Bool"
+    INT: Final = "Int"
+    REAL: Final = "Real"
+    TEXT: Final = "Text"
 
 
-class Op(StrEnum):
-    CONST = "const"
-    APPLY = "apply"
+class Op:
+    CONST: Final = "const"
+    APPLY: Final = "apply"
     # The sys_id of a row that the cascade inserts: unlike any constant, any input and any other new id.
-    NEW_ID = "new id"
-    NOT = "not"
-    AND = "and"
-    ITE = "ite"
-    EQ = "="
-    LESS = "<"
-    ADD = "+"
-    MULTIPLY = "*"
-    DIVIDE = "/"
-    FLOOR = "to_int"
-    QUOTIENT = "div"
-    REAL = "to_real"
+    NEW_ID: Final = "new id"
+    NOT: Final = "not"
+    AND: Final = "and"
+    ITE: Final = "ite"
+    EQ: Final = "="
+    LESS: Final = "<"
+    ADD: Final = "+"
+    MULTIPLY: Final = "*"
+    DIVIDE: Final = "/"
+    FLOOR: Final = "to_int"
+    QUOTIENT: Final = "div"
+    REAL: Final = "to_real"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -47,7 +47,7 @@ class Symbol:
     """A variable or function. With a `meaning` it is a known function, which lemmas explain to Z3."""
 
     name: Hashable
-    sort: Sort
+    sort: str
     meaning: Callable[..., Concrete] | None = None
     # Its values exist before the action does, so none is a new id.
     is_input: bool = False
@@ -58,7 +58,7 @@ class Term:
 
     __slots__ = ("args", "data", "denials", "negation", "op", "sort")
 
-    def __init__(self, op: Op, sort: Sort, args: tuple[Term, ...] = (), data: Any = None) -> None:
+    def __init__(self, op: str, sort: str, args: tuple[Term, ...] = (), data: Any = None) -> None:
         self.op, self.sort, self.args, self.data = op, sort, args, data
         self.negation: Term | None = None
         # The sets of conjuncts that this says are not all true.
@@ -88,7 +88,7 @@ def forget() -> None:
 forget()
 
 
-def _make(op: Op, sort: Sort, args: tuple[Term, ...], data: Any = None) -> Term:
+def _make(op: str, sort: str, args: tuple[Term, ...], data: Any = None) -> Term:
     key = (op, args, data)
     term: Term | None = shared.get(key)
     if term is None:
@@ -96,7 +96,7 @@ def _make(op: Op, sort: Sort, args: tuple[Term, ...], data: Any = None) -> Term:
     return term
 
 
-def const(value: Concrete, sort: Sort | None = None) -> Term:
+def const(value: Concrete, sort: str | None = None) -> Term:
     if isinstance(value, bool):
         return TRUE if value else FALSE
     if isinstance(value, str):
@@ -121,7 +121,7 @@ def unevaluated(symbol: Symbol, *args: Term) -> Term:
     return _make(Op.APPLY, symbol.sort, args, symbol)
 
 
-def free(name: Hashable, sort: Sort, *args: Term, is_input: bool = False) -> Term:
+def free(name: Hashable, sort: str, *args: Term, is_input: bool = False) -> Term:
     """A variable, or with arguments a function, about which nothing is known. One name is one symbol."""
     key = (Op.APPLY, name, sort)
     if key not in shared:
@@ -306,7 +306,7 @@ def at_most(first: Term, second: Term) -> Term:
     return not_(less(second, first))
 
 
-def _arithmetic(op: Op, first: Term, second: Term, unit: int) -> Term:
+def _arithmetic(op: str, first: Term, second: Term, unit: int) -> Term:
     if first.op is Op.CONST and second.op is Op.CONST:
         return const(COMPUTE[op](first.data, second.data))
     for one, other in ((first, second), (second, first)):
@@ -386,19 +386,23 @@ def total(terms: Iterable[Term]) -> Term:
 def reachable(roots: Iterable[Term], seen: set[Term]) -> list[Term]:
     """The terms under the roots that are not yet in `seen`, operands first. Adds them to `seen`."""
     found: list[Term] = []
-    stack = [(root, False) for root in reversed(list(roots))]
-    while stack:
-        term, expanded = stack.pop()
-        if expanded:
+    waiting: list[tuple[Term, Iterator[Term]]] = []
+    rest = iter(roots)
+    while True:
+        for term in rest:
+            if term not in seen:
+                seen.add(term)
+                waiting.append((term, rest))
+                rest = iter(term.args)
+                break
+        else:
+            if not waiting:
+                return found
+            term, rest = waiting.pop()
             found.append(term)
-        elif term not in seen:
-            seen.add(term)
-            stack.append((term, True))
-            stack.extend([(arg, False) for arg in term.args if arg not in seen])
-    return found
 
 
-COMPUTE: dict[Op, Callable[..., Concrete]] = {
+COMPUTE: dict[str, Callable[..., Concrete]] = {
     Op.NOT: operator.not_,
     Op.AND: lambda *parts: all(parts),
     Op.ITE: lambda test, then, otherwise: then if test else otherwise,

@@ -13,6 +13,7 @@ from functools import reduce
 
 from knockon.ir.schema import FieldType
 from knockon.servicenow import values
+from knockon.servicenow.queries import listed
 from knockon.solver import terms
 from knockon.solver.terms import (
     EMPTY,
@@ -46,7 +47,7 @@ CONTAINS = Symbol("contains", Sort.BOOL, lambda text, part: part in text)
 STARTS = Symbol("starts", Sort.BOOL, str.startswith)
 ENDS = Symbol("ends", Sort.BOOL, str.endswith)
 POSITION = Symbol("position", Sort.INT, str.find)
-LISTS = Symbol("lists", Sort.BOOL, lambda items, item: item in items.split(","))
+LISTS = Symbol("lists", Sort.BOOL, lambda items, item: item in listed(items))
 PREFIX = Symbol("prefix", Sort.TEXT, lambda text, size: text[:size])
 SUFFIX = Symbol("suffix", Sort.TEXT, lambda text, size: text[-size:])
 FIRST_PIECE = Symbol("first piece", Sort.TEXT, lambda text, separator: text.partition(separator)[0])

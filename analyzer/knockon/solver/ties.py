@@ -92,7 +92,7 @@ def _allow_any_result(execution: Execution, rules: list[Rule], guard: Term, curr
         execution.doubt_cascade(rules, guard, gap)
         return
 
-    def guess(name: object, sort: Sort) -> Term:
+    def guess(name: object, sort: str) -> Term:
         variable = free((name, execution.unique()), sort)
         execution.world.guesses[variable] = gap
         return variable

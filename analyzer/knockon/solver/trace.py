@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from knockon.graph.accesses import FieldKey
@@ -11,7 +11,7 @@ from knockon.ir.source import Gap
 from knockon.ir.statements import Write
 from knockon.solver.results import Results
 from knockon.solver.store import Entry
-from knockon.solver.terms import FALSE, TRUE, Term
+from knockon.solver.terms import FALSE, TRUE, Term, or_
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -106,5 +106,12 @@ class Trace:
     short_loops: list[ShortLoop] = field(default_factory=list)
     # When each loop went on for longer than it was followed.
     cut_loops: list[Term] = field(default_factory=list)
+    # When each update() becomes an insert that was not followed, because a lookup failed.
+    stray_inserts: list[Term] = field(default_factory=list)
     # The cascade was too large to follow to its end.
     is_cut_short: bool = False
+
+    def reaches(self, routes: Collection[tuple[Rule, ...]]) -> Term:
+        """When the last rule of any of these routes runs, by way of that route."""
+        ends = {route[-1] for route in routes}
+        return or_(*(run.guard for run in self.runs if run.rule in ends and run.route in routes))

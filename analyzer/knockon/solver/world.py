@@ -178,10 +178,13 @@ class World:
 
     def keep_acyclic(self, column: Column, row: Term, value: Term) -> None:
         """Rules outside the export may refuse such loops, as the platform's own do. A whole table has no others."""
-        is_kept_acyclic = not (self._has_loops or self.schema.is_complete(column.table))
-        if column.reference and is_kept_acyclic and self.schema.overlap(column.table, column.reference):
+        if column.reference and not self._has_loops and self.schema.overlap(column.table, column.reference):
             above, own = (free(("depth", column.key), Sort.INT, each) for each in (value, row))
-            self.axioms.state(value, lambda: implies(text.is_filled(value), less(above, own)))
+            ascends = implies(text.is_filled(value), less(above, own))
+            if self.schema.is_complete(column.table):
+                self.axioms.wish(value, Weight.NO_LOOP, ascends)
+            else:
+                self.axioms.state(value, lambda: ascends)
 
     def any_value(self, name: Hashable, column: Column, exists: Callable[[str, Term], Term], *row: Term) -> Term:
         """A value that is empty or fits the column's type. `exists` says which rows a reference may point at."""

@@ -15,6 +15,7 @@ from knockon.ir.statements import Abort, flatten
 from knockon.solver import text
 from knockon.solver.actions import Performed, Root
 from knockon.solver.execution import USUAL_LIMITS, Execution
+from knockon.solver.plans import full_plan
 from knockon.solver.problem import Problem
 from knockon.solver.terms import FALSE, TRUE, Term, and_, not_, or_
 
@@ -119,7 +120,7 @@ def _ask_survivors(inquiry: Inquiry, problem: Problem, roots: Sequence[Root], an
         ]
         if not writers:
             continue
-        execution, performed = problem.run(root, inquiry.footprints.plan(((rule,) for rule in writers), reached))
+        execution, performed = problem.run(root, full_plan(inquiry.footprints, ((rule,) for rule in writers), reached))
         aborts, writes = _own_aborts(execution), list(_side_writes(execution, performed))
         for writer in (rule for rule in writers if rule not in found or found[rule].verdict is not Verdict.CONFIRMED):
             written = and_(

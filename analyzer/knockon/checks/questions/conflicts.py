@@ -1,6 +1,6 @@
 """Write conflicts whose order is fixed, and how any write conflict is shown."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from knockon.checks.questions import wording
@@ -22,7 +22,8 @@ from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
 from knockon.ir.outcomes import Outcome
 from knockon.ir.rules import Rule
 from knockon.solver.actions import Performed, Root
-from knockon.solver.execution import Execution
+from knockon.solver.execution import SEARCH_LIMITS, Execution
+from knockon.solver.plans import Plan
 from knockon.solver.problem import Problem
 from knockon.solver.terms import Term, or_
 
@@ -38,35 +39,49 @@ Contested = tuple[Root, Sequence[FieldKey], Sequence[Sequence[str]]]
 
 
 def ask_fixed_conflicts(inquiry: Inquiry, contests: Sequence[Contested]) -> Answers:
-    problem = Problem(inquiry.footprints, inquiry.state)
+    problem = Problem(inquiry.footprints, inquiry.state, SEARCH_LIMITS)
     found: dict[object, Finding] = {}
     undecided: list[Undecided] = []
     for root, keys, named in sorted(contests, key=lambda contest: max(map(len, contest[2]))):
-        if max(map(len, named)) > 1 and problem.is_spent_on(root.table):
-            continue
-        reached, routes = inquiry.reached(root), [tuple(map(inquiry.program.by_id.__getitem__, ids)) for ids in named]
-        ends = {route[-1] for route in routes}
-        execution, performed = problem.run(root, inquiry.footprints.plan(routes, reached, keys))
-        candidates = (
-            overwrite
-            for overwrite in overwrites(execution, performed, keys)
-            if not (overwrite.tie or overwrite.is_transition) and ends.issuperset(overwrite.rules)
-        )
-        groups = grouped(
-            each
-            for each in candidates
-            if each.identity not in found or found[each.identity].verdict is not Verdict.CONFIRMED
-        )
-        for places in problem.possible_among(list(groups.values()), _any_happens, len(groups)):
-            if depth(places[0]) > 2 and problem.is_spent_on(root.table):
-                continue
-            overwrite, evidence = first_shown(inquiry, problem, execution, performed, places, reached)
-            identity = overwrite.identity
-            if isinstance(evidence, Evidence) and (identity not in found or evidence.seen):
-                found[identity] = conflict_finding(inquiry, overwrite, evidence)
-            elif evidence is None:
-                undecided.append(open_question(overwrite, root))
+        routes = [tuple(map(inquiry.program.by_id.__getitem__, ids)) for ids in named]
+        settled = {identity for identity, finding in found.items() if finding.verdict is Verdict.CONFIRMED}
+        for plan in inquiry.plans(root, routes, keys):
+            if max(map(len, named)) > 1 and not plan.is_lean and problem.is_spent_on(root.table):
+                break
+            answers = list(_ask_contest(inquiry, problem, root, plan, keys, {route[-1] for route in routes}, settled))
+            for overwrite, evidence in answers:
+                if evidence and (evidence.seen or not (plan.is_lean or overwrite.identity in found)):
+                    found[overwrite.identity] = conflict_finding(inquiry, overwrite, evidence)
+                    settled.update([overwrite.identity] if evidence.seen else ())
+                elif evidence is None and not plan.is_lean:
+                    undecided.append(open_question(overwrite, root))
+            if settled.issuperset(overwrite.identity for overwrite, _ in answers):
+                break
     return answers_of(problem, CODE, found.values(), undecided)
+
+
+def _ask_contest(
+    inquiry: Inquiry,
+    problem: Problem,
+    root: Root,
+    plan: Plan,
+    keys: Collection[FieldKey],
+    writers: set[Rule],
+    settled: Collection[object],
+) -> Iterator[tuple[Overwrite, Evidence[Clash] | None]]:
+    """An answer for each pair of the writers that is not ruled out."""
+    execution, performed = problem.run(root, plan)
+    groups = grouped(
+        overwrite
+        for overwrite in overwrites(execution, performed, keys, writers)
+        if not (overwrite.tie or overwrite.is_transition or overwrite.identity in settled)
+    )
+    for places in problem.possible_among(list(groups.values()), _any_happens, len(groups)):
+        if depth(places[0]) > 2 and not plan.is_lean and problem.is_spent_on(root.table):
+            continue
+        overwrite, evidence = first_shown(inquiry, problem, execution, performed, places, inquiry.reached(root))
+        if not isinstance(evidence, bool):
+            yield overwrite, evidence
 
 
 def leave_open(_inquiry: Inquiry, table: str) -> Answers:
@@ -114,6 +129,8 @@ def first_shown(
             return overwrite, evidence
         if evidence is not False and not best[1]:
             best = overwrite, evidence
+            if execution.plan and execution.plan.is_lean:
+                break
     return best
 
 

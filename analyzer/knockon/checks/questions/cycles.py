@@ -15,15 +15,16 @@ from knockon.checks.questions.inquiry import (
     establish,
     left_open,
 )
-from knockon.checks.questions.overwrites import origin
+from knockon.checks.questions.overwrites import origin, resumes
 from knockon.checks.questions.replays import causes_of
 from knockon.ir.actions import Witness
-from knockon.ir.findings import Finding, Place, Severity, Undecided
+from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
 from knockon.ir.outcomes import Outcome
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.source import Span
 from knockon.solver.actions import Root
-from knockon.solver.execution import SELF_LIMITING, USUAL_LIMITS, Execution
+from knockon.solver.execution import SEARCH_LIMITS, SELF_LIMITING, Execution
+from knockon.solver.plans import Plan
 from knockon.solver.problem import Problem
 from knockon.solver.routes import LONGEST_ROUTE, Route, by_length
 from knockon.solver.terms import FALSE, Op, Term
@@ -69,12 +70,13 @@ def _is_a_chain(inquiry: Inquiry, lap: Route) -> bool:
         each.events for each in accesses
     )
     # Each time that a run resumes it has used up a wait, so it is making progress.
-    resumes = any(rule.kind in SELF_LIMITING and origin(rule) != rule.sys_id for rule in lap)
-    return not (only_resaves or resumes) and not (lap[0].kind in SELF_LIMITING and len(set(map(origin, lap))) == 1)
+    if only_resaves or any(map(resumes, lap)):
+        return False
+    return not (lap[0].kind in SELF_LIMITING and len(set(map(origin, lap))) == 1)
 
 
 def ask_cycles(inquiry: Inquiry, roots: Sequence[Root]) -> Answers:
-    problem = Problem(inquiry.footprints, inquiry.state, replace(USUAL_LIMITS, depth=3 * LONGEST_ROUTE))
+    problem = Problem(inquiry.footprints, inquiry.state, replace(SEARCH_LIMITS, depth=3 * LONGEST_ROUTE))
     found: dict[frozenset[Rule], Finding] = {}
     undecided: list[Undecided] = []
     for root in roots:
@@ -113,8 +115,19 @@ def _ask_lap(inquiry: Inquiry, problem: Problem, root: Root, way: Route, rules: 
 def _ask_route(
     inquiry: Inquiry, problem: Problem, root: Root, way: Route, rules: Route, turns: int
 ) -> Finding | bool | None:
-    reached, route = inquiry.reached(root), (*way, *rules * turns, rules[0])
-    execution, performed = problem.run(root, inquiry.footprints.plan([route], reached))
+    answer: Finding | bool | None = False
+    for plan in inquiry.plans(root, [(*way, *rules * turns, rules[0])]):
+        answer = _ask_plan(inquiry, problem, root, replace(plan, skips_scripts=True), way, rules)
+        if answer is False or (isinstance(answer, Finding) and answer.verdict is Verdict.CONFIRMED):
+            break
+    return answer
+
+
+def _ask_plan(
+    inquiry: Inquiry, problem: Problem, root: Root, plan: Plan, way: Route, rules: Route
+) -> Finding | bool | None:
+    reached = inquiry.reached(root)
+    execution, performed = problem.run(root, plan)
     answer: bool | None = False
     for lap in problem.possible_among(list(_laps(execution, way, rules)), lambda each: each.happens, _PLACES_TRIED):
 

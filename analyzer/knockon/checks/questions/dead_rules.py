@@ -8,14 +8,14 @@ from knockon.checks.questions.aborts import abort_place
 from knockon.checks.questions.inquiry import SPENT, Answers, Inquiry
 from knockon.ir.actions import Action
 from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
-from knockon.ir.rules import Operation, Phase, Rule, RuleKind
+from knockon.ir.rules import Operation, Phase, Rule, RuleKind, record_id
 from knockon.ir.schema import FieldType, Origin
 from knockon.servicenow.assumptions import describe
 from knockon.servicenow.order import position
 from knockon.solver.actions import Performed, Root
 from knockon.solver.execution import USUAL_LIMITS, Execution
+from knockon.solver.plans import Plan, full_plan
 from knockon.solver.problem import Problem
-from knockon.solver.routes import Plan
 from knockon.solver.terms import FALSE, TRUE, Term, and_, or_
 
 CODE = "dead-rule"
@@ -23,7 +23,7 @@ _EXEMPT = (RuleKind.DICTIONARY, RuleKind.BASE_BEHAVIOUR, RuleKind.ACL)
 
 
 def could_be_dead(rule: Rule) -> bool:
-    return rule.trigger.phase <= Phase.ASYNC and rule.kind not in _EXEMPT and ":" not in rule.sys_id
+    return rule.trigger.phase <= Phase.ASYNC and rule.kind not in _EXEMPT and record_id(rule.sys_id) == rule.sys_id
 
 
 def ask_dead_rules(inquiry: Inquiry, table: str, sys_ids: Sequence[str]) -> Answers:
@@ -75,7 +75,7 @@ def _deciding(inquiry: Inquiry, root: Root, rules: Sequence[Rule]) -> Plan:
         for rule, each in accesses.items()
         if not each.aborts or (follows_write and not (each.saves or each.queried or each.opaque))
     ]
-    return replace(inquiry.footprints.plan(((rule,) for rule in rules), deciding), skips_scripts=True)
+    return replace(full_plan(inquiry.footprints, ((rule,) for rule in rules), deciding), skips_scripts=True)
 
 
 def _roots(inquiry: Inquiry, rule: Rule) -> Iterator[Root]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Generic, TypeVar
 
+from knockon.graph.accesses import FieldKey
 from knockon.graph.dependencies import Graph
 from knockon.ir.actions import State, Witness
 from knockon.ir.findings import Finding, InvariantResult, Severity, Undecided, Verdict
@@ -19,7 +20,9 @@ from knockon.simulator.engine import Simulator
 from knockon.solver.actions import Performed, Root
 from knockon.solver.execution import Execution
 from knockon.solver.footprints import Footprints
+from knockon.solver.plans import Plan, full_plan, lean_plan
 from knockon.solver.problem import Problem
+from knockon.solver.routes import Route
 from knockon.solver.terms import Term, and_, not_
 
 Seen = TypeVar("Seen")
@@ -113,6 +116,19 @@ class Inquiry:
         reached = self.reached(root)
         return [rule for rule in self.graph.run_by(root.cause) if rule in reached]
 
+    def is_open(self, root: Root) -> bool:
+        """Whether the action and the rows that it meets may be anything at all."""
+        return root.is_exact and not self.state
+
+    def plans(self, root: Root, routes: Sequence[Route], fields: Iterable[FieldKey] = ()) -> list[Plan]:
+        """What to run for a question, the cheapest first. The last is the one to believe."""
+        full = full_plan(self.footprints, routes, self.reached(root), fields)
+        if not self.is_open(root):
+            return [full]
+        lean = lean_plan(self.footprints, routes, self.reached(root))
+        # Where the routes are one save, leaving a few rules out saves less than asking twice costs.
+        return [lean, full] if max(map(len, routes)) > 1 or len(lean.context) < len(full.context) // 4 else [full]
+
     def in_order(self, witness: Witness, order: tuple[str, ...]) -> Witness:
         return replace(witness, state=replace(witness.state, session=replace(witness.state.session, order=order)))
 
@@ -146,7 +162,6 @@ def establish(
     goal: Term,
     reached: Collection[Rule],
     judge: Callable[[Witness], tuple[Seen | None, Outcome]],
-    may_retry: bool = True,
 ) -> Evidence[Seen] | bool | None:
     """Evidence that the goal can be met. False when it cannot, and None when the solver cannot tell.
 
@@ -156,12 +171,20 @@ def establish(
     # A rule that merely stands beside the chain is no reason to doubt it: the replay runs that rule as it is.
     plan, taking_part = execution.plan, {rule.ref for rule in execution.rules}
     beside = {rule.ref for rule in plan.context.difference(*plan.routes)} if plan else set()
+    # What a lean plan cannot show at once is asked again with the full one.
+    may_retry = not (plan and plan.is_lean)
     for attempt in range(ATTEMPTS if may_retry else 1):
-        solution = problem.solve(goal, generations=min(attempt, 1) * problem.limits.generations)
+        generations = min(attempt, 1) * problem.limits.generations
+        solution = problem.solve(goal, generations, avoiding=execution.trace.stray_inserts)
         if not (model := solution.model):
             return first or solution.possible
         witness = problem.witness(execution, performed, solution, reached)
         seen, outcome = judge(witness)
+        if outcome.missed - problem.replayed_tables:
+            # The scripts read more than the solver saw of them. Such a table is open too, so it may as well be empty.
+            problem.replayed_tables |= outcome.missed
+            witness = problem.witness(execution, performed, solution, reached)
+            seen, outcome = judge(witness)
         guesses = [gap for gap in problem.guesses_in(goal) if gap.kind is not GapKind.LIMIT and gap.rule not in beside]
         evidence = Evidence(
             witness,
@@ -172,7 +195,7 @@ def establish(
         )
         if seen is not None:
             return evidence
-        is_hasty = solution.is_partial and not attempt and may_retry
+        is_hasty = solution.is_partial and not attempt and may_retry and problem.limits.generations > 0
         first = first if is_hasty else first or evidence
         if not is_hasty and (guesses or not may_retry):
             break

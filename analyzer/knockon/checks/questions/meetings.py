@@ -1,7 +1,7 @@
 """Which tied rules could affect each other, and where their cascades meet. No solver is needed for this."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, product
 
 from knockon.checks.questions.contests import SAVES_A_PAIR
 from knockon.checks.questions.inquiry import Inquiry
@@ -39,7 +39,7 @@ def tied_pairs(inquiry: Inquiry, root: Root) -> Iterator[Pair]:
     queued = (pair for pair in combinations(jobs, 2) if _race(*pair, root))
     for first, second in dict.fromkeys((*in_saves, *queued)):
         is_authored = RuleKind.DICTIONARY not in (first.kind, second.kind) and are_rivals(first, second)
-        if is_authored and footprints.interfere(first, second) and _meetings(inquiry, (first, second)):
+        if is_authored and footprints.interfere(first, second) and any(_meetings(inquiry, (first, second))):
             yield first, second
 
 
@@ -67,18 +67,15 @@ def leads_to(inquiry: Inquiry, root: Root, pair: Pair) -> list[tuple[Route, Rout
     return sorted(leads, key=lambda lead: (len(lead[0]) + len(lead[1]), *map(by_length, lead)))[:_LEADS_TRIED]
 
 
-def _meetings(inquiry: Inquiry, pair: Pair) -> list[tuple[Route, Route]]:
-    """The routes from each of the two to rules that touch the same thing, the nearest first."""
+def _meetings(inquiry: Inquiry, pair: Pair) -> Iterator[tuple[Route, Route]]:
+    """The routes from each of the two to rules that touch the same thing."""
     footprints = inquiry.footprints
     firsts, seconds = (footprints.routes.starting_at(rule) for rule in pair)
-    meetings: list[tuple[Route, Route]] = [((pair[0],), (pair[1],))] if footprints.steer(*pair) else []
-    meetings += (
-        (firsts[first][0], seconds[second][0])
-        for first in firsts
-        for second in seconds
-        if (first is second or are_rivals(first, second)) and footprints.meet(first, second)
-    )
-    return sorted(meetings, key=lambda meeting: len(meeting[0]) + len(meeting[1]))
+    if footprints.steer(*pair):
+        yield (pair[0],), (pair[1],)
+    for first, second in product(firsts, seconds):
+        if footprints.meet(first, second) and (first is second or are_rivals(first, second)):
+            yield firsts[first][0], seconds[second][0]
 
 
 def nearest_meetings(inquiry: Inquiry, pair: Pair) -> tuple[list[list[Route]], bool]:
@@ -86,7 +83,7 @@ def nearest_meetings(inquiry: Inquiry, pair: Pair) -> tuple[list[list[Route]], b
     successors = inquiry.footprints.routes.successors
     together: dict[frozenset[Route], list[Route]] = {}
     spent = 0
-    for meeting in _meetings(inquiry, pair):
+    for meeting in sorted(_meetings(inquiry, pair), key=lambda meeting: len(meeting[0]) + len(meeting[1])):
         ways = with_prefixes(route[:-1] for route in meeting)
         steps = sum(len(route) - 1 for route in meeting)
         if spent and spent + steps > SAVES_A_PAIR:

@@ -44,10 +44,14 @@ def origin(rule: Rule) -> str:
     return rule.kind if rule.kind in ROW_OWNERS else record_id(rule.sys_id)
 
 
+def resumes(rule: Rule) -> bool:
+    """Whether a rule is the rest of a workflow or flow, after a wait."""
+    return rule.kind in SELF_LIMITING and origin(rule) != rule.sys_id
+
+
 def are_rivals(first: Rule, second: Rule) -> bool:
     """Two suspended workflows or flows are not: nothing says that both can have started on one record."""
-    both_resume = all(rule.kind in SELF_LIMITING and origin(rule) != rule.sys_id for rule in (first, second))
-    return origin(first) != origin(second) and not both_resume
+    return origin(first) != origin(second) and not (resumes(first) and resumes(second))
 
 
 def is_contestable(footprints: Footprints, key: FieldKey) -> bool:
@@ -81,20 +85,23 @@ def tie_between(first: Run, second: Run) -> frozenset[Rule] | None:
     return frozenset((one[0].rule, other[0].rule)) if is_tied and one[0].rule is not other[0].rule else None
 
 
-def overwrites(execution: Execution, performed: Performed, keys: Collection[FieldKey]) -> Iterator[Overwrite]:
+def overwrites(
+    execution: Execution, performed: Performed, keys: Collection[FieldKey], writers: Collection[Rule]
+) -> Iterator[Overwrite]:
+    """Those between two of the `writers`, or between the action and one of them."""
     by_field: dict[FieldKey, list[Assignment]] = {}
     for write in execution.trace.assignments:
         if write.saved is not FALSE and write.key in keys:
             by_field.setdefault(write.key, []).append(write)
-    rules = {write.run.rule for writes in by_field.values() for write in writes}
-    counted = {id(write.statement): write for rule in rules for write in counted_writes(execution.footprints, rule)}
+    counted = {id(write.statement): write for rule in writers for write in counted_writes(execution.footprints, rule)}
     for key, writes in sorted(by_field.items()):
         for index, first in enumerate((None, *writes)):
             if first is None:
                 start = _by_action(execution, performed, key) if any(write.run.cause for write in writes) else None
+            elif id(first.statement) in counted:
+                start = first.row, first.value, and_(first.saved, not_(_is_redone(first, writes[index:])))
             else:
-                stands = and_(first.saved, not_(_is_redone(first, writes[index:])))
-                start = (first.row, first.value, stands) if id(first.statement) in counted else None
+                continue
             for second, happens in _replacing(*start, writes[index:]) if start else ():
                 if id(second.statement) not in counted or (first and not are_rivals(first.run.rule, second.run.rule)):
                     continue

@@ -7,6 +7,7 @@ from knockon.checks.questions.inquiry import SPENT, Inquiry, gap_clause
 from knockon.ir import formulas
 from knockon.ir.actions import Action
 from knockon.ir.formulas import Formula
+from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.source import Gap
 from knockon.servicenow.assumptions import describe
@@ -20,6 +21,8 @@ from knockon.solver.terms import Term, and_, or_
 
 _MOST_ROWS = 6
 _MOST_NAMED = 25
+# P24
+_SHARED_NAMES = (RemarkKind.TOP_LEVEL_VARIABLE, RemarkKind.IMPLICIT_GLOBAL)
 
 
 def limits_for(rows: int, *about: Formula) -> Limits:
@@ -100,6 +103,11 @@ def assumptions_of(inquiry: Inquiry, execution: Execution, tables: Iterable[str]
         *(f"{table} has no rules but those in the export." for table in partial),
         *inquiry.guessed_types(execution.store.fields_read),
         *map(describe, _defaults_met(execution, rules)),
+        *(
+            f"No other script sets the top-level variables of {rule.name}."
+            for rule in dict.fromkeys(rules)
+            if any(remark.kind in _SHARED_NAMES for remark in rule.code.remarks)
+        ),
     ]
 
 

@@ -7,6 +7,7 @@ asked again with the rest of the save, the pair going first in its tie and then 
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product, zip_longest
 
 from knockon.checks.questions import conflicts, wording
@@ -30,13 +31,16 @@ from knockon.ir.outcomes import Outcome
 from knockon.ir.rules import Phase, Rule
 from knockon.servicenow.order import position, tie_key
 from knockon.solver.actions import Performed, Root
+from knockon.solver.axioms import BARE
 from knockon.solver.differences import differs
-from knockon.solver.execution import Execution
+from knockon.solver.execution import SEARCH_LIMITS, Execution
+from knockon.solver.plans import Plan, full_plan, lean_plan
 from knockon.solver.problem import Problem
-from knockon.solver.routes import Plan, Route
+from knockon.solver.routes import Route
 from knockon.solver.terms import Term, and_, or_
 
 Order = tuple[str, ...]
+Reverse = Callable[[], Outcome]
 # An overwrite, and the index of the order in which it happens.
 Place = tuple[int, Overwrite]
 
@@ -45,7 +49,7 @@ _PLACES_ASKED, _PLACES_REPLAYED = 12, 4
 
 def ask_ties(inquiry: Inquiry, pairs: Sequence[tuple[tuple[str, str], Sequence[Root]]]) -> Answers:
     """A rule that reads a field too early is one finding, however many of its tie write that field."""
-    problem = Problem(inquiry.footprints, inquiry.state)
+    problem = Problem(inquiry.footprints, inquiry.state, SEARCH_LIMITS)
     findings: list[Finding] = []
     undecided: list[Undecided] = []
     explained: set[object] = set()
@@ -69,8 +73,9 @@ class Trial:
     # What runs ahead of the pair: in the solver's run, and then in each further way to replay its witness.
     aheads: tuple[Order, ...]
     attempts: tuple[tuple[Execution, Performed], tuple[Execution, Performed]]
-    # With the other rules left out, a witness counts only if it replays.
-    is_alone: bool
+    # The two cascades both get as far as where they meet.
+    meets: Term
+    is_lean: bool
 
 
 class PairQuestion:
@@ -100,23 +105,32 @@ class PairQuestion:
         is_own = all(rule in own for rule in pair)
         leads: list[tuple[Route, Route]] = [((), ())] if is_own else leads_to(inquiry, root, pair)
         meetings, is_whole = nearest_meetings(inquiry, pair)
+        leads = [lead for lead in leads if pair[0].trigger.phase < Phase.ASYNC or self._both_are_queued(root, lead)]
         for lead, meeting in product(leads, meetings):
             is_near = all(len(route) == 1 for route in meeting)
             if self._is_answered and not (is_near and self._shared):
                 return
-            if not (is_near and is_own) and self._problem.is_spent_on(root.table):
+            if not (is_near or inquiry.is_open(root)) and self._problem.is_spent_on(root.table):
                 return
-            routes = [(*lead[pair.index(route[0])], *route) for route in meeting]
-            self._ask_along(root, routes, own, may_go_alone=root.is_exact and is_own and not inquiry.state)
+            sides = [
+                [(*way, *route) for route in meeting if route[0] is rule] for way, rule in zip(lead, pair, strict=True)
+            ]
+            self._ask_along(root, sides, is_own)
         if leads and not (is_whole or self._is_answered):
             self.undecided[root.table] = left_open(CODE, root.table)
 
-    def _ask_along(self, root: Root, routes: list[Route], own: Sequence[Rule], may_go_alone: bool) -> None:
-        pair, reached, footprints = self._pair, self._inquiry.reached(root), self._inquiry.footprints
-        if may_go_alone:
-            rivals = (rule for rule in own if position(rule) == position(pair[0]) and rule not in pair)
-            plan = footprints.plan(routes, reached, is_alone=True)
-            if not self._try(self._trial(root, plan, *dict.fromkeys((_order_of(rivals), ())))):
+    def _both_are_queued(self, root: Root, lead: tuple[Route, Route]) -> bool:
+        routes = [(*way, rule) for way, rule in zip(lead, self._pair, strict=True)]
+        plan = replace(self._inquiry.plans(root, routes)[0], skips_scripts=True)
+        execution, _ = self._problem.run(root, plan)
+        return self._problem.is_possible(and_(*(execution.trace.reaches([route]) for route in routes))) is not False
+
+    def _ask_along(self, root: Root, sides: list[list[Route]], is_own: bool) -> None:
+        inquiry, pair, footprints = self._inquiry, self._pair, self._inquiry.footprints
+        routes, reached, own = [*sides[0], *sides[1]], inquiry.reached(root), inquiry.own_rules(root)
+        if inquiry.is_open(root):
+            plan = lean_plan(footprints, routes, reached, is_alone=is_own)
+            if not self._try(self._trial(root, plan, sides, self._aheads(own))):
                 return
         if self._problem.is_spent_on(root.table):
             return
@@ -127,27 +141,38 @@ class PairQuestion:
             for rule in later
             if not footprints.saves(rule) and any(footprints.meet(rule, each) for each in pair)
         ]
-        plan = footprints.plan([*routes, *carriers], reached, footprints.of(route[-1] for route in routes).writes)
-        others = _order_of(rule for rule in plan.context if position(rule) == position(pair[0]) and rule not in pair)
-        is_unfinished = self._try(self._trial(root, plan, others))
-        if others and (is_unfinished or not self._is_answered):
-            self._try(self._trial(root, plan, ()))
+        plan = full_plan(footprints, [*routes, *carriers], reached, footprints.of(route[-1] for route in routes).writes)
+        for ahead in self._aheads(plan.context):
+            if not self._try(self._trial(root, plan, sides, (ahead,))) and self._is_answered:
+                break
+
+    def _aheads(self, rules: Iterable[Rule]) -> tuple[Order, ...]:
+        """Two places for the pair in its tie: where the rest are least in its way, and last."""
+        footprints, pair = self._inquiry.footprints, self._pair
+        rivals = [rule for rule in rules if position(rule) == position(pair[0]) and rule not in pair]
+        both = footprints.of(pair)
+        apart = (rule for rule in rivals if not (footprints.own(rule).feeds(both) or both.feeds(footprints.own(rule))))
+        return tuple(dict.fromkeys((_order_of(apart), _order_of(rivals))))
 
     def _order(self, ahead: Order, index: int) -> Order:
         return (*ahead, self._pair[index].sys_id, self._pair[1 - index].sys_id)
 
-    def _trial(self, root: Root, plan: Plan, *aheads: Order) -> Trial:
+    def _trial(self, root: Root, plan: Plan, sides: list[list[Route]], aheads: tuple[Order, ...]) -> Trial:
         one, other = (self._problem.run(root, plan, self._order(aheads[0], index)) for index in (0, 1))
         # A witness must settle every input that either order reads.
         one[1].open_values = other[1].open_values = one[1].open_values | other[1].open_values
-        return Trial(root, aheads, (one, other), plan.is_alone)
+        meets = and_(*(or_(one[0].trace.reaches(side), other[0].trace.reaches(side)) for side in sides))
+        return Trial(root, aheads, (one, other), meets, plan.is_lean)
 
     def _try(self, trial: Trial) -> bool:
         """Whether anything is left that a fuller trial could settle."""
         self._is_unfinished = False
+        if trial.is_lean and self._problem.is_possible(trial.meets, BARE) is False:
+            return False
         meetings: dict[object, list[Place]] = {}
         for index, attempt in enumerate(trial.attempts):
-            for overwrite in overwrites(*attempt, self._shared):
+            writers = {run.rule for run in attempt[0].trace.runs if any(rule in run.route for rule in self._pair)}
+            for overwrite in overwrites(*attempt, self._shared, writers):
                 if overwrite.tie == frozenset(self._pair) and not _is_confirmed(
                     self._open_conflicts, overwrite.identity
                 ):
@@ -170,32 +195,31 @@ class PairQuestion:
             self.undecided.pop(identity, None)
             return
         self._is_unfinished = True
-        if not trial.is_alone:
+        if not trial.is_lean:
             found.setdefault(identity, finding)
 
     def _give_up(self, trial: Trial, identity: object, question: Undecided) -> None:
         self._is_unfinished = True
-        if not trial.is_alone:
+        if not trial.is_lean:
             self.undecided.setdefault(identity, question)
 
     def _establish(
-        self, trial: Trial, index: int, goal: Term, shows: Callable[[Witness, Outcome, Outcome], Seen | None]
+        self, trial: Trial, index: int, goal: Term, shows: Callable[[Witness, Outcome, Reverse], Seen | None]
     ) -> Evidence[Seen] | bool | None:
-        """`shows` is given the outcome of the order at `index`, and that of the other."""
+        """`shows` is given the outcome of the order at `index`, and a way to get that of the other."""
         inquiry, (execution, performed) = self._inquiry, trial.attempts[index]
         orders: list[Order] = []
 
         def judge(witness: Witness) -> tuple[Seen | None, Outcome]:
             for ahead in trial.aheads:
                 orders.append(self._order(ahead, index))
-                taken, reverse = (inquiry.replay(witness, self._order(ahead, side)) for side in (index, 1 - index))
+                taken = inquiry.replay(witness, orders[-1])
+                reverse = partial(inquiry.replay, witness, self._order(ahead, 1 - index))
                 if (seen := shows(witness, taken, reverse)) is not None:
                     break
             return seen, taken
 
-        found = establish(
-            self._problem, execution, [performed], goal, inquiry.reached(trial.root), judge, not trial.is_alone
-        )
+        found = establish(self._problem, execution, [performed], goal, inquiry.reached(trial.root), judge)
         if isinstance(found, Evidence) and found.seen:
             return replace(found, witness=inquiry.in_order(found.witness, orders[-1]))
         return found
@@ -212,14 +236,13 @@ class PairQuestion:
         for index, overwrite in self._problem.possible_among(
             in_turn, lambda each: and_(each[1].happens, decides), _PLACES_ASKED
         ):
-            if tried == _PLACES_REPLAYED:
+            if tried == (1 if trial.is_lean else _PLACES_REPLAYED):
                 break
 
-            def shows(witness: Witness, taken: Outcome, reverse: Outcome, claim: Overwrite = overwrite) -> Clash | None:
-                is_decided = any(
-                    field == write.key[1] for _, field in differing_fields(taken, reverse, rows_of(witness))
-                )
-                return conflicts.clash_of(taken, claim) if is_decided else None
+            def shows(witness: Witness, taken: Outcome, reverse: Reverse, claim: Overwrite = overwrite) -> Clash | None:
+                clash = conflicts.clash_of(taken, claim)
+                differing = differing_fields(taken, reverse(), rows_of(witness)) if clash else ()
+                return clash if any(field == write.key[1] for _, field in differing) else None
 
             evidence = self._establish(trial, index, and_(overwrite.happens, decides), shows)
             if isinstance(evidence, Evidence):
@@ -246,8 +269,8 @@ class PairQuestion:
     def _ask_dependence(self, trial: Trial) -> None:
         problem, footprints, refs = self._problem, self._inquiry.footprints, tuple(rule.ref for rule in self._pair)
 
-        def shows(witness: Witness, *outcomes: Outcome) -> tuple[Outcome, Outcome] | None:
-            first, second = outcomes
+        def shows(witness: Witness, taken: Outcome, reverse: Reverse) -> tuple[Outcome, Outcome] | None:
+            first, second = outcomes = taken, reverse()
             differing = (
                 key for key in differing_fields(first, second, rows_of(witness)) if is_contestable(footprints, key)
             )
@@ -255,6 +278,7 @@ class PairQuestion:
             return (first, second) if any(differing) or (is_sure and first.aborted != second.aborted) else None
 
         goal = problem.order_matters(*trial.attempts, counts=lambda key: is_contestable(footprints, key))
+        goal = and_(trial.meets, goal)
         evidence = self._establish(trial, 0, goal, shows)
         if isinstance(evidence, Evidence):
             self._keep(
@@ -263,7 +287,7 @@ class PairQuestion:
         elif evidence is None:
             question = f"Does the order of {wording.quoted(self._pair)} matter in {wording.naming(trial.root)}?"
             self._give_up(trial, CODE, Undecided(question, SPENT, CODE, refs))
-        elif trial.is_alone and self._pair[0].trigger.phase >= Phase.AFTER:
+        elif trial.is_lean and self._pair[0].trigger.phase >= Phase.AFTER:
             unsaved = problem.leaves_differently(trial.attempts[0][1], trial.attempts[1][1])
             self._is_unfinished |= problem.is_possible(unsaved, generations=0) is not False
 

@@ -1,0 +1,175 @@
+"""Places where the simulator reaches a goal, so that the solver must not call it unreachable."""
+
+import pytest
+
+from knockon.checks.questions import ask
+from knockon.frontend.invariants import parse_goal, parse_invariants
+from knockon.ir.actions import State
+from knockon.planning.reach import reach
+from knockon.simulator.invariants import holds
+from knockon.simulator.rollout import predict
+from tests.support.build import program, record, rule, sys_id, table
+from tests.support.library import parsed
+
+SCHEMA = [
+    *table("u_box", u_name="string", u_note="string", u_hit="boolean", u_size="integer", u_from="glide_date_time",
+           u_to="glide_date_time", u_log="journal"),
+    *table("u_crate", "u_box"),
+    *table("u_part", u_name="string", u_size="integer", u_spare="boolean", u_code={"unique": True},
+           u_box={"internal_type": "-> u_box", "reference_cascade_rule": "delete"}),
+]  # fmt: skip
+BOX = sys_id("box")
+STATE = State(
+    {
+        "u_box": [{"sys_id": BOX, "u_name": "b", "u_from": "2025-01-01 00:00:00", "u_to": "2025-01-02 00:00:00"}],
+        "u_part": [
+            {"sys_id": sys_id("small"), "u_box": BOX, "u_size": "1", "u_spare": "0", "u_code": "A"},
+            {"sys_id": sys_id("large"), "u_box": BOX, "u_size": "9", "u_spare": "0", "u_name": "bolt"},
+        ],
+    }
+)
+EDIT = f"update u_box {BOX} set u_size=1"
+HIT = "exists(b in u_box where b.u_hit)"
+PARTS = "var p = new GlideRecord('u_part');"
+
+
+def hit_if(test, first="", name="Hit", **fields):
+    return rule(name, "u_box", f"{first}\nif ({test}) current.u_hit = true;", **fields)
+
+
+def hit_unless_found(narrow):
+    return hit_if("!p.next()", f"{PARTS} {narrow} p.query();")
+
+
+def setting(name, value):
+    return record("sys_properties", name, name=name, value=value)
+
+
+def case(*rules, goal=HIT, actions=(EDIT,)):
+    return rules, goal, actions
+
+
+APART = "u_toMORETHANu_from@day@after@3"
+CASES = {
+    "previous reads what a rule stored in an earlier step": case(
+        rule("Stage", "u_box", "current.u_note = 'ready';"), hit_if("previous.u_note == 'ready'"), actions=(EDIT, EDIT)
+    ),
+    "a rule fills a unique field": case(
+        rule("Code", "u_part", "current.u_code = 'A';", on="insert"), hit_if("!p.insert()", f"{PARTS} p.initialize();")
+    ),
+    "a unique field ignores letter case": case(hit_if("!p.insert()", f"{PARTS} p.initialize(); p.u_code = 'a';")),
+    "a rule detaches rows before a cascade": case(
+        rule("Detach", "u_box", f"{PARTS} p.query(); while (p.next()) {{ p.u_box = ''; p.update(); }}", on="delete"),
+        goal="not exists(b in u_box) and exists(p in u_part)",
+        actions=(f"delete u_box {BOX}",),
+    ),
+    "get keeps earlier conditions": case(
+        hit_if(f"!p.get('{sys_id('small')}')", f"{PARTS} p.addQuery('u_spare', true);")
+    ),
+    "get keeps the order": case(
+        hit_if("p.u_size == 9", f"{PARTS} p.orderByDesc('u_size'); p.get('u_box', current.sys_id);")
+    ),
+    "next follows get": case(hit_if("p.next()", f"{PARTS} p.get('u_box', current.sys_id);")),
+    "getRowCount follows get": case(hit_if("p.getRowCount() == 2", f"{PARTS} p.get('u_box', current.sys_id);")),
+    "a sort under a test": case(
+        hit_if("p.u_size == 9", f"{PARTS} if (gs.isInteractive()) p.orderByDesc('u_size'); p.query(); p.next();")
+    ),
+    "IN with spaces": case(hit_if("true", filter="u_nameINa, b")),
+    "IN an empty list": case(hit_unless_found("p.addQuery('u_name', 'IN', current.u_note);")),
+    "NOT IN an empty list": case(hit_if("true", filter="u_noteNOT INa,")),
+    "LIKE nothing": case(
+        hit_unless_found("p.addQuery('u_size', 1); p.addQuery('u_name', 'CONTAINS', current.u_note);")
+    ),
+    "a boolean against nothing": case(hit_unless_found("p.addQuery('u_spare', current.u_note);")),
+    "a missing field past a reference": case(
+        hit_if("p.next()", f"{PARTS} p.addQuery('u_box.u_nothing', 'x'); p.query();")
+    ),
+    "returns_no_rows": case(
+        setting("glide.invalid_query.returns_no_rows", "true"), hit_unless_found("p.addQuery('u_nothing', 'x');")
+    ),
+    "MORETHAN reads its other field": case(
+        rule("Guard", "u_box", filter=APART, abort=True, order=10),
+        rule("Move", "u_box", "current.u_from = '2024-01-01 00:00:00';", order=20),
+        hit_if("true", filter=APART),
+    ),
+    "current.insert": case(rule("Copy", "u_box", "current.insert();", order=10), hit_if("!current.u_name.changes()")),
+    "current.insert id": case(
+        rule("Copy", "u_box", "current.insert();", order=10), hit_if(f"current.sys_id == '{BOX}'")
+    ),
+    "autoSysFields on insert": case(
+        hit_if(
+            "false",
+            f"{PARTS} p.initialize(); p.autoSysFields(false); p.sys_created_by = 'x'; p.sys_mod_count = 7; p.insert();",
+        ),
+        goal="exists(p in u_part where p.sys_mod_count == 7)",
+    ),
+    "assigned sys_id": case(hit_if(f"p.insert() == '{'a' * 32}'", f"{PARTS} p.initialize(); p.sys_id = '{'a' * 32}';")),
+    "setNewGuidValue": case(
+        hit_if(f"p.insert() == '{'a' * 32}'", f"{PARTS} p.initialize(); p.setNewGuidValue('{'a' * 32}');")
+    ),
+    "journal": case(rule("Log", "u_box", "current.u_log = 'x';"), goal="exists(b in u_box where not empty(b.u_log))"),
+    "class change": case(rule("Move", "u_box", "current.sys_class_name = 'u_crate';"), goal="exists(b in u_crate)"),
+    "display of a table with no display field": case(
+        *table("u_tag", u_x="string", u_box="-> u_tag"),
+        hit_if(
+            "t.u_box.getDisplayValue() != id", "var t = new GlideRecord('u_tag'); var id = t.insert(); t.u_box = id;"
+        ),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_what_the_simulator_reaches_is_not_called_unreachable(name):
+    rules, goal, actions = CASES[name]
+    built = program(SCHEMA, list(rules))
+    goal, actions = parse_goal(goal, built.schema), parsed(built, actions)
+    assert holds(goal, built.schema, [predict(built, STATE, actions).state])
+    assert reach(built, goal, actions, STATE, len(actions)).verdict != "unreachable"
+
+
+NODES = table("u_node", u_mark="string", u_up="-> u_node", u_top="-> u_node", u_part="-> u_part")
+NEAR = " or ".join(f"n.u_top == n{'.u_up' * steps}" for steps in range(5))
+FALSE_CLAIMS = {
+    "a cascading delete clears references too": (
+        "for n in u_node: not empty(n.u_part)",
+        "update u_other",
+        rule("Drop", "u_other", "var b = new GlideRecord('u_box'); b.query(); if (b.next()) b.deleteRecord();"),
+    ),
+    "a walk up a tree can go any distance": (
+        f"for n in u_node: old(n.u_mark) == n.u_mark or {NEAR}",
+        "update u_node set u_mark=?",
+        rule(
+            "Top",
+            "u_node",
+            """var n = new GlideRecord('u_node'); n.get(current.sys_id);
+            while (!n.u_up.nil()) n.get(n.getValue('u_up'));
+            current.u_top = n.sys_id;""",
+        ),
+    ),
+    "a reference of unknown target can point anywhere": (
+        "for p in u_part: not (p.u_size == 5)",
+        "update u_other",
+        rule("Size", "u_other", "var r = current.u_thing.getRefRecord(); r.u_size = 5; r.update();"),
+    ),
+    "an async rule's filter can be tested again": (
+        "for b in u_box: b.u_size == 1 implies b.u_hit",
+        "update u_box set u_size=?",
+        setting("glide.businessrule.async_condition_check", "true"),
+        hit_if("true", when="async", filter="u_sizeVALCHANGES", first="current.u_hit = true; current.update();"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FALSE_CLAIMS)
+def test_what_can_be_broken_is_not_proved(name):
+    claim, action, *rules = FALSE_CLAIMS[name]
+    built = program(SCHEMA, NODES, rules)
+    invariants = parse_invariants(f'invariant "claim": {claim}', built.schema)
+    assert (
+        ask(built, actions=parsed(built, [action]), invariants=invariants, workers=1).invariants[0].verdict != "holds"
+    )
+
+
+def test_an_after_rule_sees_the_new_stamps():
+    built = program(SCHEMA, rule("Late", "u_box", "gs.addInfoMessage(current.sys_mod_count);", when="after"))
+    assert [effect.text for effect in predict(built, STATE, parsed(built, [EDIT])).steps[0].effects] == ["1"]
