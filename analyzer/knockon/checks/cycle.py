@@ -2,7 +2,8 @@
 
 Why it matters: the platform ends such a chain by skipping the rule and writing a line to the log, which leaves
 the records half updated. Through an event, an async rule or new rows there is no such guard. It is a warning when
-the values would settle by themselves. A rule that only saves its own `current` is a `recursive-update` instead.
+the values would settle by themselves, and then only a note if it goes through an SLA or takes a record that is its
+own parent. A rule that only saves its own `current` is a `recursive-update` instead.
 
 Example:
 

@@ -1,8 +1,8 @@
 """An active rule can never fire.
 
 Why it matters: whoever reads the list of rules believes that it is in force. Its conditions contradict each
-other or its operations, an earlier rule always makes them false, or no operation is ticked. Display, query and
-global rules are exempt. A scheduled job can run the script of a rule with no operation, so that case gets a note.
+other or its operations, an earlier rule always makes them false, or no operation is ticked. Only rules that a save runs
+are judged. A scheduled job can run the script of a rule with no operation, so that case gets a note.
 
 Example:
 

@@ -1,4 +1,4 @@
-"""The result depends on which of two tied rules runs first, because one reads what the other writes.
+"""Of two tied rules, one uses a value that the other sets, so the result depends on which runs first.
 
 Why it matters: rules with the same order may run either way round, and the way can change with a clone or an
 upgrade. The save then works on one instance and not on the next.

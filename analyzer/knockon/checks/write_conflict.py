@@ -7,7 +7,8 @@ rule on another record that replaces the value which the action asked for counts
 
 Journal entries do not count, nor does a write that is computed from the value it replaces or that belongs to a
 refused save. A later rule that first checks for the earlier one's value is moving the record on, and is no conflict
-unless the two are tied.
+unless the two are tied. Where the order is fixed, it is only a note if the later rule is a roll-up, if both copy the
+field from other records, if it follows an SLA, or if it takes a record that is its own parent.
 
 Example:
 

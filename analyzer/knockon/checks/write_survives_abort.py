@@ -1,7 +1,7 @@
 """A before rule writes another record, and that write stays when the save is then refused.
 
 Why it matters: the platform rolls nothing back. The user is told that the save failed, yet a task has been
-opened or a balance changed for it.
+opened or a balance changed for it. A row that the next try finds and uses, instead of adding another, is a note.
 
 Example:
 

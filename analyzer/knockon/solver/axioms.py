@@ -53,7 +53,8 @@ class Weight(IntEnum):
     PLAIN_TEXT = 7
     NO_STRAY_INSERT = 8
     NO_LOOP = 9
-    NO_UNCHECKED_ROW = 10
+    NOT_ITSELF = 10
+    NO_UNCHECKED_ROW = 11
 
 
 @dataclass(frozen=True, slots=True, eq=False)

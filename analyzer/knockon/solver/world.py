@@ -183,6 +183,7 @@ class World:
             ascends = implies(text.is_filled(value), less(above, own))
             if self.schema.is_complete(column.table):
                 self.axioms.wish(value, Weight.NO_LOOP, ascends)
+                self.axioms.wish(value, Weight.NOT_ITSELF, not_(eq(value, row)))
             else:
                 self.axioms.state(value, lambda: ascends)
 

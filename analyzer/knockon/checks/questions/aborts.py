@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from knockon.checks.questions import wording
+from knockon.checks.questions import intent, wording
 from knockon.checks.questions.inquiry import SPENT, Answers, Evidence, Inquiry, establish, gap_clause
 from knockon.checks.questions.replays import chain_to
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
@@ -149,8 +149,12 @@ def _survivor(outcome: Outcome, writer: Rule, refuser: Rule) -> Change | None:
     is_sure = not any(gap.rule == refuser.ref for gap in outcome.gaps)
     if not (outcome.aborted and is_sure and any(firing.rule == refuser.ref for firing in outcome.fired)):
         return None
+    return next(_written_by(outcome, writer), None)
+
+
+def _written_by(outcome: Outcome, writer: Rule) -> Iterator[Change]:
     elsewhere = (change for change in outcome.changes if change.sys_id != outcome.action.record)
-    return next((change for change in elsewhere if chain_to(outcome, change)[:1] == [writer.ref]), None)
+    return (change for change in elsewhere if chain_to(outcome, change)[:1] == [writer.ref])
 
 
 def _survivor_finding(inquiry: Inquiry, writer: Rule, refuser: Rule, evidence: Evidence[Change]) -> Finding:
@@ -175,4 +179,14 @@ def _survivor_finding(inquiry: Inquiry, writer: Rule, refuser: Rule, evidence: E
         details=("The platform rolls nothing back when a save is aborted.",),
         fix="Move the write to an after rule, which runs only when the save has gone through.",
     )
-    return evidence.graded(finding)
+    is_reused = evidence.seen and _is_found_next_time(inquiry, evidence.witness, writer, refuser)
+    return intent.excused(
+        evidence.graded(finding), "it only adds a row that the next try finds and uses" if is_reused else ""
+    )
+
+
+def _is_found_next_time(inquiry: Inquiry, witness: Witness, writer: Rule, refuser: Rule) -> bool:
+    first, after = inquiry.simulator.step(witness.state, witness.actions[0])
+    second = inquiry.simulator.step(after, witness.actions[0])[0]
+    only_adds = all(change.sys_id in first.inserted for change in _written_by(first, writer))
+    return only_adds and second.aborted and _survivor(second, writer, refuser) is None

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from knockon.checks.questions import wording
+from knockon.checks.questions import intent, wording
 from knockon.checks.questions.inquiry import (
     SPENT,
     Answers,
@@ -198,7 +198,12 @@ def conflict_finding(
     )
     # Where unknown code helps to pick both rows, nothing suggests that they are one row.
     picks_both = len(writes) > 1 and all(write.statement.record != CURRENT for write in writes)
-    return replace(evidence, is_guesswork=evidence.is_guesswork and not picks_both).graded(finding)
+    finding = replace(evidence, is_guesswork=evidence.is_guesswork and not picks_both).graded(finding)
+    if open_between:
+        return intent.excused(finding, intent.needs_a_named_record(rules))
+    return intent.excused(
+        finding, intent.by_design(inquiry, first, second), intent.needs_own_ancestor(evidence.witness)
+    )
 
 
 def _guessed_parents(inquiry: Inquiry, rules: Sequence[Rule]) -> tuple[str, ...]:

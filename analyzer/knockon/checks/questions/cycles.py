@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
-from knockon.checks.questions import wording
+from knockon.checks.questions import intent, wording
 from knockon.checks.questions.inquiry import (
     SPENT,
     Answers,
@@ -20,7 +20,7 @@ from knockon.checks.questions.replays import causes_of
 from knockon.ir.actions import Witness
 from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
 from knockon.ir.outcomes import Outcome
-from knockon.ir.rules import Operation, Rule
+from knockon.ir.rules import Operation, Phase, Rule, RuleKind
 from knockon.ir.source import Span
 from knockon.solver.actions import Root
 from knockon.solver.execution import SEARCH_LIMITS, SELF_LIMITING, Execution
@@ -223,4 +223,15 @@ def _finding(inquiry: Inquiry, lap: Lap, evidence: Evidence[Outcome]) -> Finding
         fix="Break the chain: add a condition that is false the second time round, "
         "or call setWorkflow(false) before one of these saves.",
     )
-    return evidence.graded(finding)
+    if is_endless:
+        return evidence.graded(finding)
+    saves = inquiry.graph.accesses(first).saves
+    resaves = saves and first.kind is RuleKind.BUSINESS_RULE and all(save.on_current for save in saves)
+    return intent.excused(
+        evidence.graded(finding),
+        intent.needs_own_ancestor(witness),
+        intent.through_an_sla(lap.rules),
+        "it begins with current.update(), which is reported by itself"
+        if resaves and first.trigger.phase < Phase.ASYNC
+        else "",
+    )

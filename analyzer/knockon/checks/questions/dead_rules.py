@@ -51,11 +51,8 @@ def ask_dead_rules(inquiry: Inquiry, table: str, sys_ids: Sequence[str]) -> Answ
 
 
 def _looks_beyond_the_export(inquiry: Inquiry, rule: Rule) -> bool:
-    """Domains are not modelled, and a table that the export does not define may have children that it does not list."""
-    return any(
-        name == "sys_domain" or (name == "sys_class_name" and not inquiry.schema.is_complete(table))
-        for table, name in inquiry.graph.accesses(rule).reads
-    )
+    """Domains are not modelled, and any table may have children that the export does not list."""
+    return any(name in ("sys_domain", "sys_class_name") for _, name in inquiry.graph.accesses(rule).reads)
 
 
 def _is_possible(problem: Problem, goal: Term, generations: int | None = None) -> bool | None:
@@ -143,7 +140,7 @@ def _dead(
 
 def _never_triggered(rule: Rule) -> Finding:
     place = Place(rule.span, "", rule.ref)
-    if not rule.trigger.table:
+    if not rule.trigger.table and rule.trigger.operations:
         return _dead(rule, "names no table, so no save runs it", [place], "Choose its table, or deactivate it.")
     if rule.template or rule.aborts:
         reason = "has none of Insert, Update and Delete ticked, so no save runs it"

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
-from knockon.checks.questions import wording
+from knockon.checks.questions import intent, wording
 from knockon.checks.questions.inquiry import Evidence, Inquiry
 from knockon.checks.questions.overwrites import is_contestable
 from knockon.checks.questions.replays import differing_fields, rows_of, stored_values
@@ -36,7 +37,8 @@ def dependence_finding(
     finding = Finding(
         CODE, Severity.ERROR, message, table, field[1] if field else "", refs, tuple(places), tuple(details), fix
     )
-    return evidence.graded(finding)
+    # Unknown code hides more here than whether the rules run: the difference itself may be its invention.
+    return intent.excused(replace(evidence, is_guesswork=False).graded(finding), intent.needs_a_named_record(pair))
 
 
 def _link(

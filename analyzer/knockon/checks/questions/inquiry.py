@@ -60,7 +60,7 @@ class Evidence(Generic[Seen]):
         finding = replace(finding, witness=self.witness, assumptions=assumptions)
         if self.seen is not None:
             return replace(finding, verdict=Verdict.CONFIRMED)
-        severity = Severity.WARNING if self.is_guesswork else Severity.NOTE
+        severity = Severity.WARNING if self.is_guesswork and finding.severity is Severity.ERROR else Severity.NOTE
         doubt = f"It is only possible: {self.why_unconfirmed}."
         return replace(finding, verdict=Verdict.POSSIBLE, severity=severity, details=(*finding.details, doubt))
 

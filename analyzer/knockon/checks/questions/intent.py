@@ -1,0 +1,114 @@
+"""Signs that what a finding describes is meant, or needs a record that should not exist. It is then only a note.
+
+Each function gives the reason as a sentence, or nothing.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from knockon.checks.questions import wording
+from knockon.checks.questions.inquiry import Inquiry
+from knockon.checks.questions.overwrites import origin, resumes
+from knockon.ir.actions import Witness
+from knockon.ir.expressions import About, Aggregate, Expr, Fact, Read, Var, subexpressions
+from knockon.ir.findings import Finding, Severity
+from knockon.ir.queries import Operator
+from knockon.ir.rules import Rule, RuleKind
+from knockon.ir.statements import Assign, Loop, Step, flatten
+from knockon.solver.trace import Assignment
+
+_HIERARCHY = re.compile(r"parent|(^|_)top(_|$)")
+
+
+def excused(finding: Finding, *reasons: str) -> Finding:
+    if reason := next(filter(None, reasons), ""):
+        return replace(finding, severity=Severity.NOTE, details=(*finding.details, f"It is only a note: {reason}."))
+    return finding
+
+
+def by_design(inquiry: Inquiry, first: Assignment | None, second: Assignment) -> str:
+    """For a write that always comes after another, or after the action's."""
+    name = second.key[1]
+    if _is_total(second) and not (first and _is_total(first)):
+        return f"{wording.quoted([second.run.rule])} works {name} out from other rows, as a roll-up should"
+    if first and _hands_down(first) and _hands_down(second):
+        return f"both copy {name} from another record, so they differ only where those records do"
+    if first and first.run.rule.kind is not RuleKind.BUSINESS_RULE and _is_opening_value(inquiry, first, second):
+        return f"the first value is what a new row starts with, and {wording.quoted([second.run.rule])} moves it on"
+    rules = [run.rule for write in (first, second) if write for run in write.run.chain()]
+    if len({origin(rule) for rule in rules if resumes(rule)}) > 1:
+        return "it takes two workflows or flows that are waiting at once, and nothing says that both can be"
+    return through_an_sla(rules)
+
+
+def through_an_sla(rules: Iterable[Rule]) -> str:
+    slas = [rule for rule in rules if rule.kind is RuleKind.SLA]
+    return f"it follows the SLA {wording.quoted(slas[:1])}, which is worked out afresh on every save" if slas else ""
+
+
+def needs_own_ancestor(witness: Witness) -> str:
+    rows = {row.get("sys_id", ""): dict(row) for rows in witness.state.tables.values() for row in rows}
+    for action in witness.actions:
+        rows.setdefault(action.record, {}).update({name: value or "" for name, value in (action.fields or {}).items()})
+    for start, row in rows.items():
+        for name in sorted(row.keys() - {"sys_id"}):
+            # Two records may well name each other as twins or partners, but not as parents.
+            above = row[name]
+            for _ in range(len(rows) if _HIERARCHY.search(name) else 1):
+                if start and above == start:
+                    return f"it takes a record whose {name} leads back to itself"
+                above = rows.get(above, {}).get(name, "")
+    return ""
+
+
+def needs_a_named_record(rules: Sequence[Rule]) -> str:
+    """The solver gives such a record whatever values suit it, where the real one has its own."""
+
+    def names_one(rule: Rule) -> bool:
+        return any(term.path == ("sys_id",) and term.operator is Operator.EQUALS for term in rule.filter.terms())
+
+    named = [rule for rule in rules if names_one(rule)]
+    if named and any(rule not in named and (rule.condition or rule.filter.alternatives) for rule in rules):
+        return f"{wording.quoted(named[:1])} is for one record, which would have to meet the other's conditions too"
+    return ""
+
+
+def _is_opening_value(inquiry: Inquiry, first: Assignment, second: Assignment) -> bool:
+    (write,) = (each for each in inquiry.graph.accesses(first.run.rule).writes if each.statement is first.statement)
+    return inquiry.footprints.only_inserts(first.run.rule, write) and first.run not in second.run.chain()
+
+
+def _hands_down(write: Assignment) -> bool:
+    value, statement = write.statement.value, write.statement
+    return (
+        isinstance(value, Read)
+        and value.path[-1] == statement.field
+        and (value.record != statement.record or len(value.path) > 1)
+    )
+
+
+def _is_total(write: Assignment) -> bool:
+    """Whether the value comes from an aggregate, a row count, or a variable that grows in a loop over rows."""
+    parts = list(flatten(write.run.rule.code.body))
+    over_rows = (list(flatten(part.body)) for part in parts if isinstance(part, Loop))
+    totals = {
+        part.variable
+        for body in over_rows
+        if any(isinstance(part, Step) for part in body)
+        for part in body
+        if isinstance(part, Assign) and Var(part.variable) in subexpressions(part.value)
+    }
+
+    def uses_a_total(value: Expr) -> bool:
+        return any(
+            isinstance(each, Aggregate)
+            or (isinstance(each, About) and each.fact is Fact.ROW_COUNT)
+            or (isinstance(each, Var) and each.name in totals)
+            for each in subexpressions(value)
+        )
+
+    assignments = [part for part in parts if isinstance(part, Assign)]
+    while more := {part.variable for part in assignments if uses_a_total(part.value)} - totals:
+        totals |= more
+    return uses_a_total(write.statement.value)
