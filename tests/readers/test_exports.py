@@ -126,6 +126,25 @@ def test_links_do_not_lead_out_of_a_folder(tmp_path):
     assert read_exports([tmp_path / "inside"]).records == []
 
 
+@pytest.mark.parametrize("linked", [False, True])
+@pytest.mark.parametrize(
+    ("table", "collection", "is_read"),
+    [
+        ("u_copy", "<collection/>", False),
+        ("u_copy", "<collection>task</collection>", True),
+        ("sys_script", "<collection/>", True),
+    ],
+)
+def test_only_a_rule_s_copy_that_is_attached_to_no_table_is_passed_over(tmp_path, linked, table, collection, is_read):
+    def file(table, row):
+        return studio(row).replace("<record_update>", f'<record_update table="{table}">', 1)
+
+    text = file(table, element(table, "1", name="Rule", when="before").replace("<name>", f"{collection}<name>"))
+    if linked:
+        text = file("sys_metadata_link", element("sys_metadata_link", "2", payload=text, tablename="sys_script"))
+    assert names(read(tmp_path, {"a.xml": text})) == ["Rule"] * is_read
+
+
 @pytest.mark.parametrize("pattern", ["old", "old/", "old/*", "**/old/**", "rule.*"])
 def test_excluded_files_are_not_read(tmp_path, pattern):
     write(tmp_path, {"old/rule.xml": studio(RULE), "new.xml": studio(element("sys_script", "2", name="New"))})

@@ -105,7 +105,8 @@ def _lint_rule(task: _Task, rule: Rule) -> _Result:
     for check in map(all_checks().__getitem__, task.codes):
         if check.inspect_rule and (check.covers_generated or rule.kind in _SCRIPTED):
             try:
-                sightings += (_sighting(check.code, hit, survey) for hit in check.inspect_rule(survey))
+                for hit in check.inspect_rule(survey):
+                    sightings.append(_sighting(check.code, hit, survey))
             except Exception as fault:
                 faults.append(rule.failed(f"checked for {check.code}", fault))
     return sightings, faults

@@ -32,6 +32,8 @@ def compiled(program: Program) -> Program:
     task = _Task(Linker(program), Digests(program))
 
     def lowered(rules: list[Rule]) -> dict[Rule, _Lowered]:
+        # Rules on one table use the same includes, which each worker that meets them has to parse.
+        rules.sort(key=lambda rule: rule.trigger.table)
         return dict(zip(rules, _LOWERING.run(task, rules, program.settings), strict=True))
 
     made = lowered([rule for rule in program.rules if not _lacks_table(rule)])

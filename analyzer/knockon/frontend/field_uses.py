@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -21,6 +21,7 @@ CERTAIN = 1000
 
 _ARITHMETIC = (e.Op.SUBTRACT, e.Op.MULTIPLY, e.Op.DIVIDE, e.Op.REMAINDER, e.Op.FLOOR)
 _COMPARISONS = (e.Op.EQUAL, e.Op.IDENTICAL, e.Op.LESS, e.Op.AT_MOST)
+_COPYING = (e.Op.TEXT, e.Op.CHOOSE, e.Op.OR)
 _TYPE_OF_RESULT = {
     **dict.fromkeys((e.Op.NOT, e.Op.NIL, *_COMPARISONS), FieldType.BOOLEAN),
     **dict.fromkeys((*_ARITHMETIC, e.Op.NUMBER, e.Op.PARSE_INT, e.Op.LENGTH), FieldType.INTEGER),
@@ -41,6 +42,7 @@ _VALUE_OPERATORS = (
 _DATE_OPERATORS = ("ON", "NOTON", "DATEPART", "RELATIVE", "MORETHAN", "LESSTHAN")
 _FIELD_NAME = re.compile(r"\w+")
 _DERIVED_FORMS = (e.Form.CHANGED, e.Form.DISPLAY)
+_USER = e.Input(e.Source.USER_ID)
 _SAY_NOTHING = (e.Const, e.Var, e.Unknown, e.Pure)
 _TELLING = frozenset({*_COMPARISONS, *_TYPE_OF_OPERAND})
 
@@ -98,6 +100,7 @@ class _Collector:
         self._links: dict[tuple[Field, Field], None] = {}
         self._places: Mapping[str, Field] = {}
         self._values: dict[str, list[e.Expr]] = {}
+        self._sources_of: dict[str, list[e.Expr]] = {}
 
     def collect(self, code: Code, table: str) -> Uses:
         statements = list(s.flatten(code.test + code.body))
@@ -107,7 +110,8 @@ class _Collector:
                 self._values.setdefault(statement.variable, []).append(statement.value)
         self._expression(code.fires)
         for statement in statements:
-            self._statement(statement)
+            if not isinstance(statement, (s.Assign, s.If)):
+                self._statement(statement)
             for expression in s.expressions_of(statement):
                 self._expression(expression)
         return Uses(
@@ -173,18 +177,25 @@ class _Collector:
                     for field in (field for operand in operands for field in self._fields_in(operand)):
                         self._votes[field, _TYPE_OF_OPERAND[op]] += 1
 
-    def _sources(self, value: e.Expr) -> Iterator[e.Expr]:
+    def _sources(self, value: e.Expr) -> Sequence[e.Expr]:
         """The expressions that a value is a plain copy of."""
-        pending, followed = [value], set()
+        if not isinstance(value, e.Var):
+            return self._traced(value)
+        if value.name not in self._sources_of:
+            self._sources_of[value.name] = self._traced(value)
+        return self._sources_of[value.name]
+
+    def _traced(self, value: e.Expr) -> list[e.Expr]:
+        pending, followed, sources = [value], set(), list[e.Expr]()
         while pending:
-            match value := pending.pop():
-                case e.Var(name):
-                    pending += () if name in followed else self._values.get(name, ())
-                    followed.add(name)
-                case e.Apply(e.Op.TEXT | e.Op.CHOOSE | e.Op.OR, operands):
-                    pending += operands[-2:]
-                case _:
-                    yield value
+            if isinstance(value := pending.pop(), e.Var):
+                pending += () if value.name in followed else self._values.get(value.name, ())
+                followed.add(value.name)
+            elif isinstance(value, e.Apply) and value.op in _COPYING:
+                pending += value.operands[-2:]
+            else:
+                sources.append(value)
+        return sources
 
     def _fields_in(self, value: e.Expr) -> list[Field]:
         reads = (each for each in self._sources(value) if isinstance(each, e.Read))
@@ -195,7 +206,7 @@ class _Collector:
         for other in self._fields_in(value):
             self._link(field, other)
         for source in self._sources(value):
-            if source == e.Input(e.Source.USER_ID):
+            if source == _USER:
                 self._targets[field, "sys_user"] += 1
             elif kind := self._type_of(source):
                 # One word in a field rules out every type but text.

@@ -11,7 +11,7 @@ from knockon.readers.content import Content, NoExportError, UnreadableError
 from knockon.readers.formats import read_content
 from knockon.readers.record import Record
 from knockon.runtime.cache import Resources, Stage
-from knockon.runtime.codec import Codec
+from knockon.runtime.codec import Codec, send_by_parts
 from knockon.runtime.files import digest_of_files
 from knockon.runtime.workers import run_jobs
 
@@ -22,6 +22,7 @@ _ONE_RECORD = re.compile(r"_[0-9a-f]{32}\.xml")
 _ENDING = len(".xml") + 33
 _USUAL_BATCH = 32
 _record_parts = attrgetter(*(part.name for part in fields(Record)))
+send_by_parts(Record)
 
 
 class _Batch(NamedTuple):

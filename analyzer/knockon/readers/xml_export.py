@@ -15,6 +15,8 @@ from knockon.runtime.limits import PAYLOAD_NESTING
 _ROOTS = ("record_update", "unload", "database", "xml", "response", "update_set")
 _STUDIO_START = re.compile(rb'<\?xml[^>]*>\s*<record_update[^>]* table="(\w+)"')
 _LINKED_TABLE = re.compile(rb"<tablename>(\w+)<")
+_PAYLOAD_START = re.compile(rb'&lt;record_update[^&]* table="(\w+)"')
+_STORED = b' action="INSERT_OR_UPDATE"'
 _RECORDED_AT = re.compile(r"[0-9a-f]{11}")
 
 
@@ -40,10 +42,17 @@ def _holds_nothing_needed(data: bytes) -> bool:
     table = start[1].decode()
     if table == "sys_metadata_link":
         linked = _LINKED_TABLE.match(data, data.rfind(b"<tablename>"))
-        return linked is not None and data.count(b"<tablename>") == 1 and not is_needed(linked[1].decode())
-    # Backup applications keep thousands of rules in a child table of sys_script, attached to no table.
-    is_idle_copy = is_custom(table) and b"<collection/>" in data and b"<when>" in data
-    return (is_idle_copy or not is_needed(table)) and data.count(b' action="INSERT_OR_UPDATE"') == 1
+        if not linked or data.count(b"<tablename>") != 1:
+            return False
+        held = _PAYLOAD_START.search(data)
+        is_idle = held is not None and _is_idle_copy(held[1].decode(), data, b"&lt;%b&gt;")
+        return not is_needed(linked[1].decode()) or (is_idle and data.count(_STORED) == 2)
+    return (not is_needed(table) or _is_idle_copy(table, data, b"<%b>")) and data.count(_STORED) == 1
+
+
+def _is_idle_copy(table: str, data: bytes, tag: bytes) -> bool:
+    """Backup applications keep thousands of rules in a child table of sys_script, attached to no table."""
+    return is_custom(table) and tag % b"collection/" in data and tag % b"when" in data
 
 
 class _Reader:

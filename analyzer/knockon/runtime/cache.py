@@ -81,7 +81,7 @@ class Stage(Generic[Shared, Job, Result]):
             result = results[index] = self.codec.decode(made.text) if made.is_text_only else made.result
             if (key := keys[index]) and (stamp := self.stamp(shared, jobs[index], result)) is not None:
                 memory[key] = _Entry(stamp, result)
-                if resources.use_cache and made.text:
+                if made.text:
                     unwritten.add(key, f"{stamp} {made.text}")
             if progress:
                 progress(position + 1, len(missing))
@@ -112,13 +112,12 @@ class _Made(NamedTuple):
 
 
 def _make(work: _Work, job: object) -> _Made:
-    """A worker sends the text that the cache keeps, which is also quicker to make and to read than a pickle."""
+    """A worker that has made the text for the cache sends nothing else."""
     result = work.function(work.shared, job)
-    with suppress(RecursionError):
-        if is_worker():
-            return _Made(None, work.codec.encode(result), is_text_only=True)
-        if work.is_kept:
-            return _Made(result, work.codec.encode(result))
+    if work.is_kept:
+        with suppress(RecursionError):
+            text = work.codec.encode(result)
+            return _Made(None, text, is_text_only=True) if is_worker() else _Made(result, text)
     return _Made(result)
 
 

@@ -7,6 +7,7 @@ from enum import Enum
 from functools import cache
 from hashlib import sha256
 from itertools import chain
+from multiprocessing.reduction import ForkingPickler
 from operator import attrgetter
 from types import FunctionType, ModuleType
 from typing import Any
@@ -36,6 +37,7 @@ class ClassCodec(Codec):
     def __init__(self, *sources: ModuleType | type) -> None:
         self._classes = [*_CONTAINERS, *(kind for source in sources for kind in _defined_by(source))]
         self._numbers = {kind: number for number, kind in enumerate(self._classes)}
+        send_by_parts(*filter(is_dataclass, self._classes))
 
     def encode(self, value: object) -> str:
         items: list[object] = []
@@ -65,6 +67,16 @@ class ClassCodec(Codec):
                 else:
                     items[position] = dict(zip(parts, parts, strict=True)) if kind is dict else kind(parts)
         return items[-1]
+
+
+def send_by_parts(*kinds: Any) -> None:
+    """Has workers send these dataclasses as calls, several times quicker than pickle's way with frozen slots."""
+    for kind in kinds:
+        ForkingPickler.register(kind, _as_call)
+
+
+def _as_call(value: Any) -> tuple[Any, ...]:
+    return value.__class__, tuple(_parts_getter(value.__class__)(value))
 
 
 def _defined_by(source: ModuleType | type) -> list[type]:

@@ -27,9 +27,11 @@ def tables_by_application(schema: Schema) -> dict[str, list[str]]:
 
 def known_choices(schema: Schema, table: str, column: Column) -> list[Choice]:
     """The choices that a row of the table or of a child can have. Empty unless the export defines them."""
+    if not column.choices or column.type not in _CHOICE_TYPES:
+        return []
     owners = (schema.table(name) for name in schema.chain(table))
     owner = next((each for each in owners if column.name in each.columns or column.name in each.overrides), None)
-    if not column.choices or column.type not in _CHOICE_TYPES or owner is None or not owner.complete:
+    if owner is None or not owner.complete:
         return []
     if column.origin is not Origin.EXPORT and column.choices == schema.column(column.table, column.name).choices:
         return []

@@ -42,12 +42,9 @@ _ACCESSES = ("member_expression", "subscript_expression")
 
 class Expressions(Names):
     def evaluate(self, node: Node) -> Value:
-        kind = node.type
-        if kind in _KEYWORDS:
-            return _KEYWORDS[kind]
-        if kind in self._EVALUATORS:
-            return self._EVALUATORS[kind](self, node)
-        return self.unsupported(node)
+        if evaluator := self._EVALUATORS.get(node.type):
+            return evaluator(self, node)
+        return _KEYWORDS.get(node.type) or self.unsupported(node)
 
     @abstractmethod
     def define_class(self, node: Node) -> Value: ...

@@ -168,7 +168,7 @@ class Flow(ABC):
         if then == otherwise or isinstance(test, Const):
             return then if self.known(test) else otherwise
         choice = Choice(test, then, otherwise)
-        if (width := sum(1 for _ in leaves(choice))) <= _WIDEST_CHOICE:
+        if (width := len(leaves(choice))) <= _WIDEST_CHOICE:
             return choice
         self.spend(width)
         join = Join(self.fresh("t"), [choice])
@@ -302,9 +302,19 @@ class Flow(ABC):
             if edge.facts is not self.facts:
                 self.facts = dict(self.facts.items() & edge.facts.items())
         if any(edge.store is not first.store for edge in others):
-            holders = {holder: None for edge in edges for holder in edge.store}
-            self.store = {holder: self._join_slots(holder, edges) for holder in holders}
+            self.store = self._join_stores(edges)
         return self._join_values("result", [(edge, edge.value) for edge in edges])
+
+    def _join_stores(self, edges: Sequence[Edge]) -> Store:
+        first, joined = edges[0].store, dict(edges[0].store)
+        differing: set[Holder] = set()
+        for edge in edges[1:]:
+            joined.update(edge.store)
+            differing.update([holder for holder, slots in edge.store.items() if first.get(holder) is not slots])
+            differing |= first.keys() - edge.store.keys()
+        for holder in filter(differing.__contains__, list(joined)):
+            joined[holder] = self._join_slots(holder, edges)
+        return joined
 
     def _join_slots(self, holder: Holder, edges: Sequence[Edge]) -> Slots:
         versions = [(edge, slots) for edge in edges if (slots := edge.store.get(holder, holder.base)) is not None]

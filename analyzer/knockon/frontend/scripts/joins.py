@@ -43,6 +43,8 @@ class Join:
 
     def assignments(self, value: Value) -> list[tuple[str, Expr]]:
         """What a path on which the slot holds `value` must assign."""
+        if not self.things and not isinstance(value, Thing):
+            return [] if self._constant else [(self._name, value)]
         found: list[tuple[str, Expr | None]] = []
         if len(self.things) + bool(self._kinds) > 1:
             found.append((self.selector.name, _project(value, self._index)))

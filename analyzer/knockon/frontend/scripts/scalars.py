@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import reduce
+from functools import partial, reduce
 from itertools import islice
 from typing import TypeAlias
 
@@ -59,6 +59,7 @@ _OF_FORM = {Form.VALUE: TEXT | NULLISH, Form.DISPLAY: TEXT, Form.CHANGED: BOOLEA
 _OF_FACT = {Fact.OPERATION: TEXT, Fact.ROW_COUNT: NUMBER}
 _OF_SOURCE = {Source.HAS_ROLE: BOOLEAN, Source.INTERACTIVE: BOOLEAN, Source.PROPERTY: TEXT | NULLISH}
 _OF_TYPE = {str: TEXT, int: NUMBER, float: NUMBER, bool: BOOLEAN}
+_GIVE_AN_OPERAND = frozenset({Op.AND, Op.OR, Op.CHOOSE})
 _OF_OP = {
     **dict.fromkeys((Op.NOT, Op.EQUAL, Op.IDENTICAL, Op.LESS, Op.AT_MOST, Op.IS_NAN, Op.NIL), BOOLEAN),
     **dict.fromkeys((Op.STARTS_WITH, Op.ENDS_WITH), BOOLEAN),
@@ -71,15 +72,9 @@ def kinds_of(value: Expr) -> int:
         return value.kinds
     if isinstance(value, Const):
         return _OF_TYPE.get(type(value.value), NULLISH)
+    if isinstance(value, Apply):
+        return _OF_OP.get(value.op) or _kinds_by_operands(value.op, value.operands)
     match value:
-        case Apply(Op.AND | Op.OR | Op.CHOOSE, operands):
-            return kinds_of(operands[-2]) | kinds_of(operands[-1])
-        case Apply(Op.ADD, (left, right)):
-            if (second := kinds_of(right)) == TEXT or (first := kinds_of(left)) == TEXT:
-                return TEXT
-            return TEXT | NUMBER if (first | second) & (TEXT | ELEMENT | UNTRACKED) else NUMBER
-        case Apply():
-            return _OF_OP.get(value.op, NUMBER)
         case Read():
             return _OF_FORM.get(value.form, ELEMENT)
         case Pure() | Unknown():
@@ -91,6 +86,16 @@ def kinds_of(value: Expr) -> int:
         case Aggregate():
             return NUMBER if value.function == "COUNT" else NUMBER | NULLISH
     return BOOLEAN if isinstance(value, Matches) else UNTRACKED
+
+
+def _kinds_by_operands(op: Op, operands: tuple[Expr, ...]) -> int:
+    if op in _GIVE_AN_OPERAND:
+        return kinds_of(operands[-2]) | kinds_of(operands[-1])
+    if op is not Op.ADD:
+        return NUMBER
+    if (second := kinds_of(operands[1])) == TEXT or (first := kinds_of(operands[0])) == TEXT:
+        return TEXT
+    return TEXT | NUMBER if (first | second) & (TEXT | _OPEN) else NUMBER
 
 
 _DECIMAL = r"[+-]?(?:Infinity|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)"
@@ -198,10 +203,9 @@ _LONGEST_FOLDED = 100_000
 
 
 def apply(op: Op, *operands: Expr) -> Expr:
-    known = [operand.value for operand in operands if isinstance(operand, Const)]
-    if len(known) == len(operands) and op in _FOLDS:
+    if isinstance(operands[0], Const) and op in _FOLDS and all(isinstance(each, Const) for each in operands):
         try:
-            result = _FOLDS[op](*known)
+            result = _FOLDS[op](*(each.value for each in operands if isinstance(each, Const)))
             if not isinstance(result, str) or len(result) <= _LONGEST_FOLDED:
                 return constant(result)
         except (ArithmeticError, ValueError):
@@ -209,7 +213,8 @@ def apply(op: Op, *operands: Expr) -> Expr:
             pass
     if op in _NUMERIC or (op in _COMPARISONS and NUMBER in map(kinds_of, operands)):
         operands = tuple(map(_unspelled, operands))
-    return _simplified(op, operands) or Apply(op, operands)
+    simplify = _SIMPLIFIERS.get(op)
+    return (simplify and simplify(*operands)) or Apply(op, operands)
 
 
 def _unspelled(value: Expr) -> Expr:
@@ -222,30 +227,39 @@ def _unspelled(value: Expr) -> Expr:
     return value
 
 
-def _simplified(op: Op, operands: tuple[Expr, ...]) -> Expr | None:
-    first, last = operands[0], operands[-1]
-    match op:
-        case Op.TEXT | Op.NUMBER if kinds_of(first) == (TEXT if op is Op.TEXT else NUMBER):
-            return first
-        case Op.NOT if isinstance(first, Apply) and first.op is Op.NOT and kinds_of(first.operands[0]) == BOOLEAN:
-            return first.operands[0]
-        case Op.ADD if EMPTY in operands:
-            return text(first if last == EMPTY else last)
-        case Op.AND | Op.OR if isinstance(first, Const):
-            return last if truthy(first.value) == (op is Op.AND) else first
-        case Op.AND | Op.OR if last == Const(op is Op.AND) and kinds_of(first) == BOOLEAN:
-            return first
-        case Op.TYPE_OF if kinds_of(first) in _TYPE_NAMES:
-            return Const(_TYPE_NAMES[kinds_of(first)])
-        case Op.EQUAL if last in (NULL, VOID) and not kinds_of(first) & (NULLISH | ELEMENT | UNTRACKED):
-            return FALSE
-        case Op.EQUAL if last in (NULL, VOID) and kinds_of(first) == NULLISH:
-            return TRUE
-        case Op.IDENTICAL if not (kinds_of(first) & kinds_of(last) or (kinds_of(first) | kinds_of(last)) & _OPEN):
-            return FALSE
-        case Op.CHOOSE:
-            return _simplified_choice(*operands)
+def _simplified_conversion(kind: int, value: Expr) -> Expr | None:
+    return value if kinds_of(value) == kind else None
+
+
+def _simplified_negation(value: Expr) -> Expr | None:
+    if isinstance(value, Apply) and value.op is Op.NOT and kinds_of(value.operands[0]) == BOOLEAN:
+        return value.operands[0]
     return None
+
+
+def _simplified_sum(left: Expr, right: Expr) -> Expr | None:
+    return text(left) if right == EMPTY else text(right) if left == EMPTY else None
+
+
+def _simplified_logic(is_and: bool, left: Expr, right: Expr) -> Expr | None:
+    if isinstance(left, Const):
+        return right if truthy(left.value) == is_and else left
+    return left if right == (TRUE if is_and else FALSE) and kinds_of(left) == BOOLEAN else None
+
+
+def _simplified_type(value: Expr) -> Expr | None:
+    return Const(name) if (name := _TYPE_NAMES.get(kinds_of(value))) else None
+
+
+def _simplified_equality(left: Expr, right: Expr) -> Expr | None:
+    if not isinstance(right, Const) or kinds_of(right) != NULLISH:
+        return None
+    return TRUE if kinds_of(left) == NULLISH else None if kinds_of(left) & (NULLISH | _OPEN) else FALSE
+
+
+def _simplified_identity(left: Expr, right: Expr) -> Expr | None:
+    first, second = kinds_of(left), kinds_of(right)
+    return None if first & second or (first | second) & _OPEN else FALSE
 
 
 def _simplified_choice(test: Expr, then: Expr, otherwise: Expr) -> Expr | None:
@@ -258,6 +272,20 @@ def _simplified_choice(test: Expr, then: Expr, otherwise: Expr) -> Expr | None:
     if then is test:
         return apply(Op.OR, test, otherwise)
     return negate(test) if (then, otherwise) == (FALSE, TRUE) else None
+
+
+_SIMPLIFIERS: dict[Op, Callable[..., Expr | None]] = {
+    Op.TEXT: partial(_simplified_conversion, TEXT),
+    Op.NUMBER: partial(_simplified_conversion, NUMBER),
+    Op.NOT: _simplified_negation,
+    Op.ADD: _simplified_sum,
+    Op.AND: partial(_simplified_logic, True),
+    Op.OR: partial(_simplified_logic, False),
+    Op.TYPE_OF: _simplified_type,
+    Op.EQUAL: _simplified_equality,
+    Op.IDENTICAL: _simplified_identity,
+    Op.CHOOSE: _simplified_choice,
+}
 
 
 def negate(value: Expr) -> Expr:

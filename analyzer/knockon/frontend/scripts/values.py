@@ -6,7 +6,7 @@ happen. So it means the same wherever it is used later.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import TypeAlias
@@ -179,12 +179,8 @@ Store: TypeAlias = Mapping[Holder, Slots]
 Arguments: TypeAlias = Sequence[Value]
 
 
-def leaves(value: Value) -> Iterator[Value]:
-    if isinstance(value, Choice):
-        yield from leaves(value.then)
-        yield from leaves(value.otherwise)
-    else:
-        yield value
+def leaves(value: Value) -> tuple[Value, ...]:
+    return leaves(value.then) + leaves(value.otherwise) if isinstance(value, Choice) else (value,)
 
 
 def argument(arguments: Arguments, index: int) -> Value:
