@@ -27,7 +27,7 @@ from knockon.solver.world import World
 # Terms nest as deep as a table has rules, and cascades nest on top of that.
 _RECURSION_LIMIT = 20_000
 # Questions of more terms than the first draw on an allowance of the second, so that every search ends soon.
-_LARGE, _LARGE_TERMS = 2_500, 12_000
+_LARGE, _LARGE_TERMS = 2_500, 8_000
 
 Candidate = TypeVar("Candidate")
 
@@ -71,11 +71,19 @@ class Problem:
     def _charge(self, size: int) -> None:
         self._spent += size if size > _LARGE else 0
 
+    def renew_allowance(self) -> None:
+        """Each subject has its own, so that a hard one takes nothing from the next."""
+        self._spent = 0
+
+    @property
+    def is_spent(self) -> bool:
+        return self._spent > _LARGE_TERMS
+
     def is_spent_on(self, table: str) -> bool:
         """Whether large questions have used up their share. If so, the table is noted as cut short."""
-        if self._spent > _LARGE_TERMS:
+        if self.is_spent:
             self.cut_short.add(table)
-        return self._spent > _LARGE_TERMS
+        return self.is_spent
 
     def solve(
         self,

@@ -45,6 +45,7 @@ def ask_fixed_conflicts(inquiry: Inquiry, contests: Sequence[Contested]) -> Answ
     for root, keys, named in sorted(contests, key=lambda contest: max(map(len, contest[2]))):
         routes = [tuple(map(inquiry.program.by_id.__getitem__, ids)) for ids in named]
         settled = {identity for identity, finding in found.items() if finding.verdict is Verdict.CONFIRMED}
+        problem.renew_allowance()
         for plan in inquiry.plans(root, routes, keys):
             if max(map(len, named)) > 1 and not plan.is_lean and problem.is_spent_on(root.table):
                 break

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import pairwise
+from functools import cache, partial
+from itertools import pairwise, starmap
 
 from knockon.checks.questions import intent, wording
 from knockon.checks.questions.inquiry import (
@@ -17,14 +17,15 @@ from knockon.checks.questions.inquiry import (
 )
 from knockon.checks.questions.overwrites import origin, resumes
 from knockon.checks.questions.replays import causes_of
-from knockon.ir.actions import Witness
+from knockon.ir.actions import Action, Witness
 from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
 from knockon.ir.outcomes import Outcome
 from knockon.ir.rules import Operation, Phase, Rule, RuleKind
 from knockon.ir.source import Span
 from knockon.solver.actions import Root
+from knockon.solver.axioms import BARE
 from knockon.solver.execution import SEARCH_LIMITS, SELF_LIMITING, Execution
-from knockon.solver.plans import Plan
+from knockon.solver.plans import Plan, lean_plan
 from knockon.solver.problem import Problem
 from knockon.solver.routes import LONGEST_ROUTE, Route, by_length
 from knockon.solver.terms import FALSE, Op, Term
@@ -79,14 +80,18 @@ def ask_cycles(inquiry: Inquiry, roots: Sequence[Root]) -> Answers:
     problem = Problem(inquiry.footprints, inquiry.state, replace(SEARCH_LIMITS, depth=3 * LONGEST_ROUTE))
     found: dict[frozenset[Rule], Finding] = {}
     undecided: list[Undecided] = []
+    sets_off = cache(partial(_can_set_off, inquiry, problem))
     for root in roots:
         laps = laps_from(inquiry, root)
         # A loop is asked about from each of its tables, so each needs to try only its shortest.
         if len(laps) > _LAPS_TRIED:
             undecided.append(left_open(CODE, root.table))
         for way, rules in laps[:_LAPS_TRIED]:
-            if any(smaller <= set(rules) for smaller in found) or problem.is_spent_on(root.table):
+            if any(smaller <= set(rules) for smaller in found) or not all(
+                starmap(sets_off, pairwise((*rules, rules[0])))
+            ):
                 continue
+            problem.renew_allowance()
             answer = _ask_lap(inquiry, problem, root, way, rules)
             if answer is None:
                 question = f"Can {wording.chain_of((*rules, rules[0]))} go round?"
@@ -96,8 +101,22 @@ def ask_cycles(inquiry: Inquiry, roots: Sequence[Root]) -> Answers:
     return answers_of(problem, CODE, found.values(), undecided)
 
 
+def _can_set_off(inquiry: Inquiry, problem: Problem, first: Rule, second: Rule) -> bool:
+    """On any record at all. Many loops share a step, so one that cannot be taken rules them all out."""
+    trigger, route = first.trigger, (first, second)
+    if trigger.event or inquiry.state:
+        return True
+    for operation in sorted(trigger.operations):
+        root = Root(Action(operation, trigger.table))
+        plan = lean_plan(inquiry.footprints, [route], inquiry.reached(root), is_alone=True)
+        execution, _ = problem.run(root, replace(plan, skips_scripts=True))
+        if problem.is_possible(execution.trace.reaches([route]), BARE) is not False:
+            return True
+    return False
+
+
 def _ask_lap(inquiry: Inquiry, problem: Problem, root: Root, way: Route, rules: Route) -> Finding | bool | None:
-    saves = (save for rule in rules for save in inquiry.graph.accesses(rule).saves)
+    saves = [save for rule in rules for save in inquiry.graph.accesses(rule).saves]
     inserts = any(
         save.operation is Operation.INSERT
         and not save.fallback
@@ -107,7 +126,7 @@ def _ask_lap(inquiry: Inquiry, problem: Problem, root: Root, way: Route, rules: 
     # Endless inserts take two laps to tell from a single one.
     answer = _ask_route(inquiry, problem, root, way, rules, turns=1 + inserts)
     # A rule that saves other rows of its own table comes back by way of one of them.
-    if answer is False and len(rules) == 1 and not inserts:
+    if answer is False and len(rules) == 1 and not inserts and not all(save.on_current for save in saves):
         return _ask_route(inquiry, problem, root, way, rules, turns=2)
     return answer
 

@@ -197,7 +197,7 @@ def establish(
             return evidence
         is_hasty = solution.is_partial and not attempt and may_retry and problem.limits.generations > 0
         first = first if is_hasty else first or evidence
-        if not is_hasty and (guesses or not may_retry):
+        if not is_hasty and (guesses or not may_retry or (plan and problem.is_spent)):
             break
         if cut_loops := [guard for guard in execution.trace.cut_loops if model.holds(guard)]:
             goal, first = and_(goal, *map(not_, cut_loops)), first or evidence

@@ -56,6 +56,7 @@ def ask_ties(inquiry: Inquiry, pairs: Sequence[tuple[tuple[str, str], Sequence[R
     for (first, second), roots in pairs:
         pair = inquiry.program.by_id[first], inquiry.program.by_id[second]
         reads = stale_reads(inquiry, pair)
+        problem.renew_allowance()
         question = PairQuestion(inquiry, problem, pair, asks_dependence=not explained.intersection(reads[:1]))
         for root in roots:
             question.ask(root)
@@ -132,8 +133,6 @@ class PairQuestion:
             plan = lean_plan(footprints, routes, reached, is_alone=is_own)
             if not self._try(self._trial(root, plan, sides, self._aheads(own))):
                 return
-        if self._problem.is_spent_on(root.table):
-            return
         # A later rule may carry a difference on to other fields, where it outlasts the one that began it.
         later = (rule for rule in own if position(rule) > position(pair[0]) and rule.trigger.phase < Phase.ASYNC)
         carriers = [
@@ -143,6 +142,8 @@ class PairQuestion:
         ]
         plan = full_plan(footprints, [*routes, *carriers], reached, footprints.of(route[-1] for route in routes).writes)
         for ahead in self._aheads(plan.context):
+            if self._problem.is_spent_on(root.table):
+                break
             if not self._try(self._trial(root, plan, sides, (ahead,))) and self._is_answered:
                 break
 
