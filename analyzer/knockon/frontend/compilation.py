@@ -8,13 +8,13 @@ from knockon.frontend.digests import CODE_MODULES, Digests
 from knockon.frontend.field_uses import Uses, uses_of
 from knockon.frontend.scripts.linking import Linker
 from knockon.frontend.scripts.lowering import lower_rule
-from knockon.frontend.type_inference import inferred_schema, refollowed
+from knockon.frontend.type_inference import Guess, Guesses, guesses_about, refollowed, with_guesses
 from knockon.ir.program import Program
 from knockon.ir.rules import Code, Phase, Rule
 from knockon.ir.schema import FieldType
 from knockon.ir.statements import QueueEvent, flatten
 from knockon.runtime.cache import Stage
-from knockon.runtime.codec import ClassCodec
+from knockon.runtime.codec import ClassCodec, digest, text_digest
 
 
 class _Task(NamedTuple):
@@ -25,6 +25,7 @@ class _Task(NamedTuple):
 class _Lowered(NamedTuple):
     code: Code
     uses: Uses
+    uses_digest: str
 
 
 def compiled(program: Program) -> Program:
@@ -40,7 +41,8 @@ def compiled(program: Program) -> Program:
     carried = _tables_carried(made) if len(made) < len(program.rules) else {}
     rules = [rule if rule in made else _on_table_of_event(rule, carried) for rule in program.rules]
     made |= lowered([rule for rule in rules if rule not in made])
-    schema = inferred_schema(program.schema, [made[rule].uses for rule in rules])
+    (guesses,) = _INFERENCE.run(task, [[made[rule] for rule in rules]], program.settings)
+    schema = with_guesses(program.schema, guesses)
     return replace(
         program,
         schema=schema,
@@ -51,16 +53,27 @@ def compiled(program: Program) -> Program:
 def _lower(task: _Task, rule: Rule) -> _Lowered:
     code = lower_rule(task.linker, rule)
     uses = uses_of(code, rule.trigger.table)
-    return _Lowered(replace(code, fields=uses.names), uses)
+    return _Lowered(replace(code, fields=uses.names), uses, digest(uses))
 
 
 _LOWERING: Stage[_Task, Rule, _Lowered] = Stage(
     "lowering",
     _lower,
     ClassCodec(_Lowered, Uses, FieldType, *CODE_MODULES),
-    # A choice list makes a column of a field that nothing declares, before any type is inferred.
-    key=lambda task, rule: task.digests.declared(rule) + task.digests.all_inferred,
+    key=lambda task, rule: task.digests.declared(rule) + task.digests.whole_schema,
     stamp=lambda task, _, lowered: task.digests.includes(lowered.code),
+)
+
+
+def _infer(task: _Task, rules: list[_Lowered]) -> Guesses:
+    return guesses_about(task.linker.program.schema, [each.uses for each in rules])
+
+
+_INFERENCE: Stage[_Task, list[_Lowered], Guesses] = Stage(
+    "inference",
+    _infer,
+    ClassCodec(Guesses, Guess, FieldType),
+    key=lambda task, rules: text_digest(task.digests.whole_schema, *(each.uses_digest for each in rules)),
 )
 
 
@@ -71,7 +84,7 @@ def _lacks_table(rule: Rule) -> bool:
 def _tables_carried(made: Mapping[Rule, _Lowered]) -> dict[str, set[str]]:
     """By event, the tables of the records that it is queued with."""
     carried: dict[str, set[str]] = {}
-    for rule, (code, _) in made.items():
+    for rule, (code, *_) in made.items():
         for statement in flatten(code.body):
             if isinstance(statement, QueueEvent) and statement.record:
                 carried.setdefault(statement.name, set()).add(code.tables.get(statement.record, rule.trigger.table))

@@ -6,6 +6,7 @@ from dataclasses import fields
 from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from knockon.ir import expressions, queries, remarks, rules, source, statements
 from knockon.ir.program import Program
@@ -30,6 +31,7 @@ _guess = _all_but(Column, "span")
 _UNKNOWN_SHAPE = _shape(Table(""))[1:]
 # Lowering makes the rules anew from the same parts, and the two versions of `gate` have most parts in common.
 _of_declaration = lru_cache(maxsize=8192)(digest)
+_include_digests: WeakKeyDictionary[Include, str] = WeakKeyDictionary()
 
 
 @lru_cache(maxsize=2)
@@ -42,7 +44,6 @@ class Digests:
         self._program = program
         self._includes = {include.sys_id: include for include in program.includes}
         self._of_rules: dict[Rule, str] = {}
-        self._of_includes: dict[Include | None, str] = {None: "missing"}
         self._of_families: dict[str, str] = {}
 
     def declared(self, rule: Rule) -> str:
@@ -53,7 +54,7 @@ class Digests:
         """The includes that lowering reached. Where it gave up, it may have read others on the way."""
         if any(gap.kind in (GapKind.LIMIT, GapKind.INTERNAL) for gap in code.gaps):
             return self.all_includes
-        return self._of_some(map(self._includes.get, sorted(code.includes)))
+        return _of_includes(map(self._includes.get, sorted(code.includes)))
 
     def rule(self, rule: Rule) -> str:
         """The lowered rule, with the types that were inferred for fields of the names that it uses."""
@@ -77,32 +78,28 @@ class Digests:
     def surroundings(self) -> str:
         """The declared schema, the names of the includes, and the settings that bear on what a rule does."""
         program = self._program
-        declared = (
-            (_shape(table), [column for column in table.columns.values() if not _is_inferred(column)])
-            for table in program.schema.tables.values()
-        )
-        tables = [(shape, columns) for shape, columns in declared if columns or shape[1:] != _UNKNOWN_SHAPE]
         # Which include a name means depends on the names of all, and on what the global rules define.
         names = list(map(_heading, program.includes))
-        defined = self._of_some(each for each in program.includes if each.is_global_rule)
-        return digest(tables, names, defined, program.es5_scripts, program.settings.platform, program.settings.calls)
+        defined = _of_includes(each for each in program.includes if each.is_global_rule)
+        settings = program.settings
+        return digest(self._declared_schema, names, defined, program.es5_scripts, settings.platform, settings.calls)
 
     @cached_property
-    def all_inferred(self) -> str:
-        return digest(self._inferred)
+    def whole_schema(self) -> str:
+        """Even before types are inferred, a choice list makes a column of a field that nothing declares."""
+        return digest(self._declared_schema, self._inferred)
 
     @cached_property
     def all_includes(self) -> str:
-        return self._of_some(self._program.includes)
+        return _of_includes(self._program.includes)
 
-    def _of_some(self, includes: Iterable[Include | None]) -> str:
-        return text_digest(*map(self._of_include, includes))
-
-    def _of_include(self, include: Include | None) -> str:
-        if include and include not in self._of_includes:
-            script = include.script
-            self._of_includes[include] = text_digest(repr((_heading(include), _place(script))), script.text)
-        return self._of_includes[include]
+    @cached_property
+    def _declared_schema(self) -> str:
+        declared = (
+            (_shape(table), [column for column in table.columns.values() if not _is_inferred(column)])
+            for table in self._program.schema.tables.values()
+        )
+        return digest([(shape, columns) for shape, columns in declared if columns or shape[1:] != _UNKNOWN_SHAPE])
 
     @cached_property
     def _inferred(self) -> dict[str, str]:
@@ -112,6 +109,17 @@ class Digests:
             for column in filter(_is_inferred, table.columns.values()):
                 named[column.name].append(column)
         return {name: _of_inferred(columns) for name, columns in named.items()}
+
+
+def _of_includes(includes: Iterable[Include | None]) -> str:
+    return text_digest(*(_of_include(each) if each else "missing" for each in includes))
+
+
+def _of_include(include: Include) -> str:
+    if (known := _include_digests.get(include)) is None:
+        script = include.script
+        known = _include_digests[include] = text_digest(repr((_heading(include), _place(script))), script.text)
+    return known
 
 
 def _is_inferred(column: Column) -> bool:

@@ -38,16 +38,45 @@ _TASK_FIELDS_NEEDED = 3
 _WALKED_THROUGH = CERTAIN**2
 
 
-def inferred_schema(declared: Schema, uses: Sequence[Uses]) -> Schema:
+class Guess(NamedTuple):
+    """What is taken to be true of a field."""
+
+    table: str
+    name: str
+    type: FieldType
+    reference: str = ""
+
+
+class Guesses(NamedTuple):
+    # The tables that are taken to extend task.
+    tasks: list[str]
+    fields: list[Guess]
+
+
+def guesses_about(declared: Schema, uses: Sequence[Uses]) -> Guesses:
     seen = {field: None for each in uses for field in each.seen}
-    schema = _with_guessed_parents(declared, seen)
+    tasks = _likely_tasks(declared, seen)
+    schema = with_guesses(declared, Guesses(tasks, []))
     walks = {field: _walk(schema, field) for field in seen}
     # A reference's target decides whose fields the dot-walks through it are, so targets are settled first.
-    pointing = _Tally(schema, walks, uses).columns(only_with_targets=True)
-    targets = [column for column in pointing if column.reference and not is_unknown_target(column.reference)]
-    schema, settled = _with_columns(schema, targets), {column.name for column in targets}
+    pointing = _Tally(schema, walks, uses).guesses(only_with_targets=True)
+    targets = [guess for guess in pointing if guess.reference and not is_unknown_target(guess.reference)]
+    schema, settled = with_guesses(schema, Guesses([], targets)), {guess.name for guess in targets}
     walks |= {field: _walk(schema, field) for field in seen if not settled.isdisjoint(field[1])}
-    return _with_columns(schema, _Tally(schema, walks, uses).columns())
+    return Guesses(tasks, targets + _Tally(schema, walks, uses).guesses())
+
+
+def with_guesses(schema: Schema, guesses: Guesses) -> Schema:
+    tables = dict(schema.tables)
+    for name in guesses.tasks:
+        tables[name] = replace(schema.table(name), parent="task", parent_guessed=True)
+    added: defaultdict[str, dict[str, Column]] = defaultdict(dict)
+    for name, field, kind, reference in guesses.fields:
+        added[name][field] = Column(name, field, kind, reference=reference, origin=Origin.INFERRED)
+    for name, columns in added.items():
+        table = tables.get(name)
+        tables[name] = replace(table, columns={**table.columns, **columns}) if table else Table(name, columns=columns)
+    return Schema(tables.values())
 
 
 class _Walk(NamedTuple):
@@ -85,29 +114,18 @@ def refollowed(code: Code, own_table: str, inferred: Schema) -> Code:
     return replace(code, tables=tables)
 
 
-def _with_columns(schema: Schema, columns: Iterable[Column]) -> Schema:
-    added: defaultdict[str, dict[str, Column]] = defaultdict(dict)
-    for column in columns:
-        added[column.table][column.name] = column
-    changed = {
-        name: replace(schema.table(name), columns={**schema.table(name).columns, **new}) for name, new in added.items()
-    }
-    return Schema({**schema.tables, **changed}.values())
-
-
-def _with_guessed_parents(schema: Schema, seen: Iterable[Field]) -> Schema:
+def _likely_tasks(schema: Schema, seen: Iterable[Field]) -> list[str]:
     """A table that nothing describes is taken for a task when rules use several fields that only tasks have."""
     telling = schema.table("task").columns.keys() - _COMMON_FIELDS - SYSTEM_COLUMNS.keys()
     used: defaultdict[str, set[str]] = defaultdict(set)
     for name, path in seen:
         if path[0] in telling and not schema.find(name, path[0]):
             used[name].add(path[0])
-    guessed: dict[str, Table] = {
-        name: replace(table, parent="task", parent_guessed=True)
+    return [
+        name
         for name, fields in used.items()
-        if len(fields) >= _TASK_FIELDS_NEEDED and _is_undescribed(table := schema.table(name))
-    }
-    return Schema({**schema.tables, **guessed}.values()) if guessed else schema
+        if len(fields) >= _TASK_FIELDS_NEEDED and _is_undescribed(schema.table(name))
+    ]
 
 
 def _is_undescribed(table: Table) -> bool:
@@ -182,8 +200,8 @@ class _Tally:
         elif column.type not in (FieldType.JOURNAL, FieldType.TEXT):
             self._vote(field, column.type)
 
-    def columns(self, *, only_with_targets: bool = False) -> list[Column]:
-        """A column for each field that is used, and that the schema neither has nor rules out.
+    def guesses(self, *, only_with_targets: bool = False) -> list[Guess]:
+        """One for each field that is used, and that the schema neither has nor rules out.
 
         A field with no votes of its own takes those of the fields that it is copied to and from.
         """
@@ -192,7 +210,7 @@ class _Tally:
             if start not in pools:
                 group = self._linked_with(start)
                 pools |= dict.fromkeys(group, (_pooled(self._votes, group), _pooled(self._targets, group)))
-        return [self._column(key, *pools[key]) for key in sorted(pools)]
+        return [self._guess(key, *pools[key]) for key in sorted(pools)]
 
     def _linked_with(self, start: Key) -> set[Key]:
         found, pending = {start}, [start]
@@ -201,22 +219,20 @@ class _Tally:
             found |= new
         return found
 
-    def _column(self, key: Key, pooled_votes: Counter[FieldType], pooled_targets: Counter[str]) -> Column:
+    def _guess(self, key: Key, pooled_votes: Counter[FieldType], pooled_targets: Counter[str]) -> Guess:
         table, name = key
         kind = FieldType.JOURNAL if name in _JOURNALS else _decide(self._votes.get(key) or pooled_votes)
         if kind is FieldType.INTEGER and pooled_votes[FieldType.DECIMAL]:
             kind = FieldType.DECIMAL
         if kind not in (FieldType.REFERENCE, FieldType.ID):
-            return Column(table, name, kind, origin=Origin.INFERRED)
+            return Guess(table, name, kind)
         targets = self._targets.get(key) or pooled_targets
         shared = [each for each in self._schema.chain(min(targets, default="")) if self._covers(each, targets)]
         if targets and shared:
-            return Column(table, name, FieldType.REFERENCE, reference=shared[0], origin=Origin.INFERRED)
+            return Guess(table, name, FieldType.REFERENCE, shared[0])
         if self._votes[key][FieldType.REFERENCE] >= _WALKED_THROUGH:
-            return Column(
-                table, name, FieldType.REFERENCE, reference=unknown_target(table, name), origin=Origin.INFERRED
-            )
-        return Column(table, name, FieldType.ID, origin=Origin.INFERRED)
+            return Guess(table, name, FieldType.REFERENCE, unknown_target(table, name))
+        return Guess(table, name, FieldType.ID)
 
     def _covers(self, ancestor: str, tables: Iterable[str]) -> bool:
         return all(self._schema.extends(table, ancestor) for table in tables)

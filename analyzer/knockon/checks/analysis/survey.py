@@ -1,6 +1,7 @@
 """One rule's reachable code, walked once and indexed for all the checks."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar, cast
 
@@ -38,25 +39,20 @@ class Context:
         self.program = program
         self.includes = {include.sys_id: include for include in program.includes}
         self.applications = tables_by_application(program.schema)
-        self._schedule = Schedule(program)
-        self._resaving: dict[tuple[str, Operation], list[Rule]] = {}
 
-    def resaving(self, table: str, operation: Operation) -> Sequence[Rule]:
+    def resaving(self, table: str, operation: Operation) -> list[Rule]:
         """The rules of a save, async ones aside, that may save `current` themselves."""
-        if (table, operation) not in self._resaving:
-            self._resaving[table, operation] = [
-                rule for tie in self._schedule.save(table, operation) for rule in tie if rule in self._savers
-            ]
-        return self._resaving[table, operation]
+        return [rule for tie in self._savers.save(table, operation) for rule in tie]
 
     @cached_property
-    def _savers(self) -> frozenset[Rule]:
-        return frozenset(
+    def _savers(self) -> Schedule:
+        savers = (
             rule
             for rule in self.program.rules
             if rule.trigger.phase < Phase.ASYNC
             and any(isinstance(each, st.Save) and each.record == CURRENT for each in st.flatten(rule.code.body))
         )
+        return Schedule(replace(self.program, rules=tuple(savers)))
 
 
 class Survey:
