@@ -11,6 +11,7 @@ from enum import IntEnum
 
 from knockon.ir.schema import Schema
 from knockon.solver.terms import (
+    TRUE,
     ZERO,
     Concrete,
     Op,
@@ -38,6 +39,18 @@ MAX_CROWDS = 3
 # How many statements about single rows a question may take, for each generation that it follows.
 INSTANCES = 150
 CROWD_SIZES = (1024, 256, 64, 16, 8, 4, 3, 2, 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Detail:
+    """How much a question says about rows."""
+
+    generations: int = GENERATIONS
+    instances: int = INSTANCES
+    # How often a model may call for statements that were left out.
+    mendings: int = 0
+    # Whether a sum may take many copies of an unknown amount. That is nonlinear, and only a proof needs it.
+    scales_sums: bool = True
 
 
 class Weight(IntEnum):
@@ -114,8 +127,8 @@ class Axioms:
 class Grounding:
     """A goal with every axiom that bears on it, free of quantifiers."""
 
-    def __init__(self, axioms: Axioms, goal: Term, generations: int = GENERATIONS, instances: int = INSTANCES) -> None:
-        self._axioms, self._generations = axioms, generations
+    def __init__(self, axioms: Axioms, goal: Term, detail: Detail) -> None:
+        self._axioms, self._generations, self._scales_sums = axioms, detail.generations, detail.scales_sums
         self.constraints: list[Term] = []
         self.cone: list[Term] = []
         self.wishes: list[tuple[Weight, Term]] = []
@@ -123,7 +136,7 @@ class Grounding:
         self.rows: dict[str, dict[Term, int]] = {}
         self.crowds: dict[str, list[Term]] = {}
         self.is_partial = False
-        self._most_instances = instances * 3 ** max(generations, 0)
+        self._most_instances = detail.instances * 3 ** max(detail.generations, 0)
         self._targets: list[tuple[Callable[[], Term], int]] = []
         self._seen: set[Term] = set()
         self._universals: dict[ForEachRow, int] = {}
@@ -131,7 +144,7 @@ class Grounding:
         self.require(goal)
         self._instantiate()
         self._close()
-        if generations == GENERATIONS:
+        if detail.generations == GENERATIONS:
             self._fold_back()
 
     def require(self, constraint: Term, generation: int = 0) -> None:
@@ -265,7 +278,9 @@ class Grounding:
     def _share(self, universal: ForEachRow, row: Term, earlier: list[Term]) -> Term:
         share = self._instances[universal, row]
         if size := self._axioms.crowds.get(row):
-            if share.op is Op.ITE and share.args[2] is ZERO:
-                return ite(share.args[0], multiply(size, share.args[1]), ZERO)
-            return multiply(size, share)
+            counts, amount = share.args[:2] if share.op is Op.ITE and share.args[2] is ZERO else (TRUE, share)
+            if self._scales_sums or amount.op is Op.CONST:
+                return ite(counts, multiply(size, amount), ZERO)
+            self.require(or_(less(size, const(2)), eq(share, ZERO)))
+            return share
         return ite(and_(*(not_(eq(row, other)) for other in earlier if other not in self._axioms.crowds)), share, ZERO)

@@ -13,7 +13,7 @@ from knockon.ir.statements import Opaque
 from knockon.servicenow.order import Tie, ties
 from knockon.servicenow.queries import RETEST_PROPERTY
 from knockon.solver import terms, text
-from knockon.solver.axioms import GENERATIONS, INSTANCES
+from knockon.solver.axioms import Detail
 from knockon.solver.cursor import Condition, Cursor
 from knockon.solver.footprints import Footprints, declared_writes
 from knockon.solver.frame import Frame
@@ -42,18 +42,15 @@ class Limits:
     # Rules that other rules set off are left out once the execution has made this many terms.
     terms: int = 400_000
     effort: int = PROOF_EFFORT
-    generations: int = GENERATIONS
+    detail: Detail = Detail()
     # Whether a row can be its own ancestor.
     has_loops: bool = True
-    # Statements about single rows that a question begins with, and how often a model may call for more.
-    instances: int = INSTANCES
-    mendings: int = 0
 
 
 # For a search along planned routes.
-USUAL_LIMITS = Limits(rows=1, terms=12_000, effort=SEARCH_EFFORT, generations=1, has_loops=False)
+USUAL_LIMITS = Limits(rows=1, terms=12_000, effort=SEARCH_EFFORT, detail=Detail(generations=1), has_loops=False)
 # The same, where every answer is replayed.
-SEARCH_LIMITS = replace(USUAL_LIMITS, generations=0, instances=24, mendings=5)
+SEARCH_LIMITS = replace(USUAL_LIMITS, detail=Detail(generations=0, instances=24, mendings=5, scales_sums=False))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from knockon.graph.accesses import FieldKey
@@ -28,6 +29,8 @@ from knockon.solver.world import World
 _RECURSION_LIMIT = 20_000
 # Questions of more terms than the first draw on an allowance of the second, so that every search ends soon.
 _LARGE, _LARGE_TERMS = 2_500, 8_000
+# With fewer options left, each may as well have a question of its own.
+_WORTH_A_ROUND = 4
 
 Candidate = TypeVar("Candidate")
 
@@ -93,38 +96,45 @@ class Problem:
         with_model: bool = True,
         refinements: int = REFINEMENTS,
         avoiding: Collection[Term] = (),
+        watched: Sequence[Term] = (),
     ) -> Solution:
         """With fewer generations it is quicker, and as sure of what is impossible, but a model may not replay."""
         self.questions += 1
+        detail = self.limits.detail
         solution = solve(
             self._z3,
             self.world.axioms,
             goal,
+            detail if generations is None else replace(detail, generations=generations),
             with_model=with_model,
+            watched=watched,
             avoiding=avoiding,
             ids=self.world.id_variables,
             refinements=refinements,
-            generations=self.limits.generations if generations is None else generations,
-            instances=self.limits.instances,
-            mendings=self.limits.mendings,
         )
         self._charge(solution.size)
         return solution
 
     def is_possible(self, goal: Term, generations: int | None = None) -> bool | None:
         first = self.solve(goal, 0, with_model=False)
-        if first.possible is False or 0 in (generations, self.limits.generations) or not first.is_partial:
+        if first.possible is False or 0 in (generations, self.limits.detail.generations) or not first.is_partial:
             return first.possible
         return self.solve(goal, generations, with_model=False).possible
 
     def possible_among(
         self, options: Sequence[Candidate], goal: Callable[[Candidate], Term], most: int
     ) -> Sequence[Candidate]:
-        """The first few options that are worth a question, or none if a single question rules them all out."""
-        live = [option for option in options if goal(option) is not FALSE]
-        if len(live) > 1 and self.is_possible(or_(*map(goal, live)), generations=0) is False:
-            return []
-        return live[:most]
+        """The first few options that are worth a question. Those that cannot hold are ruled out together."""
+        live = [(option, term) for option in options if (term := goal(option)) is not FALSE]
+        doubtful = list(dict.fromkeys(term for _, term in live))
+        while len(doubtful) > 1 and not {term for _, term in live[:most]}.isdisjoint(doubtful):
+            answer = self.solve(or_(*doubtful), 0, with_model=False, watched=doubtful)
+            if answer.possible is False:
+                live = [(option, term) for option, term in live if term not in doubtful]
+            doubtful = [term for term in doubtful if term not in answer.seen]
+            if not answer.seen or len(doubtful) < _WORTH_A_ROUND:
+                break
+        return [option for option, _ in live[:most]]
 
     def guesses_in(self, goal: Term) -> list[Gap]:
         """What was not understood, of all that the goal's own terms depend on."""

@@ -30,8 +30,6 @@ class Routes:
         self._graph, self._schema = graph, graph.program.schema
         self._successors: dict[Rule, tuple[Rule, ...]] = {}
         self._from: dict[Rule, dict[Rule, list[Route]]] = {}
-        # The rules from which some route was left out.
-        self.abridged: set[Rule] = set()
 
     def successors(self, rule: Rule) -> tuple[Rule, ...]:
         if rule not in self._successors:
@@ -56,8 +54,6 @@ class Routes:
                     if len(route) <= LONGEST_ROUTE and len(found.setdefault(route[-1], [])) < ROUTES_A_RULE:
                         found[route[-1]].append(route)
                         frontier.append(route)
-                    else:
-                        self.abridged.add(rule)
         return self._from[rule]
 
     def laps(self, rule: Rule) -> Iterator[Route]:

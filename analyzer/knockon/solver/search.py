@@ -1,10 +1,10 @@
 """Asks Z3 whether a goal can hold, and for the plainest values that make it hold."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from knockon.solver import lemmas
-from knockon.solver.axioms import BARE, GENERATIONS, INSTANCES, Axioms, Grounding, Weight
+from knockon.solver.axioms import BARE, Axioms, Detail, Grounding, Weight
 from knockon.solver.model import Model, wanted_values
 from knockon.solver.smt import Z3
 from knockon.solver.terms import FALSE, TRUE, Term, const, not_, reachable
@@ -25,32 +25,30 @@ class Solution:
     # What is said of every row was not said of some of them.
     is_partial: bool = False
     size: int = 0
+    # Those of the watched conditions that hold in the answer.
+    seen: frozenset[Term] = frozenset()
 
 
 def solve(
     z3: Z3,
     axioms: Axioms,
     goal: Term,
+    detail: Detail,
     *,
     with_model: bool,
     avoiding: Collection[Term] = (),
+    watched: Sequence[Term] = (),
     ids: Collection[Term] = (),
     refinements: int = REFINEMENTS,
-    generations: int = GENERATIONS,
-    instances: int = INSTANCES,
-    mendings: int = 0,
 ) -> Solution:
     if goal is FALSE:
         return Solution(False)
-    grounding = Grounding(axioms, goal, generations, instances)
+    grounding, mendings = Grounding(axioms, goal, detail), detail.mendings
     # What makes a large goal impossible seldom has to do with which rows its queries find.
-    is_large = generations != BARE and len(grounding.cone) > 3 * _LARGE
-    if (
-        is_large
-        and not mendings
-        and (bare := solve(z3, axioms, goal, with_model=False, generations=BARE)).possible is False
-    ):
-        return bare
+    if detail.generations != BARE and not mendings and len(grounding.cone) > 3 * _LARGE:
+        bare = solve(z3, axioms, goal, replace(detail, generations=BARE), with_model=False)
+        if bare.possible is False:
+            return bare
     for unwanted in avoiding:
         grounding.wish(Weight.NO_STRAY_INSERT, not_(unwanted))
     facts: list[Term] = []
@@ -61,12 +59,13 @@ def solve(
         if FALSE in constraints:
             return Solution(False)
         weights = _wishes(grounding, refused) if with_model else {}
-        cone = reachable([*constraints, *weights], set())
+        cone = reachable([*constraints, *weights, *watched], set())
         size += len(cone)
         z3.pose(constraints, list(weights), cone)
         possible = _check_with_wishes(z3, weights, refused, len(cone) > _LARGE)
         if not possible or not with_model:
-            return Solution(possible, is_partial=grounding.is_partial, size=size)
+            seen = frozenset(term for term, holds in z3.values(watched if possible else ()).items() if holds)
+            return Solution(possible, is_partial=grounding.is_partial, size=size, seen=seen)
         rows = (row for rows in grounding.rows.values() for row in rows)
         model = Model(z3.values(wanted_values(cone)), [*ids, *rows])
         if refinements and model.mistakes and not all(map(model.holds, grounding.constraints)):

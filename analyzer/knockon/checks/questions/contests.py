@@ -1,8 +1,8 @@
 """Which pairs of writes could meet on one row, and by which chains of rules. No solver is needed for this."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import accumulate, combinations, pairwise, product
 
 from knockon.checks.questions.inquiry import Inquiry
 from knockon.checks.questions.overwrites import ROW_OWNERS, are_rivals, counted_writes
@@ -15,6 +15,8 @@ from knockon.solver.routes import Route, by_length
 
 # One pair of writes is asked about by its shortest chains, up to this many saves in all.
 SAVES_A_PAIR = 6
+# The longer chains are followed too, where a table has no more of them than this.
+FEW_ENOUGH = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,22 +32,29 @@ class Contest:
 
 
 def contests(inquiry: Inquiry, roots: Iterable[Root]) -> tuple[list[Contest], list[Contest]]:
-    """Those to ask about, and for each pair that has further chains, the first one that is left out."""
+    """Those to ask about, and those that are left out."""
     by_pair: dict[object, list[Contest]] = {}
     for root in roots:
         for contest in _contests_of(inquiry, root):
             by_pair.setdefault((contest.key, frozenset(route[-1] for route in contest.routes)), []).append(contest)
     asked: list[Contest] = []
-    left_out: list[Contest] = []
+    further: dict[str, list[Contest]] = {}
     for ways in by_pair.values():
-        spent = 0
-        for contest in sorted(ways, key=lambda each: each.saves):
-            if spent and spent + contest.saves > SAVES_A_PAIR:
-                left_out.append(contest)
-                break
-            asked.append(contest)
-            spent += contest.saves
+        ways.sort(key=lambda each: each.saves)
+        nearest = nearest_of([contest.saves for contest in ways])
+        asked += ways[:nearest]
+        for contest in ways[nearest:]:
+            further.setdefault(contest.root.table, []).append(contest)
+    left_out: list[Contest] = []
+    for rest in further.values():
+        (asked if len(rest) <= FEW_ENOUGH else left_out).extend(rest)
     return asked, left_out
+
+
+def nearest_of(saves: Sequence[int]) -> int:
+    """How many of a pair's chains, the shortest first, are always followed."""
+    totals = pairwise(accumulate(saves, initial=0))
+    return next((index for index, (spent, total) in enumerate(totals) if spent and total > SAVES_A_PAIR), len(saves))
 
 
 def _contests_of(inquiry: Inquiry, root: Root) -> Iterator[Contest]:

@@ -127,7 +127,8 @@ class Inquiry:
             return [full]
         lean = lean_plan(self.footprints, routes, self.reached(root))
         # Where the routes are one save, leaving a few rules out saves less than asking twice costs.
-        return [lean, full] if max(map(len, routes)) > 1 or len(lean.context) < len(full.context) // 4 else [full]
+        is_leaner = len(lean.context) < len(full.context) // (1 if max(map(len, routes)) > 1 else 4)
+        return [lean, full] if is_leaner else [full]
 
     def in_order(self, witness: Witness, order: tuple[str, ...]) -> Witness:
         return replace(witness, state=replace(witness.state, session=replace(witness.state.session, order=order)))
@@ -174,7 +175,7 @@ def establish(
     # What a lean plan cannot show at once is asked again with the full one.
     may_retry = not (plan and plan.is_lean)
     for attempt in range(ATTEMPTS if may_retry else 1):
-        generations = min(attempt, 1) * problem.limits.generations
+        generations = min(attempt, 1) * problem.limits.detail.generations
         solution = problem.solve(goal, generations, avoiding=execution.trace.stray_inserts)
         if not (model := solution.model):
             return first or solution.possible
@@ -195,7 +196,7 @@ def establish(
         )
         if seen is not None:
             return evidence
-        is_hasty = solution.is_partial and not attempt and may_retry and problem.limits.generations > 0
+        is_hasty = solution.is_partial and not attempt and may_retry and problem.limits.detail.generations > 0
         first = first if is_hasty else first or evidence
         if not is_hasty and (guesses or not may_retry or (plan and problem.is_spent)):
             break

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import combinations, product
 
-from knockon.checks.questions.contests import SAVES_A_PAIR
+from knockon.checks.questions.contests import nearest_of
 from knockon.checks.questions.inquiry import Inquiry
 from knockon.checks.questions.overwrites import are_rivals
 from knockon.graph.accesses import FieldKey
@@ -15,6 +15,8 @@ from knockon.solver.routes import Route, by_length, with_prefixes
 Pair = tuple[Rule, Rule]
 
 _LEADS_TRIED = 2
+# Meetings beyond the nearest are asked about too, where there are no more than this.
+_FURTHER_MEETINGS = 12
 _JOBS = (Phase.ASYNC, Phase.EVENT)
 
 
@@ -81,17 +83,18 @@ def _meetings(inquiry: Inquiry, pair: Pair) -> Iterator[tuple[Route, Route]]:
 def nearest_meetings(inquiry: Inquiry, pair: Pair) -> tuple[list[list[Route]], bool]:
     """Sets of routes to run together, and whether they cover every meeting."""
     successors = inquiry.footprints.routes.successors
+    meetings = sorted(_meetings(inquiry, pair), key=_saves_in)
+    nearest = nearest_of(list(map(_saves_in, meetings)))
+    is_whole = len(meetings) <= nearest + _FURTHER_MEETINGS
     together: dict[frozenset[Route], list[Route]] = {}
-    spent = 0
-    for meeting in sorted(_meetings(inquiry, pair), key=lambda meeting: len(meeting[0]) + len(meeting[1])):
-        ways = with_prefixes(route[:-1] for route in meeting)
-        steps = sum(len(route) - 1 for route in meeting)
-        if spent and spent + steps > SAVES_A_PAIR:
-            return list(together.values()), False
-        spent += steps
+    for meeting in meetings if is_whole else meetings[:nearest]:
         listeners = [(*route, each) for route in meeting for each in successors(route[-1]) if each.trigger.event]
-        together.setdefault(ways, []).extend((*meeting, *listeners))
-    return list(together.values()), True
+        together.setdefault(with_prefixes(route[:-1] for route in meeting), []).extend((*meeting, *listeners))
+    return list(together.values()), is_whole
+
+
+def _saves_in(meeting: tuple[Route, Route]) -> int:
+    return sum(len(route) - 1 for route in meeting)
 
 
 def stale_reads(inquiry: Inquiry, pair: Pair) -> list[tuple[str, FieldKey]]:
