@@ -8,12 +8,13 @@ from knockon.ir.actions import State
 from knockon.planning.reach import reach
 from knockon.simulator.invariants import holds
 from knockon.simulator.rollout import predict
-from tests.support.build import program, record, rule, sys_id, table
+from tests.support.build import include, program, record, rule, sys_id, table
 from tests.support.library import parsed
 
 SCHEMA = [
     *table("u_box", u_name="string", u_note="string", u_hit="boolean", u_size="integer", u_from="glide_date_time",
            u_to="glide_date_time", u_log="journal"),
+    *table("u_mark", u_name="string"),
     *table("u_crate", "u_box"),
     *table("u_part", u_name="string", u_size="integer", u_spare="boolean", u_code={"unique": True},
            u_box={"internal_type": "-> u_box", "reference_cascade_rule": "delete"}),
@@ -22,6 +23,8 @@ BOX = sys_id("box")
 STATE = State(
     {
         "u_box": [{"sys_id": BOX, "u_name": "b", "u_from": "2025-01-01 00:00:00", "u_to": "2025-01-02 00:00:00"}],
+        "u_mark": [],
+        "u_pin": [],
         "u_part": [
             {"sys_id": sys_id("small"), "u_box": BOX, "u_size": "1", "u_spare": "0", "u_code": "A"},
             {"sys_id": sys_id("large"), "u_box": BOX, "u_size": "9", "u_spare": "0", "u_name": "bolt"},
@@ -31,6 +34,12 @@ STATE = State(
 EDIT = f"update u_box {BOX} set u_size=1"
 HIT = "exists(b in u_box where b.u_hit)"
 PARTS = "var p = new GlideRecord('u_part');"
+FIRST_PART = f"{PARTS} p.query(); p.next();"
+MARK, MARKED = "new GlideRecord('u_mark').insert()", "exists(m in u_mark)"
+DELETE = (f"delete u_box {BOX}",)
+PINS = table("u_pin", u_box={"internal_type": "-> u_box", "reference_cascade_rule": "restrict"}, u_seen="-> u_box",
+             u_up={"internal_type": "-> u_pin", "reference_cascade_rule": "restrict"})  # fmt: skip
+PIN = "var n = new GlideRecord('u_pin');"
 
 
 def hit_if(test, first="", name="Hit", **fields):
@@ -115,6 +124,98 @@ CASES = {
             "t.u_box.getDisplayValue() != id", "var t = new GlideRecord('u_tag'); var id = t.insert(); t.u_box = id;"
         ),
     ),
+    "another rule turns the stamps off": case(
+        rule("Quiet", "u_box", "current.autoSysFields(false);"),
+        goal="exists(b in u_box where b.u_size == 1 and empty(b.sys_mod_count))",
+    ),
+    "a rule makes the only change, and so the stamps": case(
+        rule("Note", "u_box", "current.u_note = 'z';"),
+        goal="exists(b in u_box where b.sys_mod_count == 1)",
+        actions=(f"update u_box {BOX} set u_name=b",),
+    ),
+    "two objects save one row": case(
+        rule("Again", "u_box", "var b = new GlideRecord('u_box'); b.get(current.sys_id); b.u_note = 'z'; b.update();"),
+        goal="exists(b in u_box where b.sys_mod_count == 2)",
+    ),
+    "a guard asks whether another save is refused": case(
+        rule("Guard", "u_box", f"if ({MARK}) current.setAbortAction(true);"),
+        rule("Refuse", "u_mark", on="insert", abort=True),
+        goal="exists(b in u_box where b.u_size == 1)",
+    ),
+    "a query rule saves": case(rule("Look", "u_box", FIRST_PART), rule("Log", "u_part", MARK, on="query"), goal=MARKED),
+    "a query rule sorts": case(
+        rule("Sort", "u_part", "current.orderByDesc('u_size');", on="query"), hit_if("p.u_size == 9", FIRST_PART)
+    ),
+    "a query rule limits": case(
+        rule("One", "u_part", "current.setLimit(1);", on="query"), hit_if("p.getRowCount() == 1", FIRST_PART)
+    ),
+    "a cascaded delete is refused": case(
+        rule("Keep", "u_part", on="delete", abort=True),
+        rule("Left", "u_box", f"{PARTS} p.query(); if (p.next()) {MARK};", on="delete", when="after"),
+        goal=MARKED,
+        actions=DELETE,
+    ),
+    "a rule removes what restricts a delete": case(
+        *PINS,
+        rule("Pin", "u_box", f"{PIN} n.u_box = current.sys_id; n.insert();", on="delete", order=10),
+        rule("Unpin", "u_box", f"{PIN} n.deleteMultiple();", on="delete"),
+        goal="not exists(b in u_box)",
+        actions=DELETE,
+    ),
+    "a row restricts its own delete": case(
+        *PINS, hit_if("!n.deleteRecord()", f"{PIN} n.u_up = n.insert(); n.update();")
+    ),
+    "references are cleared before a delete cascades": case(
+        *PINS,
+        rule("Pin", "u_box", f"{PIN} n.u_seen = current.sys_id; n.insert();", on="delete"),
+        rule("See", "u_part", f"{PIN} n.addNullQuery('u_seen'); n.query(); if (n.next()) {MARK};", on="delete"),
+        goal=MARKED,
+        actions=DELETE,
+    ),
+    "a rule removes a unique value's rival": case(
+        rule("Drop", "u_box", f"{FIRST_PART} p.deleteRecord();", order=10),
+        hit_if("p.insert()", f"{PARTS} p.u_code = 'A';"),
+    ),
+    "a child table's unique field, through its parent": case(
+        *table("u_bin", "u_box", u_lid={"unique": True}),
+        hit_if(
+            "!b.update()",
+            """var a = new GlideRecord('u_bin'); a.u_lid = 'x'; a.insert(); a.initialize();
+            var b = new GlideRecord('u_box'); b.get(a.insert()); b.u_lid = 'x'; b.setWorkflow(false);""",
+        ),
+    ),
+    "sibling tables declare one name": case(
+        *table("u_bin", "u_box", u_lid="string"),
+        *table("u_tub", "u_box", u_lid="string"),
+        rule("Lid", "u_box", "current.u_lid = 'x';", on="insert"),
+        goal='exists(t in u_tub where t.u_lid == "x")',
+        actions=("insert u_tub set u_name=t",),
+    ),
+    "an event is queued on another table than its own": case(
+        record("sysevent_register", "e", event_name="e", table="u_part"),
+        record(
+            "sysevent_script_action",
+            "Act",
+            name="Act",
+            event_name="e",
+            active=True,
+            script="current.u_hit = true; current.setWorkflow(false); current.update();",
+        ),
+        rule("Queue", "u_box", "gs.eventQueue('e', current, '', '');", when="after"),
+    ),
+    "a rule chooses the sys_id of current": case(
+        rule("Id", "u_box", f"current.sys_id = '{'a' * 32}';", on="insert"),
+        goal=f'exists(b in u_box where b.sys_id == "{"a" * 32}")',
+        actions=("insert u_box set u_name=t",),
+    ),
+    "a deleted record is put back": case(
+        rule("Back", "u_box", "current.insert();", on="delete", when="after"),
+        goal=f'exists(b in u_box where b.sys_id == "{BOX}") and not exists(p in u_part)',
+        actions=DELETE,
+    ),
+    "a property hung on current": case(
+        rule("Flag", "u_box", "current.isSeen = true;", order=10), hit_if("current.isSeen")
+    ),
 }
 
 
@@ -168,6 +269,45 @@ def test_what_can_be_broken_is_not_proved(name):
     assert (
         ask(built, actions=parsed(built, [action]), invariants=invariants, workers=1).invariants[0].verdict != "holds"
     )
+
+
+def proof_of(claims, *parts):
+    built = program(SCHEMA, *parts)
+    invariants = parse_invariants(claims, built.schema)
+    return ask(built, actions=parsed(built, ["update u_box"]), invariants=invariants, workers=1).invariants
+
+
+def test_a_proof_names_the_other_invariants_that_it_assumes():
+    claims = """invariant "small": for p in u_part: not (p.u_size > 5)
+                invariant "named": for b in u_box: not empty(b.u_name)"""
+    small, named = proof_of(claims, rule("Note", "u_box", "current.u_note = 'x';"))
+    assert (small.verdict, named.verdict) == ("holds", "violated")
+    assert small.assumptions == ('The invariant "named" holds before the action.',)
+
+
+@pytest.mark.parametrize(
+    ("first", "assumption"),
+    [
+        (
+            "current.u_name = JSON.parse(current.u_note);",
+            "Built-in calls such as JSON.parse() throw only inside a try.",
+        ),
+        ("if (isSecond()) return;", "Script includes keep no values from one rule to the next."),
+    ],
+)
+def test_a_proof_names_what_it_takes_for_granted_of_scripts(first, assumption):
+    counter = include("isSecond", "var calls = 0; function isSecond() { return ++calls == 2; }")
+    guard = rule("Guard", "u_box", f"{first} current.u_hit = true;")
+    (result,) = proof_of('invariant "hit": for b in u_box: b.u_hit', counter, guard)
+    assert result.verdict == "holds"
+    assert assumption in result.assumptions
+
+
+def test_a_violation_is_found_among_the_rules_that_only_a_proof_runs():
+    claim = 'invariant "quiet": for b in u_box: changed(b.sys_mod_count) implies changed(b.u_size)'
+    built = program(SCHEMA, rule("Note", "u_box", "current.u_note = 'z';"))
+    actions, invariants = parsed(built, ["update u_box set u_size=?"]), parse_invariants(claim, built.schema)
+    assert ask(built, actions=actions, invariants=invariants, workers=1).invariants[0].verdict == "violated"
 
 
 def test_an_after_rule_sees_the_new_stamps():

@@ -56,7 +56,7 @@ class Accesses:
     # It may abort the save of `current`, or undo an abort; it may ask whether that has happened.
     aborts: bool
     reads_abort: bool
-    # It calls `setWorkflow` or `setUseEngines` on `current`, which decides whether later rules run.
+    # It sets an option of `current`, which decides whether later rules run, or whether the row is written and stamped.
     switches_rules: bool
     opaque: tuple[Opaque, ...]
     # It asks whether any field of `current` has changed, so every write to `current` can affect it.

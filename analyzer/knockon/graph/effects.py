@@ -61,8 +61,8 @@ def _accesses(rule: Rule, schema: Schema) -> Accesses:
 
 def _switches_rules(statement: st.Statement) -> bool:
     match statement:
-        case st.SetOption(ex.CURRENT, st.Option.WORKFLOW | st.Option.ENGINES):
-            return True
+        case st.SetOption(ex.CURRENT, option):
+            return option is not st.Option.LIMIT
     return False
 
 

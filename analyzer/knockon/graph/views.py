@@ -81,8 +81,8 @@ def _subject(graph: Graph, text: str) -> tuple[str, str]:
     }
     if table not in tables:
         raise InputError(f"The export has no table called {table}. {nearest_or_all(table, sorted(tables))}")
-    fields = sorted({name for member in program.schema.family(table) for name in program.schema.columns(member)})
-    if field and field not in fields and not program.schema.find(table, field):
+    fields = sorted(program.schema.field_names(table))
+    if field and field not in fields:
         raise InputError(f"Nothing in the export declares or uses {table}.{field}. {nearest_or_all(field, fields)}")
     return table, field
 

@@ -120,6 +120,9 @@ SYSTEM_COLUMNS = {
     "sys_tags": FieldType.TEXT,
 }
 
+# What an update that changes anything sets as well.
+UPDATE_STAMPS = ("sys_updated_on", "sys_updated_by", "sys_mod_count")
+
 USUAL_DISPLAY_FIELDS = ("number", "u_number", "name", "u_name")
 
 
@@ -132,6 +135,9 @@ class Schema:
         self._referrers: dict[str, list[Column]] = {}
         self._chains: dict[str, tuple[str, ...]] = {}
         self._columns: dict[tuple[str, str], Column] = {}
+        self._families: dict[str, tuple[str, ...]] = {}
+        self._layouts: dict[str, Mapping[str, Column]] = {}
+        self._lacking: dict[tuple[str, str], bool] = {}
         for name, table in sorted(self.tables.items()):
             if len(self.chain(name)) > 1 and name not in self.chain(table.parent):
                 self._children.setdefault(table.parent, []).append(name)
@@ -154,16 +160,19 @@ class Schema:
     def root(self, name: str) -> str:
         return self.chain(name)[-1]
 
-    def family(self, name: str) -> list[str]:
+    def family(self, name: str) -> tuple[str, ...]:
         """The table, then its descendants, depth first."""
-        return [name, *(table for child in self._children.get(name, ()) for table in self.family(child))]
+        if name not in self._families:
+            below = (table for child in self._children.get(name, ()) for table in self.family(child))
+            self._families[name] = (name, *below)
+        return self._families[name]
 
     def extends(self, name: str, ancestor: str) -> bool:
         return ancestor in self.chain(name)
 
     def overlap(self, first: str, second: str) -> bool:
         """Whether one row can be in both tables."""
-        return self.extends(first, second) or self.extends(second, first)
+        return first == second or second in self.chain(first) or first in self.chain(second)
 
     def find(self, table: str, name: str) -> Column | None:
         """The declared or inferred column as `table` sees it."""
@@ -185,10 +194,12 @@ class Schema:
             )
         return self._columns[table, name]
 
-    def columns(self, table: str) -> dict[str, Column]:
+    def columns(self, table: str) -> Mapping[str, Column]:
         """Every declared or inferred column, the inherited ones first."""
-        names = (name for owner in reversed(self.chain(table)) for name in self.table(owner).columns)
-        return {name: self.column(table, name) for name in names}
+        if table not in self._layouts:
+            names = (name for owner in reversed(self.chain(table)) for name in self.table(owner).columns)
+            self._layouts[table] = {name: self.column(table, name) for name in names}
+        return self._layouts[table]
 
     def field_names(self, table: str) -> set[str]:
         """What is declared or used by a rule on the table, on its parents or on its children."""
@@ -212,7 +223,9 @@ class Schema:
 
     def lacks(self, table: str, name: str) -> bool:
         """Whether the field is certain not to exist on the table or on any child."""
-        return self.is_complete(table) and self.column(table, name).origin is Origin.INFERRED
+        if (key := (table, name)) not in self._lacking:
+            self._lacking[key] = self.is_complete(table) and self.column(table, name).origin is Origin.INFERRED
+        return self._lacking[key]
 
     def referrers(self, table: str) -> list[Column]:
         """The reference columns that can point at a row of this table."""

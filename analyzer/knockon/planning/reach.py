@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from knockon.checks.questions import proofs
+from knockon.checks.questions import proofs, slices
 from knockon.checks.questions.agenda import roots_of
 from knockon.checks.questions.inquiry import SPENT, Evidence, Inquiry, establish
 from knockon.errors import InputError
@@ -41,7 +41,7 @@ def reach(program: Program, goal: Formula, actions: Sequence[Action], state: Sta
     roots = roots_of(inquiry, actions) if actions else _useful_roots(inquiry, goal, steps)
     reached = frozenset(rule for root in roots for rule in inquiry.reached(root))
     problem = Problem(inquiry.footprints, state, proofs.limits_for(0, goal))
-    rules = inquiry.footprints.slice(reached, read, opaque=True)
+    rules = slices.rules_bearing_on(inquiry, reached, read, roots)
     unconfirmed = ""
     # In an open state the goal can simply be there from the start, which is no answer.
     for length in range(steps + 1):

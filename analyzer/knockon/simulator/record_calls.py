@@ -150,23 +150,32 @@ class RecordCalls:
 
     def call_add_term(self, handle: int, group: int | None, field: str, spelling: str, value: str) -> int:
         """Add a condition, or with `group`, an alternative to an earlier one. Gives the condition's group."""
-        conjuncts = self._records[handle].conjuncts
         test = operator_named(spelling)
-        path = tuple(name for name in field.split(".") if not name.startswith("ref_"))
+        path = tuple(name for name in field.strip().split(".") if not name.startswith("ref_"))
         term = (
             Term(path, test, value) if test and UNKNOWN not in field else Term((), Operator.UNKNOWN, field + spelling)
         )
+        return self._add_clause(handle, group, (term,))
+
+    def _add_clause(self, handle: int, group: int | None, clause: tuple[Term[str], ...]) -> int:
+        conjuncts = self._records[handle].conjuncts
         if group is None or group >= len(conjuncts) or not conjuncts[group].alternatives:
-            conjuncts.append(Query((((term,),),)))
+            conjuncts.append(Query(((clause,),)))
             return len(conjuncts) - 1
         *alternatives, (*clauses, last) = conjuncts[group].alternatives
-        conjuncts[group] = replace(conjuncts[group], alternatives=(*alternatives, (*clauses, (*last, term))))
+        conjuncts[group] = replace(conjuncts[group], alternatives=(*alternatives, (*clauses, (*last, *clause))))
         return group
 
-    def call_add_encoded(self, handle: int, text: str) -> int:
-        conjuncts = self._records[handle].conjuncts
-        conjuncts.append(parse_query(text))
-        return len(conjuncts) - 1
+    def call_add_encoded(self, handle: int, group: int | None, text: str) -> int:
+        record, query = self._records[handle], parse_query(text)
+        if group is None:
+            record.conjuncts.append(query)
+            record.order += query.order
+            return len(record.conjuncts) - 1
+        clauses = [clause for clauses in query.alternatives for clause in clauses]
+        if len(clauses) > 1:
+            clauses = [(Term((), Operator.UNKNOWN, text),)]
+        return self._add_clause(handle, group, clauses[0]) if clauses else group
 
     def call_add_join(self, handle: int, table: str, field: str, other_field: str) -> int:
         record, other = self._records[handle], self._step.open(table)
@@ -267,15 +276,16 @@ class RecordCalls:
         """updateMultiple and deleteMultiple: row by row (P58, P60), and with no limit on deletes (P59)."""
         step, template = self._step, self._records[handle]
         step.assume("P58")
-        rows, assigned = self._saves.query(template), list(template.pending)
+        rows = self._saves.query(template)
         # Each assignment is listed once for every row that it reaches, in place of the one on the template.
-        step.ledger.retract(assigned)
+        step.ledger.retract(template.pending)
+        assigned = template.applied = [*template.applied, *template.pending]
         template.pending = []
         for listed in rows if deletes else rows[template.window]:
             if found := step.store.get(listed.table, listed.sys_id):
                 record = step.open(found.table, found)
                 record.runs_rules, record.runs_engines = template.runs_rules, template.runs_engines
-                record.stamps = template.stamps
+                record.stamps, record.forced = template.stamps, template.forced
                 for write in () if deletes else assigned:
                     step.frame.span = write.span
                     step.assign(record, write.field, write.new)

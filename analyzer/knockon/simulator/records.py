@@ -43,6 +43,8 @@ class OpenRecord:
     # Assignments that no save has carried yet, and the fields that the save under way has written so far.
     pending: list[Write] = field(default_factory=list)
     flushed: dict[str, str] = field(default_factory=dict)
+    # Assignments that `updateMultiple()` has applied, and will apply again.
+    applied: list[Write] = field(default_factory=list)
     # Fields whose values rest on something unmodelled.
     inexact: set[str] = field(default_factory=set)
     save: Save | None = None
@@ -83,5 +85,5 @@ class OpenRecord:
     def hold(self, table: str, row: Row) -> None:
         """Take a row in hand, dropping whatever was not saved. An empty row is a new record."""
         self.table, self.baseline, self.values, self.is_stored = table, row, dict(row), bool(row)
-        self.pending, self.flushed, self.inexact = [], {}, set()
+        self.pending, self.applied, self.flushed, self.inexact = [], [], {}, set()
         self.aborted, self.aborted_by, self.is_past_end = False, None, False

@@ -1,4 +1,4 @@
-"""Runs actions one after another, each on the state that the last one left."""
+"""Runs a sequence of actions, carrying the records forward from step to step."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

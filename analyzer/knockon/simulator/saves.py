@@ -54,14 +54,14 @@ class Saves:
 
     def query(self, record: OpenRecord) -> list[Stored]:
         """Query rules add their conditions for this one query (P64, P65)."""
-        own = list(record.conjuncts)
+        own = list(record.conjuncts), list(record.order)
         for tie in self._schedule.query(record.opened) if record.runs_rules else ():
             for rule in self._turns.in_order(tie, record):
                 frame = self._turns.frame_for(rule, record, None)
                 if self._turns.holds(frame):
                     self._turns.take(frame, Firing(rule.ref, record.opened, "", None, self._step.frame.firing))
         rows = select(self._step, self._turns.matcher, record)
-        record.conjuncts = own
+        record.conjuncts, record.order = own
         return rows
 
     def _copied(self, record: OpenRecord) -> OpenRecord:
@@ -155,6 +155,7 @@ class Saves:
     def _delete_with_referrers(self, record: OpenRecord, by_schema: bool) -> None:
         step = self._step
         dictionary.delete_row(step, record, by_schema)
+        dictionary.clear_references(step, record)
         step.frame.depth += 1
         if step.frame.depth > MAX_DEPTH:
             raise Runaway(f"deletes a chain of more than {MAX_DEPTH} records, so the cascade was stopped")
@@ -163,7 +164,6 @@ class Saves:
             if found := step.store.get(listed.table, listed.sys_id):
                 self.delete(step.open(found.table, found), by_schema=True)
         step.frame.depth -= 1
-        dictionary.clear_references(step, record)
 
     def _refuse(self, record: OpenRecord, save: Save, by: int | None, message: str) -> bool:
         record.error = message

@@ -1,11 +1,12 @@
 """The rows that a record's query selects, in order."""
 
 from collections.abc import Iterator, Sequence
+from enum import IntEnum, auto
 from functools import partial
 
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.queries import Operator, Ordering, Query, Term
-from knockon.ir.schema import FieldType
+from knockon.ir.schema import Column, FieldType
 from knockon.servicenow.queries import NO_ROWS_PROPERTY, lacks_path, listed
 from knockon.servicenow.values import stored
 from knockon.simulator.matching import Matcher, sort_key
@@ -13,8 +14,14 @@ from knockon.simulator.records import OpenRecord
 from knockon.simulator.step import Step
 from knockon.simulator.store import Stored
 
-# An index on one of these leaves the fewest rows to test.
-_SELECTIVE_TYPES = (FieldType.ID, FieldType.REFERENCE)
+
+class _Breadth(IntEnum):
+    """How many rows an index on a field is likely to leave, fewest first."""
+
+    SYS_ID = auto()
+    POINTER = auto()
+    FREE_VALUE = auto()
+    CHOICE = auto()
 
 
 def select(step: Step, matcher: Matcher, record: OpenRecord) -> list[Stored]:
@@ -32,7 +39,7 @@ def select(step: Step, matcher: Matcher, record: OpenRecord) -> list[Stored]:
     for join in record.joins:
         joined = {step.cell(other.row, join.other_field) for other in select(step, matcher, join.other)} - {""}
         rows = [found for found in rows if step.cell(found.row, join.field) in joined]
-    for ordering in reversed([*record.order, *(each for query in queries for each in query.order)]):
+    for ordering in reversed(record.order):
         rows.sort(key=partial(_rank, step, ordering), reverse=ordering.descending)
     return rows
 
@@ -48,7 +55,7 @@ def _prepared(step: Step, matcher: Matcher, table: str, query: Query[str]) -> Qu
     def kept(clause: Sequence[Term[str]]) -> tuple[Term[str], ...]:
         return tuple(matcher.value_of(term) for term in clause if not lacks_path(step.schema, table, term.path))
 
-    return Query(tuple(tuple(filter(None, map(kept, clauses))) for clauses in query.alternatives), query.order)
+    return Query(tuple(tuple(filter(None, map(kept, clauses))) for clauses in query.alternatives))
 
 
 def _candidates(step: Step, table: str, queries: Sequence[Query[str]]) -> list[Stored]:
@@ -64,8 +71,8 @@ def _candidates(step: Step, table: str, queries: Sequence[Query[str]]) -> list[S
     return step.store.select(table, field, values)
 
 
-def _lookups(step: Step, table: str, queries: Sequence[Query[str]]) -> Iterator[tuple[int, str, list[str]]]:
-    """For each term that all rows must meet and an index can answer: its rank, its field and its values."""
+def _lookups(step: Step, table: str, queries: Sequence[Query[str]]) -> Iterator[tuple[_Breadth, str, list[str]]]:
+    """For each term that all rows must meet and an index can answer: its breadth, its field and its values."""
     clauses = (clause for query in queries if len(query.alternatives) == 1 for clause in query.alternatives[0])
     for term, *others in clauses:
         if others or len(term.path) != 1 or term.operator not in (Operator.EQUALS, Operator.IN):
@@ -74,5 +81,12 @@ def _lookups(step: Step, table: str, queries: Sequence[Query[str]]) -> Iterator[
         if column.type is FieldType.BOOLEAN or column.name == "sys_class_name" or UNKNOWN in term.value:
             continue
         values = listed(term.value) if term.operator is Operator.IN else [term.value]
-        rank = 0 if column.name == "sys_id" else 1 if column.type in _SELECTIVE_TYPES else 3 if column.choices else 2
-        yield rank, column.name, [stored(column.type, value) for value in values]
+        yield _breadth(column), column.name, [stored(column.type, value) for value in values]
+
+
+def _breadth(column: Column) -> _Breadth:
+    if column.name == "sys_id":
+        return _Breadth.SYS_ID
+    if column.type in (FieldType.ID, FieldType.REFERENCE):
+        return _Breadth.POINTER
+    return _Breadth.CHOICE if column.choices else _Breadth.FREE_VALUE

@@ -11,6 +11,7 @@ from knockon.ir import queries
 from knockon.ir.expressions import CURRENT, PREVIOUS, Expr, Fact, Form, Returns, Source
 from knockon.ir.queries import Ordering, Query
 from knockon.ir.source import Gap
+from knockon.servicenow.queries import lacks_path
 from knockon.solver import terms, text, values
 from knockon.solver.cursor import Cursor
 from knockon.solver.matching import Matcher
@@ -18,7 +19,7 @@ from knockon.solver.operators import OPERATORS, unconstrained
 from knockon.solver.pure import known_value
 from knockon.solver.results import Results
 from knockon.solver.store import Reader
-from knockon.solver.terms import FALSE, ZERO, Term, and_, decided, given, not_, or_
+from knockon.solver.terms import FALSE, ZERO, Term, and_, const, decided, given, ite, not_, or_
 from knockon.solver.trace import Run
 from knockon.solver.values import Value, boolean, choose, number, string
 
@@ -139,15 +140,22 @@ class Frame:
         return Query(alternatives, query.order)
 
     def _read(self, cursor: Cursor, read: ir.Read, guard: Term) -> Value:
-        source = cursor.original if read.form is Form.ORIGINAL else cursor.read
+        # The row behind a reference is not being saved, so none of its fields has changed.
+        earlier = cursor.original if len(read.path) == 1 else cursor.read
+        source = earlier if read.form is Form.ORIGINAL else cursor.read
+        if read.form is Form.ELEMENT and lacks_path(self.store.schema, cursor.table, read.path):
+            # A name with a capital is no field, but a property that some script may have hung on the object (P89).
+            return values.UNDEFINED if read.path[-1].islower() else self.guess(None)
         column, value = self.store.walk(cursor.table, under(source, guard), read.path)
+        if read.path == ("sys_class_name",):
+            value = ite(text.is_empty(value), const(cursor.table), value)
         match read.form:
             case Form.VALUE:
                 return choose(text.is_empty(value), values.NULL, string(value))
             case Form.DISPLAY:
                 return string(self.store.display(column, value))
             case Form.CHANGED:
-                original = self.store.walk(cursor.table, under(cursor.original, guard), read.path)[1]
+                original = self.store.walk(cursor.table, under(earlier, guard), read.path)[1]
                 return boolean(not_(text.same(value, original)))
         return values.of(column.type, value)
 
@@ -166,7 +174,9 @@ class Frame:
             case Fact.IS_ABORTED:
                 return boolean(cursor.aborted)
             case Fact.HAS_CHANGES:
-                return boolean(cursor.has_changes()())
+                return boolean(
+                    or_(cursor.has_changes()(), not_(text.same(cursor.read("sys_id"), cursor.original("sys_id"))))
+                )
             case Fact.OPERATION:
                 return values.constant(self.run.operation if cursor is self.current and not self.run.is_job else None)
             case Fact.HAS_NEXT if cursor.is_aggregate:
@@ -188,6 +198,8 @@ class Frame:
         return value
 
     def _aggregate(self, cursor: Cursor, aggregate: ir.Aggregate, guard: Term) -> Value:
+        nothing = string(terms.EMPTY)
+
         def evaluate(results: Results) -> Value:
             if aggregate.function == "COUNT":
                 return number(results.count())
@@ -200,13 +212,16 @@ class Frame:
             filled = results.narrowed(lambda row: text.is_filled(field(row)), order if is_extreme else None)
             found, first = filled.row(0)
             if is_extreme:
-                kind = self.store.schema.column(cursor.table, aggregate.field).type
-                return choose(found, values.primitive(values.of(kind, field(first))), values.NULL)
+                kind, extreme = self.store.schema.column(cursor.table, aggregate.field).type, field(first)
+                return choose(
+                    found, values.primitive(values.of(kind, extreme)) if kind.is_number else string(extreme), nothing
+                )
             total = filled.total(lambda row: text.read(field(row), text.AS_NUMBER)[1])
             mean = terms.divide(total, filled.count()) if aggregate.function == "AVG" else total
-            return choose(found, number(mean), values.NULL)
+            return choose(found, number(mean), nothing)
 
-        return self._over_results(cursor, guard, evaluate)
+        before_first = or_(*(given(when, guard) for when, _, upcoming in cursor.positions if upcoming == 0))
+        return choose(before_first, values.NULL, self._over_results(cursor, guard, evaluate))
 
     def _input(self, wanted: ir.Input) -> Value:
         session = self.execution.session

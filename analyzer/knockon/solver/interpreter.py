@@ -4,11 +4,8 @@ from dataclasses import replace
 
 from knockon.ir import statements as ir
 from knockon.ir.expressions import About, Apply, Const, Fact, Op, Returns, Unknown, Var
-from knockon.ir.queries import Operator, Query
-from knockon.ir.queries import Term as QueryTerm
 from knockon.ir.source import Gap
 from knockon.solver import bounds, records, text, values
-from knockon.solver.cursor import Condition
 from knockon.solver.frame import Frame
 from knockon.solver.terms import FALSE, Term, and_, join, not_
 from knockon.solver.trace import ShortLoop
@@ -167,9 +164,7 @@ def _forget(frame: Frame, body: ir.Body, guard: Term, gap: Gap) -> None:
                     kind = frame.store.schema.column(cursor.table, part.field).type
                     value = after_passes(part, values.string(cursor.read(part.field)), Returns.TEXT)
                     cursor.write(part.field, text.stored(kind, values.as_assigned(value)), when)
-                    continue
-                term = QueryTerm((), Operator.UNKNOWN, values.as_text(frame.guess(gap, Returns.TEXT)))
-                if isinstance(part, ir.OrFilter):
-                    records.widen(cursor, part.clause, term, when)
+                elif isinstance(part, ir.OrFilter):
+                    records.widen(cursor, part.clause, records.unknown_term(frame, gap), when)
                 else:
-                    cursor.conditions.append(Condition(cursor.local(when), Query((((term,),),))))
+                    records.narrow_unknowably(frame, cursor, gap, when)

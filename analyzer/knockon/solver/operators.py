@@ -1,5 +1,6 @@
 """The IR's operators on symbolic values."""
 
+import re
 from collections.abc import Callable, Hashable
 
 from knockon.ir.expressions import Op, Returns
@@ -8,6 +9,8 @@ from knockon.solver import terms, text, values
 from knockon.solver.terms import EMPTY, ZERO, Sort, Symbol, Term, and_, const, eq, free, ite, not_, or_
 from knockon.solver.values import Case, Kind, Value, as_number, as_text, boolean, choose, number, string, truthy
 
+_WHOLE_START = re.compile(r"[+-]?(0x[\da-f]+|\d+)", re.ASCII | re.IGNORECASE)
+_DECIMAL_START = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _TYPE_NAMES: dict[Kind | FieldType, str] = {
     Kind.UNDEFINED: "undefined",
     Kind.BOOLEAN: "boolean",
@@ -39,8 +42,18 @@ def _remainder(left: Term, right: Term) -> Term:
     return terms.subtract(left, terms.multiply(right, terms.truncate(terms.divide(left, right))))
 
 
+def _parsed_part(leaf: Term, whole: bool) -> Term:
+    """Of a constant, the start that parseInt() or parseFloat() reads. Of a date, its year, which is not tracked."""
+    if text.symbol_of(leaf) in (text.DATE, text.DATE_TIME):
+        return text.numeral(free("year", Sort.INT, leaf))
+    if leaf.op is not terms.Op.CONST:
+        return leaf
+    start = (_WHOLE_START if whole else _DECIMAL_START).match(leaf.data.strip())
+    return const("" if not start else str(int(start[0], 16)) if "x" in start[0].lower() else start[0])
+
+
 def _parse(value: Value, whole: bool) -> Value:
-    source = as_text(value)
+    source = text.at_leaves(("start", whole), as_text(value), lambda leaf: _parsed_part(leaf, whole))
     (valid, quantity), (leads, leading) = text.read(source, text.AS_NUMBER), text.read(source, text.AS_LEADING_NUMBER)
     if text.spelling(source) is not text.NUMERAL:
         valid, quantity = or_(valid, leads), ite(valid, quantity, leading)

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from knockon.ir import queries
 from knockon.ir import statements as ir
-from knockon.ir.expressions import PREVIOUS
+from knockon.ir.expressions import PREVIOUS, Returns
 from knockon.ir.queries import Operator, Ordering, Query
-from knockon.ir.rules import Operation
+from knockon.ir.remarks import RemarkKind
+from knockon.ir.rules import Operation, Phase
 from knockon.ir.schema import FieldType, is_unknown_target
 from knockon.ir.source import Gap, GapKind
 from knockon.ir.statements import Option, SaveKind
@@ -34,7 +35,6 @@ from knockon.solver.terms import (
     given,
     implies,
     ite,
-    less,
     new_id,
     not_,
     or_,
@@ -61,7 +61,24 @@ _NO_LIMIT = 10**12
 def open_record(frame: Frame, name: str, table: str, guard: Term, aggregate: bool = False) -> Cursor:
     cursor = Cursor(table, guard, _unused_id(frame, table), is_aggregate=aggregate)
     frame.records.setdefault(name, []).append(cursor)
+    if frame.execution.for_proof and not aggregate:
+        _allow_any_groups(frame, name, cursor)
     return cursor
+
+
+def _allow_any_groups(frame: Frame, name: str, cursor: Cursor) -> None:
+    """Rows stand for the groups of a grouped aggregate, so any of them may be left out."""
+    groupings = (each for each in frame.run.rule.code.remarks if each.kind is RemarkKind.GROUPED_AGGREGATE)
+    if span := next((each.span for each in groupings if each.subject == name), None):
+        narrow_unknowably(frame, cursor, Gap(GapKind.UNSUPPORTED, "groups the rows of an aggregate", span), cursor.born)
+
+
+def unknown_term(frame: Frame, gap: Gap) -> queries.Term[Term]:
+    return queries.Term((), Operator.UNKNOWN, values.as_text(frame.guess(gap, Returns.TEXT)))
+
+
+def narrow_unknowably(frame: Frame, cursor: Cursor, gap: Gap, guard: Term) -> None:
+    cursor.conditions.append(Condition(cursor.local(guard), Query((((unknown_term(frame, gap),),),))))
 
 
 def follow(frame: Frame, statement: ir.Follow, guard: Term) -> None:
@@ -74,6 +91,8 @@ def follow(frame: Frame, statement: ir.Follow, guard: Term) -> None:
 
 def operate(frame: Frame, cursor: Cursor, statement: RecordStatement, guard: Term) -> None:
     local = cursor.local(guard)
+    if cursor is frame.current and frame.run.rule.trigger.phase is Phase.QUERY and _arranges_rows(statement):
+        _doubt(frame, guard, "sorts or limits the queries of other scripts")
     match statement:
         case ir.Write():
             _write(frame, cursor, statement, guard)
@@ -98,11 +117,15 @@ def operate(frame: Frame, cursor: Cursor, statement: RecordStatement, guard: Ter
         case ir.Initialize():
             cursor.load(guard, _unused_id(frame, cursor.table), FALSE, blank)
             if statement.with_defaults:
-                fill_defaults(frame.execution, cursor, guard)
+                fill_defaults(frame.execution, cursor, guard, inserts=False)
         case ir.Abort():
             _abort(frame, cursor, frame.truth(statement.value, guard), guard)
         case ir.Save():
             frame.assign(statement.result, _save(frame, cursor, statement.kind, guard), guard)
+
+
+def _arranges_rows(statement: RecordStatement) -> bool:
+    return isinstance(statement, ir.Sort) or (isinstance(statement, ir.SetOption) and statement.option is Option.LIMIT)
 
 
 def widen(cursor: Cursor, clause: str, term: queries.Term[Term], guard: Term) -> None:
@@ -123,7 +146,9 @@ def _write(frame: Frame, cursor: Cursor, statement: ir.Write, guard: Term) -> No
     if frame.store.schema.lacks(cursor.table, statement.field):
         return
     cursor.write(statement.field, value, guard)
-    if statement.field == "sys_id" and cursor is not frame.current:
+    if statement.field == "sys_id" and cursor is frame.current:
+        _doubt(frame, and_(guard, not_(text.same(value, cursor.row))), "changes the sys_id of current")
+    elif statement.field == "sys_id":
         cursor.row = ite(and_(cursor.local(guard), not_(cursor.exists), text.is_filled(value)), value, cursor.row)
     elif statement.field == "sys_class_name":
         _doubt(frame, and_(guard, not_(text.same(value, const(cursor.table)))), "moves a record to another table")
@@ -155,7 +180,7 @@ def _row_test(frame: Frame, cursor: Cursor, guard: Term, own: Sequence[Condition
     ]
 
     def test(row: Term) -> Term:
-        matcher = Matcher(store, cursor.table, store.reader(cursor.table, row, time), time)
+        matcher = Matcher(store, cursor.table, lambda name: store.field(cursor.table, name, row, time), time)
         return and_(*(implies(when, _holds(matcher, condition, guard)) for when, condition in conditions))
 
     return test
@@ -165,9 +190,13 @@ def _holds(matcher: Matcher, condition: Condition, guard: Term) -> Term:
     wider = [
         and_(given(when, guard), matcher.term(term)) for when, term in condition.widenings if not matcher.drops(term)
     ]
-    if wider and all(map(matcher.drops, condition.query.terms())):
-        return or_(*wider)
-    return or_(matcher.query(condition.query), *wider)
+    if not wider or not condition.query.alternatives:
+        return matcher.query(condition.query)
+    # As `^OR` would, they join the last clause.
+    *alternatives, (*clauses, last) = condition.query.alternatives
+    widened = or_(FALSE if all(map(matcher.drops, last)) else matcher.clause(last), *wider)
+    others = (and_(*map(matcher.clause, each)) for each in alternatives)
+    return or_(*others, and_(*map(matcher.clause, clauses), widened))
 
 
 def _start(cursor: Cursor, fresh: Position) -> None:
@@ -181,7 +210,7 @@ def _results(frame: Frame, cursor: Cursor, guard: Term, limited: bool, also: Seq
         if (applies := given(when, guard)) is not FALSE:
             sorts[ordering] = or_(applies, sorts.get(ordering, FALSE))
     limit = given(cursor.options[Option.LIMIT], guard) if limited else ZERO
-    most = None if limit is ZERO else ite(less(ZERO, limit), terms.floor(limit), const(_NO_LIMIT))
+    most = None if limit is ZERO else ite(terms.at_most(terms.ONE, limit), terms.floor(limit), const(_NO_LIMIT))
     test = _row_test(frame, cursor, guard, [*cursor.conditions, *also])
     return Results(frame.store, cursor.table, test, list(sorts), most, sorts_when=sorts)
 
@@ -246,6 +275,11 @@ def _save(frame: Frame, cursor: Cursor, kind: SaveKind, guard: Term) -> values.V
     exists = given(cursor.exists, guard)
     if is_unknown_target(cursor.table):
         _doubt(frame, guard, "saves a record whose table is not known")
+    if kind is SaveKind.INSERT:
+        # A record whose row was deleted is put back under its own sys_id.
+        exists = and_(exists, not_(given(cursor.is_deleted, guard)))
+    elif "sys_id" in cursor.assigned and not is_current:
+        exists = or_(exists, given(frame.store.exists(cursor.table, cursor.row), guard))
     if kind is SaveKind.INSERT and is_current and not run.is_job and exists is TRUE:
         # The save under way keeps its record, and a copy is inserted.
         copy = Cursor(cursor.table, guard, cursor.row, underneath=cursor.snapshot(), assigned=dict(cursor.assigned))

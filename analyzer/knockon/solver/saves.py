@@ -24,10 +24,10 @@ if TYPE_CHECKING:
     from knockon.solver.execution import Execution
 
 
-def fill_defaults(execution: Execution, cursor: Cursor, guard: Term) -> None:
-    """Gives a new record its sys_id, its number and the defaults of the fields left unassigned (P95, P96)."""
+def fill_defaults(execution: Execution, cursor: Cursor, guard: Term, *, inserts: bool) -> None:
+    """Gives a new record its sys_id, number and defaults (P95, P96) and, once it is being inserted, its stamps."""
     schema, table, row, assigned = execution.schema, cursor.table, given(cursor.row, guard), dict(cursor.assigned)
-    is_stamped = cursor.options[Option.SYSTEM_FIELDS]
+    is_stamped = cursor.options[Option.SYSTEM_FIELDS] if inserts else FALSE
     stamps: dict[str, Callable[[], Term]] = {
         "sys_id": lambda: row,
         "sys_class_name": lambda: const(table),
@@ -102,7 +102,7 @@ class Save:
         current.is_written = and_(current.is_written, not_(current.local(guard)))
         if self.operation is Operation.INSERT:
             current.original = either(current.local(guard), blank, current.original)
-            fill_defaults(self.execution, current, guard)
+            fill_defaults(self.execution, current, guard, inserts=True)
         if self.cause is None and not self.execution.cascading_deletes:
             self._run_ties(access, guard)
             guard = and_(guard, not_(current.aborted))
@@ -143,14 +143,14 @@ class Save:
         engines = options[Option.ENGINES] if trigger.phase in ENGINE_PHASES else TRUE
         return and_(guard, given(options[Option.WORKFLOW], guard), given(engines, guard))
 
-    def _rows_where(self, table: str, name: str, value: Term, ordered: bool = False) -> Results:
-        store, time = self.store, self.store.time
+    def _rows_where(self, column: Column, value: Term, *, ordered: bool = False, but: Term | None = None) -> Results:
+        store, time, (table, name) = self.store, self.store.time, column.key
 
         def test(row: Term) -> Term:
             pair = [store.field(table, name, row, time), value]
-            if self.schema.column(table, name).type is FieldType.TEXT:
+            if column.type is FieldType.TEXT:
                 pair = [text.recased(text.LOWER, each) for each in pair]
-            return and_(not_(text.same(row, self.row)), text.same(*pair))
+            return and_(TRUE if but is None else not_(text.same(row, but)), text.same(*pair))
 
         return Results(store, table, test, () if ordered else None)
 
@@ -165,16 +165,20 @@ class Save:
         exists = given(self.store.exists(table, self.row), self.guard)
         if self.operation is Operation.DELETE:
             restricted = self._referrers(OnDelete.RESTRICT)
-            return or_(not_(exists), *(self._rows_where(c.table, c.name, self.row).row(0)[0] for c in restricted))
+            return or_(not_(exists), *(self._rows_where(c, self.row).row(0)[0] for c in restricted))
         refusals = [exists if self.operation is Operation.INSERT else not_(exists)]
-        for column in self.schema.columns(table).values():
+        below = () if self.is_exact else self.schema.family(table)[1:]
+        inherited = self.schema.columns(table).values()
+        for column in (*inherited, *(each for child in below for each in self.schema.table(child).columns.values())):
             if column.unique:
                 value = given(current.read(column.name), self.guard)
                 is_new = and_(
                     text.is_filled(value), not_(text.same(value, given(current.original(column.name), self.guard)))
                 )
+                if column.table in below:
+                    is_new = and_(is_new, self.store.exists(column.table, self.row))
                 if is_new is not FALSE:
-                    refusals.append(and_(is_new, self._rows_where(column.table, column.name, value).row(0)[0]))
+                    refusals.append(and_(is_new, self._rows_where(column, value, but=self.row).row(0)[0]))
         return or_(*refusals)
 
     def _write(self, guard: Term, has_changes: Callable[[], Term]) -> Term:
@@ -204,23 +208,27 @@ class Save:
 
     def _stamp(self, guard: Term, has_changes: Callable[[], Term]) -> None:
         execution, options = self.execution, dict(self.current.options)
-        stamps: dict[str, Callable[[Term], Term]] = {
-            "sys_updated_on": lambda _: execution.session.now,
-            "sys_updated_by": lambda _: execution.user_name(),
-            "sys_mod_count": lambda count: text.numeral(terms.add(text.read(count, text.AS_NUMBER)[1], ONE)),
+        # Another object may have saved the row since this one was loaded.
+        stored = self.store.reader(self.current.table, self.row)
+        stamps: dict[str, Callable[[], Term]] = {
+            "sys_updated_on": lambda: execution.session.now,
+            "sys_updated_by": execution.user_name,
+            "sys_mod_count": lambda: text.numeral(
+                terms.add(text.read(stored("sys_mod_count"), text.AS_NUMBER)[1], ONE)
+            ),
         }
 
         def stamped(name: str, value: Term) -> Term:
             if name not in stamps:
                 return value
             writes = or_(has_changes(), options[Option.FORCE_UPDATE])
-            return ite(and_(writes, options[Option.SYSTEM_FIELDS]), stamps[name](value), value)
+            return ite(and_(writes, options[Option.SYSTEM_FIELDS]), stamps[name](), value)
 
         self.current.adjust(guard, stamped)
 
     def _delete_referrers(self, guard: Term) -> None:
         for column in self._referrers(OnDelete.DELETE):
-            results = self._rows_where(column.table, column.name, self.row, ordered=True)
+            results = self._rows_where(column, self.row, ordered=True, but=self.row)
 
             def delete(row: Term, reached: Term, table: str = column.table) -> None:
                 referrer = Cursor(table, reached, row)

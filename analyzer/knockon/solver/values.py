@@ -5,8 +5,9 @@ one of each kind. A case whose kind is a field type is a field object, and its t
 """
 
 import math
+import re
 from collections.abc import Callable, Iterable
-from enum import Enum, auto
+from enum import IntEnum, auto
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
@@ -17,7 +18,7 @@ from knockon.solver import terms, text
 from knockon.solver.terms import EMPTY, FALSE, ONE, TRUE, ZERO, Op, Sort, Term, and_, const, eq, free, ite, not_, or_
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     UNDEFINED = auto()
     NULL = auto()
     BOOLEAN = auto()
@@ -40,6 +41,7 @@ UNDEFINED: Value = (Case(Kind.UNDEFINED),)
 NULL: Value = (Case(Kind.NULL),)
 NAN: Value = (Case(Kind.NAN),)
 _INFINITY = 10**40
+_IN_ANOTHER_BASE = re.compile(r"0x[\da-f]{1,24}|0o[0-7]{1,30}|0b[01]{1,90}", re.ASCII | re.IGNORECASE)
 _WORDS = {Kind.UNDEFINED: "undefined", Kind.NULL: "null", Kind.NAN: "NaN"}
 
 
@@ -91,6 +93,8 @@ def choose(test: Term, then: Value, otherwise: Value) -> Value:
 
 
 def given(value: Value, guard: Term) -> Value:
+    if len(value) == 1 and value[0].guard is TRUE:
+        return (Case(value[0].kind, terms.given(value[0].term, guard)),)
     return merge((terms.given(case.guard, guard), of(case.kind, terms.given(case.term, guard))) for case in value)
 
 
@@ -176,19 +180,34 @@ def as_assigned(value: Value) -> Term:
     return fold(value, lambda case: EMPTY if case.kind in (Kind.NULL, Kind.UNDEFINED) else _text_of(case))
 
 
+def _plainly_written(subject: Term) -> Term:
+    """The text, with the constants that only JavaScript takes for numbers put in decimal digits."""
+
+    def of_leaf(leaf: Term) -> Term:
+        if leaf.op is not Op.CONST:
+            return leaf
+        written = leaf.data.strip()
+        if _IN_ANOTHER_BASE.fullmatch(written):
+            written = str(int(written, 0))
+        return const(written.replace("Infinity", "9" * 30))
+
+    return text.at_leaves("plainly written", subject, of_leaf)
+
+
 def as_number(value: Value) -> tuple[Term, Term]:
     """Whether the value makes a number other than NaN, and that number."""
 
     def valid(case: Case) -> Term:
         if case.kind is Kind.TEXT:
-            return or_(text.is_empty(case.term), text.read(case.term, text.AS_NUMBER)[0])
+            plain = _plainly_written(case.term)
+            return or_(text.is_empty(plain), text.read(plain, text.AS_NUMBER)[0])
         if case.kind is Kind.ANY:
             return free("makes a number", Sort.BOOL, case.term)
         return const(case.kind not in (Kind.UNDEFINED, Kind.NAN))
 
     def quantity(case: Case) -> Term:
         if case.kind is Kind.TEXT:
-            return text.read(case.term, text.AS_NUMBER)[1]
+            return text.read(_plainly_written(case.term), text.AS_NUMBER)[1]
         if case.kind is Kind.ANY:
             return free("as a number", Sort.REAL, case.term)
         return (
@@ -237,6 +256,8 @@ def _loosely_equal(one: Case, other: Case) -> Term:
     for this, that in ((one, other), (other, one)):
         if this.kind is FieldType.BOOLEAN and that.kind is Kind.TEXT:
             return text.same(_text_of(this), that.term)
+        if this.kind is FieldType.BOOLEAN and isinstance(that.kind, FieldType) and that.kind is not this.kind:
+            return equal(_alone(this), primitive(_alone(that)))
     return pairwise(primitive(_alone(one)), primitive(_alone(other)), _scalars_equal)
 
 

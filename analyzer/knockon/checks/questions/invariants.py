@@ -1,9 +1,9 @@
-"""From any state where the invariants hold, can an action and its cascade break one?"""
+"""The inductive step of an invariant: assumed before an action, it is sought broken after the cascade."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from knockon.checks.questions import proofs, wording
+from knockon.checks.questions import proofs, slices, wording
 from knockon.checks.questions.inquiry import Answers, Evidence, Inquiry, establish
 from knockon.checks.questions.replays import chain_to
 from knockon.ir.actions import Witness
@@ -42,9 +42,8 @@ def ask_invariant(inquiry: Inquiry, index: int, roots: Sequence[Root]) -> Answer
     limits = proofs.limits_for(len(invariant.rows), invariant.body)
     problem, answers = Problem(inquiry.footprints, inquiry.state, limits), Answers()
     for root in roots:
-        evidence = _search(inquiry, problem, invariant, root)
-        breach = evidence.seen if isinstance(evidence, Evidence) else None
-        result = InvariantResult(invariant.name, VIOLATED) if breach else _prove(inquiry, problem, invariant, root)
+        result, evidence = _ask_of(inquiry, problem, invariant, root)
+        breach = _breach_in(evidence)
         answers.invariants.append(result)
         # A proof overrules a witness that did not replay.
         if isinstance(evidence, Evidence) and result.verdict in (VIOLATED, UNKNOWN):
@@ -54,14 +53,35 @@ def ask_invariant(inquiry: Inquiry, index: int, roots: Sequence[Root]) -> Answer
     return replace(answers, questions=problem.questions)
 
 
+def _breach_in(evidence: Evidence[Breach] | bool | None) -> Breach | None:
+    return evidence.seen if isinstance(evidence, Evidence) else None
+
+
+def _ask_of(
+    inquiry: Inquiry, problem: Problem, invariant: Invariant, root: Root
+) -> tuple[InvariantResult, Evidence[Breach] | bool | None]:
+    """Searches among the likeliest rules first. Only a proof that fails sends the search to all that bear on it."""
+    reached, read = inquiry.reached(root), read_by(inquiry, invariant)
+    violated, likeliest = InvariantResult(invariant.name, VIOLATED), inquiry.footprints.slice(reached, read)
+    if _breach_in(evidence := _search(inquiry, problem, invariant, root, likeliest)):
+        return violated, evidence
+    rules = slices.rules_bearing_on(inquiry, reached, read, [root])
+    result = _prove(inquiry, problem, invariant, root, rules)
+    is_worth_more = result.verdict == UNKNOWN and not result.undeclared_calls and rules != likeliest
+    if is_worth_more and _breach_in(further := _search(inquiry, problem, invariant, root, rules)):
+        return violated, further
+    return result, evidence
+
+
 def _assumed(inquiry: Inquiry, execution: Execution) -> Term:
     at_start = Evaluator(execution.store, [0])
     return and_(*(at_start.assumed(each) for each in inquiry.invariants if not each.about_step))
 
 
-def _search(inquiry: Inquiry, problem: Problem, invariant: Invariant, root: Root) -> Evidence[Breach] | bool | None:
+def _search(
+    inquiry: Inquiry, problem: Problem, invariant: Invariant, root: Root, rules: frozenset[Rule]
+) -> Evidence[Breach] | bool | None:
     reached = inquiry.reached(root)
-    rules = inquiry.footprints.slice(reached, read_by(inquiry, invariant))
     execution, performed = problem.run(root, rules, order=None)
     bare, bare_performed = problem.run(root, [rule for rule in rules if rule.kind is RuleKind.DICTIONARY])
     broken, broken_anyway = (
@@ -108,8 +128,9 @@ def _bearing(inquiry: Inquiry, invariant: Invariant, outcome: Outcome) -> list[C
     ]
 
 
-def _prove(inquiry: Inquiry, problem: Problem, invariant: Invariant, root: Root) -> InvariantResult:
-    rules = inquiry.footprints.slice(inquiry.reached(root), read_by(inquiry, invariant), opaque=True)
+def _prove(
+    inquiry: Inquiry, problem: Problem, invariant: Invariant, root: Root, rules: frozenset[Rule]
+) -> InvariantResult:
     execution, performed = problem.run(root, rules, order=None, for_proof=True)
     evaluator = Evaluator(execution.store, [0, execution.store.time], unknown_past=True)
     assumed, broken = and_(performed.guard, _assumed(inquiry, execution)), evaluator.broken(invariant)
@@ -122,6 +143,8 @@ def _prove(inquiry: Inquiry, problem: Problem, invariant: Invariant, root: Root)
             invariant.name, UNKNOWN, reason=f"in {wording.naming(root)}, {reason}", undeclared_calls=calls
         )
     assumptions = proofs.assumptions_of(inquiry, execution, [root.table])
+    others = (each for each in inquiry.invariants if each is not invariant and not each.about_step)
+    assumptions += (f'The invariant "{each.name}" holds before the action.' for each in others)
     return InvariantResult(invariant.name, HOLDS, proofs.bounds_of(problem.limits), tuple(assumptions))
 
 

@@ -3,13 +3,16 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
+from knockon.checks.questions import slices
 from knockon.checks.questions.inquiry import SPENT, Inquiry, gap_clause
 from knockon.ir import formulas
 from knockon.ir.actions import Action
+from knockon.ir.expressions import Pure, Unknown, subexpressions
 from knockon.ir.formulas import Formula
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.source import Gap
+from knockon.ir.statements import expressions_of, flatten
 from knockon.servicenow.assumptions import describe
 from knockon.servicenow.order import position
 from knockon.solver.actions import Root
@@ -23,6 +26,8 @@ _MOST_ROWS = 6
 _MOST_NAMED = 25
 # P24
 _SHARED_NAMES = (RemarkKind.TOP_LEVEL_VARIABLE, RemarkKind.IMPLICIT_GLOBAL)
+_NO_MEMORY = "Script includes keep no values from one rule to the next."
+_NO_THROW = "Built-in calls such as JSON.parse() throw only inside a try."
 
 
 def limits_for(rows: int, *about: Formula) -> Limits:
@@ -62,8 +67,9 @@ def roots_affecting(inquiry: Inquiry, wanted: Footprint, about: Iterable[str]) -
             gone = [root.table, *inquiry.graph.deleted_with([root.table])]
             if spoken_of.intersection(gone) or any(targets.intersection(schema.chain(table)) for table in gone):
                 return True
-        cascade = inquiry.footprints.of(inquiry.reached(root))
-        return cascade.is_opaque or cascade.feeds(wanted)
+        reached = inquiry.reached(root)
+        cascade = inquiry.footprints.of(reached)
+        return cascade.is_opaque or cascade.feeds(slices.widened(inquiry, wanted, (), reached))
 
     return list(filter(affects, roots))
 
@@ -108,7 +114,15 @@ def assumptions_of(inquiry: Inquiry, execution: Execution, tables: Iterable[str]
             for rule in dict.fromkeys(rules)
             if any(remark.kind in _SHARED_NAMES for remark in rule.code.remarks)
         ),
+        *([_NO_MEMORY] if any(rule.code.includes for rule in rules) else []),
+        *([_NO_THROW] if any(map(_calls_untracked, set(rules))) else []),
     ]
+
+
+def _calls_untracked(rule: Rule) -> bool:
+    code = rule.code
+    wholes = (code.fires, *(each for part in flatten(code.test + code.body) for each in expressions_of(part)))
+    return any(isinstance(part, Pure | Unknown) for whole in wholes for part in subexpressions(whole))
 
 
 def declarations(inquiry: Inquiry, given: Sequence[Root]) -> tuple[str, ...]:

@@ -9,6 +9,8 @@ from knockon.ir.remarks import RemarkKind
 from knockon.ir.schema import FieldType, is_unknown_target
 from knockon.ir.statements import Follow
 from knockon.servicenow import api
+from knockon.servicenow.queries import lacks_path
+from knockon.servicenow.values import TRUE_TEXTS
 
 CHANGE_METHODS = ("changes", "changesTo", "changesFrom")
 # Methods that a script means to call when it names them.
@@ -19,6 +21,12 @@ def _is_empty(m: Machine, element: Element) -> Expr:
     return apply(Op.NIL, m.scalar(element))
 
 
+def _throw_if_missing(m: Machine, element: Element) -> None:
+    """A field that does not exist is undefined (P89). Left as a test, so that lint still sees the code after it."""
+    if lacks_path(m.program.schema, element.record.table, element.path):
+        m.throw_if(apply(Op.IDENTICAL, m.scalar(element), VOID))
+
+
 def member(m: Machine, element: Element, key: str) -> Value:
     if key == "length":
         return choose(_is_empty(m, element), VOID, apply(Op.LENGTH, m.text(element)))
@@ -26,6 +34,7 @@ def member(m: Machine, element: Element, key: str) -> Value:
         return heap.new_object(m, {})
     if element.path[-1] in api.VARIABLE_POOLS:
         return Foreign("GlideElementVariable", m.unknown())
+    _throw_if_missing(m, element)
     return element if key.startswith("ref_") else Element(element.record, (*element.path, key), element.span)
 
 
@@ -36,7 +45,14 @@ def _changes(m: Machine, element: Element, method: str, value: Value) -> Expr:
     if method == "changes":
         return changed
     compared = m.read(element, Form.ELEMENT if method == "changesTo" else Form.ORIGINAL)
-    return all_of(changed, apply(Op.EQUAL, compared, m.scalar(value)))
+    wanted = m.scalar(value)
+    # The value is taken as a field would store it: '1' is true, and 0 is not empty.
+    if m.program.schema.walk(element.record.table, element.path)[-1].type is FieldType.BOOLEAN:
+        if isinstance(wanted, Const) and wanted.value in ("", "0", "1"):
+            wanted = Const(wanted.value in TRUE_TEXTS)
+    elif isinstance(wanted, Const) and wanted.value == 0:
+        changed = all_of(changed, negate(apply(Op.NIL, compared)))
+    return all_of(changed, apply(Op.EQUAL, compared, wanted))
 
 
 def _follow(m: Machine, element: Element) -> Value:
@@ -49,9 +65,7 @@ def _follow(m: Machine, element: Element) -> Value:
 def call_method(m: Machine, element: Element, method: str, arguments: Arguments) -> Value | None:
     first = argument(arguments, 0)
     column = m.program.schema.walk(element.record.table, element.path)[-1]
-    if m.program.schema.lacks(element.record.table, element.path[0]):
-        # A field that does not exist is undefined (P89). Left as a test, so that lint still sees the code after it.
-        m.throw_if(apply(Op.IDENTICAL, m.scalar(element), VOID))
+    _throw_if_missing(m, element)
     match method:
         case "changes" | "changesTo" | "changesFrom":
             return _changes(m, element, method, first)
@@ -63,6 +77,8 @@ def call_method(m: Machine, element: Element, method: str, arguments: Arguments)
             return m.text(element)
         case "getValue":
             return m.read(element, Form.VALUE)
+        case "getDisplayValue" if arguments:
+            return m.unknown([m.read(element, Form.DISPLAY), first], Returns.TEXT)
         case "getDisplayValue" | "getChoiceValue":
             return m.read(element, Form.DISPLAY)
         case "getRefRecord":

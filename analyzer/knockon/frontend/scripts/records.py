@@ -12,6 +12,7 @@ from knockon.frontend.scripts.scalars import (
     BOOLEAN,
     EMPTY,
     FALSE,
+    NULL,
     NULLISH,
     TEXT,
     TRUE,
@@ -35,6 +36,7 @@ from knockon.frontend.scripts.values import (
 )
 from knockon.ir.expressions import CURRENT, PREVIOUS, About, Const, Expr, Fact, Form, Op, Returns
 from knockon.ir.queries import Operator
+from knockon.ir.rules import Phase
 from knockon.ir.source import GapKind
 from knockon.ir.statements import (
     Abort,
@@ -47,6 +49,7 @@ from knockon.ir.statements import (
     SetOption,
 )
 from knockon.servicenow import api
+from knockon.servicenow.queries import lacks_path
 
 _MOST_CLASSES = 8
 # A field of such a name hides the method, which is why the platform has `_next` and its like.
@@ -99,6 +102,14 @@ def _about(fact: Fact, m: Machine, record: Record, _: Arguments) -> Expr:
     return m.capture(About(record.name, fact), fact.value)
 
 
+def _operation(m: Machine, record: Record, arguments: Arguments) -> Expr:
+    """Only a record whose save is under way has one."""
+    in_save = (
+        record.name == CURRENT and not m.in_async_script and m.rule.trigger.phase not in (Phase.EVENT, Phase.QUERY)
+    )
+    return _about(Fact.OPERATION, m, record, arguments) if in_save else NULL
+
+
 def _get_value(m: Machine, record: Record, arguments: Arguments) -> Value | None:
     return with_field(m, record, argument(arguments, 0), lambda field: m.read(field, Form.VALUE))
 
@@ -142,7 +153,7 @@ def _instance_of(m: Machine, record: Record, arguments: Arguments) -> Value | No
 
 def _is_valid_field(m: Machine, record: Record, arguments: Arguments) -> Value | None:
     def exists(name: str) -> Expr:
-        if m.program.schema.lacks(record.table, name):
+        if lacks_path(m.program.schema, record.table, name.split(".")):
             return FALSE
         return TRUE if m.program.schema.find(record.table, name) else m.unknown(returns=Returns.BOOLEAN)
 
@@ -186,7 +197,7 @@ _METHODS: dict[str, Method] = {
     "isNewRecord": partial(_about, Fact.IS_NEW),
     "isActionAborted": partial(_about, Fact.IS_ABORTED),
     "changes": partial(_about, Fact.HAS_CHANGES),
-    **dict.fromkeys(("operation", "_operation"), partial(_about, Fact.OPERATION)),
+    **dict.fromkeys(("operation", "_operation"), _operation),
     "hasNext": partial(_about, Fact.HAS_NEXT),
     "getRowCount": partial(_about, Fact.ROW_COUNT),
     "isValid": lambda m, record, _: TRUE,

@@ -5,7 +5,8 @@ const aggregations = new WeakMap();
 
 function GlideAggregate(table) {
   const record = openRecord(table, GlideAggregate);
-  aggregations.set(record, { groupBy: [], wanted: [], having: [], order: [], grouped: true, groups: [], at: -1 });
+  const asked = { groupBy: [], sortedBy: [], wanted: [], having: [], order: [], grouped: true };
+  aggregations.set(record, { ...asked, groups: [], at: -1 });
   return record;
 }
 
@@ -21,15 +22,30 @@ function aggregateOf(aggregation, group, name, field) {
   return fromStored(group?.values[aggregation.wanted.findIndex(isIt)] ?? null);
 }
 
+// With no groupBy(), counting a field counts each of its values. Sorting by a field groups by it too.
+function groupingOf({ groupBy, sortedBy, wanted, grouped }) {
+  if (!grouped) return [];
+  const counted = wanted.filter(([name, field]) => name === 'COUNT' && field).map(([, field]) => field);
+  const fields = groupBy.length ? groupBy : counted;
+  return fields.length || wanted.length ? [...fields, ...sortedBy] : [];
+}
+
+function sorting(descending) {
+  return function (field) {
+    aggregations.get(this).sortedBy.push(textOf(field));
+    on(this, 'order', textOf(field), descending);
+  };
+}
+
 GlideAggregate.prototype = Object.assign(Object.create(GlideRecord.prototype), {
   addAggregate(name, field) {
     aggregateIndex(aggregations.get(this), name, field);
-    // Counting a field counts each of its values.
-    if (textOf(name).toUpperCase() === 'COUNT' && field) this.groupBy(field);
   },
   groupBy(field) {
     aggregations.get(this).groupBy.push(textOf(field));
   },
+  orderBy: sorting(false),
+  orderByDesc: sorting(true),
   setGroup(grouped) {
     aggregations.get(this).grouped = truthy(grouped);
   },
@@ -45,7 +61,7 @@ GlideAggregate.prototype = Object.assign(Object.create(GlideRecord.prototype), {
   },
   query() {
     const aggregation = aggregations.get(this);
-    const found = on(this, 'aggregate', aggregation.grouped ? aggregation.groupBy : [], aggregation.wanted);
+    const found = on(this, 'aggregate', groupingOf(aggregation), aggregation.wanted);
     const groups = found.filter((group) => aggregation.having.every((holds) => holds(group)));
     for (const index of aggregation.order) groups.sort((first, second) => second.values[index] - first.values[index]);
     Object.assign(aggregation, { groups, at: -1 });

@@ -106,7 +106,7 @@ Object.assign(GlideDateTime.prototype, ignoring('setTZ setTimeZone'), {
     if (end !== undefined) return between(momentOf(amount), momentOf(end));
     this.add(helpers.negate(moments.get(amount) ?? amount));
   },
-  compareTo: comparing((own, other) => Math.sign(own - other)),
+  compareTo: comparing((own, other) => Math.sign(own - other) || 0),
   equals: comparing((own, other) => own === other),
   before: comparing((own, other) => own < other),
   after: comparing((own, other) => own > other),

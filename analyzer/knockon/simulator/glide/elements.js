@@ -30,7 +30,7 @@ function fieldOf(handle, path) {
 
 // A dot-walked field belongs to a record that no save will reach.
 function assign({ handle, path }, value, call = 'assign') {
-  if (path.length === 1) host(call, handle, path[0], textOf(value));
+  if (path.length === 1) host(call, handle, path[0], fieldTextOf(value));
 }
 
 // Gives what `action` makes of the field's value, or an unknown.

@@ -47,18 +47,28 @@ function on(record, call, ...args) {
   return host(call, handles.get(record), ...args);
 }
 
+// A value as a field takes it, or is compared with it: a record stands for its sys_id.
+function fieldTextOf(value) {
+  return textOf(handles.has(value) ? value.getUniqueValue() : value);
+}
+
 // The arguments of addQuery, as a field, an operator and a value.
 function termOf(args) {
   const [field, operator, value] = args.length > 2 ? args : [args[0], Array.isArray(args[1]) ? 'IN' : '=', args[1]];
-  return [textOf(field), textOf(operator), textOf(value)];
+  return [textOf(field), textOf(operator), fieldTextOf(value)];
 }
 
 function conditionOf(handle, group) {
-  const add = (to, args) => conditionOf(handle, host('add_term', handle, to, ...termOf(args)));
   return partial('GlideQueryCondition', {
-    addOrCondition: (...args) => add(group, args),
-    addCondition: (...args) => add(null, args),
+    addOrCondition: (...args) => addCondition(handle, group, args),
+    addCondition: (...args) => addCondition(handle, null, args),
   });
+}
+
+// A lone argument is an encoded query.
+function addCondition(handle, group, args) {
+  if (args.length < 2) return conditionOf(handle, host('add_encoded', handle, group, textOf(args[0])));
+  return conditionOf(handle, host('add_term', handle, group, ...termOf(args)));
 }
 
 const isOn = (value = true) => truthy(value) && textOf(value) !== 'false';
@@ -91,12 +101,10 @@ const WITHOUT_EFFECT = 'setCategory setNoCount close setQueryReferences addExtra
 
 Object.assign(GlideRecord.prototype, ignoring(WITHOUT_EFFECT), {
   addQuery(...args) {
-    const handle = handles.get(this);
-    if (args.length < 2) return conditionOf(handle, on(this, 'add_encoded', textOf(args[0])));
-    return conditionOf(handle, on(this, 'add_term', null, ...termOf(args)));
+    return addCondition(handles.get(this), null, args);
   },
   addEncodedQuery(query) {
-    on(this, 'add_encoded', textOf(query));
+    on(this, 'add_encoded', null, textOf(query));
   },
   addActiveQuery() {
     return this.addQuery('active', true);
@@ -129,7 +137,7 @@ Object.assign(GlideRecord.prototype, ignoring(WITHOUT_EFFECT), {
     on(this, 'window', countOf(first), countOf(end));
   },
   query(...args) {
-    if (args.length > 1) this.addQuery(...args);
+    if (args.length) this.addQuery(...args);
     on(this, 'query');
   },
   next() {
@@ -141,7 +149,7 @@ Object.assign(GlideRecord.prototype, ignoring(WITHOUT_EFFECT), {
   },
   get(...args) {
     if (holdsUnknown(args.at(-1))) guess();
-    return on(this, 'get', args.length > 1 ? textOf(args[0]) : null, textOf(args.at(-1)));
+    return on(this, 'get', args.length > 1 ? textOf(args[0]) : null, fieldTextOf(args.at(-1)));
   },
   getRowCount: about('rows'),
   getLocation: about('position'),
