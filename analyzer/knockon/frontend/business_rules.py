@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from knockon.frontend.encoded_query import parse_query, parse_template
 from knockon.frontend.scopes import GLOBAL, Scopes
 from knockon.ir.rules import Include, Operation, Phase, Rule, Trigger
-from knockon.ir.source import Gap, GapKind, Script
+from knockon.ir.source import Gap, GapKind, Script, Span
 from knockon.readers.known_tables import is_table_name
 from knockon.readers.record import Record
 from knockon.runtime.limits import SCRIPT_SIZE
@@ -17,6 +18,7 @@ from knockon.servicenow.values import sys_id_from
 
 DEFAULT_ORDER = 100
 
+_OPERATIONS = {f"action_{operation}": operation for operation in Operation}
 # What `execute_function` calls, for each value of `when`.
 _ENTRY_POINTS = {
     "before": "onBefore",
@@ -89,7 +91,7 @@ def _rule(record: Record, scopes: Scopes) -> Rule:
         record.sys_id,
         name,
         _trigger(record, table),
-        span=replace(record.span(), excerpt=name),
+        span=Span(record.path, record.line, name),
         scope=scopes.of(record, table),
         filter=parse_query(record.get("filter_condition")),
         filter_span=record.span("filter_condition"),
@@ -110,7 +112,12 @@ def _when(record: Record) -> str:
 
 
 def _order(record: Record) -> int | None:
-    text = record.get("order").strip().replace("\u2212", "-")
+    return _whole_number(record.get("order"))
+
+
+@lru_cache(maxsize=1024)
+def _whole_number(written: str) -> int | None:
+    text = written.strip().replace("\u2212", "-")
     if _GROUPED.fullmatch(text):
         return int(re.sub(r"[^\d-]", "", text))
     whole = _WHOLE.fullmatch(text)
@@ -126,7 +133,7 @@ def _trigger(record: Record, table: str) -> Trigger:
         phase = business_rule_phase(when == "before", order)
     else:
         phase = Phase.ASYNC if when.startswith("async") else Phase.DISPLAY
-    operations = frozenset(operation for operation in Operation if record.flag(f"action_{operation}"))
+    operations = frozenset(operation for field, operation in _OPERATIONS.items() if record.flag(field))
     return Trigger(table, phase, operations, order)
 
 

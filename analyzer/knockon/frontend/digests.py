@@ -2,10 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import fields
 from functools import cached_property, lru_cache
-from operator import attrgetter
-from typing import Any
 from weakref import WeakKeyDictionary
 
 from knockon.ir import expressions, queries, remarks, rules, source, statements
@@ -13,21 +10,17 @@ from knockon.ir.program import Program
 from knockon.ir.rules import Code, Include, Rule
 from knockon.ir.schema import USUAL_DISPLAY_FIELDS, Column, Origin, Table
 from knockon.ir.source import GapKind, Script
-from knockon.runtime.codec import digest, text_digest
+from knockon.runtime.codec import digest, parts_but, text_digest
 
 # The modules whose classes make up lowered code.
 CODE_MODULES = (expressions, queries, remarks, rules, source, statements)
 
 
-def _all_but(kind: Any, left_out: str) -> "attrgetter[tuple[Any, ...]]":
-    return attrgetter(*(each.name for each in fields(kind) if each.name != left_out))
-
-
-_declaration = _all_but(Rule, "code")
-_heading = _all_but(Include, "script")
-_place = _all_but(Script, "text")
-_shape = _all_but(Table, "columns")
-_guess = _all_but(Column, "span")
+_declaration = parts_but(Rule, "code")
+_heading = parts_but(Include, "script")
+_place = parts_but(Script, "text")
+_shape = parts_but(Table, "columns")
+_guess = parts_but(Column, "span")
 _UNKNOWN_SHAPE = _shape(Table(""))[1:]
 # Lowering makes the rules anew from the same parts, and the two versions of `gate` have most parts in common.
 _of_declaration = lru_cache(maxsize=8192)(digest)

@@ -9,8 +9,11 @@ from knockon.graph.dependencies import Graph
 from knockon.ir.program import Program
 from knockon.ir.rules import Rule
 from knockon.ir.schema import Column, OnDelete, Schema, Table
+from knockon.runtime.codec import parts_but
 
 Key = TypeVar("Key")
+
+_shape = parts_but(Table, "label", "columns", "overrides", "span")
 
 
 def changed_rules(base: Graph, head: Graph) -> frozenset[str]:
@@ -22,8 +25,9 @@ def changed_rules(base: Graph, head: Graph) -> frozenset[str]:
     columns = _differing(_columns(old.schema, edited), _columns(new.schema, edited))
     tables = _differing(_shapes(old.schema), _shapes(new.schema)) | _differing(old.data, new.data)
     for graph in (base, head):
-        sources = {include.sys_id: include.script.text for include in graph.program.includes}
-        for rule in graph.program.rules:
+        program = graph.program
+        sources = {include.sys_id: include.script.text for include in program.includes}
+        for rule in program.rules:
             if _names_any(rule, sources, properties) or _uses_any(graph, rule, columns, tables):
                 changed.add(rule.sys_id)
     return frozenset(changed)
@@ -103,11 +107,11 @@ def _columns(schema: Schema, tables: Iterable[str]) -> dict[FieldKey, dict[str, 
     return views
 
 
-def _shapes(schema: Schema) -> dict[str, tuple[Table, set[object]]]:
+def _shapes(schema: Schema) -> dict[str, tuple[object, set[object]]]:
     """What bears on a table's saves whichever fields a rule uses."""
     return {
         name: (
-            replace(table, label="", columns={}, overrides={}),
+            _shape(table),
             {(each.key, each.on_delete) for each in schema.referrers(name) if each.on_delete is not OnDelete.CLEAR}
             | {each.key for each in table.columns.values() if each.unique},
         )
@@ -132,4 +136,4 @@ def _uses_any(graph: Graph, rule: Rule, columns: set[FieldKey], tables: set[str]
     if not columns.isdisjoint([*accesses.reads, *(write.key for write in accesses.writes)]):
         return True
     used = {rule.trigger.table, *accesses.queried, *rule.code.tables.values()}
-    return any(not tables.isdisjoint(graph.program.schema.chain(table)) for table in used)
+    return bool(tables) and any(not tables.isdisjoint(graph.program.schema.chain(table)) for table in used)

@@ -96,6 +96,11 @@ def _parts_getter(kind: Any) -> Callable[[Any], Iterable[object]]:
     return attrgetter(*names) if len(names) > 1 else lambda value: [getattr(value, name) for name in names]
 
 
+def parts_but(kind: Any, *left_out: str) -> Callable[[Any], tuple[Any, ...]]:
+    """Gives the other fields of a dataclass, several times quicker than `replace` could blank these."""
+    return attrgetter(*(each.name for each in fields(kind) if each.name not in left_out))
+
+
 def _spelled(value: object) -> object:
     if is_dataclass(value):
         return [type(value).__name__, *_parts_getter(value.__class__)(value)]

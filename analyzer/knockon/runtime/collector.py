@@ -4,6 +4,13 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_ALLOCATIONS_A_COLLECTION = 100_000
+
+
+def collect_rarely() -> None:
+    """For a process of our own. A job's objects then stay young, and so are found by the collection after it."""
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION, 20, 20)
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:

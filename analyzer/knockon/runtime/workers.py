@@ -14,7 +14,7 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeAlias, TypeVar
 
 from knockon.errors import KnockonError
-from knockon.runtime.collector import count_all_as_old
+from knockon.runtime.collector import collect_rarely, count_all_as_old
 from knockon.runtime.stack import further_frames, with_stack_room
 
 Shared = TypeVar("Shared")
@@ -113,6 +113,7 @@ def _take_on(work: _Work) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The collector would otherwise write to every inherited page, and so copy it.
     gc.freeze()
+    collect_rarely()
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
     _work = work
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -15,6 +15,7 @@ from knockon.ir.source import GapKind
 from knockon.runtime.codec import ClassCodec, digest, text_digest
 from knockon.servicenow.order import Schedule, Tie
 from knockon.simulator.engine import Simulator
+from knockon.solver import terms
 
 # Past such a gap the simulator goes on, and may load includes that the lowered code does not show.
 _HIDING = (GapKind.DYNAMIC_NAME, GapKind.UNSUPPORTED, GapKind.LIMIT, GapKind.INTERNAL, GapKind.UNKNOWN_CALL)
@@ -64,7 +65,11 @@ class Grounds:
 
     def answer(self, job: Job) -> Answered:
         self._schedule.consulted.clear()
-        answers = job.ask(self.inquiry, *job.arguments)
+        try:
+            answers = job.ask(self.inquiry, *job.arguments)
+        finally:
+            # Terms lead to the job's Z3 context, which would outlast the collection after the job, and so many jobs.
+            terms.forget()
         return Answered(answers, sorted(self._schedule.consulted))
 
     def key(self, job: Job) -> str:
