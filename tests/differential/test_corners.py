@@ -230,7 +230,41 @@ def test_what_the_simulator_reaches_is_not_called_unreachable(name):
 
 NODES = table("u_node", u_mark="string", u_up="-> u_node", u_top="-> u_node", u_part="-> u_part")
 NEAR = " or ".join(f"n.u_top == n{'.u_up' * steps}" for steps in range(5))
+ALL_PARTS = f"{PARTS} p.query();"
+MANY_PARTS = "p.getRowCount() > 6"
+
+
+def after_a_loop(script, test):
+    return "for b in u_box: not b.u_hit", "update u_box set u_size=?", hit_if(test, f"{ALL_PARTS} {script}")
+
+
 FALSE_CLAIMS = {
+    "a long loop ends at the end of its rows": after_a_loop("while (p.next()) {}", f"{MANY_PARTS} && !p.hasNext()"),
+    "a break can come at the last row": after_a_loop(
+        "while (p.next()) if (p.u_size == 7) break;", f"{MANY_PARTS} && !p.next()"
+    ),
+    "a long loop leaves its last row in hand": after_a_loop(
+        "var seen = ''; " + "p.next(); seen += p.sys_id;" * 4 + "p.query(); while (p.next()) {}",
+        f"{MANY_PARTS} && seen.indexOf(p.getUniqueValue()) < 0",
+    ),
+    "a loop steps another query": after_a_loop(
+        "for (var i = 0; i < current.u_size + 6; i++) p.next();", f"{MANY_PARTS} && !p.hasNext()"
+    ),
+    "a loop adds to a record that it resets only once": after_a_loop(
+        """var q = new GlideRecord('u_part'), n = 0;
+        while (p.next()) { if (n++ == 0) q.initialize(); q.u_size = q.u_size + 1; }""",
+        "q.u_size == 7",
+    ),
+    "a late pass turns the rules off": (
+        'for p in u_part: not (p.u_name == "x")',
+        "update u_box set u_size=?",
+        rule("Refuse", "u_part", abort=True),
+        rule(
+            "Name",
+            "u_box",
+            f"{ALL_PARTS} var n = 0; while (p.next()) {{ p.u_name = 'x'; p.update(); if (++n > 5) p.setWorkflow(false); }}",
+        ),
+    ),
     "a cascading delete clears references too": (
         "for n in u_node: not empty(n.u_part)",
         "update u_other",

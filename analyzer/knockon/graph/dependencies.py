@@ -40,9 +40,9 @@ def cause_of(save: RecordSave) -> Cause:
 
 
 @lru_cache(maxsize=2)
-def _known_accesses(program: Program) -> dict[Rule, Accesses]:
-    """Shared by the graphs of one program."""
-    return {}
+def graph_of(program: Program) -> "Graph":
+    """The one that all questions about a program share."""
+    return Graph(program)
 
 
 class Graph:
@@ -51,7 +51,9 @@ class Graph:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.schedule = Schedule(program)
-        self._accesses = _known_accesses(program)
+        self._accesses: dict[Rule, Accesses] = {}
+        self._causes: dict[Rule, list[Cause]] = {}
+        self._reached_by: dict[Cause, frozenset[Rule]] = {}
         self._run_by: dict[Cause, tuple[Rule, ...]] = {}
 
     def prepare(self) -> tuple[Gap, ...]:
@@ -65,20 +67,28 @@ class Graph:
             self._accesses[rule] = accesses_of(rule, self.program.schema)
         return self._accesses[rule]
 
-    def causes(self, rule: Rule) -> list[Cause]:
+    def causes(self, rule: Rule) -> Sequence[Cause]:
         """The saves, events and queries of a rule."""
-        accesses = self.accesses(rule)
-        return [
-            *dict.fromkeys(map(cause_of, accesses.saves)),
-            *(Cause(EVENT, name) for name in sorted(accesses.events)),
-            *(Cause(QUERY, table) for table in sorted(accesses.queried)),
-        ]
+        if rule not in self._causes:
+            accesses = self.accesses(rule)
+            self._causes[rule] = [
+                *dict.fromkeys(map(cause_of, accesses.saves)),
+                *(Cause(EVENT, name) for name in sorted(accesses.events)),
+                *(Cause(QUERY, table) for table in sorted(accesses.queried)),
+            ]
+        return self._causes[rule]
 
     def run_by(self, cause: Cause) -> Sequence[Rule]:
         """The rules that a cause can run directly, those of cascading deletes included."""
         if cause not in self._run_by:
             self._run_by[cause] = tuple(dict.fromkeys(self._candidates(cause)))
         return self._run_by[cause]
+
+    def reached_by(self, cause: Cause) -> frozenset[Rule]:
+        """The rules that a cause can run at any depth."""
+        if cause not in self._reached_by:
+            self._reached_by[cause] = self.cascade(self.run_by(cause))
+        return self._reached_by[cause]
 
     def set_off(self, rule: Rule) -> Sequence[Rule]:
         return tuple(dict.fromkeys(other for cause in self.causes(rule) for other in self.run_by(cause)))

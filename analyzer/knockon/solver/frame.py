@@ -40,6 +40,8 @@ class Frame:
         self.leaving: dict[str, Term] = {}
         # The steps taken so far, for a loop to find the query that drives it.
         self.steps: list[tuple[Results, int]] = []
+        # The queries that a loop has stepped through for longer than it was followed: when, and the gap.
+        self.adrift: dict[Results, tuple[Term, Gap]] = {}
         self._occurrences: Counter[str] = Counter()
 
     def fresh_name(self, what: str) -> tuple[object, ...]:
@@ -82,6 +84,15 @@ class Frame:
         if gap:
             self.store.world.guesses[value[0].term] = self.execution.located(gap, self.run.rule)
         return value
+
+    def row_at(self, results: Results, index: int) -> tuple[Term, Term]:
+        """Whether a query has this row, and which it is. Past a loop that was cut short it may be any, or none."""
+        found, row = results.row(index)
+        if results not in self.adrift:
+            return found, row
+        when, gap = self.adrift[results]
+        other, goes_on = values.as_text(self.guess(gap, Returns.TEXT)), values.truthy(self.guess(gap, Returns.BOOLEAN))
+        return ite(when, and_(goes_on, results.matches(other)), found), ite(when, other, row)
 
     def value(self, expression: Expr, guard: Term) -> Value:
         match expression:
@@ -182,7 +193,9 @@ class Frame:
             case Fact.HAS_NEXT if cursor.is_aggregate:
                 return boolean(or_(*(when for when, _, upcoming in positions if upcoming == 0)))
             case Fact.HAS_NEXT:
-                return boolean(or_(*(and_(when, results.row(upcoming)[0]) for when, results, upcoming in positions)))
+                return boolean(
+                    or_(*(and_(when, self.row_at(results, upcoming)[0]) for when, results, upcoming in positions))
+                )
         return self._over_results(
             cursor, guard, lambda results: number(terms.ONE if cursor.is_aggregate else results.count())
         )

@@ -1,5 +1,6 @@
 """Runs lowered statements. Both sides of a branch run, each under its guard, so paths are never listed."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from knockon.ir import statements as ir
@@ -7,8 +8,10 @@ from knockon.ir.expressions import About, Apply, Const, Fact, Op, Returns, Unkno
 from knockon.ir.source import Gap
 from knockon.solver import bounds, records, text, values
 from knockon.solver.frame import Frame
-from knockon.solver.terms import FALSE, Term, and_, join, not_
+from knockon.solver.terms import FALSE, Term, and_, join, not_, or_
 from knockon.solver.trace import ShortLoop
+
+_Move = ir.Open | ir.Follow | ir.Step | ir.Get | ir.Initialize
 
 
 def execute(frame: Frame, body: ir.Body, guard: Term) -> Term:
@@ -90,14 +93,18 @@ def _loop(frame: Frame, loop: ir.Loop, guard: Term) -> Term:
     short = ShortLoop(*frame.steps[steps]) if len(frame.steps) == steps + 1 and _only_takes_a_row(head) else None
     gap = bounds.cut_short(loop.span, passes)
     frame.execution.trace.cut_loops.append(guard)
-    _forget(frame, loop.body, guard, gap)
     if not frame.execution.for_proof:
+        _forget(frame, loop.body, guard, gap, settled=_moved_in(loop.body))
         return guard
+    further = rest if _only_steps(head) else loop.body
+    _forget(frame, loop.body, guard, gap, settled=_moved_in(head) - _moved_in(further))
+    _lose_place(frame, further, guard, gap)
     with bounds.further_passes(frame.execution, guard, gap, frame.run, None if _can_jump_out(rest) else short):
-        after = execute(frame, rest if _only_steps(head) else loop.body, guard)
+        after = execute(frame, further, guard)
     if short and _decides(rest) and not (short.results.is_limited or short.results.is_sorted):
         frame.execution.trace.short_loops.append(replace(short, visits_all=after))
     _forget(frame, loop.body, after, gap)
+    _lose_place(frame, loop.body, guard, gap)
     return after
 
 
@@ -138,10 +145,25 @@ def _only_steps(body: ir.Body) -> bool:
     return all(isinstance(part, ir.Step | ir.Assign | ir.If | ir.Leave) for part in ir.flatten(body))
 
 
-def _forget(frame: Frame, body: ir.Body, guard: Term, gap: Gap) -> None:
-    """Lets everything that one pass hands on to the next hold whatever further passes could leave there."""
-    parts = list(ir.flatten(body))
-    moved = {part.record for part in parts if isinstance(part, ir.Open | ir.Follow | ir.Step | ir.Get | ir.Initialize)}
+def _moved_in(body: ir.Body) -> set[str]:
+    return {part.record for part in ir.flatten(body) if isinstance(part, _Move)}
+
+
+def _lose_place(frame: Frame, body: ir.Body, guard: Term, gap: Gap) -> None:
+    """Further passes can leave a query that they step through at any of its rows."""
+    for record in dict.fromkeys(part.record for part in ir.flatten(body) if isinstance(part, ir.Step)):
+        for when, cursor in frame.cursors(record, guard):
+            for results in (position.results for position in cursor.positions):
+                frame.adrift[results] = or_(when, frame.adrift.get(results, (FALSE,))[0]), gap
+
+
+def _forget(frame: Frame, body: ir.Body, guard: Term, gap: Gap, settled: Collection[str] = ()) -> None:
+    """Lets everything that one pass hands on to the next hold whatever further passes could leave there.
+
+    The `settled` records have just been moved, and so hold nothing from an earlier pass.
+    """
+    parts, for_proof = list(ir.flatten(body)), frame.execution.for_proof
+    fresh = {*settled, *(part.record for part in parts if isinstance(part, ir.Open | ir.Follow))}
 
     def after_passes(part: ir.Assign | ir.Write, now: values.Value, returns: Returns) -> values.Value:
         if not isinstance(part.value, Const):
@@ -151,14 +173,14 @@ def _forget(frame: Frame, body: ir.Body, guard: Term, gap: Gap) -> None:
     for part in parts:
         if isinstance(part, ir.Assign):
             frame.assign(part.variable, after_passes(part, frame.variable(part.variable, guard), Returns.ANY), guard)
-        elif isinstance(part, ir.Get | ir.Follow) and frame.execution.for_proof:
+        elif isinstance(part, _Move) and for_proof and part.record not in settled:
             for when, cursor in frame.cursors(part.record, guard):
                 row = values.as_text(frame.guess(gap, Returns.TEXT))
                 records.stand_on(frame, cursor, frame.store.exists(cursor.table, row), row, when)
-        elif isinstance(part, ir.Abort) and frame.execution.for_proof:
-            call = part if isinstance(part.value, Const) else replace(part, value=Unknown(gap, returns=Returns.BOOLEAN))
+        elif isinstance(part, ir.Abort | ir.SetOption) and for_proof:
+            call = part if isinstance(part.value, Const) else replace(part, value=Unknown(gap))
             execute(frame, (call,), and_(guard, values.truthy(frame.guess(gap, Returns.BOOLEAN))))
-        elif isinstance(part, ir.Write | ir.Filter | ir.OrFilter) and part.record not in moved:
+        elif isinstance(part, ir.Write | ir.Filter | ir.OrFilter) and part.record not in fresh:
             for when, cursor in frame.cursors(part.record, guard):
                 if isinstance(part, ir.Write):
                     kind = frame.store.schema.column(cursor.table, part.field).type

@@ -223,7 +223,7 @@ def _step(frame: Frame, cursor: Cursor, guard: Term) -> Term:
             positions.append(position)
             continue
         positions += [Position(and_(when, not_(local)), results, upcoming), Position(here, results, upcoming + 1)]
-        found, row = (const(upcoming == 0), EMPTY) if cursor.is_aggregate else results.row(upcoming)
+        found, row = (const(upcoming == 0), EMPTY) if cursor.is_aggregate else frame.row_at(results, upcoming)
         if not cursor.is_aggregate:
             cursor.load(and_(here, found), row, TRUE, frame.store.reader(cursor.table, row, results.time))
             cursor.is_past_end = or_(cursor.is_past_end, and_(here, not_(found)))
