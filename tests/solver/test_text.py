@@ -3,7 +3,7 @@ import pytest
 from knockon.ir.schema import FieldType, Schema
 from knockon.servicenow import values
 from knockon.solver import terms, text
-from knockon.solver.axioms import Axioms
+from knockon.solver.axioms import Axioms, Detail
 from knockon.solver.search import solve
 from knockon.solver.smt import SEARCH_EFFORT, Z3
 from knockon.solver.terms import Sort, and_, const, free, less, not_
@@ -17,7 +17,7 @@ def note():
 
 
 def solved(*conditions):
-    return solve(Z3(SEARCH_EFFORT), Axioms(Schema()), and_(*conditions), with_model=True)
+    return solve(Z3(SEARCH_EFFORT), Axioms(Schema()), and_(*conditions), Detail(), with_model=True)
 
 
 def test_a_witness_spells_out_what_is_asked_of_a_text(note):

@@ -22,6 +22,7 @@ from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import Schema
 from knockon.ir.source import GapKind
 from knockon.runtime.workers import run_jobs
+from knockon.solver import terms
 from knockon.solver.actions import Performed, Root, perform
 from knockon.solver.bounds import rows_counted_by
 from knockon.solver.differences import ROWS, changed_fields, differs
@@ -92,7 +93,10 @@ def _redefined_defaults(base: Schema, head: Schema) -> list[FieldKey]:
 
 
 def _compare(versions: _Versions, root: Root) -> tuple[list[BehaviourChange], list[Undecided]]:
-    return _Comparison(versions, root).run()
+    try:
+        return _Comparison(versions, root).run()
+    finally:
+        terms.forget()
 
 
 class _Comparison:

@@ -11,7 +11,7 @@ from knockon.gating.changes import changed_rules, surroundings
 from knockon.gating.coverage import faults_of
 from knockon.gating.fingerprints import fingerprinted
 from knockon.gating.review import INVARIANT_VIOLATION
-from knockon.graph.dependencies import Graph
+from knockon.graph.dependencies import Graph, graph_of
 from knockon.ir.findings import Finding, Report, Undecided
 from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
@@ -27,7 +27,7 @@ class Version:
 
     @cached_property
     def graph(self) -> Graph:
-        graph = Graph(self.program)
+        graph = graph_of(self.program)
         graph.prepare()
         return graph
 

@@ -23,3 +23,8 @@ def test_a_refusal_kills_after_rules_only():
     cap, log = before("Cap", filter="u_days>28", abort=True), "gs.info('long loan');"
     assert found(cap, after("Log", log, filter="u_days>60")) == [DEAD]
     assert found(cap, before("Log", log, filter="u_days>60", order=200)) == []
+
+
+def test_a_rule_for_a_child_table_that_the_export_lacks_is_not_dead():
+    for test in ("current.getRecordClassName() == 'u_long_fine'", "current.sys_class_name == 'u_long_fine'"):
+        assert found(before("Long fines", "current.u_amount = 1;", "u_fine", condition=test)) == []

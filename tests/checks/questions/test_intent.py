@@ -13,7 +13,9 @@ var sum = 0;
 if (fines.next()) sum = fines.getAggregate('SUM', 'u_amount');
 current.u_days = sum;
 """
-COUNT_OF_FINES = "var count = 0; " + each("count++;", "u_fine", "u_loan") + " current.u_days = count;"
+COUNT_OF_FINES = (
+    "var count = 0, sum = 0; " + each("sum += count; count++;", "u_fine", "u_loan") + " current.u_days = count;"
+)
 
 
 def test_a_roll_up_may_replace_what_another_rule_set():

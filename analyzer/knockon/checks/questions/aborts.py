@@ -181,7 +181,9 @@ def _survivor_finding(inquiry: Inquiry, writer: Rule, refuser: Rule, evidence: E
     )
     is_reused = evidence.seen and _is_found_next_time(inquiry, evidence.witness, writer, refuser)
     return intent.excused(
-        evidence.graded(finding), "it only adds a row that the next try finds and uses" if is_reused else ""
+        evidence.graded(finding),
+        "it only adds a row that the next try finds and uses" if is_reused else "",
+        intent.needs_a_named_record((writer, refuser)),
     )
 
 

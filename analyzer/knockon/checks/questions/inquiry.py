@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from knockon.graph.accesses import FieldKey
-from knockon.graph.dependencies import Graph
+from knockon.graph.dependencies import graph_of
 from knockon.ir.actions import State, Witness
 from knockon.ir.findings import Finding, InvariantResult, Severity, Undecided, Verdict
 from knockon.ir.formulas import Invariant
@@ -81,7 +81,7 @@ def gap_clause(gap: Gap) -> str:
 class Inquiry:
     def __init__(self, program: Program, state: State | None = None, invariants: Sequence[Invariant] = ()) -> None:
         self.program, self.schema, self.state, self.invariants = program, program.schema, state, invariants
-        self.graph = Graph(program)
+        self.graph = graph_of(program)
         self.footprints = Footprints(self.graph)
         self._reached: dict[tuple[str, str, bool], frozenset[Rule]] = {}
 
@@ -107,7 +107,7 @@ class Inquiry:
         key = (root.table, root.operation, root.is_exact)
         if key not in self._reached:
             has_user = self.state is not None and self.state.session.roles is not None
-            rules = self.graph.cascade(self.graph.run_by(root.cause))
+            rules = self.graph.reached_by(root.cause)
             self._reached[key] = frozenset(rule for rule in rules if has_user or rule.trigger.phase is not Phase.ACCESS)
         return self._reached[key]
 

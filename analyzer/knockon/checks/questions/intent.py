@@ -4,7 +4,7 @@ Each function gives the reason as a sentence, or nothing.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from knockon.checks.questions import wording
@@ -15,7 +15,7 @@ from knockon.ir.expressions import About, Aggregate, Expr, Fact, Read, Var, sube
 from knockon.ir.findings import Finding, Severity
 from knockon.ir.queries import Operator
 from knockon.ir.rules import Rule, RuleKind
-from knockon.ir.statements import Assign, Loop, Step, flatten
+from knockon.ir.statements import Assign, Loop, Statement, Step, flatten
 from knockon.solver.trace import Assignment
 
 _HIERARCHY = re.compile(r"parent|(^|_)top(_|$)")
@@ -48,17 +48,22 @@ def through_an_sla(rules: Iterable[Rule]) -> str:
 
 
 def needs_own_ancestor(witness: Witness) -> str:
-    rows = {row.get("sys_id", ""): dict(row) for rows in witness.state.tables.values() for row in rows}
-    for action in witness.actions:
-        rows.setdefault(action.record, {}).update({name: value or "" for name, value in (action.fields or {}).items()})
+    before = {row.get("sys_id", ""): row for rows in witness.state.tables.values() for row in rows}
+    action = witness.actions[0]
+    after = before | {action.record: {**before.get(action.record, {}), **(action.fields or {})}}
+    name = _looping_field(before) or _looping_field(after)
+    return name and f"it takes a record whose {name} leads back to itself"
+
+
+def _looping_field(rows: Mapping[str, Mapping[str, str | None]]) -> str:
     for start, row in rows.items():
         for name in sorted(row.keys() - {"sys_id"}):
             # Two records may well name each other as twins or partners, but not as parents.
             above = row[name]
             for _ in range(len(rows) if _HIERARCHY.search(name) else 1):
                 if start and above == start:
-                    return f"it takes a record whose {name} leads back to itself"
-                above = rows.get(above, {}).get(name, "")
+                    return name
+                above = rows.get(above or "", {}).get(name)
     return ""
 
 
@@ -91,24 +96,26 @@ def _hands_down(write: Assignment) -> bool:
 def _is_total(write: Assignment) -> bool:
     """Whether the value comes from an aggregate, a row count, or a variable that grows in a loop over rows."""
     parts = list(flatten(write.run.rule.code.body))
-    over_rows = (list(flatten(part.body)) for part in parts if isinstance(part, Loop))
-    totals = {
-        part.variable
-        for body in over_rows
+    feeding = _made_from(write.statement.value, parts)
+    if any(
+        isinstance(each, Aggregate) or (isinstance(each, About) and each.fact is Fact.ROW_COUNT) for each in feeding
+    ):
+        return True
+    bodies = (list(flatten(part.body)) for part in parts if isinstance(part, Loop))
+    return any(
+        Var(part.variable) in feeding and Var(part.variable) in _made_from(part.value, body)
+        for body in bodies
         if any(isinstance(part, Step) for part in body)
         for part in body
-        if isinstance(part, Assign) and Var(part.variable) in subexpressions(part.value)
-    }
+        if isinstance(part, Assign)
+    )
 
-    def uses_a_total(value: Expr) -> bool:
-        return any(
-            isinstance(each, Aggregate)
-            or (isinstance(each, About) and each.fact is Fact.ROW_COUNT)
-            or (isinstance(each, Var) and each.name in totals)
-            for each in subexpressions(value)
-        )
 
-    assignments = [part for part in parts if isinstance(part, Assign)]
-    while more := {part.variable for part in assignments if uses_a_total(part.value)} - totals:
-        totals |= more
-    return uses_a_total(write.statement.value)
+def _made_from(value: Expr, statements: Sequence[Statement]) -> set[Expr]:
+    """The parts of a value, and of all that these statements assign to its variables."""
+    found, pending = set[Expr](), [value]
+    while pending:
+        new = set(subexpressions(pending.pop())) - found
+        found |= new
+        pending += (part.value for part in statements if isinstance(part, Assign) and Var(part.variable) in new)
+    return found
