@@ -1,4 +1,4 @@
-from tests.support.library import before, edit, found
+from tests.support.library import after, before, edit, found, notice
 
 LONG = before("Long", on="insert", filter="u_days>=14", abort=True)
 STRIKE = edit("row.u_strikes = 1;")
@@ -23,3 +23,13 @@ def test_a_before_rule_still_writes_after_an_abort_unless_it_asks():
     assert (
         found(LONG, before("Strike", f"if (current.isActionAborted()) return; {STRIKE}", on="insert", order=200)) == []
     )
+
+
+def test_a_given_action_is_followed_into_a_refused_save_further_down():
+    rules = (
+        after("Ban", edit("row.u_standing = 'banned';"), filter="u_stage=lost"),
+        before("Announce", notice(), "u_member"),
+        before("No bans", table="u_member", filter="u_standing=banned", abort=True, order=200),
+    )
+    assert found(*rules, actions=["update u_loan"]) == ["write-survives-abort u_member warning confirmed"]
+    assert found(*rules, actions=["update u_loan set u_stage=out"]) == []

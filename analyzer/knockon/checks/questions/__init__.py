@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 
-from knockon.checks.questions import conflicts, proofs
+from knockon.checks.questions import conflicts, proofs, survivors
 from knockon.checks.questions import invariants as invariant_questions
 from knockon.checks.questions.agenda import Job, agenda, roots_of
 from knockon.checks.questions.grounds import CODEC, Answered, Grounds
@@ -105,7 +105,7 @@ def _about(finding: Finding) -> tuple[object, ...]:
     records = [record_id(rule.sys_id) for rule in finding.rules]
     if finding.code == invariant_questions.CODE:
         return ()
-    if finding.code == "write-survives-abort":
+    if finding.code == survivors.CODE:
         return (records[0],)
     if finding.subject == conflicts.BY_ACTION:
         return records[-1], finding.field

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import TypeVar
 
-from knockon.checks.questions import aborts, conflicts, cycles, dead_rules, invariants, proofs, ties
+from knockon.checks.questions import aborts, conflicts, cycles, dead_rules, invariants, proofs, survivors, ties
 from knockon.checks.questions.contests import Contest, contests
 from knockon.checks.questions.inquiry import Answers, Inquiry
 from knockon.checks.questions.meetings import stale_reads, tied_pairs
@@ -151,6 +151,8 @@ def _about_saves(inquiry: Inquiry, table: str, roots: tuple[Root, ...]) -> Itera
         root for root in roots if any(graph.accesses(rule).aborts for rule in aborts.before_rules(inquiry, root))
     ):
         yield Job(aborts.ask_aborts, (guarded,), f"refused saves of {table}", guarded)
+    if exposed := tuple(root for root in roots if survivors.routes_to_writers(inquiry, root)):
+        yield Job(survivors.ask_survivors, (exposed,), f"writes that outlive a refused save of {table}", exposed)
 
 
 def _about_rules(
