@@ -58,8 +58,8 @@ class Weight(IntEnum):
 
     UNTOUCHED = 0
     EMPTY = 1
-    SAME_LINKS = 2
-    NO_ROW = 3
+    NO_ROW = 2
+    SAME_LINKS = 3
     USUAL_SESSION = 4
     PLAUSIBLE_VALUE = 5
     FEW_ROWS = 6

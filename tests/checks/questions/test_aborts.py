@@ -28,7 +28,7 @@ def test_a_before_rule_still_writes_after_an_abort_unless_it_asks():
 def test_a_given_action_is_followed_into_a_refused_save_further_down():
     rules = (
         after("Ban", edit("row.u_standing = 'banned';"), filter="u_stage=lost"),
-        before("Announce", notice(), "u_member"),
+        before("Announce", notice("row.u_text = 'banned';"), "u_member"),
         before("No bans", table="u_member", filter="u_standing=banned", abort=True, order=200),
     )
     assert found(*rules, actions=["update u_loan"]) == ["write-survives-abort u_member warning confirmed"]

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.library import STATE, after, before, each, edit, found, later
+from knockon.checks.questions import ask
+from tests.support.library import STATE, after, before, each, edit, found, later, library
 
 OPEN_DESK = ["write-conflict u_loan.u_desk error confirmed"]
 OPEN_STANDING = ["write-conflict u_member.u_standing error confirmed"]
@@ -104,3 +105,12 @@ def test_a_rule_of_another_record_writes_back_over_the_action():
 def test_a_guard_tied_with_the_rule_that_trips_it_depends_on_their_order():
     rules = before("Cap", filter="u_days>28", abort=True), before("Extend", filter="u_stage=study", set="u_days=90")
     assert found(*rules) == ["order-dependence u_loan.u_days error confirmed"]
+
+
+def test_a_witness_edits_values_and_leaves_references_as_they_are():
+    built = library(
+        after("Strike", edit("row.u_standing = 'warned';"), filter="u_stage=late"),
+        after("Ban", edit("row.u_standing = 'banned';"), filter="u_days>9", order=200),
+    )
+    (finding,) = ask(built, workers=1).findings
+    assert finding.witness.actions[0].fields.keys() == {"u_stage", "u_days"}
