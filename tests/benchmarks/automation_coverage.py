@@ -12,11 +12,10 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from knockon.frontend.program import load_program
+from knockon import load
 from knockon.ir.actions import Action, Session, State
 from knockon.ir.queries import Query
 from knockon.ir.rules import Operation, Phase, RuleKind
-from knockon.ir.settings import Settings
 from knockon.ir.source import GapKind
 from knockon.simulator.rollout import predict
 
@@ -68,7 +67,7 @@ def main():
     totals, reasons = Counter(), Counter()
     print(f"{'export':42} workflows activities  flows      steps  rules faults")
     for export in sorted(path for path in options.folder.iterdir() if path.is_dir()):
-        program = load_program([export], Settings())
+        program = load([export], cache=False)
         rules = [rule for rule in program.rules if rule.kind not in (RuleKind.BUSINESS_RULE, RuleKind.DICTIONARY)]
         gaps = [gap for rule in rules for gap in rule.gaps]
         for outcome in outcomes(program, rules):

@@ -27,6 +27,7 @@ from tests.support.export_files import SAMPLES
 PEER_PACKAGES = ("eslint@8", "eslint-plugin-servicenow@0.1.0")
 PEER_RULES = ("dont-use-gr-as-variablename", "minimize-gs-log-print", "no-hardcoded-sysids", "no-packages-calls")
 KNOCKON = (sys.executable, "-m", "knockon")
+MOST_MEGABYTES = 1024
 SAMPLING_SECONDS = 0.25
 WRAPPER_END = "})(current, previous);"
 
@@ -100,6 +101,9 @@ class Bench:
         ratio = run.seconds / self.peer.seconds
         self.judge(job, f"{run}, {ratio:.2f} of the peer's time", f"at most {most}", ratio <= most)
 
+    def within_memory(self, job, run):
+        self.judge(job, run, f"under {MOST_MEGABYTES:,} MB", run.megabytes < MOST_MEGABYTES)
+
     @cached_property
     def records(self):
         return read_exports([self.instance]).records
@@ -132,7 +136,7 @@ class Bench:
     def check(self):
         run = self.knockon("check", self.instance, "--no-cache")
         self.against_peer("check, no cache", run, 3)
-        self.judge("check, memory", f"{run.megabytes:.0f} MB", "under 1,024", run.megabytes < 1024)
+        self.within_memory("check, memory", run)
         undecided, questions = len(run.report["undecided"]), run.report["questions"]
         self.judge("check, undecided", f"{undecided} of {questions:,}", "under 2%", undecided < 0.02 * questions)
 
@@ -143,7 +147,7 @@ class Bench:
         identity = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0")
         for arguments in (("init",), ("add", "."), ("commit", "-m", "Add the export")):
             subprocess.run(["git", *identity, *arguments], cwd=repository, check=True, capture_output=True)
-        print(f"     check, filling the cache: {self.knockon('check', 'export', folder=repository)}", flush=True)
+        self.within_memory("check, filling the cache", self.knockon("check", "export", folder=repository))
         file = repository / "export" / self.rule_to_change.relative_to(self.instance)
         original = file.read_bytes()
         for number, job in enumerate((("check", "export"), ("gate", "export", "--base", "HEAD"))):

@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from knockon.frontend.program import declare_program, load_program
+from knockon import load
+from knockon.frontend.program import declare_program
 from knockon.ir.rules import Operation, Phase
 from knockon.ir.settings import Settings
 from knockon.ir.source import GapKind
@@ -130,8 +131,8 @@ def test_scripts_of_an_es5_application_are_known_unless_they_opt_out():
 
 
 def test_the_sample_application_is_understood_in_full_with_or_without_its_update_set():
-    before = load_program([SAMPLES / "service-desk"], Settings())
-    after = load_program([SAMPLES / "service-desk", SAMPLES / "update-sets"], Settings())
+    before = load([SAMPLES / "service-desk"], cache=False)
+    after = load([SAMPLES / "service-desk", SAMPLES / "update-sets"], cache=False)
     assert [gap for program in (before, after) for each in (program, *program.rules) for gap in each.gaps] == []
     changed = {each.name for each in before.rules} ^ {each.name for each in after.rules}
     assert (len(before.rules), changed) == (22, {"Escalate repeated holds", "Route walk-ins"})

@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from knockon import load
 from knockon.cli import main
-from knockon.frontend.program import load_program
-from knockon.ir.settings import Settings
 from knockon.ir.source import GapKind
 from knockon.readers.exports import read_exports
 from tests.support.build import sys_id
@@ -48,7 +47,7 @@ def test_the_pulled_folder_gives_the_findings_that_the_xml_does(pull, folder, co
 
 def test_a_script_keeps_its_lines(pull, folder):
     pull()
-    script = next(rule.script for rule in load_program([folder], Settings()).rules if rule.name == "Open a repair")
+    script = next(rule.script for rule in load([folder], cache=False).rules if rule.name == "Open a repair")
     assert line_of(script.span_at(5)).strip() == script.span_at(5).excerpt == "repair.insert();"
 
 
@@ -116,7 +115,7 @@ def test_catalog_items_come_for_the_workflows_that_they_start_and_lookups_with_t
     instance.add("dl_definition", name="Priority", source_table="incident", matcher_table="dl_u_priority")
     instance.add("dl_u_priority", impact="1", urgency="1", priority="1")
     pull()
-    data = load_program([folder], Settings()).data
+    data = load([folder], cache=False).data
     assert pulled(folder, "sc_cat_item") == {"Laptop"}
     assert ("sc_cat_item" in data, len(data["dl_u_priority"])) == (False, 1)
 

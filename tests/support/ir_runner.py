@@ -1,6 +1,6 @@
 """Runs lowered code that touches no record, to hold the lowering to a real JavaScript engine."""
 
-from knockon.frontend.scripts import scalars
+from knockon.frontend.scripts import primitives, scalars
 from knockon.ir import expressions as e
 from knockon.ir import statements as s
 
@@ -22,9 +22,9 @@ def logged(body, properties):
             case e.Input(e.Source.PROPERTY, key):
                 return e.Const(properties.get(key))
             case e.Apply(e.Op.AND | e.Op.OR as op, (left, right)):
-                return value(right) if scalars.truthy(value(left).value) == (op is e.Op.AND) else value(left)
+                return value(right) if primitives.truthy(value(left).value) == (op is e.Op.AND) else value(left)
             case e.Apply(e.Op.CHOOSE, (test, then, otherwise)):
-                return value(then if scalars.truthy(value(test).value) else otherwise)
+                return value(then if primitives.truthy(value(test).value) else otherwise)
             case e.Apply(op, operands) if isinstance(result := scalars.apply(op, *map(value, operands)), e.Const):
                 return result
         raise Untracked
@@ -43,9 +43,9 @@ def logged(body, properties):
                 case s.Assign(name, expression):
                     variables[name] = assigned(expression) or _Poison()
                 case s.Call(_, (argument,)):
-                    lines.append(scalars.to_text(value(argument).value))
+                    lines.append(primitives.to_text(value(argument).value))
                 case s.If(test, then, otherwise):
-                    left = run(then if scalars.truthy(value(test).value) else otherwise)
+                    left = run(then if primitives.truthy(value(test).value) else otherwise)
                 case s.Block(_, inner):
                     left = run(inner)
                 case s.Loop(_, inner):

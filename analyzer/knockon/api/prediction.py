@@ -24,7 +24,7 @@ from knockon.simulator import rollout
 def predict(
     program: Program, actions: Actions, *, state: Paths = (), invariants: Paths = (), model: PathName | None = None
 ) -> Prediction:
-    """Every change that these actions cause, each on the state that the last one left.
+    """Every change that these actions cause when they are made in turn.
 
     An action is text such as `update incident INC0010042 set state=Resolved`, or `@FILE` for a JSON list.
     With no `state`, the records that the actions name are fresh ones. `model` is a file that `learn` wrote.

@@ -37,11 +37,6 @@ TABLES = (
 _BOOKKEEPING = ("sys_hub_", "sys_flow_", "wf_", "sys_remote_update_set", "sys_update_set")
 
 
-def load_program(paths: Sequence[Path], settings: Settings) -> Program:
-    export = read_exports(paths, settings)
-    return build_program(export.records, settings, export.gaps)
-
-
 def build_program(records: Iterable[Record], settings: Settings, gaps: Iterable[Gap] = ()) -> Program:
     program = compiled(declare_program(records, settings, gaps))
     return replace(program, data=_as_stored(program.data, program.schema))

@@ -8,6 +8,7 @@ from knockon.ir.findings import Coverage, Report
 from knockon.ir.program import Inventory, Program
 from knockon.ir.rules import RuleKind, record_id
 from knockon.ir.source import Gap
+from knockon.readers.known_tables import is_custom
 
 _COUNTED_APART = ("business_rules", "workflows", "flows")
 
@@ -36,14 +37,9 @@ def coverage_of(program: Program, faults: Sequence[Gap] = ()) -> Coverage:
         flows=inventory.get("flows", Inventory()).active,
         gaps=tuple(dict.fromkeys([*program.gaps, *gaps, *faults])),
         partial_tables=tuple(
-            sorted(table for table in tables if _is_platform_table(table) and not schema.table(table).complete)
+            sorted(table for table in tables if not (is_custom(table) or schema.table(table).complete))
         ),
         other={
             kind: each.active for kind, each in sorted(inventory.items()) if each.active and kind not in _COUNTED_APART
         },
     )
-
-
-def _is_platform_table(name: str) -> bool:
-    """The platform makes customers prefix their own tables."""
-    return not name.startswith(("u_", "x_"))

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from knockon import load
 from knockon.checks.questions import ask
 from knockon.frontend.actions import parse_action
 from knockon.frontend.invariants import parse_invariants
-from knockon.frontend.program import load_program
 from knockon.ir.settings import Platform, Settings
 from knockon.readers.state import read_state
 from knockon.simulator.rollout import predict
@@ -109,7 +109,7 @@ def test_the_base_pack_is_quiet():
 
 
 def test_the_sample_export():
-    built = load_program([SAMPLE], Settings())
+    built = load([SAMPLE], cache=False)
     assert names(only(findings(built), "write-conflict")) == {"Loan approval", "Hold loans that go abroad"}
     texts = (
         "insert u_loan set u_item=Laptop, u_borrower=borrower, u_value=900",

@@ -9,20 +9,8 @@ from tree_sitter import Node
 from knockon.frontend.scripts import builtins, foreign, heap, members, operators
 from knockon.frontend.scripts.machine import is_object
 from knockon.frontend.scripts.names import Names
-from knockon.frontend.scripts.scalars import (
-    FALSE,
-    NULL,
-    ONE,
-    TRUE,
-    VOID,
-    ZERO,
-    apply,
-    concatenate,
-    constant,
-    negate,
-    to_number,
-    to_text,
-)
+from knockon.frontend.scripts.primitives import to_number, to_text
+from knockon.frontend.scripts.scalars import FALSE, NULL, ONE, TRUE, VOID, ZERO, apply, concatenate, constant, negate
 from knockon.frontend.scripts.syntax import is_accessor
 from knockon.frontend.scripts.values import Arguments, Closure, Function, Named, Object, Pattern, Value
 from knockon.ir.expressions import PREVIOUS, Const, Expr, Op, Pure, Returns

@@ -1,4 +1,4 @@
-"""Control flow of the partial evaluator: emits branches, blocks and loops, and keeps the store true across them.
+"""Control flow of the partial evaluator: emits branches and blocks, and keeps the store true across them.
 
 The store and the facts are never changed in place, so a path's state is saved by keeping a reference.
 """
@@ -10,8 +10,9 @@ from typing import NoReturn, TypeAlias
 
 from knockon.frontend.scripts.drafts import Draft, Fork, Region
 from knockon.frontend.scripts.joins import Join
-from knockon.frontend.scripts.scalars import TEXT, VOID, Temp, choose, is_large, kinds_of, truthy
-from knockon.frontend.scripts.values import ABSENT, Choice, Holder, Scope, Slots, Store, Thing, Value, leaves, tick
+from knockon.frontend.scripts.primitives import truthy
+from knockon.frontend.scripts.scalars import TEXT, VOID, Temp, choose, is_large, kinds_of
+from knockon.frontend.scripts.values import ABSENT, Choice, Holder, Scope, Slots, Store, Thing, Value, leaves
 from knockon.ir.expressions import Apply, Const, Expr, Op
 from knockon.ir.source import Span
 from knockon.ir.statements import Assign, Leave
@@ -71,16 +72,8 @@ class Flow(ABC):
         """The place being lowered."""
 
     @abstractmethod
-    def outlive(self, value: Value, loop_start: int) -> Value:
-        """What the next pass of a loop can know of a value, given that it cannot name what this pass made."""
-
-    @abstractmethod
     def untrack(self, value: Value) -> Expr:
         """Gives up knowing which thing a value is."""
-
-    @abstractmethod
-    def gives_up_on(self, holder: Holder, slot: str) -> bool:
-        """Before a loop that changes the slot: stops tracking the holder's contents if they can grow without end."""
 
     @property
     def over_budget(self) -> bool:
@@ -174,7 +167,7 @@ class Flow(ABC):
         join = Join(self.fresh("t"), [choice])
         if len(join.things) > _MOST_THINGS:
             return self.untrack(choice)
-        self._assign(self.out, join.assignments(choice))
+        self.assign_all(self.out, join.assignments(choice))
         return join.value()
 
     def each(self, value: Value, use: Callable[[Value], Value | None]) -> Value:
@@ -229,68 +222,7 @@ class Flow(ABC):
         """Goes on from the jumps to a target."""
         return self._join(target.edges)
 
-    def checkpoint(self) -> Callable[[], None]:
-        """Gives a function that takes back all that is lowered from here on."""
-        out, length, store, facts = self.out, len(self.out), self.store, self.facts
-        jumps = [(target, len(target.edges)) for target in self.targets]
-
-        def take_back() -> None:
-            del out[length:]
-            self.store, self.facts = store, facts
-            for target, count in jumps:
-                del target.edges[count:]
-
-        return take_back
-
-    def repeat(self, body: Callable[[Target], object], answers: tuple[str, ...] = ()) -> Value:
-        """A loop, lowered again and again until its head has room for all that a pass can leave in the store."""
-        start, entry, take_back = tick(), self.store, self.checkpoint()
-        joins: dict[tuple[Holder, str], Join] = {}
-        while True:
-            for (holder, name), join in joins.items():
-                self._assign(self.out, join.assignments(_slot(entry, holder, name)))
-                self.put(holder, name, join.value())
-            target = Target(self.fresh("loop"), answers)
-            if not self._pass_widens(body, target, start, joins):
-                return self.arrive(target)
-            take_back()
-            if grown := [holder for holder, name in joins if self.gives_up_on(holder, name)]:
-                entry, take_back = self.store, self.checkpoint()
-                joins = {key: join for key, join in joins.items() if key[0] not in grown}
-
-    def _pass_widens(
-        self, body: Callable[[Target], object], target: Target, start: int, joins: dict[tuple[Holder, str], Join]
-    ) -> bool:
-        head, widened = self.store, False
-
-        def changed() -> list[tuple[Holder, str]]:
-            return [
-                (holder, name)
-                for holder, slots in self.store.items()
-                if holder.born < start and slots is not (before := head.get(holder, holder.base) or {})
-                for name in {**before, **slots}
-                if slots.get(name, ABSENT) != before.get(name, ABSENT)
-            ]
-
-        def one_pass() -> None:
-            nonlocal widened
-            body(target)
-            for holder, name in changed():
-                self.put(holder, name, self.outlive(_slot(self.store, holder, name), start))
-            moves = []
-            for holder, name in changed():
-                if (holder, name) not in joins:
-                    joins[holder, name] = Join(self.fresh(name), [_slot(head, holder, name)])
-                    widened = True
-                widened |= joins[holder, name].absorb(value := _slot(self.store, holder, name))
-                moves += joins[holder, name].assignments(value)
-            # Every new value is computed before any variable is assigned.
-            self._assign(self.out, [(name, self.capture(value)) for name, value in moves])
-
-        self.within(target, one_pass, repeats=True)
-        return widened
-
-    def _assign(self, out: Draft, assignments: Sequence[tuple[str, Expr]]) -> None:
+    def assign_all(self, out: Draft, assignments: Sequence[tuple[str, Expr]]) -> None:
         out += [Assign(name, value, self.span) for name, value in assignments]
 
     def _join(self, edges: Sequence[Edge]) -> Value:
@@ -337,18 +269,14 @@ class Flow(ABC):
         join = Join(self.fresh(hint), values)
         self.spend(len(join.things) * len(values))
         for edge, value in arrivals:
-            self._assign(edge.out, join.assignments(value))
+            self.assign_all(edge.out, join.assignments(value))
         joined = join.value()
         if not (isinstance(joined, Temp) and joined.kinds & TEXT):
             return joined
         # A text may turn out to be a name or a query, and then it matters which one it is.
         for index, (edge, _) in enumerate(arrivals):
-            self._assign(edge.out, [(join.selector.name, Const(index))])
+            self.assign_all(edge.out, [(join.selector.name, Const(index))])
         return replace(joined, selector=join.selector, variants=tuple(v for v in values if not isinstance(v, Thing)))
-
-
-def _slot(store: Store, holder: Holder, name: str) -> Value:
-    return (store.get(holder, holder.base) or {}).get(name, ABSENT)
 
 
 def _only_reads(edge: Edge, store: Store) -> bool:

@@ -7,6 +7,7 @@ property that has not been written by name since.
 from collections.abc import Iterable, Iterator
 
 from knockon.frontend.scripts.machine import Machine
+from knockon.frontend.scripts.primitives import to_text
 from knockon.frontend.scripts.scalars import (
     FALSE,
     NUMBER,
@@ -18,7 +19,6 @@ from knockon.frontend.scripts.scalars import (
     choose,
     is_large,
     kinds_of,
-    to_text,
     whole_number,
 )
 from knockon.frontend.scripts.values import (

@@ -7,7 +7,8 @@ from typing import NoReturn, TypeAlias
 
 from tree_sitter import Node
 
-from knockon.frontend.scripts.flow import Flow, Target
+from knockon.frontend.scripts.flow import Target
+from knockon.frontend.scripts.loops import Loops
 from knockon.frontend.scripts.scalars import FALSE, NULL, NULLISH, TRUE, UNTRACKED, VOID, apply, kinds_of, text
 from knockon.frontend.scripts.syntax import Source
 from knockon.frontend.scripts.values import (
@@ -45,7 +46,7 @@ class Frame:
     completion: Scope | None = None
 
 
-class Machine(Flow):
+class Machine(Loops):
     def __init__(self, program: Program, rule: Rule, frame: Frame) -> None:
         super().__init__()
         self.program = program

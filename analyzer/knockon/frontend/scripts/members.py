@@ -13,7 +13,8 @@ from knockon.frontend.scripts import (
     strings,
 )
 from knockon.frontend.scripts.machine import Machine
-from knockon.frontend.scripts.scalars import ELEMENT, EMPTY, FALSE, TEXT, VOID, any_of, apply, kinds_of, text, to_text
+from knockon.frontend.scripts.primitives import to_text
+from knockon.frontend.scripts.scalars import ELEMENT, EMPTY, FALSE, TEXT, VOID, any_of, apply, kinds_of, text
 from knockon.frontend.scripts.texts import with_name
 from knockon.frontend.scripts.values import (
     Arguments,

@@ -2,17 +2,8 @@
 
 from knockon.frontend.scripts import heap
 from knockon.frontend.scripts.machine import Machine
-from knockon.frontend.scripts.scalars import (
-    EMPTY,
-    NULL,
-    VOID,
-    ZERO,
-    apply,
-    concatenate,
-    text,
-    to_text,
-    whole_number,
-)
+from knockon.frontend.scripts.primitives import to_text
+from knockon.frontend.scripts.scalars import EMPTY, NULL, VOID, ZERO, apply, concatenate, text, whole_number
 from knockon.frontend.scripts.values import Arguments, Choice, Function, Pattern, Value, argument
 from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
 

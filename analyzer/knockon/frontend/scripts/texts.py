@@ -5,7 +5,8 @@ from typing import TypeAlias
 
 from knockon.frontend.scripts.joins import selects
 from knockon.frontend.scripts.machine import Machine
-from knockon.frontend.scripts.scalars import TEXT, TRUE, Temp, kinds_of, text, to_text
+from knockon.frontend.scripts.primitives import to_text
+from knockon.frontend.scripts.scalars import TEXT, TRUE, Temp, kinds_of, text
 from knockon.frontend.scripts.values import Value
 from knockon.ir.expressions import Apply, Const, Expr, Op
 
