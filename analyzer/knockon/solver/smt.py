@@ -11,8 +11,8 @@ from knockon.solver.terms import Concrete, Op, Sort, Symbol, Term, reachable
 # Z3's own count of work, so that an answer does not depend on the machine.
 SEARCH_EFFORT, PROOF_EFFORT = 750_000, 10_000_000
 _WISH_EFFORT = 60_000
-# A few of its procedures do not count their work. This is several times what the effort takes on a slow machine.
-_EFFORT_A_MILLISECOND = 250
+# A few of its procedures do not count their work, so a time limit backs it up: many times what the effort takes.
+_EFFORT_A_MILLISECOND, _SPARE_MILLISECONDS = 250, 5_000
 
 _PRELUDE = """
 (set-option :produce-unsat-cores true)
@@ -33,7 +33,8 @@ class Z3:
         self._defined: set[Term] = set()
         self._functions: dict[tuple[Symbol, tuple[str, ...]], str] = {(IS_NEW, (Sort.TEXT,)): "is_new"}
         self._wishes: dict[Term, str] = {}
-        self._pending = [_PRELUDE, f"(set-option :timeout {effort // _EFFORT_A_MILLISECOND})", "(push)"]
+        timeout = effort // _EFFORT_A_MILLISECOND + _SPARE_MILLISECONDS
+        self._pending = [_PRELUDE, f"(set-option :timeout {timeout})", "(push)"]
 
     @cached_property
     def _context(self) -> Any:

@@ -1,8 +1,8 @@
 """Tied rules: do they conflict, or does their order matter in another way?
 
-Each pair is run in both orders. It is first run alone, on any record at all: most pairs are seen to commute
-there, and most of the rest yield a witness that also works among all the other rules. Only what is left is
-asked again with the rest of the save, the pair going first in its tie and then last.
+Each pair is run in both orders. It is first run with a lean plan, on any record at all: most pairs are seen to
+commute there, and most of the rest yield a witness that also works among all the other rules. Only what is left
+is asked again with the rest of the save.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -148,7 +148,7 @@ class PairQuestion:
                 break
 
     def _aheads(self, rules: Iterable[Rule]) -> tuple[Order, ...]:
-        """Two places for the pair in its tie: where the rest are least in its way, and last."""
+        """What runs ahead of the pair, for two places in its tie: where the rest are least in its way, and last."""
         footprints, pair = self._inquiry.footprints, self._pair
         rivals = [rule for rule in rules if position(rule) == position(pair[0]) and rule not in pair]
         both = footprints.of(pair)
