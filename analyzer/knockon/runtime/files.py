@@ -24,17 +24,27 @@ def digest_of_files(names: Iterable[str]) -> str:
     """Of their names and contents. Empty if one cannot be read, or cannot be read twice, as a pipe cannot."""
     digest = sha256()
     for name in names:
-        try:
-            found = os.stat(name)
-            if not S_ISREG(found.st_mode) or found.st_size > FILE_SIZE.most:
-                return ""
-            with open(name, "rb", buffering=0) as file:
-                content = file.readall()
-        except OSError:
+        if (content := _plain_content(name)) is None:
             return ""
         digest.update(b"%b\0%d\0" % (os.fsencode(name), len(content)))
         digest.update(content)
     return digest.hexdigest()
+
+
+def _plain_content(name: str) -> bytes | None:
+    """With half the system calls of `open`, which are most of the cost for a small file."""
+    try:
+        found = os.stat(name)
+        if not S_ISREG(found.st_mode) or found.st_size > FILE_SIZE.most:
+            return None
+        descriptor = os.open(name, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            content = os.read(descriptor, found.st_size + 1)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return None
+    return content if len(content) == found.st_size else None
 
 
 def write_whole(path: Path, text: str) -> None:
