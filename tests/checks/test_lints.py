@@ -248,3 +248,22 @@ def test_lint_and_the_simulator_agree_on_an_abort_from_another_scope(table, scop
     )
     assert any(each.code == "ineffective-abort" for each in run_lint(built).findings) is is_ignored
     assert predict(built, None, [Action(Operation.INSERT, table)]).steps[0].aborted is not is_ignored
+
+
+@cases(
+    (f"{OPEN} {FILTER} var ids = []; gr.query(); while (gr.next()) {{ ids.push(gr.sys_id); break; }}",),
+    (
+        f"{OPEN} {FILTER} var ids = []; gr.query(); while (gr.next()) {{ ids.push(gr.sys_id); if (ids[5]) break; }}",
+        "error live-field-in-collection u_order",
+    ),
+)
+def test_a_field_object_is_safe_to_keep_on_the_last_pass(script, declared, expected):
+    assert found(script, **declared) == list(expected)
+
+
+def test_a_reference_to_a_missing_table_is_a_note_unless_it_looks_like_a_slip():
+    for target, severity in (("x_shop_stock_item", "note"), ("x_shop_orders", "warning")):
+        definition, *columns = build.table("x_shop_order", other=f"-> {target}")
+        scoped = replace(definition, fields={**definition.fields, "sys_scope": "x_shop"})
+        findings = run_lint(build.program(scoped, *columns, build.rule("Rule", "x_shop_order"))).findings
+        assert [str(each.severity) for each in findings if each.code == "unknown-table"] == [severity]

@@ -29,6 +29,12 @@ def generate(seed):
     return _Maker(seed).world()
 
 
+def situations(seed, count):
+    """The program of a world, with further states and actions for it."""
+    maker = _Maker(seed)
+    return maker.world().program, [maker.situation() for _ in range(count)]
+
+
 class _Maker:
     def __init__(self, seed):
         self.random = random.Random(seed)
@@ -52,9 +58,12 @@ class _Maker:
         records += build.table("u_sub", self.child, u_extra="string") if self.child else []
         records += [self.rule(index) for index in range(self.random.randint(2, 6))]
         records += [self.script_action()] if any("eventQueue" in each.get("script") for each in records) else []
+        return World(build.program(records), *self.situation(), self.shape, records)
+
+    def situation(self):
         ids = {table: [build.sys_id(f"{table}.{n}") for n in range(self.random.randint(1, 3))] for table in self.tables}
         rows = {table: [self.row(table, sys_id, ids) for sys_id in ids[table]] for table in self.tables}
-        return World(build.program(records), State(rows, DEFAULT_SESSION), self.action(ids), self.shape, records)
+        return State(rows, DEFAULT_SESSION), self.action(ids)
 
     def table(self, name):
         cascade = self.pick(["", "", "delete", "restrict"])

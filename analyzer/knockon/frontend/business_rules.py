@@ -102,6 +102,7 @@ def _rule(record: Record, scopes: Scopes) -> Rule:
         aborts=record.flag("abort_action"),
         script=script,
         entry_point=_entry_point(record),
+        is_stock=_is_stock(record),
     )
     gaps = tuple(Gap(kind, reason, record.span(field), rule.ref) for kind, field, reason in _open_points(record))
     return replace(rule, declared_gaps=gaps) if gaps else rule
@@ -135,6 +136,11 @@ def _trigger(record: Record, table: str) -> Trigger:
         phase = Phase.ASYNC if when.startswith("async") else Phase.DISPLAY
     operations = frozenset(operation for field, operation in _OPERATIONS.items() if record.flag(field))
     return Trigger(table, phase, operations, order)
+
+
+def _is_stock(record: Record) -> bool:
+    is_changed = record.recorded_at is not None or record.flag("sys_customer_update")
+    return record.hints.get("sys_package.source", "").startswith(("com.", "sn_", "apps/")) and not is_changed
 
 
 def _entry_point(record: Record) -> str:

@@ -17,6 +17,7 @@ from knockon.readers.suggestions import nearest_or_all
 
 STALE = "stale-suppression"
 INVARIANT_VIOLATION = "invariant-violation"
+_OPEN_CONFLICT = ("write-conflict", Severity.ERROR)
 
 
 class Review:
@@ -42,7 +43,8 @@ class Review:
 
     def finish(self, raw: Report, examined: frozenset[str] = frozenset()) -> Report:
         """The report as users see it. `raw` is fingerprinted, and holds every finding of the `examined` codes."""
-        findings = self._graded(raw.findings)
+        # What a gate reports is the change's own doing, whoever wrote the rules.
+        findings = self._graded(raw.findings if raw.fixed is not None else map(self._unless_stock, raw.findings))
         undecided = tuple(each for each in raw.undecided if each.code not in self._settings.ignore)
         stale = self._stale(findings, examined - {each.code for each in undecided})
         findings = sorted([*findings, *self._graded(fingerprinted(stale))], key=reading_order)
@@ -55,6 +57,18 @@ class Review:
             undecided=undecided,
             coverage=coverage_of(self._program, raw.coverage.gaps),
         )
+
+    def _unless_stock(self, finding: Finding) -> Finding:
+        """How ServiceNow's own rules get along is seldom the team's to change. A stored value left to chance is."""
+        rules = [self._program.by_id.get(ref.sys_id) for ref in finding.rules]
+        is_grave = finding.code == INVARIANT_VIOLATION or (finding.code, finding.severity) == _OPEN_CONFLICT
+        if (
+            finding.verdict
+            and not (is_grave or finding.severity is Severity.NOTE)
+            and all(rule and rule.is_stock for rule in rules)
+        ):
+            return finding.as_note("it is about nothing but ServiceNow's own rules")
+        return finding
 
     def _graded(self, findings: Iterable[Finding]) -> list[Finding]:
         return [self._regraded(finding) for finding in findings if finding.code not in self._settings.ignore]

@@ -1,7 +1,7 @@
 """What the checks report."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from knockon.ir.actions import Witness
@@ -57,6 +57,9 @@ class Finding:
     # Tells apart findings with the same code, rules and field. It holds no line number or path.
     subject: str = ""
     fingerprint: str = ""
+
+    def as_note(self, reason: str) -> "Finding":
+        return replace(self, severity=Severity.NOTE, details=(*self.details, f"It is only a note: {reason}."))
 
     @property
     def span(self) -> Span:

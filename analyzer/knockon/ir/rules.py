@@ -138,6 +138,8 @@ class Rule:
     # What the declaration itself left open. Those of its scripts are in `code`.
     declared_gaps: tuple[Gap, ...] = ()
     code: Code = field(default_factory=Code)
+    # It comes from one of ServiceNow's own plugins, and nothing in the export says that it was changed.
+    is_stock: bool = False
 
     @property
     def ref(self) -> RuleRef:

@@ -162,10 +162,10 @@ class Execution:
         unbounded = left_out.is_opaque or any(self.graph.accesses(rule).aborts for rule in rules)
         self.trace.doubts.append(Doubt(guard, gap, None if unbounded else left_out.writes, left_out.resized))
 
-    def _new_run(self, rule: Rule, guard: Term, row: Term, operation: Operation | None, cause: Run | None) -> Run:
+    def _name(self, rule: Rule, cause: Run | None) -> tuple[object, ...]:
         path = (cause.name if cause else self.step, rule.sys_id)
         self._names[path] += 1
-        return Run(rule, guard, row, operation, cause, (*path, self._names[path]), occasion=None)
+        return *path, self._names[path]
 
     def _test(self, run: Run, current: Cursor, previous: Cursor, event: Mapping[str, Value]) -> Run:
         """The run, under the further guard that its conditions hold."""
@@ -187,7 +187,7 @@ class Execution:
         starts_flow = run.is_job and run.rule.kind in SELF_LIMITING and record_id(run.rule.sys_id) == run.rule.sys_id
         if starts_flow and run.cause and record_id(run.cause.rule.sys_id) == run.rule.sys_id:
             guard = FALSE
-        return replace(run, guard=guard)
+        return run if guard is run.guard else replace(run, guard=guard)
 
     def _enter(self, run: Run, current: Cursor, previous: Cursor, event: Mapping[str, Value]) -> None:
         if run.guard is FALSE or (run := self._admit(run)).guard is FALSE:
@@ -226,17 +226,16 @@ class Execution:
             self._enter(self._tested_in(rule, within, guard), within.current, within.previous, {})
 
     def _tested_in(self, rule: Rule, within: Save, guard: Term) -> Run:
-        run = self._new_run(rule, guard, within.row, within.operation, within.cause)
-        return self._test(
-            replace(run, occasion=within, via_current=within.via_current), within.current, within.previous, {}
-        )
+        name = self._name(rule, within.cause)
+        run = Run(rule, guard, within.row, within.operation, within.cause, name, within, within.via_current)
+        return self._test(run, within.current, within.previous, {})
 
     def query_conditions(self, cursor: Cursor, guard: Term, cause: Run) -> list[Condition]:
         """What the table's query rules add to a query (P64)."""
         asked, nothing = Cursor(cursor.table, TRUE, cursor.row), Cursor(cursor.table, TRUE, cursor.row)
         for rule in (rule for tie in self._chosen(self.graph.schedule.query(cursor.table)) for rule in tie):
             if guard is not FALSE and all(run.rule is not rule for run in cause.running()):
-                run = self._new_run(rule, guard, cursor.row, None, cause)
+                run = Run(rule, guard, cursor.row, None, cause, self._name(rule, cause), occasion=None)
                 self._enter(self._test(run, asked, nothing, {}), asked, nothing, {})
         return asked.conditions
 
@@ -305,8 +304,8 @@ class Execution:
         for tie in job.ties:
 
             def run_one(index: int, when: Term, tie: Tie = tie) -> None:
-                run = self._new_run(tie[index], when, job.row, job.operation, job.cause)
-                run = replace(run, occasion=job, is_job=True, via_current=job.via_current)
+                name = self._name(tie[index], job.cause)
+                run = Run(tie[index], when, job.row, job.operation, job.cause, name, job, job.via_current, is_job=True)
                 if tie[index].trigger.phase is Phase.EVENT:
                     run = self._test(run, current, nothing, job.event)
                 self._enter(run, current, nothing, job.event)

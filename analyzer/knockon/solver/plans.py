@@ -51,10 +51,12 @@ def full_plan(
     tables = {save.table for rule in on_route for save in graph.accesses(rule).saves}
     candidates = _in_saves_of(footprints, tables.union(rule.trigger.table for rule in on_route), reached)
     read, context = {*fields, *footprints.of(on_route).reads}, set[Rule]()
+    needs_a_resave = leaves_writes_unsaved(footprints, on_route)
 
     def bears_on_routes(rule: Rule) -> bool:
         accesses = graph.accesses(rule)
-        return accesses.aborts or accesses.switches_rules or _sets_any(footprints, rule, read)
+        may_store = needs_a_resave and any(save.on_current for save in accesses.saves)
+        return accesses.aborts or accesses.switches_rules or may_store or _sets_any(footprints, rule, read)
 
     while more := [rule for rule in candidates if rule not in context and bears_on_routes(rule)]:
         context.update(more)
@@ -85,6 +87,16 @@ def lean_plan(
     return Plan(routes, beside, _query_rules(footprints, on_route, reached), is_lean=True)
 
 
+def leaves_writes_unsaved(footprints: Footprints, rules: Iterable[Rule]) -> bool:
+    """Whether an after rule assigns to `current`, and leaves it to another's `current.update()` to store that (P11)."""
+    late = (footprints.graph.accesses(rule) for rule in rules if not rule.trigger.phase.is_before_write)
+    return any(
+        any(write.statement.record == CURRENT for write in each.writes)
+        and not any(save.on_current for save in each.saves)
+        for each in late
+    )
+
+
 def _enablers(
     footprints: Footprints,
     rules: list[Rule],
@@ -103,13 +115,13 @@ def _enablers(
     while more := [rule for rule in candidates if rule not in found and _sets_any(footprints, rule, wanted)]:
         found.update(more)
         for rule in more:
-            watched = _watched_by(rule)
+            watched = watched_by(rule)
             wanted.update(key for key in footprints.own(rule).reads if key[1] in watched or key in written)
     return frozenset(found)
 
 
 @lru_cache(maxsize=4096)
-def _watched_by(rule: Rule) -> frozenset[str]:
+def watched_by(rule: Rule) -> frozenset[str]:
     """The fields whose earlier value a rule looks at."""
 
     def names() -> Iterator[str]:

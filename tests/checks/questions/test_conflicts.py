@@ -114,3 +114,19 @@ def test_a_witness_edits_values_and_leaves_references_as_they_are():
     )
     (finding,) = ask(built, workers=1).findings
     assert finding.witness.actions[0].fields.keys() == {"u_stage", "u_days"}
+
+
+def test_a_write_of_an_after_rule_counts_when_another_rule_saves_it():
+    rules = before("Early", "current.u_stage = 'a';"), after("Late", "current.u_stage = 'b';")
+    assert found(*rules) == []
+    resave = after("Resave", "current.setWorkflow(false); current.update();", order=200)
+    assert found(*rules, resave) == ["write-conflict u_loan.u_stage warning confirmed"]
+
+
+def test_a_loop_that_skips_its_first_row_conflicts_on_the_second():
+    skipping = each("if (first) { first = false; continue; } row.u_desk = 'south'; row.update();")
+    rules = (
+        after("All", each("row.u_desk = 'north'; row.update();"), "u_member"),
+        after("Rest", f"var first = true; {skipping}", "u_member", order=200),
+    )
+    assert found(*rules) == ["write-conflict u_loan.u_desk warning confirmed"]

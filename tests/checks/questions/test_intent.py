@@ -70,3 +70,11 @@ def test_a_finding_that_rests_on_unknown_code_is_one_grade_lower():
     for order, severity in ((100, "warning"), (200, "note")):
         other = before("Other", "current.u_stage = 'b';", order=order)
         assert found(risky, other) == [f"write-conflict u_loan.u_stage {severity} possible"]
+
+
+def test_an_order_that_takes_two_changes_at_once_and_shows_only_elsewhere_is_a_note():
+    fine = "var row = new GlideRecord('u_fine'); row.initialize(); row.u_loan = current.sys_id; row.insert();"
+    count = "var count = 0; " + each("count++;", "u_fine", "u_loan") + notice("row.u_round = count;")
+    for field, severity in (("u_days", "note"), ("u_stage", "error")):
+        rules = after("Fine", fine, filter="u_stageVALCHANGES"), after("Count", count, filter=f"{field}VALCHANGES")
+        assert [finding.split()[2] for finding in found(*rules)] == [severity]

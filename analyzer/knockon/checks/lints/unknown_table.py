@@ -2,7 +2,8 @@
 
 Why it matters: a query of a missing table throws or finds nothing, and a rule on one never runs. An export leaves out
 the platform's tables, so a name is reported only when it has the prefix of a scoped application whose tables the export
-defines.
+defines. A reference field was given a table that existed, perhaps in a sister application, so that is a note unless
+the name is close to one that is defined.
 
 Example:
 
@@ -42,14 +43,17 @@ def inspect_references(program: Program) -> Iterator[Hit]:
     applications = tables_by_application(program.schema)
     for column in declared_columns(program.schema):
         if not program.schema.table(column.reference).complete:
-            yield from _missing(applications, column.reference, column.span)
+            yield from _missing(applications, column.reference, column.span, is_reference=True)
 
 
-def _missing(applications: Mapping[str, Sequence[str]], table: str, span: Span) -> Iterator[Hit]:
+def _missing(
+    applications: Mapping[str, Sequence[str]], table: str, span: Span, is_reference: bool = False
+) -> Iterator[Hit]:
     for scope, defined in applications.items():
         if table.startswith(f"{scope}_"):
             hint = did_you_mean(table, defined, cutoff=0.9, most=1)
-            yield Hit(span, f"The application {scope} defines no table {table}.{hint}", table)
+            severity = Severity.NOTE if is_reference and not hint else None
+            yield Hit(span, f"The application {scope} defines no table {table}.{hint}", table, severity=severity)
 
 
 CHECK = Check("unknown-table", Severity.WARNING, __doc__, inspect, inspect_references, covers_generated=True)

@@ -11,6 +11,7 @@ from knockon.checks.questions.replays import differing_fields, rows_of, stored_v
 from knockon.ir.findings import Finding, Place, Severity
 from knockon.ir.outcomes import DELETED, Outcome
 from knockon.ir.rules import Rule
+from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.solver.actions import Root
 
 CODE = "order-dependence"
@@ -38,7 +39,17 @@ def dependence_finding(
         CODE, Severity.ERROR, message, table, field[1] if field else "", refs, tuple(places), tuple(details), fix
     )
     # Unknown code hides more here than whether the rules run: the difference itself may be its invention.
-    return intent.excused(replace(evidence, is_guesswork=False).graded(finding), intent.needs_a_named_record(pair))
+    finding = replace(evidence, is_guesswork=False).graded(finding)
+    is_elsewhere = evidence.seen and len(set(map(_fate_of_own_record, evidence.seen))) == 1
+    coincidence = intent.needs_two_changes(pair, evidence.witness) if is_elsewhere else ""
+    return intent.excused(finding, intent.needs_a_named_record(pair), coincidence)
+
+
+def _fate_of_own_record(outcome: Outcome) -> tuple[bool, frozenset[tuple[str, str]]]:
+    own = (change for change in outcome.changes if change.sys_id == outcome.action.record)
+    return outcome.aborted, frozenset(
+        (change.field, change.new) for change in own if change.field not in SYSTEM_COLUMNS
+    )
 
 
 def _link(

@@ -20,7 +20,7 @@ from knockon.simulator.engine import Simulator
 from knockon.solver.actions import Performed, Root
 from knockon.solver.execution import Execution
 from knockon.solver.footprints import Footprints
-from knockon.solver.plans import Plan, full_plan, lean_plan
+from knockon.solver.plans import Plan, full_plan, lean_plan, leaves_writes_unsaved
 from knockon.solver.problem import Problem
 from knockon.solver.routes import Route
 from knockon.solver.terms import Term, and_, not_
@@ -123,7 +123,7 @@ class Inquiry:
     def plans(self, root: Root, routes: Sequence[Route], fields: Iterable[FieldKey] = ()) -> list[Plan]:
         """What to run for a question, the cheapest first. The last is the one to believe."""
         full = full_plan(self.footprints, routes, self.reached(root), fields)
-        if not self.is_open(root):
+        if not self.is_open(root) or leaves_writes_unsaved(self.footprints, (route[-1] for route in routes)):
             return [full]
         lean = lean_plan(self.footprints, routes, self.reached(root))
         # Where the routes are one save, leaving a few rules out saves less than asking twice costs.

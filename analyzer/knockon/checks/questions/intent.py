@@ -5,26 +5,25 @@ Each function gives the reason as a sentence, or nothing.
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
 from knockon.checks.questions import wording
 from knockon.checks.questions.inquiry import Inquiry
-from knockon.checks.questions.overwrites import origin, resumes
+from knockon.checks.questions.overwrites import resumes
 from knockon.ir.actions import Witness
 from knockon.ir.expressions import About, Aggregate, Expr, Fact, Read, Var, subexpressions
-from knockon.ir.findings import Finding, Severity
+from knockon.ir.findings import Finding
 from knockon.ir.queries import Operator
-from knockon.ir.rules import Rule, RuleKind
+from knockon.ir.rules import Operation, Rule, RuleKind
 from knockon.ir.statements import Assign, Loop, Statement, Step, flatten
+from knockon.solver.plans import watched_by
 from knockon.solver.trace import Assignment
 
 _HIERARCHY = re.compile(r"parent|(^|_)top(_|$)")
 
 
 def excused(finding: Finding, *reasons: str) -> Finding:
-    if reason := next(filter(None, reasons), ""):
-        return replace(finding, severity=Severity.NOTE, details=(*finding.details, f"It is only a note: {reason}."))
-    return finding
+    reason = next(filter(None, reasons), "")
+    return finding.as_note(reason) if reason else finding
 
 
 def by_design(inquiry: Inquiry, first: Assignment | None, second: Assignment) -> str:
@@ -37,8 +36,8 @@ def by_design(inquiry: Inquiry, first: Assignment | None, second: Assignment) ->
     if first and first.run.rule.kind is not RuleKind.BUSINESS_RULE and _is_opening_value(inquiry, first, second):
         return f"the first value is what a new row starts with, and {wording.quoted([second.run.rule])} moves it on"
     rules = [run.rule for write in (first, second) if write for run in write.run.chain()]
-    if len({origin(rule) for rule in rules if resumes(rule)}) > 1:
-        return "it takes two workflows or flows that are waiting at once, and nothing says that both can be"
+    if waiting := [rule for rule in rules if resumes(rule)]:
+        return f"it takes a run of {wording.quoted(waiting[:1])} that waits on such a record, and none may ever do so"
     return through_an_sla(rules)
 
 
@@ -76,6 +75,15 @@ def needs_a_named_record(rules: Sequence[Rule]) -> str:
     named = [rule for rule in rules if names_one(rule)]
     if named and any(rule not in named and (rule.condition or rule.filter.alternatives) for rule in rules):
         return f"{wording.quoted(named[:1])} is for one record, which would have to meet the other's conditions too"
+    return ""
+
+
+def needs_two_changes(pair: Sequence[Rule], witness: Witness) -> str:
+    """For two rules that each wait for a change of their own."""
+    action, (one, other) = witness.actions[0], map(watched_by, pair)
+    changed = [sorted(names.intersection(action.fields or ())) for names in (one, other)]
+    if action.operation is Operation.UPDATE and all(changed) and set(changed[0]).isdisjoint(changed[1]):
+        return f"it takes one save that changes both {changed[0][0]} and {changed[1][0]}, and only other records differ"
     return ""
 
 

@@ -1,0 +1,33 @@
+from dataclasses import replace
+
+import pytest
+
+import knockon
+from tests.support.library import before, library
+
+STOCK = {"sys_package.source": "com.glide.lending"}
+
+
+def severities(*rules):
+    return [str(finding.severity) for finding in knockon.check(library(*rules)).findings if finding.verdict]
+
+
+def stock(name, order, **changes):
+    return replace(before(name, f"current.u_stage = '{name}';", order=order), hints=STOCK, **changes)
+
+
+def test_a_finding_among_stock_rules_is_a_note():
+    assert severities(stock("First", 100), stock("Second", 200)) == ["note"]
+
+
+@pytest.mark.parametrize(
+    "second",
+    [before("Second", "current.u_stage = 'own';", order=200), stock("Second", 200, recorded_at=1)],
+    ids=["the team's own", "in an update set"],
+)
+def test_one_rule_that_is_not_stock_keeps_it_a_warning(second):
+    assert severities(stock("First", 100), second) == ["warning"]
+
+
+def test_a_value_left_to_chance_is_an_error_whoever_wrote_the_rules():
+    assert severities(stock("First", 100), stock("Second", 100)) == ["error"]
