@@ -1,0 +1,19 @@
+from knockon.checks.questions import contests, meetings
+from tests.differential import conflicts
+
+# Worlds in which random trials meet a conflict.
+SEEDS = (9, 14, 20, 30, 43, 58)
+
+
+def verdicts():
+    return [verdict for seed in SEEDS for verdict in conflicts.judge(None, seed).values()]
+
+
+def test_the_search_confirms_the_conflicts_that_random_trials_meet():
+    assert set(verdicts()) == {conflicts.CONFIRMED}
+
+
+def test_a_search_that_asks_nothing_is_caught(monkeypatch):
+    for module in (contests, meetings):
+        monkeypatch.setattr(module, "are_rivals", lambda first, second: False)
+    assert set(verdicts()) == {conflicts.MISSED}
