@@ -23,11 +23,15 @@ class FieldType(StrEnum):
 
     @property
     def is_number(self) -> bool:
-        return self in (FieldType.INTEGER, FieldType.DECIMAL)
+        return self in _NUMBERS
 
     @property
     def is_date(self) -> bool:
-        return self in (FieldType.DATE, FieldType.DATE_TIME)
+        return self in _DATES
+
+
+_NUMBERS = frozenset({FieldType.INTEGER, FieldType.DECIMAL})
+_DATES = frozenset({FieldType.DATE, FieldType.DATE_TIME})
 
 
 class OnDelete(StrEnum):
@@ -185,14 +189,14 @@ class Schema:
 
     def column(self, table: str, name: str) -> Column:
         """Like `find`, but falls back on a child table's column, and then on plain text."""
-        if (table, name) not in self._columns:
+        if (column := self._columns.get((table, name))) is None:
             below = (self.table(child).columns.get(name) for child in self.family(table))
-            self._columns[table, name] = (
+            column = self._columns[table, name] = (
                 self.find(table, name)
                 or next(filter(None, below), None)
                 or Column(self.root(table), name, origin=Origin.INFERRED)
             )
-        return self._columns[table, name]
+        return column
 
     def columns(self, table: str) -> Mapping[str, Column]:
         """Every declared or inferred column, the inherited ones first."""

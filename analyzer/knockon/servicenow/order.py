@@ -47,6 +47,7 @@ class Schedule:
         self._by_table: dict[str, list[Rule]] = {}
         self._by_event: dict[str, list[Rule]] = {}
         self._saves: dict[tuple[str, Operation], tuple[Tie, ...]] = {}
+        self._queries: dict[str, tuple[Tie, ...]] = {}
         for rule in program.rules:
             if rule.trigger.phase is Phase.EVENT:
                 self._by_event.setdefault(rule.trigger.event, []).append(rule)
@@ -72,7 +73,9 @@ class Schedule:
         return self._saves[table, operation]
 
     def query(self, table: str) -> tuple[Tie, ...]:
-        return ties(rule for rule in self._applying_to(table) if rule.trigger.phase is Phase.QUERY)
+        if table not in self._queries:
+            self._queries[table] = ties(rule for rule in self._applying_to(table) if rule.trigger.phase is Phase.QUERY)
+        return self._queries[table]
 
     def event(self, name: str) -> tuple[Tie, ...]:
         return ties(self._by_event.get(name, ()))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from knockon.frontend.encoded_query import parse_query
@@ -35,6 +36,9 @@ _NEGATIONS = {
     Operator.NOT_LIKE: Operator.LIKE,
     Operator.NOT_ON: Operator.ON,
 }
+_EMPTINESS = frozenset({Operator.IS_EMPTY, Operator.EMPTY_STRING, Operator.IS_NOT_EMPTY})
+_EQUALITIES = frozenset({Operator.EQUALS, Operator.NOT_EQUALS})
+_OF_NO_VALUE = frozenset({Operator.ANYTHING, Operator.RELATED})
 _RELATIVE = {
     Operator.RELATIVE_GREATER: operator.gt,
     Operator.RELATIVE_LESS: operator.lt,
@@ -45,10 +49,17 @@ _RELATED = re.compile(r"(\w+)\.(\w+),(<=|>=|<|>|=)(\d{1,9})(?:\^(.*))?", re.DOTA
 _SECONDS_IN = {"minute": 60, "hour": 3600, "day": SECONDS_A_DAY, "dayofweek": SECONDS_A_DAY, "week": 7 * SECONDS_A_DAY}
 
 
+@lru_cache(maxsize=4096)
 def sort_key(kind: FieldType, value: str) -> tuple[int, Fraction | int, str]:
     """Empty first, then numbers and dates by size, then text."""
     size = number_of(value) if kind.is_number else seconds_of(value) if kind.is_date else None
+    # Integers compare many times faster than fractions.
+    size = size.numerator if size is not None and size.denominator == 1 else size
     return (2 if value else 0, 0, value) if size is None else (1, size, "")
+
+
+def is_computed(term: Term[str]) -> bool:
+    return SCRIPT_PREFIX in term.value or (term.value == DYNAMIC_ME and term.operator is Operator.DYNAMIC)
 
 
 class Matcher:
@@ -60,10 +71,10 @@ class Matcher:
 
     def value_of(self, term: Term[str]) -> Term[str]:
         """The term with the scripts and the dynamic option in its value worked out."""
-        if term.operator is Operator.DYNAMIC and term.value == DYNAMIC_ME:
-            return Term(term.path, Operator.EQUALS, self._step.user)
-        if SCRIPT_PREFIX not in term.value:
+        if not is_computed(term):
             return term
+        if term.value == DYNAMIC_ME:
+            return Term(term.path, Operator.EQUALS, self._step.user)
         is_range = term.operator in (Operator.BETWEEN, Operator.ON, Operator.NOT_ON)
         parts = term.value.split("@") if is_range else [term.value]
         values = (self._evaluate(p.removeprefix(SCRIPT_PREFIX)) if p.startswith(SCRIPT_PREFIX) else p for p in parts)
@@ -96,10 +107,8 @@ class Matcher:
 
     def _term(self, term: Term[str], read: Callable[[tuple[str, ...]], Field], in_database: bool) -> bool:
         test, wanted = term.operator, term.value
-        if test is Operator.ANYTHING:
-            return True
-        if test is Operator.RELATED:
-            return self._related(term, read(("sys_id",)).value)
+        if test in _OF_NO_VALUE:
+            return test is Operator.ANYTHING or self._related(term, read(("sys_id",)).value)
         if not term.path:
             return self._undecided(term)
         if test in APART_OPERATORS:
@@ -114,17 +123,17 @@ class Matcher:
                 return False
             elif not wanted and test is Operator.NOT_EQUALS:
                 return bool(value)
-        if kind is FieldType.REFERENCE and _NEGATIONS.get(test, test) in _TEXT_TESTS:
+        if _NEGATIONS.get(test, test) in _TEXT_TESTS and kind is FieldType.REFERENCE:
             kind, value = FieldType.TEXT, self._step.display(field)
         if UNKNOWN in value or UNKNOWN in wanted:
             self._step.doubt(GapKind.UNSUPPORTED, f"tests {'.'.join(term.path)} against a value that is not known")
             return True
-        if test in (Operator.IS_EMPTY, Operator.EMPTY_STRING, Operator.IS_NOT_EMPTY):
+        if test in _EMPTINESS:
             return bool(value) == (test is Operator.IS_NOT_EMPTY)
-        if test in (Operator.EQUALS, Operator.NOT_EQUALS) and not stored(kind, wanted):
+        if test in _EQUALITIES and not stored(kind, wanted):
             return bool(value) == (test is Operator.NOT_EQUALS)
-        if kind is FieldType.BOOLEAN:
-            value = value or "0"
+        if not value and kind is FieldType.BOOLEAN:
+            value = "0"
         if test in _NEGATIONS and not value:
             if not in_database:
                 self._step.assume("P76")

@@ -24,8 +24,12 @@ STACK_BYTES = 512 * 2**10
 SCRIPT_SECONDS = 5.0
 REGEX_SECONDS = 1.0
 
+_CLOCK_STEP = 0.01
 _LINES_A_SCRIPT = 10**6
 _MAX_SCRIPTS = 20_000
+# Most calls are answered by one of these, and the rest by values that hold no cycle.
+_WORDS: dict[object, str] = {None: "null", True: "true", False: "false"}
+_encode, _decode = json.JSONEncoder(check_circular=False).encode, json.JSONDecoder().raw_decode
 _SOURCES = (
     "core",
     "unknowns",
@@ -84,6 +88,7 @@ class Sandbox:
         self._spans: dict[int, Span] = {}
         self._failure: BaseException | None = None
         self._deadline = 0.0
+        self._clock = time.monotonic(), time.process_time()
         self._reruns: Reruns[Result] = Reruns()
         self._dialogue = Dialogue()
         # Scripts that could leave something behind without naming it: they declare a variable, or use `this`.
@@ -112,30 +117,31 @@ class Sandbox:
         return result
 
     def _run(self, dialogue: Dialogue, *arguments: object) -> Result:
-        started = time.process_time()
+        started = self._processor_time()
         outer, self._deadline = self._deadline, started + SCRIPT_SECONDS
         outer_dialogue, self._dialogue = self._dialogue, dialogue
         result = Result(*self._call("run", *arguments))
         self._dialogue = outer_dialogue
         # The time of the rules that a script sets off is not its own.
-        self._deadline = outer + time.process_time() - started
+        self._deadline = outer + self._processor_time() - started
         self.is_spoiled |= result.status == "limit"
         return result
 
     def compile(self, script: Script, keeps_value: bool = False) -> int | Result:
         """The number by which the engine knows a script, or why it cannot be run."""
         key = script, keeps_value
-        if key not in self._compiled:
+        if (known := self._compiled.get(key)) is None:
             number = len(self._scripts)
             try:
                 done = self._instrument(script, keeps_value)
                 if done.variables or "this" in script.text:
                     self._lasting.add(number)
                 problem = self._call("define", number, done.code, done.variables, done.constants)
-                self._compiled[key] = Result("syntax", problem, number * _LINES_A_SCRIPT) if problem else number
+                known = Result("syntax", problem, number * _LINES_A_SCRIPT) if problem else number
             except ScriptSyntaxError as error:
-                self._compiled[key] = Result("syntax", "", number * _LINES_A_SCRIPT + error.row)
-        return self._compiled[key]
+                known = Result("syntax", "", number * _LINES_A_SCRIPT + error.row)
+            self._compiled[key] = known
+        return known
 
     def instrument_inline(self, text: str, span: Span) -> str | None:
         """Code for `eval`, all of it placed at the line that evaluates it. None if it does not parse."""
@@ -160,11 +166,11 @@ class Sandbox:
     def _call(self, name: str, *arguments: object) -> Any:
         # JSON both ways: the binding would cut text at a NUL and refuse half a surrogate pair.
         try:
-            reply = self._enter(name, json.dumps(arguments))
+            reply = self._enter(name, _encode(arguments))
         finally:
             if self._failure:
                 raise self._failure
-        return json.loads(reply)
+        return _decode(reply)[0]
 
     def _call_host(self, name: str, site: float, arguments: str) -> str | None:
         """An exception must not cross the engine. It is kept, the scripts are halted, and `_call` raises it."""
@@ -172,7 +178,8 @@ class Sandbox:
             assert self.host
             if self._failure:
                 return None
-            return json.dumps(self._dialogue.ask(self.host, name, int(site), json.loads(arguments)))
+            answer = self._dialogue.ask(self.host, name, int(site), _decode(arguments)[0])
+            return _WORDS[answer] if answer is None or isinstance(answer, bool) else _encode(answer)
         except BaseException as failure:
             self._failure = failure
             return None
@@ -182,7 +189,13 @@ class Sandbox:
         self._failure = None
 
     def _is_overtime(self) -> bool:
-        return time.process_time() > self._deadline
+        return self._processor_time() > self._deadline
+
+    def _processor_time(self) -> float:
+        """Asking for it is a system call, so an answer is kept for a moment."""
+        if (now := time.monotonic()) - self._clock[0] > _CLOCK_STEP:
+            self._clock = now, time.process_time()
+        return self._clock[1]
 
     def _regex_ends(self, arguments: str) -> bool:
         if self._prober is None:

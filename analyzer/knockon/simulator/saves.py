@@ -1,5 +1,6 @@
 """The order of a save (P1): before rules, the write, after rules, and the conditions of async rules."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 
 from knockon.ir.outcomes import Firing, Refusal
@@ -17,6 +18,10 @@ from knockon.simulator.touches import ANY_FIELD
 from knockon.simulator.turns import MAX_DEPTH, Turns
 
 MAX_SAVES = 20_000
+
+
+def _phase_of(tie: Tie) -> int:
+    return tie[0].trigger.phase
 
 
 class Saves:
@@ -104,10 +109,12 @@ class Saves:
     def _run(self, record: OpenRecord, save: Save, by_schema: bool) -> bool:
         step = self._step
         ties = self._schedule.save(record.table, save.operation)
+        before, after = (bisect_left(ties, phase, key=_phase_of) for phase in (Phase.ACCESS + 1, Phase.AFTER))
         is_action = step.frame.rule is None and not by_schema
-        self._run_rules((tie for tie in ties if is_action and tie[0].trigger.phase is Phase.ACCESS), record, save)
+        if is_action:
+            self._run_rules(ties[:before], record, save)
         if not (is_action and record.aborted):
-            self._run_rules((tie for tie in ties if Phase.ACCESS < tie[0].trigger.phase < Phase.AFTER), record, save)
+            self._run_rules(ties[before:after], record, save)
         if record.aborted:
             step.assume("P46")
             return self._refuse(record, save, record.aborted_by, step.ledger.errors.get(record.aborted_by, ""))
@@ -121,7 +128,7 @@ class Saves:
             step.assume("P27")
             if not step.platform.after_rules_on_empty_update:
                 return True
-        self._run_rules((tie for tie in ties if tie[0].trigger.phase >= Phase.AFTER), record, save)
+        self._run_rules(ties[after:], record, save)
         if record.pending:
             step.assume("P11")
         return True
@@ -129,14 +136,15 @@ class Saves:
     def _run_rules(self, ties: Iterable[Tie], record: OpenRecord, save: Save) -> None:
         for tie in ties:
             phase = tie[0].trigger.phase
-            for rule in tie if phase is Phase.ASYNC else self._turns.in_order(tie, record):
+            is_async = phase is Phase.ASYNC
+            for rule in tie if is_async else self._turns.in_order(tie, record):
                 is_on = record.runs_rules and (record.runs_engines or phase not in ENGINE_PHASES)
                 if not is_on and phase not in DICTIONARY_PHASES:
                     continue
                 frame = self._turns.frame_for(rule, record, save.previous)
                 if self._turns.holds(frame):
                     firing = Firing(rule.ref, record.table, record.sys_id, save.operation, save.cause, save.via_current)
-                    (self._jobs.queue_rule if phase is Phase.ASYNC else self._turns.take)(frame, firing)
+                    (self._jobs.queue_rule if is_async else self._turns.take)(frame, firing)
 
     def _objection(self, record: OpenRecord, operation: Operation) -> str:
         """Why the database refuses the write, if it does."""

@@ -9,7 +9,7 @@ from knockon.ir.queries import Operator, Ordering, Query, Term
 from knockon.ir.schema import Column, FieldType
 from knockon.servicenow.queries import NO_ROWS_PROPERTY, lacks_path, listed
 from knockon.servicenow.values import stored
-from knockon.simulator.matching import Matcher, sort_key
+from knockon.simulator.matching import Matcher, is_computed, sort_key
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.step import Step
 from knockon.simulator.store import Stored
@@ -27,10 +27,13 @@ class _Breadth(IntEnum):
 def select(step: Step, matcher: Matcher, record: OpenRecord) -> list[Stored]:
     """Every matching row, whatever the record's limit."""
     table = record.opened
-    invalid = (lacks_path(step.schema, table, term.path) for query in record.conjuncts for term in query.terms())
-    if any(invalid) and step.system_property(NO_ROWS_PROPERTY) == "true":
+    terms = [term for query in record.conjuncts for term in query.terms()]
+    is_invalid = any(lacks_path(step.schema, table, term.path) for term in terms)
+    if is_invalid and step.system_property(NO_ROWS_PROPERTY) == "true":
         return []
-    queries = [_prepared(step, matcher, table, query) for query in record.conjuncts]
+    queries = record.conjuncts
+    if is_invalid or any(map(is_computed, terms)):
+        queries = [_prepared(step, matcher, table, query) for query in queries]
     rows = [
         found
         for found in _candidates(step, table, queries)

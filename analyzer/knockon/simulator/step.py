@@ -9,7 +9,7 @@ from knockon.ir.actions import DEFAULT_SESSION, Row, State
 from knockon.ir.outcomes import UNKNOWN, Effect
 from knockon.ir.program import Program
 from knockon.ir.rules import Rule, RuleKind
-from knockon.ir.schema import Column, FieldType, Origin, Schema, is_unknown_target
+from knockon.ir.schema import Column, FieldType, Schema, is_unknown_target
 from knockon.ir.source import Gap, GapKind, Span
 from knockon.servicenow.values import element_text, seconds_of, stored, sys_id_from
 from knockon.simulator.ledger import Ledger, Write
@@ -50,6 +50,7 @@ class Layouts:
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
         self._columns: dict[str, list[Column]] = {}
+        self._journals: dict[str, list[str]] = {}
 
     def special(self, table: str) -> list[Column]:
         """Those with a default, the unique ones and the journals."""
@@ -59,7 +60,9 @@ class Layouts:
         return self._columns[table]
 
     def journals(self, table: str) -> list[str]:
-        return [column.name for column in self.special(table) if column.type is FieldType.JOURNAL]
+        if table not in self._journals:
+            self._journals[table] = [each.name for each in self.special(table) if each.type is FieldType.JOURNAL]
+        return self._journals[table]
 
 
 class Step:
@@ -207,7 +210,7 @@ class Step:
 
     def assign(self, record: OpenRecord, name: str, text: str) -> None:
         column = self.schema.column(record.table, name)
-        if column.origin is Origin.INFERRED and self.schema.lacks(record.table, name):
+        if self.schema.lacks(record.table, name):
             return
         if UNKNOWN in text:
             self.explain_unknown()
