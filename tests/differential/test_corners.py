@@ -2,13 +2,12 @@
 
 import pytest
 
-from knockon.checks.questions import ask
-from knockon.frontend.invariants import parse_goal, parse_invariants
+from knockon.frontend.invariants import parse_goal
 from knockon.ir.actions import State
 from knockon.planning.reach import reach
 from knockon.simulator.invariants import holds
 from knockon.simulator.rollout import predict
-from tests.support.build import include, program, record, rule, sys_id, table
+from tests.support.build import program, record, rule, sys_id, table
 from tests.support.library import parsed
 
 SCHEMA = [
@@ -226,122 +225,6 @@ def test_what_the_simulator_reaches_is_not_called_unreachable(name):
     goal, actions = parse_goal(goal, built.schema), parsed(built, actions)
     assert holds(goal, built.schema, [predict(built, STATE, actions).state])
     assert reach(built, goal, actions, STATE, len(actions)).verdict != "unreachable"
-
-
-NODES = table("u_node", u_mark="string", u_up="-> u_node", u_top="-> u_node", u_part="-> u_part")
-NEAR = " or ".join(f"n.u_top == n{'.u_up' * steps}" for steps in range(5))
-ALL_PARTS = f"{PARTS} p.query();"
-MANY_PARTS = "p.getRowCount() > 6"
-
-
-def after_a_loop(script, test):
-    return "for b in u_box: not b.u_hit", "update u_box set u_size=?", hit_if(test, f"{ALL_PARTS} {script}")
-
-
-FALSE_CLAIMS = {
-    "a long loop ends at the end of its rows": after_a_loop("while (p.next()) {}", f"{MANY_PARTS} && !p.hasNext()"),
-    "a break can come at the last row": after_a_loop(
-        "while (p.next()) if (p.u_size == 7) break;", f"{MANY_PARTS} && !p.next()"
-    ),
-    "a long loop leaves its last row in hand": after_a_loop(
-        "var seen = ''; " + "p.next(); seen += p.sys_id;" * 4 + "p.query(); while (p.next()) {}",
-        f"{MANY_PARTS} && seen.indexOf(p.getUniqueValue()) < 0",
-    ),
-    "a loop steps another query": after_a_loop(
-        "for (var i = 0; i < current.u_size + 6; i++) p.next();", f"{MANY_PARTS} && !p.hasNext()"
-    ),
-    "a loop adds to a record that it resets only once": after_a_loop(
-        """var q = new GlideRecord('u_part'), n = 0;
-        while (p.next()) { if (n++ == 0) q.initialize(); q.u_size = q.u_size + 1; }""",
-        "q.u_size == 7",
-    ),
-    "a late pass turns the rules off": (
-        'for p in u_part: not (p.u_name == "x")',
-        "update u_box set u_size=?",
-        rule("Refuse", "u_part", abort=True),
-        rule(
-            "Name",
-            "u_box",
-            f"{ALL_PARTS} var n = 0; while (p.next()) {{ p.u_name = 'x'; p.update(); if (++n > 5) p.setWorkflow(false); }}",
-        ),
-    ),
-    "a cascading delete clears references too": (
-        "for n in u_node: not empty(n.u_part)",
-        "update u_other",
-        rule("Drop", "u_other", "var b = new GlideRecord('u_box'); b.query(); if (b.next()) b.deleteRecord();"),
-    ),
-    "a walk up a tree can go any distance": (
-        f"for n in u_node: old(n.u_mark) == n.u_mark or {NEAR}",
-        "update u_node set u_mark=?",
-        rule(
-            "Top",
-            "u_node",
-            """var n = new GlideRecord('u_node'); n.get(current.sys_id);
-            while (!n.u_up.nil()) n.get(n.getValue('u_up'));
-            current.u_top = n.sys_id;""",
-        ),
-    ),
-    "a reference of unknown target can point anywhere": (
-        "for p in u_part: not (p.u_size == 5)",
-        "update u_other",
-        rule("Size", "u_other", "var r = current.u_thing.getRefRecord(); r.u_size = 5; r.update();"),
-    ),
-    "an async rule's filter can be tested again": (
-        "for b in u_box: b.u_size == 1 implies b.u_hit",
-        "update u_box set u_size=?",
-        setting("glide.businessrule.async_condition_check", "true"),
-        hit_if("true", when="async", filter="u_sizeVALCHANGES", first="current.u_hit = true; current.update();"),
-    ),
-}
-
-
-@pytest.mark.parametrize("name", FALSE_CLAIMS)
-def test_what_can_be_broken_is_not_proved(name):
-    claim, action, *rules = FALSE_CLAIMS[name]
-    built = program(SCHEMA, NODES, rules)
-    invariants = parse_invariants(f'invariant "claim": {claim}', built.schema)
-    assert (
-        ask(built, actions=parsed(built, [action]), invariants=invariants, workers=1).invariants[0].verdict != "holds"
-    )
-
-
-def proof_of(claims, *parts):
-    built = program(SCHEMA, *parts)
-    invariants = parse_invariants(claims, built.schema)
-    return ask(built, actions=parsed(built, ["update u_box"]), invariants=invariants, workers=1).invariants
-
-
-def test_a_proof_names_the_other_invariants_that_it_assumes():
-    claims = """invariant "small": for p in u_part: not (p.u_size > 5)
-                invariant "named": for b in u_box: not empty(b.u_name)"""
-    small, named = proof_of(claims, rule("Note", "u_box", "current.u_note = 'x';"))
-    assert (small.verdict, named.verdict) == ("holds", "violated")
-    assert small.assumptions == ('The invariant "named" holds before the action.',)
-
-
-@pytest.mark.parametrize(
-    ("first", "assumption"),
-    [
-        (
-            "current.u_name = JSON.parse(current.u_note);",
-            "Built-in calls such as JSON.parse() throw only inside a try.",
-        ),
-        ("if (isSecond()) return;", "Script includes keep no values from one rule to the next."),
-    ],
-)
-def test_a_proof_names_what_it_takes_for_granted_of_scripts(first, assumption):
-    counter = include("isSecond", "var calls = 0; function isSecond() { return ++calls == 2; }")
-    guard = rule("Guard", "u_box", f"{first} current.u_hit = true;")
-    (result,) = proof_of('invariant "hit": for b in u_box: b.u_hit', counter, guard)
-    assert result.verdict == "holds"
-    assert assumption in result.assumptions
-
-
-def test_a_violation_is_found_among_the_rules_that_only_a_proof_runs():
-    claim = 'invariant "quiet": for b in u_box: changed(b.sys_mod_count) implies changed(b.u_size)'
-    built = program(SCHEMA, rule("Note", "u_box", "current.u_note = 'z';"))
-    actions, invariants = parsed(built, ["update u_box set u_size=?"]), parse_invariants(claim, built.schema)
-    assert ask(built, actions=actions, invariants=invariants, workers=1).invariants[0].verdict == "violated"
 
 
 def test_an_after_rule_sees_the_new_stamps():

@@ -258,8 +258,9 @@ def test_p55_p62_p63_a_delete_cascades_with_rules_and_clears_without():
     run = run_script(script, parts, rules, action="delete u_order o", u_part={"p": {"u_item": "i"}}, **tables)
     assert run.fired == ["Probe", "item"]
     assert [(each.sys_id, each.field, each.new, each.tier) for each in run.outcome.changes] == [
-        *((key, "DELETED", "DELETED", 1) for key in ("o", "i", "p")),
+        ("o", "DELETED", "DELETED", 1),
         ("child", "u_parent", "", 1),
+        *((key, "DELETED", "DELETED", 1) for key in ("i", "p")),
     ]
 
 

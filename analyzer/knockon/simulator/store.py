@@ -65,12 +65,14 @@ class Store:
         return None
 
     def follow(self, table: str, sys_id: str) -> Stored | None:
-        """The row that a reference points at. Its target table may be only a guess, so any table will do."""
+        """The row that a reference points at. Its target table may be only a guess, and then any table will do."""
         if found := self.get(table, sys_id):
             return found
         for holder in (*self._state.tables, *self._written):
             if row := self._rows(holder).get(sys_id):
-                return self._stored(holder, row)
+                found, schema = self._stored(holder, row), self.schema
+                are_defined = schema.table(table).complete and schema.table(found.table).complete
+                return None if are_defined and not schema.overlap(found.table, table) else found
         return None
 
     def select(self, table: str, field: str = "", values: Collection[str] = ()) -> list[Stored]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import lru_cache
 
 from knockon.ir import statements as ir
-from knockon.ir.expressions import About, Apply, Const, Fact, Op, Returns, Unknown, Var
+from knockon.ir.expressions import About, Apply, Const, Fact, Op, Returns, Unknown, Var, subexpressions
+from knockon.ir.rules import Rule
 from knockon.ir.source import Gap
 from knockon.solver import bounds, records, text, values
 from knockon.solver.frame import Frame
@@ -74,8 +76,9 @@ def _loop(frame: Frame, loop: ir.Loop, guard: Term) -> Term:
     passes = uncertain = 0
     driver = None
     # A loop that saves nothing is cheap to follow, and is often a count.
-    saves = any(isinstance(part, ir.Save) for part in ir.flatten(loop.body))
-    least = 0 if saves else 2
+    saves = _saves(loop.body)
+    # To meet a rule on its second row, every other rule must get that far too.
+    least = 2 if not saves or (frame.run.cause is None and any(map(_treats_rows_apart, frame.execution.rules))) else 0
     if frame.run.cause is None and (not saves or frame.execution.limits.rows > 1):
         least = max(least, bounds.rows_counted_by(frame.run.rule))
     while uncertain < max(least, bounds.passes_for(frame.execution, driver, frame.run)) and passes < bounds.MAX_PASSES:
@@ -106,6 +109,32 @@ def _loop(frame: Frame, loop: ir.Loop, guard: Term) -> Term:
     _forget(frame, loop.body, after, gap)
     _lose_place(frame, loop.body, guard, gap)
     return after
+
+
+def _saves(body: ir.Body) -> bool:
+    return any(isinstance(part, ir.Save) for part in ir.flatten(body))
+
+
+@lru_cache(maxsize=1024)
+def _treats_rows_apart(rule: Rule) -> bool:
+    loops = (part.body for part in ir.flatten(rule.code.body) if isinstance(part, ir.Loop))
+    return any(_saves(body) and _tests_an_earlier_pass(body) for body in loops)
+
+
+def _tests_an_earlier_pass(body: ir.Body) -> bool:
+    """Whether a branch goes by a variable that the pass before can have set, so that the second row may differ."""
+    parts = list(ir.flatten(body))
+    carried = {part.variable for part in parts if isinstance(part, ir.Assign)}
+    seen: set[str] = set()
+    for part in parts:
+        read = (each for whole in ir.expressions_of(part) for each in subexpressions(whole))
+        names = {each.name for each in read if isinstance(each, Var)}
+        seen |= names
+        if isinstance(part, ir.If) and names & carried:
+            return True
+        if isinstance(part, ir.Assign) and part.variable not in seen and not names & carried:
+            carried.discard(part.variable)
+    return False
 
 
 def _only_takes_a_row(head: ir.Body) -> bool:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 from knockon.checks.questions import proofs, slices, wording
 from knockon.checks.questions.inquiry import Answers, Evidence, Inquiry, establish
-from knockon.checks.questions.replays import chain_to
+from knockon.checks.questions.replays import causes_of, chain_to
 from knockon.ir.actions import Witness
 from knockon.ir.findings import Finding, InvariantResult, Place, Severity
 from knockon.ir.formulas import Invariant
 from knockon.ir.outcomes import DELETED, Change, Outcome
-from knockon.ir.rules import Rule, RuleKind
+from knockon.ir.rules import Operation, Rule, RuleKind
+from knockon.ir.source import RuleRef
 from knockon.simulator.invariants import violations
 from knockon.solver.actions import Root
 from knockon.solver.execution import Execution
@@ -163,26 +164,43 @@ def combine(invariant: Invariant, results: Sequence[InvariantResult], declared: 
     return InvariantResult(invariant.name, HOLDS, proved[0].bounds, (*assumptions, *declared))
 
 
+def _chains_to_inserts(inquiry: Inquiry, invariant: Invariant, outcome: Outcome) -> list[list[RuleRef]]:
+    """The chains to the rules that added rows to the invariant's tables, whichever fields they filled."""
+    tables, root = read_by(inquiry, invariant).queried, inquiry.schema.root
+    added = set(outcome.inserted) - {outcome.action.record}
+    first_writes = {change.sys_id: change for change in reversed(outcome.changes) if change.sys_id in added}
+    chains = [chain_to(outcome, change) for change in reversed(first_writes.values()) if root(change.table) in tables]
+    # A row that is left blank shows no change, so any rule that ran and inserts there may have made it.
+    for firing in outcome.fired if len(first_writes) < len(added) else ():
+        saves = inquiry.graph.accesses(inquiry.program.by_id[firing.rule.sys_id]).saves
+        if any(
+            save.operation is Operation.INSERT and not save.fallback and root(save.table) in tables for save in saves
+        ):
+            chains.append([each.rule for each in causes_of(outcome, firing)])
+    return chains
+
+
+def _doing(inquiry: Inquiry, change: Change) -> str:
+    if change.field == DELETED:
+        return f"deletes a record of {change.table}"
+    value = wording.shown(inquiry.schema.column(change.table, change.field), change.new)
+    return f"sets {change.table}.{change.field} to {value}"
+
+
 def _finding(inquiry: Inquiry, invariant: Invariant, root: Root, evidence: Evidence[Breach]) -> Finding:
     breach, schema = evidence.seen, inquiry.schema
-    changes = (
-        [change for change in _bearing(inquiry, invariant, breach.outcome) if change.rule]
-        if breach and breach.is_by_rules
-        else []
-    )
-    chains = [chain_to(breach.outcome, change) for change in changes] if breach else []
-    places = [
-        Place(
-            change.span,
-            f"sets {change.table}.{change.field} to "
-            f"{wording.shown(schema.column(change.table, change.field), change.new)}",
-            change.rule,
-        )
-        for change in changes[:4]
-        if change.span
-    ]
+    changes: list[Change] = []
+    chains: list[list[RuleRef]] = []
+    if breach and breach.is_by_rules:
+        bearing = _bearing(inquiry, invariant, breach.outcome)
+        changes = [change for change in bearing if change.rule]
+        # What a rule's delete cascades to, or its insert defaults to, has no rule but is in that rule's turn.
+        chains = [chain_to(breach.outcome, change) for change in bearing if change.firing is not None]
+        chains += _chains_to_inserts(inquiry, invariant, breach.outcome)
+        chains = list(filter(None, chains))
+    places = [Place(change.span, _doing(inquiry, change), change.rule) for change in changes[:4] if change.span]
     details = [BY_RULES if breach.is_by_rules else BY_ACTION] if breach else []
-    details += dict.fromkeys(f"The action sets off {wording.chain_of(chain)}." for chain in chains[:4] if chain)
+    details += dict.fromkeys(f"The action sets off {wording.chain_of(chain)}." for chain in chains[:4])
     if breach and breach.is_by_rules:
         fix = "Make the rule keep the invariant, or check it in a rule that runs after every write to these fields."
     else:
@@ -193,7 +211,10 @@ def _finding(inquiry: Inquiry, invariant: Invariant, root: Root, evidence: Evide
         f'{wording.naming(root).capitalize()} {"breaks" if breach else "may break"} the invariant "{invariant.name}".',
         invariant.rows[0].table if invariant.rows else root.table,
         changes[0].field
-        if changes and invariant.rows and schema.overlap(changes[0].table, invariant.rows[0].table)
+        if changes
+        and changes[0].field != DELETED
+        and invariant.rows
+        and schema.overlap(changes[0].table, invariant.rows[0].table)
         else "",
         tuple(dict.fromkeys(rule for chain in chains for rule in chain)),
         (*places, Place(invariant.span, "the invariant")),

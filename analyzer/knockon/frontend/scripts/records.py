@@ -225,7 +225,9 @@ CONSTRUCTORS: dict[str, Model] = {
 
 
 def names_method(m: Machine, record: Record, key: str) -> bool:
-    return key in _METHODS and key not in _ALSO_FIELD_NAMES and not m.program.schema.find(record.table, key)
+    if key in _ALSO_FIELD_NAMES:
+        return m.program.schema.lacks(record.table, key)
+    return key in _METHODS and not m.program.schema.find(record.table, key)
 
 
 def call_method(m: Machine, record: Record, method: str, arguments: Arguments) -> Value:
