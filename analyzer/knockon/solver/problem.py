@@ -71,8 +71,8 @@ class Problem:
             self.cut_short.add(root.table)
         return execution, performed
 
-    def _charge(self, size: int) -> None:
-        self._spent += size if size > _LARGE else 0
+    def _charge(self, *sizes: int) -> None:
+        self._spent += sum(size for size in sizes if size > _LARGE)
 
     def renew_allowance(self) -> None:
         """Each subject has its own, so that a hard one takes nothing from the next."""
@@ -112,7 +112,7 @@ class Problem:
             ids=self.world.id_variables,
             refinements=refinements,
         )
-        self._charge(solution.size)
+        self._charge(*solution.sizes)
         return solution
 
     def is_possible(self, goal: Term, generations: int | None = None) -> bool | None:

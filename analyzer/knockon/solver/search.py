@@ -24,7 +24,8 @@ class Solution:
     rows: dict[str, dict[Term, int]] = field(default_factory=dict)
     # What is said of every row was not said of some of them.
     is_partial: bool = False
-    size: int = 0
+    # How many terms Z3 was given, each time that it was asked.
+    sizes: tuple[int, ...] = ()
     # Those of the watched conditions that hold in the answer.
     seen: frozenset[Term] = frozenset()
 
@@ -53,28 +54,28 @@ def solve(
         grounding.wish(Weight.NO_STRAY_INSERT, not_(unwanted))
     facts: list[Term] = []
     refused: set[Term] = set()
-    size = 0
+    sizes: tuple[int, ...] = ()
     while True:
         constraints = [*grounding.constraints, *lemmas.lemmas(grounding.cone), *facts]
         if FALSE in constraints:
             return Solution(False)
         weights = _wishes(grounding, refused) if with_model else {}
         cone = reachable([*constraints, *weights, *watched], set())
-        size += len(cone)
+        sizes += (len(cone),)
         z3.pose(constraints, list(weights), cone)
         possible = _check_with_wishes(z3, weights, refused, len(cone) > _LARGE)
         if not possible or not with_model:
             seen = frozenset(term for term, holds in z3.values(watched if possible else ()).items() if holds)
-            return Solution(possible, is_partial=grounding.is_partial, size=size, seen=seen)
+            return Solution(possible, is_partial=grounding.is_partial, sizes=sizes, seen=seen)
         rows = (row for rows in grounding.rows.values() for row in rows)
         model = Model(z3.values(wanted_values(cone)), [*ids, *rows])
         if refinements and model.mistakes and not all(map(model.holds, grounding.constraints)):
             refinements -= 1
             facts += _corrections(model, cone)
-        elif mendings and size < _MENDED_UP_TO and grounding.is_partial and grounding.mend(model.value):
+        elif mendings and sum(sizes) < _MENDED_UP_TO and grounding.is_partial and grounding.mend(model.value):
             mendings -= 1
         else:
-            return Solution(True, model, grounding.rows, grounding.is_partial, size)
+            return Solution(True, model, grounding.rows, grounding.is_partial, sizes)
 
 
 def _wishes(grounding: Grounding, refused: Collection[Term]) -> dict[Term, Weight]:

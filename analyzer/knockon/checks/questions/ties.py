@@ -5,6 +5,7 @@ commute there, and most of the rest yield a witness that also works among all th
 is asked again with the rest of the save.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -44,7 +45,8 @@ Reverse = Callable[[], Outcome]
 # An overwrite, and the index of the order in which it happens.
 Place = tuple[int, Overwrite]
 
-_PLACES_ASKED, _PLACES_REPLAYED = 12, 4
+# Those replayed are for each order.
+_PLACES_ASKED, _PLACES_REPLAYED = 12, 2
 
 
 def ask_ties(inquiry: Inquiry, pairs: Sequence[tuple[tuple[str, str], Sequence[Root]]]) -> Answers:
@@ -233,12 +235,12 @@ class PairQuestion:
         # One order's witnesses can all founder on a value that is not tracked, so the orders take turns.
         by_order = [[place for place in places if place[0] == index] for index in (0, 1)]
         in_turn = [place for pair in zip_longest(*by_order) for place in pair if place]
-        tried = 0
+        tried: Counter[int] = Counter()
         for index, overwrite in self._problem.possible_among(
             in_turn, lambda each: and_(each[1].happens, decides), _PLACES_ASKED
         ):
-            if tried == (1 if trial.is_lean else _PLACES_REPLAYED):
-                break
+            if tried[index] == (1 if trial.is_lean else _PLACES_REPLAYED):
+                continue
 
             def shows(witness: Witness, taken: Outcome, reverse: Reverse, claim: Overwrite = overwrite) -> Clash | None:
                 clash = conflicts.clash_of(taken, claim)
@@ -253,8 +255,8 @@ class PairQuestion:
                     return True
             elif evidence is None:
                 self._give_up(trial, overwrite.identity, conflicts.open_question(overwrite, trial.root))
-            tried += evidence is not False
-        return tried > 0
+            tried[index] += evidence is not False
+        return tried.total() > 0
 
     def _ask_settled_conflict(self, trial: Trial, places: list[Place]) -> None:
         """Both rules write, but the stored value is the same in either order."""
