@@ -92,13 +92,16 @@ def _corrections(model: Model, cone: Sequence[Term]) -> Iterator[Term]:
 
 def _check_with_wishes(z3: Z3, weights: dict[Term, Weight], refused: set[Term], is_large: bool) -> bool | None:
     """Grants as many wishes as it can, the heaviest first, and adds the rest to `refused`. None changes the answer."""
-    granted = list(weights)
-    if not (possible := z3.check()) or not granted:
-        return possible
-    while granted and not (possible := z3.check(granted)):
+    if not (granted := list(weights)):
+        return z3.check()
+    # Wishes leave Z3 so little to choose that an answer is far quicker with them than without.
+    if z3.check(briefly=True) is False:
+        return False
+    while granted and not (possible := z3.check(granted, briefly=True)):
+        if not (culprits := granted if possible is None else z3.clashing(granted)):
+            return False
         # Where checks are dear, or one was given up, wishes go by the handful.
-        culprits = granted if possible is None else z3.clashing(granted)
         lightest = [wish for wish in culprits if weights[wish] == weights[culprits[-1]]]
         refused.update(lightest if is_large or possible is None else lightest[-1:])
         granted = [wish for wish in granted if wish not in refused]
-    return possible or z3.check()
+    return bool(granted) or z3.check()

@@ -10,7 +10,7 @@ from knockon.solver.terms import Concrete, Op, Sort, Symbol, Term, reachable
 
 # Z3's own count of work, so that an answer does not depend on the machine.
 SEARCH_EFFORT, PROOF_EFFORT = 750_000, 10_000_000
-_WISH_EFFORT = 60_000
+_BRIEF_EFFORT = 60_000
 # A few of its procedures do not count their work, so a time limit backs it up: many times what the effort takes.
 _EFFORT_A_MILLISECOND, _SPARE_MILLISECONDS = 250, 5_000
 
@@ -71,9 +71,9 @@ class Z3:
                 elif term.op is Op.CONST or (term.op is Op.APPLY and term.data.is_input):
                     self._pending.append(f"(assert (not (is_new {names[term]})))")
 
-    def check(self, wishes: Sequence[Term] = ()) -> bool | None:
+    def check(self, wishes: Sequence[Term] = (), *, briefly: bool = False) -> bool | None:
         """Whether the question and these wishes can hold together. None when Z3 gave up."""
-        self._pending.append(f"(set-option :rlimit {_WISH_EFFORT if wishes else self._effort})")
+        self._pending.append(f"(set-option :rlimit {_BRIEF_EFFORT if briefly else self._effort})")
         answer = self._send(f"(check-sat-assuming ({' '.join(self._wishes[wish] for wish in wishes)}))").strip()
         return {"sat": True, "unsat": False}.get(answer)
 

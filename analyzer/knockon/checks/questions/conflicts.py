@@ -1,5 +1,6 @@
 """Write conflicts whose order is fixed, and how any write conflict is shown."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -32,6 +33,8 @@ CODE = "write-conflict"
 BY_ACTION = "action"
 # A pair of rules can meet in many places of one cascade. The nearest few stand for them.
 _PLACES_TRIED = 6
+# A conflict whose witnesses fail by this many chains stays possible.
+_CHAINS_REPLAYED = 2
 
 
 # An action, fields, and the routes to their writers as sys_ids.
@@ -42,15 +45,18 @@ def ask_fixed_conflicts(inquiry: Inquiry, contests: Sequence[Contested]) -> Answ
     problem = Problem(inquiry.footprints, inquiry.state, SEARCH_LIMITS)
     found: dict[object, Finding] = {}
     undecided: list[Undecided] = []
+    unconfirmed: Counter[object] = Counter()
     for root, keys, named in sorted(contests, key=lambda contest: max(map(len, contest[2]))):
         routes = [tuple(map(inquiry.program.by_id.__getitem__, ids)) for ids in named]
         settled = {identity for identity, finding in found.items() if finding.verdict is Verdict.CONFIRMED}
+        settled.update(identity for identity, tries in unconfirmed.items() if tries >= _CHAINS_REPLAYED)
         problem.renew_allowance()
         for plan in inquiry.plans(root, routes, keys):
             if max(map(len, named)) > 1 and not plan.is_lean and problem.is_spent_on(root.table):
                 break
             answers = list(_ask_contest(inquiry, problem, root, plan, keys, {route[-1] for route in routes}, settled))
             for overwrite, evidence in answers:
+                unconfirmed[overwrite.identity] += bool(evidence and not (evidence.seen or plan.is_lean))
                 if evidence and (evidence.seen or not (plan.is_lean or overwrite.identity in found)):
                     found[overwrite.identity] = conflict_finding(inquiry, overwrite, evidence)
                     settled.update([overwrite.identity] if evidence.seen else ())

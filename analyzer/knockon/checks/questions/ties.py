@@ -113,7 +113,7 @@ class PairQuestion:
             is_near = all(len(route) == 1 for route in meeting)
             if self._is_answered and not (is_near and self._shared):
                 return
-            if not (is_near or inquiry.is_open(root)) and self._problem.is_spent_on(root.table):
+            if not is_near and self._problem.is_spent_on(root.table):
                 return
             sides = [
                 [(*way, *route) for route in meeting if route[0] is rule] for way, rule in zip(lead, pair, strict=True)
