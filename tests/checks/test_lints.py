@@ -267,3 +267,21 @@ def test_a_reference_to_a_missing_table_is_a_note_unless_it_looks_like_a_slip():
         scoped = replace(definition, fields={**definition.fields, "sys_scope": "x_shop"})
         findings = run_lint(build.program(scoped, *columns, build.rule("Rule", "x_shop_order"))).findings
         assert [str(each.severity) for each in findings if each.code == "unknown-table"] == [severity]
+
+
+@cases(
+    ("", {"filter": "u_statusNOT INdone,lost"}, "note unknown-choice u_order.u_status"),
+    ("", {"filter": "u_statusNOT INdone,Open"}, "warning unknown-choice u_order.u_status"),
+    ("", {"filter": "u_statusINdone,lost"}, "warning unknown-choice u_order.u_status"),
+)
+def test_a_spare_value_among_those_ruled_out_is_a_note(script, declared, expected):
+    assert found(script, **declared) == list(expected)
+
+
+def test_a_stock_application_may_have_includes_that_the_export_lacks():
+    definition, *columns = build.table("sn_desk_case", note="string")
+    scoped = replace(definition, fields={**definition.fields, "sys_scope": "sn_desk"})
+    own = build.rule("Rule", "sn_desk_case", "gs.info(desk.ROLE);", sys_scope="sn_desk")
+    for rule, expected in ((own, True), (replace(own, hints={"sys_package.source": "sn_desk"}), False)):
+        findings = run_lint(build.program(scoped, *columns, rule)).findings
+        assert any(each.code == "undefined-name" for each in findings) is expected

@@ -170,8 +170,9 @@ class World:
             value = self.any_value(column.key, column, self.exists, row)
             self.keep_acyclic(column, row, value)
             blank = not_(text.same(value, const("1"))) if column.type is FieldType.BOOLEAN else text.is_empty(value)
+            is_name = column.type is FieldType.TEXT and column.name == self.schema.display_field(column.table)
             for variable in self.variables[value]:
-                self.axioms.wish(variable, Weight.EMPTY, blank)
+                self.axioms.wish(variable, Weight.EMPTY, not_(blank) if is_name else blank)
             return value
 
         return self.once(("open", column.key, row), make)

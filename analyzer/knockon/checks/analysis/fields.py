@@ -40,6 +40,8 @@ class Literal(NamedTuple):
     is_written: bool = False
     # A query ignores letter case, unlike a filter or a script (P18).
     in_database: bool = False
+    # It is one of several that a NOT IN rules out.
+    is_ruled_out: bool = False
 
 
 def _shared(find: Callable[[Survey], Iterator[Found]]) -> Callable[[Survey], Sequence[Found]]:
@@ -103,8 +105,9 @@ def _literals(survey: Survey) -> Iterator[Literal]:
     for record, term, span, in_database in conditions(survey):
         if term.path and term.operator in _ONE_VALUE + _MANY_VALUES and (text := values.text(term.value)):
             table, column = steps(survey, record, term.path)[-1]
+            is_ruled_out = term.operator is Operator.NOT_IN and "," in text
             for item in text.split(",") if term.operator in _MANY_VALUES else [text]:
-                yield Literal(table, column, item.strip(), span, in_database=in_database)
+                yield Literal(table, column, item.strip(), span, in_database=in_database, is_ruled_out=is_ruled_out)
     for write, _, _ in survey.visits(st.Write):
         if text := values.text(write.value):
             yield Literal(*steps(survey, write.record, (write.field,))[-1], text, write.span, is_written=True)

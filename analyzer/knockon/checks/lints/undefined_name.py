@@ -41,11 +41,13 @@ def inspect(survey: Survey) -> Iterator[Hit]:
 
 
 def _may_be_outside_export(survey: Survey, name: str, span: Span) -> bool:
-    """A name that is called, or has members, may be a script include. Only a scoped application is exported whole."""
-    if survey.scope_at(span) in survey.context.applications and span != survey.rule.filter_span:
+    """A name that is called, or has members, may be an include. Only a team's own application is exported whole."""
+    is_whole = survey.scope_at(span) in survey.context.applications and not survey.rule.is_stock
+    if is_whole and span != survey.rule.filter_span:
         return False
     is_called = any(call.name == name for call in survey.calls)
-    return is_called or any(gap.call.startswith(f"{name}.") for gap in survey.rule.gaps)
+    is_read_from = survey.rule.is_stock and f"{name}." in span.excerpt
+    return is_called or is_read_from or any(gap.call.startswith(f"{name}.") for gap in survey.rule.gaps)
 
 
 CHECK = Check("undefined-name", Severity.WARNING, __doc__, inspect)

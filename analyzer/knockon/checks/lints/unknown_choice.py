@@ -2,6 +2,7 @@
 
 Why it matters: the comparison never matches, and a stored value shows in blue and escapes every filter. The usual
 cause is a label or another letter case in place of the value. It is reported only for choices that the export defines.
+A spare value in a NOT IN does no harm, so it is a note unless it is close to a real one.
 
 Example:
 
@@ -37,7 +38,9 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             hint = (
                 f"Did you mean '{meant[0]}'?" if meant else f"Its values are {listed(each.value for each in choices)}."
             )
-            yield Hit(literal.span, f"'{text}' is not a choice of {column.name}. {hint}", table, column.name, text)
+            message = f"'{text}' is not a choice of {column.name}. {hint}"
+            severity = Severity.NOTE if literal.is_ruled_out and not meant else None
+            yield Hit(literal.span, message, table, column.name, text, severity=severity)
 
 
 CHECK = Check("unknown-choice", Severity.WARNING, __doc__, inspect, covers_generated=True)

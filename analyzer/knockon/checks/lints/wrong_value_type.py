@@ -26,7 +26,7 @@ from knockon.ir.schema import Origin
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
-    for table, column, text, span, _, _ in literals(survey):
+    for table, column, text, span, *_ in literals(survey):
         is_declared = column.origin is not Origin.INFERRED
         if is_declared and not known_choices(survey.schema, table, column) and (kind := misfit(column, text)):
             yield Hit(span, f"{column.name} holds {kind}, which '{text}' is not.", table, column.name, text)

@@ -188,7 +188,8 @@ def conflict_finding(
         fix = "Narrow one of the conditions so that both cannot hold, or set the field in a single rule."
     if clash and not open_between:
         winner = wording.quoted([clash.last.rule]) if clash.last.rule else "The action"
-        details.append(f"{winner} wins in the end: {name} is stored as {wording.shown(column, clash.last.new)}.")
+        ending = "wins" if clash.last.rule == second.run.rule.ref else "sets it again after that, and wins"
+        details.append(f"{winner} {ending} in the end: {name} is stored as {wording.shown(column, clash.last.new)}.")
     guesses = _guessed_parents(inquiry, rules)
     finding = Finding(
         CODE,

@@ -6,15 +6,16 @@ Each function gives the reason as a sentence, or nothing.
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from knockon.checks.analysis.values import Definitions
 from knockon.checks.questions import wording
 from knockon.checks.questions.inquiry import Inquiry
 from knockon.checks.questions.overwrites import resumes
 from knockon.ir.actions import Witness
-from knockon.ir.expressions import About, Aggregate, Expr, Fact, Read, Var, subexpressions
+from knockon.ir.expressions import About, Aggregate, Fact, Read, Var
 from knockon.ir.findings import Finding
 from knockon.ir.queries import Operator
 from knockon.ir.rules import Operation, Rule, RuleKind
-from knockon.ir.statements import Assign, Loop, Statement, Step, flatten
+from knockon.ir.statements import Assign, Loop, Step, flatten
 from knockon.solver.plans import watched_by
 from knockon.solver.trace import Assignment
 
@@ -103,27 +104,17 @@ def _hands_down(write: Assignment) -> bool:
 
 def _is_total(write: Assignment) -> bool:
     """Whether the value comes from an aggregate, a row count, or a variable that grows in a loop over rows."""
-    parts = list(flatten(write.run.rule.code.body))
-    feeding = _made_from(write.statement.value, parts)
+    body = write.run.rule.code.body
+    made_from = set(Definitions(body).ingredients(write.statement.value))
     if any(
-        isinstance(each, Aggregate) or (isinstance(each, About) and each.fact is Fact.ROW_COUNT) for each in feeding
+        isinstance(each, Aggregate) or (isinstance(each, About) and each.fact is Fact.ROW_COUNT) for each in made_from
     ):
         return True
-    bodies = (list(flatten(part.body)) for part in parts if isinstance(part, Loop))
+    loops = (part.body for part in flatten(body) if isinstance(part, Loop))
     return any(
-        Var(part.variable) in feeding and Var(part.variable) in _made_from(part.value, body)
-        for body in bodies
-        if any(isinstance(part, Step) for part in body)
-        for part in body
+        Var(part.variable) in made_from and Var(part.variable) in Definitions(loop).ingredients(part.value)
+        for loop in loops
+        if any(isinstance(part, Step) for part in flatten(loop))
+        for part in flatten(loop)
         if isinstance(part, Assign)
     )
-
-
-def _made_from(value: Expr, statements: Sequence[Statement]) -> set[Expr]:
-    """The parts of a value, and of all that these statements assign to its variables."""
-    found, pending = set[Expr](), [value]
-    while pending:
-        new = set(subexpressions(pending.pop())) - found
-        found |= new
-        pending += (part.value for part in statements if isinstance(part, Assign) and Var(part.variable) in new)
-    return found
