@@ -9,6 +9,7 @@ import click
 
 from knockon.errors import KnockonError
 from knockon.report.terminal import one_line, printable
+from knockon.runtime.collector import collect_rarely
 
 # Kept here so that --help imports no command.
 COMMANDS = {
@@ -31,7 +32,6 @@ COMMANDS = {
 EXTRAS = {"mcp": "mcp", "httpx": "pull", "openpyxl": "xlsx", "pyarrow": "parquet"}
 FAILED = 2
 INTERRUPTED = 130
-_ALLOCATIONS_A_COLLECTION = 100_000
 
 
 class _Commands(click.Group):
@@ -76,5 +76,5 @@ def _explain(error: Exception) -> str:
 def main() -> None:
     """Finds the knock-on effects of a save in a ServiceNow export, and the rules that conflict, loop or never run."""
     # Nearly all that is made lives to the end, so frequent collections, and a last one at exit, would find little.
-    gc.set_threshold(_ALLOCATIONS_A_COLLECTION, 20, 20)
+    collect_rarely()
     atexit.register(gc.freeze)
