@@ -6,7 +6,6 @@ Each generated world is run on random states and actions. Where one rule's value
 should report those two rules, or say that it left a question open. The search is bounded, so it may miss some.
 """
 
-import argparse
 from collections import Counter
 from itertools import pairwise
 
@@ -15,6 +14,7 @@ from knockon.graph.dependencies import Graph
 from knockon.ir.findings import Verdict
 from knockon.runtime.workers import run_jobs
 from knockon.simulator.engine import Simulator
+from tests.differential.seeds import parser_for, seeds_of
 from tests.support.worlds import situations
 
 TRIALS = 60
@@ -62,12 +62,8 @@ def judge(_, seed):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--worlds", type=int, default=200)
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--workers", type=int)
-    options = parser.parse_args()
-    seeds = range(options.first, options.first + options.worlds)
+    options = parser_for(__doc__).parse_args()
+    seeds = seeds_of(options)
     results = run_jobs(judge, None, seeds, workers=options.workers)
     for seed, result in zip(seeds, results, strict=True):
         print(

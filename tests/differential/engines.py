@@ -7,7 +7,6 @@ symbolic interpreter. With its tables open and pinned by constraints, Z3 has to 
 encoding of rows, queries and text as well.
 """
 
-import argparse
 import sys
 from collections import Counter
 from dataclasses import replace
@@ -25,6 +24,7 @@ from knockon.solver.execution import Limits
 from knockon.solver.footprints import Footprints
 from knockon.solver.problem import Problem
 from knockon.solver.terms import ONE, ZERO, Sort, and_, const, eq, implies, ite, not_, or_
+from tests.differential.seeds import parser_for, seeds_of
 from tests.support.worlds import generate
 
 AGREE, DISAGREE, BEYOND_BOUNDS, UNDECIDED = "agree", "disagree", "beyond the solver's bounds", "undecided"
@@ -147,13 +147,11 @@ def show(seed):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--worlds", type=int, default=1000)
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser = parser_for(__doc__)
     parser.add_argument("--pin-every", type=int, default=1, help="run only every Nth world with open tables too")
     parser.add_argument("--show", action="store_true", help="print each world that disagrees")
     options = parser.parse_args()
-    seeds, tally = range(options.first, options.first + options.worlds), Counter()
+    seeds, tally = seeds_of(options), Counter()
     for seed, verdicts in zip(seeds, run_jobs(judge, options.pin_every, seeds), strict=True):
         for pinned, verdict, detail in verdicts:
             tally["pinned" if pinned else "given", verdict] += 1

@@ -7,7 +7,6 @@ invariant holds, the simulator tries every such action, in every order of ties, 
 two jobs in which the invariant holds. It must never break.
 """
 
-import argparse
 import random
 import sys
 from collections import Counter
@@ -24,6 +23,7 @@ from knockon.simulator.engine import Simulator
 from knockon.simulator.invariants import violations
 from knockon.solver.actions import Root
 from knockon.solver.smt import Z3
+from tests.differential.seeds import parser_for, seeds_of
 from tests.support import build
 
 TEAM, UNSOUND = build.sys_id("team"), "unsound"
@@ -156,12 +156,8 @@ def judge(_shared, seed):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--worlds", type=int, default=200)
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--workers", type=int)
-    options = parser.parse_args()
-    seeds = range(options.first, options.first + options.worlds)
+    options = parser_for(__doc__).parse_args()
+    seeds = seeds_of(options)
     results = run_jobs(judge, None, seeds, workers=options.workers)
     print(
         *(f"seed {seed}: {found}\n" for seed, (_, found) in zip(seeds, results, strict=True) if found), sep="", end=""
