@@ -33,3 +33,13 @@ def test_a_given_action_is_followed_into_a_refused_save_further_down():
     )
     assert found(*rules, actions=["update u_loan"]) == ["write-survives-abort u_member warning confirmed"]
     assert found(*rules, actions=["update u_loan set u_stage=out"]) == []
+
+
+def test_a_guard_that_a_stamp_can_satisfy_does_not_always_refuse():
+    count = "current.u_borrower.sys_mod_count"
+    rules = (
+        before("Note", f"current.u_days = {count};", order=10),
+        before("Touch", edit("row.u_standing += 'x';"), order=20),
+        before("Untouched", condition=f"!(current.u_days < {count})", abort=True),
+    )
+    assert "always-aborts u_loan warning proved" not in found(*rules)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.library import after, before, found
+from tests.support.library import after, before, edit, found
 
 DEAD = "dead-rule u_loan warning proved"
 
@@ -28,3 +28,32 @@ def test_a_refusal_kills_after_rules_only():
 def test_a_rule_for_a_child_table_that_the_export_lacks_is_not_dead():
     for test in ("current.getRecordClassName() == 'u_long_fine'", "current.sys_class_name == 'u_long_fine'"):
         assert found(before("Long fines", "current.u_amount = 1;", "u_fine", condition=test)) == []
+
+
+COUNT_NOW = "var row = new GlideRecord('u_member'); row.get(current.getValue('u_borrower'));"
+NOTE_COUNT = before("Note", f"{COUNT_NOW} current.u_days = row.sys_mod_count;", order=10)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        pytest.param(
+            (
+                NOTE_COUNT,
+                before("Touch", edit("row.u_standing += 'x';"), order=20),
+                before("Moved", "gs.info('moved');", condition="current.u_days < current.u_borrower.sys_mod_count"),
+            ),
+            id="a stamp",
+        ),
+        pytest.param(
+            (
+                before("File", "current.u_desk = new GlideRecord('u_notice').insert() ? 'filed' : 'none';", order=10),
+                before("Closed", table="u_notice", on="insert", condition="!gs.isInteractive()", abort=True),
+                before("Unfiled", "gs.info('unfiled');", filter="u_desk=none"),
+            ),
+            id="a refusal further down",
+        ),
+    ],
+)
+def test_a_rule_is_not_dead_if_earlier_rules_can_fire_it(rules):
+    assert DEAD not in found(*rules)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from knockon.checks.questions import wording
+from knockon.checks.questions import slices, wording
 from knockon.checks.questions.inquiry import SPENT, Answers, Inquiry, gap_clause
 from knockon.ir.actions import Action
 from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
@@ -11,6 +11,7 @@ from knockon.ir.rules import Operation, Rule
 from knockon.ir.statements import Abort, flatten
 from knockon.solver.actions import Performed, Root
 from knockon.solver.execution import USUAL_LIMITS, Execution
+from knockon.solver.footprints import Footprint
 from knockon.solver.problem import Problem
 from knockon.solver.terms import FALSE, Term, and_, not_, or_
 
@@ -44,16 +45,13 @@ def ask_aborts(inquiry: Inquiry, roots: Sequence[Root]) -> Answers:
         if problem.is_possible(problem.run(root, inquiry.footprints.slice(before, saved=[root.table]))[1].done):
             continue
         candidates = inquiry.graph.cascade(before) & inquiry.reached(root)
-        execution, performed = problem.run(
-            root, inquiry.footprints.slice(candidates, saved=[root.table], opaque=True), None, for_proof=True
-        )
+        bearing = slices.rules_bearing_on(inquiry, candidates, Footprint(), [root])
+        execution, performed = problem.run(root, bearing, None, for_proof=True)
         if (possible := problem.is_possible(performed.done)) is None:
             undecided.append(Undecided(f"Can {wording.naming(root)} go through?", SPENT, CODE))
         elif not possible and (rules := _refusing(problem, execution, performed)):
             doubts = (
-                each.gap
-                for each in problem.open_doubts(execution)
-                if each.fields is None and problem.is_possible(each.guard)
+                each.gap for each in problem.open_doubts(execution) if problem.is_possible(each.guard) is not False
             )
             refused.setdefault((rules, next(map(gap_clause, doubts), "")), []).append(root.operation)
     findings = [_always_finding(inquiry, *key, operations) for key, operations in refused.items()]
@@ -73,7 +71,7 @@ def _refusing(problem: Problem, execution: Execution, performed: Performed) -> t
 def _always_finding(inquiry: Inquiry, rules: tuple[Rule, ...], doubt: str, operations: list[Operation]) -> Finding:
     table = max((rule.trigger.table for rule in rules), key=lambda name: len(inquiry.schema.chain(name)))
     refused = wording.listed(sorted(operations, key=list(Operation).index))
-    details = [f"It is only possible: {doubt}, which could take the abort back."] if doubt else []
+    details = [f"It is only possible: {doubt}, which could let a save through."] if doubt else []
     if any(rule.aborts and rule.script and rule.code.remarks for rule in rules):
         details.insert(0, "With Abort action ticked, a rule's script does not run, so no test in it applies.")
     return Finding(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from knockon.checks.questions import wording
+from knockon.checks.questions import slices, wording
 from knockon.checks.questions.aborts import abort_place
 from knockon.checks.questions.inquiry import SPENT, Answers, Inquiry
 from knockon.ir.actions import Action
@@ -15,6 +15,7 @@ from knockon.servicenow.assumptions import describe
 from knockon.servicenow.order import position
 from knockon.solver.actions import Performed, Root
 from knockon.solver.execution import USUAL_LIMITS, Execution
+from knockon.solver.footprints import Footprint
 from knockon.solver.plans import Plan, full_plan
 from knockon.solver.problem import Problem
 from knockon.solver.terms import FALSE, TRUE, Term, and_, or_
@@ -94,9 +95,16 @@ def _runs(
     inquiry: Inquiry, problem: Problem, rule: Rule, alone: bool, aborts: bool
 ) -> Iterator[tuple[Execution, Performed]]:
     for root in _roots(inquiry, rule):
-        earlier = [] if alone else inquiry.graph.cascade(_earlier(inquiry, root, rule)) & inquiry.reached(root)
-        rules = inquiry.footprints.slice(earlier, keep=[rule], aborts=aborts, opaque=True)
-        yield problem.run(root, rules, order=None, for_proof=True)
+        yield problem.run(root, _likeliest(inquiry, root, rule, alone, aborts), order=None, for_proof=True)
+
+
+def _ahead(inquiry: Inquiry, root: Root, rule: Rule) -> frozenset[Rule]:
+    return inquiry.graph.cascade(_earlier(inquiry, root, rule)) & inquiry.reached(root)
+
+
+def _likeliest(inquiry: Inquiry, root: Root, rule: Rule, alone: bool, aborts: bool) -> frozenset[Rule]:
+    earlier = () if alone else _ahead(inquiry, root, rule)
+    return inquiry.footprints.slice(earlier, keep=[rule], aborts=aborts, opaque=True)
 
 
 def _is_refused_first(inquiry: Inquiry, problem: Problem, rule: Rule) -> bool:
@@ -109,13 +117,22 @@ def _is_refused_first(inquiry: Inquiry, problem: Problem, rule: Rule) -> bool:
 
 
 def _can_fire(inquiry: Inquiry, problem: Problem, rule: Rule, alone: bool, aborts: bool = False) -> bool | None:
-    """Alone, on any record; or in its turn, in any order, and allowing for whatever is not understood."""
+    """Alone, on any record that the rules can hand it; or in its turn, allowing for whatever is not understood."""
+
+    def fires_in(execution: Execution, performed: Performed, heeds_doubts: bool = True) -> bool | None:
+        doubts = (doubt.guard for doubt in problem.open_doubts(execution) if heeds_doubts)
+        return _is_possible(problem, and_(performed.guard, or_(_fires(execution, rule), *doubts)))
+
     for execution, performed in _runs(inquiry, problem, rule, alone, aborts):
-        doubts = (doubt.guard for doubt in problem.open_doubts(execution))
-        if (
-            possible := _is_possible(problem, and_(performed.guard, or_(_fires(execution, rule), *doubts)))
-        ) is not False:
+        if (possible := fires_in(execution, performed)) is not False:
             return possible
+    # Few rules get this far, so only they pay for a run of all that bears on them.
+    for root in _roots(inquiry, rule):
+        rules = slices.rules_bearing_on(inquiry, _ahead(inquiry, root, rule), Footprint(), [root], [rule])
+        if rules != _likeliest(inquiry, root, rule, alone, aborts):
+            execution, performed = problem.run(root, rules, order=None, for_proof=True)
+            if (possible := fires_in(execution, performed, heeds_doubts=not alone)) is not False:
+                return possible
     return False
 
 

@@ -13,19 +13,19 @@ from knockon.solver.footprints import Footprint
 
 
 def rules_bearing_on(
-    inquiry: Inquiry, rules: Collection[Rule], wanted: Footprint, roots: Collection[Root]
+    inquiry: Inquiry, rules: Collection[Rule], wanted: Footprint, roots: Collection[Root], keep: Collection[Rule] = ()
 ) -> frozenset[Rule]:
-    """Those of `rules` that can change what `wanted` reads, when these actions are taken."""
+    """Those of `rules` that can change what `wanted` reads or what `keep` does, when these actions are taken."""
     footprints, schema = inquiry.footprints, inquiry.schema
     selecting = {schema.column(root.table, name).key for root in roots for name in root.action.where}
     wanted = replace(
         wanted, reads=wanted.reads | selecting, queried=wanted.queried | {schema.root(each.table) for each in roots}
     )
-    kept = footprints.slice(rules, wanted, opaque=True)
-    while len(kept) < len(rules):
+    kept = footprints.slice(rules, wanted, keep, opaque=True)
+    while not kept.issuperset(rules):
         wanted = widened(inquiry, wanted, kept, rules)
         saved = _deleted_first(inquiry, wanted)
-        wider = footprints.slice(rules, wanted, _querying(inquiry, rules, kept), saved=saved, opaque=True)
+        wider = footprints.slice(rules, wanted, [*keep, *_querying(inquiry, rules, kept)], saved=saved, opaque=True)
         if wider <= kept:
             break
         kept |= wider
