@@ -18,7 +18,32 @@ def after_a_loop(script, test):
     return "for b in u_box: not b.u_hit", "update u_box set u_size=?", hit_if(test, f"{ALL_PARTS} {script}")
 
 
+def with_no_part_named(claim, script):
+    clear = rule("Clear", "u_box", f"{PARTS} p.setValue('u_name', ''); p.updateMultiple();", order=1)
+    name = rule("Name", "u_box", f"{PARTS} p.addQuery('u_box', current.sys_id); p.query(); {script}")
+    return claim, "update u_box set u_size=?", clear, name
+
+
+IF_SEVEN_NAMED = (
+    f"var q = new GlideRecord('u_part'); q.addQuery('u_name', 'x'); q.query(); {'q.next();' * 6} if (q.next())"
+)
+FIRST_MARK = "var m = new GlideRecord('u_mark'); m.query(); if (m.next())"
 FALSE_CLAIMS = {
+    "a pass finds the rows that earlier passes changed": with_no_part_named(
+        "for p in u_part: not p.u_spare",
+        f"while (p.next()) {{ {IF_SEVEN_NAMED} p.u_spare = true; p.u_name = 'x'; p.update(); }}",
+    ),
+    "a later query finds the rows that a loop changed": with_no_part_named(
+        "for b in u_box: not b.u_hit",
+        f"while (p.next()) {{ p.u_name = current.u_name; p.update(); }} {IF_SEVEN_NAMED} current.u_hit = true;",
+    ),
+    "tied rules meet only in a stamp": (
+        "for b in u_box: not b.u_hit",
+        "update u_box set u_size=?",
+        rule("Note", "u_box", f"{FIRST_MARK} current.u_note = m.getValue('sys_mod_count');", order=1),
+        hit_if("current.u_note != m.getValue('sys_mod_count')", name="A", first=f"{FIRST_MARK} {{}} else return;"),
+        rule("B", "u_box", f"{FIRST_MARK} {{ m.u_name += 'x'; m.update(); }}"),
+    ),
     "a long loop ends at the end of its rows": after_a_loop("while (p.next()) {}", f"{MANY_PARTS} && !p.hasNext()"),
     "a break can come at the last row": after_a_loop(
         "while (p.next()) if (p.u_size == 7) break;", f"{MANY_PARTS} && !p.next()"

@@ -59,6 +59,14 @@ def _accesses(rule: Rule, schema: Schema) -> Accesses:
     )
 
 
+def tables_queried(rule: Rule, schema: Schema, body: st.Body) -> set[str]:
+    """The part of a rule's `queried` that comes from these statements."""
+    reads = _Reads(rule, schema)
+    for statement in st.flatten(body):
+        reads.statement(statement)
+    return reads.queried
+
+
 def _switches_rules(statement: st.Statement) -> bool:
     match statement:
         case st.SetOption(ex.CURRENT, option):

@@ -6,15 +6,17 @@ remaining row where that is plainly the same for each. Whatever else it changes 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
+from knockon.graph.effects import tables_queried
 from knockon.ir import statements as ir
 from knockon.ir.expressions import Const, Var, operands_of, subexpressions
 from knockon.ir.rules import Operation, Rule
+from knockon.ir.schema import UPDATE_STAMPS
 from knockon.ir.source import Gap, GapKind, Span
 from knockon.solver.results import Results
 from knockon.solver.store import Entry
@@ -80,32 +82,53 @@ def for_each_row(
 
 @contextmanager
 def further_passes(
-    execution: Execution, guard: Term, gap: Gap, run: Run | None, loop: ShortLoop | None
+    execution: Execution, guard: Term, gap: Gap, run: Run | None, loop: ShortLoop | None, body: ir.Body = ()
 ) -> Iterator[None]:
     """Surrounds the pass that stands for all the rest."""
     store, trace = execution.store, execution.trace
     gap = execution.located(gap, run.rule) if run else gap
     # A limit can leave any row out, so the pass says nothing of the others.
     loop = None if loop and loop.results.is_limited else loop
-    start, queued = store.time, len(execution.jobs)
+    start, queued, begun = store.time, len(execution.jobs), len(trace.runs)
     yield
+    lookups = [(rule, execution.graph.accesses(rule).queried) for rule in {each.rule for each in trace.runs[begun:]}]
+    if run:
+        lookups.append((run.rule, frozenset(tables_queried(run.rule, store.schema, body))))
     row = loop.results.row(loop.last)[1] if loop else None
     for entry in store.log[start:]:
-        fields = frozenset(store.schema.column(entry.table, name).key for name in entry.fields)
+        fields = frozenset(store.schema.column(entry.table, name).key for name in (*entry.fields, *UPDATE_STAMPS))
         tables = frozenset(() if entry.operation is Operation.UPDATE else (entry.table,))
         if loop is None or given(entry.row, entry.guard) is not row or entry.selects:
             if not _allow_on_any_row(execution, entry, guard, gap):
                 trace.doubts.append(Doubt(entry.guard, gap, fields, tables))
             continue
         trace.short_loops.append(replace(loop, room=loop.last + 1))
+        skipped = Doubt(entry.guard, gap, fields, tables, loop.results.table)
+        if any(_can_see(execution, rule, queried, skipped) for rule, queried in lookups):
+            trace.doubts.append(replace(skipped, loop_table=""))
+            continue
         # A pass that counts the table's rows would have to see the passes before it.
         is_counted = any(store.schema.overlap(table, entry.table) for table in store.tables_totalled)
         if not is_counted and (for_all := _for_every_row(entry, guard, loop)):
             store.record(for_all)
         else:
-            trace.doubts.append(Doubt(entry.guard, gap, fields, tables, loop.results.table))
+            trace.doubts.append(skipped)
     for job in execution.jobs[queued:]:
         execution.doubt_cascade(job.rules, job.guard, gap)
+
+
+def doubt_skipped_rows(execution: Execution, rule: Rule, table: str, guard: Term) -> None:
+    """A query after a loop that was cut short can find the rows that the passes left out would have changed."""
+    doubts = execution.trace.doubts
+    seen = [doubt for doubt in doubts if doubt.loop_table and _can_see(execution, rule, [table], doubt)]
+    doubts += (replace(doubt, guard=and_(doubt.guard, guard), loop_table="") for doubt in seen)
+
+
+def _can_see(execution: Execution, rule: Rule, queried: Collection[str], skipped: Doubt) -> bool:
+    """Whether a rule that looks into these tables can tell what further passes do to their own rows."""
+    read = execution.graph.accesses(rule).stored_reads
+    is_telling = bool(skipped.tables) or not read.isdisjoint(skipped.fields or ())
+    return is_telling and any(execution.schema.overlap(table, skipped.loop_table) for table in queried)
 
 
 def _constants(entry: Entry) -> dict[str, Term] | None:

@@ -9,7 +9,7 @@ from knockon.graph.accesses import FieldKey, FieldWrite
 from knockon.graph.dependencies import QUERY, Cause, Graph
 from knockon.ir.expressions import CURRENT, Const
 from knockon.ir.rules import Operation, Phase, Rule
-from knockon.ir.schema import FieldType, OnDelete, Schema, is_unknown_target
+from knockon.ir.schema import UPDATE_STAMPS, FieldType, OnDelete, Schema, is_unknown_target
 from knockon.ir.statements import Abort, Filter, Get, RunQuery, Save, SaveKind, flatten
 from knockon.solver.routes import Routes
 
@@ -62,6 +62,7 @@ class Footprints:
         self._meets: dict[tuple[Rule, Rule], bool] = {}
         self._own: dict[Rule, Footprint] = {}
         self._whole: dict[Rule, Footprint] = {}
+        self._with_platform: dict[Rule, Footprint] = {}
         self._cascades: dict[Rule, frozenset[Rule]] = {}
         self._raised: dict[Rule, list[Cause]] = {}
         self._heeded: dict[str, list[FieldKey]] = {}
@@ -193,9 +194,35 @@ class Footprints:
     def _clash(self, one: Footprint, other: Footprint) -> bool:
         return one.feeds(other) or other.feeds(one) or not all(map(self.is_journal, one.writes & other.writes))
 
-    def interfere(self, first: Rule, second: Rule) -> bool:
+    def interfere(self, first: Rule, second: Rule, for_proof: bool = False) -> bool:
         """Whether the order of two rules could matter, as far as their footprints tell."""
-        return self.steer(first, second) or self._clash(self.whole(first), self.whole(second))
+        if self.steer(first, second) or self._clash(self.whole(first), self.whole(second)):
+            return True
+        if not for_proof:
+            return False
+        one, other = self._whole_with_platform(first), self._whole_with_platform(second)
+        return one.feeds(other) or other.feeds(one)
+
+    def _whole_with_platform(self, rule: Rule) -> Footprint:
+        """With the stamps that its saves write and the rows that can refuse them. Fields go by their root table."""
+        if rule not in self._with_platform:
+            schema, whole, root = self.schema, self.whole(rule), self.schema.root
+            accesses = {other: self.graph.accesses(other) for other in self.cascade(rule)}
+            saved = {root(save.table) for each in accesses.values() for save in each.saves}
+            heeded = {key for table in saved for key in self._heeded_by_database(table)}
+            watched = {other.trigger.table for other, each in accesses.items() if each.reads_any_change}
+            below = (schema.table(child) for table in watched for child in schema.family(table))
+            reads = whole.reads.union(heeded, (column.key for table in below for column in table.columns.values()))
+            writes = whole.writes.union((table, stamp) for table in saved for stamp in UPDATE_STAMPS)
+            self._with_platform[rule] = _without_bookkeeping(
+                Footprint(
+                    frozenset((root(table), name) for table, name in reads),
+                    frozenset((root(table), name) for table, name in writes),
+                    whole.queried.union(root(table) for table, _ in heeded),
+                    whole.resized,
+                )
+            )
+        return self._with_platform[rule]
 
     def _steers(self, first: Rule, second: Rule) -> bool:
         one, other = self.graph.accesses(first), self.graph.accesses(second)

@@ -102,7 +102,8 @@ def _loop(frame: Frame, loop: ir.Loop, guard: Term) -> Term:
     further = rest if _only_steps(head) else loop.body
     _forget(frame, loop.body, guard, gap, settled=_moved_in(head) - _moved_in(further))
     _lose_place(frame, further, guard, gap)
-    with bounds.further_passes(frame.execution, guard, gap, frame.run, None if _can_jump_out(rest) else short):
+    of_every_row = None if _can_jump_out(rest) else short
+    with bounds.further_passes(frame.execution, guard, gap, frame.run, of_every_row, further):
         after = execute(frame, further, guard)
     if short and _decides(rest) and not (short.results.is_limited or short.results.is_sorted):
         frame.execution.trace.short_loops.append(replace(short, visits_all=after))

@@ -15,7 +15,7 @@ from knockon.ir.statements import Option, SaveKind
 from knockon.servicenow.scopes import may_abort
 from knockon.servicenow.values import is_sys_id
 from knockon.solver import terms, text, values
-from knockon.solver.bounds import for_each_row
+from knockon.solver.bounds import doubt_skipped_rows, for_each_row
 from knockon.solver.cursor import Condition, Cursor, Position
 from knockon.solver.frame import Frame, under
 from knockon.solver.matching import Matcher
@@ -174,6 +174,8 @@ def _abort(frame: Frame, cursor: Cursor, wanted: Term, guard: Term) -> None:
 def _row_test(frame: Frame, cursor: Cursor, guard: Term, own: Sequence[Condition]) -> Callable[[Term], Term]:
     """What a row must pass: these conditions, and those that the table's query rules add (P64, P65)."""
     store, time = frame.store, frame.store.time
+    if frame.execution.for_proof:
+        doubt_skipped_rows(frame.execution, frame.run.rule, cursor.table, guard)
     added = frame.execution.query_conditions(cursor, and_(guard, cursor.options[Option.WORKFLOW]), frame.run)
     conditions = [
         (when, condition) for condition in (*own, *added) if (when := given(condition.guard, guard)) is not FALSE

@@ -7,6 +7,7 @@ n is laid out as 2^n - 1 guarded runs, of which the priorities pick n.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import TYPE_CHECKING
 
 from knockon.ir.rules import Rule
@@ -41,7 +42,8 @@ def in_some_order(
         return
 
     def interfere(first: int, second: int) -> bool:
-        return any(execution.footprints.interfere(one, other) for one in items[first] for other in items[second])
+        pairs = product(items[first], items[second])
+        return any(execution.footprints.interfere(one, other, execution.for_proof) for one, other in pairs)
 
     def really_interfere(first: int, second: int) -> bool:
         is_in_save = current is not None
