@@ -57,6 +57,11 @@ def case(*rules, goal=HIT, actions=(EDIT,)):
     return rules, goal, actions
 
 
+def throws(call):
+    return case(rule("Throw", "u_box", f"current.u_hit = true; {call}; current.u_hit = false;"))
+
+
+COUNTED = "var a = new GlideAggregate('u_part'); a.addAggregate('COUNT'); a.query(); a.next();"
 APART = "u_toMORETHANu_from@day@after@3"
 CASES = {
     "previous reads what a rule stored in an earlier step": case(
@@ -212,6 +217,29 @@ CASES = {
         goal=f'exists(b in u_box where b.sys_id == "{BOX}") and not exists(p in u_part)',
         actions=DELETE,
     ),
+    "an aggregate that was not asked for": case(hit_if("a.getAggregate('SUM', 'u_size') === null", COUNTED)),
+    "an aggregate that is asked for on another path": case(
+        hit_if(
+            "a.getAggregate('SUM', 'u_size') === null",
+            COUNTED.replace("a.query", "if (current.u_size == 2) a.addAggregate('SUM', 'u_size'); a.query"),
+        )
+    ),
+    "a dot-walked get misses": case(hit_if("p.u_size.nil()", f"{FIRST_PART} p.get('u_box.u_name', 'z');")),
+    "an empty window": case(hit_unless_found("p.chooseWindow(0, current.u_size - 1);")),
+    "typeof a missing field": case(hit_if("typeof current.u_nothing == 'undefined'")),
+    "getElement of a missing field": case(hit_if("current.getElement('u_nothing') === null")),
+    "?? keeps an empty field": case(hit_if("(current.u_note ?? 'none') != 'none'")),
+    "?. goes on past an empty field": case(hit_if("current.u_note?.nil()")),
+    "a field is itself": case(hit_if("name === name", "var name = current.u_name;")),
+    "changesTo takes a number as text": case(hit_if("!current.u_name.changesTo(1)", "current.u_name = '01';")),
+    "changesTo takes a boolean as text": case(hit_if("!current.u_size.changesTo(true)")),
+    "the time of a text that is no date": case(hit_if("current.u_name.dateNumericValue() == 0")),
+    "the largest of no numbers": case(hit_if("Math.max() < current.u_size")),
+    "a text has no nil": throws("current.getValue('u_name').nil()"),
+    "a text has no getDisplayValue": throws("current.getValue('u_name').getDisplayValue()"),
+    "a text has no toFixed": throws("current.getValue('u_size').toFixed(1)"),
+    "a number has no trim": throws("(+current.u_size).trim()"),
+    "an object lacks a method": throws("({}).run()"),
     "a property hung on current": case(
         rule("Flag", "u_box", "current.isSeen = true;", order=10), hit_if("current.isSeen")
     ),

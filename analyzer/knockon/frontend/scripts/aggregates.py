@@ -7,6 +7,7 @@ from knockon.frontend.scripts.fields import Method, element, with_field
 from knockon.frontend.scripts.machine import Machine
 from knockon.frontend.scripts.scalars import (
     FALSE,
+    TRUE,
     VOID,
     text_or_null,
 )
@@ -31,9 +32,16 @@ def _aggregate_asked(m: Machine, arguments: Arguments) -> tuple[str, str]:
     return str(function.value).upper(), field.value if isinstance(field.value, str) else ""
 
 
+def _slot(function: str, field: str) -> str:
+    """Of the cursor: set on the paths that have asked for an aggregate. One count is as good as another."""
+    return function if function == "COUNT" else f"{function} {field}"
+
+
 def _add_aggregate(m: Machine, record: Record, arguments: Arguments) -> None:
     function, field = _aggregate_asked(m, arguments)
     record.aggregates.add((function, field))
+    if record.is_aggregate:
+        m.put(record.cursor, _slot(function, field), TRUE)
     if function == "COUNT" and field:
         group(m, record, arguments[1:])
 
@@ -57,8 +65,10 @@ def _get_aggregate(m: Machine, record: Record, arguments: Arguments) -> Expr:
     function, field = asked = _aggregate_asked(m, arguments)
     if function and asked not in record.aggregates and ("", "") not in record.aggregates:
         m.remark(RemarkKind.AGGREGATE_NOT_ASKED_FOR, " ".join(asked).strip())
-    if record.grouped or not record.is_aggregate or function not in _AGGREGATES or "." in field:
-        return m.unknown([element(m, record, field)] if field else [], Returns.TEXT)
+    # What was not asked for is null.
+    is_asked = record.is_aggregate and m.slots(record.cursor).get(_slot(function, field)) == TRUE
+    if record.grouped or not is_asked or function not in _AGGREGATES or "." in field:
+        return m.unknown([element(m, record, field)] if field else [], Returns.TEXT if is_asked else Returns.ANY)
     total = m.capture(Aggregate(record.name, function, field, m.span), function.lower())
     # The platform gives an aggregate as text.
     return text_or_null(total)

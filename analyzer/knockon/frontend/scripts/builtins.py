@@ -1,5 +1,6 @@
 """Models of global functions and classes, by their dotted names."""
 
+import math
 from functools import partial, reduce
 
 from knockon.frontend.scripts import dates, foreign, heap, records
@@ -77,7 +78,8 @@ def _extreme(largest: bool, m: Machine, arguments: Arguments) -> Expr:
         keeps = apply(Op.LESS, *((right, left) if largest else (left, right)))
         return m.capture(choose(any_of(apply(Op.IS_NAN, left), keeps), left, right))
 
-    return reduce(better, [_unary(Op.NUMBER, m, [each]) for each in arguments or [VOID]])
+    numbers = [_unary(Op.NUMBER, m, [each]) for each in arguments]
+    return reduce(better, numbers) if numbers else Const(-math.inf if largest else math.inf)
 
 
 def _absolute(m: Machine, arguments: Arguments) -> Expr:

@@ -2,14 +2,13 @@
 
 from knockon.frontend.scripts import dates, fields, foreign, heap, records, strings
 from knockon.frontend.scripts.machine import Machine
-from knockon.frontend.scripts.scalars import VOID, ZERO, all_of, apply, choose, negate
+from knockon.frontend.scripts.scalars import BOOLEAN, NUMBER, VOID, ZERO, all_of, apply, choose, kinds_of, negate, text
 from knockon.frontend.scripts.values import Arguments, Element, Foreign, Value, argument
 from knockon.ir.expressions import Const, Expr, Form, Op, Returns
 from knockon.ir.remarks import RemarkKind
-from knockon.ir.schema import FieldType, is_unknown_target
+from knockon.ir.schema import FieldType, Origin, is_unknown_target
 from knockon.ir.statements import Follow
 from knockon.servicenow import api
-from knockon.servicenow.queries import lacks_path
 from knockon.servicenow.values import TRUE_TEXTS
 
 CHANGE_METHODS = ("changes", "changesTo", "changesFrom")
@@ -22,9 +21,7 @@ def _is_empty(m: Machine, element: Element) -> Expr:
 
 
 def _throw_if_missing(m: Machine, element: Element) -> None:
-    """A field that does not exist is undefined (P89). Left as a test, so that lint still sees the code after it."""
-    if lacks_path(m.program.schema, element.record.table, element.path):
-        m.throw_if(apply(Op.IDENTICAL, m.scalar(element), VOID))
+    m.throw_if(fields.is_missing(m, element))
 
 
 def member(m: Machine, element: Element, key: str) -> Value:
@@ -47,9 +44,12 @@ def _changes(m: Machine, element: Element, method: str, value: Value) -> Expr:
     compared = m.read(element, Form.ELEMENT if method == "changesTo" else Form.ORIGINAL)
     wanted = m.scalar(value)
     # The value is taken as a field would store it: '1' is true, and 0 is not empty.
-    if m.program.schema.walk(element.record.table, element.path)[-1].type is FieldType.BOOLEAN:
+    column = m.program.schema.walk(element.record.table, element.path)[-1]
+    if column.type is FieldType.BOOLEAN:
         if isinstance(wanted, Const) and wanted.value in ("", "0", "1"):
             wanted = Const(wanted.value in TRUE_TEXTS)
+    elif column.origin is not Origin.INFERRED and kinds_of(wanted) == (BOOLEAN if column.type.is_number else NUMBER):
+        wanted = text(wanted)
     elif isinstance(wanted, Const) and wanted.value == 0:
         changed = all_of(changed, negate(apply(Op.NIL, compared)))
     return all_of(changed, apply(Op.EQUAL, compared, wanted))
@@ -94,7 +94,8 @@ def call_method(m: Machine, element: Element, method: str, arguments: Arguments)
             kind = "GlideDate" if column.type is FieldType.DATE else "GlideDateTime"
             return dates.new_date(m, kind, dates.seconds_of(m, element))
         case "dateNumericValue":
-            return choose(_is_empty(m, element), ZERO, dates.milliseconds(dates.seconds_of(m, element)))
+            seconds = dates.seconds_of(m, element)
+            return choose(apply(Op.IS_NAN, seconds), ZERO, dates.milliseconds(seconds))
         case "setValue" | "setJournalEntry":
             fields.write(m, element, first)
         case "setDisplayValue":

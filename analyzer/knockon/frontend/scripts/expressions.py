@@ -53,7 +53,7 @@ class Expressions(Names):
 
     def _logical(self, operator: str, left: Value, right: Callable[[], Value]) -> Value:
         if operator == "??":
-            return self.branch(operators.equal(self, left, NULL, strict=False), right, lambda: left)
+            return self.branch(operators.is_nullish(self, left), right, lambda: left)
         arms = (right, lambda: left)
         return self.branch(self.truth(left), *(arms if operator == "&&" else arms[::-1]))
 
@@ -141,7 +141,7 @@ class Expressions(Names):
         link: Node | None = node
         while self.frame.source.has_optional_chains and link and link.type in (*_ACCESSES, "call_expression"):
             if link.child_by_field_name("optional_chain"):
-                return self.branch(operators.equal(self, owner, NULL, strict=False), lambda: VOID, use)
+                return self.branch(operators.is_nullish(self, owner), lambda: VOID, use)
             link = link.child_by_field_name("object") or link.child_by_field_name("function")
         return use()
 

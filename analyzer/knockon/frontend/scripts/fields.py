@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 from knockon.frontend.scripts import foreign
 from knockon.frontend.scripts.machine import Machine
+from knockon.frontend.scripts.scalars import FALSE, VOID, apply
 from knockon.frontend.scripts.texts import with_name
 from knockon.frontend.scripts.values import (
     Arguments,
@@ -12,18 +13,26 @@ from knockon.frontend.scripts.values import (
     Record,
     Value,
 )
-from knockon.ir.expressions import Expr
+from knockon.ir.expressions import Expr, Op
 from knockon.ir.source import GapKind
 from knockon.ir.statements import (
     Opaque,
     Write,
 )
+from knockon.servicenow.queries import lacks_path
 
 Method: TypeAlias = Callable[[Machine, Record, Arguments], Value | None]
 
 
 def element(m: Machine, record: Record, name: str) -> Element:
     return Element(record, tuple(step for step in name.split(".") if not step.startswith("ref_")) or (name,), m.span)
+
+
+def is_missing(m: Machine, field: Element) -> Expr:
+    """A field that does not exist is undefined (P89). Left as a test, so that lint still sees the code after it."""
+    if not lacks_path(m.program.schema, field.record.table, field.path):
+        return FALSE
+    return apply(Op.IDENTICAL, m.scalar(field), VOID)
 
 
 def with_field(m: Machine, record: Record, name: Value, use: Callable[[Element], Value | None]) -> Value | None:

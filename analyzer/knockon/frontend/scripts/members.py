@@ -14,7 +14,21 @@ from knockon.frontend.scripts import (
 )
 from knockon.frontend.scripts.machine import Machine
 from knockon.frontend.scripts.primitives import to_text
-from knockon.frontend.scripts.scalars import ELEMENT, EMPTY, FALSE, TEXT, VOID, any_of, apply, kinds_of, text
+from knockon.frontend.scripts.scalars import (
+    ELEMENT,
+    EMPTY,
+    FALSE,
+    NUMBER,
+    TEXT,
+    TRUE,
+    TYPE_NAMES,
+    VOID,
+    all_of,
+    any_of,
+    apply,
+    kinds_of,
+    text,
+)
 from knockon.frontend.scripts.texts import with_name
 from knockon.frontend.scripts.values import (
     Arguments,
@@ -180,11 +194,27 @@ def call_method(m: Machine, receiver: Value, method: str, arguments: Arguments) 
     if heap.may_be_object(receiver) or (kinds_of(receiver) & ELEMENT and method not in strings.METHODS):
         return _call_untracked_method(m, receiver, method, arguments)
     m.throw_if_nullish(receiver)
+    _may_throw_if(m, _lacks_method(receiver, method))
     if method in strings.METHODS:
         return strings.call_method(m, receiver, method, arguments)
     if method == "nil":
         return apply(Op.NIL, receiver)
     return _no_such_method(m, method, "a text or a number", arguments)
+
+
+def _lacks_method(receiver: Expr, method: str) -> Expr:
+    """Whether JavaScript gives a text, a number or a boolean no such method."""
+    if method not in strings.METHODS or method in strings.OF_ANY_VALUE:
+        return FALSE if method in strings.METHODS else TRUE
+    lacking = kinds_of(receiver) & ~ELEMENT & ~(NUMBER if method in strings.OF_NUMBERS_ONLY else TEXT)
+    names = (Const(name) for kind, name in TYPE_NAMES.items() if kind & lacking)
+    return any_of(*(apply(Op.IDENTICAL, apply(Op.TYPE_OF, receiver), name) for name in names))
+
+
+def _may_throw_if(m: Machine, lacks_method: Expr) -> None:
+    """It is left open, as the platform adds methods of its own in some scopes."""
+    if lacks_method != FALSE:
+        m.throw_if(all_of(lacks_method, m.unknown(returns=Returns.BOOLEAN)))
 
 
 def _no_such_method(m: Machine, method: str, what: str, arguments: Arguments) -> Value:
@@ -221,6 +251,7 @@ def _call_object_method(m: Machine, receiver: Object, method: str, arguments: Ar
     if method == "toString" and not isinstance(function, Function):
         return primitive(m, receiver)
     if function == VOID:
+        _may_throw_if(m, TRUE)
         return _no_such_method(m, method, "an object", [*arguments, receiver] if is_array(receiver) else arguments)
     return m.call(function, receiver, arguments)
 

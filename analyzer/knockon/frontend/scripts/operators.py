@@ -1,10 +1,11 @@
 """JavaScript's operators, on values that may be objects."""
 
 from knockon.frontend.scripts import builtins, members
+from knockon.frontend.scripts.fields import is_missing
 from knockon.frontend.scripts.heap import get, may_be_object
 from knockon.frontend.scripts.machine import Machine, is_object
-from knockon.frontend.scripts.scalars import FALSE, NULL, VOID, apply, negate
-from knockon.frontend.scripts.values import Choice, Foreign, Function, Named, Object, Record, Thing, Value
+from knockon.frontend.scripts.scalars import FALSE, NULL, VOID, apply, choose, negate
+from knockon.frontend.scripts.values import Choice, Element, Foreign, Function, Named, Object, Record, Thing, Value
 from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
 from knockon.servicenow import api
 
@@ -45,7 +46,19 @@ def equal(m: Machine, left: Value, right: Value, *, strict: bool) -> Expr:
             return m.unknown([other], Returns.BOOLEAN)
         if strict or other in (NULL, VOID):
             return FALSE
+    if strict and isinstance(left, Element) and left == right:
+        # It may be one object, or two that stand for one field.
+        return m.unknown([left], Returns.BOOLEAN)
     return apply(Op.IDENTICAL if strict else Op.EQUAL, m.scalar(left), m.scalar(right))
+
+
+def is_nullish(m: Machine, value: Value) -> Expr:
+    """For `??` and `?.`. An empty field equals null, but is an object all the same."""
+
+    def of_leaf(leaf: Value) -> Expr:
+        return is_missing(m, leaf) if isinstance(leaf, Element) else equal(m, leaf, NULL, strict=False)
+
+    return m.scalar(m.each(value, of_leaf))
 
 
 def type_of(m: Machine, value: Value) -> Expr:
@@ -54,7 +67,8 @@ def type_of(m: Machine, value: Value) -> Expr:
         return m.unknown(returns=Returns.TEXT)
     if is_object(value):
         return Const("function" if isinstance(value, Function) else "object")
-    return apply(Op.TYPE_OF, m.scalar(value))
+    name = apply(Op.TYPE_OF, m.scalar(value))
+    return choose(is_missing(m, value), Const("undefined"), name) if isinstance(value, Element) else name
 
 
 def _instance_of(m: Machine, value: Value, wanted: Value) -> Expr:

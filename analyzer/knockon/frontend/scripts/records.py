@@ -5,7 +5,7 @@ from functools import partial
 
 from knockon.frontend.encoded_query import parse_query
 from knockon.frontend.scripts import aggregates, foreign, heap, selections
-from knockon.frontend.scripts.fields import Method, element, with_field, write, write_named
+from knockon.frontend.scripts.fields import Method, element, is_missing, with_field, write, write_named
 from knockon.frontend.scripts.machine import Machine, Model
 from knockon.frontend.scripts.queries import lower_term
 from knockon.frontend.scripts.scalars import (
@@ -114,6 +114,13 @@ def _get_value(m: Machine, record: Record, arguments: Arguments) -> Value | None
     return with_field(m, record, argument(arguments, 0), lambda field: m.read(field, Form.VALUE))
 
 
+def _get_element(m: Machine, record: Record, arguments: Arguments) -> Value | None:
+    def or_null(field: Element) -> Value:
+        return m.branch(is_missing(m, field), lambda: NULL, lambda: field)
+
+    return with_field(m, record, argument(arguments, 0), or_null)
+
+
 def _get_display_value(m: Machine, record: Record, arguments: Arguments) -> Value | None:
     name = arguments[0] if arguments else Const(m.program.schema.display_field(record.table))
     if name == EMPTY:
@@ -205,7 +212,7 @@ _METHODS: dict[str, Method] = {
     "getValue": _get_value,
     "getUniqueValue": lambda m, record, _: _get_value(m, record, [Const("sys_id")]),
     "getDisplayValue": _get_display_value,
-    "getElement": lambda m, record, given: with_field(m, record, argument(given, 0), lambda field: field),
+    "getElement": _get_element,
     "setValue": lambda m, record, given: write_named(m, record, argument(given, 0), argument(given, 1)),
     "setDisplayValue": lambda m, record, given: write_named(m, record, argument(given, 0), heap.summary(m, given[1:])),
     "setNewGuidValue": lambda m, record, given: write_named(m, record, Const("sys_id"), argument(given, 0)),

@@ -94,7 +94,7 @@ def _kinds_by_operands(op: Op, operands: tuple[Expr, ...]) -> int:
 
 _NUMERIC = frozenset({Op.NUMBER, Op.PARSE_INT, Op.PARSE_FLOAT, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE, Op.REMAINDER})
 _COMPARISONS = frozenset({Op.EQUAL, Op.LESS, Op.AT_MOST})
-_TYPE_NAMES = {TEXT: "string", NUMBER: "number", BOOLEAN: "boolean", ELEMENT: "object"}
+TYPE_NAMES = {TEXT: "string", NUMBER: "number", BOOLEAN: "boolean", ELEMENT: "object"}
 # Doubling a text in an unrolled loop must not exhaust memory.
 _LONGEST_FOLDED = 100_000
 _SAFE_INTEGER = 2**53
@@ -151,7 +151,7 @@ def _simplified_logic(is_and: bool, left: Expr, right: Expr) -> Expr | None:
 
 
 def _simplified_type(value: Expr) -> Expr | None:
-    return Const(name) if (name := _TYPE_NAMES.get(kinds_of(value))) else None
+    return Const(name) if (name := TYPE_NAMES.get(kinds_of(value))) else None
 
 
 def _simplified_equality(left: Expr, right: Expr) -> Expr | None:

@@ -12,8 +12,11 @@ from knockon.frontend.scripts.scalars import (
     BOOLEAN,
     EMPTY,
     FALSE,
+    ONE,
     TRUE,
     Temp,
+    apply,
+    negate,
 )
 from knockon.frontend.scripts.texts import with_name
 from knockon.frontend.scripts.values import (
@@ -27,12 +30,13 @@ from knockon.frontend.scripts.values import (
     is_array,
     tick,
 )
-from knockon.ir.expressions import Const, Expr, Unknown
+from knockon.ir.expressions import Const, Expr, Op, Unknown
 from knockon.ir.queries import Operator, Ordering, Query, Term
 from knockon.ir.source import GapKind
 from knockon.ir.statements import (
     Filter,
     Get,
+    Initialize,
     Opaque,
     Option,
     OrFilter,
@@ -131,7 +135,11 @@ def _sort(descending: bool, m: Machine, record: Record, arguments: Arguments) ->
 def _choose_window(m: Machine, record: Record, arguments: Arguments) -> None:
     if argument(arguments, 0) != Const(0):
         _narrow(m, record, "", query_of(unknown_term(m, GapKind.UNSUPPORTED, "skips rows with chooseWindow()")))
-    m.out.append(SetOption(record.name, Option.LIMIT, m.scalar(argument(arguments, 1)), m.span))
+    end = m.scalar(argument(arguments, 1))
+    # A limit of 0 is no limit, but a window that ends at 0 is empty.
+    no_row = query_of(Term(("sys_id",), Operator.IS_EMPTY, EMPTY))
+    m.branch(negate(apply(Op.AT_MOST, ONE, end)), partial(_narrow, m, record, "", no_row))
+    m.out.append(SetOption(record.name, Option.LIMIT, end, m.span))
 
 
 def run_query(m: Machine, record: Record, arguments: Arguments) -> None:
@@ -163,7 +171,10 @@ def _get(m: Machine, record: Record, arguments: Arguments) -> Value | None:
         return found
 
     def by_query() -> Value:
-        run_query(m, record, arguments)
+        lookup = [m.scalar(arguments[0]), field_value(m, arguments[1])]
+        # A miss leaves the record empty.
+        m.out.append(Initialize(record.name, False, m.span))
+        run_query(m, record, lookup)
         return step(m, record, ())
 
     if len(arguments) < 2:

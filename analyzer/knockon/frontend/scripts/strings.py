@@ -18,6 +18,8 @@ _PURE = {
     **dict.fromkeys(("startsWith", "endsWith", "includes", "contains", "matches"), Returns.BOOLEAN),
 }
 METHODS = frozenset({*_UNARY, *_PURE, "split", "match", "concat", "valueOf", "equals", "equalsIgnoreCase", "isEmpty"})
+OF_NUMBERS_ONLY = frozenset({"toFixed", "toPrecision"})
+OF_ANY_VALUE = frozenset({"toString", "toLocaleString", "valueOf"})
 
 
 def call_method(m: Machine, receiver: Expr, method: str, arguments: Arguments) -> Value:
