@@ -152,7 +152,7 @@ def main():
     parser.add_argument("--show", action="store_true", help="print each world that disagrees")
     options = parser.parse_args()
     seeds, tally = seeds_of(options), Counter()
-    for seed, verdicts in zip(seeds, run_jobs(judge, options.pin_every, seeds), strict=True):
+    for seed, verdicts in zip(seeds, run_jobs(judge, options.pin_every, seeds, workers=options.workers), strict=True):
         for pinned, verdict, detail in verdicts:
             tally["pinned" if pinned else "given", verdict] += 1
             if verdict == DISAGREE:

@@ -225,6 +225,7 @@ CASES = {
         )
     ),
     "a dot-walked get misses": case(hit_if("p.u_size.nil()", f"{FIRST_PART} p.get('u_box.u_name', 'z');")),
+    "a dot-walked get leaves no condition": case(hit_if("p.get('u_size', 9)", f"{PARTS} p.get('u_box.u_name', 'z');")),
     "an empty window": case(hit_unless_found("p.chooseWindow(0, current.u_size - 1);")),
     "typeof a missing field": case(hit_if("typeof current.u_nothing == 'undefined'")),
     "getElement of a missing field": case(hit_if("current.getElement('u_nothing') === null")),

@@ -133,7 +133,7 @@ class _Collector:
             case s.Write(record, name, value):
                 self._holds(self._field(record, (name,)), value)
             case s.Get(record, name, value):
-                self._holds(self._field(record, (name or "sys_id",)), value)
+                self._holds(self._field(record, tuple((name or "sys_id").split("."))), value)
             case s.Follow(_, source, path):
                 self._field(source, (*path, "sys_id"))
             case s.Sort(record, ordering):

@@ -152,7 +152,7 @@ class Dataflow:
                 if name in ("", "sys_id"):
                     _note_origin(record, key, known)
                 else:
-                    known.clauses[record, ""] = frozenset({(record, (name,))})
+                    known.clauses[record, ""] = frozenset({(record, tuple(name.split(".")))})
                 self._selected_by(record, key.inputs)
                 known.values[result] = _on_row(record)
 

@@ -288,7 +288,7 @@ class Execution:
             ancestors = {run.occasion for run in job.cause.chain()} if job.cause else set()
             for other in earlier:
                 pairs = ((one, two) for one in job.rules for two in other.rules)
-                if other not in ancestors and any(self.footprints.interfere(*pair) for pair in pairs):
+                if other not in ancestors and any(self.footprints.interfere(*pair, for_proof=True) for pair in pairs):
                     rule = job.rules[0]
                     gap = Gap(GapKind.LIMIT, f"may run before or after {other.rules[0].name}", rule.span, rule.ref)
                     self.doubt_cascade([*job.rules, *other.rules], and_(job.guard, other.guard), gap)

@@ -179,7 +179,7 @@ def _get(m: Machine, record: Record, arguments: Arguments) -> Value | None:
 
     if len(arguments) < 2:
         return get("")
-    return with_name(m, arguments[0], lambda field: by_query() if "." in field else get(field), by_query)
+    return with_name(m, arguments[0], get, by_query)
 
 
 METHODS: dict[str, Method] = {
