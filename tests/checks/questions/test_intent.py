@@ -78,3 +78,21 @@ def test_an_order_that_takes_two_changes_at_once_and_shows_only_elsewhere_is_a_n
     for field, severity in (("u_days", "note"), ("u_stage", "error")):
         rules = after("Fine", fine, filter="u_stageVALCHANGES"), after("Count", count, filter=f"{field}VALCHANGES")
         assert [finding.split()[2] for finding in found(*rules)] == [severity]
+
+
+def test_a_name_and_an_id_in_one_reference_may_be_one_record():
+    by_id = before("By id", "current.u_guarantor = current.u_borrower;")
+    for value, severity in (("current.u_borrower.getDisplayValue()", "note"), ("''", "error")):
+        other = before("Other", f"current.u_guarantor = {value};")
+        assert found(by_id, other) == [f"write-conflict u_loan.u_guarantor {severity} confirmed"]
+
+
+def test_a_detail_of_a_record_that_is_closed_either_way_is_a_note():
+    for field, severity in (("short_description", "note"), ("close_notes", "error")):
+        other = before(
+            "Describe", f"current.{field} = 'hardware';", "incident", filter="category=hardware", on="update"
+        )
+        active = before(
+            "Close", "if (current.active) { current.active = false; current.category = 'spam'; }", "incident"
+        )
+        assert [finding.split()[2] for finding in found(active, other)] == [severity]

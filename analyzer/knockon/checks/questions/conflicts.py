@@ -208,10 +208,10 @@ def conflict_finding(
     picks_both = len(writes) > 1 and all(write.statement.record != CURRENT for write in writes)
     finding = replace(evidence, is_guesswork=evidence.is_guesswork and not picks_both).graded(finding)
     if open_between:
-        return intent.excused(finding, intent.needs_a_named_record(rules))
-    return intent.excused(
-        finding, intent.by_design(inquiry, first, second), intent.needs_own_ancestor(evidence.witness)
-    )
+        reasons = [intent.needs_a_named_record(rules)]
+    else:
+        reasons = [intent.by_design(inquiry, first, second), intent.needs_own_ancestor(evidence.witness)]
+    return intent.excused(finding, *reasons, intent.may_be_one_record(inquiry, writes))
 
 
 def _guessed_parents(inquiry: Inquiry, rules: Sequence[Rule]) -> tuple[str, ...]:

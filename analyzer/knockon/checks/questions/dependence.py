@@ -42,7 +42,8 @@ def dependence_finding(
     finding = replace(evidence, is_guesswork=False).graded(finding)
     is_elsewhere = evidence.seen and len(set(map(_fate_of_own_record, evidence.seen))) == 1
     coincidence = intent.needs_two_changes(pair, evidence.witness) if is_elsewhere else ""
-    return intent.excused(finding, intent.needs_a_named_record(pair), coincidence)
+    closed = intent.differs_once_closed(evidence.seen) if evidence.seen else ""
+    return intent.excused(finding, intent.needs_a_named_record(pair), coincidence, closed)
 
 
 def _fate_of_own_record(outcome: Outcome) -> tuple[bool, frozenset[tuple[str, str]]]:

@@ -11,14 +11,17 @@ from knockon.checks.questions import wording
 from knockon.checks.questions.inquiry import Inquiry
 from knockon.checks.questions.overwrites import resumes
 from knockon.ir.actions import Witness
-from knockon.ir.expressions import About, Aggregate, Fact, Read, Var
+from knockon.ir.expressions import About, Aggregate, Fact, Form, Read, Var
 from knockon.ir.findings import Finding
+from knockon.ir.outcomes import Outcome
 from knockon.ir.queries import Operator
 from knockon.ir.rules import Operation, Rule, RuleKind
+from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.ir.statements import Assign, Loop, Step, flatten
 from knockon.solver.plans import watched_by
 from knockon.solver.trace import Assignment
 
+_CLOSING = re.compile(r"stat(e|us)|stage|clos|resol|complet|_end|approv")
 _HIERARCHY = re.compile(r"parent|(^|_)top(_|$)")
 
 
@@ -40,6 +43,32 @@ def by_design(inquiry: Inquiry, first: Assignment | None, second: Assignment) ->
     if waiting := [rule for rule in rules if resumes(rule)]:
         return f"it takes a run of {wording.quoted(waiting[:1])} that waits on such a record, and none may ever do so"
     return through_an_sla(rules)
+
+
+def may_be_one_record(inquiry: Inquiry, writes: Sequence[Assignment]) -> str:
+    """The model stores what a script assigns, where the platform may look a name up."""
+
+    def is_a_name(write: Assignment) -> bool:
+        value = Definitions(write.run.rule.code.body).origin(write.statement.value)
+        return isinstance(value, Read) and value.form is Form.DISPLAY
+
+    naming = [write.run.rule for write in writes if is_a_name(write)]
+    if len(writes) > 1 and len(naming) == 1 and inquiry.schema.column(*writes[0].key).reference:
+        return f"{wording.quoted(naming)} gives the reference a display name, which may well be of the same record"
+    return ""
+
+
+def differs_once_closed(outcomes: Sequence[Outcome]) -> str:
+    one, other = ({(change.sys_id, change.field, change.new) for change in each.changes} for each in outcomes)
+    differing = [(row, name) for row, name, _ in one ^ other if name not in SYSTEM_COLUMNS]
+    active = [
+        {write.sys_id: write.new for write in each.writes if write.saved and write.field == "active"}
+        for each in outcomes
+    ]
+    is_closed = all(each.get(row) == "0" for row, _ in differing for each in active)
+    if differing and is_closed and not any(_CLOSING.search(name) for _, name in differing):
+        return "it shows only on a record that is closed either way, and not in how it is closed"
+    return ""
 
 
 def through_an_sla(rules: Iterable[Rule]) -> str:
