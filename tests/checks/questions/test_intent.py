@@ -81,10 +81,10 @@ def test_an_order_that_takes_two_changes_at_once_and_shows_only_elsewhere_is_a_n
 
 
 def test_a_name_and_an_id_in_one_reference_may_be_one_record():
-    by_id = before("By id", "current.u_guarantor = current.u_borrower;")
-    for value, severity in (("current.u_borrower.getDisplayValue()", "note"), ("''", "error")):
+    by_name = before("By name", "current.u_guarantor = current.u_borrower.getDisplayValue();")
+    for value, severity in (("current.u_borrower", "note"), ("''", "error")):
         other = before("Other", f"current.u_guarantor = {value};")
-        assert found(by_id, other) == [f"write-conflict u_loan.u_guarantor {severity} confirmed"]
+        assert found(by_name, other) == [f"write-conflict u_loan.u_guarantor {severity} confirmed"]
 
 
 def test_a_detail_of_a_record_that_is_closed_either_way_is_a_note():

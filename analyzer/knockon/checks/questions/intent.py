@@ -47,13 +47,10 @@ def by_design(inquiry: Inquiry, first: Assignment | None, second: Assignment) ->
 
 def may_be_one_record(inquiry: Inquiry, writes: Sequence[Assignment]) -> str:
     """The model stores what a script assigns, where the platform may look a name up."""
-
-    def is_a_name(write: Assignment) -> bool:
-        value = Definitions(write.run.rule.code.body).origin(write.statement.value)
-        return isinstance(value, Read) and value.form is Form.DISPLAY
-
-    naming = [write.run.rule for write in writes if is_a_name(write)]
-    if len(writes) > 1 and len(naming) == 1 and inquiry.schema.column(*writes[0].key).reference:
+    values = [Definitions(write.run.rule.code.body).origin(write.statement.value) for write in writes]
+    forms = [value.form for value in values if isinstance(value, Read)]
+    if len(forms) > 1 and forms.count(Form.DISPLAY) == 1 and inquiry.schema.column(*writes[0].key).reference:
+        naming = [writes[forms.index(Form.DISPLAY)].run.rule]
         return f"{wording.quoted(naming)} gives the reference a display name, which may well be of the same record"
     return ""
 
