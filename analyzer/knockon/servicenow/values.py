@@ -35,6 +35,7 @@ def sys_id_from(seed: str) -> str:
     return hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:32]
 
 
+@lru_cache(maxsize=4096)
 def number_of(text: str) -> Fraction | None:
     text = text.strip()
     return Fraction(text) if _NUMBER.fullmatch(text) else None

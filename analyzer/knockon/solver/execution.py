@@ -172,7 +172,7 @@ class Execution:
         self.trace.doubts += (Doubt(run.guard, self.located(gap, run.rule)) for gap in run.rule.declared_gaps)
         frame = Frame(self, run, current, previous, event)
         guard = execute(frame, run.rule.code.test, run.guard)
-        return replace(run, guard=guard if guard is FALSE else and_(guard, frame.truth(run.rule.code.fires, guard)))
+        return run.under(guard if guard is FALSE else and_(guard, frame.truth(run.rule.code.fires, guard)))
 
     def _admit(self, run: Run) -> Run:
         """The run, less the cases in which the recursion guard keeps it out (P38, P41, P114)."""
@@ -187,7 +187,7 @@ class Execution:
         starts_flow = run.is_job and run.rule.kind in SELF_LIMITING and record_id(run.rule.sys_id) == run.rule.sys_id
         if starts_flow and run.cause and record_id(run.cause.rule.sys_id) == run.rule.sys_id:
             guard = FALSE
-        return run if guard is run.guard else replace(run, guard=guard)
+        return run.under(guard)
 
     def _enter(self, run: Run, current: Cursor, previous: Cursor, event: Mapping[str, Value]) -> None:
         if run.guard is FALSE or (run := self._admit(run)).guard is FALSE:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
@@ -42,10 +41,10 @@ class Frame:
         self.steps: list[tuple[Results, int]] = []
         # The queries that a loop has stepped through for longer than it was followed: when, and the gap.
         self.adrift: dict[Results, tuple[Term, Gap]] = {}
-        self._occurrences: Counter[str] = Counter()
+        self._occurrences: dict[str, int] = {}
 
     def fresh_name(self, what: str) -> tuple[object, ...]:
-        self._occurrences[what] += 1
+        self._occurrences[what] = self._occurrences.get(what, 0) + 1
         return self.run.name, what, self._occurrences[what]
 
     def assign(self, variable: str, value: Value, guard: Term) -> None:

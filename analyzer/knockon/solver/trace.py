@@ -14,7 +14,8 @@ from knockon.solver.store import Entry
 from knockon.solver.terms import FALSE, TRUE, Term, or_
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+# Never changed once made, but not frozen: that would make it several times as dear to make.
+@dataclass(slots=True, eq=False)
 class Run:
     """A rule whose conditions hold on a row when `guard` does."""
 
@@ -30,6 +31,21 @@ class Run:
     via_current: bool = False
     # It was taken from the queue, so the rules that led to it are no longer running.
     is_job: bool = False
+
+    def under(self, guard: Term) -> Run:
+        if guard is self.guard:
+            return self
+        return Run(
+            self.rule,
+            guard,
+            self.row,
+            self.operation,
+            self.cause,
+            self.name,
+            self.occasion,
+            self.via_current,
+            self.is_job,
+        )
 
     def chain(self) -> list[Run]:
         """The runs that led here, from the first to this one."""

@@ -66,6 +66,8 @@ def constant(value: str | int | float | bool | Undefined | None) -> Value:
         return NULL if value is None else UNDEFINED
     if isinstance(value, bool | str):
         return (boolean if isinstance(value, bool) else string)(const(value))
+    if isinstance(value, int):
+        return number(const(value))
     if math.isinf(value):
         return number(const(_INFINITY if value > 0 else -_INFINITY))
     return NAN if math.isnan(value) else number(const(Fraction(str(value))))
