@@ -35,6 +35,11 @@ def situations(seed, count):
     return maker.world().program, [maker.situation() for _ in range(count)]
 
 
+def _compared(left, operator, right):
+    """Whether a field is strictly itself is not known, so the solver allows both and has no one state to compare."""
+    return f"{left} {'==' if operator == '===' and left == right else operator} {right}"
+
+
 class _Maker:
     def __init__(self, seed):
         self.random = random.Random(seed)
@@ -197,7 +202,7 @@ class _Maker:
         any_field = f"{record}.{self.pick([*VALUES, 'u_link'])}"
         return self.pick(
             [
-                f"{record}.{self.pick(TEXTS)} {self.pick(['==', '!=', '==='])} {self.text(record)}",
+                _compared(f"{record}.{self.pick(TEXTS)}", self.pick(["==", "!=", "==="]), self.text(record)),
                 f"{record}.{self.pick(INTEGERS)} {self.pick(['==', '!=', '<', '>='])} {self.number(record)}",
                 any_field,
                 f"!{any_field}",
