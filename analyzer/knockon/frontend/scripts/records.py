@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from knockon.frontend.encoded_query import parse_query
-from knockon.frontend.scripts import aggregates, foreign, heap, selections
+from knockon.frontend.scripts import aggregates, foreign, heap, row_classes, selections
 from knockon.frontend.scripts.fields import Method, element, is_missing, with_field, write, write_named
 from knockon.frontend.scripts.machine import Machine, Model
 from knockon.frontend.scripts.queries import lower_term
@@ -18,7 +18,6 @@ from knockon.frontend.scripts.scalars import (
     TRUE,
     VOID,
     Temp,
-    any_of,
     apply,
     choose,
     kinds_of,
@@ -34,7 +33,7 @@ from knockon.frontend.scripts.values import (
     Value,
     argument,
 )
-from knockon.ir.expressions import CURRENT, PREVIOUS, About, Const, Expr, Fact, Form, Op, Returns
+from knockon.ir.expressions import CURRENT, About, Const, Expr, Fact, Form, Op, Returns
 from knockon.ir.queries import Operator
 from knockon.ir.rules import Phase
 from knockon.ir.source import GapKind
@@ -51,7 +50,6 @@ from knockon.ir.statements import (
 from knockon.servicenow import api
 from knockon.servicenow.queries import lacks_path
 
-_MOST_CLASSES = 8
 # A field of such a name hides the method, which is why the platform has `_next` and its like.
 _ALSO_FIELD_NAMES = ("next", "query", "operation")
 
@@ -128,36 +126,6 @@ def _get_display_value(m: Machine, record: Record, arguments: Arguments) -> Valu
     return with_field(m, record, name, lambda field: m.read(field, Form.DISPLAY))
 
 
-def _class_name(m: Machine, record: Record, _: Arguments) -> Expr:
-    """A choice among constants where it can be, so that it can name a table to open."""
-    family = m.program.schema.family(record.table)
-    if len(family) == 1 and record.table not in ("", "global"):
-        return Const(record.table)
-    actual = m.text(element(m, record, "sys_class_name"))
-    if len(family) > _MOST_CLASSES or record.table in ("", "global"):
-        return actual
-    name: Expr = Const(record.table)
-    for child in family[1:]:
-        name = choose(apply(Op.IDENTICAL, actual, Const(child)), Const(child), name)
-    return name
-
-
-def _table_name(m: Machine, record: Record, arguments: Arguments) -> Expr:
-    return _class_name(m, record, arguments) if record.name in (CURRENT, PREVIOUS) else Const(record.table)
-
-
-def _instance_of(m: Machine, record: Record, arguments: Arguments) -> Value | None:
-    def extends(table: str) -> Expr:
-        if m.program.schema.extends(record.table, table):
-            return TRUE
-        if not (m.program.schema.extends(table, record.table) or m.program.schema.is_complete(record.table)):
-            return m.unknown(returns=Returns.BOOLEAN)
-        actual = _class_name(m, record, ())
-        return any_of(*(apply(Op.IDENTICAL, actual, Const(each)) for each in m.program.schema.family(table)))
-
-    return with_name(m, argument(arguments, 0), extends, lambda: m.unknown(arguments, Returns.BOOLEAN))
-
-
 def _is_valid_field(m: Machine, record: Record, arguments: Arguments) -> Value | None:
     def exists(name: str) -> Expr:
         if lacks_path(m.program.schema, record.table, name.split(".")):
@@ -195,6 +163,7 @@ def _emit(build: Callable[[Machine, Record, Arguments], Abort | Initialize]) -> 
 _METHODS: dict[str, Method] = {
     **selections.METHODS,
     **aggregates.METHODS,
+    **row_classes.METHODS,
     **{option.value: partial(_set_option, option) for option in Option},
     **{kind.value: partial(_save, kind) for kind in SaveKind},
     "initialize": _emit(lambda m, record, _: Initialize(record.name, False, m.span)),
@@ -219,9 +188,6 @@ _METHODS: dict[str, Method] = {
     "addValue": _add_value,
     "setNewGuid": _set_new_guid,
     "applyEncodedQuery": _apply_encoded_query,
-    "getTableName": _table_name,
-    "getRecordClassName": _class_name,
-    "instanceOf": _instance_of,
     "isValidField": _is_valid_field,
 }
 CONSTRUCTORS: dict[str, Model] = {

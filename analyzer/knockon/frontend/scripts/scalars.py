@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import islice
 
-from knockon.frontend.scripts.primitives import FOLDS, Primitive, to_number, truthy
+from knockon.frontend.scripts.primitives import FOLDS, Primitive, to_number, to_text, truthy
 from knockon.ir.expressions import (
     UNDEFINED,
     About,
@@ -46,6 +46,15 @@ class Temp(Var):
     # Where paths joined: it equals the variant whose index `selector` holds.
     selector: Var | None = None
     variants: tuple[Expr, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class ClassName(Temp):
+    """The name of the table that a row is in."""
+
+    # The row's table, then its children in the export. Where it is used as a name, it is taken to be one of these.
+    listed: tuple[str, ...]
+    may_be: Callable[[str], bool]
 
 
 _OF_RETURNS = {Returns.TEXT: TEXT, Returns.NUMBER: NUMBER, Returns.BOOLEAN: BOOLEAN, Returns.ANY: UNTRACKED}
@@ -154,13 +163,21 @@ def _simplified_type(value: Expr) -> Expr | None:
     return Const(name) if (name := TYPE_NAMES.get(kinds_of(value))) else None
 
 
+def _is_other_class(name: Expr, other: Expr) -> bool:
+    return isinstance(name, ClassName) and isinstance(other, Const) and not name.may_be(to_text(other.value))
+
+
 def _simplified_equality(left: Expr, right: Expr) -> Expr | None:
+    if _is_other_class(left, right) or _is_other_class(right, left):
+        return FALSE
     if not isinstance(right, Const) or kinds_of(right) != NULLISH:
         return None
     return TRUE if kinds_of(left) == NULLISH else None if kinds_of(left) & (NULLISH | _OPEN) else FALSE
 
 
 def _simplified_identity(left: Expr, right: Expr) -> Expr | None:
+    if _is_other_class(left, right) or _is_other_class(right, left):
+        return FALSE
     first, second = kinds_of(left), kinds_of(right)
     return None if first & second or (first | second) & _OPEN else FALSE
 

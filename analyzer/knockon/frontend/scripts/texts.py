@@ -6,7 +6,7 @@ from typing import TypeAlias
 from knockon.frontend.scripts.joins import selects
 from knockon.frontend.scripts.machine import Machine
 from knockon.frontend.scripts.primitives import to_text
-from knockon.frontend.scripts.scalars import TEXT, TRUE, Temp, kinds_of, text
+from knockon.frontend.scripts.scalars import TEXT, TRUE, ClassName, Temp, apply, kinds_of, text
 from knockon.frontend.scripts.values import Value
 from knockon.ir.expressions import Apply, Const, Expr, Op
 
@@ -48,6 +48,8 @@ def pieces_of(value: Expr) -> Pieces:
 def cases_of(hole: Expr) -> Cases:
     """The values that paths have left in a hole, each with its test. The last one's test is never needed."""
     match _meaning(hole):
+        case ClassName(listed=listed) as name:
+            return [(apply(Op.IDENTICAL, name, Const(table)), Const(table)) for table in reversed(listed)]
         case Temp(selector=selector, variants=variants) if selector:
             return [(selects(selector, index), variant) for index, variant in enumerate(variants)]
         case Apply(Op.CHOOSE, (test, then, otherwise)):

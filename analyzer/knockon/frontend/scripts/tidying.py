@@ -102,7 +102,8 @@ class Tidied:
             if isinstance(each, Var):
                 names.append(each.name)
             elif isinstance(each, Read):
-                matters = True
+                # Every row has a class, so nothing can be wrong with reading it.
+                matters |= each.path != ("sys_class_name",)
             elif not isinstance(each, Const):
                 pending += operands_of(each)[::-1]
                 if isinstance(each, Unknown) and each.gap and each.gap not in self.gaps:
