@@ -250,15 +250,25 @@ def test_lint_and_the_simulator_agree_on_an_abort_from_another_scope(table, scop
     assert predict(built, None, [Action(Operation.INSERT, table)]).steps[0].aborted is not is_ignored
 
 
-@cases(
-    (f"{OPEN} {FILTER} var ids = []; gr.query(); while (gr.next()) {{ ids.push(gr.sys_id); break; }}",),
-    (
-        f"{OPEN} {FILTER} var ids = []; gr.query(); while (gr.next()) {{ ids.push(gr.sys_id); if (ids[5]) break; }}",
-        "error live-field-in-collection u_order",
-    ),
+@pytest.mark.parametrize(
+    ("body", "is_last"),
+    [
+        ("KEEP break;", True),
+        ("KEEP return;", True),
+        ("if (gr.u_tier == 'a') { KEEP } break;", True),
+        ("for (var i = 0; i < current.u_total; i++) { KEEP return; }", True),
+        ("switch (gr.getValue('u_tier')) { case 'a': KEEP break rows; }", True),
+        ("KEEP if (ids[5]) break;", False),
+        ("KEEP if (gr.u_tier == 'a') continue; break;", False),
+        ("for (var i = 0; i < current.u_total; i++) { KEEP break; }", False),
+        ("switch (gr.getValue('u_tier')) { case 'a': if (current.u_rush) { KEEP break; } }", False),
+        ("(function () { KEEP return; })();", False),
+    ],
 )
-def test_a_field_object_is_safe_to_keep_on_the_last_pass(script, declared, expected):
-    assert found(script, **declared) == list(expected)
+def test_a_field_object_is_safe_to_keep_only_on_the_last_pass(body, is_last):
+    loop = f"rows: while (gr.next()) {{ {body.replace('KEEP', 'ids.push(gr.sys_id);')} }}"
+    expected = [] if is_last else ["error live-field-in-collection u_order"]
+    assert found(f"{OPEN} {FILTER} var ids = []; gr.query(); {loop}") == expected
 
 
 def test_a_reference_to_a_missing_table_is_a_note_unless_it_looks_like_a_slip():

@@ -2,33 +2,26 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 from tree_sitter import Node
 
 from knockon.frontend.scripts import builtins, foreign, heap, members, operators
 from knockon.frontend.scripts.machine import is_object
-from knockon.frontend.scripts.names import Names
+from knockon.frontend.scripts.places import ACCESSES, GLOBAL_OBJECT, Places
 from knockon.frontend.scripts.primitives import to_number, to_text
 from knockon.frontend.scripts.scalars import FALSE, NULL, ONE, TRUE, VOID, ZERO, apply, concatenate, constant, negate
 from knockon.frontend.scripts.syntax import is_accessor
-from knockon.frontend.scripts.values import Arguments, Closure, Function, Named, Object, Pattern, Value
-from knockon.ir.expressions import PREVIOUS, Const, Expr, Op, Pure, Returns
-from knockon.ir.remarks import RemarkKind
+from knockon.frontend.scripts.values import Arguments, Closure, Function, Named, Pattern, Value
+from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
 from knockon.readers.syntax_trees import children, part, source_of, unescape, whole_characters
-from knockon.servicenow import api
-
-# How to read, and how to assign, the target of an assignment.
-Place: TypeAlias = tuple[Callable[[], Value], Callable[[Value], object]]
 
 # The variable in which a class keeps its parent.
 SUPER = "super"
 _KEYWORDS = {"true": TRUE, "false": FALSE, "null": NULL, "undefined": VOID}
-_GLOBAL_OBJECT = Named("global")
-_ACCESSES = ("member_expression", "subscript_expression")
 
 
-class Expressions(Names):
+class Expressions(Places):
     def evaluate(self, node: Node) -> Value:
         if evaluator := self._EVALUATORS.get(node.type):
             return evaluator(self, node)
@@ -36,10 +29,6 @@ class Expressions(Names):
 
     @abstractmethod
     def define_class(self, node: Node) -> Value: ...
-
-    def unsupported(self, node: Node) -> Value:
-        self.frame.node = node
-        return foreign.unsupported(self, f"uses JavaScript that is not modelled ({node.type.replace('_', ' ')})")
 
     def test(self, node: Node) -> Expr:
         """An expression with the same truth as the node's value."""
@@ -79,7 +68,7 @@ class Expressions(Names):
         if operator == "!":
             return negate(self.test(operand))
         if operator == "delete":
-            return self._delete(operand)
+            return self.delete(operand)
         value = self.evaluate(operand)
         if operator == "typeof":
             return self.each(value, lambda leaf: operators.type_of(self, leaf))
@@ -90,19 +79,6 @@ class Expressions(Names):
             return Pure("~", (number,), Returns.NUMBER)
         return apply(Op.NUMBER, number) if operator == "+" else apply(Op.SUBTRACT, ZERO, number)
 
-    def _delete(self, operand: Node) -> Value:
-        def remove(target: Value) -> None:
-            if isinstance(target, Object) and isinstance(key, Const):
-                name = to_text(key.value)
-                self.fill(target, {each: held for each, held in self.slots(target).items() if each != name})
-            elif isinstance(target, Object):
-                heap.blur(self, target, [key])
-
-        if operand.type in _ACCESSES:
-            owner, key = self._access(operand)
-            self.each(owner, remove)
-        return TRUE
-
     def _ternary(self, node: Node) -> Value:
         return self.branch(
             self.test(part(node, "condition")),
@@ -110,102 +86,33 @@ class Expressions(Names):
             lambda: self.evaluate(part(node, "alternative")),
         )
 
-    def _access(self, node: Node) -> tuple[Value, Value]:
-        """The object and the key of `a.b` or `a[b]`."""
-        owner = self.evaluate(owner_node := part(node, "object"))
-        if node.type == "subscript_expression":
-            key = self.evaluate(part(node, "index"))
-            self.frame.node = node
-        else:
-            self.frame.node = name = part(node, "property")
-            key = Const(source_of(name))
-        if owner is NULL and self.in_async_script and source_of(owner_node) == PREVIOUS:
-            self.remark(RemarkKind.PREVIOUS_IN_ASYNC, to_text(key.value) if isinstance(key, Const) else "")
-        return owner, key
-
-    def get_member(self, owner: Value, key: Value) -> Value:
-        if not isinstance(key, Const):
-            return self.each(owner, lambda leaf: members.get_at(self, leaf, key))
-        name = to_text(key.value)
-        if owner == _GLOBAL_OBJECT and name in self.slots(self.frame.scope.outermost):
-            return self.variable(self.frame.scope.outermost, name)
-        if self._is_application(owner) and isinstance(owner, Named):
-            return self.scoped_name(owner.name, name)
-        return self.each(owner, lambda leaf: members.get(self, leaf, name))
-
-    def _is_application(self, value: Value) -> bool:
-        return isinstance(value, Named) and (value.name in self.program.include_scopes or api.is_scope_name(value.name))
-
     def _unless_missing(self, node: Node, owner: Value, use: Callable[[], Value]) -> Value:
         """After `?.`, the rest of the chain is skipped on null or undefined."""
         link: Node | None = node
-        while self.frame.source.has_optional_chains and link and link.type in (*_ACCESSES, "call_expression"):
+        while self.frame.source.has_optional_chains and link and link.type in (*ACCESSES, "call_expression"):
             if link.child_by_field_name("optional_chain"):
                 return self.branch(operators.is_nullish(self, owner), lambda: VOID, use)
             link = link.child_by_field_name("object") or link.child_by_field_name("function")
         return use()
 
     def _member(self, node: Node) -> Value:
-        owner, key = self._access(node)
+        owner, key = self.access(node)
         return self._unless_missing(node, owner, lambda: self.get_member(owner, key))
 
-    def _place(self, node: Node) -> Place:
-        if node.type == "parenthesized_expression":
-            return self._place(children(node)[-1])
-        if node.type not in _ACCESSES:
-            return lambda: self.evaluate(node), lambda value: self.bind(node, value)
-        owner, key = self._access(node)
-
-        def assign(value: Value) -> None:
-            self.frame.node = node
-            settled = self.settle(value, "t")
-            if owner == _GLOBAL_OBJECT and isinstance(key, Const):
-                self.put(self.frame.scope.outermost, to_text(key.value), settled)
-            else:
-                self.each(owner, lambda leaf: members.assign(self, leaf, key, settled))
-
-        return lambda: self.get_member(owner, key), assign
-
-    def bind(self, pattern: Node, value: Value) -> None:
-        """Assigns to a name, a member or a destructuring pattern."""
-        match pattern.type:
-            case "identifier" | "shorthand_property_identifier_pattern":
-                self.assign_variable(source_of(pattern), value)
-            case "member_expression" | "subscript_expression":
-                self._place(pattern)[1](value)
-            case "assignment_pattern" | "object_assignment_pattern":
-                missing = operators.equal(self, value, VOID, strict=True)
-                chosen = self.branch(missing, lambda: self.evaluate(part(pattern, "right")), lambda: value)
-                self.bind(part(pattern, "left"), chosen)
-            case "array_pattern":
-                index = 0
-                for child in pattern.children:
-                    index += child.type == ","
-                    if child.is_named and not child.is_extra:
-                        self.bind(child, self.get_member(value, Const(index)))
-            case "object_pattern":
-                for child in children(pattern):
-                    name = child.child_by_field_name("key") or child.child_by_field_name("left") or child
-                    self.bind(child.child_by_field_name("value") or child, self.get_member(value, self._key(name)))
-            case _:
-                rest = self.unsupported(pattern)
-                for child in children(pattern):
-                    self.bind(child, rest)
-
     def _assignment(self, node: Node) -> Value:
-        _, assign = self._place(part(node, "left"))
+        _, assign = self.place(part(node, "left"))
         value = self.evaluate(part(node, "right"))
         assign(value)
         return value
 
     def _augmented(self, node: Node) -> Value:
-        read, assign = self._place(part(node, "left"))
+        read, assign = self.place(part(node, "left"))
         value = self._combine(part(node, "operator").type[:-1], read(), part(node, "right"))
         assign(value)
         return value
 
     def _update(self, node: Node) -> Value:
-        read, assign = self._place(operand := part(node, "argument"))
+        read, assign = self.place(operand := part(node, "argument"))
         before = apply(Op.NUMBER, self.scalar(read()))
         after = apply(Op.ADD if part(node, "operator").type == "++" else Op.SUBTRACT, before, ONE)
         assign(after)
@@ -229,17 +136,17 @@ class Expressions(Names):
             return self.unsupported(listed)
         if (callee.child_by_field_name("object") or callee).type == SUPER:
             return self.call(self._inherited(callee), self.frame.this, self._items(listed))
-        if callee.type not in _ACCESSES:
+        if callee.type not in ACCESSES:
             function, arguments = self.evaluate(callee), self._items(listed)
             self.frame.node = node
             return self._unless_missing(node, function, lambda: self.call(function, VOID, arguments))
-        owner, key = self._access(callee)
+        owner, key = self.access(callee)
         place = self.frame.node
 
         def run() -> Value:
             arguments = self._items(listed)
             self.frame.node = place
-            if isinstance(key, Const) and not self._is_application(owner):
+            if isinstance(key, Const) and not self.is_application(owner):
                 return self.call_method(owner, to_text(key.value), arguments)
             return self.call(self.get_member(owner, key), owner, arguments)
 
@@ -272,21 +179,16 @@ class Expressions(Names):
         result = self.call(constructor, instance, arguments)
         return result if is_object(result) else instance
 
-    def _key(self, node: Node) -> Value:
-        if node.type == "computed_property_name":
-            return self.evaluate(children(node)[0])
-        return self.evaluate(node) if node.type in ("string", "number") else Const(source_of(node))
-
     def _object(self, node: Node) -> Value:
         slots: dict[str, Value] = {}
         computed: list[tuple[Value, Value]] = []
         for child in children(node):
             if child.type == "pair":
-                key, value = self._key(part(child, "key")), self.evaluate(part(child, "value"))
+                key, value = self.key(part(child, "key")), self.evaluate(part(child, "value"))
             elif child.type == "shorthand_property_identifier":
                 key, value = Const(source_of(child)), self.lookup(source_of(child))
             elif child.type == "method_definition" and not is_accessor(child):
-                key, value = self._key(part(child, "name")), self.closure(child)
+                key, value = self.key(part(child, "name")), self.closure(child)
             else:
                 key = value = self.unsupported(child)
             if isinstance(key, Const) and not computed:
@@ -338,7 +240,7 @@ class Expressions(Names):
 
     _EVALUATORS: ClassVar[dict[str, Callable[["Expressions", Node], Value]]] = {
         "identifier": _identifier,
-        "this": lambda self, _: _GLOBAL_OBJECT if self.frame.this in (VOID, NULL) else self.frame.this,
+        "this": lambda self, _: GLOBAL_OBJECT if self.frame.this in (VOID, NULL) else self.frame.this,
         "string": lambda _, node: Const(whole_characters(unescape(source_of(node)[1:-1]))),
         "template_string": _template,
         "number": _number,

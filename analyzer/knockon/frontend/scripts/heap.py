@@ -6,8 +6,6 @@ property that has not been written by name since.
 
 from collections.abc import Iterable, Iterator
 
-from tree_sitter import Node
-
 from knockon.frontend.scripts.machine import Machine
 from knockon.frontend.scripts.primitives import to_text
 from knockon.frontend.scripts.scalars import (
@@ -23,6 +21,7 @@ from knockon.frontend.scripts.scalars import (
     kinds_of,
     whole_number,
 )
+from knockon.frontend.scripts.syntax import loops_left_after
 from knockon.frontend.scripts.values import (
     ABSENT,
     Arguments,
@@ -262,20 +261,10 @@ def outlive(m: Machine, value: Value, loop_start: int) -> Value:
     return m.unknown([each for each in contents(m, [value]) if not isinstance(each, Thing)])
 
 
-def _is_last_pass(node: Node) -> bool:
-    """Whether a `break` follows in the same block, so that the innermost loop takes no further step."""
-    while node.parent and not node.type.endswith("_statement"):
-        node = node.parent
-    block = node.parent
-    if not block or block.type != "statement_block" or (block.parent and block.parent.type.startswith("switch")):
-        return False
-    return any(each.type == "break_statement" and each.start_byte > node.start_byte for each in block.children)
-
-
 def _note_kept_elements(m: Machine, target: Object, value: Value) -> None:
     if not m.loop_starts or not isinstance(value, Thing):
         return
-    going_on = m.loop_starts[:-1] if _is_last_pass(m.frame.node) else m.loop_starts
+    going_on = m.loop_starts[: -loops_left_after(m.frame.node) or None]
     for each in contents(m, [value]):
         if isinstance(each, Element):
             made = max(target.born, each.record.born)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
@@ -14,11 +15,14 @@ from knockon.readers.syntax_trees import children, part, source_of
 LANGUAGE = Language(tree_sitter_javascript.language())
 _PARSER = Parser(LANGUAGE)
 _ENCRYPTED = "PROTECTEDSCRIPT:"
+_CONTINUE = re.compile(r"\bcontinue\b")
 _ASSIGNED = re.compile(r"([\w$]+)\s*(?:[-+*/%|&?]{0,2}=(?!=)|\+\+|--)|(?:\+\+|--)\s*([\w$]+)")
+_LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
+_FUNCTIONS = ("function_declaration", "function_expression", "arrow_function", "method_definition")
 _HOLD_STATEMENTS = frozenset(
     {
         *("statement_block", "if_statement", "else_clause", "labeled_statement", "with_statement"),
-        *("for_statement", "for_in_statement", "while_statement", "do_statement"),
+        *_LOOPS,
         *("try_statement", "catch_clause", "finally_clause"),
         *("switch_statement", "switch_body", "switch_case", "switch_default"),
     }
@@ -53,6 +57,27 @@ def lexical_names(statements: Sequence[Node]) -> list[str]:
 
 def is_accessor(method: Node) -> bool:
     return any(child.type in ("get", "set", "*") for child in method.children)
+
+
+def loops_left_after(node: Node) -> int:
+    """How many of the loops around a place take no further pass, since a `break` or a `return` is sure to follow."""
+    around = [node]
+    while (parent := around[-1].parent) and parent.type not in _FUNCTIONS:
+        around.append(parent)
+    loops = [each for each in around if each.type in _LOOPS]
+    inside = around[: around.index(loops[0])] if loops else []
+    for depth, (place, block) in enumerate(pairwise(inside)):
+        if block.type not in ("statement_block", "switch_case", "switch_default"):
+            continue
+        in_switch = any(each.type == "switch_body" for each in inside[depth + 1 :])
+        for later in (each for each in children(block) if each.start_byte >= place.end_byte):
+            if later.type == "return_statement":
+                return len(loops)
+            if later.type == "break_statement" and (children(later) or not in_switch):
+                return 1
+            if _CONTINUE.search(source_of(later)):
+                return 0
+    return 0
 
 
 @dataclass(frozen=True, slots=True)
