@@ -1,21 +1,20 @@
 """Looks for an action that the rows do not show: one that was refused, or whose values or record rules replaced."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from knockon.history.ledger import Ledger, made_up_id
-from knockon.history.save_index import SaveIndex
-from knockon.history.touches import Touch, inserted_keys, plain_action
-from knockon.ir.actions import Action, State
+from knockon.history.touches import inserted_keys, plain_action
+from knockon.history.transaction import Transaction
+from knockon.ir.actions import Action
 from knockon.ir.outcomes import DELETED, Outcome
 from knockon.ir.queries import Operator
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import SYSTEM_COLUMNS, FieldType
-from knockon.simulator.engine import Simulator
 
 # The work allowed for one transaction. A trial costs one, and one for each rule of its save or that fires.
 _MOST_WORK = 3000
@@ -33,10 +32,10 @@ class _Trial(NamedTuple):
 class HiddenActions:
     """Serves one transaction. Since it guesses, it accepts only an action whose replay gives exactly the rows."""
 
-    def __init__(self, simulator: Simulator, index: SaveIndex, touches: Sequence[Touch], state: State) -> None:
-        self._simulator, self._index, self._touches, self._state = simulator, index, touches, state
-        self._schema = index.graph.program.schema
-        self._ledger = Ledger(state, self._schema)
+    def __init__(self, transaction: Transaction) -> None:
+        self._transaction = transaction
+        self._schema = transaction.index.graph.program.schema
+        self._ledger = Ledger(transaction.before, self._schema)
         self._work_left = _MOST_WORK
         self._tried: dict[str, _Trial] = {}
 
@@ -61,16 +60,16 @@ class HiddenActions:
                 yield replace(action, fields={**(action.fields or {}), **dict(named_values(rule))})
 
     def _shown_saves(self) -> Iterator[Action]:
-        for touch in self._touches:
+        for touch in self._transaction.touches:
             yield plain_action(touch)
             if touch.operation is Operation.DELETE:
                 yield Action(Operation.UPDATE, touch.table, touch.key, {})
 
     def _unshown_saves(self) -> Iterator[Action]:
         """Saves of records that have no rows, first those that references join to the ones that have."""
-        keys = {touch.key for touch in self._touches}
-        touched = dict.fromkeys(touch.table for touch in self._touches)
-        for table in dict.fromkeys(each for name in touched for each in self._index.leading_to(name)):
+        keys = {touch.key for touch in self._transaction.touches}
+        touched = dict.fromkeys(touch.table for touch in self._transaction.touches)
+        for table in dict.fromkeys(each for name in touched for each in self._transaction.index.leading_to(name)):
             rows = [row for row in self._ledger.rows(table) if row["sys_class_name"] == table]
             rows.sort(key=lambda row: (row["sys_id"] not in self._mentioned, keys.isdisjoint(row.values())))
             for key in islice((row["sys_id"] for row in rows if row["sys_id"] not in keys), _MOST_RECORDS):
@@ -79,21 +78,23 @@ class HiddenActions:
 
     @cached_property
     def _mentioned(self) -> set[str]:
-        rows = ({**(self._ledger.get(touch.table, touch.key) or {}), **touch.new} for touch in self._touches)
+        rows = (
+            {**(self._ledger.get(touch.table, touch.key) or {}), **touch.new} for touch in self._transaction.touches
+        )
         return {value for row in rows for value in row.values()}
 
     def _rules(self, action: Action) -> list[Rule]:
-        return self._index.rules(action.operation, action.table)
+        return self._transaction.index.rules(action.operation, action.table)
 
     def _could_explain(self, action: Action) -> bool:
         """Whether its cascade can save each of the other records, or delete one that they depend on."""
-        saves = self._index.following(action.operation, action.table)
+        saves = self._transaction.index.following(action.operation, action.table)
         deletes = action.operation is Operation.DELETE or any(kind is Operation.DELETE for kind, _ in saves)
         return bool(self._rules(action)) and all(
             touch.key == action.record
             or (deletes and touch.operation is not Operation.INSERT)
             or any(self._schema.overlap(table, touch.table) for _, table in saves)
-            for touch in self._touches
+            for touch in self._transaction.touches
         )
 
     def _improved(self, best: _Trial) -> _Trial:
@@ -110,10 +111,12 @@ class HiddenActions:
     def _options(self, action: Action) -> Iterable[tuple[str, str | None]]:
         """A field left alone, or given its recorded value, or a value that the rules may be looking for."""
         rules = self._rules(action)
-        own = next((touch.new for touch in self._touches if touch.key == action.record), {})
+        own = next((touch.new for touch in self._transaction.touches if touch.key == action.record), {})
         options: list[tuple[str, str | None]] = [(name, None) for name in action.fields or {}]
         options += [*own.items(), *(pair for rule in rules for pair in named_values(rule))]
-        for name in sorted({name for rule in rules for _, name in self._index.graph.accesses(rule).current_reads}):
+        for name in sorted(
+            {name for rule in rules for _, name in self._transaction.index.graph.accesses(rule).current_reads}
+        ):
             column = self._schema.column(action.table, name)
             values = ["", *(choice.value for choice in column.choices)]
             if column.type is FieldType.BOOLEAN:
@@ -121,7 +124,7 @@ class HiddenActions:
             # A rule may have copied the value to another field.
             values += (
                 new
-                for touch in self._touches
+                for touch in self._transaction.touches
                 for other, new in touch.new.items()
                 if self._schema.column(touch.table, other).type is column.type
             )
@@ -137,7 +140,7 @@ class HiddenActions:
     def _trial(self, action: Action) -> _Trial:
         key = repr((action.operation, action.table, action.record, sorted((action.fields or {}).items())))
         if key not in self._tried:
-            outcome = self._simulator.step(self._state, action)[0]
+            outcome = self._transaction.replay(action)
             self._work_left -= 1 + len(self._rules(action)) + len(outcome.fired)
             self._tried[key] = _Trial(self._errors(outcome), action)
         return self._tried[key]
@@ -146,10 +149,10 @@ class HiddenActions:
     def _recorded(self) -> Counter[tuple[str, ...]]:
         changes = (
             (touch.table, touch.key, name, new)
-            for touch in self._touches
+            for touch in self._transaction.touches
             for name, new in ({DELETED: DELETED} if touch.operation is Operation.DELETE else touch.new).items()
         )
-        return _tally(changes, inserted_keys(self._touches))
+        return _tally(changes, inserted_keys(self._transaction.touches))
 
     def _errors(self, outcome: Outcome) -> int:
         replayed = _replayed(outcome)

@@ -8,6 +8,7 @@ from knockon.history.episodes import Episode
 from knockon.history.hidden_actions import HiddenActions, named_values, with_value
 from knockon.history.save_index import SaveIndex
 from knockon.history.touches import Touch, by_field, chained, plain_action
+from knockon.history.transaction import Transaction
 from knockon.ir.actions import Action, State
 from knockon.ir.outcomes import Outcome
 from knockon.ir.program import Program
@@ -50,10 +51,11 @@ class Recovery:
         if not self._program.rules:
             return plain_action(roots[0])
         people = [root for root in roots if root.user not in BACKGROUND_USERS] or roots
-        search = _Search(self._simulator, self._index, touches, state)
+        transaction = Transaction(touches, state, self._simulator, self._index)
+        search = _Search(transaction)
         attempts = [search.smallest(root) for root in people[:_MOST_ROOTS]]
         evident = max(attempts, key=lambda each: (search.reach(each.outcome), each.fit)).outcome
-        return HiddenActions(self._simulator, self._index, touches, state).instead_of(evident) or evident.action
+        return HiddenActions(transaction).instead_of(evident) or evident.action
 
 
 class _Attempt(NamedTuple):
@@ -64,9 +66,9 @@ class _Attempt(NamedTuple):
 class _Search:
     """Serves one transaction."""
 
-    def __init__(self, simulator: Simulator, index: SaveIndex, touches: Sequence[Touch], state: State) -> None:
-        self._simulator, self._index, self._touches, self._state = simulator, index, touches, state
-        self._recorded = {(touch.table, row.field, row.new) for touch in touches for row in touch.rows}
+    def __init__(self, transaction: Transaction) -> None:
+        self._transaction = transaction
+        self._recorded = {(touch.table, row.field, row.new) for touch in transaction.touches for row in touch.rows}
         self._fields = {(table, name) for table, name, _ in self._recorded}
         self._firings_left = _MOST_FIRINGS
 
@@ -85,13 +87,13 @@ class _Search:
 
     def reach(self, outcome: Outcome) -> int:
         """How many records the cascade could save, since the state may lack what leads it to them."""
-        program = self._index.graph.program
-        saves = self._index.made_by(program.by_id[each.rule.sys_id] for each in outcome.fired)
+        program = self._transaction.index.graph.program
+        saves = self._transaction.index.made_by(program.by_id[each.rule.sys_id] for each in outcome.fired)
         changed = {change.sys_id for change in outcome.changes}
         return sum(
             touch.key in changed
             or any(kind is touch.operation and program.schema.overlap(table, touch.table) for kind, table in saves)
-            for touch in self._touches
+            for touch in self._transaction.touches
         )
 
     def _trimmed(self, best: _Attempt) -> _Attempt:
@@ -109,12 +111,14 @@ class _Search:
         return trial if trial.fit >= best.fit + margin else best
 
     def _tested_values(self, root: Touch) -> list[tuple[str, str]]:
-        tested = (pair for rule in self._index.rules(root.operation, root.table) for pair in named_values(rule))
+        tested = (
+            pair for rule in self._transaction.index.rules(root.operation, root.table) for pair in named_values(rule)
+        )
         return [(name, value) for name, value in dict.fromkeys(tested) if name in root.new]
 
     def _attempt(self, action: Action) -> _Attempt:
         """A recorded change counts two if the outcome has it, and one if only the value differs. Others cost one."""
-        outcome = self._simulator.step(self._state, action)[0]
+        outcome = self._transaction.replay(action)
         self._firings_left -= len(outcome.fired)
         predicted = {(change.table, change.field, change.new) for change in outcome.changes}
         fields = {(table, name) for table, name, _ in predicted}
