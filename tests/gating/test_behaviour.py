@@ -1,4 +1,6 @@
 from knockon.gating.behaviour import behaviour_changes
+from knockon.ir.settings import Settings
+from knockon.solver.actions import perform
 from tests.support.build import include, sys_id
 from tests.support.library import after, before, each, edit, library
 
@@ -82,3 +84,17 @@ def test_turning_rules_off_changes_what_they_would_have_written():
         for switch in ("", "row.setWorkflow(false);")
     )
     assert differences(base, head, "Praise") == ["u_member.u_strikes confirmed"]
+
+
+def test_a_fault_in_one_comparison_is_undecided_and_the_others_go_on(monkeypatch):
+    def faulty(execution, root):
+        if root.table == "u_member":
+            raise ZeroDivisionError
+        return perform(execution, root)
+
+    monkeypatch.setattr("knockon.gating.behaviour.perform", faulty)
+    head = library(SOUTH, before("Pardon", table="u_member", set="u_strikes=0"), settings=Settings(workers=1))
+    changes, (undecided,) = behaviour_changes(library(), head, frozenset(map(sys_id, ("South", "Pardon"))))
+    assert [change.field for change in changes] == ["u_desk"]
+    assert "u_member" in undecided.question
+    assert "ZeroDivisionError" in undecided.reason

@@ -35,7 +35,7 @@ def read_baseline(path: Path) -> dict[str, Accepted]:
         }
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}: the baseline is not valid JSON ({error.msg}). {remedy}") from error
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: is not a knockon baseline. {remedy}") from error
 
 

@@ -5,18 +5,20 @@ field. The solver looks for an order of ties in one version whose result the oth
 tries the other's orders, and an order that does match is added to the question before it is asked again.
 """
 
+import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from knockon.checks.questions import wording
 from knockon.checks.questions.agenda import every_save
 from knockon.checks.questions.inquiry import CUT_SHORT, SPENT, Inquiry, gap_clause
-from knockon.checks.questions.replays import rows_of, stored_values
+from knockon.errors import KnockonError
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
+from knockon.gating.endings import REFUSAL, described, ending, is_exact
 from knockon.graph.accesses import FieldKey
 from knockon.ir.actions import Action, Witness
 from knockon.ir.findings import BehaviourChange, Undecided, Verdict
-from knockon.ir.outcomes import DELETED, Change, Outcome
+from knockon.ir.outcomes import Outcome
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import Schema
@@ -35,8 +37,6 @@ _ORDERS_TRIED = 24
 _ROUNDS = 4
 _LONGER_LOOP = "the versions agree on the passes of a loop that were followed, but it may go on"
 _LIMITS = replace(USUAL_LIMITS, rows=2, repeats=1, terms=30_000)
-# Stands for whether the save is refused.
-_REFUSAL = ("", "")
 
 Attempt = tuple[Execution, Performed]
 
@@ -95,8 +95,16 @@ def _redefined_defaults(base: Schema, head: Schema) -> list[FieldKey]:
 def _compare(versions: _Versions, root: Root) -> tuple[list[BehaviourChange], list[Undecided]]:
     try:
         return _Comparison(versions, root).run()
+    except Exception as fault:
+        if isinstance(fault, KnockonError) or os.environ.get("KNOCKON_DEBUG"):
+            raise
+        return [], [Undecided(_question(root, REFUSAL), f"the analysis failed ({type(fault).__name__}: {fault})")]
     finally:
         terms.forget()
+
+
+def _question(root: Root, key: FieldKey) -> str:
+    return f"Does {wording.naming(root)} behave differently" + (f" on {key[0]}.{key[1]}?" if key[1] else "?")
 
 
 class _Comparison:
@@ -131,22 +139,19 @@ class _Comparison:
         attempts = [self._attempt(side, None) for side in (0, 1)]
         changes: list[BehaviourChange] = []
         undecided = (
-            [Undecided(self._question(_REFUSAL), CUT_SHORT)]
+            [Undecided(_question(self._root, REFUSAL), CUT_SHORT)]
             if any(each.trace.is_cut_short for each, _ in attempts)
             else []
         )
-        for key in (_REFUSAL, *self._keys(attempts)):
+        for key in (REFUSAL, *self._keys(attempts)):
             answer = self._ask(key, attempts)
             if answer is None:
-                undecided.append(Undecided(self._question(key), SPENT))
+                undecided.append(Undecided(_question(self._root, key), SPENT))
             elif isinstance(answer, BehaviourChange):
                 changes.append(answer)
             elif key in self._past_loops:
-                undecided.append(Undecided(self._question(key), _LONGER_LOOP))
+                undecided.append(Undecided(_question(self._root, key), _LONGER_LOOP))
         return changes, undecided + list(self._unseen())
-
-    def _question(self, key: FieldKey) -> str:
-        return f"Does {wording.naming(self._root)} behave differently" + (f" on {key[0]}.{key[1]}?" if key[1] else "?")
 
     def _keys(self, attempts: Sequence[Attempt]) -> list[FieldKey]:
         base, head = (side.schema for side in self._sides)
@@ -182,7 +187,7 @@ class _Comparison:
 
     def _differs(self, key: FieldKey, one: Attempt, other: Attempt) -> Term:
         same_fate = eq(one[1].done, other[1].done)
-        if key == _REFUSAL:
+        if key == REFUSAL:
             return and_(one[1].guard, not_(same_fate))
         return and_(one[1].guard, same_fate, differs(one[0].store, other[0].store, key, one[1].row))
 
@@ -212,7 +217,7 @@ class _Comparison:
                         key, witness, ends, "; ".join(map(gap_clause, guesses[:2]))
                     )
                 if ends[0].keys() != ends[1].keys() and all(
-                    _is_exact(outcome, key) for each in ends for _, outcome in each.values()
+                    is_exact(outcome, key) for each in ends for _, outcome in each.values()
                 ):
                     return self._change(key, witness, ends)
                 cut_loops = [guard for execution, _ in attempts for guard in execution.trace.cut_loops]
@@ -220,7 +225,7 @@ class _Comparison:
                     goal = and_(goal, *map(not_, cut_loops))
                     self._past_loops.add(key)
                     continue
-                matching = ends[1 - side].get(_end(self._sides[side].replay(witness), key, witness))
+                matching = ends[1 - side].get(ending(self._sides[side].replay(witness), key, witness))
                 if guesses or matching is None or not other[0].priorities:
                     unconfirmed = unconfirmed or (
                         self._change(key, witness, ends, "a value that the solver does not track")
@@ -238,7 +243,7 @@ class _Comparison:
         inquiry = self._sides[side]
         own = (witness.state.session.order, inquiry.replay(witness))
         outcomes = (own, *inquiry.simulator.tie_orders(witness.state, witness.actions[0], _ORDERS_TRIED))
-        return {_end(outcome, key, witness): (order, outcome) for order, outcome in outcomes}
+        return {ending(outcome, key, witness): (order, outcome) for order, outcome in outcomes}
 
     def _change(
         self,
@@ -248,7 +253,7 @@ class _Comparison:
         doubt: str = "",
     ) -> BehaviourChange:
         outcomes = [[outcome for _, outcome in each.values()] for each in ends]
-        before, after = (tuple(sorted({_described(outcome, key, witness) for outcome in each})) for each in outcomes)
+        before, after = (tuple(sorted({described(outcome, key, witness) for outcome in each})) for each in outcomes)
         fired = dict.fromkeys(
             firing.rule for each in reversed(outcomes) for outcome in each for firing in outcome.fired
         )
@@ -256,7 +261,7 @@ class _Comparison:
         table, action = self._table(key), wording.naming(self._root).capitalize()
         what = (
             "is refused by only one version"
-            if key == _REFUSAL
+            if key == REFUSAL
             else f"leaves different rows in {table}"
             if key[1] == ROWS
             else f"leaves {table}.{key[1]} with a different value"
@@ -268,7 +273,7 @@ class _Comparison:
 
     def _table(self, key: FieldKey) -> str:
         """The declaring table, unless every rule that writes the field keeps to one of its children."""
-        if key == _REFUSAL:
+        if key == REFUSAL:
             return self._root.table
         schema = self._sides[1].schema
         if schema.extends(self._root.table, key[0]):
@@ -298,43 +303,3 @@ def _affected(inquiry: Inquiry, reached: frozenset[Rule], changed: frozenset[str
 def _wanted(sides: Sequence[Inquiry], affected: Sequence[frozenset[Rule]]) -> Footprint:
     written = [side.footprints.of(rules) for side, rules in zip(sides, affected, strict=True)]
     return Footprint(written[0].writes | written[1].writes, queried=written[0].resized | written[1].resized)
-
-
-def _bearing(outcome: Outcome, key: FieldKey) -> list[Change]:
-    return [change for change in outcome.changes if key[1] in (change.field, ROWS)]
-
-
-def _is_exact(outcome: Outcome, key: FieldKey) -> bool:
-    return key == _REFUSAL or all(change.exact for change in _bearing(outcome, key))
-
-
-def _come_and_gone(outcome: Outcome, witness: Witness) -> tuple[tuple[str, str], ...]:
-    """The table and sys_id of each deleted row, and the table of each inserted one."""
-    old_rows = rows_of(witness) | {outcome.action.record}
-    rows = {
-        (change.table, change.sys_id)
-        for change in outcome.changes
-        if change.field == DELETED or change.sys_id not in old_rows
-    }
-    return tuple(sorted((table, row if row in old_rows else "") for table, row in rows))
-
-
-def _end(outcome: Outcome, key: FieldKey, witness: Witness) -> Hashable:
-    if key == _REFUSAL:
-        return outcome.aborted
-    if key[1] == ROWS:
-        return _come_and_gone(outcome, witness)
-    stored = stored_values(outcome, rows_of(witness) | {outcome.action.record})
-    return tuple(sorted(each for (_, field), values in stored.items() if field == key[1] for each in values.elements()))
-
-
-def _described(outcome: Outcome, key: FieldKey, witness: Witness) -> str:
-    if key == _REFUSAL:
-        return "refused" if outcome.aborted else "saved"
-    if key[1] == ROWS:
-        rows = _come_and_gone(outcome, witness)
-        deleted = sum(bool(row) for _, row in rows)
-        return f"{len(rows) - deleted} inserted, {deleted} deleted"
-    return (
-        ", ".join(sorted(change.new for change in _bearing(outcome, key))) if _bearing(outcome, key) else "(unchanged)"
-    )
