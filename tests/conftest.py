@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from knockon.runtime import workers
@@ -21,8 +23,13 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def away_from_the_users_cache(tmp_path_factory):
+def away_from_the_users_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
+        # Under a git hook, GIT_DIR would make the tests commit to the project's own repository.
+        for name in [name for name in os.environ if name.startswith(("GIT_", "KNOCKON_"))]:
+            patch.delenv(name)
+        patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("KNOCKON_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
 

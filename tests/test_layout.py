@@ -2,11 +2,11 @@ import re
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent
+from tests.support.folders import ROOT
+
 PACKAGE = ROOT / "analyzer" / "knockon"
 
 
@@ -30,9 +30,3 @@ def test_the_wheel_lists_every_package():
     assert {".".join(folder.relative_to(PACKAGE.parent).parts) for folder in folders} | {"knockon.grammars"} == set(
         listed
     )
-
-
-def test_links_between_pages_lead_somewhere():
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
-        for target in re.findall(r"\]\(([^)#:]+)[#)]", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"

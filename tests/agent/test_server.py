@@ -1,15 +1,14 @@
 import asyncio
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
 
 from knockon.agent.server import build_server
 from knockon.agent.workspace import Files, Workspace
+from tests.support.folders import EXAMPLES
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 ASSIGN = "update u_asset HSM-1 set holder=bo"
 HAND_BACK = 'update u_asset PHONE-1 set holder=""'
 
@@ -127,7 +126,7 @@ def test_changed_files_are_reloaded_and_a_broken_one_blocks_answers_until_mended
         edit(folder / "state.json", '"clearance": "3"', '"clearance": "30"')
         changed = await ask("check_action", action=ASSIGN)
         assert (changed["verdict"], "dropped" in changed["reloaded"]) == ("allow", True)
-        assert "reloaded" not in await ask("describe")
+        assert (await ask("describe")).get("reloaded") is None
 
     converse(served(folder), conversation)
 
@@ -168,7 +167,7 @@ def test_trace_names_the_rule_behind_a_recorded_change(folder):
 
 
 def test_a_near_miss_in_the_state_is_noted_in_every_answer(folder):
-    assert "notes" not in answer(served(folder), "check_action", action=ASSIGN)
+    assert answer(served(folder), "check_action", action=ASSIGN).keys() == {"verdict", "reasons"}
     edit(folder / "state.json", '"holder"', '"holdr"')
     for tool, arguments in (("check_action", {"action": ASSIGN}), ("plan", {"actions": [ASSIGN]})):
         assert "Did you mean holder?" in answer(served(folder), tool, **arguments)["notes"][0]

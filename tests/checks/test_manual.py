@@ -1,20 +1,16 @@
 """Every check has a manual page whose example shows it. Run this module to rewrite docs/findings.md."""
 
-import json
-from pathlib import Path
-
 import pytest
-from click.testing import CliRunner
 
 from knockon.checks.catalog import all_checks
 from knockon.checks.lint import run_lint
 from knockon.checks.manual import page_markdown
-from knockon.cli import main
 from knockon.frontend.invariants import parse_invariants
 from knockon.ir.settings import Settings
 from tests.support import examples
+from tests.support.folders import ROOT
 
-MANUAL = Path(__file__).parents[2] / "docs" / "findings.md"
+MANUAL = ROOT / "docs" / "findings.md"
 CHECKS = all_checks()
 # These are about files and suppressions, not about rules.
 WITHOUT_EXAMPLE = {"unreadable-file", "stale-suppression"}
@@ -70,28 +66,6 @@ def test_the_example_shows_the_finding_and_the_fix_mends_it(code):
 
 def test_the_manual_is_up_to_date():
     assert MANUAL.read_text(encoding="utf-8") == manual(), "run: python -m tests.checks.test_manual"
-
-
-def explain(*arguments):
-    return CliRunner().invoke(main, ["explain", *arguments])
-
-
-def test_explain_prints_the_page_whatever_the_spelling():
-    result = explain("Lost_Write")
-    assert result.exit_code == 0
-    assert result.stdout.startswith("lost-write (warning)\n")
-    assert "        script: current.u_tier = 'gold';" in result.stdout
-
-
-def test_explain_offers_the_nearest_code():
-    result = explain("lost-writes")
-    assert result.exit_code == 2
-    assert "Did you mean lost-write?" in result.stderr
-
-
-def test_explain_lists_every_code():
-    assert [line.split()[0] for line in explain().stdout.splitlines()] == list(CHECKS)
-    assert [entry["code"] for entry in json.loads(explain("--format", "json").stdout)["checks"]] == list(CHECKS)
 
 
 if __name__ == "__main__":

@@ -31,3 +31,9 @@ def test_one_rule_that_is_not_stock_keeps_it_a_warning(second):
 
 def test_a_value_left_to_chance_is_an_error_whoever_wrote_the_rules():
     assert severities(stock("First", 100), stock("Second", 100)) == ["error"]
+
+
+def test_a_gate_reports_in_full_what_a_change_to_stock_rules_brings():
+    first, second = stock("First", 100), stock("Second", 200)
+    report = knockon.gate(library(first, second), library(first))
+    assert [str(finding.severity) for finding in report.findings if finding.verdict] == ["warning"]

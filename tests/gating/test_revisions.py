@@ -6,10 +6,9 @@ import pytest
 from knockon.gating.revisions import read_revision
 from knockon.ir.settings import Settings
 from knockon.readers.exports import ExportReader, read_exports
+from tests.support.export_files import SAMPLES
 from tests.support.git import commit, git
 from tests.support.orders import REVIEW
-
-SAMPLES = Path(__file__).parents[2] / "exports"
 
 
 @pytest.fixture(autouse=True)

@@ -4,22 +4,17 @@ import pytest
 
 from knockon.errors import InputError
 from knockon.frontend.actions import actions_from_json
-from knockon.history.episodes import episodes_of
 from knockon.history.forecast import forecast
-from knockon.history.learning import learn
 from knockon.history.model import model_text, read_model
 from tests.support.build import program, rule, sys_id, table
-from tests.support.logs import log, rows, save, step, write
+from tests.support.logs import learned_from, rows, save, step, write
 
 TICKET = table("u_ticket", u_kind="string", u_team="string", u_cost="integer", u_note="string", u_label="string")
 PROGRAM = program(TICKET)
 
 
 def learned(folder, items):
-    model = learn([episodes_of(log(folder, items), PROGRAM)], PROGRAM.schema)
-    (folder / "model.json").write_text(model_text(model))
-    assert read_model(folder / "model.json") == model
-    return model
+    return learned_from(folder, items, PROGRAM)
 
 
 def changes(model, *items, rules=PROGRAM):

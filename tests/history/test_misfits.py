@@ -3,13 +3,11 @@
 import pytest
 
 from knockon.frontend.actions import actions_from_json
-from knockon.history.episodes import episodes_of
 from knockon.history.forecast import forecast
-from knockon.history.learning import learn
-from knockon.history.model import Misfit, model_text, read_model
-from tests.history.test_wow_example import PROGRAM
+from knockon.history.model import Misfit
 from tests.support.build import sys_id
-from tests.support.logs import call, log, rows, step
+from tests.support.logs import call, learned_from, rows, step
+from tests.support.wow import PROGRAM
 
 RECORD = sys_id("record")
 
@@ -23,10 +21,7 @@ def learned(folder, field, *steps):
         )
         for n, (given, recorded) in enumerate(steps)
     ]
-    model = learn([episodes_of(log(folder, updates), PROGRAM)], PROGRAM.schema)
-    (folder / "model.json").write_text(model_text(model))
-    assert read_model(folder / "model.json") == model
-    return model
+    return learned_from(folder, updates, PROGRAM)
 
 
 def predicted(model, *calls):

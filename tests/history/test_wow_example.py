@@ -1,21 +1,18 @@
 """The example's tool map and policies, on keyless logs of our own."""
 
 import json
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
-from knockon import api
 from knockon.api.inputs import invariants_of
 from knockon.cli import learn, predict
 from knockon.history.tracing import trace
 from knockon.history.verification import verify
 from tests.support.build import sys_id
 from tests.support.logs import call, log, rows, step, write
+from tests.support.wow import CONFIG, PROGRAM
 
-CONFIG = Path(__file__).parents[2] / "examples/wow/knockon.toml"
-PROGRAM = api.load([], config=CONFIG)
 A, B, G, H, X, Y = map(sys_id, "abghxy")
 GONE = {"DELETED": ("DELETED", "DELETED")}
 

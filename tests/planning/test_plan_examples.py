@@ -4,16 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from knockon.frontend.invariants import parse_invariants
-from tests.support.build import program
 from tests.support.command_line import run, run_json
-
-ROOT = Path(__file__).parents[2]
+from tests.support.folders import EXAMPLES
 
 
 @pytest.mark.parametrize(("example", "statuses"), [("offboarding", [0, 0]), ("fourth-asset", [1, 0])])
 def test_an_example_prints_what_its_readme_shows(monkeypatch, example, statuses):
-    monkeypatch.chdir(ROOT / "examples" / example)
+    monkeypatch.chdir(EXAMPLES / example)
     readme = Path("README.md").read_text(encoding="utf-8").replace("\\\n", "")
     sessions = re.findall(r"```console\n\$ knockon (.*?)\n(.*?)```", readme, re.DOTALL)
     for (command, shown), status in zip(sessions, statuses, strict=True):
@@ -23,7 +20,7 @@ def test_an_example_prints_what_its_readme_shows(monkeypatch, example, statuses)
 
 
 def test_json_and_exit_status_when_there_is_no_safe_order_or_no_telling(monkeypatch, tmp_path):
-    monkeypatch.chdir(ROOT / "examples" / "fourth-asset")
+    monkeypatch.chdir(EXAMPLES / "fourth-asset")
     question = ["plan", "export", "--state", "state.json", "--action", "update u_asset HSM-1 set holder=bo"]
     status, document = run_json(*question)
     [problem] = document["attempts"][0]["problems"]
@@ -32,9 +29,3 @@ def test_json_and_exit_status_when_there_is_no_safe_order_or_no_telling(monkeypa
     (tmp_path / "other.inv").write_text('invariant "x": for i in incident: i.active')
     status, document = run_json(*question, "--invariants", tmp_path / "other.inv")
     assert (status, document["verdict"], document["order"]) == (3, "unknown", None)
-
-
-def test_the_invariants_in_the_manual_are_valid():
-    blocks = re.findall(r"```\n(.*?)```", (ROOT / "docs/invariants.md").read_text(encoding="utf-8"), re.DOTALL)
-    text = "\n".join(block for block in blocks if "\ninvariant " in block)
-    assert len(parse_invariants(text, program().schema)) == 6

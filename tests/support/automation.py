@@ -8,6 +8,7 @@ from itertools import count
 
 from knockon.frontend.actions import parse_action
 from knockon.ir.actions import Session, State
+from knockon.ir.source import GapKind
 from knockon.simulator.rollout import predict
 from tests.support.build import program, record, sys_id, table
 
@@ -113,6 +114,7 @@ class World:
     def do(self, text):
         prediction = predict(self.program, self.state, [parse_action(text, self.program.schema)])
         self.state, self.outcome = prediction.state, prediction.steps[0]
+        assert not [gap for gap in self.outcome.gaps if gap.kind is GapKind.INTERNAL]
         return self
 
     def column(self, name):

@@ -44,7 +44,10 @@ def table(name, /, parent="", **columns):
     return records
 
 
+def records_of(parts):
+    """Each part is a record or a list of records."""
+    return [each for part in parts for each in (part if isinstance(part, list) else [part])]
+
+
 def program(*parts, settings=None):
-    """A program from records and lists of records."""
-    records = [each for part in parts for each in (part if isinstance(part, list) else [part])]
-    return build_program(records, settings or Settings())
+    return build_program(records_of(parts), settings or Settings())

@@ -7,10 +7,7 @@ from xml.sax.saxutils import escape, quoteattr
 from click.testing import CliRunner
 
 from knockon.cli import main
-
-
-def _flat(parts):
-    return [each for part in parts for each in (part if isinstance(part, list) else [part])]
+from tests.support.build import records_of
 
 
 def _xml(record):
@@ -29,7 +26,7 @@ def write_folder(folder, *parts):
     folder.mkdir(parents=True, exist_ok=True)
     for old in folder.glob("*.xml"):
         old.unlink()
-    for record in _flat(parts):
+    for record in records_of(parts):
         (folder / f"{record.table}_{record.sys_id}.xml").write_text(_xml(record), encoding="utf-8")
     return str(folder)
 
@@ -37,7 +34,7 @@ def write_folder(folder, *parts):
 def write_update_set(path, *parts):
     updates = (
         f"<sys_update_xml><name>{each.table}_{each.sys_id}</name><payload>{escape(_xml(each))}</payload></sys_update_xml>"
-        for each in _flat(parts)
+        for each in records_of(parts)
     )
     Path(path).write_text(f"<unload>{''.join(updates)}</unload>", encoding="utf-8")
     return str(path)

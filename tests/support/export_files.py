@@ -4,8 +4,9 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 from knockon.readers.exports import read_exports
+from tests.support.folders import ROOT
 
-SAMPLES = Path(__file__).parents[2] / "exports"
+SAMPLES = ROOT / "exports"
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 
 

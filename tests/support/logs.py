@@ -2,6 +2,9 @@
 
 import json
 
+from knockon.history.episodes import episodes_of
+from knockon.history.learning import learn
+from knockon.history.model import model_text, read_model
 from knockon.readers.audit import read_logs
 from tests.support.build import sys_id
 
@@ -36,3 +39,11 @@ def write(path, value):
 def log(folder, items):
     (found,) = read_logs(write(folder / "log.json", items))
     return found
+
+
+def learned_from(folder, items, program):
+    """The model of a log, which must come back whole from its file."""
+    model = learn([episodes_of(log(folder, items), program)], program.schema)
+    (folder / "model.json").write_text(model_text(model))
+    assert read_model(folder / "model.json") == model
+    return model

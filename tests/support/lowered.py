@@ -2,7 +2,11 @@
 
 import re
 
+from knockon.frontend.compilation import compiled
 from knockon.ir.printer import format_rule
+from knockon.ir.program import Program
+from knockon.ir.rules import Phase, Rule, Trigger
+from knockon.ir.source import Script
 from tests.support.build import program, rule
 
 
@@ -18,3 +22,9 @@ def listing(script="", *parts, **fields):
 
 def gaps(script="", *parts, **fields):
     return [(gap.kind.value, gap.call) for gap in lowered(script, *parts, **fields).gaps]
+
+
+def lowered_alone(script, **declared):
+    """The code of a script that has no wrapper."""
+    alone = Rule("id", "rule", Trigger("u_order", Phase.BEFORE), script=Script(script), **declared)
+    return compiled(Program(rules=(alone,))).rules[0].code

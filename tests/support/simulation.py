@@ -9,7 +9,7 @@ from knockon.ir.settings import Platform, Settings
 from knockon.ir.source import GapKind
 from knockon.simulator.engine import Simulator
 from knockon.simulator.resolve import resolve_names
-from tests.support.build import rule, table
+from tests.support.build import records_of, rule, table
 
 STATES = {"internal_type": "integer", "choices": {"1": "New", "3": "On Hold", "6": "Resolved"}}
 TABLES = [
@@ -42,8 +42,7 @@ TABLES = [
 
 def shop(*parts, calls=None, **platform):
     """The simulator runs the declared rules, so nothing is lowered."""
-    records = [each for part in (TABLES, *parts) for each in (part if isinstance(part, list) else [part])]
-    return declare_program(records, Settings(platform=Platform(**platform), calls=calls or {}))
+    return declare_program(records_of([TABLES, *parts]), Settings(platform=Platform(**platform), calls=calls or {}))
 
 
 def state(session=None, **tables):

@@ -7,19 +7,16 @@ from itertools import product
 import pytest
 import quickjs
 
-from knockon.frontend.compilation import compiled
-from knockon.ir.program import Program
-from knockon.ir.rules import Phase, Rule, Trigger
-from knockon.ir.source import GapKind, Script
+from knockon.ir.source import GapKind
 from tests.support.ir_runner import Untracked, logged
+from tests.support.lowered import lowered_alone
 
 PRELUDE = "var a = Number(gs.getProperty('a')), b = Number(gs.getProperty('b')), s = gs.getProperty('s');\n"
 INPUTS = [{"a": a, "b": b, "s": s} for a, b, s in product(["0", "1", "3"], ["0", "2"], ["x", None])]
 
 
 def lowered(script):
-    rule = Rule("id", "rule", Trigger("t", Phase.BEFORE), script=Script(PRELUDE + script))
-    return compiled(Program(rules=(rule,))).rules[0].code
+    return lowered_alone(PRELUDE + script)
 
 
 def executed(script, properties):

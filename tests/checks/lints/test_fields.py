@@ -1,0 +1,57 @@
+"""Edge cases of the checks on tables, fields and their values."""
+
+from dataclasses import replace
+
+from knockon.checks.lint import run_lint
+from tests.support import build
+from tests.support.linting import OPEN, cases, found
+
+
+@cases(
+    ("gs.info(current.u_buyer.u_teir);", "warning unknown-field u_customer.u_teir"),
+    (
+        "",
+        {"filter": "u_totl>1", "set": "u_nte=x"},
+        "warning unknown-field u_order.u_totl",
+        "warning unknown-field u_order.u_nte",
+    ),
+    (f"{OPEN} gr.get(current.u_buyer); if (gr.next) gs.info('x');", "warning broken-logic u_order"),
+    ("gs.info(current.u_courier + current.sys_created_on);",),
+    ("current.u_unheard_of = 1;", {"table": "u_case"}),
+    ("current.u_status = 'Finished';", "warning unknown-choice u_order.u_status"),
+    ("current.u_status = '';", {"filter": "u_statusINopen,done"}),
+    ("current.state = 99;", {"table": "incident"}),
+    ("current.u_total = 'many';", "warning wrong-value-type u_order.u_total"),
+    ("if (current.u_buyer == 'Acme') gs.info('x');", "warning wrong-value-type u_order.u_buyer"),
+    ("var note = current.u_note; if (note !== 'x') gs.info('x');", "error strict-field-comparison u_order.u_note"),
+    ("switch (current.u_note) { case 'x': gs.info('x'); }", "error strict-field-comparison u_order.u_note"),
+    ("if (current.u_note + '' === 'x' || current.u_note.toString() === 'y') gs.info('x');",),
+    ("var rush = current.getValue('u_rush'); if (rush == '1' || rush == 'true') gs.info('x');",),
+    ("if (!current.u_note || current.u_note === '') gs.info('x');",),
+    ("if (current.u_note === '') gs.info('x');", "error strict-field-comparison u_order.u_note"),
+    ("var note = ''; if (current.u_rush) note = current.u_note;\nif (note === '') gs.info('x');",),
+    ("if (current.u_note === previous.u_note) gs.info('x');", "error strict-field-comparison u_order.u_note"),
+    ("if (['a', 'b'].indexOf(current.u_note) < 0) gs.info('x');", "error strict-field-comparison u_order.u_note"),
+    ("if (current.getValue('u_rush')) gs.info('x');", "error boolean-as-text u_order.u_rush"),
+    ("if (current.getValue('u_note') == 'true' || current.u_rush == 'true') gs.info('x');",),
+    (f"{OPEN} gr.addEncodedQuery('u_tierVALCHANGES'); gr.query();", "warning invalid-filter u_customer.u_tier"),
+)
+def test_fields_and_their_values(script, declared, expected):
+    assert sorted(found(script, **declared)) == sorted(expected)
+
+
+def test_a_reference_to_a_missing_table_is_a_note_unless_it_looks_like_a_slip():
+    for target, severity in (("x_shop_stock_item", "note"), ("x_shop_orders", "warning")):
+        definition, *columns = build.table("x_shop_order", other=f"-> {target}")
+        scoped = replace(definition, fields={**definition.fields, "sys_scope": "x_shop"})
+        findings = run_lint(build.program(scoped, *columns, build.rule("Rule", "x_shop_order"))).findings
+        assert [str(each.severity) for each in findings if each.code == "unknown-table"] == [severity]
+
+
+@cases(
+    ("", {"filter": "u_statusNOT INdone,lost"}, "note unknown-choice u_order.u_status"),
+    ("", {"filter": "u_statusNOT INdone,Open"}, "warning unknown-choice u_order.u_status"),
+    ("", {"filter": "u_statusINdone,lost"}, "warning unknown-choice u_order.u_status"),
+)
+def test_a_spare_value_among_those_ruled_out_is_a_note(script, declared, expected):
+    assert found(script, **declared) == list(expected)
