@@ -44,4 +44,6 @@ def test_a_file_that_cannot_be_read_is_a_gap():
 
 
 def test_a_folder_with_no_automation_or_a_missing_action_is_an_error():
-    assert [run(*arguments).exit_code for arguments in (("predict", ".", "--action", RESOLVE), GIVEN)] == [2, 2]
+    empty, idle = run("predict", ".", "--action", RESOLVE), run(*GIVEN)
+    assert (empty.exit_code, "No active business rule" in empty.stderr) == (2, True)
+    assert (idle.exit_code, "Give at least one action" in idle.stderr) == (2, True)

@@ -6,7 +6,7 @@ import pytest
 from click import unstyle
 
 from knockon.ir.findings import Coverage, Finding, Place, Report, Severity, Verdict
-from knockon.ir.source import RuleRef, Span
+from knockon.ir.source import Gap, GapKind, RuleRef, Span
 from knockon.report.annotations import report_annotations
 from knockon.report.junit import report_junit
 from knockon.report.markdown import report_markdown
@@ -50,10 +50,29 @@ def test_text_reads_like_a_compiler_and_folds_fields():
         "2 errors, 1 note.",
         "Notes: lost-write (1).",
         "Add --verbose to see every note and gap.",
+        "For help, run `knockon explain write-conflict`.",
         "Fully understood 2 of 3 active business rules.",
         "The export may leave out the platform's own rules on task.",
     ]
     assert "A small matter." in report_text(report, verbose=True)
+
+
+def test_a_rules_name_is_not_repeated_as_its_line():
+    finding = replace(CONFLICT, places=(Place(Span(REVIEW.path, 3, "Review"), "sets it off", REVIEW),))
+    lines = unstyle(report_text(Report((finding,)))).splitlines()
+    assert lines[1:3] == ['  --> my app/a.xml:3  "Review": sets it off', "  Either may win."]
+
+
+@pytest.mark.parametrize(("complete", "where"), [(1, "in all"), (2, "elsewhere")])
+def test_the_summary_names_the_missing_includes_by_how_often_they_are_used(complete, where):
+    calls = ["Pricing", "sn_sm.Config.isEnabled", "sn_sm.Config.LIMIT", "helper"]
+    gaps = [Gap(GapKind.MISSING_INCLUDE, "", call=call) for call in calls]
+    gaps.append(Gap(GapKind.UNKNOWN_CALL, "", call="Workflow.cancel"))
+    assert report_text(Report(coverage=Coverage(2, complete, gaps=tuple(gaps)))).splitlines()[-3:] == [
+        "For help, run `knockon explain gap`.",
+        f"Fully understood {complete} of 2 active business rules; 5 gaps {where}.",
+        "Script includes to export or declare: sn_sm.Config, Pricing, helper.",
+    ]
 
 
 def test_sarif_has_related_locations_and_fingerprints():

@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
-from knockon.report.terminal import printable
+from knockon.report.terminal import one_line, printable
 from knockon.runtime.files import write_whole
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ PASSED = 0
 FOUND = 1
 UNKNOWN = 3
 FORMAT_VERSION = 1
+_OTHER_SUFFIXES = (".dot", ".html", ".json", ".sarif", ".xml")
 
 Callback: TypeAlias = Callable[..., Any]
 Decorator: TypeAlias = Callable[[Callback], Callback]
@@ -72,7 +73,11 @@ class Source:
 
     def load(self, workers: int | None = None) -> "Program":
         from knockon import api
+        from knockon.readers.settings import FILE_NAME
 
+        if not self.config and not Path(FILE_NAME).exists():
+            for unread in (path / FILE_NAME for path in self.paths if (path / FILE_NAME).is_file()):
+                _hint(f"{unread} is not in the working folder, so it was not read. Add --config {unread} to use it.")
         return api.load(self.paths, config=self.config, cache=not self.no_cache, workers=workers)
 
 
@@ -100,6 +105,12 @@ class Output:
             click.echo(content, nl=False)
         else:
             write_whole(self.output, click.unstyle(content))
+            if self.format == "text" and self.output.suffix.lower() in _OTHER_SUFFIXES:
+                _hint(f"{self.output} holds plain text: --format chooses the format, whatever the file is called.")
+
+
+def _hint(text: str) -> None:
+    click.echo(one_line(f"knockon: {text}"), err=True)
 
 
 def source(*, required: bool = True) -> Decorator:

@@ -41,5 +41,5 @@ def command(
     prediction = predicting.predict(program, actions, state=state, invariants=invariants, model=model)
     if save_state:
         predicting.save_state(prediction.state, save_state)
-    output.show(lambda: prediction_text(prediction, program.schema), lambda: prediction_json(prediction))
+    output.show(lambda: prediction_text(prediction, program.schema, legend=True), lambda: prediction_json(prediction))
     return options.FOUND if any(step.violations for step in prediction.steps) else options.PASSED

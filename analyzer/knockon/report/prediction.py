@@ -10,6 +10,7 @@ from knockon.ir.outcomes import DELETED, UNKNOWN, Change, Outcome, Prediction, R
 from knockon.ir.rules import Operation
 from knockon.ir.schema import FieldType, Schema
 from knockon.ir.source import Gap, GapKind
+from knockon.report.glossary import WORDS
 from knockon.report.terminal import one_line
 from knockon.report.witness import quoted
 from knockon.report.wording import counted, listed, located, noted
@@ -24,7 +25,7 @@ _MOST_TREE_LINES = 400
 _MOST_RUNAWAY_LINES = 30
 
 
-def prediction_text(prediction: Prediction, schema: Schema) -> str:
+def prediction_text(prediction: Prediction, schema: Schema, *, legend: bool = False) -> str:
     names = _Names(prediction, schema)
     blocks = [noted(prediction.notes)] if prediction.notes else []
     for number, outcome in enumerate(prediction.steps, 1):
@@ -32,6 +33,8 @@ def prediction_text(prediction: Prediction, schema: Schema) -> str:
         blocks.append([title, *_indented(_Step(outcome, names, prediction.start.session).lines())])
     if assumed := dict.fromkeys(key for outcome in prediction.steps for key in outcome.assumptions):
         blocks.append(["Assumed of the platform:", *_indented(ASSUMPTIONS[key] for key in assumed)])
+    if legend and any(not change.learned for outcome in prediction.steps for change in outcome.changes):
+        blocks.append([WORDS["tier"]])
     return "\n\n".join("\n".join(one_line(line).rstrip() for line in block) for block in blocks)
 
 

@@ -95,7 +95,7 @@ def _finding(group: Sequence[Finding], verbose: bool) -> Iterator[str]:
 def _place(place: Place) -> Iterator[str]:
     where = one_line(f"{wording.located(place.span)}  {wording.place_role(place)}".rstrip())
     yield f"  {style('-->', fg='blue')} {where}"
-    if excerpt := place.span.excerpt:
+    if (excerpt := place.span.excerpt) and not (place.rule and excerpt == place.rule.name):
         cut = excerpt if len(excerpt) <= EXCERPT_WIDTH else f"{excerpt[: EXCERPT_WIDTH - 3]}..."
         yield f"   {style('|', fg='blue')}  {one_line(cut)}"
 
@@ -134,5 +134,7 @@ def _summary(report: Report, hidden: Sequence[Finding], verbose: bool) -> Iterat
         yield f"Solver: {wording.counted(report.questions, 'question')}, {len(report.undecided):,} undecided."
     if not verbose and (hidden or report.coverage.gaps):
         yield "Add --verbose to see every note and gap."
+    if words := [each.code for each in report.findings[:1]] + ["gap"] * bool(report.coverage.gaps):
+        yield f"For help, run {' or '.join(f'`knockon explain {word}`' for word in words)}."
     most = {"most_tables": len(report.coverage.partial_tables)} if verbose else {}
     yield from map(one_line, [*wording.noted(report.notes), *wording.understanding(report.coverage, **most)])

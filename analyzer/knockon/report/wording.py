@@ -1,14 +1,18 @@
 """Sentences that several formats share. They hold users' text unescaped."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from knockon.ir.findings import BehaviourChange, Coverage, Finding, InvariantResult, Place, Report, Severity
-from knockon.ir.source import Span
+from knockon.ir.source import GapKind, Span
 from knockon.report.witness import witness_lines
 
 _ACRONYMS = {"acls": "ACLs", "slas": "SLAs"}
+# What follows the include's name in a call such as `sn_sm.Config.isEnabled`.
+_MEMBER = re.compile(r"(\b[A-Z][^.]*)\..*")
+_MOST_INCLUDES = 5
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -105,7 +109,11 @@ def caveats(report: Report) -> list[str]:
 def understanding(coverage: Coverage, most_tables: int = 8) -> list[str]:
     """How much of the export was understood, and what it may leave out."""
     sentence = f"Fully understood {coverage.complete:,} of {counted(coverage.business_rules, 'active business rule')}"
-    lines = [f"{sentence}; {counted(len(coverage.gaps), 'gap')} in all." if coverage.gaps else f"{sentence}."]
+    where = "elsewhere" if coverage.complete == coverage.business_rules else "in all"
+    lines = [f"{sentence}; {counted(len(coverage.gaps), 'gap')} {where}." if coverage.gaps else f"{sentence}."]
+    calls = (gap.call for gap in coverage.gaps if gap.kind is GapKind.MISSING_INCLUDE and gap.call)
+    if includes := [name for name, _ in Counter(_MEMBER.sub(r"\1", call) for call in calls).most_common()]:
+        lines.append(f"Script includes to export or declare: {listed(includes, _MOST_INCLUDES)}.")
     kinds = {"workflows": coverage.workflows, "flows": coverage.flows, **coverage.other}
     if others := [
         f"{_ACRONYMS.get(kind, kind.replace('_', ' '))} ({number:,})" for kind, number in kinds.items() if number
