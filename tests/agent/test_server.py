@@ -171,3 +171,9 @@ def test_a_near_miss_in_the_state_is_noted_in_every_answer(folder):
     edit(folder / "state.json", '"holder"', '"holdr"')
     for tool, arguments in (("check_action", {"action": ASSIGN}), ("plan", {"actions": [ASSIGN]})):
         assert "Did you mean holder?" in answer(served(folder), tool, **arguments)["notes"][0]
+
+
+def test_a_name_that_is_not_found_is_not_called_an_update(folder):
+    message = answer(served(folder), "resolve", table="u_asset", name="HSM")
+    assert "no record of u_asset is called 'HSM'" in message
+    assert "update" not in message

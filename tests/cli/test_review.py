@@ -51,7 +51,6 @@ def test_a_defect_in_an_include_keeps_its_fingerprint_when_it_gains_a_caller():
         ('fail_on = "note"\n[severity]\nlost-write = "note"', [], 1),
         ('fail_on = "note"\nignore = ["lost-write"]', [], 0),
         ('fail_on = "note"', ["--ignore", "cycle,lost-write"], 0),
-        ('ignore = ["lost-writes"]', [], 2),
     ],
 )
 def test_the_exit_status_follows_the_settings(settings, options, status):
@@ -115,3 +114,17 @@ def test_a_bad_baseline_is_refused_with_the_remedy(content, problem):
     assert result.exit_code == 2
     assert problem in result.stderr
     assert "--write-baseline" in result.stderr
+
+
+def test_a_suppression_that_misspells_its_rule_says_so():
+    settings = '[[suppress]]\ncode = "{}"\nrule = "{}"\nreason = "known"'
+    (message,) = stale(lint(too_late(), settings=settings.format("lost-write", "Toolate")))
+    assert message.endswith('No active rule is called "Toolate". Did you mean Too late?')
+    (message,) = stale(lint(too_late(), settings=settings.format("sleep", "Too late")))
+    assert message.endswith("matches no sleep finding.")
+
+
+def test_a_misspelt_code_in_the_settings_is_refused():
+    Path("knockon.toml").write_text('ignore = ["lost-writes"]')
+    result = run("lint", write_folder("app", TABLES, too_late()))
+    assert (result.exit_code, "Did you mean lost-write?" in result.stderr) == (2, True)

@@ -98,3 +98,12 @@ def test_a_fault_in_one_comparison_is_undecided_and_the_others_go_on(monkeypatch
     assert [change.field for change in changes] == ["u_desk"]
     assert "u_member" in undecided.question
     assert "ZeroDivisionError" in undecided.reason
+
+
+def test_the_fields_of_a_table_that_are_left_open_alike_are_one_question():
+    base, head = (
+        library(before("Count", f"var n = 0; {each(body, 'u_fine', 'u_loan')} current.u_days = current.u_code = {n};"))
+        for body, n in (("n++;", "n"), ("", "row.getRowCount()"))
+    )
+    _, undecided = behaviour_changes(base, head, frozenset([sys_id("Count")]))
+    assert undecided[0].question.endswith("on u_loan.u_code, u_loan.u_days?")

@@ -51,7 +51,12 @@ class Tools:
     def resolve(self, table: str, name: str, detail: Detail = False) -> Document:
         """The sys_id of the record with this number or display value. With detail, its fields as they are now."""
         schema, state = self._workspace.program.schema, self._workspace.history[-1]
-        named = resolve_names(Action(Operation.UPDATE, table.strip().lower(), name), state, schema)
+        naming = Action(Operation.UPDATE, table.strip().lower(), name)
+        try:
+            named = resolve_names(naming, state, schema)
+        except InputError as error:
+            # The action is only a way to look the name up.
+            raise InputError(str(error).removeprefix(f"{naming.operation} ")) from error
         found = Store(schema, state).get(named.table, named.record)
         if found is None:
             raise InputError(f"The state has no record '{name}' of {table}.")

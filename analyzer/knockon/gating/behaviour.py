@@ -98,13 +98,14 @@ def _compare(versions: _Versions, root: Root) -> tuple[list[BehaviourChange], li
     except Exception as fault:
         if isinstance(fault, KnockonError) or os.environ.get("KNOCKON_DEBUG"):
             raise
-        return [], [Undecided(_question(root, REFUSAL), f"the analysis failed ({type(fault).__name__}: {fault})")]
+        return [], [Undecided(_question(root, ()), f"the analysis failed ({type(fault).__name__}: {fault})")]
     finally:
         terms.forget()
 
 
-def _question(root: Root, key: FieldKey) -> str:
-    return f"Does {wording.naming(root)} behave differently" + (f" on {key[0]}.{key[1]}?" if key[1] else "?")
+def _question(root: Root, keys: Sequence[FieldKey]) -> str:
+    fields = ", ".join(f"{table}.{field}" for table, field in keys if field)
+    return f"Does {wording.naming(root)} behave differently" + (f" on {fields}?" if fields else "?")
 
 
 class _Comparison:
@@ -138,20 +139,18 @@ class _Comparison:
     def run(self) -> tuple[list[BehaviourChange], list[Undecided]]:
         attempts = [self._attempt(side, None) for side in (0, 1)]
         changes: list[BehaviourChange] = []
-        undecided = (
-            [Undecided(_question(self._root, REFUSAL), CUT_SHORT)]
-            if any(each.trace.is_cut_short for each, _ in attempts)
-            else []
-        )
+        # By table and reason.
+        left_open: dict[tuple[str, str], list[FieldKey]] = {}
+        if any(execution.trace.is_cut_short for execution, _ in attempts):
+            left_open["", CUT_SHORT] = []
         for key in (REFUSAL, *self._keys(attempts)):
             answer = self._ask(key, attempts)
-            if answer is None:
-                undecided.append(Undecided(_question(self._root, key), SPENT))
-            elif isinstance(answer, BehaviourChange):
+            if isinstance(answer, BehaviourChange):
                 changes.append(answer)
-            elif key in self._past_loops:
-                undecided.append(Undecided(_question(self._root, key), _LONGER_LOOP))
-        return changes, undecided + list(self._unseen())
+            elif answer is None or key in self._past_loops:
+                left_open.setdefault((key[0], SPENT if answer is None else _LONGER_LOOP), []).append(key)
+        undecided = [Undecided(_question(self._root, keys), reason) for (_, reason), keys in left_open.items()]
+        return changes, [*undecided, *self._unseen()]
 
     def _keys(self, attempts: Sequence[Attempt]) -> list[FieldKey]:
         base, head = (side.schema for side in self._sides)

@@ -12,8 +12,9 @@ from knockon.gating.fingerprints import fingerprinted, reading_order
 from knockon.gating.suppressions import Waiver, waivers_of
 from knockon.ir.findings import Finding, Place, Report, Severity, Verdict
 from knockon.ir.program import Program
+from knockon.ir.rules import Include, Rule, record_id
 from knockon.ir.source import Span
-from knockon.readers.suggestions import nearest_or_all
+from knockon.readers.suggestions import did_you_mean, nearest_or_all
 
 STALE = "stale-suppression"
 INVARIANT_VIOLATION = "invariant-violation"
@@ -107,8 +108,16 @@ class Review:
             return f"This comment names {code}, which is no check. {nearest_or_all(code, list(self._checks))}"
         could_match = {code} if code else self.lint_codes | (self.solver_codes - {INVARIANT_VIOLATION})
         if could_match <= examined and not any(map(waiver.covers, findings)):
-            return f'The suppression "{waiver.terms.reason}" matches no {code + " " if code else ""}finding.'
+            hint = self._misnamed(waiver.terms.rule)
+            return f'The suppression "{waiver.terms.reason}" matches no {code + " " if code else ""}finding.{hint}'
         return ""
+
+    def _misnamed(self, rule: str) -> str:
+        """A sentence on a rule that a suppression names and the export lacks, with a space before it."""
+        owners: list[Rule | Include] = [*self._program.rules, *self._program.includes]
+        if not rule or any(rule in (each.name, each.sys_id, record_id(each.sys_id)) for each in owners):
+            return ""
+        return f' No active rule is called "{rule}".{did_you_mean(rule, (each.name for each in owners), 0.8, 1)}'
 
     def _stale_finding(self, message: str, place: Place, subject: str) -> Finding:
         check = self._checks[STALE]

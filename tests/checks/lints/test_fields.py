@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+import pytest
+
 from knockon.checks.lint import run_lint
 from tests.support import build
-from tests.support.linting import OPEN, cases, found
+from tests.support.linting import OPEN, TABLES, cases, found
 
 
 @cases(
@@ -55,3 +57,15 @@ def test_a_reference_to_a_missing_table_is_a_note_unless_it_looks_like_a_slip():
 )
 def test_a_spare_value_among_those_ruled_out_is_a_note(script, declared, expected):
     assert found(script, **declared) == list(expected)
+
+
+@pytest.mark.parametrize(
+    ("script", "line"),
+    [
+        ("if (current.u_status == 'open' ||\n current.u_status == 'dnoe') gs.info('x');", 3),
+        ("var meant = 'dnoe';\ncurrent.u_status = meant;\ngs.info('dnoe');", 3),
+    ],
+)
+def test_an_unknown_choice_is_placed_on_its_own_line_of_the_statement(script, line):
+    (finding,) = run_lint(build.program(TABLES, build.rule("Rule", "u_order", script))).findings
+    assert (finding.code, finding.span.line) == ("unknown-choice", line)

@@ -18,12 +18,14 @@ Fix: Use the choice's value, or add the choice.
 
 from collections.abc import Iterator
 from difflib import get_close_matches
+from itertools import dropwhile
 
 from knockon.checks.analysis.columns import known_choices, listed
 from knockon.checks.analysis.fields import literals
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
+from knockon.ir.source import Span
 from knockon.servicenow.values import stored
 
 
@@ -40,7 +42,19 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             )
             message = f"'{text}' is not a choice of {column.name}. {hint}"
             severity = Severity.NOTE if literal.is_ruled_out and not meant else None
-            yield Hit(literal.span, message, table, column.name, text, severity=severity)
+            yield Hit(_line_with(text, literal.span, survey), message, table, column.name, text, severity=severity)
+
+
+def _line_with(text: str, start: Span, survey: Survey) -> Span:
+    """Of a statement that runs over several lines, the one that quotes the text."""
+    script = (survey.include_at(start) or survey.rule).script
+    lines = map(script.span_at, range(len(script.lines))) if script else ()
+    for line in dropwhile(lambda each: each != start, lines):
+        if f"'{text}'" in line.excerpt or f'"{text}"' in line.excerpt:
+            return line
+        if line.excerpt.endswith((";", "{", "}")):
+            break
+    return start
 
 
 CHECK = Check("unknown-choice", Severity.WARNING, __doc__, inspect, covers_generated=True)
