@@ -4,9 +4,7 @@ import pytest
 
 from tests.support.build import rule, sys_id
 from tests.support.command_line import codes, run, run_json, write_folder
-from tests.support.orders import APPROVE, APPROVE_MORE, REVIEW, TABLES, too_late
-
-NEVER_LOST = 'invariant "never lost": for o in u_order: o.u_status != "lost"\n'
+from tests.support.orders import APPROVE, APPROVE_MORE, NEVER_LOST, REVIEW, TABLES, too_late
 
 
 def test_a_conflict_is_reported_with_its_rules_witness_and_coverage():

@@ -5,7 +5,17 @@ import pytest
 from tests.support.build import rule
 from tests.support.command_line import codes, run, run_json, write_folder, write_update_set
 from tests.support.git import commit, git
-from tests.support.orders import APPROVE, APPROVE_MORE, GREET, PROMOTE, REVIEW, TABLES, too_late
+from tests.support.orders import (
+    APPROVE,
+    APPROVE_MORE,
+    GREET,
+    NEVER_LOST,
+    PROMOTE,
+    REFUSE_LOST,
+    REVIEW,
+    TABLES,
+    too_late,
+)
 
 
 def gate(before, after, *options):
@@ -85,15 +95,13 @@ def test_a_finding_that_goes_out_of_sight_is_not_fixed():
 
 @pytest.mark.parametrize(("base_calls_out", "status"), [(False, 3), (True, 0)])
 def test_an_unknown_invariant_fails_only_if_the_base_decided_it(base_calls_out, status):
-    Path("rules.inv").write_text('invariant "never lost": for o in u_order: o.u_status != "lost"\n')
-    guard = rule("Guard", "u_order", on="insert,update", filter="u_status=lost", abort=True, order=900)
+    Path("rules.inv").write_text(NEVER_LOST)
     calls_out = rule("Price", "u_customer", "new Pricing().adjust();")
-    before = [guard, calls_out] if base_calls_out else [guard]
-    assert gate(before, [guard, calls_out, REVIEW], "--invariants", "rules.inv")[0] == status
+    before = [REFUSE_LOST, calls_out] if base_calls_out else [REFUSE_LOST]
+    assert gate(before, [REFUSE_LOST, calls_out, REVIEW], "--invariants", "rules.inv")[0] == status
 
 
 def test_deleting_the_only_guard_breaks_an_invariant():
-    Path("rules.inv").write_text('invariant "never lost": for o in u_order: o.u_status != "lost"\n')
-    guard = rule("Guard", "u_order", on="insert,update", filter="u_status=lost", abort=True, order=900)
-    status, document = gate([guard, GREET], [GREET], "--invariants", "rules.inv")
+    Path("rules.inv").write_text(NEVER_LOST)
+    status, document = gate([REFUSE_LOST, GREET], [GREET], "--invariants", "rules.inv")
     assert (status, codes(document["findings"])) == (1, ["invariant-violation"])

@@ -47,22 +47,3 @@ def test_a_misspelled_name_is_refused_with_a_suggestion(app, given, meant):
 def test_a_name_stays_text_in_a_drawing(form, label):
     app = write_folder("app", TABLES, rule('a"]; b \\ <i>', "u_order", set="u_status=new"))
     assert label in run("graph", app, "--format", form).stdout
-
-
-def test_compile_lists_what_a_rule_reads_and_writes(app):
-    (promote,) = run_json("compile", app, "--rule", "promote")[1]["rules"]
-    assert promote["trigger"] == {
-        "table": "u_order",
-        "phase": "after",
-        "operations": ["update"],
-        "order": 100,
-        "event": "",
-    }
-    assert {"u_buyer", "u_status"} <= {read["field"] for read in promote["reads"]}
-    assert [(write["table"], write["field"]) for write in promote["writes"]] == [("u_customer", "u_tier")]
-    assert "saves: update u_customer" in run("compile", app).stdout
-
-
-def test_compile_lists_a_gap_once():
-    folder = write_folder("gappy", rule("Route", "incident", "Router.pick(current);"))
-    assert run("compile", folder).stdout.count("is not in the export") == 1

@@ -11,10 +11,9 @@ from textwrap import dedent
 import pytest
 
 from tests.support.command_line import run, write_folder
+from tests.support.folders import ROOT
 from tests.support.git import commit
 from tests.support.orders import REVIEW, TABLES, too_late
-
-ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize(("base", "reported"), [("HEAD~1", 1), ("0" * 40, 2)])
@@ -25,7 +24,7 @@ def test_the_action_annotates_and_writes_its_summary(tmp_path, base, reported):
     (tmp_path / "runner" / "knockon" / "bin").symlink_to(Path(sys.executable).parent)
     script = dedent((ROOT / "action.yml").read_text().rpartition("run: |\n")[2])
     inputs = {"PATHS": "app\n", "BASE": base, "FAIL_ON": "warning", "SARIF_FILE": "out.sarif"}
-    runner = {"RUNNER_TEMP": "runner", "GITHUB_STEP_SUMMARY": "summary.md", "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    runner = {"RUNNER_TEMP": "runner", "GITHUB_STEP_SUMMARY": "summary.md"}
     done = subprocess.run(["bash", "-ec", script], env=os.environ | inputs | runner, capture_output=True, text=True)
     assert (done.returncode, done.stdout.count("title=knockon%3A lost-write")) == (1, reported)
     assert Path("summary.md").read_text().count("`lost-write`") == reported

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from tests.support.command_line import run, run_json
+from tests.support.build import rule
+from tests.support.command_line import run, run_json, write_folder
+from tests.support.folders import ROOT
 
-ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples" / "resolve-incident"
 RESOLVE = 'update incident INC0010042 set state=Resolved, close_notes="Restarted the relay"'
 GIVEN = ("predict", EXAMPLE / "export", "--state", EXAMPLE / "state.json", "--invariants", EXAMPLE / "policy.inv")
@@ -47,3 +48,9 @@ def test_a_folder_with_no_automation_or_a_missing_action_is_an_error():
     empty, idle = run("predict", ".", "--action", RESOLVE), run(*GIVEN)
     assert (empty.exit_code, "No active business rule" in empty.stderr) == (2, True)
     assert (idle.exit_code, "Give at least one action" in idle.stderr) == (2, True)
+
+
+def test_a_missing_table_is_told_of_once_for_a_rule():
+    reads = rule("Look", "u_case", "var g = new GlideRecord('u_other');\ng.query();\ng.query(); g.query();")
+    _, document = run_json("predict", write_folder("app", reads), "--action", "update u_case C1 set client=a")
+    assert [gap["reason"] for gap in document["steps"][0]["gaps"]] == ["reads u_other, which the state does not give"]

@@ -11,20 +11,22 @@ from tests.support.command_line import run, write_folder
 from tests.support.orders import REVIEW, TABLES
 
 
+def in_new_process(*arguments):
+    """What the command prints, and the modules that it has loaded."""
+    script = "import sys\nfrom knockon.cli import main\ntry: main()\nfinally: print(*sys.modules, file=sys.stderr)"
+    done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True)
+    return done.stdout, set(done.stderr.split())
+
+
 def test_help_lists_every_command_without_loading_the_analyzer():
-    script = (
-        "import sys\nfrom knockon.cli import main\ntry: main(['--help'])\nfinally: print(*sys.modules, file=sys.stderr)"
-    )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert all(f"  {name} " in done.stdout for name in COMMANDS)
-    assert not {"z3", "rich", "lxml", "lark", "networkx", "knockon.api"} & set(done.stderr.split())
+    printed, loaded = in_new_process("--help")
+    assert all(f"  {name} " in printed for name in COMMANDS)
+    assert not {"z3", "rich", "lxml", "lark", "networkx", "knockon.api"} & loaded
 
 
 def test_lint_loads_no_engine():
-    script = "import sys\nfrom knockon.cli import main\ntry: main()\nfinally: print(*sys.modules, file=sys.stderr)"
-    line = [sys.executable, "-c", script, "lint", write_folder("app", TABLES, REVIEW), "--no-cache"]
-    done = subprocess.run(line, capture_output=True, text=True, check=True)
-    assert not {"z3", "quickjs", "rich", "networkx"} & set(done.stderr.split())
+    _, loaded = in_new_process("lint", write_folder("app", TABLES, REVIEW), "--no-cache")
+    assert not {"z3", "quickjs", "rich", "networkx"} & loaded
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -44,7 +46,6 @@ def test_no_failure_shows_a_traceback(monkeypatch, raised, status, message):
     def fail(*_, **__):
         raise raised
 
-    monkeypatch.delenv("KNOCKON_DEBUG", raising=False)
     monkeypatch.setattr(api, "load", fail)
     result = run("lint", ".")
     assert (result.exit_code, result.stdout) == (status, "")

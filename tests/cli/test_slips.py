@@ -67,12 +67,6 @@ def test_near_misses_in_a_state_get_notes():
     ]
 
 
-def test_a_missing_table_is_told_of_once_for_a_rule():
-    reads = rule("Look", "u_case", "var g = new GlideRecord('u_other');\ng.query();\ng.query(); g.query();")
-    _, document = run_json("predict", write_folder("app", CASES, reads), "--action", "update u_case C1 set client=a")
-    assert [gap["reason"] for gap in document["steps"][0]["gaps"]] == ["reads u_other, which the state does not give"]
-
-
 @pytest.mark.parametrize(
     "command",
     [

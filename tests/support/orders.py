@@ -19,6 +19,8 @@ PROMOTE = rule(
     filter="u_status=approved",
 )
 GREET = rule("Greet", "u_customer", "current.u_name = 'Dear ' + current.u_name;", filter="u_tier=gold")
+NEVER_LOST = 'invariant "never lost": for o in u_order: o.u_status != "lost"\n'
+REFUSE_LOST = rule("Guard", "u_order", on="insert,update", filter="u_status=lost", abort=True, order=900)
 
 
 def too_late(before="", name="Too late"):
