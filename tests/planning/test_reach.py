@@ -1,5 +1,8 @@
+import gc
+
 from knockon.frontend.invariants import parse_goal
 from knockon.planning.reach import reach
+from knockon.solver.smt import Z3
 from tests.support.library import STATE, after, before, edit, library, notice, parsed
 
 STRIKE = after("Strike", edit("row.u_strikes = row.u_strikes + 1;"), filter="u_daysVALCHANGES")
@@ -50,3 +53,13 @@ def test_an_unknown_call_leaves_the_goal_open():
     result = answer(strikes(1), [after("Post", "new Ledger().post(current);")], SET_DAYS)
     assert result.verdict == "unknown"
     assert "Ledger" in result.reason
+
+
+def test_an_answer_leaves_no_solver_behind():
+    def solvers():
+        return sum(type(each) is Z3 for each in gc.get_objects())
+
+    gc.collect()
+    at_start = solvers()
+    assert [answer(strikes(2), [STRIKE], SET_DAYS).verdict for _ in range(3)] == ["reachable"] * 3
+    assert solvers() <= at_start

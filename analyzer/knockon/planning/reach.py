@@ -13,7 +13,9 @@ from knockon.ir.formulas import Formula
 from knockon.ir.outcomes import Outcome
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Rule
+from knockon.runtime.workers import run_jobs
 from knockon.simulator.invariants import holds
+from knockon.solver import terms
 from knockon.solver.actions import Performed, Root, perform
 from knockon.solver.execution import Execution
 from knockon.solver.formulas import Evaluator, footprint_of, tables_of
@@ -36,11 +38,22 @@ class _Walk:
 
 def reach(program: Program, goal: Formula, actions: Sequence[Action], state: State | None, steps: int) -> Reachability:
     """With no actions, any insert, update or delete is allowed."""
-    inquiry = Inquiry(program, state)
-    read = footprint_of(program.schema, goal)
+    # As a job, whose Z3 context is collected as soon as it ends.
+    return run_jobs(_answer, Inquiry(program, state), [(goal, actions, steps)], workers=1)[0]
+
+
+def _answer(inquiry: Inquiry, question: tuple[Formula, Sequence[Action], int]) -> Reachability:
+    try:
+        return _reach(inquiry, *question)
+    finally:
+        terms.forget()
+
+
+def _reach(inquiry: Inquiry, goal: Formula, actions: Sequence[Action], steps: int) -> Reachability:
+    read = footprint_of(inquiry.schema, goal)
     roots = roots_of(inquiry, actions) if actions else _useful_roots(inquiry, goal, steps)
     reached = frozenset(rule for root in roots for rule in inquiry.reached(root))
-    problem = Problem(inquiry.footprints, state, proofs.limits_for(0, goal))
+    problem = Problem(inquiry.footprints, inquiry.state, proofs.limits_for(0, goal))
     rules = slices.rules_bearing_on(inquiry, reached, read, roots)
     unconfirmed = ""
     # In an open state the goal can simply be there from the start, which is no answer.
