@@ -7,7 +7,7 @@ import time
 
 from knockon.frontend.invariants import parse_invariants
 from knockon.simulator.invariants import violations
-from tests.planning.test_plan import FREEZE, LIMIT, REWARD, planned, world
+from tests.support.assets import FREEZE, LIMIT, REWARD, planned, world
 from tests.support.policies import SCHEMA, state
 
 INVARIANTS = [

@@ -1,11 +1,11 @@
-"""Invariants that can be broken, and so must not be proved; and what a verdict says of itself."""
+"""Invariants that can be broken, and so must not be proved."""
 
 import pytest
 
 from knockon.checks.questions import ask
 from knockon.frontend.invariants import parse_invariants
-from tests.differential.test_corners import MARK, PARTS, SCHEMA, hit_if, setting
-from tests.support.build import include, program, rule, table
+from tests.differential.boxes import PARTS, SCHEMA, hit_if, setting
+from tests.support.build import program, rule, table
 from tests.support.library import parsed
 
 NODES = table("u_node", u_mark="string", u_up="-> u_node", u_top="-> u_node", u_part="-> u_part")
@@ -109,58 +109,3 @@ def test_what_can_be_broken_is_not_proved(name):
     assert (
         ask(built, actions=parsed(built, [action]), invariants=invariants, workers=1).invariants[0].verdict != "holds"
     )
-
-
-def proof_of(claims, *parts):
-    built = program(SCHEMA, *parts)
-    invariants = parse_invariants(claims, built.schema)
-    return ask(built, actions=parsed(built, ["update u_box"]), invariants=invariants, workers=1).invariants
-
-
-def test_a_proof_names_the_other_invariants_that_it_assumes():
-    claims = """invariant "small": for p in u_part: not (p.u_size > 5)
-                invariant "named": for b in u_box: not empty(b.u_name)"""
-    small, named = proof_of(claims, rule("Note", "u_box", "current.u_note = 'x';"))
-    assert (small.verdict, named.verdict) == ("holds", "violated")
-    assert small.assumptions == ('The invariant "named" holds before the action.',)
-
-
-@pytest.mark.parametrize(
-    ("first", "assumption"),
-    [
-        (
-            "current.u_name = JSON.parse(current.u_note);",
-            "Built-in calls such as JSON.parse() throw only inside a try.",
-        ),
-        ("if (isSecond()) return;", "Script includes keep no values from one rule to the next."),
-    ],
-)
-def test_a_proof_names_what_it_takes_for_granted_of_scripts(first, assumption):
-    counter = include("isSecond", "var calls = 0; function isSecond() { return ++calls == 2; }")
-    guard = rule("Guard", "u_box", f"{first} current.u_hit = true;")
-    (result,) = proof_of('invariant "hit": for b in u_box: b.u_hit', counter, guard)
-    assert result.verdict == "holds"
-    assert assumption in result.assumptions
-
-
-def test_a_violation_is_found_among_the_rules_that_only_a_proof_runs():
-    claim = 'invariant "quiet": for b in u_box: changed(b.sys_mod_count) implies changed(b.u_size)'
-    built = program(SCHEMA, rule("Note", "u_box", "current.u_note = 'z';"))
-    actions, invariants = parsed(built, ["update u_box set u_size=?"]), parse_invariants(claim, built.schema)
-    assert ask(built, actions=actions, invariants=invariants, workers=1).invariants[0].verdict == "violated"
-
-
-@pytest.mark.parametrize(
-    ("claim", "script"),
-    [
-        ("count(m in u_mark) <= 1", MARK),
-        ("count(m in u_mark) <= 1", "var m = new GlideRecord('u_mark'); m.u_name = 'x'; m.insert();"),
-        ("exists(p in u_part)", "current.deleteRecord();"),
-    ],
-)
-def test_a_violation_names_the_rule_that_added_or_removed_a_row(claim, script):
-    built = program(SCHEMA, rule("Culprit", "u_box", script, when="after"))
-    invariants = parse_invariants(f'invariant "claim": {claim}', built.schema)
-    report = ask(built, actions=parsed(built, ["update u_box"]), invariants=invariants, workers=1)
-    (finding,) = (each for each in report.findings if each.subject == "claim")
-    assert [each.name for each in finding.rules] == ["Culprit"]

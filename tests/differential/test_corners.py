@@ -3,54 +3,22 @@
 import pytest
 
 from knockon.frontend.invariants import parse_goal
-from knockon.ir.actions import State
 from knockon.planning.reach import reach
 from knockon.simulator.invariants import holds
 from knockon.simulator.rollout import predict
+from tests.differential.boxes import BOX, EDIT, FIRST_PART, MARK, MARKED, PARTS, SCHEMA, STATE, hit_if, setting
 from tests.support.build import program, record, rule, sys_id, table
 from tests.support.library import parsed
 
-SCHEMA = [
-    *table("u_box", u_name="string", u_note="string", u_hit="boolean", u_size="integer", u_from="glide_date_time",
-           u_to="glide_date_time", u_log="journal"),
-    *table("u_mark", u_name="string"),
-    *table("u_crate", "u_box"),
-    *table("u_part", u_name="string", u_size="integer", u_spare="boolean", u_code={"unique": True},
-           u_box={"internal_type": "-> u_box", "reference_cascade_rule": "delete"}),
-]  # fmt: skip
-BOX = sys_id("box")
-STATE = State(
-    {
-        "u_box": [{"sys_id": BOX, "u_name": "b", "u_from": "2025-01-01 00:00:00", "u_to": "2025-01-02 00:00:00"}],
-        "u_mark": [],
-        "u_pin": [],
-        "u_part": [
-            {"sys_id": sys_id("small"), "u_box": BOX, "u_size": "1", "u_spare": "0", "u_code": "A"},
-            {"sys_id": sys_id("large"), "u_box": BOX, "u_size": "9", "u_spare": "0", "u_name": "bolt"},
-        ],
-    }
-)
-EDIT = f"update u_box {BOX} set u_size=1"
 HIT = "exists(b in u_box where b.u_hit)"
-PARTS = "var p = new GlideRecord('u_part');"
-FIRST_PART = f"{PARTS} p.query(); p.next();"
-MARK, MARKED = "new GlideRecord('u_mark').insert()", "exists(m in u_mark)"
 DELETE = (f"delete u_box {BOX}",)
 PINS = table("u_pin", u_box={"internal_type": "-> u_box", "reference_cascade_rule": "restrict"}, u_seen="-> u_box",
              u_up={"internal_type": "-> u_pin", "reference_cascade_rule": "restrict"})  # fmt: skip
 PIN = "var n = new GlideRecord('u_pin');"
 
 
-def hit_if(test, first="", name="Hit", **fields):
-    return rule(name, "u_box", f"{first}\nif ({test}) current.u_hit = true;", **fields)
-
-
 def hit_unless_found(narrow):
     return hit_if("!p.next()", f"{PARTS} {narrow} p.query();")
-
-
-def setting(name, value):
-    return record("sys_properties", name, name=name, value=value)
 
 
 def case(*rules, goal=HIT, actions=(EDIT,)):
@@ -254,8 +222,3 @@ def test_what_the_simulator_reaches_is_not_called_unreachable(name):
     goal, actions = parse_goal(goal, built.schema), parsed(built, actions)
     assert holds(goal, built.schema, [predict(built, STATE, actions).state])
     assert reach(built, goal, actions, STATE, len(actions)).verdict != "unreachable"
-
-
-def test_an_after_rule_sees_the_new_stamps():
-    built = program(SCHEMA, rule("Late", "u_box", "gs.addInfoMessage(current.sys_mod_count);", when="after"))
-    assert [effect.text for effect in predict(built, STATE, parsed(built, [EDIT])).steps[0].effects] == ["1"]

@@ -5,7 +5,7 @@ import pytest
 from knockon.frontend.invariants import parse_goal
 from knockon.planning.reach import reach
 from knockon.simulator.rollout import predict
-from tests.differential.test_corners import EDIT, FIRST_PART, PARTS, SCHEMA, STATE
+from tests.differential.boxes import EDIT, FIRST_PART, PARTS, SCHEMA, STATE
 from tests.support.build import program, rule, sys_id
 from tests.support.library import parsed
 

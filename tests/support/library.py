@@ -84,3 +84,7 @@ def found(*rules, actions=(), state=None):
         f"{each.code} {f'{each.table}.{each.field}'.rstrip('.')} {each.severity} {each.verdict}"
         for each in report.findings
     )
+
+
+def codes_found(*rules):
+    return {finding.split()[0] for finding in found(*rules)}

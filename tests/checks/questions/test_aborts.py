@@ -1,4 +1,4 @@
-from tests.support.library import after, before, edit, found, notice
+from tests.support.library import after, before, codes_found, edit, found, notice
 
 LONG = before("Long", on="insert", filter="u_days>=14", abort=True)
 STRIKE = edit("row.u_strikes = 1;")
@@ -42,4 +42,4 @@ def test_a_guard_that_a_stamp_can_satisfy_does_not_always_refuse():
         before("Touch", edit("row.u_standing += 'x';"), order=20),
         before("Untouched", condition=f"!(current.u_days < {count})", abort=True),
     )
-    assert "always-aborts u_loan warning proved" not in found(*rules)
+    assert "always-aborts" not in codes_found(*rules)

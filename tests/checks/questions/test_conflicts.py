@@ -90,7 +90,9 @@ def test_jobs_race_whatever_their_order_but_follow_after_rules():
 
 def test_a_save_with_rules_off_does_not_meet_the_other_tables_rule():
     reset = before("Reset", table="u_member", set="u_standing=plain")
-    assert found(after("Praise", edit("row.u_standing = 'good';")), reset)
+    assert found(after("Praise", edit("row.u_standing = 'good';")), reset) == [
+        "write-conflict u_member.u_standing warning confirmed"
+    ]
     assert found(after("Praise", edit("row.setWorkflow(false); row.u_standing = 'good';")), reset) == []
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.library import after, before, edit, found
+from tests.support.library import after, before, codes_found, edit, found
 
 DEAD = "dead-rule u_loan warning proved"
 
@@ -16,7 +16,7 @@ def test_conditions_that_no_save_meets(on, conditions):
 def test_an_earlier_rule_kills_a_rule_but_a_tied_one_does_not():
     reset, route = {"set": "u_stage=asked"}, before("Route", filter="u_stage=out", set="u_desk=front")
     assert found(before("Reset", order=50, **reset), route) == [DEAD]
-    assert DEAD not in found(before("Reset", **reset), route)
+    assert "dead-rule" not in codes_found(before("Reset", **reset), route)
 
 
 def test_a_refusal_kills_after_rules_only():
@@ -56,4 +56,4 @@ NOTE_COUNT = before("Note", f"{COUNT_NOW} current.u_days = row.sys_mod_count;", 
     ],
 )
 def test_a_rule_is_not_dead_if_earlier_rules_can_fire_it(rules):
-    assert DEAD not in found(*rules)
+    assert "dead-rule" not in codes_found(*rules)

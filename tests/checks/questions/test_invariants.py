@@ -83,7 +83,12 @@ def test_a_loop_that_looks_for_a_reason_to_refuse(body, verdict):
 
 def test_the_witness_of_a_broken_exists_has_no_stray_row():
     claim = 'for l in u_loan: l.u_stage == "fined" implies exists(f in u_fine where f.u_loan == l)'
-    assert result(claim, CAP, actions=["update u_fine"]).verdict == "violated"
+    built = library(CAP)
+    invariants = parse_invariants(f'invariant "claim": {claim}', built.schema)
+    (finding,) = ask(built, actions=parsed(built, ["update u_fine"]), invariants=invariants, workers=1).findings
+    (action,) = finding.witness.actions
+    assert finding.verdict == "confirmed"
+    assert [row["sys_id"] for row in finding.witness.state.tables["u_fine"]] == [action.record]
 
 
 @pytest.mark.parametrize(("test", "verdict"), [("> 9", "violated"), (">= 9", "holds")])
