@@ -88,7 +88,7 @@ class _Reads:
     def table(self, record: str) -> str:
         return self._rule.code.tables.get(record, self._rule.trigger.table)
 
-    def columns(self, record: str, path: tuple[str, ...]) -> list[Column]:
+    def columns(self, record: str, path: tuple[str, ...]) -> tuple[Column, ...]:
         return self._schema.walk(self.table(record), path)
 
     def statement(self, statement: st.Statement) -> None:
@@ -139,7 +139,7 @@ class _Reads:
         columns = self.columns(record, path)
         if displayed and columns and columns[-1].reference:
             target = columns[-1].reference
-            columns.append(self._schema.column(target, self._schema.display_field(target) or "sys_created_on"))
+            columns += (self._schema.column(target, self._schema.display_field(target) or "sys_created_on"),)
         self.queried.update(column.reference for column in columns[:-1])
         for depth, column in enumerate(columns):
             if depth == 0 and record == ex.PREVIOUS:

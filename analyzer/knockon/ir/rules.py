@@ -7,6 +7,7 @@ ones, so that the two engines share no translation.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
+from functools import cached_property
 
 from knockon.ir.expressions import Const, Expr
 from knockon.ir.queries import Query, Term
@@ -141,7 +142,7 @@ class Rule:
     # It comes from one of ServiceNow's own plugins, and nothing in the export says that it was changed.
     is_stock: bool = False
 
-    @property
+    @cached_property
     def ref(self) -> RuleRef:
         return RuleRef(self.name, self.sys_id, self.span.path, self.span.line)
 

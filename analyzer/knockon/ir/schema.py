@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from knockon.ir.source import Span
+from knockon.runtime.memo import memoized
 
 
 class FieldType(StrEnum):
@@ -137,11 +138,6 @@ class Schema:
         self.tables: Mapping[str, Table] = {table.name: table for table in tables}
         self._children: dict[str, list[str]] = {}
         self._referrers: dict[str, list[Column]] = {}
-        self._chains: dict[str, tuple[str, ...]] = {}
-        self._columns: dict[tuple[str, str], Column] = {}
-        self._families: dict[str, tuple[str, ...]] = {}
-        self._layouts: dict[str, Mapping[str, Column]] = {}
-        self._lacking: dict[tuple[str, str], bool] = {}
         for name, table in sorted(self.tables.items()):
             if len(self.chain(name)) > 1 and name not in self.chain(table.parent):
                 self._children.setdefault(table.parent, []).append(name)
@@ -149,27 +145,34 @@ class Schema:
                 if column.reference:
                     self._referrers.setdefault(column.reference, []).append(column)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Schema, (list(self.tables.values()),)
+
+    @memoized
     def table(self, name: str) -> Table:
         return self.tables.get(name) or Table(name)
 
+    @memoized
     def chain(self, name: str) -> tuple[str, ...]:
         """The table, then its ancestors."""
-        if name not in self._chains:
-            chain = [name]
-            while (parent := self.table(chain[-1]).parent) and parent not in chain:
-                chain.append(parent)
-            self._chains[name] = tuple(chain)
-        return self._chains[name]
+        chain = [name]
+        while (parent := self.table(chain[-1]).parent) and parent not in chain:
+            chain.append(parent)
+        return tuple(chain)
 
+    @memoized
     def root(self, name: str) -> str:
         return self.chain(name)[-1]
 
+    @memoized
     def family(self, name: str) -> tuple[str, ...]:
         """The table, then its descendants, depth first."""
-        if name not in self._families:
-            below = (table for child in self._children.get(name, ()) for table in self.family(child))
-            self._families[name] = (name, *below)
-        return self._families[name]
+        return (name, *(table for child in self._children.get(name, ()) for table in self.family(child)))
+
+    @memoized
+    def relatives(self, name: str) -> frozenset[str]:
+        """The table, its ancestors and its descendants."""
+        return frozenset((*self.chain(name), *self.family(name)))
 
     def extends(self, name: str, ancestor: str) -> bool:
         return ancestor in self.chain(name)
@@ -187,30 +190,28 @@ class Schema:
             return Column(self.root(table), name, SYSTEM_COLUMNS[name], origin=Origin.BASE)
         return None
 
+    @memoized
     def column(self, table: str, name: str) -> Column:
         """Like `find`, but falls back on a child table's column, and then on plain text."""
-        if (column := self._columns.get((table, name))) is None:
-            below = (self.table(child).columns.get(name) for child in self.family(table))
-            column = self._columns[table, name] = (
-                self.find(table, name)
-                or next(filter(None, below), None)
-                or Column(self.root(table), name, origin=Origin.INFERRED)
-            )
-        return column
+        below = (self.table(child).columns.get(name) for child in self.family(table))
+        return (
+            self.find(table, name)
+            or next(filter(None, below), None)
+            or Column(self.root(table), name, origin=Origin.INFERRED)
+        )
 
+    @memoized
     def columns(self, table: str) -> Mapping[str, Column]:
         """Every declared or inferred column, the inherited ones first."""
-        if table not in self._layouts:
-            names = (name for owner in reversed(self.chain(table)) for name in self.table(owner).columns)
-            self._layouts[table] = {name: self.column(table, name) for name in names}
-        return self._layouts[table]
+        names = (name for owner in reversed(self.chain(table)) for name in self.table(owner).columns)
+        return {name: self.column(table, name) for name in names}
 
     def field_names(self, table: str) -> set[str]:
         """What is declared or used by a rule on the table, on its parents or on its children."""
-        owners = {*self.chain(table), *self.family(table)}
-        return {*SYSTEM_COLUMNS, *(name for owner in owners for name in self.table(owner).columns)}
+        return {*SYSTEM_COLUMNS, *(name for owner in self.relatives(table) for name in self.table(owner).columns)}
 
-    def walk(self, table: str, path: tuple[str, ...]) -> list[Column]:
+    @memoized
+    def walk(self, table: str, path: tuple[str, ...]) -> tuple[Column, ...]:
         """The column at each step of a dot-walk."""
         columns: list[Column] = []
         for name in path:
@@ -219,26 +220,28 @@ class Schema:
                 column = replace(column, reference=unknown_target(column.table, name))
             columns.append(column)
             table = column.reference
-        return columns
+        return tuple(columns)
 
+    @memoized
     def is_complete(self, table: str) -> bool:
         """Whether the export holds the table's whole chain."""
         return all(self.table(name).complete for name in self.chain(table))
 
+    @memoized
     def lacks(self, table: str, name: str) -> bool:
         """Whether the field is certain not to exist on the table or on any child."""
-        if (key := (table, name)) not in self._lacking:
-            self._lacking[key] = self.is_complete(table) and self.column(table, name).origin is Origin.INFERRED
-        return self._lacking[key]
+        return self.is_complete(table) and self.column(table, name).origin is Origin.INFERRED
 
     def referrers(self, table: str) -> list[Column]:
         """The reference columns that can point at a row of this table."""
         return [column for name in self.chain(table) for column in self._referrers.get(name, ())]
 
+    @memoized
     def display_field(self, table: str) -> str:
         declared = (self.table(name).display_field for name in self.chain(table))
         usual = (name for name in USUAL_DISPLAY_FIELDS if self.find(table, name))
         return next(filter(None, declared), None) or next(usual, "")
 
+    @memoized
     def number_prefix(self, table: str) -> str:
         return next(filter(None, (self.table(name).number_prefix for name in self.chain(table))), "")

@@ -36,6 +36,10 @@ class Script:
     # For generated code: the place that each line stands for.
     origins: tuple[Span, ...] = ()
 
+    def __hash__(self) -> int:
+        # Generated code has hundreds of origins.
+        return hash((self.text, self.path, self.first_line, self.origins[:1]))
+
     @cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")

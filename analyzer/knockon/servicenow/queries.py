@@ -17,6 +17,8 @@ def listed(text: str) -> list[str]:
 
 def lacks_path(schema: Schema, table: str, path: Sequence[str]) -> bool:
     """Whether some field on a dot-walk is certain not to exist."""
+    if len(path) == 1:
+        return schema.lacks(table, path[0])
     for name in path:
         if schema.lacks(table, name):
             return True
