@@ -1,6 +1,6 @@
 """Which rules a save runs, and in what order (P1 to P7, P12)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import TypeAlias
 
@@ -31,6 +31,12 @@ def position(rule: Rule) -> tuple[Phase, int]:
 def tie_key(rule: Rule, preferred: Sequence[str] = ()) -> tuple[int, str, str]:
     """Settles a tie: the preferred sys_ids first, then by name."""
     return preferred.index(rule.sys_id) if rule.sys_id in preferred else len(preferred), rule.name, rule.sys_id
+
+
+def arranger(preferred: Sequence[str]) -> Callable[[Tie], Sequence[Rule]]:
+    """Puts a tie that is by name in the order of `tie_key`, with no search of `preferred` for each rule."""
+    ranks = {sys_id: rank for rank, sys_id in enumerate(dict.fromkeys(preferred))}
+    return lambda tie: sorted(tie, key=lambda rule: ranks.get(rule.sys_id, len(ranks))) if ranks else tie
 
 
 def ties(rules: Iterable[Rule]) -> tuple[Tie, ...]:

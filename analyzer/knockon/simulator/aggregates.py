@@ -8,7 +8,7 @@ from statistics import mean, pstdev
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.source import GapKind
 from knockon.servicenow.values import number_of, number_text
-from knockon.simulator.matching import sort_key
+from knockon.simulator.comparisons import sort_key
 from knockon.simulator.step import Step
 from knockon.simulator.store import Stored
 
@@ -17,7 +17,7 @@ def grouped(step: Step, rows: Sequence[Stored], fields: Sequence[str]) -> list[l
     """As in any query, letter case does not count (P18). With no fields there is one group, even of no rows."""
     groups: dict[tuple[str, ...], list[Stored]] = {} if fields else {(): []}
     for found in rows:
-        key = tuple(step.read(found.table, found.row, name.split(".")).value.lower() for name in fields)
+        key = tuple(step.read(found.table, found.row, name.split("."))[1].lower() for name in fields)
         groups.setdefault(key, []).append(found)
     return list(groups.values())
 
@@ -26,14 +26,14 @@ def aggregate(step: Step, function: str, field: str, rows: Sequence[Stored]) -> 
     if function == "COUNT":
         return str(len(rows))
     fields = [step.read(found.table, found.row, field.split(".")) for found in rows]
-    values = [each.value for each in fields if each.value]
+    values = [value for _, value in fields if value]
     if any(UNKNOWN in value for value in values):
         return UNKNOWN
     if function.startswith("COUNT"):
         return str(len({value.lower() for value in values}))
     if not values:
         return ""
-    rank = partial(sort_key, fields[0].column.type)
+    rank = partial(sort_key, fields[0][0].type)
     numbers = (number_of(value) or Fraction() for value in values)
     match function:
         case "MIN" | "MAX":

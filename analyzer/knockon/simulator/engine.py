@@ -44,7 +44,13 @@ class Simulator:
         if self._sandbox is None or self._sandbox.is_spoiled:
             self._sandbox = Sandbox()
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _PYTHON_FRAMES))
-        sandbox = self._sandbox
+        result = self._step_in(self._sandbox, state, action)
+        if self._sandbox.has_misled:
+            self._sandbox = Sandbox(repeats=False)
+            result = self._step_in(self._sandbox, state, action)
+        return result
+
+    def _step_in(self, sandbox: Sandbox, state: State, action: Action) -> tuple[Outcome, State]:
         step = Step(self.program, self._layouts, state, f"{action.operation} {action.table} {action.record}")
         host = Host(step, self._schedule, self._library, sandbox, self._recursion_guard)
         sandbox.host = host.answer
@@ -61,8 +67,7 @@ class Simulator:
             sandbox.is_spoiled = True
             step.gap(GapKind.INTERNAL, f"could not be simulated: {type(error).__name__}: {error}")
         finally:
-            sandbox.host = None
-            sandbox.recover()
+            sandbox.end_step()
         return _outcome(step, action, aborted, runaway), step.store.state()
 
     def tie_orders(

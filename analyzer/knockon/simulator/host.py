@@ -1,20 +1,23 @@
 """Runs a rule's scripts, and answers the calls that they make on the platform (glide/*.js)."""
 
 import re
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.program import Program
 from knockon.ir.rules import Include
-from knockon.ir.source import GapKind, Script
+from knockon.ir.source import GapKind, Script, Span
 from knockon.servicenow import api
 from knockon.servicenow.order import Schedule
 from knockon.simulator.jobs import Jobs
 from knockon.simulator.record_calls import RecordCalls
+from knockon.simulator.records import OpenRecord
 from knockon.simulator.sandbox import Mode, Result, Sandbox
 from knockon.simulator.saves import Saves
 from knockon.simulator.step import Step
+from knockon.simulator.touches import WHOLE
 from knockon.simulator.turns import Turns
 
 _FUNCTION_NAME = re.compile(r"^\s*function\s+([\w$]+)", re.MULTILINE)
@@ -23,6 +26,13 @@ _REASONS = {
     GapKind.UNREADABLE_SCRIPT: "uses {}, whose script cannot be read",
     GapKind.UNKNOWN_CALL: "uses {}, which is not simulated",
 }
+# These calls note for themselves what they touch, or touch nothing that a rule can change.
+_NARROW_CALLS = frozenset().union(
+    ("about", "abort", "is_aborted", "queue_event"),
+    ("has", "read", "old", "changed", "display", "column", "journal", "follow", "matches"),
+    ("assign", "assign_display", "apply"),
+    ("add_term", "add_encoded", "add_join"),
+)
 
 
 class Library:
@@ -42,7 +52,7 @@ class Library:
 
 
 class Host:
-    """Each `call_x` here and in RecordCalls is `host('x', ...)` in the JavaScript."""
+    """Each `call_x` here is `host('x', ...)` in the JavaScript, and each in RecordCalls is `on(record, 'x', ...)`."""
 
     def __init__(self, step: Step, schedule: Schedule, library: Library, sandbox: Sandbox, guard: bool) -> None:
         self._step = step
@@ -51,26 +61,28 @@ class Host:
         self._turns = Turns(step, self._run_script, guard)
         self.jobs = Jobs(step, schedule, self._turns)
         self.saves = Saves(step, schedule, self._turns, self.jobs)
-        self._records = RecordCalls(step, self._turns, self.saves)
+        self._records = RecordCalls(step, self._turns, self.saves, self.jobs)
         self._stopped: set[Script] = set()
         self._transaction = 0
 
-    def answer(self, name: str, site: int, arguments: list[Any]) -> object:
-        self._step.frame.span = self._sandbox.span(site)
-        method = getattr(self, f"call_{name}", None)
-        return method(*arguments) if method else self._records.answer(name, arguments)
+    def answer(self, name: str, span: Span, record: OpenRecord | None, arguments: list[Any]) -> object:
+        frame = self._step.frame
+        frame.span = span
+        if record is None:
+            return _CALLS[name](self, *arguments)
+        if name not in _NARROW_CALLS and frame.current and record in (frame.current, frame.previous):
+            self._step.touches.write(frame.current.identity, WHOLE)
+        return _RECORD_CALLS[name](self._records, record, *arguments)
 
     def begin_transaction(self) -> None:
         self._transaction += 1
-        self._sandbox.begin_transaction(self._step.seconds)
+        self._sandbox.begin_transaction()
 
     def _run_script(self, script: Script, mode: Mode, entry_point: str) -> str:
         frame = self._step.frame
         if not (self._stopped and script in self._stopped):
-            handles = [record and self._records.handle(record) for record in (frame.current, frame.previous)]
-            scope = frame.rule.scope if frame.rule else "global"
             span = frame.span
-            result = self._sandbox.run(script, mode, scope, entry_point, [*handles, frame.event])
+            result = self._sandbox.run(script, mode, entry_point, frame)
             for name in result.variables_read:
                 self._step.touches.read(self._transaction, name)
             for name in result.variables_set:
@@ -138,14 +150,18 @@ class Host:
     def call_effect(self, kind: str, text: str) -> None:
         self._step.effect(kind, text)
 
-    def call_queue_event(self, name: str, handle: int | None, parm1: str, parm2: str) -> None:
-        record = self._step.open("") if handle is None else self._records.record(handle)
-        self.jobs.queue_event(name, record, parm1, parm2)
+    def call_open(self, table: str, is_aggregate: bool) -> OpenRecord:
+        return OpenRecord(table, table, is_aggregate=is_aggregate)
+
+    def call_queue_event(self, name: str, parm1: str, parm2: str) -> None:
+        self._records.call_queue_event(self._step.open(""), name, parm1, parm2)
 
     def call_session(self) -> dict[str, object]:
         step = self._step
-        scope = step.frame.rule.scope if step.frame.rule else "global"
-        return {"id": step.user, "roles": step.roles, "interactive": step.interactive, "scope": scope}
+        return {"id": step.user, "roles": step.roles, "interactive": step.interactive, "scope": step.frame.scope}
+
+    def call_seconds(self) -> int:
+        return self._step.seconds
 
     def call_user_name(self) -> str:
         return self._step.user_name()
@@ -165,3 +181,10 @@ class Host:
         label = schema.table(name).label or name
         described = {"known": given or name in schema.tables, "given": given, "label": label}
         return described | {"chain": schema.chain(name), "family": schema.family(name)}
+
+
+def _calls_of(kind: type) -> dict[str, Callable[..., object]]:
+    return {name.removeprefix("call_"): call for name, call in vars(kind).items() if name.startswith("call_")}
+
+
+_CALLS, _RECORD_CALLS = _calls_of(Host), _calls_of(RecordCalls)

@@ -49,6 +49,7 @@ class Instrumented:
     constants: tuple[str, ...]
     # The names whose members it assigns, as `String` in `String.prototype.trim = ...`.
     patched: frozenset[str]
+    uses_this: bool
 
 
 @cache
@@ -77,6 +78,7 @@ class _Rewriter:
         self._keeps_value = keeps_value
         self._variables: list[str] = []
         self._patched: set[str] = set()
+        self._uses_this = False
         # The bytes of the outermost function that is being rewritten.
         self._function = range(0)
 
@@ -96,11 +98,12 @@ class _Rewriter:
             *(name for node in top if node.type == "lexical_declaration" for name in self._names(node.named_children)),
         ]
         code = b"".join(output).decode()
-        return Instrumented(code, tuple(self._variables), tuple(constants), frozenset(self._patched))
+        return Instrumented(code, tuple(self._variables), tuple(constants), frozenset(self._patched), self._uses_this)
 
     def _pieces(self, node: Node) -> Sequence[_Piece]:
         kind = node.type
         if kind in _LEAVES or not node.child_count:
+            self._uses_this |= kind == "this"
             text = self._bytes(node)
             return [" $k.evaluate" if text == b"eval" and kind == "identifier" and not _is_callee(node) else text]
         if kind == "program":

@@ -87,7 +87,7 @@ class Jobs:
             # The jobs of one rule run in the order in which they were queued.
             if count > 1:
                 self._step.touches.read(sys_id, QUEUE)
-        return self._step.touches.each(wave, [job.rule for job in wave])
+        return self._step.touches.each(wave, [job.rule.sys_id for job in wave])
 
     def _enqueue(self, job: _Job) -> None:
         self._step.touches.append(job.rule.sys_id, QUEUE)

@@ -96,8 +96,10 @@ def _row_changes(schema: Schema, table: str, old: Row, new: Row, saved: dict[str
 
 
 def _net_change(before: str, after: str, writes: list[Write]) -> Change:
+    if len(writes) == 1 and writes[0].new == after:
+        return writes[0].change(before)
     by_rules = [write for write in writes if write.rule]
-    disputed = len({write.rule for write in by_rules}) > 1 and len({write.new for write in by_rules}) > 1
+    disputed = len({write.new for write in by_rules}) > 1 and any(write.rule != by_rules[0].rule for write in by_rules)
     authors = [write for write in writes if write.new == after] or [replace(writes[-1], new=after)]
     author = next((write for write in reversed(authors) if write.old != write.new), authors[-1])
     if not disputed and authors[0].rule is None and authors[0].firing is None:

@@ -1,7 +1,7 @@
-"""The Python half of GlideRecord, GlideElement and GlideAggregate. A script holds a record by its handle."""
+"""The Python half of GlideRecord, GlideElement and GlideAggregate."""
 
 from dataclasses import replace
-from typing import Any
+from functools import lru_cache
 
 from knockon.frontend.encoded_query import operator_named, parse_query, parse_template
 from knockon.ir.outcomes import UNKNOWN
@@ -11,54 +11,23 @@ from knockon.ir.source import GapKind
 from knockon.servicenow.queries import lacks_path
 from knockon.simulator import dictionary
 from knockon.simulator.aggregates import aggregate, grouped
+from knockon.simulator.jobs import Jobs
 from knockon.simulator.matching import term_text
 from knockon.simulator.records import Join, OpenRecord
 from knockon.simulator.saves import Saves
 from knockon.simulator.step import Step
-from knockon.simulator.touches import ABORTED, ANY_FIELD, WHOLE
+from knockon.simulator.touches import ABORTED, ANY_FIELD
 from knockon.simulator.turns import Turns
-
-# These calls note for themselves what they touch, or touch nothing that a rule can change.
-_NARROW_CALLS = frozenset().union(
-    ("open", "about", "abort", "is_aborted"),
-    ("has", "read", "old", "changed", "display", "column", "journal", "follow", "matches"),
-    ("assign", "assign_display", "apply"),
-    ("add_term", "add_encoded", "add_join"),
-)
 
 
 class RecordCalls:
-    def __init__(self, step: Step, turns: Turns, saves: Saves) -> None:
+    def __init__(self, step: Step, turns: Turns, saves: Saves, jobs: Jobs) -> None:
         self._step = step
         self._turns = turns
         self._saves = saves
-        self._records: list[OpenRecord] = []
-        self._handles: dict[OpenRecord, int] = {}
+        self._jobs = jobs
 
-    def handle(self, record: OpenRecord) -> int:
-        if record not in self._handles:
-            self._handles[record] = len(self._records)
-            self._records.append(record)
-        return self._handles[record]
-
-    def record(self, handle: int) -> OpenRecord:
-        return self._records[handle]
-
-    def answer(self, name: str, arguments: list[Any]) -> object:
-        frame = self._step.frame
-        if (
-            name not in _NARROW_CALLS
-            and frame.current
-            and self._records[arguments[0]] in (frame.current, frame.previous)
-        ):
-            self._step.touches.write(frame.current.identity, WHOLE)
-        return getattr(self, f"call_{name}")(*arguments)
-
-    def call_open(self, table: str) -> int:
-        return self.handle(self._step.open(table))
-
-    def call_about(self, handle: int) -> dict[str, object]:
-        record = self._records[handle]
+    def call_about(self, record: OpenRecord) -> dict[str, object]:
         return {
             "table": record.table if record.save else record.opened,
             "class": record.table,
@@ -70,64 +39,63 @@ class RecordCalls:
             "position": record.position,
         }
 
-    def call_flag(self, handle: int, name: str, value: bool) -> None:
-        setattr(self._records[handle], name, value)
+    def call_flag(self, record: OpenRecord, name: str, value: bool) -> None:
+        setattr(record, name, value)
 
-    def call_abort(self, handle: int, wanted: bool) -> None:
-        self._turns.abort(self._records[handle], wanted)
+    def call_abort(self, record: OpenRecord, wanted: bool) -> None:
+        self._turns.abort(record, wanted)
 
-    def call_is_aborted(self, handle: int) -> bool:
-        self._step.touches.read(self._records[handle].identity, ABORTED)
-        return self._records[handle].aborted
+    def call_is_aborted(self, record: OpenRecord) -> bool:
+        self._step.touches.read(record.identity, ABORTED)
+        return record.aborted
+
+    def call_queue_event(self, record: OpenRecord, name: str, parm1: str, parm2: str) -> None:
+        self._jobs.queue_event(name, record, parm1, parm2)
 
     # Fields
 
-    def call_has(self, handle: int, path: list[str]) -> bool:
+    def call_has(self, record: OpenRecord, path: list[str]) -> bool:
         """False for a field that is certain not to exist."""
-        return not lacks_path(self._step.schema, self._records[handle].table, path)
+        return not lacks_path(self._step.schema, record.table, path)
 
-    def call_fields(self, handle: int) -> list[str]:
-        record = self._records[handle]
+    def call_fields(self, record: OpenRecord) -> list[str]:
         if not self._step.schema.is_complete(record.table):
             self._step.doubt(GapKind.MISSING_FIELD, f"lists the fields of {record.table}, of which only some are known")
         return list(dict.fromkeys([*self._step.schema.columns(record.table), *record.values]))
 
-    def call_read(self, handle: int, path: list[str]) -> tuple[str, str]:
-        column, value = self._step.read_record(self._records[handle], path)
+    def call_read(self, record: OpenRecord, path: list[str]) -> tuple[str, str]:
+        column, value = self._step.read_record(record, path)
         return column.type, value
 
-    def call_old(self, handle: int, name: str) -> tuple[str, str]:
-        record = self._records[handle]
+    def call_old(self, record: OpenRecord, name: str) -> tuple[str, str]:
         return self._step.schema.column(record.table, name).type, record.baseline.get(name, "")
 
-    def call_changed(self, handle: int) -> list[str]:
-        self._step.touches.read(self._records[handle].identity, ANY_FIELD)
-        return self._records[handle].changed_fields()
+    def call_changed(self, record: OpenRecord) -> list[str]:
+        self._step.touches.read(record.identity, ANY_FIELD)
+        return record.changed_fields()
 
-    def call_display(self, handle: int, path: list[str]) -> str:
-        record = self._records[handle]
+    def call_display(self, record: OpenRecord, path: list[str]) -> str:
         if not path:
             return self._step.display_row(record.table, record.values)
         return self._step.display(self._step.read_record(record, path))
 
-    def call_column(self, handle: int, path: list[str]) -> dict[str, object]:
-        column = self._step.schema.walk(self._records[handle].table, tuple(path))[-1]
+    def call_column(self, record: OpenRecord, path: list[str]) -> dict[str, object]:
+        column = self._step.schema.walk(record.table, tuple(path))[-1]
         described = {"table": column.table, "label": column.label or column.name, "reference": column.reference}
         return described | {"choices": [choice.value for choice in column.choices]}
 
-    def call_journal(self, handle: int, name: str) -> str:
-        record = self._records[handle]
+    def call_journal(self, record: OpenRecord, name: str) -> str:
         found = self._step.store.get(record.table, record.sys_id)
         return self._step.cell(record.values, name) or (found.row.get(name, "") if found else "")
 
-    def call_assign(self, handle: int, name: str, text: str) -> None:
+    def call_assign(self, record: OpenRecord, name: str, text: str) -> None:
         if UNKNOWN in name:
             self._step.gap(GapKind.DYNAMIC_NAME, "assigns a field whose name is not known")
         else:
-            self._step.assign(self._records[handle], name, text)
+            self._step.assign(record, name, text)
 
-    def call_assign_display(self, handle: int, name: str, text: str) -> None:
-        step, record = self._step, self._records[handle]
+    def call_assign_display(self, record: OpenRecord, name: str, text: str) -> None:
+        step = self._step
         column = step.schema.column(record.table, name)
         if column.reference and text and UNKNOWN not in text:
             step.require(column.reference)
@@ -135,39 +103,35 @@ class RecordCalls:
             text = named[0].sys_id if named else "" if step.store.is_given(column.reference) else UNKNOWN
         step.assign(record, name, next((choice.value for choice in column.choices if choice.label == text), text))
 
-    def call_apply(self, handle: int, template: str) -> None:
+    def call_apply(self, record: OpenRecord, template: str) -> None:
         for term in parse_template(template):
             if len(term.path) == 1 and term.operator is Operator.EQUALS:
-                self.call_assign(handle, term.path[0], self._turns.matcher.value_of(term).value)
+                self.call_assign(record, term.path[0], self._turns.matcher.value_of(term).value)
 
-    def call_follow(self, handle: int, path: list[str]) -> int:
-        column, value = self._step.read_record(self._records[handle], path)
+    def call_follow(self, record: OpenRecord, path: list[str]) -> OpenRecord:
+        column, value = self._step.read_record(record, path)
         found = self._step.follow(column, value)
         table = column.target
-        return self.handle(self._step.open(found.table if found and is_unknown_target(table) else table, found))
+        return self._step.open(found.table if found and is_unknown_target(table) else table, found)
 
     # Queries
 
-    def call_add_term(self, handle: int, group: int | None, field: str, spelling: str, value: str) -> int:
+    def call_add_term(self, record: OpenRecord, group: int | None, field: str, spelling: str, value: str) -> int:
         """Add a condition, or with `group`, an alternative to an earlier one. Gives the condition's group."""
-        test = operator_named(spelling)
-        path = tuple(name for name in field.strip().split(".") if not name.startswith("ref_"))
-        term = (
-            Term(path, test, value) if test and UNKNOWN not in field else Term((), Operator.UNKNOWN, field + spelling)
-        )
-        return self._add_clause(handle, group, (term,))
+        return self._add_clause(record, group, _one_term(field, spelling, value))
 
-    def _add_clause(self, handle: int, group: int | None, clause: tuple[Term[str], ...]) -> int:
-        conjuncts = self._records[handle].conjuncts
+    def _add_clause(self, record: OpenRecord, group: int | None, query: Query[str]) -> int:
+        """`query` has one clause."""
+        conjuncts = record.conjuncts
         if group is None or group >= len(conjuncts) or not conjuncts[group].alternatives:
-            conjuncts.append(Query(((clause,),)))
+            conjuncts.append(query)
             return len(conjuncts) - 1
         *alternatives, (*clauses, last) = conjuncts[group].alternatives
-        conjuncts[group] = replace(conjuncts[group], alternatives=(*alternatives, (*clauses, (*last, *clause))))
+        conjuncts[group] = replace(conjuncts[group], alternatives=(*alternatives, (*clauses, (*last, *query.terms()))))
         return group
 
-    def call_add_encoded(self, handle: int, group: int | None, text: str) -> int:
-        record, query = self._records[handle], parse_query(text)
+    def call_add_encoded(self, record: OpenRecord, group: int | None, text: str) -> int:
+        query = parse_query(text)
         if group is None:
             record.conjuncts.append(query)
             record.order += query.order
@@ -175,10 +139,10 @@ class RecordCalls:
         clauses = [clause for clauses in query.alternatives for clause in clauses]
         if len(clauses) > 1:
             clauses = [(Term((), Operator.UNKNOWN, text),)]
-        return self._add_clause(handle, group, clauses[0]) if clauses else group
+        return self._add_clause(record, group, Query(((clauses[0],),))) if clauses else group
 
-    def call_add_join(self, handle: int, table: str, field: str, other_field: str) -> int:
-        record, other = self._records[handle], self._step.open(table)
+    def call_add_join(self, record: OpenRecord, table: str, field: str, other_field: str) -> OpenRecord:
+        other = self._step.open(table)
         if not other_field:
             columns = self._step.schema.columns(table).values()
             pointing = (
@@ -188,31 +152,28 @@ class RecordCalls:
         if not other_field:
             self._step.doubt(GapKind.BAD_QUERY, f"joins {table} on a field that is not known")
         record.joins.append(Join(field or "sys_id", other_field, other))
-        return self.handle(other)
+        return other
 
-    def call_encoded(self, handle: int) -> str:
+    def call_encoded(self, record: OpenRecord) -> str:
         return "^".join(
             "^NQ".join("^".join("^OR".join(map(term_text, c)) for c in clauses) for clauses in query.alternatives)
-            for query in self._records[handle].conjuncts
+            for query in record.conjuncts
         )
 
-    def call_matches(self, handle: int, text: str) -> bool:
-        record = self._records[handle]
+    def call_matches(self, record: OpenRecord, text: str) -> bool:
         return bool(record.values) and self._turns.matcher.filter_holds(parse_query(text), record)
 
-    def call_order(self, handle: int, field: str, descending: bool) -> None:
-        self._records[handle].order.append(Ordering(tuple(field.split(".")), descending))
+    def call_order(self, record: OpenRecord, field: str, descending: bool) -> None:
+        record.order.append(Ordering(tuple(field.split(".")), descending))
 
-    def call_window(self, handle: int, first: int, end: int | None) -> None:
-        self._records[handle].window = slice(first, end)
+    def call_window(self, record: OpenRecord, first: int, end: int | None) -> None:
+        record.window = slice(first, end)
 
-    def call_query(self, handle: int) -> None:
-        record = self._records[handle]
+    def call_query(self, record: OpenRecord) -> None:
         record.results, record.position = self._saves.query(record)[record.window], -1
 
-    def call_move(self, handle: int, position: int | None) -> bool:
+    def call_move(self, record: OpenRecord, position: int | None) -> bool:
         """Go to a row of the results, or with no position, to the next one."""
-        record = self._records[handle]
         position = record.position + 1 if position is None else position
         if position >= len(record.results):
             record.is_past_end = True
@@ -222,23 +183,21 @@ class RecordCalls:
             self._step.load(record, record.results[position])
         return True
 
-    def call_get(self, handle: int, field: str | None, value: str) -> bool:
+    def call_get(self, record: OpenRecord, field: str | None, value: str) -> bool:
         """With no field, by sys_id and then by display value (P79)."""
-        record = self._records[handle]
         fields = [field] if field else ["sys_id", self._step.schema.display_field(record.opened)]
         record.results = []
         for name in filter(None, fields if value else []):
-            group = self.call_add_term(handle, None, name, "=", value)
-            self.call_query(handle)
+            group = self.call_add_term(record, None, name, "=", value)
+            self.call_query(record)
             del record.conjuncts[group:]
-            if self.call_move(handle, None):
+            if self.call_move(record, None):
                 return True
         record.hold(record.opened, {})
         return False
 
-    def call_aggregate(self, handle: int, groups: list[str], wanted: list[list[str]]) -> list[dict[str, object]]:
+    def call_aggregate(self, record: OpenRecord, groups: list[str], wanted: list[list[str]]) -> list[dict[str, object]]:
         """For each group of rows: the aggregates wanted, and the position of a row that stands for the group."""
-        record = self._records[handle]
         selected = self._saves.query(record)
         # With nothing to total or to group by, it steps through the rows as a GlideRecord does.
         parts = grouped(self._step, selected, groups) if groups or wanted else [[found] for found in selected]
@@ -250,21 +209,19 @@ class RecordCalls:
 
     # Saves
 
-    def call_initialize(self, handle: int, with_defaults: bool) -> None:
-        record = self._records[handle]
+    def call_initialize(self, record: OpenRecord, with_defaults: bool) -> None:
         record.hold(record.opened, {})
         if with_defaults:
             dictionary.fill_defaults(self._step, record)
 
-    def call_next_number(self, handle: int) -> str:
-        return dictionary.next_number(self._step, self._records[handle].table)
+    def call_next_number(self, record: OpenRecord) -> str:
+        return dictionary.next_number(self._step, record.table)
 
-    def call_set_id(self, handle: int, sys_id: str) -> None:
-        self._records[handle].values["sys_id"] = sys_id
+    def call_set_id(self, record: OpenRecord, sys_id: str) -> None:
+        record.values["sys_id"] = sys_id
 
-    def call_save(self, handle: int, operation: str) -> str | None:
+    def call_save(self, record: OpenRecord, operation: str) -> str | None:
         """The record's sys_id, or None if the save was refused (P49)."""
-        record = self._records[handle]
         if is_unknown_target(record.table) or not record.table:
             self._step.gap(GapKind.DYNAMIC_NAME, "saves a record whose table is not known")
             if not record.is_stored:
@@ -272,9 +229,9 @@ class RecordCalls:
         save = {"insert": self._saves.insert, "update": self._saves.update}.get(operation, self._saves.delete)
         return record.sys_id if save(record) else None
 
-    def call_save_all(self, handle: int, deletes: bool) -> None:
+    def call_save_all(self, template: OpenRecord, deletes: bool) -> None:
         """updateMultiple and deleteMultiple: row by row (P58, P60), and with no limit on deletes (P59)."""
-        step, template = self._step, self._records[handle]
+        step = self._step
         step.assume("P58")
         rows = self._saves.query(template)
         # Each assignment is listed once for every row that it reaches, in place of the one on the template.
@@ -290,3 +247,11 @@ class RecordCalls:
                     step.frame.span = write.span
                     step.assign(record, write.field, write.new)
                 (self._saves.delete if deletes else self._saves.update)(record)
+
+
+@lru_cache(maxsize=4096)
+def _one_term(field: str, spelling: str, value: str) -> Query[str]:
+    test = operator_named(spelling)
+    path = tuple(name for name in field.strip().split(".") if not name.startswith("ref_"))
+    term = Term(path, test, value) if test and UNKNOWN not in field else Term((), Operator.UNKNOWN, field + spelling)
+    return Query((((term,),),))

@@ -48,6 +48,7 @@ class OpenRecord:
     # Fields whose values rest on something unmodelled.
     inexact: set[str] = field(default_factory=set)
     save: Save | None = None
+    is_aggregate: bool = False
 
     runs_rules: bool = True
     runs_engines: bool = True
@@ -74,7 +75,7 @@ class OpenRecord:
     @property
     def identity(self) -> Hashable:
         """The same for every object that holds one row."""
-        return self.sys_id or self
+        return self.values.get("sys_id") or self
 
     def changed(self, name: str) -> bool:
         return self.values.get(name, "") != self.baseline.get(name, "")

@@ -69,6 +69,8 @@ class Rows(Sequence[Row]):
 
     def having(self, field: str, values: Iterable[str]) -> list[Row]:
         """In order, the rows whose field holds one of the values, whatever its letter case."""
+        if not self._size:
+            return []
         wanted = {value.lower() for value in values}
         found = {
             sys_id

@@ -16,7 +16,9 @@ import quickjs
 
 from knockon.ir.source import Script, Span
 from knockon.simulator.instrument import Instrumented, ScriptSyntaxError, instrument
+from knockon.simulator.records import OpenRecord
 from knockon.simulator.reruns import Dialogue, Host, Reruns
+from knockon.simulator.step import Frame
 
 MEMORY_BYTES = 128 * 2**20
 STACK_BYTES = 512 * 2**10
@@ -67,17 +69,23 @@ class Result(NamedTuple):
 @cache
 def _runtime() -> str:
     sources = (files("knockon.simulator.glide").joinpath(f"{name}.js").read_text("utf-8") for name in _SOURCES)
-    return (
-        "(function (callHost, isOvertime, regexEnds) {\n" + "\n".join(sources) + "\n})(callHost, isOvertime, regexEnds)"
-    )
+    callbacks = "callHost, isOvertime, regexEnds, noteVariable"
+    return "\n".join([f"(function ({callbacks}) {{", *sources, f"}})({callbacks})"])
 
 
 class Sandbox:
-    def __init__(self) -> None:
+    def __init__(self, *, repeats: bool = True) -> None:
+        """Without `repeats`, every run of a script goes through the engine."""
+        self._repeats = repeats
         self._context = quickjs.Context()
         self._context.set_memory_limit(MEMORY_BYTES)
         self._context.set_max_stack_size(STACK_BYTES)
-        callbacks = {"callHost": self._call_host, "isOvertime": self._is_overtime, "regexEnds": self._regex_ends}
+        callbacks = {
+            "callHost": self._call_host,
+            "isOvertime": self._is_overtime,
+            "regexEnds": self._regex_ends,
+            "noteVariable": self._note_variable,
+        }
         for name, callback in callbacks.items():
             self._context.add_callable(name, callback)
         self._enter = self._context.eval(_runtime())
@@ -90,42 +98,66 @@ class Sandbox:
         self._deadline = 0.0
         self._clock = time.monotonic(), time.process_time()
         self._reruns: Reruns[Result] = Reruns()
-        self._dialogue = Dialogue()
+        # That of the script which the engine is running.
+        self._dialogue: Dialogue | None = None
+        self._records: list[OpenRecord] = []
+        self._handles: dict[OpenRecord, int] = {}
+        # The engine is told of a transaction only when it has to run some of it.
+        self._has_begun = False
         # Scripts that could leave something behind without naming it: they declare a variable, or use `this`.
         self._lasting: set[int] = set()
         self.host: Host | None = None
         # A script has altered what later steps would see, or has hit a limit: the next step needs a new sandbox.
         self.is_spoiled = False
 
-    def begin_transaction(self, seconds: int) -> None:
-        """Forget every variable, and set the clock."""
-        self._call("begin", seconds)
+    @property
+    def has_misled(self) -> bool:
+        """A repeated run may have gone on otherwise than its script would have, so the step must be run again."""
+        return self._reruns.has_misled
 
-    def run(self, script: Script, mode: Mode, scope: str, entry_point: str, variables: list[object]) -> Result:
-        """`variables` are the handles of `current` and `previous`, and the event."""
+    def begin_transaction(self) -> None:
+        """Forget every variable."""
+        self._has_begun = False
+
+    def run(self, script: Script, mode: Mode, entry_point: str, frame: Frame) -> Result:
         number = self.compile(script, mode is not Mode.RUN)
         if isinstance(number, Result):
             return number
-        assert self.host
-        key, dialogue = (number, mode, *variables[:2]), Dialogue()
-        may_repeat = not (self.is_spoiled or entry_point or variables[2] or number in self._lasting)
-        if may_repeat and (result := self._reruns.repeat(key, self.host, dialogue)):
-            return result
-        result = self._run(dialogue, number, mode, scope, entry_point, *variables)
-        if may_repeat and result.status == "done" and not (result.variables_read or result.variables_set):
-            self._reruns.remember(key, dialogue, result)
+        if self._dialogue is None:
+            return self._repeat_or_run(number, mode, entry_point, frame)
+        # The time of the rules that a script sets off is not its own.
+        outer, started = self._deadline, self._processor_time()
+        result = self._repeat_or_run(number, mode, entry_point, frame)
+        self._deadline = outer + self._processor_time() - started
         return result
 
-    def _run(self, dialogue: Dialogue, *arguments: object) -> Result:
-        started = self._processor_time()
-        outer, self._deadline = self._deadline, started + SCRIPT_SECONDS
-        outer_dialogue, self._dialogue = self._dialogue, dialogue
-        result = Result(*self._call("run", *arguments))
-        self._dialogue = outer_dialogue
-        # The time of the rules that a script sets off is not its own.
-        self._deadline = outer + self._processor_time() - started
+    def _repeat_or_run(self, number: int, mode: Mode, entry_point: str, frame: Frame) -> Result:
+        assert self.host and frame.current
+        key = number, mode, frame.scope, frame.previous is None
+        is_special = self.is_spoiled or entry_point or frame.event or frame.current.is_aggregate
+        is_plain = self._repeats and not (is_special or number in self._lasting)
+        dialogue = Dialogue([None, frame.current, frame.previous], [], [], is_plain)
+        if is_plain and (result := self._reruns.repeat(key, self.host, dialogue)):
+            return result
+        if not self._has_begun:
+            self._has_begun = True
+            self._call("begin")
+        handles = (record and self._handle(record) for record in (frame.current, frame.previous))
+        outer, self._dialogue = self._dialogue, dialogue
+        self._deadline = self._processor_time() + SCRIPT_SECONDS
+        result = Result(*self._call("run", number, mode, frame.scope, entry_point, *handles, frame.event))
+        self._dialogue = outer
         self.is_spoiled |= result.status == "limit"
+        if result.status == "done" and not result.variables_set:
+            self._reruns.remember(key, dialogue, result, result.variables_read)
         return result
+
+    def _handle(self, record: OpenRecord) -> int:
+        """The number by which scripts hold a record."""
+        if record not in self._handles:
+            self._handles[record] = len(self._records)
+            self._records.append(record)
+        return self._handles[record]
 
     def compile(self, script: Script, keeps_value: bool = False) -> int | Result:
         """The number by which the engine knows a script, or why it cannot be run."""
@@ -134,7 +166,7 @@ class Sandbox:
             number = len(self._scripts)
             try:
                 done = self._instrument(script, keeps_value)
-                if done.variables or "this" in script.text:
+                if done.variables or done.uses_this:
                     self._lasting.add(number)
                 problem = self._call("define", number, done.code, done.variables, done.constants)
                 known = Result("syntax", problem, number * _LINES_A_SCRIPT) if problem else number
@@ -154,7 +186,10 @@ class Sandbox:
         number = len(self._scripts)
         self._scripts.append(script)
         done = instrument(script.text, number * _LINES_A_SCRIPT, keeps_value=keeps_value)
-        self.is_spoiled |= number > _MAX_SCRIPTS or not self._builtins.isdisjoint(done.patched)
+        self.is_spoiled |= number > _MAX_SCRIPTS
+        if not self._builtins.isdisjoint(done.patched):
+            self.is_spoiled = True
+            self._reruns.forget()
         return done
 
     def span(self, site: int) -> Span:
@@ -172,21 +207,28 @@ class Sandbox:
                 raise self._failure
         return _decode(reply)[0]
 
-    def _call_host(self, name: str, site: float, arguments: str) -> str | None:
+    def _call_host(self, name: str, site: float, handle: float | None, arguments: str) -> str | None:
         """An exception must not cross the engine. It is kept, the scripts are halted, and `_call` raises it."""
         try:
-            assert self.host
             if self._failure:
                 return None
-            answer = self._dialogue.ask(self.host, name, int(site), _decode(arguments)[0])
+            assert self.host and self._dialogue
+            record = None if handle is None else self._records[int(handle)]
+            answer = self._dialogue.ask(self.host, name, self.span(int(site)), record, _decode(arguments)[0])
+            if isinstance(answer, OpenRecord):
+                return str(self._handle(answer))
             return _WORDS[answer] if answer is None or isinstance(answer, bool) else _encode(answer)
         except BaseException as failure:
             self._failure = failure
             return None
 
-    def recover(self) -> None:
-        """Make ready for another step after an exception has come through."""
-        self._failure = None
+    def _note_variable(self, name: str) -> None:
+        self._reruns.note_variable(_decode(name)[0])
+
+    def end_step(self) -> None:
+        """Make ready for another, even if an exception has come through."""
+        self.host = self._failure = self._dialogue = None
+        self._records, self._handles = [], {}
 
     def _is_overtime(self) -> bool:
         return self._processor_time() > self._deadline

@@ -134,17 +134,19 @@ class Saves:
         return True
 
     def _run_rules(self, ties: Iterable[Tie], record: OpenRecord, save: Save) -> None:
+        turns = self._turns
         for tie in ties:
             phase = tie[0].trigger.phase
             is_async = phase is Phase.ASYNC
-            for rule in tie if is_async else self._turns.in_order(tie, record):
+            follow_up = self._jobs.queue_rule if is_async else turns.take
+            for rule in tie if is_async else turns.in_order(tie, record):
                 is_on = record.runs_rules and (record.runs_engines or phase not in ENGINE_PHASES)
                 if not is_on and phase not in DICTIONARY_PHASES:
                     continue
-                frame = self._turns.frame_for(rule, record, save.previous)
-                if self._turns.holds(frame):
+                frame = turns.frame_for(rule, record, save.previous)
+                if turns.holds(frame):
                     firing = Firing(rule.ref, record.table, record.sys_id, save.operation, save.cause, save.via_current)
-                    (self._jobs.queue_rule if is_async else self._turns.take)(frame, firing)
+                    follow_up(frame, firing)
 
     def _objection(self, record: OpenRecord, operation: Operation) -> str:
         """Why the database refuses the write, if it does."""

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum, auto
-from functools import partial
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.queries import Operator, Ordering, Query, Term
-from knockon.ir.schema import Column, FieldType
+from knockon.ir.schema import Column, FieldType, Schema
 from knockon.servicenow.queries import NO_ROWS_PROPERTY, lacks_path, listed
 from knockon.servicenow.values import stored
-from knockon.simulator.matching import Matcher, is_computed, sort_key
+from knockon.simulator.comparisons import sort_key
+from knockon.simulator.matching import Matcher, is_computed
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.step import Step
 from knockon.simulator.store import Stored
@@ -24,21 +26,31 @@ class _Breadth(IntEnum):
     CHOICE = auto()
 
 
+class _Lookup(NamedTuple):
+    """A term that all rows must meet and an index can answer."""
+
+    breadth: _Breadth
+    field: str
+    values: tuple[str, ...]
+
+
+class _Outline(NamedTuple):
+    is_invalid: bool
+    is_computed: bool
+    narrowest: _Lookup | None
+
+
 def select(step: Step, matcher: Matcher, record: OpenRecord) -> list[Stored]:
     """Every matching row, whatever the record's limit."""
-    table = record.opened
-    terms = [term for query in record.conjuncts for term in query.terms()]
-    is_invalid = any(lacks_path(step.schema, table, term.path) for term in terms)
-    if is_invalid and step.system_property(NO_ROWS_PROPERTY) == "true":
+    table, queries = record.opened, record.conjuncts
+    outline = _outline(step.schema, table, *queries)
+    if outline.is_invalid and step.system_property(NO_ROWS_PROPERTY) == "true":
         return []
-    queries = record.conjuncts
-    if is_invalid or any(map(is_computed, terms)):
+    if outline.is_invalid or outline.is_computed:
         queries = [_prepared(step, matcher, table, query) for query in queries]
-    rows = [
-        found
-        for found in _candidates(step, table, queries)
-        if all(matcher.query_holds(query, found.table, found.row) for query in queries)
-    ]
+        outline = _outline(step.schema, table, *queries)
+    rows = _candidates(step, table, outline.narrowest)
+    rows = [found for found in rows if all(matcher.query_holds(query, found) for query in queries)]
     for join in record.joins:
         joined = {step.cell(other.row, join.other_field) for other in select(step, matcher, join.other)} - {""}
         rows = [found for found in rows if step.cell(found.row, join.field) in joined]
@@ -61,10 +73,19 @@ def _prepared(step: Step, matcher: Matcher, table: str, query: Query[str]) -> Qu
     return Query(tuple(tuple(filter(None, map(kept, clauses))) for clauses in query.alternatives))
 
 
-def _candidates(step: Step, table: str, queries: Sequence[Query[str]]) -> list[Stored]:
-    """The rows worth testing: those that the most selective index gives, or else all."""
-    lookups = sorted(_lookups(step, table, queries), key=lambda lookup: lookup[0])
-    field, values = lookups[0][1:] if lookups else ("", [])
+@lru_cache(maxsize=4096)
+def _outline(schema: Schema, table: str, *queries: Query[str]) -> _Outline:
+    terms = [term for query in queries for term in query.terms()]
+    return _Outline(
+        any(lacks_path(schema, table, term.path) for term in terms),
+        any(map(is_computed, terms)),
+        min(_lookups(schema, table, queries), key=lambda lookup: lookup.breadth, default=None),
+    )
+
+
+def _candidates(step: Step, table: str, lookup: _Lookup | None) -> list[Stored]:
+    """The rows worth testing: those that an index gives, or else all."""
+    field, values = lookup[1:] if lookup else ("", ())
     if field == "sys_id" and len(values) == 1:
         found = step.store.get(table, values[0])
         if values[0] and not found:
@@ -74,17 +95,16 @@ def _candidates(step: Step, table: str, queries: Sequence[Query[str]]) -> list[S
     return step.store.select(table, field, values)
 
 
-def _lookups(step: Step, table: str, queries: Sequence[Query[str]]) -> Iterator[tuple[_Breadth, str, list[str]]]:
-    """For each term that all rows must meet and an index can answer: its breadth, its field and its values."""
+def _lookups(schema: Schema, table: str, queries: Sequence[Query[str]]) -> Iterator[_Lookup]:
     clauses = (clause for query in queries if len(query.alternatives) == 1 for clause in query.alternatives[0])
     for term, *others in clauses:
         if others or len(term.path) != 1 or term.operator not in (Operator.EQUALS, Operator.IN):
             continue
-        column = step.schema.column(table, term.path[0])
+        column = schema.column(table, term.path[0])
         if column.type is FieldType.BOOLEAN or column.name == "sys_class_name" or UNKNOWN in term.value:
             continue
         values = listed(term.value) if term.operator is Operator.IN else [term.value]
-        yield _breadth(column), column.name, [stored(column.type, value) for value in values]
+        yield _Lookup(_breadth(column), column.name, tuple(stored(column.type, value) for value in values))
 
 
 def _breadth(column: Column) -> _Breadth:

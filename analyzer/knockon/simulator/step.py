@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TypeAlias
 
 from knockon.ir.actions import DEFAULT_SESSION, Row, State
 from knockon.ir.outcomes import UNKNOWN, Effect
@@ -15,7 +15,9 @@ from knockon.servicenow.values import element_text, seconds_of, stored, sys_id_f
 from knockon.simulator.ledger import Ledger, Write
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.store import RowKey, Store, Stored
-from knockon.simulator.touches import ANY_FIELD
+
+# A column, and a value that it holds.
+Field: TypeAlias = tuple[Column, str]
 
 
 class Runaway(Exception):
@@ -38,10 +40,9 @@ class Frame:
     # Its latest call that changes no record but is not simulated. That is a gap only once an unknown is used.
     unexplained: Gap | None = None
 
-
-class Field(NamedTuple):
-    column: Column
-    value: str
+    @property
+    def scope(self) -> str:
+        return self.rule.scope if self.rule else "global"
 
 
 class Layouts:
@@ -167,36 +168,37 @@ class Step:
 
     def read(self, table: str, row: Row, path: Sequence[str]) -> Field:
         """A field of a row, or of the row that a dot-walk leads to. Beyond an empty reference all is empty."""
-        column = self.schema.column(table, path[0])
-        value = table if path[0] == "sys_class_name" and row and path[0] not in row else self.cell(row, path[0])
-        if self.inexact and path[0] in self.inexact.get((table, row.get("sys_id", "")), ()):
+        name = path[0]
+        column = self.schema.column(table, name)
+        value = table if name == "sys_class_name" and row and name not in row else self.cell(row, name)
+        if self.inexact and name in self.inexact.get((table, row.get("sys_id", "")), ()):
             self.frame.doubtful = True
         if len(path) == 1:
-            return Field(column, value)
+            return column, value
         target = column.target
         if value and UNKNOWN not in value:
             if found := self.store.follow(target, value):
-                field = self.read(found.table, found.row, path[1:])
-                return Field(field.column, "") if field.column.type is FieldType.JOURNAL else field
+                column, value = self.read(found.table, found.row, path[1:])
+                return column, "" if column.type is FieldType.JOURNAL else value
             if path[1] != "sys_id" and not self.store.is_given(target):
-                self.gap(GapKind.MISSING_DATA, f"follows {table}.{path[0]} to a record that the state does not give")
+                self.gap(GapKind.MISSING_DATA, f"follows {table}.{name} to a record that the state does not give")
                 value = UNKNOWN
             elif self.store.is_given(target):
                 value = ""
-        return Field(self.schema.walk(target, tuple(path[1:]))[-1], value)
+        return self.schema.walk(target, tuple(path[1:]))[-1], value
 
     def read_record(self, record: OpenRecord, path: Sequence[str]) -> Field:
         if path[0] in record.inexact:
             self.frame.doubtful = True
         if path[0] == "sys_class_name" and len(path) == 1:
-            return Field(self.schema.column(record.table, path[0]), record.values.get(path[0]) or record.table)
+            return self.schema.column(record.table, path[0]), record.values.get(path[0]) or record.table
         return self.read(record.table, record.values, path)
 
     def display(self, field: Field) -> str:
         column, value = field
         if column.type is not FieldType.REFERENCE or not value:
-            label = (choice.label for choice in column.choices if choice.value == value)
-            return next(label, element_text(column.type, value))
+            labels = [choice.label for choice in column.choices if choice.value == value]
+            return labels[0] if labels else element_text(column.type, value)
         if found := self.store.follow(column.reference, value):
             return self.display_row(found.table, found.row)
         if self.store.is_given(column.reference):
@@ -226,10 +228,7 @@ class Step:
         write = Write(record.table, record.sys_id, name, old, value, rule, frame.firing, span, exact)
         record.values[name] = value
         record.pending.append(write)
-        self.touches.write(record.identity, name)
-        self.touches.add(record.identity, ANY_FIELD)
-        if record.is_stored:
-            self.touches.add(self.schema.root(record.table), name)
+        self.touches.assign(record.identity, name, self.schema.root(record.table) if record.is_stored else "")
         if frame.doubtful:
             record.inexact.add(name)
         else:

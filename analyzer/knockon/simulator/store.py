@@ -32,6 +32,7 @@ class Store:
         self._exported = exported or {}
         self._open: dict[str, Rows] = {}
         self._holders: dict[str, list[str]] = {}
+        self._given: dict[str, bool] = {}
         self._written: dict[str, None] = {}
         self._inserted: dict[str, int] = {}
         # Each written row as it was before the step, in the order first written. An inserted one was empty.
@@ -46,12 +47,13 @@ class Store:
         return tuple(self._inserted)
 
     def is_given(self, table: str) -> bool:
-        is_given = any(
-            name not in self._state.partial if name in self._state.tables else name in self._exported
-            for name in self.schema.chain(table)
-        )
-        if not is_given:
-            self.missed.add(table)
+        if (is_given := self._given.get(table)) is None:
+            is_given = self._given[table] = any(
+                name not in self._state.partial if name in self._state.tables else name in self._exported
+                for name in self.schema.chain(table)
+            )
+            if not is_given:
+                self.missed.add(table)
         return is_given
 
     def get(self, table: str, sys_id: str) -> Stored | None:
@@ -77,17 +79,18 @@ class Store:
 
     def select(self, table: str, field: str = "", values: Collection[str] = ()) -> list[Stored]:
         """The rows of a table and its children; with a field, those where it holds one of the values in any case."""
-        root = "" if field == "sys_id" else self.schema.root(table)
-        self.lookups.update((root, field, value.lower()) for value in (values if field else [""]))
-        for part in (EXISTENCE, field):
-            self.touches.read(self.schema.root(table), part)
+        root = self.schema.root(table)
+        for value in values if field else [""]:
+            self.lookups.add(("" if field == "sys_id" else root, field, value.lower()))
+        self.touches.read(root, EXISTENCE)
+        self.touches.read(root, field)
         holders = self._holders_of(table)
         found = [
             self._stored(holder, row)
             for holder in holders
             for row in (self._rows(holder).having(field, values) if field else self._rows(holder))
         ]
-        if holders == [table]:
+        if not found or holders == [table]:
             return found
         found.sort(key=lambda each: self._inserted.get(each.sys_id, -1))
         return [each for each in found if self.schema.extends(each.table, table)]
@@ -107,7 +110,8 @@ class Store:
             self.touches.append(self.schema.root(table), EXISTENCE)
         if holder not in self._written:
             self._written[holder] = None
-            self._holders.clear()
+            for relative in self.schema.relatives(holder):
+                self._holders.pop(relative, None)
         self._rows(holder).put(sys_id, row)
 
     def state(self) -> State:
@@ -118,10 +122,10 @@ class Store:
     def _holders_of(self, table: str) -> list[str]:
         """The listed tables that can hold rows of this one."""
         if table not in self._holders:
-            related = {*self.schema.chain(table), *self.schema.family(table)}
-            exported = (name for name in self._exported if name in related and self._is_exported(name))
-            names = dict.fromkeys((*self._state.tables, *exported, *self._written))
-            self._holders[table] = [name for name in names if name in related]
+            is_related = self.schema.relatives(table).__contains__
+            exported = filter(self._is_exported, filter(is_related, self._exported))
+            names = (*filter(is_related, self._state.tables), *exported, *filter(is_related, self._written))
+            self._holders[table] = list(dict.fromkeys(names))
         return self._holders[table]
 
     def _is_exported(self, table: str) -> bool:

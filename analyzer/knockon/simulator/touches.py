@@ -4,11 +4,9 @@ Turns that leave alone what the others touch do the same in any order, so only t
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias, TypeVar
-
-from knockon.ir.rules import Rule
 
 Turn = TypeVar("Turn")
 # A row, a root table or some other owner, and then a field's name or one of the marks below.
@@ -53,26 +51,37 @@ class Touches:
         self.add(owner, part)
         self._lists.add((owner, part))
 
-    def each(self, turns: Sequence[Turn], rules: Sequence[Rule]) -> Iterator[Turn]:
-        """Gives out the turns of one tie, and ascribes what is touched meanwhile to the rule of each."""
+    def assign(self, row: Hashable, name: str, root_table: str) -> None:
+        """A field was set. With `root_table`, on a stored row, which a query on that field may then find."""
+        now = self._now
+        now.writes.add((row, name))
+        now.additions.add((row, ANY_FIELD))
+        if root_table:
+            now.additions.add((root_table, name))
+
+    def each(self, turns: Sequence[Turn], rules: Sequence[str]) -> Iterator[Turn]:
+        """Gives out the turns of one tie, and ascribes what is touched meanwhile to the rule of each, by sys_id."""
         outer, taken = self._now, []
-        for turn, rule in zip(turns, rules, strict=True):
+        for turn in turns:
             self._now = own = _Footprint()
             yield turn
-            taken.append((rule.sys_id, own))
+            taken.append(own)
             outer.reads |= own.reads
-            outer.writes |= own.writes
-            outer.additions |= own.additions
         self._now = outer
-        self._compare(taken)
+        clashing = self._clashing.setdefault(tuple(dict.fromkeys(rules)), set())
+        if changed := [own for own in taken if own.writes or own.additions]:
+            written = set[Place]().union(*[own.writes for own in changed])
+            added = set[Place]().union(*[own.additions for own in changed])
+            outer.writes |= written
+            outer.additions |= added
+            self._compare(zip(rules, taken, strict=True), written | added, clashing)
 
-    def _compare(self, taken: Sequence[tuple[str, _Footprint]]) -> None:
-        clashing = self._clashing.setdefault(tuple(dict.fromkeys(rule for rule, _ in taken)), set())
-        changed = {place for _, own in taken for place in own.writes | own.additions}
+    def _compare(self, taken: Iterable[tuple[str, _Footprint]], changed: set[Place], clashing: set[str]) -> None:
         users: defaultdict[Place, set[str]] = defaultdict(set)
         fragile: set[Place] = set()
         for rule, own in taken:
-            seen_or_set = (own.reads & changed) | own.writes
+            seen_or_set = own.reads & changed
+            seen_or_set |= own.writes
             fragile |= seen_or_set
             for place in seen_or_set | own.additions:
                 users[place].add(rule)

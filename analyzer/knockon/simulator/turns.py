@@ -1,13 +1,12 @@
 """One rule's turn: its conditions, the recursion guard, and then what it was declared to do."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
 
 from knockon.ir.outcomes import UNKNOWN, Firing
 from knockon.ir.queries import Operator
 from knockon.ir.rules import Rule, RuleKind
 from knockon.ir.source import GapKind, Script
-from knockon.servicenow.order import Tie, tie_key
+from knockon.servicenow.order import Tie, arranger
 from knockon.servicenow.scopes import may_abort
 from knockon.simulator.matching import Matcher, term_text
 from knockon.simulator.records import OpenRecord
@@ -24,18 +23,20 @@ class Turns:
         self._step = step
         self._run_script = run_script
         self._running: set[tuple[str, str]] = set()
+        self._arrange = arranger(step.order)
         self.recursion_guard = recursion_guard
         self.matcher = Matcher(step, self._evaluate)
 
-    def in_order(self, tie: Tie, current: OpenRecord) -> Iterator[Rule]:
+    def in_order(self, tie: Tie, current: OpenRecord) -> Iterable[Rule]:
         """Tied rules in the order that the session asks for. The tie is noted as met."""
-        if len(tie) == 1 or tie[0].kind is RuleKind.DICTIONARY:
-            yield from tie
-            return
-        rules = sorted(tie, key=partial(tie_key, preferred=self._step.order)) if self._step.order else tie
-        self._step.ledger.ties[tuple(rule.sys_id for rule in rules)] = None
-        for rule in self._step.touches.each(rules, rules):
-            self._step.touches.read(current.identity, WHOLE)
+        return tie if len(tie) == 1 or tie[0].kind is RuleKind.DICTIONARY else self._one_by_one(tie, current)
+
+    def _one_by_one(self, tie: Tie, current: OpenRecord) -> Iterator[Rule]:
+        rules, touches = self._arrange(tie), self._step.touches
+        sys_ids = tuple([rule.sys_id for rule in rules])
+        self._step.ledger.ties[sys_ids] = None
+        for rule in touches.each(rules, sys_ids):
+            touches.read(current.identity, WHOLE)
             yield rule
 
     def frame_for(self, rule: Rule, current: OpenRecord, previous: OpenRecord | None) -> Frame:
@@ -51,7 +52,7 @@ class Turns:
             return False
         # An exception leaves the frame in place, so that the gap which reports it can name the rule.
         outer, self._step.frame, frame.span = self._step.frame, frame, rule.filter_span
-        holds = self.matcher.filter_holds(rule.filter, current) and (
+        holds = (not rule.filter.alternatives or self.matcher.filter_holds(rule.filter, current)) and (
             rule.condition is None or bool(self._run_script(rule.condition, Mode.TEST, ""))
         )
         self._step.frame = outer
@@ -94,11 +95,11 @@ class Turns:
             return
         if rule.template and rule.script:
             step.assume("P20")
-        if step.platform.set_values_before_script:
+        if rule.template and step.platform.set_values_before_script:
             self._set_values(rule, current)
         if rule.script:
             self._run_script(rule.script, Mode.RUN, rule.entry_point)
-        if not step.platform.set_values_before_script:
+        if rule.template and not step.platform.set_values_before_script:
             self._set_values(rule, current)
 
     def abort(self, record: OpenRecord, wanted: bool) -> None:
@@ -121,7 +122,7 @@ class Turns:
             if term.operator is Operator.EQUALS:
                 value = term.value
             elif term.operator is Operator.SAME_AS:
-                value = step.read_record(current, term.value.split(".")).value
+                _, value = step.read_record(current, term.value.split("."))
             else:
                 value = UNKNOWN
                 step.gap(GapKind.UNSUPPORTED, f"sets {term_text(term)}, which is not simulated")

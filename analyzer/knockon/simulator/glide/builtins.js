@@ -44,16 +44,16 @@ for (const [name, value] of Object.entries(javaStringMethods)) {
 
 // Date reads the session's clock, and its local time is UTC.
 api.Date = new Proxy(NativeDate, {
-  apply: () => new NativeDate(clock).toUTCString(),
+  apply: () => new NativeDate(clock()).toUTCString(),
   construct(_, args) {
     if (args.some(holdsUnknown)) return unknown();
     if (args.length > 1) return new NativeDate(NativeDate.UTC(...args));
-    const given = args.length ? primitiveOf(settle(args[0])) : clock;
+    const given = args.length ? primitiveOf(settle(args[0])) : clock();
     return new NativeDate(typeof given === 'string' ? api.Date.parse(given) : given);
   },
 });
 const nativeParseDate = NativeDate.parse;
-NativeDate.now = () => clock;
+NativeDate.now = () => clock();
 NativeDate.parse = (text) => nativeParseDate(`${text}Z`) || nativeParseDate(`${text} GMT`) || nativeParseDate(text);
 for (const name of Object.getOwnPropertyNames(NativeDate.prototype)) {
   if (name.includes('UTC')) NativeDate.prototype[name.replace('UTC', '')] = NativeDate.prototype[name];

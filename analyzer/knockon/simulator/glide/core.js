@@ -6,7 +6,7 @@ const STATEMENTS_BETWEEN_CLOCK_CHECKS = 32;
 
 const { parse, stringify } = JSON;
 const NativeDate = Date;
-for (const name of ['callHost', 'isOvertime', 'regexEnds']) delete globalThis[name];
+for (const name of ['callHost', 'isOvertime', 'regexEnds', 'noteVariable']) delete globalThis[name];
 
 // What scripts see besides the language's own globals.
 const api = Object.create(null);
@@ -19,7 +19,6 @@ function newTurn(site, budget, variables) {
 }
 let turn = newTurn(0, 0, {});
 let untilClockCheck = STATEMENTS_BETWEEN_CLOCK_CHECKS;
-let clock = 0;
 
 // A script can catch this, but its next statement throws it again.
 function stop(reason) {
@@ -38,12 +37,36 @@ helpers.at = function (site, value) {
   return value;
 };
 
-function host(name, ...args) {
+// A call on the record that has this handle, or with null, on none.
+function hostOn(handle, name, args) {
   if (turn.stopped) stop('');
   turn.budget -= STATEMENTS_A_HOST_CALL;
-  const reply = callHost(name, turn.site, stringify(args));
+  const reply = callHost(name, turn.site, handle, args.length ? stringify(args) : '[]');
   if (reply === null) stop('the cascade was stopped');
   return parse(reply);
+}
+
+function host(name, ...args) {
+  return hostOn(null, name, args);
+}
+
+// Asked for only when needed, so that a run which ignores the time can be repeated at any other.
+function clock() {
+  return (turn.clock ??= host('seconds') * SECOND);
+}
+
+// Every name that has been a variable in any step. A run that reads one is never repeated (reruns.py).
+const variableNames = new Set();
+
+function declareShared(name) {
+  if (variableNames.has(name)) return;
+  variableNames.add(name);
+  noteVariable(stringify(String(name)));
+}
+
+function setShared(name) {
+  declareShared(name);
+  turn.set.add(name);
 }
 
 // Notes that the script looks at something that other scripts can set. What it does to an object is not seen.

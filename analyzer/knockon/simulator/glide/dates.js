@@ -75,7 +75,7 @@ function dated(type, milliseconds) {
 }
 
 function GlideDateTime(value) {
-  return dated(GlideDateTime, value === undefined ? clock : momentOf(value));
+  return dated(GlideDateTime, value === undefined ? clock() : momentOf(value));
 }
 
 const between = strict((start, end) => dated(GlideDuration, end - start));
@@ -153,7 +153,7 @@ for (const [name, method] of Object.entries(zonedMethods)) {
 }
 
 function GlideDate(value) {
-  return dated(GlideDate, value === undefined ? Math.floor(clock / DAY) * DAY : momentOf(value));
+  return dated(GlideDate, value === undefined ? Math.floor(clock() / DAY) * DAY : momentOf(value));
 }
 GlideDate.prototype.getValue = showing((moment) => dateTimeText(moment).slice(0, 10));
 
@@ -165,7 +165,7 @@ function durationOf(value) {
   return days * DAY + hours * HOUR + minutes * MINUTE + seconds * SECOND;
 }
 
-function GlideTime(value = clock % DAY) {
+function GlideTime(value = clock() % DAY) {
   return dated(GlideTime, durationOf(value));
 }
 GlideTime.prototype.getDisplayValue = showing((moment) => dateTimeText(moment).slice(11));
@@ -204,8 +204,8 @@ GlideDateTime.subtract = GlideDate.subtract = GlideTime.subtract = (start, end) 
 // The first moment of the unit of time that lies `ago` units back. Weeks begin on Monday.
 function startOf(unit, ago) {
   const length = { minute: MINUTE, hour: HOUR, day: DAY }[unit];
-  if (length) return (Math.floor(clock / length) - ago) * length;
-  const today = dateOf(clock);
+  if (length) return (Math.floor(clock() / length) - ago) * length;
+  const today = dateOf(clock());
   if (unit === 'week') return startOf('day', ((today.getUTCDay() + 6) % 7) + 7 * ago);
   const months = { month: 1, quarter: 3, year: 12 }[unit];
   return NativeDate.UTC(today.getUTCFullYear(), (Math.floor(today.getUTCMonth() / months) - ago) * months);
@@ -213,12 +213,12 @@ function startOf(unit, ago) {
 
 // The date methods of gs.
 const systemDates = {
-  now: () => dateTimeText(clock).slice(0, 10),
-  nowDateTime: () => dateTimeText(clock),
-  nowNoTZ: () => dateTimeText(clock),
+  now: () => dateTimeText(clock()).slice(0, 10),
+  nowDateTime: () => dateTimeText(clock()),
+  nowNoTZ: () => dateTimeText(clock()),
   nowGlideDateTime: () => new GlideDateTime(),
-  yesterday: () => dateTimeText(clock - DAY),
-  lastWeek: () => dateTimeText(clock - 7 * DAY),
+  yesterday: () => dateTimeText(clock() - DAY),
+  lastWeek: () => dateTimeText(clock() - 7 * DAY),
   dateGenerate: strict((date, time) => `${date} ${{ start: '00:00:00', end: '23:59:59' }[time] ?? time}`),
   dateDiff: strict((start, end, inSeconds) => {
     const length = momentOf(end) - momentOf(start) || 0;
@@ -227,14 +227,14 @@ const systemDates = {
 };
 
 const unitsAgo = {
-  second: (count) => clock - count * SECOND,
-  minute: (count) => clock - count * MINUTE,
-  hour: (count) => clock - count * HOUR,
-  day: (count) => clock - count * DAY,
-  week: (count) => clock - count * 7 * DAY,
-  month: (count) => monthsLater(clock, -count),
-  quarter: (count) => monthsLater(clock, -3 * count),
-  year: (count) => monthsLater(clock, -12 * count),
+  second: (count) => clock() - count * SECOND,
+  minute: (count) => clock() - count * MINUTE,
+  hour: (count) => clock() - count * HOUR,
+  day: (count) => clock() - count * DAY,
+  week: (count) => clock() - count * 7 * DAY,
+  month: (count) => monthsLater(clock(), -count),
+  quarter: (count) => monthsLater(clock(), -3 * count),
+  year: (count) => monthsLater(clock(), -12 * count),
 };
 for (const [unit, ago] of Object.entries(unitsAgo)) {
   const start = (count) => dateTimeText(startOf(unit, +count));

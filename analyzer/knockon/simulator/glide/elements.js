@@ -25,12 +25,12 @@ function fieldOf(handle, path) {
     host('gap', `uses ${path.at(-1)}, whose values are not simulated`);
     return unknown();
   }
-  return host('has', handle, path) ? elementOf(handle, path) : undefined;
+  return hostOn(handle, 'has', [path]) ? elementOf(handle, path) : undefined;
 }
 
 // A dot-walked field belongs to a record that no save will reach.
 function assign({ handle, path }, value, call = 'assign') {
-  if (path.length === 1) host(call, handle, path[0], fieldTextOf(value));
+  if (path.length === 1) hostOn(handle, call, [path[0], fieldTextOf(value)]);
 }
 
 // Gives what `action` makes of the field's value, or an unknown.
@@ -41,7 +41,7 @@ function reading(element, action) {
 
 function oldReading(element) {
   const { handle, path } = elements.get(element);
-  return path.length === 1 ? readingOf(host('old', handle, path[0])) : settle(element);
+  return path.length === 1 ? readingOf(hostOn(handle, 'old', [path[0]])) : settle(element);
 }
 
 function hasChanged(element) {
@@ -59,7 +59,7 @@ function changedWith(element, side, wanted) {
 
 function columnOf(element) {
   const { handle, path } = elements.get(element);
-  return host('column', handle, path);
+  return hostOn(handle, 'column', [path]);
 }
 
 function GlideElement() {}
@@ -92,7 +92,8 @@ Object.assign(GlideElement.prototype, {
   },
   getDisplayValue(longest) {
     const { handle, path } = elements.get(this);
-    return strict((text) => (longest > 0 ? text.slice(0, longest) : text))(fromStored(host('display', handle, path)));
+    const shown = fromStored(hostOn(handle, 'display', [path]));
+    return strict((text) => (longest > 0 ? text.slice(0, longest) : text))(shown);
   },
   getChoiceValue() {
     return this.getDisplayValue();
@@ -117,12 +118,12 @@ Object.assign(GlideElement.prototype, {
   },
   getRefRecord() {
     const { handle, path } = elements.get(this);
-    return reading(this, () => recordOf(host('follow', handle, path)));
+    return reading(this, () => recordOf(hostOn(handle, 'follow', [path])));
   },
   getJournalEntry() {
     const { handle, path } = elements.get(this);
     // The platform puts a header with the time and the author's name above the entry.
-    const entry = host('journal', handle, path.at(-1));
+    const entry = hostOn(handle, 'journal', [path.at(-1)]);
     return entry && unknown(`${UNKNOWN}\n${entry}`);
   },
   setJournalEntry(value) {
@@ -154,7 +155,7 @@ Object.assign(GlideElement.prototype, {
   },
   getGlideRecord() {
     const { handle, path } = elements.get(this);
-    return recordOf(path.length > 1 ? host('follow', handle, path.slice(0, -1)) : handle);
+    return recordOf(path.length > 1 ? hostOn(handle, 'follow', [path.slice(0, -1)]) : handle);
   },
   getReferenceTable() {
     const { reference } = columnOf(this);

@@ -28,7 +28,7 @@ function readingOf(pair) {
 // A field becomes a Reading or an unknown; anything else stays as it is.
 function settle(value) {
   const element = typeof value === 'object' && elements.get(value);
-  return element ? readingOf(host('read', element.handle, element.path)) : value;
+  return element ? readingOf(hostOn(element.handle, 'read', [element.path])) : value;
 }
 
 function holdsUnknown(value) {

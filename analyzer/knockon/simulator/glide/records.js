@@ -1,7 +1,9 @@
 // GlideRecord. The rows, the queries and the saves are in record_calls.py.
 
 const handles = new WeakMap();
+// Scripts share these as they do a variable, under a name that none can have.
 const savedLocations = new WeakMap();
+const SAVED_LOCATION = '<saved location>';
 let recordsByHandle = new Map();
 
 const recordTraps = {
@@ -15,17 +17,18 @@ const recordTraps = {
   set(target, key, value, self) {
     const place = { handle: handles.get(self), path: [key] };
     if (typeof key === 'symbol' || !isFieldName(key)) {
-      turn.set.add(String(key));
+      setShared(String(key));
       target[key] = value;
     } else assign(place, value);
     return true;
   },
-  has: (target, key) => key in target || (typeof key === 'string' && host('has', handles.get(target), [key])),
-  ownKeys: (target) => host('fields', handles.get(target)),
+  has: (target, key) => key in target || (typeof key === 'string' && on(target, 'has', [key])),
+  ownKeys: (target) => on(target, 'fields'),
   getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true, writable: true }),
 };
 
-function wrapRecord(handle, type) {
+function recordOf(handle, type = GlideRecord) {
+  if (recordsByHandle.has(handle)) return recordsByHandle.get(handle);
   const target = Object.create(type.prototype);
   const record = new Proxy(target, recordTraps);
   handles.set(target, handle).set(record, handle);
@@ -33,18 +36,14 @@ function wrapRecord(handle, type) {
   return record;
 }
 
-function recordOf(handle) {
-  return recordsByHandle.get(handle) ?? wrapRecord(handle, GlideRecord);
-}
-
 function openRecord(table, type) {
-  if (!holdsUnknown(table)) return wrapRecord(host('open', textOf(table)), type);
+  if (!holdsUnknown(table)) return recordOf(host('open', textOf(table), type === GlideAggregate), type);
   host('gap', 'opens a table whose name is not known');
   return unknown();
 }
 
 function on(record, call, ...args) {
-  return host(call, handles.get(record), ...args);
+  return hostOn(handles.get(record), call, args);
 }
 
 // A value as a field takes it, or is compared with it: a record stands for its sys_id.
@@ -67,8 +66,8 @@ function conditionOf(handle, group) {
 
 // A lone argument is an encoded query.
 function addCondition(handle, group, args) {
-  if (args.length < 2) return conditionOf(handle, host('add_encoded', handle, group, textOf(args[0])));
-  return conditionOf(handle, host('add_term', handle, group, ...termOf(args)));
+  if (args.length < 2) return conditionOf(handle, hostOn(handle, 'add_encoded', [group, textOf(args[0])]));
+  return conditionOf(handle, hostOn(handle, 'add_term', [group, ...termOf(args)]));
 }
 
 const isOn = (value = true) => truthy(value) && textOf(value) !== 'false';
@@ -157,13 +156,14 @@ Object.assign(GlideRecord.prototype, ignoring(WITHOUT_EFFECT), {
     on(this, 'move', Math.max(Math.trunc(+position) || 0, -1));
   },
   saveLocation() {
+    setShared(SAVED_LOCATION);
     savedLocations.set(this, this.getLocation());
   },
   restoreLocation() {
     this.setLocation(this.getRowNumber());
   },
   getRowNumber() {
-    return savedLocations.get(this) ?? -1;
+    return sharedValue(SAVED_LOCATION, savedLocations.get(this) ?? -1);
   },
   find(name, value) {
     this.setLocation(-1);

@@ -25,6 +25,7 @@ function includeNamed(name, scope) {
 }
 
 function loadInclude(name, [number, scopeName]) {
+  declareShared(name);
   if (number === null) return unmodelled(name, 'unreadable-script');
   const home = scopeNamed(scopeName);
   if (!home.loaded.has(number)) {
@@ -74,7 +75,7 @@ const scopeTraps = {
     return name in turn.variables ? turn.variables[name] : resolve(scope, name);
   },
   set(scope, name, value) {
-    turn.set.add(name);
+    setShared(name);
     (name in turn.variables ? turn.variables : scope.variables)[name] = value;
     return true;
   },
@@ -82,7 +83,8 @@ const scopeTraps = {
 
 function execute(number, scope) {
   const { body, variables, constants } = scripts[number];
-  for (const name of constants) turn.set.add(name);
+  constants.forEach(setShared);
+  variables.forEach(declareShared);
   for (const name of variables) if (!(name in scope.variables) && !(name in api)) scope.variables[name] = undefined;
   return body.call(scope.proxy, [helpers, scope.variables]);
 }
@@ -103,8 +105,7 @@ function failureOf(error) {
 const entryPoints = {
   builtinNames: () => [...languageGlobals, ...Object.keys(api)],
 
-  begin(seconds) {
-    clock = seconds * SECOND;
+  begin() {
     scopes = new Map();
     recordsByHandle = new Map();
     // A function that is called bare sees the real global object as `this`.
@@ -127,6 +128,7 @@ const entryPoints = {
 
   run(number, mode, scopeName, entryPoint, current, previous, event) {
     const outer = turn;
+    const { guesses } = helpers;
     const record = (handle) => (handle === null ? null : recordOf(handle));
     const variables = { __proto__: null, current: record(current), previous: record(previous) };
     for (const key in event) event[key] = fromStored(event[key]);
@@ -144,6 +146,7 @@ const entryPoints = {
       result = own.stopped ? null : failureOf(error);
     } finally {
       turn = outer;
+      helpers.guesses = guesses;
     }
     return [...(own.stopped ? ['limit', own.stopped] : result), own.site, [...own.read], [...own.set]];
   },

@@ -57,13 +57,13 @@ function userOf(sysId) {
 
 function queueEvent(name, record, parm1, parm2) {
   if (holdsUnknown(name)) host('gap', 'queues an event whose name is not known');
-  else host('queue_event', textOf(name), handles.get(record) ?? null, textOf(parm1), textOf(parm2));
+  else hostOn(handles.get(record) ?? null, 'queue_event', [textOf(name), textOf(parm1), textOf(parm2)]);
 }
 
 // An event for later is no part of this step. Nor is one that a script action schedules, as a reminder does its next.
 function scheduleEvent(name, record, parm1, parm2, when) {
   const moment = momentOf(when);
-  if (!isUnknown(moment) && !(moment > clock) && !turn.variables.event) return queueEvent(name, record, parm1, parm2);
+  if (!isUnknown(moment) && !(moment > clock()) && !turn.variables.event) return queueEvent(name, record, parm1, parm2);
   host('effect', 'event', `${textOf(name)}, scheduled for ${textOf(when)}`);
 }
 
