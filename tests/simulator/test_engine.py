@@ -3,9 +3,11 @@
 import copy
 import pickle
 import random
+from dataclasses import replace
 
 import pytest
 
+from knockon.ir.actions import State
 from knockon.ir.source import GapKind
 from knockon.simulator import sandbox, saves
 from knockon.simulator.engine import Simulator
@@ -148,3 +150,14 @@ def test_a_script_that_has_run_before_does_what_a_fresh_one_does(script):
     for note in ("a", "b", "", "a", "b", ""):
         fresh = Run(program, start=state(u_order={"o": {"u_note": note}}))
         assert warm.step(fresh.start, fresh.action) == (fresh.outcome, fresh.state)
+
+
+@pytest.mark.parametrize("exported", [{}, {"u_rush": [{"sys_id": "r"}]}])
+def test_tables_that_are_taken_as_empty_give_the_outcome_of_a_state_that_lists_them(exported):
+    count = "var g = new GlideRecord(table); g.query(); current.u_text += g.getRowCount();"
+    script = f"for (var table of ['u_order', 'u_item']) {{ {count} }}"
+    program = replace(shop(rule("count", "u_log", script, on="insert")), data=exported)
+    listed = Run(program, "insert u_log", state(u_order={}))
+    outcome, _ = listed.simulator.step(State({"u_log": []}), listed.action, rest_is_empty=True)
+    assert outcome == replace(listed.outcome, missed={"u_order", "u_item"})
+    assert (listed.change("u_text").new, listed.gaps) == ("00", [])
