@@ -1,6 +1,7 @@
 """Limits, isolation between steps, and the orders of tied rules."""
 
 import copy
+import gc
 import pickle
 import random
 from dataclasses import replace
@@ -9,6 +10,7 @@ import pytest
 
 from knockon.ir.actions import State
 from knockon.ir.source import GapKind
+from knockon.runtime.collector import collector_paused
 from knockon.simulator import sandbox, saves
 from knockon.simulator.engine import Simulator
 from knockon.simulator.rows import Rows
@@ -161,3 +163,11 @@ def test_tables_that_are_taken_as_empty_give_the_outcome_of_a_state_that_lists_t
     outcome, _ = listed.simulator.step(State({"u_log": []}), listed.action, rest_is_empty=True)
     assert outcome == replace(listed.outcome, missed={"u_order", "u_item"})
     assert (listed.change("u_text").new, listed.gaps) == ("00", [])
+
+
+def test_a_step_leaves_nothing_for_the_collector():
+    run = run_script(log("current.u_name"), rule("job", "u_log", "current.u_level = 1;", when="async", on="insert"))
+    with collector_paused():
+        gc.collect()
+        run.simulator.step(run.start, run.action)
+        assert gc.collect() == 0

@@ -69,9 +69,9 @@ class Simulator:
         aborted = runaway = False
         try:
             for sys_id in [each.sys_id for each in rows_where(step.store, action)] if action.where else [action.record]:
-                host.begin_transaction()
+                host.scripts.begin_transaction()
                 aborted |= not _perform(step, host, action, sys_id)
-            host.jobs.run(host.begin_transaction)
+            host.jobs.run(host.scripts.begin_transaction)
         except Runaway as limit:
             runaway = True
             step.gap(GapKind.LIMIT, str(limit))

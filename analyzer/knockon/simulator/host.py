@@ -1,21 +1,21 @@
-"""Runs a rule's scripts, and answers the calls that they make on the platform (glide/*.js)."""
+"""Answers the calls that scripts make on the platform (glide/*.js)."""
 
 import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.program import Program
 from knockon.ir.rules import Include
-from knockon.ir.source import GapKind, Script, Span
+from knockon.ir.source import GapKind, Span
 from knockon.servicenow import api
 from knockon.servicenow.order import Schedule
 from knockon.simulator.jobs import Jobs
 from knockon.simulator.record_calls import RecordCalls
 from knockon.simulator.records import OpenRecord
-from knockon.simulator.sandbox import Mode, Result, Sandbox
+from knockon.simulator.sandbox import Result, Sandbox
 from knockon.simulator.saves import Saves
+from knockon.simulator.scripts import Scripts
 from knockon.simulator.step import Step
 from knockon.simulator.touches import WHOLE
 from knockon.simulator.turns import Turns
@@ -58,12 +58,11 @@ class Host:
         self._step = step
         self._library = library
         self._sandbox = sandbox
-        self._turns = Turns(step, self._run_script, guard)
-        self.jobs = Jobs(step, schedule, self._turns)
-        self.saves = Saves(step, schedule, self._turns, self.jobs)
-        self._records = RecordCalls(step, self._turns, self.saves, self.jobs)
-        self._stopped: set[Script] = set()
-        self._transaction = 0
+        self.scripts = Scripts(step, sandbox)
+        turns = Turns(step, self.scripts, guard)
+        self.jobs = Jobs(step, schedule, turns)
+        self.saves = Saves(step, schedule, turns, self.jobs)
+        self._records = RecordCalls(step, turns, self.saves, self.jobs)
 
     def answer(self, name: str, span: Span, record: OpenRecord | None, arguments: list[Any]) -> object:
         frame = self._step.frame
@@ -73,39 +72,6 @@ class Host:
         if name not in _NARROW_CALLS and frame.current and record in (frame.current, frame.previous):
             self._step.touches.write(frame.current.identity, WHOLE)
         return _RECORD_CALLS[name](self._records, record, *arguments)
-
-    def begin_transaction(self) -> None:
-        self._transaction += 1
-        self._sandbox.begin_transaction()
-
-    def _run_script(self, script: Script, mode: Mode, entry_point: str) -> str:
-        frame = self._step.frame
-        if not (self._stopped and script in self._stopped):
-            span = frame.span
-            result = self._sandbox.run(script, mode, entry_point, frame)
-            for name in result.variables_read:
-                self._step.touches.read(self._transaction, name)
-            for name in result.variables_set:
-                self._step.touches.append(self._transaction, name)
-            if result.status == "limit":
-                self._stopped.add(script)
-            if result.status != "done":
-                self._report(result)
-            frame.span = span
-            if result.status == "done":
-                return result.text
-        return UNKNOWN if mode is Mode.TEXT else ""
-
-    def _report(self, result: Result) -> None:
-        step = self._step
-        step.frame.span = span = self._sandbox.span(result.site)
-        if result.status == "exception":
-            step.assume("P109")
-            step.effect("exception", f"{result.text} ({span.path}:{span.line})" if span.path else result.text)
-        elif result.status == "syntax":
-            step.gap(GapKind.SYNTAX_ERROR, "has a script that does not parse" + (result.text and f": {result.text}"))
-        else:
-            step.gap(GapKind.LIMIT, f"was stopped: {result.text}")
 
     def call_include(self, name: str, scope: str) -> tuple[int | None, str] | None:
         """The compiled script that defines a name, or no number if it does not parse, and its scope."""

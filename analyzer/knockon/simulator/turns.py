@@ -1,16 +1,17 @@
 """One rule's turn: its conditions, the recursion guard, and then what it was declared to do."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from knockon.ir.outcomes import UNKNOWN, Firing
 from knockon.ir.queries import Operator
 from knockon.ir.rules import Rule, RuleKind
-from knockon.ir.source import GapKind, Script
+from knockon.ir.source import GapKind
 from knockon.servicenow.order import Tie, arranger
 from knockon.servicenow.scopes import may_abort
 from knockon.simulator.matching import Matcher, term_text
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.sandbox import Mode
+from knockon.simulator.scripts import Scripts
 from knockon.simulator.step import Frame, Runaway, Step
 from knockon.simulator.touches import ABORTED, WHOLE
 
@@ -19,13 +20,13 @@ MAX_DEPTH = 120
 
 
 class Turns:
-    def __init__(self, step: Step, run_script: Callable[[Script, Mode, str], str], recursion_guard: bool) -> None:
+    def __init__(self, step: Step, scripts: Scripts, recursion_guard: bool) -> None:
         self._step = step
-        self._run_script = run_script
+        self._scripts = scripts
         self._running: set[tuple[str, str]] = set()
         self._arrange = arranger(step.order)
         self.recursion_guard = recursion_guard
-        self.matcher = Matcher(step, self._evaluate)
+        self.matcher = Matcher(step, scripts.evaluate)
 
     def in_order(self, tie: Tie, current: OpenRecord) -> Iterable[Rule]:
         """Tied rules in the order that the session asks for. The tie is noted as met."""
@@ -53,7 +54,7 @@ class Turns:
         # An exception leaves the frame in place, so that the gap which reports it can name the rule.
         outer, self._step.frame, frame.span = self._step.frame, frame, rule.filter_span
         holds = (not rule.filter.alternatives or self.matcher.filter_holds(rule.filter, current)) and (
-            rule.condition is None or bool(self._run_script(rule.condition, Mode.TEST, ""))
+            rule.condition is None or bool(self._scripts.run(rule.condition, Mode.TEST))
         )
         self._step.frame = outer
         return holds
@@ -98,7 +99,7 @@ class Turns:
         if rule.template and step.platform.set_values_before_script:
             self._set_values(rule, current)
         if rule.script:
-            self._run_script(rule.script, Mode.RUN, rule.entry_point)
+            self._scripts.run(rule.script, Mode.RUN, rule.entry_point)
         if rule.template and not step.platform.set_values_before_script:
             self._set_values(rule, current)
 
@@ -128,7 +129,3 @@ class Turns:
                 step.gap(GapKind.UNSUPPORTED, f"sets {term_text(term)}, which is not simulated")
             if len(term.path) == 1:
                 step.assign(current, term.path[0], value)
-
-    def _evaluate(self, source: str) -> str:
-        span = self._step.frame.span
-        return self._run_script(Script(source, origins=(span,) if span else ()), Mode.TEXT, "")
