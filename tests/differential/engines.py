@@ -95,7 +95,7 @@ def pins(world, open_world):
             ]
             columns = world.program.schema.columns(table).values()
             pinned += (
-                text.same(open_world.field(column, row), const(fields.get(column.name, ""))) for column in columns
+                text.same(open_world.field(*column.key, row), const(fields.get(column.name, ""))) for column in columns
             )
     return and_(*pinned)
 

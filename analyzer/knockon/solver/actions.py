@@ -112,6 +112,7 @@ def _enter_values(execution: Execution, performed: Performed, name: Hashable, is
             performed.before(key) if key in SYSTEM_COLUMNS or world.schema.lacks(action.table, key) else open_value(key)
         )
     )
+    record.is_prefilled = True
     record.changes_elsewhere = free((name, "changes"), Sort.BOOL)
     world.axioms.wish(record.changes_elsewhere, Weight.PLAUSIBLE_VALUE, record.changes_elsewhere)
     if action.operation is Operation.INSERT:

@@ -127,7 +127,8 @@ class Axioms:
 class Grounding:
     """A goal with every axiom that bears on it, free of quantifiers."""
 
-    def __init__(self, axioms: Axioms, goal: Term, detail: Detail) -> None:
+    def __init__(self, axioms: Axioms, goal: Term, detail: Detail, with_wishes: bool) -> None:
+        self.with_wishes = with_wishes
         self._axioms, self._generations, self._scales_sums = axioms, detail.generations, detail.scales_sums
         self.constraints: list[Term] = []
         self.cone: list[Term] = []
@@ -144,7 +145,7 @@ class Grounding:
         self.require(goal)
         self._instantiate()
         self._close()
-        if detail.generations == GENERATIONS:
+        if with_wishes and detail.generations == GENERATIONS:
             self._fold_back()
 
     def require(self, constraint: Term, generation: int = 0) -> None:
@@ -185,8 +186,9 @@ class Grounding:
                 self.wish(Weight.FEW_ROWS, less(size, const(limit)))
 
     def wish(self, weight: Weight, wish: Term, generation: int = 0) -> None:
-        self.wishes.append((weight, wish))
-        self.visit(wish, generation)
+        if self.with_wishes:
+            self.wishes.append((weight, wish))
+            self.visit(wish, generation)
 
     def _rows_for(self, universal: ForEachRow) -> Iterable[tuple[Term, int]]:
         rows = self._all_rows_for(universal)

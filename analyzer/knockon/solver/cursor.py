@@ -70,6 +70,8 @@ class Cursor:
     underneath: Reader = blank
     written: dict[str, Term] = field(default_factory=dict)
     assigned: dict[str, Term] = field(default_factory=dict)
+    # Fields that nothing assigned may differ from the original: by their defaults, or by an open action.
+    is_prefilled: bool = False
     # An open action may change fields that nothing here names.
     changes_elsewhere: Term = FALSE
     aborted: Term = FALSE

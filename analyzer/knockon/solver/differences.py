@@ -1,12 +1,13 @@
 """Whether two executions of one action, from one start, store different things."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from knockon.graph.accesses import FieldKey
 from knockon.ir.rules import Operation
 from knockon.solver import text
 from knockon.solver.store import Store
-from knockon.solver.terms import EMPTY, ONE, ZERO, Op, Term, and_, eq, ite, not_, or_, total
+from knockon.solver.terms import EMPTY, ONE, TRUE, ZERO, Op, Term, and_, eq, ite, not_, or_, total
 
 # What is compared for a table as a whole: which of its rows there are.
 ROWS = ""
@@ -45,19 +46,18 @@ def differs(first: Store, second: Store, key: FieldKey, target: Term) -> Term:
 
         return text.at_leaves(("anonymous", target), value(store, row), of_leaf)
 
-    def tally(store: Store, rows: Iterable[Term], wanted: Term) -> Term:
-        return total(
-            ite(and_(store.exists(table, row), text.same(anonymous(store, row), wanted)), ONE, ZERO) for row in rows
-        )
-
-    samples = dict.fromkeys(
-        anonymous(store, row) for store, rows in zip((first, second), new_rows, strict=True) for row in rows
+    # What both executions insert alike cannot tell them apart.
+    one, other = (
+        Counter((store.exists(table, row), anonymous(store, row)) for row in rows)
+        for store, rows in zip((first, second), new_rows, strict=True)
     )
+    bags = list((one - other).elements()), list((other - one).elements())
+
+    def tally(bag: Iterable[tuple[Term, Term]], wanted: Term) -> Term:
+        return total(ite(and_(exists, text.same(held, wanted)), ONE, ZERO) for exists, held in bag)
+
     bags_differ = (
-        and_(
-            text.is_filled(sample) if name != ROWS else and_(),
-            not_(eq(tally(first, new_rows[0], sample), tally(second, new_rows[1], sample))),
-        )
-        for sample in samples
+        and_(text.is_filled(sample) if name != ROWS else TRUE, not_(eq(tally(bags[0], sample), tally(bags[1], sample))))
+        for sample in dict.fromkeys(held for bag in bags for _, held in bag)
     )
     return or_(*map(same_row_differs, touched), *bags_differ)

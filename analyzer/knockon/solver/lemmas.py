@@ -4,10 +4,11 @@ They need not be complete. Leaving one out can only make a question satisfiable 
 simulator then rejects the witness; it can never prove something false.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise, product, starmap
 
 from knockon.solver import text
+from knockon.solver.kinship import Kinship
 from knockon.solver.terms import (
     EMPTY,
     ZERO,
@@ -39,31 +40,36 @@ def lemmas(cone: Sequence[Term]) -> list[Term]:
     calls = [term for term in cone if term.op is Op.APPLY and (term.data.meaning or term.data is text.COLLATION)]
     if not calls:
         return []
-    constants = list(dict.fromkeys([EMPTY, *(t for t in cone if t.op is Op.CONST and t.sort is Sort.TEXT)]))
-    found = [lemma for call in calls for lemma in _about(call, constants)]
+    kin = Kinship(cone)
+    found = [lemma for call in calls for lemma in _about(call, kin.constants(call))]
     tests = [call for call in calls if call.data in _PATTERN_TESTS and call.args[1].op is Op.CONST]
-    patterns = list(dict.fromkeys((call.data, call.args[1]) for call in tests))
-    found += [lemma for call in tests for other in patterns for lemma in _between_patterns(call, *other)]
+    found += [
+        lemma
+        for call, other in product(tests, repeat=2)
+        if kin.are_kin(call.args[0], other.args[0])
+        for lemma in _between_patterns(call, other.data, other.args[1])
+    ]
     lengths = {call.args[0]: call for call in calls if call.data is LENGTH}
     found += [
         implies(call, at_most(text.length(call.args[1]), lengths[call.args[0]]))
         for call in tests
         if call.args[0] in lengths
     ]
-    unary = dict.fromkeys(
-        term.data
-        for term in reachable([*calls, *found], set())
+    unary = [
+        term
+        for term in (*calls, *reachable(found, set(cone)))
         if term.op is Op.APPLY and term.data.meaning and len(term.args) == 1 and term.args[0].sort is Sort.TEXT
+    ]
+    on_constants = dict.fromkeys(
+        (call.data, constant, *call.args[1:]) for call in (*unary, *tests) for constant in kin.constants(call.args[0])
     )
-    found += [fact(symbol, constant) for symbol in unary for constant in constants]
-    found += [fact(symbol, constant, part) for symbol, part in patterns for constant in constants]
-    if any(call.data is text.COLLATION for call in calls):
-        ranks = [apply(text.COLLATION, constant) for constant in sorted(constants, key=lambda term: term.data)]
-        found += [less(first, second) for first, second in pairwise(ranks)]
-    return found
+    found += starmap(fact, on_constants)
+    sorted_texts = {each for call in calls if call.data is text.COLLATION for each in kin.constants(call.args[0])}
+    ranks = [apply(text.COLLATION, constant) for constant in sorted(sorted_texts, key=lambda term: term.data)]
+    return [*dict.fromkeys(found), *starmap(less, pairwise(ranks))]
 
 
-def _about(call: Term, constants: Sequence[Term]) -> Iterator[Term]:
+def _about(call: Term, constants: Collection[Term]) -> Iterator[Term]:
     symbol, subject = call.data, call.args[0]
     if symbol in SPELLINGS:
         reading = SPELLINGS[symbol]

@@ -1,7 +1,7 @@
 """Z3's answer as real values: every atom gets a text that is all that the answer says of it."""
 
 import hashlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from fractions import Fraction
 
 from knockon.solver import text
@@ -15,7 +15,7 @@ def made_up_id(name: object) -> str:
     return hashlib.sha256(str(name).encode()).hexdigest()[:32]
 
 
-def wanted_values(cone: Sequence[Term]) -> list[Term]:
+def wanted_values(cone: Collection[Term]) -> list[Term]:
     """The terms whose values make up a model."""
     calls = [term for term in cone if term.op is Op.APPLY]
     atoms = [term for term in cone if term.sort is Sort.TEXT and term.op in (Op.CONST, Op.NEW_ID)]

@@ -47,6 +47,7 @@ def fill_defaults(execution: Execution, cursor: Cursor, guard: Term, *, inserts:
             return ite(and_(not_(assigned.get(name, FALSE)), text.is_empty(value)), const(default), value)
         return value
 
+    cursor.is_prefilled = True
     cursor.adjust(guard, filled)
 
 
@@ -198,7 +199,9 @@ class Save:
             is_as_it_was = and_(*(text.same(value, given(was(name), guard)) for was in (original, flushed)))
             return TRUE if inserts else not_(is_as_it_was), value
 
-        entry = Entry(self.operation, current.table, self.row, guard, sets, tuple(current.assigned))
+        entry = Entry(
+            self.operation, current.table, self.row, guard, sets, tuple(current.assigned), not current.is_prefilled
+        )
         self.store.record(entry)
         self.execution.trace.saves.append((entry, self.cause))
         if self.operation is Operation.DELETE:

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 
 from knockon.solver import lemmas
 from knockon.solver.axioms import BARE, Axioms, Detail, Grounding, Weight
 from knockon.solver.model import Model, wanted_values
 from knockon.solver.smt import Z3
-from knockon.solver.terms import FALSE, TRUE, Term, const, not_, reachable
+from knockon.solver.terms import FALSE, Term, const, decided, not_
 
 # How often a wrong guess about a text function is corrected before the answer is taken as it is.
 REFINEMENTS = 4
@@ -44,7 +45,7 @@ def solve(
 ) -> Solution:
     if goal is FALSE:
         return Solution(False)
-    grounding, mendings = Grounding(axioms, goal, detail), detail.mendings
+    grounding, mendings = Grounding(axioms, goal, detail, with_model), detail.mendings
     # What makes a large goal impossible seldom has to do with which rows its queries find.
     if detail.generations != BARE and not mendings and len(grounding.cone) > 3 * _LARGE:
         bare = solve(z3, axioms, goal, replace(detail, generations=BARE), with_model=False)
@@ -52,18 +53,22 @@ def solve(
             return bare
     for unwanted in avoiding:
         grounding.wish(Weight.NO_STRAY_INSERT, not_(unwanted))
-    facts: list[Term] = []
+    z3.begin()
+    posed: set[Term] = set()
+    cone: dict[Term, None] = {}
+    wishes: dict[Term, Weight] = {}
     refused: set[Term] = set()
     sizes: tuple[int, ...] = ()
+    constraints = _constraints(grounding)
     while True:
-        constraints = [*grounding.constraints, *lemmas.lemmas(grounding.cone), *facts]
         if FALSE in constraints:
             return Solution(False)
-        weights = _wishes(grounding, refused) if with_model else {}
-        cone = reachable([*constraints, *weights, *watched], set())
+        further = {wish: weight for wish, weight in _wishes(grounding, goal).items() if wish not in wishes}
+        cone |= dict.fromkeys(z3.add([each for each in constraints if each not in posed], list(further), watched))
+        posed.update(constraints)
+        wishes |= further
         sizes += (len(cone),)
-        z3.pose(constraints, list(weights), cone)
-        possible = _check_with_wishes(z3, weights, refused, len(cone) > _LARGE)
+        possible = _check_with_wishes(z3, wishes, refused, len(cone) > _LARGE)
         if not possible or not with_model:
             seen = frozenset(term for term, holds in z3.values(watched if possible else ()).items() if holds)
             return Solution(possible, is_partial=grounding.is_partial, sizes=sizes, seen=seen)
@@ -71,20 +76,26 @@ def solve(
         model = Model(z3.values(wanted_values(cone)), [*ids, *rows])
         if refinements and model.mistakes and not all(map(model.holds, grounding.constraints)):
             refinements -= 1
-            facts += _corrections(model, cone)
+            constraints = list(_corrections(model, cone))
         elif mendings and sum(sizes) < _MENDED_UP_TO and grounding.is_partial and grounding.mend(model.value):
             mendings -= 1
+            constraints = _constraints(grounding)
         else:
             return Solution(True, model, grounding.rows, grounding.is_partial, sizes)
 
 
-def _wishes(grounding: Grounding, refused: Collection[Term]) -> dict[Term, Weight]:
-    weighted = [*grounding.wishes, *((Weight.PLAIN_TEXT, wish) for wish in lemmas.plain_text(grounding.cone))]
-    ranked = sorted(weighted, key=lambda pair: -pair[0])
-    return {wish: weight for weight, wish in ranked if wish not in (TRUE, FALSE) and wish not in refused}
+def _constraints(grounding: Grounding) -> list[Term]:
+    return [*grounding.constraints, *lemmas.lemmas(grounding.cone)]
 
 
-def _corrections(model: Model, cone: Sequence[Term]) -> Iterator[Term]:
+def _wishes(grounding: Grounding, goal: Term) -> dict[Term, Weight]:
+    """Those that the goal leaves open."""
+    plain = lemmas.plain_text(grounding.cone) if grounding.with_wishes else ()
+    weighted = [*grounding.wishes, *((Weight.PLAIN_TEXT, wish) for wish in plain)]
+    return {wish: weight for weight, wish in weighted if wish is not FALSE and decided(wish, goal) is None}
+
+
+def _corrections(model: Model, cone: Collection[Term]) -> Iterator[Term]:
     for symbol, args in model.mistakes:
         sorts = next(term for term in cone if term.data is symbol).args
         yield lemmas.fact(symbol, *(const(arg, like.sort) for arg, like in zip(args, sorts, strict=True)))
@@ -92,7 +103,7 @@ def _corrections(model: Model, cone: Sequence[Term]) -> Iterator[Term]:
 
 def _check_with_wishes(z3: Z3, weights: dict[Term, Weight], refused: set[Term], is_large: bool) -> bool | None:
     """Grants as many wishes as it can, the heaviest first, and adds the rest to `refused`. None changes the answer."""
-    if not (granted := list(weights)):
+    if not (granted := sorted(filterfalse(refused.__contains__, weights), key=weights.__getitem__, reverse=True)):
         return z3.check()
     # Wishes leave Z3 so little to choose that an answer is far quicker with them than without.
     if z3.check(briefly=True) is False:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 from knockon.solver.terms import Concrete, Op, Sort, Symbol, Term, reachable
@@ -16,6 +17,7 @@ _EFFORT_A_MILLISECOND, _SPARE_MILLISECONDS = 250, 5_000
 
 _PRELUDE = """
 (set-option :produce-unsat-cores true)
+(set-option :model.compact false)
 (set-option :pp.decimal false)
 (declare-sort Text 0)
 (declare-fun is_new (Text) Bool)
@@ -25,14 +27,23 @@ _TOKEN = re.compile(r"[()]|[^\s()]+")
 
 
 class Z3:
-    """One context. Definitions are kept from one question to the next; assertions are not."""
+    """One context. Declarations are kept from one question to the next; assertions are not.
+
+    Terms are shared with `let`. Z3 copies every `define-fun` into every model, which is far slower.
+    """
 
     def __init__(self, effort: int) -> None:
         self._effort = effort
         self._names: dict[Term, str] = {}
-        self._defined: set[Term] = set()
+        self._bindings: dict[Term, str] = {}
+        # What names a term outside the assertion that binds it.
+        self._handles: dict[Term, str] = {}
         self._functions: dict[tuple[Symbol, tuple[str, ...]], str] = {(IS_NEW, (Sort.TEXT,)): "is_new"}
         self._wishes: dict[Term, str] = {}
+        # Of the present question: its declarations, its texts, and what it says of the atoms among them.
+        self._declared: list[str] = []
+        self._texts: dict[Term, None] = {}
+        self._of_atoms: set[str] = set()
         timeout = effort // _EFFORT_A_MILLISECOND + _SPARE_MILLISECONDS
         self._pending = [_PRELUDE, f"(set-option :timeout {timeout})", "(push)"]
 
@@ -48,33 +59,35 @@ class Z3:
         script, self._pending = "\n".join([*self._pending, command]), []
         return str(z3.Z3_eval_smtlib2_string(self._context.ref(), script))
 
-    def pose(self, constraints: Sequence[Term], wishes: Sequence[Term], cone: Sequence[Term]) -> None:
-        """Replaces the last question. `cone` holds every term under the constraints and the wishes."""
-        self._pending.append("(pop)")
-        self._define(cone)
-        for wish in wishes:
-            if wish not in self._wishes:
-                self._wishes[wish] = f"w{len(self._wishes)}"
-                self._pending.append(f"(declare-const {self._wishes[wish]} Bool)")
-        names = self._names
-        self._pending.append("(push)")
-        self._pending += [f"(assert {names[term]})" for term in constraints]
-        self._pending += [f"(assert (=> {self._wishes[wish]} {names[wish]}))" for wish in wishes]
-        texts = [term for term in cone if term.sort is Sort.TEXT]
-        atoms = [names[term] for term in texts if term.op in (Op.CONST, Op.NEW_ID)]
-        if len(atoms) > 1:
-            self._pending.append(f"(assert (distinct {' '.join(atoms)}))")
-        if any(term.op is Op.NEW_ID for term in texts):
-            for term in texts:
-                if term.op is Op.NEW_ID:
-                    self._pending.append(f"(assert (is_new {names[term]}))")
-                elif term.op is Op.CONST or (term.op is Op.APPLY and term.data.is_input):
-                    self._pending.append(f"(assert (not (is_new {names[term]})))")
+    def begin(self) -> None:
+        """Drops the last question. What it declared is declared again, for good."""
+        self._pending += ["(pop)", *self._declared, "(push)"]
+        self._declared, self._texts, self._of_atoms = [], {}, set()
+
+    def add(self, constraints: Sequence[Term], wishes: Sequence[Term], watched: Sequence[Term]) -> list[Term]:
+        """Adds to the question, and gives every term under what was added."""
+        names, cone = self._names, reachable([*constraints, *wishes, *watched], set())
+        for term in filterfalse(names.__contains__, cone):
+            names[term] = self._name(term)
+        for wish in filterfalse(self._wishes.__contains__, wishes):
+            self._wishes[wish] = self._declare(f"w{len(self._wishes)}", (), Sort.BOOL)
+        claims = ["true", *map(names.__getitem__, constraints)]
+        claims += [f"(=> {self._wishes[wish]} {names[wish]})" for wish in wishes]
+        wanted = dict.fromkeys((*watched, *(arg for term in cone if term.op is Op.APPLY for arg in term.args)))
+        claims += [
+            f"(= {self._handle(each)} {names[each]})" for each in wanted if each.args and each.op is not Op.APPLY
+        ]
+        self._texts |= {term: None for term in cone if term.sort is Sort.TEXT and term.op is not Op.ITE}
+        of_atoms = list(filterfalse(self._of_atoms.__contains__, self._about_atoms()))
+        self._of_atoms.update(of_atoms)
+        bindings = list(filter(None, map(self._bindings.get, cone)))
+        self._pending.append(f"(assert {''.join(bindings)}(and {' '.join(claims + of_atoms)}){')' * len(bindings)})")
+        return cone
 
     def check(self, wishes: Sequence[Term] = (), *, briefly: bool = False) -> bool | None:
         """Whether the question and these wishes can hold together. None when Z3 gave up."""
         self._pending.append(f"(set-option :rlimit {_BRIEF_EFFORT if briefly else self._effort})")
-        answer = self._send(f"(check-sat-assuming ({' '.join(self._wishes[wish] for wish in wishes)}))").strip()
+        answer = self._send(f"(check-sat-assuming ({' '.join(map(self._wishes.__getitem__, wishes))}))").strip()
         return {"sat": True, "unsat": False}.get(answer)
 
     def clashing(self, wishes: Sequence[Term]) -> list[Term]:
@@ -83,11 +96,11 @@ class Z3:
         return [wish for wish in wishes if self._wishes[wish] in core]
 
     def values(self, wanted: Sequence[Term]) -> dict[Term, Concrete]:
-        """After a successful check. A text's value is the name of an atom."""
+        """After a successful check: of calls, their operands, and watched terms. A text's value is the name of an atom."""
         if not wanted:
             return {}
         stack: list[list[Any]] = [[]]
-        for token in _TOKEN.findall(self._send(f"(get-value ({' '.join(self._names[term] for term in wanted)}))")):
+        for token in _TOKEN.findall(self._send(f"(get-value ({' '.join(map(self._handle, wanted))}))")):
             if token == "(":
                 stack.append([])
             else:
@@ -95,26 +108,56 @@ class Z3:
                 stack[-1].append(item)
         return {term: _value(pair[-1], term.sort) for term, pair in zip(wanted, stack[0][0], strict=True)}
 
-    def _define(self, cone: Sequence[Term]) -> None:
+    def _about_atoms(self) -> list[str]:
+        names, texts = self._names, self._texts
+        atoms = [names[term] for term in texts if term.op is not Op.APPLY]
+        claims = [f"(distinct {' '.join(atoms)})"] if len(atoms) > 1 else []
+        if new := [f"(is_new {names[term]})" for term in texts if term.op is Op.NEW_ID]:
+            old = (term for term in texts if term.op is Op.CONST or (term.op is Op.APPLY and term.data.is_input))
+            claims += [*new, *(f"(not (is_new {self._handle(term)}))" for term in old)]
+        return claims
+
+    def _declare(self, name: str, operands: Sequence[str], sort: str) -> str:
+        self._declared.append(f"(declare-fun {name} ({' '.join(operands)}) {sort})")
+        self._pending.append(self._declared[-1])
+        return name
+
+    def _name(self, term: Term) -> str:
         names = self._names
-        for term in reachable(cone, self._defined):
-            if term.op is Op.CONST and term.sort is not Sort.TEXT:
-                names[term] = _literal(term)
-                continue
-            name = names[term] = f"t{len(names)}"
-            if not term.args:
-                self._pending.append(f"(declare-const {name} {term.sort})")
-                continue
-            head = self._function(term) if term.op is Op.APPLY else term.op
-            operands = " ".join([names[arg] for arg in term.args])
-            self._pending.append(f"(define-fun {name} () {term.sort} ({head} {operands}))")
+        if term.op is Op.NOT:
+            return _negated(names[term.args[0]])
+        name = f"t{len(names)}"
+        if not term.args:
+            is_literal = term.op is Op.CONST and term.sort is not Sort.TEXT
+            return _literal(term) if is_literal else self._declare(name, (), term.sort)
+        # Z3 would rewrite each conjunction as a negated disjunction anyway.
+        if term.op is Op.AND:
+            self._bindings[term] = f"(let(({name}(or {' '.join([_negated(names[arg]) for arg in term.args])})))"
+            return _negated(name)
+        head = self._function(term) if term.op is Op.APPLY else term.op
+        self._bindings[term] = f"(let(({name}({head} {' '.join([names[arg] for arg in term.args])})))"
+        return name
+
+    def _handle(self, term: Term) -> str:
+        if not term.args:
+            return self._names[term]
+        if term not in self._handles:
+            self._handles[term] = (
+                f"({self._function(term)} {' '.join(map(self._handle, term.args))})"
+                if term.op is Op.APPLY
+                else self._declare(f"v{len(self._handles)}", (), term.sort)
+            )
+        return self._handles[term]
 
     def _function(self, call: Term) -> str:
-        signature = (call.data, tuple(arg.sort for arg in call.args))
+        signature = (call.data, tuple([arg.sort for arg in call.args]))
         if signature not in self._functions:
-            name = self._functions[signature] = f"f{len(self._functions)}"
-            self._pending.append(f"(declare-fun {name} ({' '.join(signature[1])}) {call.sort})")
+            self._functions[signature] = self._declare(f"f{len(self._functions)}", signature[1], call.sort)
         return self._functions[signature]
+
+
+def _negated(formula: str) -> str:
+    return formula[5:-1] if formula.startswith("(not ") else f"(not {formula})"
 
 
 def _literal(term: Term) -> str:

@@ -1,12 +1,12 @@
 """The stored rows as a cascade changes them: the world at the start, plus a log of guarded changes."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeAlias
 
 from knockon.ir.rules import Operation
-from knockon.ir.schema import Column, FieldType, OnDelete
+from knockon.ir.schema import UPDATE_STAMPS, Column, FieldType, OnDelete
 from knockon.solver import text
 from knockon.solver.terms import EMPTY, FALSE, ZERO, Term, and_, const, eq, ite
 from knockon.solver.world import LAST_RANK, World
@@ -29,6 +29,8 @@ class Entry:
     sets: Callable[[str], tuple[Term, Term]]
     # The fields that a script assigned.
     fields: tuple[str, ...] = ()
+    # It sets nothing but those and the stamps.
+    is_narrow: bool = False
     # For a change to many rows at once, in place of `row`: whether it reaches a given row.
     selects: Callable[[Term], Term] | None = None
 
@@ -48,7 +50,7 @@ class Store:
         self.tables_totalled: set[str] = set()
         # How many queries are being described, one inside the other.
         self.probing = 0
-        self._by_root: dict[str, list[tuple[int, Entry]]] = {}
+        self._entries: dict[tuple[str, int], list[tuple[int, Entry]]] = {}
         self._known: dict[Hashable, Term] = {}
 
     @property
@@ -57,14 +59,14 @@ class Store:
 
     def record(self, entry: Entry) -> None:
         if entry.guard is not FALSE:
-            self._by_root.setdefault(self.schema.root(entry.table), []).append((self.time, entry))
             self.log.append(entry)
 
-    def entries(self, table: str, time: int | None = None) -> Iterator[tuple[int, Entry]]:
+    def entries(self, table: str, time: int | None = None) -> Sequence[tuple[int, Entry]]:
         """The changes that can be to rows of a table."""
-        for index, entry in self._by_root.get(self.schema.root(table), ()):
-            if (time is None or index < time) and self.schema.overlap(entry.table, table):
-                yield index, entry
+        if (key := (table, len(self.log) if time is None else time)) not in self._entries:
+            logged, overlap = enumerate(self.log[:time]), self.schema.overlap
+            self._entries[key] = [(index, entry) for index, entry in logged if overlap(entry.table, table)]
+        return self._entries[key]
 
     def inserted(self, table: str, time: int | None = None) -> list[Term]:
         rows = (entry.row for _, entry in self.entries(table, time) if entry.operation is Operation.INSERT)
@@ -124,21 +126,25 @@ class Store:
             return value
         column = self.schema.column(table, name)
         self.fields_read.add(column.key)
+        at_start = self.world.field(*column.key, row)
+        if time == 0 or not self.log:
+            return at_start
 
         # A reference to a deleted row is cleared, and no rule sees that happen (P62, P63).
-        target = column.reference if column.on_delete is OnDelete.CLEAR else ""
-        deletes = [logged for logged in self.entries(target, time) if logged[1].operation is Operation.DELETE]
-        self.tables_read.update([target] if deletes else ())
+        deletes: Sequence[tuple[int, Entry]] = ()
+        if column.reference and column.on_delete is OnDelete.CLEAR:
+            deletes = [each for each in self.entries(column.reference, time) if each[1].operation is Operation.DELETE]
+            self.tables_read.update([column.reference] if deletes else ())
 
         def step(index: int, entry: Entry, value: Term) -> Term:
             if entry.operation is Operation.DELETE:
                 return ite(entry.hits(value), EMPTY, value) if (index, entry) in deletes else value
-            if (hit := entry.hits(row)) is FALSE:
+            if (entry.is_narrow and name not in entry.fields + UPDATE_STAMPS) or (hit := entry.hits(row)) is FALSE:
                 return value
             is_set, new = entry.sets(name)
             return ite(and_(hit, is_set), new, value)
 
-        return self._replay(name, table, row, time, self.world.field(column, row), step, deletes)
+        return self._replay(name, table, row, time, at_start, step, deletes)
 
     def reader(self, table: str, row: Term, time: int | None = None) -> Reader:
         """The row as a script that loads it now would see it."""
@@ -153,8 +159,9 @@ class Store:
 
     def walk(self, table: str, read: Reader, path: tuple[str, ...], time: int | None = None) -> tuple[Column, Term]:
         """The last column of a dot-walk, and its value. A walk through an empty reference is empty."""
-        columns = self.schema.walk(table, path)
-        value = read(path[0])
+        if len(path) == 1:
+            return self.schema.column(table, path[0]), read(path[0])
+        columns, value = self.schema.walk(table, path), read(path[0])
         for reference, column in pairwise(columns):
             target = reference.reference
             value = ite(self.exists(target, value, time), self.reader(target, value, time)(column.name), EMPTY)

@@ -11,9 +11,11 @@ import operator
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Final, TypeAlias
+from functools import lru_cache
+from typing import Any, Final, TypeAlias, TypeVar, cast
 
 Concrete: TypeAlias = bool | int | Fraction | str
+Builder = TypeVar("Builder", bound=Callable[..., object])
 
 
 # Neither is an Enum: on Python 3.11, naming a member of one takes six times as long, and no code runs more often.
@@ -77,10 +79,19 @@ _ONE_BY_ONE = 8
 _NEGATION = operator.attrgetter("negation")
 
 shared: dict[Hashable, Any] = {}
+_caches: list[Any] = []
+
+
+def remembered(function: Builder) -> Builder:
+    """For a pure function of terms. The same rules run again and again, so most calls have been made before."""
+    _caches.append(lru_cache(maxsize=None, typed=True)(function))
+    return cast(Builder, _caches[-1])
 
 
 def forget() -> None:
     """Starts afresh, so that a question's terms do not depend on the questions before it."""
+    for cache in _caches:
+        cache.cache_clear()
     shared.clear()
     shared.update({(term.sort, term.data): term for term in (EMPTY, ZERO, ONE)})
 
@@ -96,6 +107,7 @@ def _make(op: str, sort: str, args: tuple[Term, ...], data: Any = None) -> Term:
     return term
 
 
+@remembered
 def const(value: Concrete, sort: str | None = None) -> Term:
     if isinstance(value, bool):
         return TRUE if value else FALSE
@@ -111,6 +123,7 @@ def const(value: Concrete, sort: str | None = None) -> Term:
     return term
 
 
+@remembered
 def apply(symbol: Symbol, *args: Term) -> Term:
     if symbol.meaning and all(arg.op is Op.CONST for arg in args):
         return const(symbol.meaning(*(arg.data for arg in args)), symbol.sort)
@@ -121,6 +134,7 @@ def unevaluated(symbol: Symbol, *args: Term) -> Term:
     return _make(Op.APPLY, symbol.sort, args, symbol)
 
 
+@remembered
 def free(name: Hashable, sort: str, *args: Term, is_input: bool = False) -> Term:
     """A variable, or with arguments a function, about which nothing is known. One name is one symbol."""
     key = (Op.APPLY, name, sort)
@@ -146,6 +160,7 @@ def conjuncts(term: Term) -> tuple[Term, ...]:
     return term.args if term.op is Op.AND else () if term is TRUE else (term,)
 
 
+@remembered
 def and_(*terms: Term) -> Term:
     if len(terms) > _ONE_BY_ONE:
         return and_(and_(*terms[: len(terms) // 2]), and_(*terms[len(terms) // 2 :]))
@@ -174,10 +189,12 @@ def _both(first: Term, second: Term) -> Term:
     return found
 
 
+@remembered
 def or_(*terms: Term) -> Term:
     return not_(and_(*map(not_, terms)))
 
 
+@remembered
 def implies(premise: Term, conclusion: Term) -> Term:
     return not_(and_(premise, not_(conclusion)))
 
@@ -188,6 +205,7 @@ def _holds(term: Term, guard: Term) -> bool:
     return guard.op is Op.AND and (term.data <= guard.data if term.op is Op.AND else term in guard.data)
 
 
+@remembered
 def decided(term: Term, guard: Term) -> bool | None:
     """What a guard plainly says of a condition, if anything."""
     if _holds(term, guard):
@@ -203,6 +221,7 @@ def decided(term: Term, guard: Term) -> bool | None:
     return None
 
 
+@remembered
 def given(term: Term, guard: Term) -> Term:
     """A simpler term that equals `term` wherever the guard holds."""
     while term.op is Op.ITE and (branch := decided(term.args[0], guard)) is not None:
@@ -229,6 +248,7 @@ def _subset(parts: list[Term]) -> Term:
     return found
 
 
+@remembered
 def join(first: Term, second: Term) -> Term:
     """The `or` of two guards, with what they share kept as plain conjuncts."""
     if first is FALSE or second is FALSE:
@@ -237,6 +257,7 @@ def join(first: Term, second: Term) -> Term:
     return and_(common, or_(given(first, common), given(second, common)))
 
 
+@remembered
 def ite(test: Term, then: Term, otherwise: Term) -> Term:
     if test is TRUE or then is otherwise:
         return then
@@ -271,6 +292,7 @@ def _predates(term: Term) -> bool:
     return term.op is Op.CONST or term.op is Op.NEW_ID or (term.op is Op.APPLY and term.data.is_input)
 
 
+@remembered
 def eq(first: Term, second: Term) -> Term:
     """Plain equality. Text goes through `text.same`, which sees inside numbers and joins."""
     if first is second:
@@ -294,6 +316,7 @@ def eq(first: Term, second: Term) -> Term:
     return found
 
 
+@remembered
 def less(first: Term, second: Term) -> Term:
     if first is second:
         return FALSE
@@ -392,9 +415,11 @@ def reachable(roots: Iterable[Term], seen: set[Term]) -> list[Term]:
         for term in rest:
             if term not in seen:
                 seen.add(term)
-                waiting.append((term, rest))
-                rest = iter(term.args)
-                break
+                if not seen.issuperset(term.args):
+                    waiting.append((term, rest))
+                    rest = iter(term.args)
+                    break
+                found.append(term)
         else:
             if not waiting:
                 return found

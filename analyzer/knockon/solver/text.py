@@ -116,6 +116,7 @@ def flag(truth: Term) -> Term:
     return ite(truth, const("1"), const("0"))
 
 
+@terms.remembered
 def read(text: Term, reading: Reading) -> tuple[Term, Term]:
     """Whether the text is such a quantity, and if so, its value."""
 
@@ -152,6 +153,7 @@ def join(first: Term, second: Term) -> Term:
     return apply(JOIN, first, second)
 
 
+@terms.remembered
 def is_empty(text: Term) -> Term:
     return same(text, EMPTY)
 
@@ -160,6 +162,7 @@ def is_filled(text: Term) -> Term:
     return not_(same(text, EMPTY))
 
 
+@terms.remembered
 def same(first: Term, second: Term) -> Term:
     if first is second:
         return TRUE
@@ -174,6 +177,7 @@ def same(first: Term, second: Term) -> Term:
     return eq(first, second)
 
 
+@terms.remembered
 def spelling(text: Term) -> Symbol | bool:
     """The one spelling that every text of a choice has. True when they are all empty, False when they differ."""
     if text.op is Op.CONST:
@@ -182,12 +186,8 @@ def spelling(text: Term) -> Symbol | bool:
     if text.op is not Op.ITE:
         symbol = symbol_of(text)
         return symbol if symbol in SPELLINGS else False
-    found: Symbol | bool | None = terms.shared.get(("spelling", text))
-    if found is None:
-        then, otherwise = spelling(text.args[1]), spelling(text.args[2])
-        found = otherwise if then is True else then if otherwise is True or otherwise is then else False
-        terms.shared["spelling", text] = found
-    return found
+    then, otherwise = spelling(text.args[1]), spelling(text.args[2])
+    return otherwise if then is True else then if otherwise is True or otherwise is then else False
 
 
 def _quantity(spelling: Symbol, constant: Term) -> Term | None:
@@ -251,6 +251,7 @@ def _joins_to(pieces: list[Term], whole: Term, constant: Term) -> Term:
     return eq(whole, constant)
 
 
+@terms.remembered
 def recased(symbol: Symbol, text: Term) -> Term:
     """LOWER, UPPER or TRIM of a text."""
 
@@ -274,6 +275,7 @@ def length(text: Term) -> Term:
     return at_leaves(LENGTH, text, of_leaf)
 
 
+@terms.remembered
 def has(symbol: Symbol, text: Term, part: Term) -> Term:
     """CONTAINS, STARTS or ENDS."""
 
@@ -307,6 +309,7 @@ def precedes(first: Term, second: Term) -> Term:
     return terms.less(apply(COLLATION, first), apply(COLLATION, second))
 
 
+@terms.remembered
 def stored(kind: FieldType, text: Term) -> Term:
     """The symbolic twin of `servicenow.values.stored`."""
 

@@ -45,22 +45,27 @@ _IN_ANOTHER_BASE = re.compile(r"0x[\da-f]{1,24}|0o[0-7]{1,30}|0b[01]{1,90}", re.
 _WORDS = {Kind.UNDEFINED: "undefined", Kind.NULL: "null", Kind.NAN: "NaN"}
 
 
+@terms.remembered
 def of(kind: Kind | FieldType, term: Term) -> Value:
     return (Case(kind, term),)
 
 
+@terms.remembered
 def boolean(term: Term) -> Value:
     return of(Kind.BOOLEAN, term)
 
 
+@terms.remembered
 def string(term: Term) -> Value:
     return of(Kind.TEXT, term)
 
 
+@terms.remembered
 def number(term: Term, valid: Term = TRUE) -> Value:
     return choose(valid, of(Kind.NUMBER, term), NAN)
 
 
+@terms.remembered
 def constant(value: str | int | float | bool | Undefined | None) -> Value:
     if value is None or isinstance(value, Undefined):
         return NULL if value is None else UNDEFINED
@@ -88,12 +93,14 @@ def merge(options: Iterable[tuple[Term, Value]]) -> Value:
     return of(cases[0].kind, cases[0].term) if len(cases) == 1 else cases or UNDEFINED
 
 
+@terms.remembered
 def choose(test: Term, then: Value, otherwise: Value) -> Value:
     if test is TRUE or test is FALSE:
         return then if test is TRUE else otherwise
     return merge(((test, then), (not_(test), otherwise)))
 
 
+@terms.remembered
 def given(value: Value, guard: Term) -> Value:
     if len(value) == 1 and value[0].guard is TRUE:
         return (Case(value[0].kind, terms.given(value[0].term, guard)),)
@@ -107,6 +114,7 @@ def fold(value: Value, function: Callable[[Case], Term]) -> Term:
     return result
 
 
+@terms.remembered
 def primitive(value: Value) -> Value:
     """A field object as the scalar that it stands for in comparisons and arithmetic."""
 
@@ -132,6 +140,7 @@ def is_true(stored: Term) -> Term:
     return text.same(stored, const("1"))
 
 
+@terms.remembered
 def truthy(value: Value) -> Term:
     def of_case(case: Case) -> Term:
         match case.kind:
@@ -173,10 +182,12 @@ def _text_of(case: Case) -> Term:
     return const(_WORDS[case.kind]) if isinstance(case.kind, Kind) and case.kind in _WORDS else case.term
 
 
+@terms.remembered
 def as_text(value: Value) -> Term:
     return fold(value, _text_of)
 
 
+@terms.remembered
 def as_assigned(value: Value) -> Term:
     """The text that a value gives to a field or to a query: null and undefined give none (P91)."""
     return fold(value, lambda case: EMPTY if case.kind in (Kind.NULL, Kind.UNDEFINED) else _text_of(case))
@@ -196,6 +207,7 @@ def _plainly_written(subject: Term) -> Term:
     return text.at_leaves("plainly written", subject, of_leaf)
 
 
+@terms.remembered
 def as_number(value: Value) -> tuple[Term, Term]:
     """Whether the value makes a number other than NaN, and that number."""
 
@@ -271,10 +283,12 @@ def _identical(one: Case, other: Case) -> Term:
     return text.same(one.term, other.term) if one.kind is Kind.TEXT else eq(one.term, other.term)
 
 
+@terms.remembered
 def equal(first: Value, second: Value) -> Term:
     return pairwise(first, second, _loosely_equal)
 
 
+@terms.remembered
 def identical(first: Value, second: Value) -> Term:
     return pairwise(first, second, _identical)
 
@@ -293,6 +307,7 @@ def text_before(first: Term, second: Term) -> Term:
     return ite(and_(valid, other_valid), by_time, by_text)
 
 
+@terms.remembered
 def before(first: Value, second: Value, or_equal: bool) -> Term:
     def of_scalars(one: Case, other: Case) -> Term:
         if one.kind is Kind.TEXT and other.kind is Kind.TEXT:
@@ -305,6 +320,7 @@ def before(first: Value, second: Value, or_equal: bool) -> Term:
     return pairwise(primitive(first), primitive(second), of_scalars)
 
 
+@terms.remembered
 def plus(first: Value, second: Value) -> Value:
     def joins(case: Case) -> bool:
         if isinstance(case.kind, FieldType):

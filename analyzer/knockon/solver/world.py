@@ -6,6 +6,7 @@ from knockon.ir.actions import DEFAULT_SESSION, Row, State
 from knockon.ir.program import Program
 from knockon.ir.schema import Column, FieldType, Origin
 from knockon.ir.source import Gap
+from knockon.runtime.memo import memoized
 from knockon.servicenow.values import CLEARING_TEXT, SECONDS_A_DAY, number_of, seconds_of
 from knockon.solver import terms, text
 from knockon.solver.axioms import Axioms, Weight, class_of
@@ -39,6 +40,7 @@ _MAX_WISHED_CHOICES = 40
 _ATTACHED_TO = ("sys_attachment", "table_sys_id")
 
 
+@terms.remembered
 def within(value: Term, low: int, high: int) -> Term:
     return eq(value, const(low)) if low == high else and_(at_most(const(low), value), at_most(value, const(high)))
 
@@ -86,6 +88,7 @@ class World:
     def number(self, table: str) -> int:
         return self.family(self.schema.root(table)).get(table, 1)
 
+    @memoized
     def belongs(self, class_number: Term, table: str) -> Term:
         low = self.number(table)
         high = low + len(self.schema.family(table)) - 1
@@ -117,6 +120,7 @@ class World:
 
         return text.at_leaves((self, key), row, lambda leaf: self.once((key, leaf), lambda: of_leaf(leaf)))
 
+    @memoized
     def class_number(self, root: str, row: Term) -> Term:
         def of_open(leaf: Term) -> Term:
             number = class_of(root, leaf)
@@ -147,6 +151,7 @@ class World:
         self.look_for(table, row)
         return self.belongs(self.class_number(self.schema.root(table), row), table)
 
+    @memoized
     def rank(self, root: str, row: Term) -> Term:
         """Where a row comes in an unsorted query."""
 
@@ -157,11 +162,12 @@ class World:
 
         return self._at_start(("rank", root), root, row, ZERO, lambda index, _, __: const(index), of_open)
 
-    def field(self, column: Column, row: Term) -> Term:
+    @memoized
+    def field(self, table: str, name: str, row: Term) -> Term:
         def of_given(_index: int, _table: str, fields: Row) -> Term:
-            return const(fields.get(column.name, ""))
+            return const(fields.get(name, ""))
 
-        root = self.schema.root(column.table)
+        root, column = self.schema.root(table), self.schema.column(table, name)
         return self._at_start(column.key, root, row, EMPTY, of_given, lambda leaf: self.open_field(column, leaf))
 
     def open_field(self, column: Column, row: Term) -> Term:
