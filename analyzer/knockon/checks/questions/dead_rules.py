@@ -1,6 +1,5 @@
 """Active rules that can never fire."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -22,8 +21,6 @@ from knockon.solver.terms import FALSE, TRUE, Term, and_, or_
 
 CODE = "dead-rule"
 _EXEMPT = (RuleKind.DICTIONARY, RuleKind.BASE_BEHAVIOUR, RuleKind.ACL)
-# Lowering answers these from the tables that it knows, so the code no longer shows them.
-_ASKS_FOR_CLASS = re.compile(r"getRecordClassName|getTableName|instanceOf")
 
 
 def could_be_dead(rule: Rule) -> bool:
@@ -56,8 +53,6 @@ def ask_dead_rules(inquiry: Inquiry, table: str, sys_ids: Sequence[str]) -> Answ
 
 def _looks_beyond_the_export(inquiry: Inquiry, rule: Rule) -> bool:
     """Domains are not modelled, and any table may have children that the export does not list."""
-    if rule.condition and _ASKS_FOR_CLASS.search(rule.condition.text):
-        return True
     return any(name in ("sys_domain", "sys_class_name") for _, name in inquiry.graph.accesses(rule).reads)
 
 
