@@ -7,13 +7,11 @@ import pytest
 import knockon
 from knockon.gating.review import Review
 from tests.support.build import program
+from tests.support.folders import ROOT, manual_page
 
-ROOT = Path(__file__).parents[2]
 
-
-def test_the_examples_in_the_manual_run_as_shown(monkeypatch, tmp_path):
+def test_the_examples_in_the_manual_run_as_shown(monkeypatch):
     monkeypatch.chdir(ROOT)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     failed, attempted = doctest.testfile(str(ROOT / "docs" / "api.md"), module_relative=False)
     assert attempted and not failed
 
@@ -26,9 +24,9 @@ def test_exactly_the_listed_names_are_exported():
 
 def test_the_settings_in_the_manual_are_accepted(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    manual = (ROOT / "docs" / "configuration.md").read_text()
+    manual = manual_page("configuration.md")
     Path("knockon.toml").write_text(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
     Path("knockon-baseline.json").write_text('{"format_version": 1, "findings": []}')
     settings = knockon.load([], cache=False).settings
     assert settings.calls["RiskService.isRisky"] == ()
-    assert "always-aborts" not in Review(program(settings=settings)).solver_codes
+    assert Review(program()).solver_codes - Review(program(settings=settings)).solver_codes == {"always-aborts"}

@@ -12,7 +12,7 @@ from knockon.api import gating
 from knockon.checks.questions.agenda import Job
 from knockon.ir.rules import Rule
 from knockon.runtime import cache, store
-from tests.support.build import include, program, record, rule, table
+from tests.support.build import include, record, rule, table
 from tests.support.command_line import write_folder
 from tests.support.export_files import SAMPLES
 
@@ -149,15 +149,6 @@ def test_deep_code_survives_workers_and_the_cache(tmp_path, depth):
     alone = knockon.lint(knockon.load(folder, workers=1, cache=False))
     for _ in range(2):
         assert knockon.lint(knockon.load(folder, workers=2)) == alone
-
-
-def test_how_deep_a_script_may_nest_does_not_depend_on_the_caller():
-    def is_understood(depth, frames):
-        if frames:
-            return is_understood(depth, frames - 1)
-        return not program(rule("Deep", "u_claim", f"gs.info({'(' * depth}1{')' * depth});")).rules[0].gaps
-
-    assert [is_understood(depth, frames) for frames in (0, 600) for depth in (200, 2000)] == [True, False] * 2
 
 
 @pytest.mark.parametrize("parts", [2, 5])

@@ -3,17 +3,11 @@ from dataclasses import replace
 import pytest
 
 from knockon import load
-from knockon.frontend.program import declare_program
 from knockon.ir.rules import Operation, Phase
-from knockon.ir.settings import Settings
 from knockon.ir.source import GapKind
 from knockon.runtime.limits import SCRIPT_SIZE
-from tests.support.build import include, record, rule, sys_id, table
+from tests.support.build import declared, include, record, rule, sys_id, table
 from tests.support.export_files import SAMPLES, element, read, studio, unload
-
-
-def declared(*records):
-    return declare_program(records, Settings())
 
 
 @pytest.mark.parametrize(

@@ -2,18 +2,13 @@ from dataclasses import replace
 
 import pytest
 
-from knockon.frontend.program import declare_program
 from knockon.ir.rules import Phase, RuleKind
 from knockon.ir.schema import Choice, FieldType, OnDelete, Origin
 from knockon.ir.settings import Settings
 from knockon.servicenow.base_tables import base_tables
 from knockon.servicenow.values import stored
-from tests.support.build import record, sys_id, table
+from tests.support.build import declared, record, sys_id, table
 from tests.support.export_files import read, write
-
-
-def declared(*records, settings=None):
-    return declare_program(records, settings or Settings())
 
 
 def dictionary(name, *columns, extends=""):

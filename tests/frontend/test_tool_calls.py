@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 from knockon.errors import InputError
@@ -10,8 +8,9 @@ from knockon.ir.rules import Operation
 from knockon.ir.settings import Settings
 from knockon.readers.settings import read_settings
 from tests.support.logs import call
+from tests.support.wow import CONFIG
 
-WOW = Program(settings=read_settings(Path(__file__).parents[2] / "examples/wow/knockon.toml"))
+WOW = Program(settings=read_settings(CONFIG))
 
 
 def test_parameters_write_their_own_fields_unless_renamed_or_null():

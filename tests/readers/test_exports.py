@@ -173,6 +173,8 @@ def nested(depth):
         ("bad.xml", unload(update("<sys_script>\n<a></b>")), 7, "payload"),
         ("bad.xml", BOMB, 1, "DOCTYPE"),
         ("bad.xml", BOMB.encode("utf-16"), 1, "DOCTYPE"),
+        ("bad.xml", f'<?xml version="1.0" encoding="UTF-16"?>{BOMB}'.encode("utf-16-le"), 1, "DOCTYPE"),
+        ("bad.xml", "<unload>" + "<a>" * 2100, 1, "limit of 2,048 levels"),
         ("bad.xml", BOMB.replace('"aaaa"', 'SYSTEM "good.xml"'), 1, "DOCTYPE"),
         ("bad.xml", unload(element("sys_update_xml", "1", payload=BOMB)), 5, "DOCTYPE"),
         ("bad.xml", unload(nested(9)), 29, "limit of 8 levels"),
@@ -184,7 +186,7 @@ def nested(depth):
         ("2.json", '{"result": [{"sys_id": "1"}]}', 1, "which table"),
         ("bad.json", b'{"result":\n[{"name": "\xe9"}]}', 2, "UTF-8"),
     ],
-    ids=range(17),
+    ids=range(19),
 )
 def test_a_malformed_export_is_a_located_gap_and_the_rest_is_read(tmp_path, name, text, line, cause):
     export = read(tmp_path, {name: text, "good.xml": studio(RULE)})
@@ -216,4 +218,5 @@ def test_a_damaged_file_gives_records_or_gaps_inside_it_and_never_raises(tmp_pat
         export = read_exports([path])
         lines = [record.line for record in export.records] + [gap.span.line for gap in export.gaps]
         assert lines
+        assert not any("fault in knockon" in gap.reason for gap in export.gaps)
         assert all(1 <= line <= data.count(b"\n") + 1 for line in lines)

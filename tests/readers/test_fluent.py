@@ -11,8 +11,9 @@ from knockon.errors import InputError
 from knockon.readers.exports import read_exports
 from knockon.readers.fluent.project import read_fluent
 from tests.support.command_line import run_json
+from tests.support.export_files import SAMPLES, write
 
-SAMPLE = Path(__file__).parents[2] / "exports" / "fluent"
+SAMPLE = SAMPLES / "fluent"
 IMPORTS = (
     "import { Acl, BusinessRule, DataPolicy, Record, Role, Sla, Table, UiPolicy } from '@servicenow/sdk/core';"
     "import * as core from '@servicenow/sdk/core';"
@@ -24,10 +25,7 @@ IMPORTS = (
 def read(tmp_path):
     def read(source, files=None):
         project = {"now.config.json": '{"scope": "x_a_b"}', "src/a.now.ts": IMPORTS + source, **(files or {})}
-        for name, text in project.items():
-            path = tmp_path / "app" / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(text.encode())
+        write(tmp_path / "app", project)
         return read_fluent(tmp_path / "app/src/a.now.ts", tmp_path)
 
     return read
@@ -240,6 +238,11 @@ def test_a_mangled_source_gives_records_or_gaps_and_never_raises(tmp_path, name,
         mangled[chance.randrange(1, len(tokens), 2)] = chance.choice([*tokens[1::2], "[]", "{}", "null", "7"])
         path.write_text("".join(mangled))
         export = read_exports([path])
-        assert all(gap.span.path for gap in export.gaps)
+        assert all(gap.span.path and "fault in knockon" not in gap.reason for gap in export.gaps)
         read += bool(export.records)
     assert read
+
+
+def test_a_configuration_that_is_nested_without_end_is_refused(read):
+    with pytest.raises(InputError, match="not a JSON object"):
+        read(rule(), {"now.config.json": "[" * 100_000})

@@ -44,6 +44,7 @@ def test_calls_may_be_quoted_or_not(tmp_path):
         ("ignore = [1]", "list of texts"),
         ("version = 2\nnovel = 1", "Upgrade"),
         ("\nignore = [", "not valid TOML"),
+        pytest.param("ignore = " + "[" * 100_000, "nested too deeply", id="deep"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, message):

@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from knockon.runtime.files import digest_of_files, write_whole
+from knockon.errors import InputError
+from knockon.runtime.files import digest_of_files, read_text, write_whole
+from knockon.runtime.limits import Limit
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
@@ -34,3 +36,10 @@ def test_a_digest_follows_an_edit_that_keeps_the_size_and_the_time(tmp_path):
         digests.append(digest_of_files([str(path)]))
     assert digests[0] == digests[2] != digests[1]
     assert digest_of_files([str(path), str(tmp_path)]) == digest_of_files([str(tmp_path / "missing")]) == ""
+
+
+def test_a_text_over_the_size_limit_is_refused_by_name(tmp_path, monkeypatch):
+    monkeypatch.setattr("knockon.runtime.files.FILE_SIZE", Limit("the file's size", 10, "bytes"))
+    write_whole(path := tmp_path / "state.json", "x" * 11)
+    with pytest.raises(InputError, match="over the limit of 10 bytes"):
+        read_text(path)

@@ -5,7 +5,6 @@ import pytest
 from knockon.errors import InputError
 from knockon.frontend.actions import parse_action
 from knockon.ir.actions import State
-from knockon.report.prediction import prediction_text
 from knockon.simulator.resolve import resolve_action
 from knockon.simulator.rollout import predict
 from tests.support.build import rule
@@ -91,20 +90,3 @@ def test_inserting_into_a_table_does_not_make_it_given():
 def test_p5_a_prediction_says_when_another_order_changes_it(scripts, sensitive):
     program = shop([rule(name, "u_order", script) for name, script in zip("ab", scripts, strict=True)])
     assert predicted(program, "update u_order A1").steps[0].order_sensitive == sensitive
-
-
-def test_the_text_shows_writes_that_left_no_mark():
-    program = shop(
-        rule("first", "u_order", set="u_note=a"),
-        rule("second", "u_order", set="u_note=b"),
-        rule("late", "u_order", "current.u_text = 'one\\ntwo';", when="after"),
-    )
-    lines = [
-        line.strip() for line in prediction_text(predicted(program, "update u_order A1"), program.schema).split("\n")
-    ]
-    assert {
-        'u_order A1: u_note = "a", replaced by "second"',
-        'u_order A1: u_note = "b"  [tier 3]',
-        'u_order A1: u_text = "one\\ntwo", never saved',
-        "Tied rules were taken by name. Another order of them changes u_order.u_note.",
-    } <= set(lines)

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from knockon.frontend.program import build_program
+from knockon.frontend.program import build_program, declare_program
 from knockon.ir.settings import Settings
 from knockon.readers.record import Record
 
@@ -51,3 +51,8 @@ def records_of(parts):
 
 def program(*parts, settings=None):
     return build_program(records_of(parts), settings or Settings())
+
+
+def declared(*records, settings=None):
+    """A program whose rules are not lowered."""
+    return declare_program(records, settings or Settings())

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 from zlib import crc32
 
-from knockon.readers.content import Content, NoExportError, UnreadableError
+from knockon.readers.content import FAULTS, Content, NoExportError, UnreadableError, fault_problem
 from knockon.readers.formats import read_content
 from knockon.readers.record import Record
 from knockon.runtime.cache import Resources, Stage
@@ -65,6 +65,8 @@ def read_file(file: str) -> Content:
         return Content(problems=[(error.line, str(error))])
     except OSError as error:
         return Content(problems=[(1, f"it cannot be opened ({error.strerror})")])
+    except FAULTS as fault:
+        return Content(problems=[fault_problem(fault)])
 
 
 def batches_of(files: Iterable[str]) -> Iterator[Files]:

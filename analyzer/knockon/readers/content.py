@@ -14,6 +14,13 @@ BULK_PATCH = "UPDATE_MULTIPLE"
 # The hint on a record that came as part of an application, and not in a list of its table's rows.
 PACKAGED = ".packaged"
 
+# What a slip in a reader raises. A missing library, or a lack of memory, is no fault of one file.
+FAULTS = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+
+def fault_problem(fault: Exception) -> tuple[int, str]:
+    return 1, f"it could not be read, through a fault in knockon ({fault!r})"
+
 
 class UnreadableError(InputError):
     """The file is an export, or looks like one, but cannot be read."""

@@ -9,7 +9,7 @@ from knockon.errors import InputError
 from knockon.ir.settings import Settings
 from knockon.ir.source import Gap, GapKind, Span
 from knockon.readers.batches import Files, batches_of, read_batches
-from knockon.readers.content import Content, UnreadableError
+from knockon.readers.content import FAULTS, Content, UnreadableError, fault_problem
 from knockon.readers.folders import FLUENT_SUFFIX, files_under
 from knockon.readers.record import Record
 from knockon.readers.versions import live_records
@@ -101,6 +101,8 @@ def _read_fluent(file: str, root: Path) -> Export:
     except InputError as error:
         placed = UnreadableError.from_error(error, str(Path(file)))
         return Export(gaps=_gaps(file, [(placed.line, str(placed))]))
+    except FAULTS as fault:
+        return Export(gaps=_gaps(file, [fault_problem(fault)]))
     return Export(list(declared.records), list(declared.gaps))
 
 

@@ -37,6 +37,8 @@ def read_settings(path: Path | None = None) -> Settings:
         document = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: is not valid TOML: {error}.") from error
+    except RecursionError as error:
+        raise InputError(f"{path}: is nested too deeply to read. Simplify it.") from error
     return _settings(_Table(path, "", document))
 
 

@@ -9,6 +9,7 @@ from xml.parsers import expat
 from lxml import etree
 
 from knockon.readers.content import UnreadableError
+from knockon.runtime.limits import XML_NESTING
 
 Element: TypeAlias = etree._Element
 
@@ -27,8 +28,8 @@ def root_tag(data: bytes) -> str:
 
 def _markup(data: bytes) -> bytes:
     """The file's tags as ASCII, whether it is in UTF-8 or UTF-16."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data[2:].replace(b"\0", b"")
+    if b"\0" in data[:4]:
+        return data.replace(b"\0", b"").lstrip(codecs.BOM_UTF16)
     return data.removeprefix(codecs.BOM_UTF8)
 
 
@@ -93,6 +94,8 @@ def parse(data: bytes, offset: int = 0, keeps_lines: bool = True, parser: etree.
     except etree.XMLSyntaxError as error:
         cause = _PLACE_IN_MESSAGE.sub("", str(error.msg).partition("\n")[0].strip())
         line = offset + (max(error.lineno or 1, 1) if keeps_lines else 1)
+        if cause.startswith("Excessive depth"):
+            raise UnreadableError(XML_NESTING.refusal, line) from error
         raise UnreadableError(f"it is not well-formed XML ({cause}); export it again", line) from error
     is_long = len(body) > _LAST_EXACT_LINE and body.count(b"\n") >= _LAST_EXACT_LINE
     escaped = b"&#" in body and _ESCAPED_LINE_BREAK.search(body) is not None

@@ -13,6 +13,8 @@ from knockon.runtime.limits import FILE_SIZE
 def read_text(path: Path) -> str:
     """The text of a UTF-8 file, with or without a byte order mark."""
     try:
+        if path.stat().st_size > FILE_SIZE.most:
+            raise InputError(f"{path}: {FILE_SIZE.refusal}. Give it in parts.")
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error

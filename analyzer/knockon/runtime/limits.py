@@ -19,6 +19,11 @@ class Limit:
 FILE_SIZE = Limit("the file's size", 256 * MEBIBYTE, "bytes")
 WORKBOOK_SIZE = Limit("the unpacked workbook", 512 * MEBIBYTE, "bytes")
 NESTING = Limit("nesting", 200, "levels")
+# libxml2's own.
+XML_NESTING = Limit("nesting", 2048, "levels")
 PAYLOAD_NESTING = Limit("the nesting of payloads", 8, "levels")
 FLOW_VALUE_SIZE = Limit("a decompressed flow value", 16 * MEBIBYTE, "bytes")
+STEP_NESTING = Limit("the nesting of steps", 40, "levels")
+SIZE_WITH_SUBFLOWS = Limit("the size with subflows", 500, "steps")
+SUBFLOW_DEPTH = Limit("the depth of subflows", 8, "calls")
 SCRIPT_SIZE = Limit("the script", 2_000_000, "characters")

@@ -1,7 +1,5 @@
 """Generated rules go through the solver and the simulator like any others."""
 
-from pathlib import Path
-
 import pytest
 
 from knockon import load
@@ -13,8 +11,9 @@ from knockon.readers.state import read_state
 from knockon.simulator.rollout import predict
 from tests.support.automation import ANN, ORDERS, activity, flow, step, update, workflow
 from tests.support.build import program, record, rule, sys_id
+from tests.support.export_files import SAMPLES
 
-SAMPLE = Path(__file__).parents[3] / "exports" / "automation"
+SAMPLE = SAMPLES / "automation"
 
 
 def findings(built, action="", invariant=""):

@@ -293,3 +293,11 @@ def test_steps_nested_too_deeply_are_a_gap_that_names_the_limit():
 def test_a_trigger_that_a_save_might_set_off_is_never_dropped_silently(when, gaps):
     (only,) = program(ORDERS, flow("Other", step("Log"), when=when)).rules
     assert (only.trigger.phase, len(only.gaps)) == (Phase.NEVER, gaps)
+
+
+@pytest.mark.parametrize(("depth", "steps", "limit"), [(9, 0, "8 calls"), (1, 501, "500 steps")])
+def test_a_subflow_past_a_limit_is_a_gap_that_names_it(depth, steps, limit):
+    subflows = [flow(f"Sub {n}", step("Log"), step("subflow", flow=f"Sub {n + 1}"), when=None) for n in range(depth)]
+    main = flow("Main", *[step("Log")] * steps, step("subflow", flow="Sub 0"))
+    (gap,) = program(ORDERS, main, *subflows).by_id[sys_id("Main")].gaps
+    assert f"over the limit of {limit}" in gap.reason

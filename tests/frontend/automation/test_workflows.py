@@ -268,3 +268,11 @@ def test_values_stay_text():
     text = '"); current.u_total = 1; //\u2028\\'
     world = World(on_orders({"Set": set_values(f"u_note={text}")})).do(NEW)
     assert (world.column("u_order.u_note"), world.column("u_order.u_total")) == ([text], [""])
+
+
+def test_a_subflow_past_the_limit_is_a_gap_that_names_it():
+    sub = workflow("Sub", "u_order", {"Set": set_values("u_status=x")}, condition_type="")
+    idle = {f"Idle {number}": activity("Branch") for number in range(500)}
+    main = on_orders({"Fork": activity("Branch", "Call"), **idle, "Call": activity("Workflow", subflow=sys_id("Sub"))})
+    (gap,) = program(ORDERS, sub, main).by_id[sys_id("Fulfil")].gaps
+    assert "over the limit of 500 steps" in gap.reason

@@ -12,9 +12,8 @@ from knockon.frontend.automation.index import RecordIndex, label_of
 from knockon.ir.source import Script, Span
 from knockon.readers.json_input import json_text
 from knockon.readers.record import Record
-from knockon.runtime.limits import FLOW_VALUE_SIZE, Limit
+from knockon.runtime.limits import FLOW_VALUE_SIZE, STEP_NESTING
 
-_NESTING = Limit("the nesting of steps", 40, "levels")
 SUBFLOW = "subflow"
 
 TRIGGER_TABLES = ("sys_hub_trigger_instance_v2", "sys_hub_trigger_instance")
@@ -144,7 +143,7 @@ def _flow(index: RecordIndex, record: Record) -> Flow:
 
     def tree(parent: str, depth: int) -> tuple[Step, ...]:
         return tuple(
-            _step(index, step, tree(step.get("ui_id") or step.sys_id, depth + 1) if depth < _NESTING.most else None)
+            _step(index, step, tree(step.get("ui_id") or step.sys_id, depth + 1) if depth < STEP_NESTING.most else None)
             for step in nested.get(parent, ())
         )
 
@@ -180,7 +179,7 @@ def _step(index: RecordIndex, record: Record, children: tuple[Step, ...] | None)
     except (OverflowError, ValueError, TypeError, KeyError, AttributeError, RecursionError, zlib.error) as error:
         limit = f": {error}" if isinstance(error, OverflowError) else ""
         return Step(record, label, kind, {}, fault=f"has inputs which cannot be read{limit}", children=children or ())
-    fault = f"cannot be read: {_NESTING.refusal}" if children is None else ""
+    fault = f"cannot be read: {STEP_NESTING.refusal}" if children is None else ""
     return Step(record, label, kind, inputs, scripts, fault, children or ())
 
 

@@ -11,10 +11,7 @@ from knockon.frontend.automation.flow_records import SUBFLOW, Flow, Step
 from knockon.frontend.automation.index import RecordIndex, StepTally
 from knockon.frontend.automation.javascript import Lines, at
 from knockon.frontend.automation.runs import step_key
-
-# Subflows are inlined until a flow has this many steps, and to this depth.
-MAX_STEPS = 500
-MAX_CALLS = 8
+from knockon.runtime.limits import SIZE_WITH_SUBFLOWS, SUBFLOW_DEPTH
 
 _TESTS = ("if", "elseif")
 
@@ -170,8 +167,11 @@ class FlowTree:
         subflow = self._called(step.record.get("subflow"))
         if subflow is None or not subflow.steps:
             raise Unmodelled("calls a subflow whose steps are not in the export")
-        if subflow.record.sys_id in caller.flows or self._count > MAX_STEPS or len(caller.flows) > MAX_CALLS:
-            raise Unmodelled("calls a subflow which calls itself or is too large to follow")
+        if subflow.record.sys_id in caller.flows:
+            raise Unmodelled("calls a subflow which calls itself")
+        for reached, limit in ((self._count, SIZE_WITH_SUBFLOWS), (len(caller.flows), SUBFLOW_DEPTH)):
+            if reached > limit.most:
+                raise Unmodelled(f"calls a subflow that was not followed: {limit.refusal}")
         self.inlined.add(subflow.record.sys_id)
         inputs = {name: caller.pills.value(text) for name, text in step.inputs.items()}
         for name in step.scripts:

@@ -32,9 +32,14 @@ def lower_flows(index: RecordIndex) -> tuple[list[Rule], Inventory]:
     for flow in sorted(flows.values(), key=lambda each: each.trigger is None):
         if flow.trigger or flow.record.sys_id not in called:
             tree = FlowTree(flows, index, tally)
-            lowering = _Lowering(flow, tree, index)
+            try:
+                lowering = _Lowering(flow, tree, index)
+                lowered = list(lowering.rules()) if flow.is_active else []
+            except Exception as fault:
+                table = flow.trigger.get("table") if flow.trigger else ""
+                lowered = [index.source(flow.record, RuleKind.FLOW).failed(table, fault)]
             called |= tree.inlined
-            rules += lowering.rules() if flow.is_active else ()
+            rules += lowered if flow.is_active else ()
     return rules, tally.inventory(len(flows), sum(flow.is_active for flow in flows.values()))
 
 

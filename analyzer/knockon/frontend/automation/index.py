@@ -1,14 +1,14 @@
 """The export's records, indexed for the lowerings, and what each lowering gives back."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from knockon.frontend.automation.javascript import Lines, to_script
 from knockon.frontend.business_rules import DEFAULT_ORDER
 from knockon.frontend.encoded_query import parse_query
 from knockon.frontend.scopes import Scopes
 from knockon.ir.program import Inventory
-from knockon.ir.rules import Operation, Rule, RuleKind, Trigger
+from knockon.ir.rules import Operation, Phase, Rule, RuleKind, Trigger
 from knockon.ir.schema import Schema
 from knockon.ir.source import Gap, GapKind, RuleRef, Span
 from knockon.readers.record import Record
@@ -90,6 +90,11 @@ class RuleSource:
             script=to_script(script) if script else None,
             declared_gaps=tuple(Gap(GapKind.UNSUPPORTED, reason, self.span, ref) for reason in unknowns),
         )
+
+    def failed(self, table: str, fault: Exception) -> Rule:
+        """What stands for the record when the analyzer itself goes wrong on it: a gap on every save of its table."""
+        rule = self.rule(Trigger(table, Phase.AFTER_ENGINE if table else Phase.NEVER, ON_WRITE), [])
+        return replace(rule, declared_gaps=(rule.failed("compiled", fault),))
 
 
 @dataclass(slots=True)

@@ -10,9 +10,7 @@ from knockon.frontend.automation.runs import Wait, step_key
 from knockon.frontend.automation.workflow_activities import Behaviour, Place, behaviour_of
 from knockon.frontend.automation.workflow_records import Activity, Exit, Workflow
 from knockon.ir.source import Span
-
-# Subflows are inlined until a graph is this large.
-MAX_NODES = 500
+from knockon.runtime.limits import SIZE_WITH_SUBFLOWS
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,14 +105,20 @@ class WorkflowGraph:
             else:
                 self.nodes[key] = Node(span, activity.kind, behaviour.lines, edges)
 
+    @property
+    def _is_full(self) -> bool:
+        return len(self.nodes) > SIZE_WITH_SUBFLOWS.most
+
     def _behaviour(self, activity: Activity, key: str) -> Behaviour:
         if activity.kind == "Workflow":
-            reason = "runs a subflow that is not in the export, calls itself or is too large to follow"
+            reason = "runs a subflow that is not in the export, or calls itself"
+            if self._is_full:
+                reason = f"runs a subflow that was not followed: {SIZE_WITH_SUBFLOWS.refusal}"
             return Behaviour(at(activity.span(), js.gap(reason) + ";"))
         return behaviour_of(Place(activity, key, self._table, self._index))
 
     def _subflow(self, activity: Activity, callers: tuple[str, ...]) -> Workflow | None:
-        if activity.kind != "Workflow" or len(self.nodes) > MAX_NODES:
+        if activity.kind != "Workflow" or self._is_full:
             return None
         # The setting names the workflow either directly or through a record that ties it to this activity.
         instance = self._index.get("wf_workflow_instance", activity.text("subflow"))

@@ -36,14 +36,24 @@ _LOGGING = ("debug", "info", "warn", "error")
 
 def lower_workflows(index: RecordIndex) -> tuple[list[Rule], Inventory]:
     workflows, tally = read_workflows(index), StepTally()
-    graphs = {sys_id: WorkflowGraph(workflow, workflows, index, tally) for sys_id, workflow in workflows.items()}
     active = [workflow for workflow in workflows.values() if workflow.is_active]
-    subflows = {sys_id for workflow in active for sys_id in graphs[workflow.sys_id].inlined}
-    rules: list[Rule] = []
-    for workflow in active:
-        lowered = list(_Lowering(workflow, graphs[workflow.sys_id], index).rules(active))
-        if lowered[0].trigger.phase is not Phase.NEVER or workflow.sys_id not in subflows:
-            rules += lowered
+    subflows: set[str] = set()
+    lowered: dict[str, list[Rule]] = {}
+    for sys_id, workflow in workflows.items():
+        try:
+            graph = WorkflowGraph(workflow, workflows, index, tally)
+            if workflow.is_active:
+                subflows |= graph.inlined
+                lowered[sys_id] = list(_Lowering(workflow, graph, index).rules(active))
+        except Exception as fault:
+            source = index.source(workflow.version, RuleKind.WORKFLOW, sys_id=sys_id)
+            lowered[sys_id] = [source.failed(workflow.version.get("table"), fault)] if workflow.is_active else []
+    rules = [
+        rule
+        for sys_id, own in lowered.items()
+        for rule in own
+        if own[0].trigger.phase is not Phase.NEVER or sys_id not in subflows
+    ]
     return rules, tally.inventory(len(workflows), len(active))
 
 

@@ -57,7 +57,7 @@ def _scope(configuration: Path) -> str:
         return "global"
     try:
         return str(json.loads(read_text(configuration)).get("scope") or "global")
-    except (ValueError, AttributeError):
+    except (ValueError, AttributeError, RecursionError):
         raise InputError(f"{configuration}: this is not a JSON object, so the scope is unknown. Mend it.") from None
 
 
