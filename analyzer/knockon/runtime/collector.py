@@ -1,10 +1,13 @@
-"""Keeps the garbage collector from searching what is made to last."""
+"""Keeps the garbage collector from searching what is made to last, and the allocator from giving memory back."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 _ALLOCATIONS_A_COLLECTION = 100_000
+# Just under the most that glibc adapts to.
+_LARGE_BLOCK = 31 * 2**20
 
 
 def collect_rarely() -> None:
@@ -31,3 +34,13 @@ def count_all_as_old() -> None:
     if not gc.get_freeze_count():
         gc.freeze()
         gc.unfreeze()
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Spares each job the page faults of a new Z3 context, which can take longer than the job itself.
+
+    glibc gives the top of its heap back to the system once that is twice the largest mapped block yet freed.
+    This block is never touched, so it costs nothing.
+    """
+    bytes(_LARGE_BLOCK)

@@ -14,7 +14,7 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeAlias, TypeVar
 
 from knockon.errors import KnockonError
-from knockon.runtime.collector import collect_rarely, count_all_as_old
+from knockon.runtime.collector import collect_rarely, count_all_as_old, keep_freed_memory
 from knockon.runtime.stack import further_frames, with_stack_room
 
 Shared = TypeVar("Shared")
@@ -80,6 +80,7 @@ def for_each_result(
             receive(index, _tidily(function, shared, job))
 
     count_all_as_old()
+    keep_freed_memory()
     with further_frames(_FRAMES):
         with_stack_room(run)
 
@@ -114,6 +115,7 @@ def _take_on(work: _Work) -> None:
     # The collector would otherwise write to every inherited page, and so copy it.
     gc.freeze()
     collect_rarely()
+    keep_freed_memory()
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
     _work = work
     threading.Thread(target=_end_with_parent, daemon=True).start()
