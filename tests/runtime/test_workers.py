@@ -1,9 +1,11 @@
 import gc
+import itertools
 import os
 import signal
 import subprocess
 import sys
 import weakref
+from types import SimpleNamespace
 
 import pytest
 
@@ -52,6 +54,20 @@ def test_results_come_in_order_from_other_processes():
 def test_quick_work_starts_no_process(monkeypatch):
     monkeypatch.setattr(workers, "_PATIENCE", 60)
     assert {process for _, process in run_jobs(place, 2, range(5), workers=3)} == {os.getpid()}
+
+
+def test_many_long_jobs_go_to_workers_from_the_first(monkeypatch):
+    monkeypatch.setattr(workers, "_PATIENCE", 60)
+    processes = set()
+    workers.for_each_result(place, 2, range(30), lambda _, made: processes.add(made[1]), workers=2, are_long=True)
+    assert processes and os.getpid() not in processes
+
+
+@pytest.mark.parametrize(("count", "stays"), [(40, True), (400, False)])
+def test_work_that_is_nearly_over_starts_no_process(count, stays, monkeypatch):
+    monkeypatch.setattr(workers, "_PATIENCE", 30)
+    monkeypatch.setattr(workers, "time", SimpleNamespace(monotonic=itertools.count().__next__))
+    assert (run_jobs(place, 2, range(count), workers=2)[-1][1] == os.getpid()) == stays
 
 
 def test_a_job_leaves_no_garbage_to_the_next():

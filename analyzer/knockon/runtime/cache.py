@@ -52,6 +52,8 @@ class Stage(Generic[Shared, Job, Result]):
     key: Callable[[Shared, Job], str]
     # A digest of the rest, which only the result reveals. None if it is not to be kept.
     stamp: Callable[[Shared, Job, Result], str | None] = lambda *_: ""
+    # One job may take seconds.
+    has_long_jobs: bool = False
 
     def run(
         self,
@@ -87,7 +89,8 @@ class Stage(Generic[Shared, Job, Result]):
                 progress(position + 1, len(missing))
 
         work = _Work(self.function, shared, self.codec, resources.use_cache)
-        for_each_result(_make, work, [jobs[index] for index in missing], receive, workers=resources.workers)
+        undone = [jobs[index] for index in missing]
+        for_each_result(_make, work, undone, receive, workers=resources.workers, are_long=self.has_long_jobs)
         unwritten.write()
         return [results[index] for index in range(len(jobs))]
 

@@ -23,6 +23,8 @@ Result = TypeVar("Result")
 
 # Work that is over within this many seconds is not worth starting processes for.
 _PATIENCE = 0.05
+# Enough jobs to tell the pace of the rest.
+_SAMPLE = 20
 _CHUNKS_A_WORKER = 64
 # Enough to send back the deepest code that lowering makes.
 _FRAMES = 4000
@@ -66,15 +68,20 @@ def for_each_result(
     receive: Callable[[int, Result], None],
     *,
     workers: int | None = None,
+    are_long: bool = False,
 ) -> None:
-    """Hands each job's index and result to `receive`, in order, while later jobs are still running."""
+    """Hands each job's index and result to `receive`, in order, while later jobs are still running.
+
+    With `are_long`, a job may take seconds, so the first of many is not tried here while the other cores wait.
+    """
     # A worker starts no workers of its own.
     most = 1 if is_worker() else workers or available_cores()
 
     def run() -> None:
-        deadline = time.monotonic() + _PATIENCE
+        started, is_sure = time.monotonic(), are_long and len(jobs) >= _SAMPLE
         for index, job in enumerate(jobs):
-            if most > 1 and len(jobs) - index > 1 and time.monotonic() > deadline:
+            left = len(jobs) - index
+            if most > 1 and left > 1 and (is_sure or _is_slow(time.monotonic() - started, index, left)):
                 _in_workers((function, shared, jobs), range(index, len(jobs)), receive, most)
                 return
             receive(index, _tidily(function, shared, job))
@@ -83,6 +90,11 @@ def for_each_result(
     keep_freed_memory()
     with further_frames(_FRAMES):
         with_stack_room(run)
+
+
+def _is_slow(seconds: float, done: int, left: int) -> bool:
+    """Whether the jobs that are left will repay the workers, each of which copies the pages that it touches."""
+    return seconds > _PATIENCE and (done < _SAMPLE or seconds * left / done > 4 * _PATIENCE)
 
 
 def _in_workers(work: _Work, indexes: range, receive: Callable[[int, Any], None], most: int) -> None:
