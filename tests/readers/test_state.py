@@ -77,6 +77,7 @@ def test_list_exports_add_up_and_names_are_linked_across_them(tmp_path):
         ({"u_order": [{"u_rate": "1,234"}]}, "is not a number"),
         ({"u_order": [{"u_buyer": "Ann"}], "u_person": [{"u_name": "Ann"}] * 2}, "names 2 records"),
         ({"session": {"role": []}}, "Did you mean roles"),
+        ({"format_version": 1, "findings": [], "coverage": {}}, "is a report"),
         ({"format_version": 2}, "cannot read"),
         ('{"u_order": [], "u_order": [{}]}', "twice"),
         ("", "state"),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from knockon.api.loading import Paths, path_list
+from knockon.errors import InputError
 from knockon.frontend.actions import read_actions, read_steps
 from knockon.frontend.invariants import read_invariants
 from knockon.frontend.tool_calls import tools_of
@@ -17,7 +18,10 @@ Actions: TypeAlias = str | Iterable[str]
 
 
 def _arguments(actions: Actions) -> list[str]:
-    return [actions] if isinstance(actions, str) else list(actions)
+    arguments = list(actions) if isinstance(actions, Iterable) and not isinstance(actions, str) else [actions]
+    if wrong := [type(each).__name__ for each in arguments if not isinstance(each, str)]:
+        raise InputError(f"An action is given as text, such as 'update incident set state=6', not as {wrong[0]}.")
+    return arguments
 
 
 def steps_of(program: Program, actions: Actions) -> list[list[Action]]:

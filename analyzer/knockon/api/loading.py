@@ -22,7 +22,10 @@ _IMPLIED_KINDS = (RuleKind.DICTIONARY, RuleKind.BASE_BEHAVIOUR)
 
 
 def path_list(paths: Paths) -> list[Path]:
-    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    try:
+        return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    except TypeError as error:
+        raise InputError(f"A file is given by its path, or a list of paths, not as {type(paths).__name__}.") from error
 
 
 def load(

@@ -37,6 +37,9 @@ class Program:
     # The sys_ids of the rules and includes that the export shows to run in a mode older than ES2021 (P107).
     es5_scripts: frozenset[str] = frozenset()
 
+    def __repr__(self) -> str:
+        return f"<Program with {len(self.rules)} rules and {len(self.includes)} script includes>"
+
     @cached_property
     def by_id(self) -> Mapping[str, Rule]:
         return {rule.sys_id: rule for rule in self.rules}

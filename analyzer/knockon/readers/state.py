@@ -103,6 +103,10 @@ class _StateReader:
         version = document.pop("format_version", None)
         if version not in (None, STATE_FORMAT_VERSION):
             raise InputError(f"{path}: has format_version {version}, which this version of knockon cannot read.")
+        if {"findings", "coverage"} <= document.keys():
+            raise InputError(
+                f'{path}: is a report. Save the "state" of one finding\'s "witness" as a file, and give that.'
+            )
         self._session |= _session_of(document.pop("session", None) or {}, f"{path}: session")
         partial = _texts(document.pop("partial_tables", []), f"{path}: partial_tables")
         for name, rows in document.items():
