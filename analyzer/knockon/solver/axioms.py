@@ -89,7 +89,7 @@ class ForEachRow:
 
 
 def class_of(root: str, row: Term) -> Term:
-    """The number of the table that a row is in at the start, or 0. Using it is what names a row."""
+    """The number of the table that a row is in at the start, or any other. Using it is what names a row."""
     return free(("class", root), Sort.INT, row)
 
 
@@ -130,7 +130,7 @@ class Grounding:
     def __init__(self, axioms: Axioms, goal: Term, detail: Detail, with_wishes: bool) -> None:
         self.with_wishes = with_wishes
         self._axioms, self._generations, self._scales_sums = axioms, detail.generations, detail.scales_sums
-        self.constraints: list[Term] = []
+        self.constraints: dict[Term, None] = {}
         self.cone: list[Term] = []
         self.wishes: list[tuple[Weight, Term]] = []
         # By root table, each row and its generation.
@@ -149,8 +149,9 @@ class Grounding:
             self._fold_back()
 
     def require(self, constraint: Term, generation: int = 0) -> None:
-        self.constraints.append(constraint)
-        self.visit(constraint, generation)
+        if constraint not in self.constraints:
+            self.constraints[constraint] = None
+            self.visit(constraint, generation)
 
     def visit(self, root: Term, generation: int = 0) -> None:
         axioms = self._axioms

@@ -60,4 +60,11 @@ def differs(first: Store, second: Store, key: FieldKey, target: Term) -> Term:
         and_(text.is_filled(sample) if name != ROWS else TRUE, not_(eq(tally(bags[0], sample), tally(bags[1], sample))))
         for sample in dict.fromkeys(held for bag in bags for _, held in bag)
     )
-    return or_(*map(same_row_differs, touched), *bags_differ)
+
+    def new_row_differs(row: Term) -> Term:
+        here, there = first.exists(table, row), second.exists(table, row)
+        return or_(not_(eq(here, there)), and_(here, not_(text.same(anonymous(first, row), anonymous(second, row)))))
+
+    # The tallies imply it, but Z3 rules it out far sooner than it does them.
+    any_differs = or_(*map(new_row_differs, dict.fromkeys((*new_rows[0], *new_rows[1]))))
+    return or_(*map(same_row_differs, touched), and_(any_differs, or_(*bags_differ)))

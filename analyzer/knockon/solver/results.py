@@ -1,6 +1,6 @@
 """The rows that a query finds, one at a time and in total, in tables of any size."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 
 from knockon.ir.queries import Ordering
@@ -28,10 +28,6 @@ from knockon.solver.terms import (
 )
 
 
-def _some_row(name: int | str) -> Term:
-    return free(("some row", name), Sort.TEXT)
-
-
 class Results:
     """The rows of a table that pass a test at one time. With no `order`, only the first may be asked for."""
 
@@ -48,19 +44,25 @@ class Results:
         self._sorts_when = sorts_when or {}
         self.table, self.time = table, store.time if time is None else time
         self._store, self._test, self._order, self._limit = store, test, order, limit
-        self._known = (*store.world.given_rows(store.schema.root(table)), *store.inserted(table, self.time))
+        inserted = store.inserted(table, self.time)
+        self._known = (*store.world.given_rows(store.schema.root(table)), *inserted)
         self._matches: dict[Term, Term] = {}
         self._rows: list[tuple[Term, Term]] = []
         self.is_closed = store.world.is_given(table)
         self.is_limited, self.is_sorted = limit is not None, bool(order)
+        # Knowing this keeps what it finds apart from every inserted row, with no help from Z3.
+        self._finds_only_old_rows = all(self.matches(row) is FALSE for row in inserted)
         # Queries that say the same of any row are one query, whichever rule or version asks.
-        self._name = (table, None if self.is_closed else self._of_any_row(self.matches))
+        self._name = (table, self._finds_only_old_rows, None if self.is_closed else self._of_any_row(self.matches))
         store.tables_read.add(table)
+
+    def _any_row(self, name: Hashable) -> Term:
+        return free((name, self._finds_only_old_rows), Sort.TEXT, is_input=self._finds_only_old_rows)
 
     def _of_any_row(self, about: Callable[[Term], Term]) -> Term:
         # A query inside the test needs a stand-in of its own.
         self._store.probing += 1
-        term = about(_some_row(self._store.probing))
+        term = about(self._any_row(self._store.probing))
         self._store.probing -= 1
         return term
 
@@ -133,8 +135,12 @@ class Results:
     def _open_row(self) -> tuple[Term, Term]:
         """Defines the next row as the first match after the last one, which is exact for a table of any size."""
         index, axioms = len(self._rows), self._store.world.axioms
-        name = (self._name, None if self._order is None else self._before(*map(_some_row, ("first", "second"))), index)
-        found, row = free(name, Sort.BOOL), free(name, Sort.TEXT)
+        name = (
+            self._name,
+            None if self._order is None else self._before(*map(self._any_row, ("first", "second"))),
+            index,
+        )
+        found, row = free(name, Sort.BOOL), self._any_row(name)
         last = self._rows[-1] if index else None
 
         def is_left(other: Term) -> Term:

@@ -96,7 +96,7 @@ class Z3:
         return [wish for wish in wishes if self._wishes[wish] in core]
 
     def values(self, wanted: Sequence[Term]) -> dict[Term, Concrete]:
-        """After a successful check: of calls, their operands, and watched terms. A text's value is the name of an atom."""
+        """After a successful check: of calls, their operands, and watched terms. A text's value names an atom."""
         if not wanted:
             return {}
         stack: list[list[Any]] = [[]]

@@ -13,6 +13,7 @@ from knockon.solver.axioms import Axioms, Weight, class_of
 from knockon.solver.smt import IS_NEW
 from knockon.solver.terms import (
     EMPTY,
+    FALSE,
     ONE,
     ZERO,
     Op,
@@ -125,13 +126,12 @@ class World:
         def of_open(leaf: Term) -> Term:
             number = class_of(root, leaf)
             closed = [table for table in self.family(root) if table in self.state.tables]
+            may_be_new = leaf.op is Op.APPLY and not leaf.data.is_input
             self.axioms.state(
                 number,
                 lambda: and_(
-                    within(number, 0, len(self.family(root))),
-                    implies(
-                        or_(text.is_empty(leaf), eq(leaf, const(CLEARING_TEXT)), apply(IS_NEW, leaf)), eq(number, ZERO)
-                    ),
+                    *(eq(class_of(root, const(blank)), ZERO) for blank in ("", CLEARING_TEXT)),
+                    implies(apply(IS_NEW, leaf) if may_be_new else FALSE, eq(number, ZERO)),
                     *(not_(self.belongs(number, table)) for table in closed),
                 ),
             )
