@@ -179,7 +179,7 @@ def conflict_finding(
         tied = sorted(overwrite.tie or rules, key=lambda rule: rule.ref)
         details = [] if set(tied) == set(rules) else [f"The two writes follow from {wording.quoted(tied)}."]
         details.append(f"{wording.why_open(open_between)}, and the last to run wins.")
-        fix = f"{wording.how_to_order(open_between)}, or make their conditions exclude each other."
+        fix = "Make their conditions exclude each other, or set the field in one place. An order only picks the winner."
     else:
         rules = [first.run.rule, second.run.rule]
         verb = "overwrites" if clash else "may overwrite"
