@@ -63,11 +63,11 @@ def test_many_long_jobs_go_to_workers_from_the_first(monkeypatch):
     assert processes and os.getpid() not in processes
 
 
-@pytest.mark.parametrize(("count", "stays"), [(40, True), (400, False)])
-def test_work_that_is_nearly_over_starts_no_process(count, stays, monkeypatch):
+@pytest.mark.parametrize(("seconds", "stays"), [([1] * 40, True), ([1] * 400, False), ([0] * 400 + [300] * 3, False)])
+def test_work_that_is_nearly_over_starts_no_process(seconds, stays, monkeypatch):
     monkeypatch.setattr(workers, "_PATIENCE", 30)
-    monkeypatch.setattr(workers, "time", SimpleNamespace(monotonic=itertools.count().__next__))
-    assert (run_jobs(place, 2, range(count), workers=2)[-1][1] == os.getpid()) == stays
+    monkeypatch.setattr(workers, "time", SimpleNamespace(monotonic=itertools.accumulate([0, 0, *seconds]).__next__))
+    assert (run_jobs(place, 2, range(len(seconds)), workers=2)[-1][1] == os.getpid()) == stays
 
 
 def test_a_job_leaves_no_garbage_to_the_next():

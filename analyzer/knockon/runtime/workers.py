@@ -94,7 +94,9 @@ def for_each_result(
 
 def _is_slow(seconds: float, done: int, left: int) -> bool:
     """Whether the jobs that are left will repay the workers, each of which copies the pages that it touches."""
-    return seconds > _PATIENCE and (done < _SAMPLE or seconds * left / done > 4 * _PATIENCE)
+    # The pace says little at first, or once it has gone on for long: the last files may be the largest.
+    is_paced = done >= _SAMPLE and seconds < 8 * _PATIENCE
+    return seconds * left / done > 4 * _PATIENCE if is_paced else seconds > _PATIENCE
 
 
 def _in_workers(work: _Work, indexes: range, receive: Callable[[int, Any], None], most: int) -> None:
