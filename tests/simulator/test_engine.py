@@ -171,3 +171,9 @@ def test_a_step_leaves_nothing_for_the_collector():
         gc.collect()
         run.simulator.step(run.start, run.action)
         assert gc.collect() == 0
+
+
+def test_a_table_that_is_given_in_part_is_not_taken_as_whole():
+    run = Run(shop(rule("all", "u_order", "new GlideRecord('u_item').query();")))
+    outcome, _ = run.simulator.step(replace(run.start, partial=frozenset({"u_item"})), run.action, rest_is_empty=True)
+    assert [gap.kind for gap in outcome.gaps] == [GapKind.MISSING_DATA]

@@ -61,9 +61,8 @@ class Simulator:
         return result
 
     def _step_in(self, sandbox: Sandbox, state: State, action: Action, rest_is_empty: bool) -> tuple[Outcome, State]:
-        step = Step(
-            self.program, self._layouts, state, f"{action.operation} {action.table} {action.record}", rest_is_empty
-        )
+        seed = f"{action.operation} {action.table} {action.record}"
+        step = Step(self.program, self._layouts, state, seed, rest_is_empty)
         host = Host(step, self._schedule, self._library, sandbox, self._recursion_guard)
         sandbox.host = host.answer
         aborted = runaway = False

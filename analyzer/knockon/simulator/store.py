@@ -61,7 +61,8 @@ class Store:
             )
             if not is_given:
                 self.missed.add(table)
-                is_given = self._rest_is_empty and not is_unknown_target(table)
+                is_unlisted = self._state.partial.isdisjoint(self.schema.chain(table))
+                is_given = self._rest_is_empty and is_unlisted and not is_unknown_target(table)
             self._given[table] = is_given
         return is_given
 
