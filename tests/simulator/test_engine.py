@@ -4,11 +4,9 @@ import copy
 import gc
 import pickle
 import random
-from dataclasses import replace
 
 import pytest
 
-from knockon.ir.actions import State
 from knockon.ir.source import GapKind
 from knockon.runtime.collector import collector_paused
 from knockon.simulator import sandbox, saves
@@ -154,26 +152,9 @@ def test_a_script_that_has_run_before_does_what_a_fresh_one_does(script):
         assert warm.step(fresh.start, fresh.action) == (fresh.outcome, fresh.state)
 
 
-@pytest.mark.parametrize("exported", [{}, {"u_rush": [{"sys_id": "r"}]}])
-def test_tables_that_are_taken_as_empty_give_the_outcome_of_a_state_that_lists_them(exported):
-    count = "var g = new GlideRecord(table); g.query(); current.u_text += g.getRowCount();"
-    script = f"for (var table of ['u_order', 'u_item']) {{ {count} }}"
-    program = replace(shop(rule("count", "u_log", script, on="insert")), data=exported)
-    listed = Run(program, "insert u_log", state(u_order={}))
-    outcome, _ = listed.simulator.step(State({"u_log": []}), listed.action, rest_is_empty=True)
-    assert outcome == replace(listed.outcome, missed={"u_order", "u_item"})
-    assert (listed.change("u_text").new, listed.gaps) == ("00", [])
-
-
 def test_a_step_leaves_nothing_for_the_collector():
     run = run_script(log("current.u_name"), rule("job", "u_log", "current.u_level = 1;", when="async", on="insert"))
     with collector_paused():
         gc.collect()
         run.simulator.step(run.start, run.action)
         assert gc.collect() == 0
-
-
-def test_a_table_that_is_given_in_part_is_not_taken_as_whole():
-    run = Run(shop(rule("all", "u_order", "new GlideRecord('u_item').query();")))
-    outcome, _ = run.simulator.step(replace(run.start, partial=frozenset({"u_item"})), run.action, rest_is_empty=True)
-    assert [gap.kind for gap in outcome.gaps] == [GapKind.MISSING_DATA]

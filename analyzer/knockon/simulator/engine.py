@@ -39,30 +39,19 @@ class Simulator:
     def __getstate__(self) -> dict[str, object]:
         return self.__dict__ | {"_sandbox": None}
 
-    def step(self, state: State, action: Action, *, rest_is_empty: bool = False) -> tuple[Outcome, State]:
-        """Run a resolved action. The state that is given stays as it is.
-
-        With `rest_is_empty`, the outcome is that of a state which also lists each table of its `missed`, with no rows.
-        """
+    def step(self, state: State, action: Action) -> tuple[Outcome, State]:
+        """Run a resolved action. The state that is given stays as it is."""
         if self._sandbox is None or self._sandbox.is_spoiled:
             self._sandbox = Sandbox()
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _PYTHON_FRAMES))
-        result = self._step_in(self._sandbox, state, action, rest_is_empty)
+        result = self._step_in(self._sandbox, state, action)
         if self._sandbox.has_misled:
             self._sandbox = Sandbox(repeats=False)
-            result = self._step_in(self._sandbox, state, action, rest_is_empty)
-        # A table that a state lists hides the exported rows of its children.
-        exported, family = self.program.data.keys(), self.program.schema.family
-        if rest_is_empty and (parents := [name for name in sorted(result[0].missed) if exported & family(name)]):
-            listed = replace(state, tables={**dict.fromkeys(parents, ()), **state.tables})
-            if listed != state:
-                outcome, after = self.step(listed, action, rest_is_empty=True)
-                return replace(outcome, missed=outcome.missed.union(parents)), after
+            result = self._step_in(self._sandbox, state, action)
         return result
 
-    def _step_in(self, sandbox: Sandbox, state: State, action: Action, rest_is_empty: bool) -> tuple[Outcome, State]:
-        seed = f"{action.operation} {action.table} {action.record}"
-        step = Step(self.program, self._layouts, state, seed, rest_is_empty)
+    def _step_in(self, sandbox: Sandbox, state: State, action: Action) -> tuple[Outcome, State]:
+        step = Step(self.program, self._layouts, state, f"{action.operation} {action.table} {action.record}")
         host = Host(step, self._schedule, self._library, sandbox, self._recursion_guard)
         sandbox.host = host.answer
         aborted = runaway = False

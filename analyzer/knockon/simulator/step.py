@@ -67,12 +67,12 @@ class Layouts:
 
 
 class Step:
-    def __init__(self, program: Program, layouts: Layouts, state: State, seed: str, rest_is_empty: bool) -> None:
+    def __init__(self, program: Program, layouts: Layouts, state: State, seed: str) -> None:
         self.program = program
         self.schema = program.schema
         self.platform = program.settings.platform
         self.layouts = layouts
-        self.store = Store(program.schema, state, program.data, rest_is_empty)
+        self.store = Store(program.schema, state, program.data)
         self.touches = self.store.touches
         self.ledger = Ledger()
         self.frame = Frame()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from knockon.ir.actions import Row, State
-from knockon.ir.schema import Schema, is_unknown_target
+from knockon.ir.schema import Schema
 from knockon.simulator.rows import Rows
 from knockon.simulator.touches import EXISTENCE, Touches
 
@@ -25,15 +25,8 @@ class Stored(NamedTuple):
 
 
 class Store:
-    def __init__(
-        self,
-        schema: Schema,
-        state: State,
-        exported: Mapping[str, Sequence[Row]] | None = None,
-        rest_is_empty: bool = False,
-    ) -> None:
-        """`exported` rows stand in for a table of which the state says nothing, and failing those, perhaps none."""
-        self._rest_is_empty = rest_is_empty
+    def __init__(self, schema: Schema, state: State, exported: Mapping[str, Sequence[Row]] | None = None) -> None:
+        """`exported` rows stand in for a table of which the state says nothing."""
         self.schema = schema
         self._state = state
         self._exported = exported or {}
@@ -55,14 +48,12 @@ class Store:
 
     def is_given(self, table: str) -> bool:
         if (is_given := self._given.get(table)) is None:
-            is_given = any(
+            is_given = self._given[table] = any(
                 name not in self._state.partial if name in self._state.tables else name in self._exported
                 for name in self.schema.chain(table)
             )
             if not is_given:
                 self.missed.add(table)
-                is_unlisted = self._state.partial.isdisjoint(self.schema.chain(table))
-                is_given = self._rest_is_empty and is_unlisted and not is_unknown_target(table)
             self._given[table] = is_given
         return is_given
 
