@@ -12,7 +12,7 @@ from knockon.simulator.rollout import predict
 from knockon.simulator.saves import Saves
 from knockon.solver.problem import Problem
 from tests.support.automation import ORDERS, activity, flow, update, workflow
-from tests.support.build import program, rule
+from tests.support.build import program, record, rule
 from tests.support.export_files import element, names, read, studio
 from tests.support.library import before, library
 
@@ -62,6 +62,13 @@ def test_a_fault_in_one_flow_or_workflow_is_its_gap_and_stands_in_the_way_of_a_p
     claim = parse_invariants('invariant "x": for o in u_order: o.u_note != "x"', built.schema)
     actions = [parse_action("update u_order set u_total=?", built.schema)]
     assert ask(built, actions=actions, invariants=claim, workers=1).invariants[0].verdict == "unknown"
+
+
+def test_a_fault_in_another_kind_of_automation_is_a_gap_of_the_whole_program(monkeypatch):
+    monkeypatch.setattr("knockon.frontend.automation.slas._decision", None)
+    built = program(ORDERS, record("contract_sla", "Odd", collection="u_order"), rule("Sound", "u_order", "x();"))
+    assert [each.name for each in built.rules] == ["Sound"]
+    assert [(gap.kind, "contract_sla" in gap.reason) for gap in built.gaps] == [(GapKind.INTERNAL, True)]
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterabl
         schema=tables.extended(schema, other.tables),
         properties=_properties(by_table["sys_properties"]),
         settings=settings,
-        gaps=(*gaps, *extra.gaps, *(each for each in includes if isinstance(each, Gap))),
+        gaps=(*gaps, *extra.gaps, *other.gaps, *(each for each in includes if isinstance(each, Gap))),
         inventory={"business_rules": _inventory(rule_records), **other.inventory},
         data={**other.data, **_data(by_table, schema)},
         es5_scripts=_es5_scripts(by_table),

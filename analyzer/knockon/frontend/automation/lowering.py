@@ -20,6 +20,7 @@ from knockon.ir.program import Inventory
 from knockon.ir.rules import Rule
 from knockon.ir.schema import Schema, Table
 from knockon.ir.settings import Settings
+from knockon.ir.source import Gap, GapKind, Span
 from knockon.readers.record import Record
 
 # Each kind with the table that defines it, under its name in the inventory.
@@ -75,13 +76,20 @@ class Automation:
     tables: tuple[Table, ...] = ()
     # The tables that count as given, and empty, when a state leaves them out.
     data: Mapping[str, Sequence[Mapping[str, str]]] = field(default_factory=dict)
+    gaps: tuple[Gap, ...] = ()
 
 
 def lower_automation(records: Sequence[Record], schema: Schema, settings: Settings) -> Automation:
     index = RecordIndex(records, schema)
     workflows, workflow_inventory = lower_workflows(index)
     flows, flow_inventory = lower_flows(index)
-    rules = [*workflows, *flows, *unmodelled(index), *(rule for _, lower in _KINDS.values() for rule in lower(index))]
+    rules, gaps = [*workflows, *flows, *unmodelled(index)], []
+    for table, lower in _KINDS.values():
+        try:
+            rules += list(lower(index))
+        except Exception as fault:
+            reason = f"the {table} records could not be compiled, through a fault in knockon ({fault!r})"
+            gaps.append(Gap(GapKind.INTERNAL, reason, next((each.span("name") for each in index.all(table)), Span())))
     if settings.platform.base_behaviour:
         rules += base_rules(index)
     others = {kind: index.inventory(table) for kind, (table, _) in _KINDS.items() if index.all(table)}
@@ -91,4 +99,5 @@ def lower_automation(records: Sequence[Record], schema: Schema, settings: Settin
         {"workflows": workflow_inventory, "flows": flow_inventory, **others},
         tables=(*written, *matcher_tables(index)),
         data={table.name: () for table in written},
+        gaps=tuple(gaps),
     )
