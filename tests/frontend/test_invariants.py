@@ -9,7 +9,6 @@ from knockon.frontend.invariants import parse_goal, parse_invariants, read_invar
 from knockon.ir.formulas import Attribute, Constant, parts
 from knockon.ir.schema import FieldType
 from knockon.runtime.stack import further_frames
-from tests.support.build import declared, record
 from tests.support.policies import SCHEMA, invariant
 
 
@@ -131,12 +130,6 @@ def test_an_undeclared_field_has_one_type_in_all_its_uses():
 def test_keywords_can_be_field_names_and_scripts_can_store_other_choices():
     goal = parse_goal('exists(a in u_asset, t in u_task where a.count == -2 and t.stage == "parked")', SCHEMA)
     assert {part.value for part in parts(goal) if isinstance(part, Constant)} == {Fraction(-2), "parked"}
-
-
-def test_a_misspelt_choice_is_refused_where_the_export_has_the_choices_but_not_the_field():
-    choice = record("sys_choice", "abroad", name="u_trip", element="u_kind", value="cross_border", label="Abroad")
-    with pytest.raises(InputError, match='Did you mean "cross_border"'):
-        parse_goal('exists(t in u_trip where t.u_kind == "cross_boder")', declared(choice).schema)
 
 
 def test_files_as_editors_save_them(tmp_path):

@@ -216,7 +216,7 @@ def _choice_value(text: str, other: Typed, node: Node) -> str:
     if meant:
         raise Mistake(f'"{text}" is the label of {" and of ".join(meant)}. Write the value.', node)
     spellings = [spelling for choice in column.choices for spelling in (choice.label, choice.value)]
-    if other.kind is Kind.NUMBER or (column.origin is not Origin.BASE and did_you_mean(text, spellings, cutoff=_SLIP)):
+    if other.kind is Kind.NUMBER or (column.origin is Origin.EXPORT and did_you_mean(text, spellings, cutoff=_SLIP)):
         listed = ", ".join(f'{choice.value} "{choice.label}"' for choice in column.choices)
         hint = did_you_mean(f'"{text}"', (f'"{spelling}"' for spelling in spellings)) or f" Its choices are {listed}."
         raise Mistake(f'{column.name} has no choice "{text}".{hint}', node)
