@@ -148,7 +148,7 @@ def judge(_shared, seed):
     """The solver's verdict, or what shows it to be unsound."""
     program, invariant, kind = generate(seed)
     # The few worlds that would take Z3 many seconds come out as unknown.
-    with patch("knockon.solver.problem.Z3", lambda effort: Z3(effort // 20)):
+    with patch("knockon.solver.problem.Z3", lambda effort, is_hasty: Z3(effort // 20, is_hasty)):
         answers = questions.ask_invariant(Inquiry(program, None, [invariant]), 0, [Root(kind)])
     verdict = questions.combine(invariant, answers.invariants).verdict
     found = counterexample(program, invariant, kind) if verdict == questions.HOLDS else None

@@ -1,11 +1,11 @@
-"""Invariants that can be broken, and so must not be proved."""
+"""Invariants that can be broken, and so must not be proved, and look-alikes that must be."""
 
 import pytest
 
 from knockon.checks.questions import ask
 from knockon.frontend.invariants import parse_invariants
-from tests.differential.boxes import PARTS, SCHEMA, hit_if, setting
-from tests.support.build import program, rule, table
+from tests.differential.boxes import BOX, PARTS, SCHEMA, hit_if, setting
+from tests.support.build import program, rule, sys_id, table
 from tests.support.library import parsed
 
 NODES = table("u_node", u_mark="string", u_up="-> u_node", u_top="-> u_node", u_part="-> u_part")
@@ -14,8 +14,12 @@ ALL_PARTS = f"{PARTS} p.query();"
 MANY_PARTS = "p.getRowCount() > 6"
 
 
+def hits(script, test):
+    return "for b in u_box: not b.u_hit", "update u_box set u_size=?", hit_if(test, script)
+
+
 def after_a_loop(script, test):
-    return "for b in u_box: not b.u_hit", "update u_box set u_size=?", hit_if(test, f"{ALL_PARTS} {script}")
+    return hits(f"{ALL_PARTS} {script}", test)
 
 
 def with_no_part_named(claim, script):
@@ -28,7 +32,38 @@ IF_SEVEN_NAMED = (
     f"var q = new GlideRecord('u_part'); q.addQuery('u_name', 'x'); q.query(); {'q.next();' * 6} if (q.next())"
 )
 FIRST_MARK = "var m = new GlideRecord('u_mark'); m.query(); if (m.next())"
+OTHER = sys_id("other box")
+NEW_PART = "var n = new GlideRecord('u_part'); n.u_name = 'a'; n.insert();"
+NEW_B = NEW_PART.replace("'a'", "'b'")
+NAMED_B = f"{PARTS} p.addQuery('u_name', 'b'); p.query();"
 FALSE_CLAIMS = {
+    "a query can find the row that was just inserted": hits(
+        f"{NEW_PART} {ALL_PARTS}", "p.next() && p.getUniqueValue() == n.getUniqueValue()"
+    ),
+    "an inserted row can be changed to match": hits(
+        f"{NEW_PART} n.u_name = 'b'; n.update(); {NAMED_B}", "p.next() && p.getUniqueValue() == n.getUniqueValue()"
+    ),
+    "one query, asked before and after an insert, can find two rows": hits(
+        f"{NAMED_B} var had = p.hasNext(); {NEW_B} p.query();", "!had && p.next()"
+    ),
+    "queries for two values can find one row that was changed between them": hits(
+        f"""{PARTS} p.addQuery('u_box', '{BOX}'); p.query(); if (!p.next()) return; p.u_box = '{OTHER}'; p.update();
+        var q = new GlideRecord('u_part'); q.addQuery('u_box', '{OTHER}'); q.query();""",
+        "q.next() && q.getUniqueValue() == p.getUniqueValue()",
+    ),
+    "a widened condition does not fix its field": hits(
+        f"{PARTS} p.addQuery('u_box', current.sys_id).addOrCondition('u_size', 1); p.query();",
+        "p.next() && p.getValue('u_box') != current.getUniqueValue()",
+    ),
+    "a condition on one path does not fix its field": hits(
+        f"{PARTS} if (current.u_size == 1) p.addQuery('u_box', current.sys_id); p.query();",
+        "p.next() && p.getValue('u_box') != current.getUniqueValue()",
+    ),
+    "a record that was inserted can be stored again": (
+        "for p in u_part: not (p.u_size == 3)",
+        "update u_box set u_size=?",
+        rule("Twice", "u_box", f"{NEW_PART} n.u_size = 3; n.update();"),
+    ),
     "a pass finds the rows that earlier passes changed": with_no_part_named(
         "for p in u_part: not p.u_spare",
         f"while (p.next()) {{ {IF_SEVEN_NAMED} p.u_spare = true; p.u_name = 'x'; p.update(); }}",
@@ -101,11 +136,32 @@ FALSE_CLAIMS = {
 }
 
 
+TRUE_CLAIMS = {
+    "a query does not find an inserted row that fails it": hits(
+        f"{NEW_PART} {NAMED_B}", "p.next() && p.getUniqueValue() == n.getUniqueValue()"
+    ),
+    "a child that is found by its parent leads back to it": hits(
+        f"{PARTS} p.addQuery('u_box', current.sys_id); p.query();", "p.next() && p.u_box.u_name != previous.u_name"
+    ),
+    "a query by sys_id has no second row": hits(
+        f"{PARTS} p.addQuery('sys_id', current.u_note); p.query();", "p.next() && p.next()"
+    ),
+    "no field holds the word that clears it": hits("", "current.getValue('u_note') == 'NULL'"),
+    "no row has that word for its sys_id": hits(PARTS, "p.get('sys_id', 'NULL')"),
+}
+
+
+def verdict_on(claim, action, *rules):
+    built = program(SCHEMA, NODES, *rules)
+    invariants = parse_invariants(f'invariant "claim": {claim}', built.schema)
+    return ask(built, actions=parsed(built, [action]), invariants=invariants, workers=1).invariants[0].verdict
+
+
 @pytest.mark.parametrize("name", FALSE_CLAIMS)
 def test_what_can_be_broken_is_not_proved(name):
-    claim, action, *rules = FALSE_CLAIMS[name]
-    built = program(SCHEMA, NODES, rules)
-    invariants = parse_invariants(f'invariant "claim": {claim}', built.schema)
-    assert (
-        ask(built, actions=parsed(built, [action]), invariants=invariants, workers=1).invariants[0].verdict != "holds"
-    )
+    assert verdict_on(*FALSE_CLAIMS[name]) != "holds"
+
+
+@pytest.mark.parametrize("name", TRUE_CLAIMS)
+def test_what_cannot_be_broken_is_proved(name):
+    assert verdict_on(*TRUE_CLAIMS[name]) == "holds"

@@ -1,7 +1,7 @@
 from knockon.gating.behaviour import behaviour_changes
 from knockon.ir.settings import Settings
 from knockon.solver.actions import perform
-from tests.support.build import include, sys_id
+from tests.support.build import include, record, sys_id
 from tests.support.library import after, before, each, edit, library
 
 SOUTH = before("South", filter="u_stage=out", set="u_desk=south")
@@ -107,3 +107,13 @@ def test_the_fields_of_a_table_that_are_left_open_alike_are_one_question():
     )
     _, undecided = behaviour_changes(base, head, frozenset([sys_id("Count")]))
     assert undecided[0].question.endswith("on u_loan.u_code, u_loan.u_days?")
+
+
+def test_many_slas_are_seen_to_agree_after_a_rewrite_of_what_they_read():
+    conditions = {"stop_condition": "u_stage=back", "pause_condition": "u_desk=north"}
+    slas = [
+        record("contract_sla", f"SLA {days}", collection="u_loan", start_condition=f"u_days>{days}", **conditions)
+        for days in range(9)
+    ]
+    scripted = before("North", "if (current.u_days >= 8) current.u_desk = 'north';")
+    assert differences([north(), *slas], [scripted, *slas], "North") == []

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from knockon.ir.schema import Schema
+from knockon.servicenow.values import CLEARING_TEXT
 from knockon.solver.terms import (
     TRUE,
     ZERO,
@@ -103,6 +104,8 @@ class Axioms:
     targets: dict[Term, Callable[[], Term]] = field(default_factory=dict)
     universals: dict[Term, list[ForEachRow]] = field(default_factory=dict)
     wishes: dict[Term, list[tuple[Weight, Term]]] = field(default_factory=dict)
+    # The open texts that stand for stored values, and so are never the word that clears a field.
+    stored_texts: set[Term] = field(default_factory=set)
     # Each crowd's row, and how many copies it stands for.
     crowds: dict[Term, Term] = field(default_factory=dict)
     # The tables that each row has been looked for in. What is said of unrelated tables is not said of it.
@@ -237,6 +240,11 @@ class Grounding:
             targets, self._targets = self._targets, []
             for fact, generation in targets:
                 self.require(fact(), generation)
+        if (word := const(CLEARING_TEXT)) in self._seen:
+            for term in [term for term in self.cone if term in self._axioms.stored_texts]:
+                self.require(not_(eq(term, word)))
+            for root in list(self.rows):
+                self.require(eq(class_of(root, word), ZERO))
 
     def _instantiate_once(self) -> bool:
         pending = [

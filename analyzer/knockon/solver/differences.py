@@ -1,16 +1,25 @@
 """Whether two executions of one action, from one start, store different things."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from knockon.graph.accesses import FieldKey
 from knockon.ir.rules import Operation
 from knockon.solver import text
 from knockon.solver.store import Store
-from knockon.solver.terms import EMPTY, ONE, TRUE, ZERO, Op, Term, and_, eq, ite, not_, or_, total
+from knockon.solver.terms import EMPTY, FALSE, ONE, TRUE, ZERO, Op, Term, and_, const, eq, given, ite, not_, or_, total
 
 # What is compared for a table as a whole: which of its rows there are.
 ROWS = ""
+
+
+class _NewRow(NamedTuple):
+    exists: Term
+    value: Term
+
+
+_ABSENT = _NewRow(FALSE, EMPTY)
 
 
 def changed_fields(*stores: Store) -> list[FieldKey]:
@@ -25,46 +34,53 @@ def changed_fields(*stores: Store) -> list[FieldKey]:
 
 
 def differs(first: Store, second: Store, key: FieldKey, target: Term) -> Term:
-    """Rows that rules insert have no identity across executions, so they are compared as a bag of values."""
     table, name = key
-    new_rows = [[row for row in store.inserted(table) if row is not target] for store in (first, second)]
-    touched = dict.fromkeys(entry.row for store in (first, second) for _, entry in store.entries(table))
+    # Each row that is saved, and when. At other times its term may name any row, which would only slow Z3.
+    touched: dict[Term, Term] = {}
+    for _, entry in (*first.entries(table), *second.entries(table)):
+        touched[entry.row] = or_(touched.get(entry.row, FALSE), entry.guard)
 
-    def value(store: Store, row: Term) -> Term:
-        return EMPTY if name == ROWS else store.field(table, name, row)
-
-    def same_row_differs(row: Term) -> Term:
-        here, there = first.exists(table, row), second.exists(table, row)
-        was_there = or_(text.same(row, target), first.world.exists(table, row))
+    def old_row_differs(row: Term) -> Term:
+        if (was_there := or_(text.same(row, target), first.world.exists(table, row))) is FALSE:
+            return FALSE
         if name == ROWS:
-            return and_(was_there, not_(eq(here, there)))
-        return and_(was_there, here, there, not_(text.same(value(first, row), value(second, row))))
+            return and_(was_there, not_(eq(first.exists(table, row), second.exists(table, row))))
+        if (is_same := text.same(first.field(table, name, row), second.field(table, name, row))) is TRUE:
+            return FALSE
+        return and_(was_there, first.exists(table, row), second.exists(table, row), not_(is_same))
 
-    def anonymous(store: Store, row: Term) -> Term:
-        def of_leaf(leaf: Term) -> Term:
-            return target if leaf.op is Op.NEW_ID else leaf
+    new_rows_differ = _bags_differ(_new_rows(first, key, target), _new_rows(second, key, target))
+    return or_(*(and_(when, old_row_differs(row)) for row, when in touched.items()), new_rows_differ)
 
-        return text.at_leaves(("anonymous", target), value(store, row), of_leaf)
 
+def _new_rows(store: Store, key: FieldKey, target: Term) -> dict[Term, _NewRow]:
+    def anonymous(leaf: Term) -> Term:
+        return target if leaf.op is Op.NEW_ID else leaf
+
+    table, name = key
+    found = {}
+    for row in store.inserted(table):
+        if row is not target:
+            exists = store.exists(table, row)
+            value = const("a row") if name == ROWS else given(store.field(table, name, row), exists)
+            found[row] = _NewRow(exists, text.at_leaves(("anonymous", target), value, anonymous))
+    return found
+
+
+def _bags_differ(first: Mapping[Term, _NewRow], second: Mapping[Term, _NewRow]) -> Term:
+    """Rows that rules insert have no identity across executions, so they are compared as a bag of values."""
     # What both executions insert alike cannot tell them apart.
-    one, other = (
-        Counter((store.exists(table, row), anonymous(store, row)) for row in rows)
-        for store, rows in zip((first, second), new_rows, strict=True)
-    )
+    one, other = Counter(first.values()), Counter(second.values())
     bags = list((one - other).elements()), list((other - one).elements())
 
-    def tally(bag: Iterable[tuple[Term, Term]], wanted: Term) -> Term:
-        return total(ite(and_(exists, text.same(held, wanted)), ONE, ZERO) for exists, held in bag)
+    def tally(bag: Iterable[_NewRow], wanted: Term) -> Term:
+        return total(ite(and_(each.exists, text.same(each.value, wanted)), ONE, ZERO) for each in bag)
 
-    bags_differ = (
-        and_(text.is_filled(sample) if name != ROWS else TRUE, not_(eq(tally(bags[0], sample), tally(bags[1], sample))))
-        for sample in dict.fromkeys(held for bag in bags for _, held in bag)
-    )
+    def is_unlike(here: _NewRow, there: _NewRow) -> Term:
+        return or_(not_(eq(here.exists, there.exists)), and_(here.exists, not_(text.same(here.value, there.value))))
 
-    def new_row_differs(row: Term) -> Term:
-        here, there = first.exists(table, row), second.exists(table, row)
-        return or_(not_(eq(here, there)), and_(here, not_(text.same(anonymous(first, row), anonymous(second, row)))))
-
-    # The tallies imply it, but Z3 rules it out far sooner than it does them.
-    any_differs = or_(*map(new_row_differs, dict.fromkeys((*new_rows[0], *new_rows[1]))))
-    return or_(*map(same_row_differs, touched), and_(any_differs, or_(*bags_differ)))
+    samples = dict.fromkeys(each.value for bag in bags for each in bag)
+    tallies = (and_(text.is_filled(each), not_(eq(tally(bags[0], each), tally(bags[1], each)))) for each in samples)
+    # The tallies imply that some row is unlike its namesake, and Z3 rules that out far sooner.
+    unlike = (is_unlike(first.get(row, _ABSENT), second.get(row, _ABSENT)) for row in {**first, **second})
+    return and_(or_(*unlike), or_(*tallies))

@@ -45,12 +45,15 @@ class Limits:
     detail: Detail = Detail()
     # Whether a row can be its own ancestor.
     has_loops: bool = True
+    # Every answer that counts is replayed, so speed matters more than power.
+    is_hasty: bool = False
 
 
 # For a search along planned routes.
 USUAL_LIMITS = Limits(rows=1, terms=12_000, effort=SEARCH_EFFORT, detail=Detail(generations=1), has_loops=False)
-# The same, where every answer is replayed.
-SEARCH_LIMITS = replace(USUAL_LIMITS, detail=Detail(generations=0, instances=24, mendings=5, scales_sums=False))
+SEARCH_LIMITS = replace(
+    USUAL_LIMITS, is_hasty=True, detail=Detail(generations=0, instances=24, mendings=5, scales_sums=False)
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from knockon.solver.terms import EMPTY, Op, Sort, Symbol, Term
+from knockon.solver.terms import EMPTY, FALSE, Op, Sort, Symbol, Term
+from knockon.solver.text import JOIN, is_empty
 
 
 class Kinship:
@@ -13,8 +14,8 @@ class Kinship:
         met: list[tuple[Term | Symbol, Term]] = []
         for term in cone:
             if term.sort is Sort.TEXT and term.args:
-                texts = term.args[1:] if term.op is Op.ITE else term.args if term.data.meaning else ()
-                met += self._unite(term if texts else term.data, (term, *texts))
+                is_open = term.op is Op.APPLY and not term.data.meaning
+                met += self._unite(term.data, (term,)) if is_open else self._unite(term, _may_equal(term))
             elif term.op is Op.EQ and term.args[0].sort is Sort.TEXT:
                 met += self._unite(term.args[0], term.args[1:])
         self._constants: dict[Term | Symbol, dict[Term, None]] = {}
@@ -33,7 +34,7 @@ class Kinship:
         for other in others:
             if other.op is not Op.CONST:
                 self._elders[self._eldest(other)] = self._eldest(member)
-            elif other.sort is Sort.TEXT:
+            else:
                 constants.append((member, other))
         return constants
 
@@ -42,3 +43,10 @@ class Kinship:
         while (elder := elders.get(member, member)) is not member:
             elders[member] = member = elders.get(elder, elder)
         return member
+
+
+def _may_equal(made: Term) -> Sequence[Term]:
+    """Those of its operands that a choice, or the result of a known function, can be."""
+    if made.data is JOIN:
+        return [piece for piece, rest in (made.args, made.args[::-1]) if is_empty(rest) is not FALSE]
+    return [operand for operand in made.args if operand.sort is Sort.TEXT]

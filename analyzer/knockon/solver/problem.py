@@ -49,7 +49,7 @@ class Problem:
         self.cut_short: set[str] = set()
         # Further tables that replays have read, which every later witness gives.
         self.replayed_tables: set[str] = set()
-        self._z3 = Z3(limits.effort)
+        self._z3 = Z3(limits.effort, limits.is_hasty)
         self._commutes: dict[frozenset[Rule], bool] = {}
 
     def execution(
@@ -188,8 +188,12 @@ class Problem:
         """Whether two executions of one action end differently, in whether it is refused or in a field that counts."""
         (one, done), (other, other_done) = first, second
         keys = (key for key in changed_fields(one.store, other.store) if counts(one.schema.column(*key).key))
-        stored = (differs(one.store, other.store, key, done.row) for key in keys)
-        return and_(done.guard, or_(not_(eq(done.done, other_done.done)), *stored))
+        alike = eq(done.done, other_done.done)
+        for key in keys:
+            # Where the rows differ, so does each of their fields, and that need not be said again.
+            if and_(alike, difference := differs(one.store, other.store, key, done.row)) is not FALSE:
+                alike = and_(alike, not_(difference))
+        return and_(done.guard, not_(alike))
 
     def leaves_differently(self, first: Performed, second: Performed) -> Term:
         """Whether the rules that follow would be handed a different `current`."""

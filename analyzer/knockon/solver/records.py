@@ -1,6 +1,6 @@
 """The statements that open, query, read and write a record."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from knockon.ir import queries
@@ -12,6 +12,7 @@ from knockon.ir.rules import Operation, Phase
 from knockon.ir.schema import FieldType, is_unknown_target
 from knockon.ir.source import Gap, GapKind
 from knockon.ir.statements import Option, SaveKind
+from knockon.servicenow.queries import lacks_path
 from knockon.servicenow.scopes import may_abort
 from knockon.servicenow.values import is_sys_id
 from knockon.solver import terms, text, values
@@ -29,6 +30,7 @@ from knockon.solver.terms import (
     ZERO,
     Op,
     Term,
+    all_of,
     and_,
     const,
     decided,
@@ -183,7 +185,7 @@ def _row_test(frame: Frame, cursor: Cursor, guard: Term, own: Sequence[Condition
 
     def test(row: Term) -> Term:
         matcher = Matcher(store, cursor.table, lambda name: store.field(cursor.table, name, row, time), time)
-        return and_(*(implies(when, _holds(matcher, condition, guard)) for when, condition in conditions))
+        return all_of(implies(when, _holds(matcher, condition, guard)) for when, condition in conditions)
 
     return test
 
@@ -214,7 +216,21 @@ def _results(frame: Frame, cursor: Cursor, guard: Term, limited: bool, also: Seq
     limit = given(cursor.options[Option.LIMIT], guard) if limited else ZERO
     most = None if limit is ZERO else ite(terms.at_most(terms.ONE, limit), terms.floor(limit), const(_NO_LIMIT))
     test = _row_test(frame, cursor, guard, [*cursor.conditions, *also])
-    return Results(frame.store, cursor.table, test, list(sorts), most, sorts_when=sorts)
+    pinned = dict(_pinned(frame, cursor, guard))
+    return Results(frame.store, cursor.table, test, list(sorts), most, sorts_when=sorts, pinned=pinned)
+
+
+def _pinned(frame: Frame, cursor: Cursor, guard: Term) -> Iterator[tuple[str, Term]]:
+    """The references that a query requires to hold one value."""
+    schema = frame.store.schema
+    for condition in cursor.conditions:
+        if len(condition.query.alternatives) == 1 and not condition.widenings and decided(condition.guard, guard):
+            for term, *others in condition.query.alternatives[0]:
+                is_equation = term.operator is Operator.EQUALS and len(term.path) == 1 and not others
+                if is_equation and not lacks_path(schema, cursor.table, term.path):
+                    kind = schema.column(cursor.table, term.path[0]).type
+                    if kind in (FieldType.REFERENCE, FieldType.ID):
+                        yield term.path[0], text.stored(kind, term.value)
 
 
 def _step(frame: Frame, cursor: Cursor, guard: Term) -> Term:
@@ -227,7 +243,7 @@ def _step(frame: Frame, cursor: Cursor, guard: Term) -> Term:
         positions += [Position(and_(when, not_(local)), results, upcoming), Position(here, results, upcoming + 1)]
         found, row = (const(upcoming == 0), EMPTY) if cursor.is_aggregate else frame.row_at(results, upcoming)
         if not cursor.is_aggregate:
-            cursor.load(and_(here, found), row, TRUE, frame.store.reader(cursor.table, row, results.time))
+            cursor.load(and_(here, found), row, TRUE, results.reader(row))
             cursor.is_past_end = or_(cursor.is_past_end, and_(here, not_(found)))
             frame.steps.append((results, upcoming))
         stepped = or_(stepped, and_(given(when, guard), found))

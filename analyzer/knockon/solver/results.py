@@ -6,13 +6,15 @@ from functools import cached_property
 from knockon.ir.queries import Ordering
 from knockon.solver import terms, text
 from knockon.solver.axioms import ForEachRow, Weight
-from knockon.solver.store import Store
+from knockon.solver.store import Reader, Store
 from knockon.solver.terms import (
     EMPTY,
     FALSE,
     ONE,
     TRUE,
     ZERO,
+    Marks,
+    Op,
     Sort,
     Term,
     and_,
@@ -40,8 +42,10 @@ class Results:
         limit: Term | None = None,
         time: int | None = None,
         sorts_when: Mapping[Ordering, Term] | None = None,
+        pinned: Mapping[str, Term] | None = None,
     ) -> None:
-        self._sorts_when = sorts_when or {}
+        """`pinned` holds the fields to which the test allows only one value."""
+        self._sorts_when, self._pinned = sorts_when or {}, pinned or {}
         self.table, self.time = table, store.time if time is None else time
         self._store, self._test, self._order, self._limit = store, test, order, limit
         inserted = store.inserted(table, self.time)
@@ -56,8 +60,19 @@ class Results:
         self._name = (table, self._finds_only_old_rows, None if self.is_closed else self._of_any_row(self.matches))
         store.tables_read.add(table)
 
-    def _any_row(self, name: Hashable) -> Term:
-        return free((name, self._finds_only_old_rows), Sort.TEXT, is_input=self._finds_only_old_rows)
+    def _any_row(self, name: Hashable, marks: Marks = ()) -> Term:
+        return free((name, self._finds_only_old_rows), Sort.TEXT, is_input=self._finds_only_old_rows, marks=marks)
+
+    @cached_property
+    def _marks(self) -> Marks:
+        """The constants that any row it finds has held from the start. One SLA's row is then never another's."""
+        store, row = self._store, self._any_row("marked")
+        return tuple(
+            (store.schema.column(self.table, name).key, value.data)
+            for name, value in self._pinned.items()
+            if self._finds_only_old_rows and value.op is Op.CONST
+            if store.field(self.table, name, row, self.time) is store.field(self.table, name, row, 0)
+        )
 
     def _of_any_row(self, about: Callable[[Term], Term]) -> Term:
         # A query inside the test needs a stand-in of its own.
@@ -83,6 +98,11 @@ class Results:
             self._rows.append(self._closed_row() if self.is_closed else self._open_row())
         found, row = self._rows[index]
         return found if self._limit is None else and_(found, less(const(index), self._limit)), row
+
+    def reader(self, row: Term) -> Reader:
+        """For a row that was found. A child found by its parent then leads back to that very term."""
+        pinned, stored = self._pinned, self._store.reader(self.table, row, self.time)
+        return (lambda name: pinned.get(name) or stored(name)) if pinned else stored
 
     def _before(self, first: Term, second: Term) -> Term:
         store, time = self._store, self.time
@@ -135,12 +155,11 @@ class Results:
     def _open_row(self) -> tuple[Term, Term]:
         """Defines the next row as the first match after the last one, which is exact for a table of any size."""
         index, axioms = len(self._rows), self._store.world.axioms
-        name = (
-            self._name,
-            None if self._order is None else self._before(*map(self._any_row, ("first", "second"))),
-            index,
-        )
-        found, row = free(name, Sort.BOOL), self._any_row(name)
+        if only := self._pinned.get("sys_id"):
+            return FALSE if index else self.matches(only), only
+        order = None if self._order is None else self._before(*map(self._any_row, ("first", "second")))
+        name = (self._name, order, self._marks, index)
+        found, row = free(name, Sort.BOOL), self._any_row(name, self._marks)
         last = self._rows[-1] if index else None
 
         def is_left(other: Term) -> Term:

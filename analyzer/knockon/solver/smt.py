@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import filterfalse
+from time import monotonic
 from typing import Any
 
 from knockon.solver.terms import Concrete, Op, Sort, Symbol, Term, reachable
@@ -19,8 +20,11 @@ _PRELUDE = """
 (set-option :produce-unsat-cores true)
 (set-option :model.compact false)
 (set-option :pp.decimal false)
+(set-option :smt.arith.solver {arithmetic})
+(set-option :timeout {milliseconds})
 (declare-sort Text 0)
 (declare-fun is_new (Text) Bool)
+(push)
 """
 IS_NEW = Symbol("is new", Sort.BOOL)
 _TOKEN = re.compile(r"[()]|[^\s()]+")
@@ -32,7 +36,11 @@ class Z3:
     Terms are shared with `let`. Z3 copies every `define-fun` into every model, which is far slower.
     """
 
-    def __init__(self, effort: int) -> None:
+    # How often the time limit has ended a check in this process. Such an answer depends on the machine's load.
+    timeouts = 0
+
+    def __init__(self, effort: int, is_hasty: bool = False) -> None:
+        """`is_hasty` takes Z3's older arithmetic, twice as quick on roll-ups but weaker on products."""
         self._effort = effort
         self._names: dict[Term, str] = {}
         self._bindings: dict[Term, str] = {}
@@ -44,8 +52,8 @@ class Z3:
         self._declared: list[str] = []
         self._texts: dict[Term, None] = {}
         self._of_atoms: set[str] = set()
-        timeout = effort // _EFFORT_A_MILLISECOND + _SPARE_MILLISECONDS
-        self._pending = [_PRELUDE, f"(set-option :timeout {timeout})", "(push)"]
+        self._milliseconds = effort // _EFFORT_A_MILLISECOND + _SPARE_MILLISECONDS
+        self._pending = [_PRELUDE.format(arithmetic=2 if is_hasty else 6, milliseconds=self._milliseconds)]
 
     @cached_property
     def _context(self) -> Any:
@@ -87,7 +95,10 @@ class Z3:
     def check(self, wishes: Sequence[Term] = (), *, briefly: bool = False) -> bool | None:
         """Whether the question and these wishes can hold together. None when Z3 gave up."""
         self._pending.append(f"(set-option :rlimit {_BRIEF_EFFORT if briefly else self._effort})")
+        started = monotonic()
         answer = self._send(f"(check-sat-assuming ({' '.join(map(self._wishes.__getitem__, wishes))}))").strip()
+        if answer == "unknown" and monotonic() - started >= self._milliseconds / 1000:
+            Z3.timeouts += 1
         return {"sat": True, "unsat": False}.get(answer)
 
     def clashing(self, wishes: Sequence[Term]) -> list[Term]:

@@ -1,6 +1,6 @@
 """The stored rows as a cascade changes them: the world at the start, plus a log of guarded changes."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeAlias
@@ -8,7 +8,7 @@ from typing import TypeAlias
 from knockon.ir.rules import Operation
 from knockon.ir.schema import UPDATE_STAMPS, Column, FieldType, OnDelete
 from knockon.solver import text
-from knockon.solver.terms import EMPTY, FALSE, ZERO, Term, and_, const, eq, ite
+from knockon.solver.terms import EMPTY, FALSE, ZERO, Term, and_, const, eq, given, ite, not_
 from knockon.solver.world import LAST_RANK, World
 
 # A record's stored text, by field name.
@@ -51,7 +51,8 @@ class Store:
         # How many queries are being described, one inside the other.
         self.probing = 0
         self._entries: dict[tuple[str, int], list[tuple[int, Entry]]] = {}
-        self._known: dict[Hashable, Term] = {}
+        # What something of a row was at the start, and after each change that could be to it.
+        self._histories: dict[tuple[str, str, Term], list[Term]] = {}
 
     @property
     def time(self) -> int:
@@ -83,12 +84,12 @@ class Store:
         elsewhere: Sequence[tuple[int, Entry]] = (),
     ) -> Term:
         """Carries a value through the table's changes and those `elsewhere`, in the order that they were made."""
-        value, entries = start, self.entries(table, time)
-        for index, entry in sorted(dict([*entries, *elsewhere]).items()) if elsewhere else entries:
-            if (known := self._known.get(key := (what, table, row, index))) is None:
-                known = self._known[key] = step(index, entry, value)
-            value = known
-        return value
+        entries = self.entries(table, time)
+        entries = sorted(dict([*entries, *elsewhere]).items()) if elsewhere else entries
+        history = self._histories.setdefault((what, table, row), [start])
+        while len(history) <= len(entries):
+            history.append(step(*entries[len(history) - 1], history[-1]))
+        return history[len(entries)]
 
     def _class_number(self, table: str, row: Term, time: int | None) -> Term:
         def step(_index: int, entry: Entry, number: Term) -> Term:
@@ -142,7 +143,9 @@ class Store:
             if (entry.is_narrow and name not in entry.fields + UPDATE_STAMPS) or (hit := entry.hits(row)) is FALSE:
                 return value
             is_set, new = entry.sets(name)
-            return ite(and_(hit, is_set), new, value)
+            # Not storing a value because it is there already is the same as storing it.
+            is_moot = is_set is not FALSE and is_set is not_(text.same(new, given(value, entry.guard)))
+            return ite(hit if is_moot else and_(hit, is_set), new, value)
 
         return self._replay(name, table, row, time, at_start, step, deletes)
 

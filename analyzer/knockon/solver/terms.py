@@ -15,6 +15,7 @@ from functools import lru_cache
 from typing import Any, Final, TypeAlias, TypeVar, cast
 
 Concrete: TypeAlias = bool | int | Fraction | str
+Marks: TypeAlias = tuple[tuple[Hashable, Concrete], ...]
 Builder = TypeVar("Builder", bound=Callable[..., object])
 
 
@@ -53,6 +54,8 @@ class Symbol:
     meaning: Callable[..., Concrete] | None = None
     # Its values exist before the action does, so none is a new id.
     is_input: bool = False
+    # Constants that go with its value. Two that differ under one key make two values differ.
+    marks: Marks = ()
 
 
 class Term:
@@ -135,11 +138,11 @@ def unevaluated(symbol: Symbol, *args: Term) -> Term:
 
 
 @remembered
-def free(name: Hashable, sort: str, *args: Term, is_input: bool = False) -> Term:
+def free(name: Hashable, sort: str, *args: Term, is_input: bool = False, marks: Marks = ()) -> Term:
     """A variable, or with arguments a function, about which nothing is known. One name is one symbol."""
     key = (Op.APPLY, name, sort)
     if key not in shared:
-        shared[key] = Symbol(name, sort, is_input=is_input)
+        shared[key] = Symbol(name, sort, is_input=is_input, marks=marks)
     return unevaluated(shared[key], *args)
 
 
@@ -173,6 +176,16 @@ def and_(*terms: Term) -> Term:
             if result is FALSE:
                 break
     return result
+
+
+def all_of(terms: Iterable[Term]) -> Term:
+    """Stops making them at the first that is false."""
+    parts = []
+    for term in terms:
+        if term is FALSE:
+            return FALSE
+        parts.append(term)
+    return and_(*parts)
 
 
 def _both(first: Term, second: Term) -> Term:
@@ -292,6 +305,10 @@ def _predates(term: Term) -> bool:
     return term.op is Op.CONST or term.op is Op.NEW_ID or (term.op is Op.APPLY and term.data.is_input)
 
 
+def _are_marked_apart(first: Symbol, second: Symbol) -> bool:
+    return any(key == other_key and mark != other for key, mark in first.marks for other_key, other in second.marks)
+
+
 @remembered
 def eq(first: Term, second: Term) -> Term:
     """Plain equality. Text goes through `text.same`, which sees inside numbers and joins."""
@@ -304,6 +321,8 @@ def eq(first: Term, second: Term) -> Term:
     if first.sort is Sort.BOOL and second.op is Op.CONST:
         return first if second is TRUE else not_(first)
     if (first.op is Op.NEW_ID and _predates(second)) or (second.op is Op.NEW_ID and _predates(first)):
+        return FALSE
+    if first.op is second.op is Op.APPLY and _are_marked_apart(first.data, second.data):
         return FALSE
     key = (Op.EQ, frozenset((first, second)))
     found: Term | None = shared.get(key)

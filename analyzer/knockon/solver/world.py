@@ -7,7 +7,7 @@ from knockon.ir.program import Program
 from knockon.ir.schema import Column, FieldType, Origin
 from knockon.ir.source import Gap
 from knockon.runtime.memo import memoized
-from knockon.servicenow.values import CLEARING_TEXT, SECONDS_A_DAY, number_of, seconds_of
+from knockon.servicenow.values import SECONDS_A_DAY, number_of, seconds_of
 from knockon.solver import terms, text
 from knockon.solver.axioms import Axioms, Weight, class_of
 from knockon.solver.smt import IS_NEW
@@ -130,7 +130,7 @@ class World:
             self.axioms.state(
                 number,
                 lambda: and_(
-                    *(eq(class_of(root, const(blank)), ZERO) for blank in ("", CLEARING_TEXT)),
+                    eq(class_of(root, EMPTY), ZERO),
                     implies(apply(IS_NEW, leaf) if may_be_new else FALSE, eq(number, ZERO)),
                     *(not_(self.belongs(number, table)) for table in closed),
                 ),
@@ -210,7 +210,7 @@ class World:
                 name, Sort.TEXT, *row, is_input=column.key != _ATTACHED_TO and (bool(row) or exists == self.exists)
             )
             variables = [value]
-            self.axioms.state(value, lambda: not_(eq(value, const(CLEARING_TEXT))))
+            self.axioms.stored_texts.add(value)
             if kind in (FieldType.REFERENCE, FieldType.ID):
                 self.id_variables.add(value)
             if column.reference and column.origin is not Origin.INFERRED:

@@ -1,13 +1,31 @@
+import pytest
+
 import knockon
-from knockon.solver import terms
+from knockon.checks.questions.agenda import agenda
+from knockon.checks.questions.grounds import Grounds
+from knockon.checks.questions.inquiry import Inquiry
+from knockon.solver import smt, terms
 from tests.support.build import program, rule
+
+RULES = [
+    rule(kind, "u_claim", filter=f"u_size{test}", set=f"u_kind={kind}") for kind, test in (("a", ">5"), ("b", "<9"))
+]
 
 
 def test_a_job_keeps_no_terms_that_would_hold_its_solver():
     terms.forget()
     at_start = dict(terms.shared)
-    rules = [
-        rule(kind, "u_claim", filter=f"u_size{test}", set=f"u_kind={kind}") for kind, test in (("a", ">5"), ("b", "<9"))
-    ]
-    assert knockon.check(program(*rules), workers=1).questions
+    assert knockon.check(program(*RULES), workers=1).questions
     assert terms.shared == at_start
+
+
+@pytest.mark.parametrize(("seconds_a_check", "is_kept"), [(0, True), (60, False)])
+def test_z3_giving_up_is_kept_in_the_cache_unless_the_clock_made_it(monkeypatch, seconds_a_check, is_kept):
+    clock = (seconds_a_check * tick for tick in range(10**6))
+    monkeypatch.setattr(smt, "monotonic", lambda: next(clock))
+    monkeypatch.setattr(smt.Z3, "_send", lambda self, command: "unknown")
+    grounds = Grounds(Inquiry(program(*RULES)))
+    job = next(job for job in agenda(grounds.inquiry, [], None) if job.topic.startswith("tied rules"))
+    answered = grounds.answer(job)
+    assert answered.answers.undecided
+    assert (grounds.stamp(job, answered) is not None) == is_kept

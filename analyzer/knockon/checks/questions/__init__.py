@@ -15,6 +15,7 @@ from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
 from knockon.ir.rules import record_id
 from knockon.runtime.cache import Stage
+from knockon.runtime.collector import collector_paused
 
 
 def ask(
@@ -33,7 +34,8 @@ def ask(
     inquiry = Inquiry(program, state, invariants)
     faults = inquiry.graph.prepare()
     given = roots_of(inquiry, actions)
-    jobs = _share(list(agenda(inquiry, given, only_rules)), *shard)
+    with collector_paused():
+        jobs = _share(list(agenda(inquiry, given, only_rules)), *shard)
     answers = [each.answers for each in _ANSWERING.run(Grounds(inquiry), jobs, program.settings, progress)]
     results = [result for each in answers for result in each.invariants]
     asked = [each for index, each in enumerate(invariants) if index % shard[1] == shard[0] - 1]
@@ -77,7 +79,7 @@ def _failed(inquiry: Inquiry, job: Job, reason: str) -> Answers:
     return Answers(invariants=[InvariantResult(name, invariant_questions.UNKNOWN, reason=reason)])
 
 
-_ANSWERING = Stage("answers", _answer, CODEC, Grounds.key, Grounds.stamp)
+_ANSWERING = Stage("answers", _answer, CODEC, Grounds.key, Grounds.stamp, has_long_jobs=True)
 
 
 def _distinct(program: Program, findings: Iterable[Finding]) -> list[Finding]:

@@ -81,7 +81,7 @@ def agenda(inquiry: Inquiry, given: Sequence[Root], only_rules: frozenset[str] |
     asked, left_out = contests(inquiry, roots)
     if only_rules is not None:
         roots = [root for root in roots if any(rule.sys_id in only_rules for rule in inquiry.reached(root))]
-    # The first job runs before there are workers, so the light ones lead. Ties can be long, so they do not come last.
+    # Ties can be long, so they do not come last.
     yield from _about_rules(inquiry, given, {root.table for root in roots}, only_rules)
     for table, group in groupby(roots, lambda root: root.table):
         yield from _about_saves(inquiry, table, tuple(group))

@@ -32,7 +32,7 @@ CODE = "write-conflict"
 # The subject of a finding in which the value that is lost is the action's own.
 BY_ACTION = "action"
 # A pair of rules can meet in many places of one cascade. The nearest few stand for them.
-_PLACES_TRIED = 6
+_PLACES_TRIED, _PLACES_REPLAYED = 6, 2
 # A conflict whose witnesses fail by this many chains stays possible.
 _CHAINS_REPLAYED = 2
 
@@ -125,6 +125,7 @@ def first_shown(
 ) -> tuple[Overwrite, Evidence[Clash] | bool | None]:
     """The best answer over the places where one pair of rules meets."""
     best: tuple[Overwrite, Evidence[Clash] | bool | None] = (places[0], False)
+    tries = 1 if execution.plan and execution.plan.is_lean else _PLACES_REPLAYED
     for overwrite in problem.possible_among(sorted(places, key=depth), lambda each: each.happens, _PLACES_TRIED):
 
         def judge(witness: Witness, overwrite: Overwrite = overwrite) -> tuple[Clash | None, Outcome]:
@@ -134,9 +135,9 @@ def first_shown(
         evidence = establish(problem, execution, [performed], overwrite.happens, reached, judge)
         if isinstance(evidence, Evidence) and (evidence.seen or evidence.gaps):
             return overwrite, evidence
-        if evidence is not False and not best[1]:
-            best = overwrite, evidence
-            if execution.plan and execution.plan.is_lean:
+        if evidence is not False:
+            best = best if best[1] else (overwrite, evidence)
+            if not (tries := tries - 1):
                 break
     return best
 

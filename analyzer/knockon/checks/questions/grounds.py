@@ -16,6 +16,7 @@ from knockon.runtime.codec import ClassCodec, digest, text_digest
 from knockon.servicenow.order import Schedule, Tie
 from knockon.simulator.engine import Simulator
 from knockon.solver import terms
+from knockon.solver.smt import Z3
 
 # Past such a gap the simulator goes on, and may load includes that the lowered code does not show.
 _HIDING = (GapKind.DYNAMIC_NAME, GapKind.UNSUPPORTED, GapKind.LIMIT, GapKind.INTERNAL, GapKind.UNKNOWN_CALL)
@@ -25,7 +26,7 @@ _HIDING = (GapKind.DYNAMIC_NAME, GapKind.UNSUPPORTED, GapKind.LIMIT, GapKind.INT
 class Answered:
     answers: Answers
     # The saves, queries and events that the replays made, which can go beyond those that the solver foresaw.
-    # None when the job failed, perhaps for lack of memory, so that it is worth asking again.
+    # None when the job failed or ran out of time, perhaps on a busy machine, so that it is worth asking again.
     replayed: list[Cause] | None
 
 
@@ -65,12 +66,13 @@ class Grounds:
 
     def answer(self, job: Job) -> Answered:
         self._schedule.consulted.clear()
+        timeouts = Z3.timeouts
         try:
             answers = job.ask(self.inquiry, *job.arguments)
         finally:
             # Terms lead to the job's Z3 context, which would outlast the collection after the job, and so many jobs.
             terms.forget()
-        return Answered(answers, sorted(self._schedule.consulted))
+        return Answered(answers, sorted(self._schedule.consulted) if Z3.timeouts == timeouts else None)
 
     def key(self, job: Job) -> str:
         """What the solver can see: the job, and the cascades of its actions and of the rules that it names."""

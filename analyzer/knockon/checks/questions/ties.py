@@ -6,9 +6,9 @@ is asked again with the rest of the save.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import product, zip_longest
 
 from knockon.checks.questions import conflicts, wording
@@ -18,30 +18,27 @@ from knockon.checks.questions.inquiry import (
     Answers,
     Evidence,
     Inquiry,
-    Seen,
     answers_of,
-    establish,
     left_open,
 )
 from knockon.checks.questions.meetings import Pair, leads_to, nearest_meetings, stale_reads
 from knockon.checks.questions.overwrites import Overwrite, is_contestable, overwrites
 from knockon.checks.questions.replays import Clash, differing_fields, rows_of
+from knockon.checks.questions.trials import PairTrials, Reverse, Trial
 from knockon.ir.actions import Witness
 from knockon.ir.findings import Finding, Undecided, Verdict
 from knockon.ir.outcomes import Outcome
-from knockon.ir.rules import Phase, Rule
-from knockon.servicenow.order import position, tie_key
-from knockon.solver.actions import Performed, Root
+from knockon.ir.rules import Phase
+from knockon.servicenow.order import position
+from knockon.solver.actions import Root
 from knockon.solver.axioms import BARE
 from knockon.solver.differences import differs
-from knockon.solver.execution import SEARCH_LIMITS, Execution
-from knockon.solver.plans import Plan, full_plan, lean_plan
+from knockon.solver.execution import SEARCH_LIMITS
+from knockon.solver.plans import full_plan, lean_plan
 from knockon.solver.problem import Problem
 from knockon.solver.routes import Route
 from knockon.solver.terms import Term, and_, or_
 
-Order = tuple[str, ...]
-Reverse = Callable[[], Outcome]
 # An overwrite, and the index of the order in which it happens.
 Place = tuple[int, Overwrite]
 
@@ -68,22 +65,10 @@ def ask_ties(inquiry: Inquiry, pairs: Sequence[tuple[tuple[str, str], Sequence[R
     return answers_of(problem, CODE, findings, undecided)
 
 
-@dataclass(frozen=True, slots=True)
-class Trial:
-    """The pair in both orders, among some of the other rules."""
-
-    root: Root
-    # What runs ahead of the pair: in the solver's run, and then in each further way to replay its witness.
-    aheads: tuple[Order, ...]
-    attempts: tuple[tuple[Execution, Performed], tuple[Execution, Performed]]
-    # The two cascades both get as far as where they meet.
-    meets: Term
-    is_lean: bool
-
-
 class PairQuestion:
     def __init__(self, inquiry: Inquiry, problem: Problem, pair: Pair, asks_dependence: bool) -> None:
         self._inquiry, self._problem, self._pair, self._asks_dependence = inquiry, problem, pair, asks_dependence
+        self._trials = PairTrials(inquiry, problem, pair)
         self._shared = inquiry.footprints.whole(pair[0]).writes & inquiry.footprints.whole(pair[1]).writes
         self._open_conflicts: dict[object, Finding] = {}
         self._settled_conflicts: dict[object, Finding] = {}
@@ -91,6 +76,10 @@ class PairQuestion:
         self.undecided: dict[object, Undecided] = {}
         # Something could happen that has not yet been confirmed.
         self._is_unfinished = False
+
+    @cached_property
+    def _meetings(self) -> tuple[list[list[Route]], bool]:
+        return nearest_meetings(self._inquiry, self._pair)
 
     def findings(self) -> list[Finding]:
         found = list((self._settled_conflicts | self._open_conflicts).values())
@@ -107,7 +96,7 @@ class PairQuestion:
         inquiry, pair, own = self._inquiry, self._pair, self._inquiry.own_rules(root)
         is_own = all(rule in own for rule in pair)
         leads: list[tuple[Route, Route]] = [((), ())] if is_own else leads_to(inquiry, root, pair)
-        meetings, is_whole = nearest_meetings(inquiry, pair)
+        meetings, is_whole = self._meetings
         leads = [lead for lead in leads if pair[0].trigger.phase < Phase.ASYNC or self._both_are_queued(root, lead)]
         for lead, meeting in product(leads, meetings):
             is_near = all(len(route) == 1 for route in meeting)
@@ -133,7 +122,7 @@ class PairQuestion:
         routes, reached, own = [*sides[0], *sides[1]], inquiry.reached(root), inquiry.own_rules(root)
         if inquiry.is_open(root):
             plan = lean_plan(footprints, routes, reached, is_alone=is_own)
-            if not self._try(self._trial(root, plan, sides, self._aheads(own))):
+            if not self._try(self._trials.run(root, plan, sides, self._trials.aheads(own))):
                 return
         # A later rule may carry a difference on to other fields, where it outlasts the one that began it.
         later = (rule for rule in own if position(rule) > position(pair[0]) and rule.trigger.phase < Phase.ASYNC)
@@ -143,29 +132,11 @@ class PairQuestion:
             if not footprints.saves(rule) and any(footprints.meet(rule, each) for each in pair)
         ]
         plan = full_plan(footprints, [*routes, *carriers], reached, footprints.of(route[-1] for route in routes).writes)
-        for ahead in self._aheads(plan.context):
+        for ahead in self._trials.aheads(plan.context):
             if self._problem.is_spent_on(root.table):
                 break
-            if not self._try(self._trial(root, plan, sides, (ahead,))) and self._is_answered:
+            if not self._try(self._trials.run(root, plan, sides, (ahead,))) and self._is_answered:
                 break
-
-    def _aheads(self, rules: Iterable[Rule]) -> tuple[Order, ...]:
-        """What runs ahead of the pair, for two places in its tie: where the rest are least in its way, and last."""
-        footprints, pair = self._inquiry.footprints, self._pair
-        rivals = [rule for rule in rules if position(rule) == position(pair[0]) and rule not in pair]
-        both = footprints.of(pair)
-        apart = (rule for rule in rivals if not (footprints.own(rule).feeds(both) or both.feeds(footprints.own(rule))))
-        return tuple(dict.fromkeys((_order_of(apart), _order_of(rivals))))
-
-    def _order(self, ahead: Order, index: int) -> Order:
-        return (*ahead, self._pair[index].sys_id, self._pair[1 - index].sys_id)
-
-    def _trial(self, root: Root, plan: Plan, sides: list[list[Route]], aheads: tuple[Order, ...]) -> Trial:
-        one, other = (self._problem.run(root, plan, self._order(aheads[0], index)) for index in (0, 1))
-        # A witness must settle every input that either order reads.
-        one[1].open_values = other[1].open_values = one[1].open_values | other[1].open_values
-        meets = and_(*(or_(one[0].trace.reaches(side), other[0].trace.reaches(side)) for side in sides))
-        return Trial(root, aheads, (one, other), meets, plan.is_lean)
 
     def _try(self, trial: Trial) -> bool:
         """Whether anything is left that a fuller trial could settle."""
@@ -206,27 +177,6 @@ class PairQuestion:
         if not trial.is_lean:
             self.undecided.setdefault(identity, question)
 
-    def _establish(
-        self, trial: Trial, index: int, goal: Term, shows: Callable[[Witness, Outcome, Reverse], Seen | None]
-    ) -> Evidence[Seen] | bool | None:
-        """`shows` is given the outcome of the order at `index`, and a way to get that of the other."""
-        inquiry, (execution, performed) = self._inquiry, trial.attempts[index]
-        orders: list[Order] = []
-
-        def judge(witness: Witness) -> tuple[Seen | None, Outcome]:
-            for ahead in trial.aheads:
-                orders.append(self._order(ahead, index))
-                taken = inquiry.replay(witness, orders[-1])
-                reverse = partial(inquiry.replay, witness, self._order(ahead, 1 - index))
-                if (seen := shows(witness, taken, reverse)) is not None:
-                    break
-            return seen, taken
-
-        found = establish(self._problem, execution, [performed], goal, inquiry.reached(trial.root), judge)
-        if isinstance(found, Evidence) and found.seen:
-            return replace(found, witness=inquiry.in_order(found.witness, orders[-1]))
-        return found
-
     def _ask_open_conflict(self, trial: Trial, places: list[Place]) -> bool:
         """Whether the pair's order could decide the stored value."""
         (one, performed), (other, _) = trial.attempts
@@ -247,7 +197,7 @@ class PairQuestion:
                 differing = differing_fields(taken, reverse(), rows_of(witness)) if clash else ()
                 return clash if any(field == write.key[1] for _, field in differing) else None
 
-            evidence = self._establish(trial, index, and_(overwrite.happens, decides), shows)
+            evidence = self._trials.establish(trial, index, and_(overwrite.happens, decides), shows)
             if isinstance(evidence, Evidence):
                 finding = conflicts.conflict_finding(self._inquiry, overwrite, evidence, self._pair[0])
                 self._keep(trial, self._open_conflicts, overwrite.identity, finding)
@@ -282,7 +232,7 @@ class PairQuestion:
 
         goal = problem.order_matters(*trial.attempts, counts=lambda key: is_contestable(footprints, key))
         goal = and_(trial.meets, goal)
-        evidence = self._establish(trial, 0, goal, shows)
+        evidence = self._trials.establish(trial, 0, goal, shows)
         if isinstance(evidence, Evidence):
             self._keep(
                 trial, self.dependence, CODE, dependence_finding(self._inquiry, self._pair, trial.root, evidence)
@@ -293,10 +243,6 @@ class PairQuestion:
         elif trial.is_lean and self._pair[0].trigger.phase >= Phase.AFTER:
             unsaved = problem.leaves_differently(trial.attempts[0][1], trial.attempts[1][1])
             self._is_unfinished |= problem.is_possible(unsaved, generations=0) is not False
-
-
-def _order_of(rules: Iterable[Rule]) -> Order:
-    return tuple(rule.sys_id for rule in sorted(rules, key=tie_key))
 
 
 def _is_confirmed(found: dict[object, Finding], identity: object) -> bool:
