@@ -1,5 +1,3 @@
-import gc
-
 import pytest
 
 from knockon.checks.questions import proofs
@@ -11,10 +9,7 @@ from tests.support.worlds import generate
 
 
 def verdicts(seeds, pinned=False):
-    for seed in seeds:
-        yield engines.compare(generate(seed), pinned)[0]
-        # Each world leaves a Z3 context of many megabytes in cyclic garbage.
-        gc.collect()
+    return (engines.compare(generate(seed), pinned)[0] for seed in seeds)
 
 
 @pytest.mark.parametrize(("seeds", "pinned"), [(range(60), False), (range(1, 9), True)], ids=["given", "pinned"])

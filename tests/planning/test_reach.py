@@ -1,8 +1,9 @@
 import gc
 
+import z3
+
 from knockon.frontend.invariants import parse_goal
 from knockon.planning.reach import reach
-from knockon.solver.smt import Z3
 from tests.support.library import STATE, after, before, edit, library, notice, parsed
 
 STRIKE = after("Strike", edit("row.u_strikes = row.u_strikes + 1;"), filter="u_daysVALCHANGES")
@@ -57,7 +58,7 @@ def test_an_unknown_call_leaves_the_goal_open():
 
 def test_an_answer_leaves_no_solver_behind():
     def solvers():
-        return sum(type(each) is Z3 for each in gc.get_objects())
+        return sum(type(each) is z3.Context for each in gc.get_objects())
 
     gc.collect()
     at_start = solvers()

@@ -70,7 +70,7 @@ def test_work_that_is_nearly_over_starts_no_process(seconds, stays, monkeypatch)
     assert (run_jobs(place, 2, range(len(seconds)), workers=2)[-1][1] == os.getpid()) == stays
 
 
-def test_a_job_leaves_no_garbage_to_the_next():
+def test_jobs_leave_no_garbage_behind():
     class Knot:
         def __init__(self):
             self.itself = self

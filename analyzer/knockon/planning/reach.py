@@ -13,7 +13,6 @@ from knockon.ir.formulas import Formula
 from knockon.ir.outcomes import Outcome
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Rule
-from knockon.runtime.workers import run_jobs
 from knockon.simulator.invariants import holds
 from knockon.solver import terms
 from knockon.solver.actions import Performed, Root, perform
@@ -38,13 +37,8 @@ class _Walk:
 
 def reach(program: Program, goal: Formula, actions: Sequence[Action], state: State | None, steps: int) -> Reachability:
     """With no actions, any insert, update or delete is allowed."""
-    # As a job, whose Z3 context is collected as soon as it ends.
-    return run_jobs(_answer, Inquiry(program, state), [(goal, actions, steps)], workers=1)[0]
-
-
-def _answer(inquiry: Inquiry, question: tuple[Formula, Sequence[Action], int]) -> Reachability:
     try:
-        return _reach(inquiry, *question)
+        return _reach(Inquiry(program, state), goal, actions, steps)
     finally:
         terms.forget()
 

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
-_ALLOCATIONS_A_COLLECTION = 100_000
+# Some 70 MB of garbage.
+_ALLOCATIONS_A_COLLECTION = 1_000_000
 # Just under the most that glibc adapts to.
 _LARGE_BLOCK = 31 * 2**20
 
 
 def collect_rarely() -> None:
-    """For a process of our own. A job's objects then stay young, and so are found by the collection after it."""
-    gc.set_threshold(_ALLOCATIONS_A_COLLECTION, 20, 20)
+    """For a process of our own. Most runs then end before their first collection."""
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION, 4, 10)
 
 
 @contextmanager

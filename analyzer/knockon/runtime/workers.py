@@ -77,14 +77,22 @@ def for_each_result(
     # A worker starts no workers of its own.
     most = 1 if is_worker() else workers or available_cores()
 
-    def run() -> None:
+    def run_here() -> range:
+        """Until the rest are worth workers. Gives those."""
         started, is_sure = time.monotonic(), are_long and len(jobs) >= _SAMPLE
         for index, job in enumerate(jobs):
             left = len(jobs) - index
             if most > 1 and left > 1 and (is_sure or _is_slow(time.monotonic() - started, index, left)):
-                _in_workers((function, shared, jobs), range(index, len(jobs)), receive, most)
-                return
-            receive(index, _tidily(function, shared, job))
+                return range(index, len(jobs))
+            receive(index, function(shared, job))
+        return range(0)
+
+    def run() -> None:
+        rest = run_here()
+        # The next call would count these jobs' garbage as old, and a server would never be rid of it.
+        gc.collect(1)
+        if rest:
+            _in_workers((function, shared, jobs), rest, receive, most)
 
     count_all_as_old()
     keep_freed_memory()
@@ -144,11 +152,4 @@ def _end_with_parent() -> None:
 
 def _run(chunk: range) -> list[Any]:
     function, shared, jobs = _work
-    return [_tidily(function, shared, jobs[index]) for index in chunk]
-
-
-def _tidily(function: Callable[[Shared, Job], Result], shared: Shared, job: Job) -> Result:
-    """A job's garbage can hold a Z3 context, whose megabytes do not count toward the next collection."""
-    result = function(shared, job)
-    gc.collect(1)
-    return result
+    return [function(shared, jobs[index]) for index in chunk]

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property
 from itertools import filterfalse
 from time import monotonic
 from typing import Any
 
-from knockon.solver.terms import Concrete, Op, Sort, Symbol, Term, reachable
+from knockon.solver.terms import Concrete, Op, Sort, Symbol, Term, reachable, remembered
 
 # Z3's own count of work, so that an answer does not depend on the machine.
 SEARCH_EFFORT, PROOF_EFFORT = 750_000, 10_000_000
@@ -55,17 +54,11 @@ class Z3:
         self._milliseconds = effort // _EFFORT_A_MILLISECOND + _SPARE_MILLISECONDS
         self._pending = [_PRELUDE.format(arithmetic=2 if is_hasty else 6, milliseconds=self._milliseconds)]
 
-    @cached_property
-    def _context(self) -> Any:
-        import z3
-
-        return z3.Context()
-
     def _send(self, command: str) -> str:
         import z3
 
         script, self._pending = "\n".join([*self._pending, command]), []
-        return str(z3.Z3_eval_smtlib2_string(self._context.ref(), script))
+        return str(z3.Z3_eval_smtlib2_string(_context_of(self).ref(), script))
 
     def begin(self) -> None:
         """Drops the last question. What it declared is declared again, for good."""
@@ -165,6 +158,14 @@ class Z3:
         if signature not in self._functions:
             self._functions[signature] = self._declare(f"f{len(self._functions)}", signature[1], call.sort)
         return self._functions[signature]
+
+
+@remembered
+def _context_of(_: Z3) -> Any:
+    """Freed when the terms are forgotten. The collector, which cannot see its megabytes, would come far too late."""
+    import z3
+
+    return z3.Context()
 
 
 def _negated(formula: str) -> str:

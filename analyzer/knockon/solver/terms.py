@@ -92,7 +92,7 @@ def remembered(function: Builder) -> Builder:
 
 
 def forget() -> None:
-    """Starts afresh, so that a question's terms do not depend on the questions before it."""
+    """Starts afresh, so that a question's terms do not depend on the questions before it. Frees Z3's context too."""
     for cache in _caches:
         cache.cache_clear()
     shared.clear()

@@ -70,7 +70,6 @@ class Grounds:
         try:
             answers = job.ask(self.inquiry, *job.arguments)
         finally:
-            # Terms lead to the job's Z3 context, which would outlast the collection after the job, and so many jobs.
             terms.forget()
         return Answered(answers, sorted(self._schedule.consulted) if Z3.timeouts == timeouts else None)
 
