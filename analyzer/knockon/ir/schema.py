@@ -174,9 +174,11 @@ class Schema:
         """The table, its ancestors and its descendants."""
         return frozenset((*self.chain(name), *self.family(name)))
 
+    @memoized
     def extends(self, name: str, ancestor: str) -> bool:
         return ancestor in self.chain(name)
 
+    @memoized
     def overlap(self, first: str, second: str) -> bool:
         """Whether one row can be in both tables."""
         return first == second or second in self.chain(first) or first in self.chain(second)

@@ -19,6 +19,7 @@ from knockon.solver.footprints import Footprints, declared_writes
 from knockon.solver.frame import Frame
 from knockon.solver.interpreter import execute
 from knockon.solver.plans import Plan
+from knockon.solver.pruning import pruned_body
 from knockon.solver.saves import Save, save
 from knockon.solver.session import OpenSession
 from knockon.solver.smt import PROOF_EFFORT, SEARCH_EFFORT
@@ -207,7 +208,7 @@ class Execution:
             self.trace.is_cut_short |= is_spent
             self.doubt_cascade([run.rule], run.guard, Gap(GapKind.LIMIT, reason, run.rule.span, run.rule.ref))
         elif not (self.plan and self.plan.skips(run.route)):
-            execute(Frame(self, run, current, previous, event), run.rule.code.body, run.guard)
+            execute(Frame(self, run, current, previous, event), pruned_body(run.rule), run.guard)
 
     @property
     def _is_spent(self) -> bool:

@@ -20,6 +20,7 @@ _PRELUDE = """
 (set-option :model.compact false)
 (set-option :pp.decimal false)
 (set-option :smt.arith.solver {arithmetic})
+(set-option :smt.propagate_values false)
 (set-option :timeout {milliseconds})
 (declare-sort Text 0)
 (declare-fun is_new (Text) Bool)

@@ -1,0 +1,60 @@
+"""A rule's body without what only feeds messages, logs and outbound requests, none of which a question can see."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from knockon.ir.expressions import Var, subexpressions
+from knockon.ir.rules import Rule
+from knockon.ir.statements import Assign, Block, Body, Call, If, Leave, Loop, Opaque, Statement, expressions_of, flatten
+
+
+@lru_cache(maxsize=4096)
+def pruned_body(rule: Rule) -> Body:
+    needed: set[str] = set()
+    while True:
+        body = tuple(_kept(rule.code.body, needed))
+        if (read := {name for statement in flatten(body) for name in _variables_in(statement)}) <= needed:
+            return body
+        needed |= _with_sources(rule.code.body, read)
+
+
+def _variables_in(statement: Statement) -> Iterator[str]:
+    # Unknown code is taken to do the same whatever it is handed.
+    wholes = () if isinstance(statement, Opaque) else expressions_of(statement)
+    return (part.name for whole in wholes for part in subexpressions(whole) if isinstance(part, Var))
+
+
+def _with_sources(body: Body, names: set[str]) -> set[str]:
+    """These variables, and those that they are made from."""
+    sources: dict[str, set[str]] = {}
+    for statement in flatten(body):
+        if isinstance(statement, Assign):
+            sources.setdefault(statement.variable, set()).update(_variables_in(statement))
+    found, pending = set(names), list(names)
+    while pending:
+        pending += (further := sources.get(pending.pop(), set()) - found)
+        found |= further
+    return found
+
+
+def _kept(body: Body, needed: set[str]) -> Iterator[Statement]:
+    for statement in body:
+        if isinstance(statement, If):
+            then, otherwise = tuple(_kept(statement.then, needed)), tuple(_kept(statement.otherwise, needed))
+            if then or otherwise:
+                yield replace(statement, then=then, otherwise=otherwise)
+        elif isinstance(statement, Block | Loop):
+            if not _is_idle(pruned := replace(statement, body=tuple(_kept(statement.body, needed)))):
+                yield pruned
+        elif statement.variable in needed if isinstance(statement, Assign) else not isinstance(statement, Call):
+            yield statement
+
+
+def _is_idle(statement: Block | Loop) -> bool:
+    """Whether it does nothing but jump about within itself."""
+    parts = list(flatten((statement,)))
+    labels = {part.label for part in parts if isinstance(part, Block | Loop)}
+    return all(
+        part.label in labels if isinstance(part, Leave) else isinstance(part, If | Block | Loop) for part in parts
+    )
