@@ -125,6 +125,16 @@ def test_a_write_of_an_after_rule_counts_when_another_rule_saves_it():
     assert found(*rules, resave) == ["write-conflict u_loan.u_stage warning confirmed"]
 
 
+def test_a_write_of_an_after_rule_counts_when_it_runs_inside_the_update_of_a_before_rule():
+    rules = (
+        after("Warn", edit("row.u_standing = 'warned';")),
+        after("Bar", "current.u_standing = 'barred';", table="u_member"),
+    )
+    assert found(*rules) == []
+    resave = before("Resave", "current.update();", table="u_member")
+    assert found(*rules, resave) == ["write-conflict u_member.u_standing warning confirmed"]
+
+
 def test_a_loop_that_skips_its_first_row_conflicts_on_the_second():
     skipping = each("if (first) { first = false; continue; } row.u_desk = 'south'; row.update();")
     rules = (

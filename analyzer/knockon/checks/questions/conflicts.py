@@ -21,11 +21,12 @@ from knockon.ir.actions import Witness
 from knockon.ir.expressions import CURRENT
 from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
 from knockon.ir.outcomes import Outcome
-from knockon.ir.rules import Rule
+from knockon.ir.rules import Phase, Rule
 from knockon.solver.actions import Performed, Root
 from knockon.solver.execution import SEARCH_LIMITS, Execution
-from knockon.solver.plans import Plan
+from knockon.solver.plans import Plan, leaves_writes_unsaved
 from knockon.solver.problem import Problem
+from knockon.solver.routes import Route
 from knockon.solver.terms import Term, or_
 
 CODE = "write-conflict"
@@ -48,6 +49,7 @@ def ask_fixed_conflicts(inquiry: Inquiry, contests: Sequence[Contested]) -> Answ
     unconfirmed: Counter[object] = Counter()
     for root, keys, named in sorted(contests, key=lambda contest: max(map(len, contest[2]))):
         routes = [tuple(map(inquiry.program.by_id.__getitem__, ids)) for ids in named]
+        routes += [longer for route in routes for longer in _through_a_resave(inquiry, root, route)]
         settled = {identity for identity, finding in found.items() if finding.verdict is Verdict.CONFIRMED}
         settled.update(identity for identity, tries in unconfirmed.items() if tries >= _CHAINS_REPLAYED)
         problem.renew_allowance()
@@ -65,6 +67,16 @@ def ask_fixed_conflicts(inquiry: Inquiry, contests: Sequence[Contested]) -> Answ
             if settled.issuperset(overwrite.identity for overwrite, _ in answers):
                 break
     return answers_of(problem, CODE, found.values(), undecided)
+
+
+def _through_a_resave(inquiry: Inquiry, root: Root, route: Route) -> Iterator[Route]:
+    """What an after rule assigns to `current` is stored after all, if it ran in a before rule's `current.update()`."""
+    (*way, writer), overlap = route, inquiry.schema.overlap
+    if writer.trigger.phase < Phase.ASYNC and leaves_writes_unsaved(inquiry.footprints, [writer]):
+        for rule in inquiry.footprints.routes.successors(way[-1]) if way else inquiry.own_rules(root):
+            resaves = any(save.on_current for save in inquiry.graph.accesses(rule).saves)
+            if resaves and rule.trigger.phase.is_before_write and overlap(rule.trigger.table, writer.trigger.table):
+                yield *way, rule, writer
 
 
 def _ask_contest(
