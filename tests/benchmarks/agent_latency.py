@@ -1,6 +1,6 @@
 """How long a warm call to `knockon mcp` takes, from the SDK's client over standard input and output.
 
-    python tests/benchmarks/agent_latency.py [--rows N | --export PATH]
+python -m tests.benchmarks.agent_latency [--rows N | --export PATH]
 
 The server holds examples/fourth-asset, with N further assets in its state. The action sets off two rules and three
 saves. With --export it holds that export and no state, and an incident is resolved.

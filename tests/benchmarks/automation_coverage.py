@@ -1,6 +1,6 @@
 """How much of the workflows and flows in a folder of exports is modelled, and whether their rules run.
 
-    python tests/benchmarks/automation_coverage.py FOLDER [--gaps]
+python -m tests.benchmarks.automation_coverage FOLDER [--gaps]
 
 Each subfolder of FOLDER is one export. A step is modelled when the code generated for it holds no gap of its own;
 what a script inside it calls is counted with the scripts. Every generated rule is also lowered and simulated, and

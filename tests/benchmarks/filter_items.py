@@ -1,6 +1,6 @@
 """Compares the parse of every filter in some exports with the platform's own, which its <item> children give.
 
-python tests/benchmarks/filter_items.py PATH...
+python -m tests.benchmarks.filter_items PATH...
 """
 
 import sys

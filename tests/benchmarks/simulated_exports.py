@@ -1,6 +1,6 @@
 """Simulates an insert, an update and a delete on every table that has rules, and counts what went wrong.
 
-    python tests/benchmarks/simulated_exports.py EXPORT... [--top N]
+python -m tests.benchmarks.simulated_exports EXPORT... [--top N]
 
 Each save fills every known field, so that filters pass and scripts run. Exits with 1 on an internal error.
 """
