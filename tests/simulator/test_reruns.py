@@ -63,6 +63,11 @@ def test_a_repeat_follows_the_clock_and_the_session():
         ("parseInt = () => 'own';", "parseInt('1')", "own"),
         ("current.myFlag = 1;", "current.myFlag", "1"),
         ("String.prototype.trim = () => 'own';", "' a'.trim()", "own"),
+        ("current.myFlag = 1;", "'myFlag' in current ? 'there' : ''", "there"),
+        ("current.getValue = () => 'own';", "current.getValue('u_name')", "own"),
+        ("current[Symbol.for('flag')] = 1;", "current[Symbol.for('flag')]", "1"),
+        ("Object.defineProperty(current, 'myFlag', {value: 1});", "current.myFlag", "1"),
+        ("Object.setPrototypeOf(current, {getValue: () => 'own'});", "current.getValue('u_name')", "own"),
     ],
 )
 def test_a_repeat_sees_what_an_earlier_rule_has_set_for_the_first_time(setting, reading, seen):
@@ -85,6 +90,41 @@ def test_a_repeat_sees_what_a_rule_that_it_sets_off_has_set_for_the_first_time(s
     reader = rule("read", "u_order", f"(function () {{ {log('1')} current.u_note = {reading}; }})();")
     run = in_turn([setter, reader], state(Session(roles=())), state(Session(roles=("setter",))))
     assert run.row()["u_note"] == seen
+
+
+def test_a_repeat_deletes_what_its_script_deletes():
+    scripts = ["current.myFlag = 1;", "delete current.myFlag;", "current.u_note = 'myFlag' in current ? 'a' : 'gone';"]
+    rules = [rule(script, "u_order", script, order=order) for order, script in enumerate(scripts)]
+    assert in_turn(rules, state()).row()["u_note"] == "gone"
+
+
+@pytest.mark.parametrize(
+    ("patch", "test"),
+    [
+        ("var text = String.prototype; text.trim = () => 'own';", "' a'.trim() == 'own'"),
+        ("(function (list) { list['has'] = 1; })(Array.prototype);", "[].has"),
+        ("var add = Object.assign; add(Math, {tau: 6});", "Math.tau"),
+        ("Reflect.set(Math, 'tau', 6);", "Math.tau"),
+        ("delete String.prototype.trim;", "!''.trim"),
+        ("Math.PI++;", "Math.PI > 4"),
+        ("Math.PI *= 2;", "Math.PI > 4"),
+        ("gs.getSession().isLoggedIn = () => false;", "!gs.getSession().isLoggedIn()"),
+        ("var lists = new ArrayUtil(); lists.contains = () => true;", "new ArrayUtil().contains([], 1)"),
+    ],
+)
+def test_a_patch_to_a_built_in_object_is_seen_in_its_own_step_and_in_no_other(patch, test):
+    patcher = rule("patch", "u_order", patch, filter="u_text=set", order=1)
+    reader = rule("read", "u_order", f"current.u_note = {test} ? 'patched' : 'plain';")
+    assert in_turn([patcher, reader], noted(""), noted("set")).row()["u_note"] == "patched"
+    assert in_turn([patcher, reader], noted("set"), noted("")).row()["u_note"] == "plain"
+
+
+def test_a_class_that_extends_a_built_in_one_patches_nothing(monkeypatch):
+    shelf = "var Shelf = Class.create(); Shelf.prototype = Object.extendsObject(AbstractAjaxProcessor, {size: 2});"
+    run = in_turn([rule("use", "u_order", "current.u_total = new Shelf().size;"), include("Shelf", shelf)], state())
+    monkeypatch.setattr("knockon.simulator.engine.Sandbox", None)
+    assert run.simulator.step(run.start, run.action) == (run.outcome, run.state)
+    assert run.row()["u_total"] == "2"
 
 
 def test_a_guess_in_a_rule_that_a_loop_s_test_sets_off_does_not_end_the_loop():

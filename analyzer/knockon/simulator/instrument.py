@@ -31,6 +31,13 @@ _FUNCTIONS = frozenset(
     ]
 )
 _MEMBERS = ("member_expression", "subscript_expression")
+# The nodes that can alter a member, and which of their parts it is.
+_TARGETS = {
+    "assignment_expression": "left",
+    "augmented_assignment_expression": "left",
+    "update_expression": "argument",
+    "unary_expression": "argument",
+}
 _COMMENTS = ("comment", "html_comment", "hash_bang_line")
 _UNMARKED = (*_COMMENTS, "function_declaration", "empty_statement")
 _LEAVES = frozenset(["identifier", "property_identifier", "string", "number", "regex", "comment"])
@@ -47,8 +54,6 @@ class Instrumented:
     # Top-level names, which are shared with other scripts (P24).
     variables: tuple[str, ...]
     constants: tuple[str, ...]
-    # The names whose members it assigns, as `String` in `String.prototype.trim = ...`.
-    patched: frozenset[str]
     uses_this: bool
 
 
@@ -77,7 +82,8 @@ class _Rewriter:
         self._first_site = first_site
         self._keeps_value = keeps_value
         self._variables: list[str] = []
-        self._patched: set[str] = set()
+        # The ids of the members that are set or deleted.
+        self._targets: set[int] = set()
         self._uses_this = False
         # The bytes of the outermost function that is being rewritten.
         self._function = range(0)
@@ -98,7 +104,7 @@ class _Rewriter:
             *(name for node in top if node.type == "lexical_declaration" for name in self._names(node.named_children)),
         ]
         code = b"".join(output).decode()
-        return Instrumented(code, tuple(self._variables), tuple(constants), frozenset(self._patched), self._uses_this)
+        return Instrumented(code, tuple(self._variables), tuple(constants), self._uses_this)
 
     def _pieces(self, node: Node) -> Sequence[_Piece]:
         kind = node.type
@@ -108,6 +114,8 @@ class _Rewriter:
             return [" $k.evaluate" if text == b"eval" and kind == "identifier" and not _is_callee(node) else text]
         if kind == "program":
             return list(self._program(node))
+        if kind in _TARGETS and (kind != "unary_expression" or part(node, "operator").type == "delete"):
+            self._targets.add(part(node, _TARGETS[kind]).id)
         is_top_level = node.start_byte not in self._function
         if kind in _FUNCTIONS and is_top_level:
             self._function = range(node.start_byte, node.end_byte)
@@ -173,8 +181,11 @@ class _Rewriter:
         elif kind == "arrow_function" and part(node, "body").type != "statement_block":
             wraps[part(node, "body").id] = f"($k.at({site}),", ")"
         elif kind == "assignment_expression" and part(node, "left").type in _MEMBERS:
-            self._note_patch(part(node, "left"))
             wraps |= self._back_at(site, part(node, "right"))
+        elif kind in _MEMBERS and node.id in self._targets:
+            # A call around either would change what it means.
+            if (owner := part(node, "object")).type != "super" and b"?." not in self._bytes(owner):
+                wraps[owner.id] = " $k.altered(", ")"
         elif kind == "arguments":
             wraps |= self._argument_wraps(node, site)
         return wraps
@@ -183,11 +194,8 @@ class _Rewriter:
         arguments = [child for child in node.named_children if child.type not in ("comment", "spread_element")]
         if not arguments or not node.prev_named_sibling:
             return {}
-        callee = self._bytes(node.prev_named_sibling)
-        if callee == b"eval":
+        if self._bytes(node.prev_named_sibling) == b"eval":
             return {arguments[0].id: ("$k.instrument(", ")")}
-        if callee.startswith((b"Object.define", b"Object.assign", b"Object.extend", b"Object.freeze")):
-            self._note_patch(arguments[0])
         return self._back_at(site, arguments[-1])
 
     def _as_block(self, statement: Node) -> _Wraps:
@@ -197,12 +205,6 @@ class _Rewriter:
         """A call in a value moves the place into the callee, so move it back before the value is used."""
         has_call = value.type not in _FUNCTIONS and self._source.find(b"(", value.start_byte, value.end_byte) >= 0
         return {value.id: (f" $k.at({site},", ")")} if has_call else {}
-
-    def _note_patch(self, target: Node) -> None:
-        while target.type in _MEMBERS:
-            target = part(target, "object")
-        if target.type == "identifier":
-            self._patched.add(self._bytes(target).decode())
 
     def _wrapped(self, node: Node, wraps: _Wraps) -> Iterator[_Piece]:
         position = node.start_byte

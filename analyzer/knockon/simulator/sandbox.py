@@ -43,6 +43,7 @@ _SOURCES = (
     "system",
     "libraries",
     "builtins",
+    "patches",
     "scopes",
 )
 
@@ -69,7 +70,7 @@ class Result(NamedTuple):
 @cache
 def _runtime() -> str:
     sources = (files("knockon.simulator.glide").joinpath(f"{name}.js").read_text("utf-8") for name in _SOURCES)
-    callbacks = "callHost, isOvertime, regexEnds, noteVariable"
+    callbacks = "callHost, isOvertime, regexEnds, noteVariable, notePatch"
     return "\n".join([f"(function ({callbacks}) {{", *sources, f"}})({callbacks})"])
 
 
@@ -85,11 +86,11 @@ class Sandbox:
             "isOvertime": self._is_overtime,
             "regexEnds": self._regex_ends,
             "noteVariable": self._note_variable,
+            "notePatch": self._note_patch,
         }
         for name, callback in callbacks.items():
             self._context.add_callable(name, callback)
         self._enter = self._context.eval(_runtime())
-        self._builtins = frozenset(json.loads(self._enter("builtinNames", "[]")))
         self._prober: Any = None
         self._scripts: list[Script] = []
         self._compiled: dict[tuple[Script, bool], int | Result] = {}
@@ -187,9 +188,6 @@ class Sandbox:
         self._scripts.append(script)
         done = instrument(script.text, number * _LINES_A_SCRIPT, keeps_value=keeps_value)
         self.is_spoiled |= number > _MAX_SCRIPTS
-        if not self._builtins.isdisjoint(done.patched):
-            self.is_spoiled = True
-            self._reruns.forget()
         return done
 
     def span(self, site: int) -> Span:
@@ -224,6 +222,12 @@ class Sandbox:
 
     def _note_variable(self, name: str) -> None:
         self._reruns.note_variable(_decode(name)[0])
+
+    def _note_patch(self, outlasts_step: bool) -> None:
+        """A script has altered a built-in object or a record's methods, which any run may have relied on."""
+        self.is_spoiled |= outlasts_step
+        self._repeats = False
+        self._reruns.forget()
 
     def end_step(self) -> None:
         """Make ready for another, even if an exception has come through."""

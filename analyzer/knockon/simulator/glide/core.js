@@ -6,7 +6,7 @@ const STATEMENTS_BETWEEN_CLOCK_CHECKS = 32;
 
 const { parse, stringify } = JSON;
 const NativeDate = Date;
-for (const name of ['callHost', 'isOvertime', 'regexEnds', 'noteVariable']) delete globalThis[name];
+for (const name of ['callHost', 'isOvertime', 'regexEnds', 'noteVariable', 'notePatch']) delete globalThis[name];
 
 // What scripts see besides the language's own globals.
 const api = Object.create(null);

@@ -6,9 +6,12 @@ const savedLocations = new WeakMap();
 const SAVED_LOCATION = '<saved location>';
 let recordsByHandle = new Map();
 
+// Reads of these are too many to note, so a script that sets one is noted as patching the record.
+const isBuiltinKey = (target, key) => typeof key === 'symbol' || key in Object.getPrototypeOf(target);
+
 const recordTraps = {
   get(target, key, self) {
-    if (typeof key === 'symbol' || key in Object.getPrototypeOf(target)) return Reflect.get(target, key, self);
+    if (isBuiltinKey(target, key)) return Reflect.get(target, key, self);
     if (isFieldName(key)) return fieldOf(handles.get(self), [key]);
     // A property that a script has hung on the object, or a method that is not simulated.
     sharedValue(key, target[key]);
@@ -17,12 +20,19 @@ const recordTraps = {
   set(target, key, value, self) {
     const place = { handle: handles.get(self), path: [key] };
     if (typeof key === 'symbol' || !isFieldName(key)) {
+      if (isBuiltinKey(target, key)) notePatch(false);
       setShared(String(key));
       target[key] = value;
     } else assign(place, value);
     return true;
   },
-  has: (target, key) => key in target || (typeof key === 'string' && on(target, 'has', [key])),
+  has(target, key) {
+    if (!isBuiltinKey(target, key) && !isFieldName(key)) sharedValue(key);
+    return key in target || (typeof key === 'string' && on(target, 'has', [key]));
+  },
+  deleteProperty: (target, key) => (setShared(String(key)), delete target[key]),
+  defineProperty: (target, key, descriptor) => (notePatch(false), Reflect.defineProperty(target, key, descriptor)),
+  setPrototypeOf: (target, parent) => (notePatch(false), Reflect.setPrototypeOf(target, parent)),
   ownKeys: (target) => on(target, 'fields'),
   getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true, writable: true }),
 };

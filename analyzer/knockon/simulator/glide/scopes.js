@@ -103,8 +103,6 @@ function failureOf(error) {
 }
 
 const entryPoints = {
-  builtinNames: () => [...languageGlobals, ...Object.keys(api)],
-
   begin() {
     scopes = new Map();
     recordsByHandle = new Map();
