@@ -120,6 +120,8 @@ class PairQuestion:
     def _ask_along(self, root: Root, sides: list[list[Route]], is_own: bool) -> None:
         inquiry, pair, footprints = self._inquiry, self._pair, self._inquiry.footprints
         routes, reached, own = [*sides[0], *sides[1]], inquiry.reached(root), inquiry.own_rules(root)
+        # One that saves the record again runs the other within itself, whichever of the two comes first.
+        routes += (way for way in (pair, pair[::-1]) if is_own and way[1] in footprints.routes.successors(way[0]))
         if inquiry.is_open(root):
             plan = lean_plan(footprints, routes, reached, is_alone=is_own)
             if not self._try(self._trials.run(root, plan, sides, self._trials.aheads(own))):
