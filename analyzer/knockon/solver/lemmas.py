@@ -11,6 +11,7 @@ from knockon.solver import text
 from knockon.solver.kinship import Kinship
 from knockon.solver.terms import (
     EMPTY,
+    ONE,
     ZERO,
     Op,
     Sort,
@@ -20,6 +21,7 @@ from knockon.solver.terms import (
     at_most,
     eq,
     implies,
+    ite,
     less,
     not_,
     reachable,
@@ -87,6 +89,10 @@ def _about(call: Term, constants: Collection[Term]) -> Iterator[Term]:
         yield from (implies(eq(call, constant), eq(subject, constant)) for constant in caseless)
     elif symbol is TRIM:
         yield eq(apply(symbol, call), call)
+    elif symbol is text.FIRST_PIECE:
+        yield eq(text.has(CONTAINS, *call.args), not_(eq(call, subject)))
+    elif symbol is text.PIECES:
+        yield ite(text.has(CONTAINS, *call.args), less(ONE, call), eq(call, ONE))
     elif symbol is LENGTH:
         yield at_most(ZERO, call)
         yield eq(eq(call, ZERO), eq(subject, EMPTY))
@@ -110,7 +116,7 @@ def _between_patterns(call: Term, other: Symbol, other_part: Term) -> Iterator[T
 
 
 def plain_text(cone: Sequence[Term]) -> list[Term]:
-    """Wishes that keep a witness's texts easy to spell: no odd letter case, spaces or accidents of joining."""
+    """Wishes that keep a witness easy to spell: no odd letter case or spaces, no long lists, no chance joins."""
     wishes = []
     for term in cone:
         if term.op is not Op.APPLY:
@@ -121,4 +127,6 @@ def plain_text(cone: Sequence[Term]) -> list[Term]:
             term.data in _PATTERN_TESTS and text.symbol_of(term.args[0]) is JOIN
         ):
             wishes.append(not_(term))
+        elif term.data in (text.FIRST_PIECE, text.PIECES):
+            wishes.append(not_(text.has(CONTAINS, *term.args)))
     return wishes

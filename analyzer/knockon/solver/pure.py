@@ -5,11 +5,11 @@ from collections.abc import Callable
 from knockon.ir.expressions import Const, Expr, Pure
 from knockon.solver import patterns, text
 from knockon.solver.terms import Symbol, Term, apply, const
-from knockon.solver.values import Value, boolean, string
+from knockon.solver.values import Value, boolean, number, string
 
 
 def known_value(call: Pure, text_of: Callable[[Expr], Term]) -> Value | None:
-    def cut(symbol: Symbol, subject: Expr, where: int | str) -> Value:
+    def cut(symbol: Symbol, subject: Expr, where: int) -> Value:
         return string(text.at_leaves((symbol, where), text_of(subject), lambda leaf: apply(symbol, leaf, const(where))))
 
     match call.name, call.operands:
@@ -22,6 +22,9 @@ def known_value(call: Pure, text_of: Callable[[Expr], Term]) -> Value | None:
             return cut(text.PREFIX, subject, 1)
         case "substr" | "slice", (subject, Const(int(start))) if start < 0:
             return cut(text.SUFFIX, subject, -start)
-        case "at", (Pure("split", (subject, Const(str(separator)))), Const(0 | "0")) if len(separator) == 1:
-            return cut(text.FIRST_PIECE, subject, separator)
+        case "length", (Pure("split", (subject, Const(str(separator)))),) if len(separator) == 1:
+            return number(text.count_pieces(text_of(subject), const(separator)))
+        case "at", (Pure("split", (subject, Const(str(separator)))), index) if len(separator) == 1:
+            if text_of(index) is const("0"):
+                return string(text.first_piece(text_of(subject), const(separator)))
     return None

@@ -51,6 +51,7 @@ LISTS = Symbol("lists", Sort.BOOL, lambda items, item: item in listed(items))
 PREFIX = Symbol("prefix", Sort.TEXT, lambda text, size: text[:size])
 SUFFIX = Symbol("suffix", Sort.TEXT, lambda text, size: text[-size:])
 FIRST_PIECE = Symbol("first piece", Sort.TEXT, lambda text, separator: text.partition(separator)[0])
+PIECES = Symbol("pieces", Sort.INT, lambda text, separator: text.count(separator) + 1)
 # A number that orders texts as the alphabet does.
 COLLATION = Symbol("collation", Sort.REAL)
 
@@ -301,6 +302,16 @@ def index_of(text: Term, part: Term) -> Term:
     inside = apply(POSITION, text, part)
     later = ite(terms.less(inside, ONE), ONE, inside)
     return ite(has(CONTAINS, text, part), ite(has(STARTS, text, part), ZERO, later), const(-1))
+
+
+def first_piece(text: Term, separator: Term) -> Term:
+    cut = at_leaves((FIRST_PIECE, separator), text, lambda leaf: apply(FIRST_PIECE, leaf, separator))
+    return ite(has(CONTAINS, text, separator), cut, text)
+
+
+def count_pieces(text: Term, separator: Term) -> Term:
+    count = at_leaves((PIECES, separator), text, lambda leaf: apply(PIECES, leaf, separator))
+    return ite(has(CONTAINS, text, separator), count, ONE)
 
 
 def precedes(first: Term, second: Term) -> Term:

@@ -22,6 +22,7 @@ def tied(first, second):
         (f"{CODE}.startsWith('IL-')", f"{CODE}.indexOf('rare') > 0 && {CODE}.length < 12"),
         (rf"/^[A-Z]{{2}}-\d+$/.test({CODE})", f"{CODE}.startsWith('IL')"),
         (f"{CODE}.split('/')[0] == 'IL'", f"{CODE}.slice(-2) == '-R'"),
+        (f"{CODE}.split('/').length == 2", f"{CODE}.startsWith('IL')"),
         (f"{CODE} + '/' + current.getValue('u_stage') == 'L7/out'", ""),
         ("gs.hasRole('clerk') && !gs.hasRole('porter')", "gs.getProperty('library.open') == 'yes'"),
     ],
@@ -36,11 +37,23 @@ def test_tied_rules_whose_conditions_overlap_conflict(first, second):
         (f"{CODE}.indexOf('IL') == 0", f"{CODE}.indexOf('RS') == 0"),
         (f"{CODE}.substring(0, 2) == 'IL'", f"{CODE}.charAt(0) == 'R'"),
         (f"{CODE}.length < 4", f"{CODE}.includes('rare')"),
+        (f"{CODE}.split('/').length > 1", f"!{CODE}.includes('/')"),
         ("gs.hasRole('clerk')", "!gs.hasRole('clerk')"),
     ],
 )
 def test_tied_rules_whose_conditions_exclude_each_other_are_quiet(first, second):
     assert found(*tied(first, second)) == []
+
+
+def test_a_loop_over_a_list_of_sys_ids_reaches_a_row():
+    warn = "var row = new GlideRecord('u_member'); if (row.get(ids[i])) { row.u_standing = 'warned'; row.update(); }"
+    rules = (
+        after(
+            "Warn", f"var ids = String(current.u_code).split(','); for (var i = 0; i < ids.length; i++) {{ {warn} }}"
+        ),
+        after("Bar", edit("row.u_standing = 'barred';"), order=200),
+    )
+    assert found(*rules) == ["write-conflict u_member.u_standing warning confirmed"]
 
 
 def test_a_counter_is_followed_as_far_as_it_is_tested():
@@ -133,6 +146,14 @@ def test_a_write_of_an_after_rule_counts_when_it_runs_inside_the_update_of_a_bef
     assert found(*rules) == []
     resave = before("Resave", "current.update();", table="u_member")
     assert found(*rules, resave) == ["write-conflict u_member.u_standing warning confirmed"]
+
+
+def test_a_rule_that_runs_inside_the_update_of_its_tied_rule_does_not_depend_on_their_order():
+    rules = (
+        after("Hold", "current.u_stage = 'held'; current.update();", filter="u_deskCHANGESTOback"),
+        after("Clear", edit("row.u_standing = 'clear';"), filter="u_stageCHANGESFROMout^u_deskISNOTEMPTY"),
+    )
+    assert found(*rules) == []
 
 
 def test_a_loop_that_skips_its_first_row_conflicts_on_the_second():
