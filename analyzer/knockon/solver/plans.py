@@ -137,12 +137,8 @@ def watched_by(rule: Rule) -> frozenset[str]:
 
 
 def _in_saves_of(footprints: Footprints, tables: Collection[str], reached: Collection[Rule]) -> list[Rule]:
-    overlap = footprints.schema.overlap
-    return [
-        rule
-        for rule in reached
-        if rule.trigger.phase < Phase.ASYNC and any(overlap(rule.trigger.table, table) for table in tables)
-    ]
+    related = frozenset[str]().union(*map(footprints.schema.relatives, tables))
+    return [rule for rule in reached if rule.trigger.table in related and rule.trigger.phase < Phase.ASYNC]
 
 
 def _sets_any(footprints: Footprints, rule: Rule, fields: Collection[FieldKey]) -> bool:
