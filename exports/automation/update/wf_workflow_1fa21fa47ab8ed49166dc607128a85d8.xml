@@ -80,7 +80,7 @@
         <document_key>c2c43510a97e491ac56f0ac8761711d6</document_key>
         <sys_id>2e485bf84237c598462c594973204a5b</sys_id>
         <value>${u_borrower.manager}</value>
-        <variable>02c618170a0a0b26436f5c2c9f7a3901</variable>
+        <variable>c35e4cc40a0a0ba96248a7098ec9cb06</variable>
     </sys_variable_value>
     <sys_variable_value action="INSERT_OR_UPDATE">
         <document>wf_activity</document>

@@ -4,7 +4,7 @@ import pytest
 
 from knockon.ir.rules import Phase
 from tests.support.automation import ANN, BOB, ORDERS, TEAM, World, activity, workflow
-from tests.support.build import program, record, rule, sys_id
+from tests.support.build import program, record, rule, sys_id, table
 
 NEW = "insert u_order set u_name=A"
 
@@ -276,3 +276,73 @@ def test_a_subflow_past_the_limit_is_a_gap_that_names_it():
     main = on_orders({"Fork": activity("Branch", "Call"), **idle, "Call": activity("Workflow", subflow=sys_id("Sub"))})
     (gap,) = program(ORDERS, sub, main).by_id[sys_id("Fulfil")].gaps
     assert "over the limit of 500 steps" in gap.reason
+
+
+def as_exported(records, **variables):
+    """An export gives a setting no label, only the sys_id of its variable."""
+
+    def unlabelled(made):
+        variable = variables[made.hints["variable.display_value"].replace(" ", "_")]
+        return replace(made, fields={**made.fields, "variable": variable}, hints={})
+
+    return [unlabelled(each) if each.table == "sys_variable_value" and each.get("value") else each for each in records]
+
+
+USER_APPROVAL = {
+    "users": "c35e4cc40a0a0ba96248a7098ec9cb06",
+    "groups": "02c618170a0a0b26436f5c2c9f7a3901",
+    "condition": "4485eef70a6a803f6bc4bafa9e999640",
+}
+
+
+@pytest.mark.parametrize(
+    ("settings", "asked"),
+    [
+        ({"users": "${u_owner}"}, [BOB]),
+        ({"groups": TEAM}, [ANN, BOB]),
+        ({"users": ANN, "condition": "u_name=A^EQ"}, [ANN]),
+        ({"users": ANN, "condition": "u_name=B^EQ"}, []),
+        ({"users": "${u_note}"}, [ANN, BOB]),
+    ],
+)
+def test_a_user_approval_as_exported(settings, asked):
+    ask = as_exported(on_orders({"Ask": activity("Approval - User", "End", **settings)}), **USER_APPROVAL)
+    world = World(ask, sysapproval_approver=[]).do(f'{NEW}, u_owner={BOB}, u_note="{ANN},{BOB}"')
+    assert sorted(world.column("sysapproval_approver.approver")) == sorted(asked)
+    assert world.gaps == []
+
+
+def test_everyone_in_a_list_field_must_approve():
+    world = World(approval(users="${u_owner},${u_note}", wait_for="all"), sysapproval_approver=[])
+    world.do(f'{NEW}, u_note="{ANN},{BOB}"')
+    assert [world.do(vote(user, "approved")).column("u_order.u_status") for user in (ANN, BOB)] == [[""], ["approved"]]
+
+
+def test_only_the_answer_of_its_script_names_more_approvers():
+    ask = approval(users=ANN, advanced=True, additional_approvers_script=f"workflow.scratchpad.deputy = '{BOB}';")
+    assert World(ask, sysapproval_approver=[]).do(NEW).column("sysapproval_approver.approver") == [ANN]
+
+
+def test_create_task_as_exported():
+    settings = {
+        "task_type": ("c35ddb660a0a0ba96248a7095d22925c", "sc_task"),
+        "task_values_from": ("c35dfee20a0a0ba96248a709f3a40869", "Fields"),
+        "short_description": ("c35e10720a0a0ba96248a709d48d0894", "Pack ${u_name}"),
+        "fulfillment_group": ("c35e07ae0a0a0ba96248a7097c81317c", TEAM),
+        "wait_for_completion": ("c35e5fc70a0a0ba96248a7091af61d11", "0"),
+        "advanced": ("989c45c8c0a8006676efffafaa6d7442", "0"),
+        "advanced_script": ("989cdb20c0a800661789b3de0f40214a", "task.short_description = 'switched off';"),
+    }
+    task = activity("Create Task", "End", **{name: value for name, (_, value) in settings.items()})
+    records = as_exported(on_orders({"Task": task}), **{name: variable for name, (variable, _) in settings.items()})
+    world = World(records, task=[]).do(NEW)
+    assert world.column("sc_task.short_description") + world.column("sc_task.assignment_group") == ["Pack A", TEAM]
+    assert "waiting" not in world.column("wf_context.state")
+    assert world.gaps == []
+
+
+def test_a_field_may_begin_with_a_digit():
+    copy = workflow("Copy", "u_kit", {"Set": set_values("2nd_pick=${1st_pick}^EQ")})
+    world = World(table("u_kit", **{"1st_pick": "string", "2nd_pick": "string"}), copy, u_kit=[{"1st_pick": "x"}])
+    assert [gap for each in world.program.rules for gap in each.gaps] == []
+    assert 'current["2nd_pick"] = current["1st_pick"];' in world.program.rules[0].script.text

@@ -7,6 +7,7 @@ from knockon.frontend.automation.index import ON_UPDATE, ON_WRITE, RecordIndex
 from knockon.frontend.automation.javascript import (
     Lines,
     at,
+    call_script,
     evaluate_script,
     insert,
     is_stock,
@@ -26,6 +27,13 @@ ASKED = "$asked"
 DECISION = "$decision"
 
 _DOCUMENT = 'getValue("document_id")'
+_ASK_LISTED = (
+    'var $ids = String($listed || "").split(",");',
+    "for (var $at = 0; $at < $ids.length; $at++) {",
+    open_record("$person", "sys_user"),
+    'if ($person.get("sys_id", $ids[$at])) $askUser($ids[$at]); else $askGroup($ids[$at]);',
+    "}",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +45,10 @@ class Approval:
     groups: Sequence[str] = ()
     # Its answer lists more sys_ids, of users or of groups.
     script: Script | None = None
+    # Whether the value of its last statement stands in for an `answer` that it never sets.
+    script_gives_value: bool = True
+    # Expressions for more of either, separated by commas.
+    lists: Sequence[str] = ()
     needs_everyone: bool = False
     first_rejection_decides: bool = True
     # Lines that replace the counting of votes, and set DECISION or return.
@@ -67,15 +79,11 @@ class Approval:
             *(f"$askUser({user});" for user in self.users),
             *(f"$askGroup({group});" for group in self.groups),
         )
+        for listed in self.lists:
+            lines += at(self.span, f"var $listed = {listed};", *_ASK_LISTED)
         if self.script and not is_stock(self.script):
-            lines += evaluate_script(self.script, "$listed") + at(
-                self.span,
-                'var $ids = String($listed || "").split(",");',
-                "for (var $at = 0; $at < $ids.length; $at++) {",
-                open_record("$person", "sys_user"),
-                'if ($person.get("sys_id", $ids[$at])) $askUser($ids[$at]); else $askGroup($ids[$at]);',
-                "}",
-            )
+            run = evaluate_script if self.script_gives_value else call_script
+            lines += run(self.script, "$listed") + at(self.span, *_ASK_LISTED)
         return lines + at(self.span, "return $anyone;", "})();")
 
     @property
@@ -86,7 +94,7 @@ class Approval:
         """Given the approval that was just answered, sets DECISION and releases the others, or returns."""
         undecided = {"document_id": f"{vote}.{_DOCUMENT}", STEP_COLUMN: quote(self.key), "state": '"requested"'}
         lines = at(self.span, f'var {DECISION} = {vote}.getValue("state");')
-        if len(self.users) == 1 and not self.groups and is_stock(self.script):
+        if len(self.users) == 1 and not (self.groups or self.lists) and is_stock(self.script):
             return lines + self.decided_by
         lines += at(self.span, *query("$open", APPROVALS, **undecided))
         if self.needs_everyone:

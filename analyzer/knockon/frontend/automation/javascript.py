@@ -15,6 +15,8 @@ NOW = "new GlideDateTime().getValue()"
 
 _GAP = "__knockon.gap("
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+# Unlike a JavaScript name, it may begin with a digit.
+_FIELD = re.compile(r"\d*[A-Za-z_]\w*", re.ASCII)
 _COMMENT_OR_STRING = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/""", re.DOTALL)
 
 
@@ -71,15 +73,15 @@ def is_name(text: str) -> bool:
 
 
 def element(record: str, *path: str) -> str:
-    if not all(map(is_name, path)):
+    if not all(map(_FIELD.fullmatch, path)):
         return gap(f"reads {'.'.join(path)!r}, which is not the name of a field")
-    return ".".join((record, *path))
+    return record + "".join(f".{step}" if is_name(step) else f"[{quote(step)}]" for step in path)
 
 
 def assign(record: str, field: str, value: str) -> str:
-    if not is_name(field):
+    if not _FIELD.fullmatch(field):
         return gap(f"sets {field!r}, which is not the name of a field") + ";"
-    return f"{record}.{field} = {value};"
+    return f"{element(record, field)} = {value};"
 
 
 def open_record(variable: str, table: str) -> str:

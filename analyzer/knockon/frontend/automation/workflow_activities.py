@@ -11,7 +11,7 @@ from knockon.frontend.automation.javascript import Lines, at, quote
 from knockon.frontend.automation.runs import CAUSE, CURRENT_ID, TASK_CLOSED, Wait
 from knockon.frontend.automation.templates import assignments, interpolate
 from knockon.frontend.automation.workflow_records import Activity
-from knockon.servicenow.values import is_sys_id
+from knockon.ir.schema import FieldType, Origin
 
 _PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
 _TASK_FIELDS = {
@@ -99,12 +99,11 @@ def _if(place: Place) -> Behaviour:
 
 
 def _switch(place: Place) -> Behaviour:
-    # Its variables' sys_ids are not known: one value is the word `field`, and another is the field.
-    values = {place.activity.text(name) for name in place.activity.settings} - {""}
-    fields = [value for value in sorted(values - {"field"}) if js.is_name(value) and not is_sys_id(value)]
-    if "field" not in values or len(fields) != 1:
+    name = place.activity.text("field")
+    if place.activity.text("type") != "field" or not name:
         return _unmodelled(place)
-    return Behaviour(at(place.activity.span(fields[0]), f"activity.result = String(current.{fields[0]});"))
+    value = js.element("current", *name.split("."))
+    return Behaviour(at(place.activity.span(name), f"activity.result = String({value});"))
 
 
 def _wait_for_condition(place: Place) -> Behaviour:
@@ -152,23 +151,16 @@ def _create_task(place: Place) -> Behaviour:
 
 
 def _task_values(activity: Activity, task: str) -> Lines:
-    # Of Create Task's variables only the table has a known sys_id, so its other settings go by their shape.
-    unnamed = {name: activity.text(name) for name in activity.settings if is_sys_id(name)}
-
-    def setting(name: str, shape: str) -> str:
-        shaped = (key for key, text in unnamed.items() if re.search(shape, js.without_comments(text)))
-        return name if name in activity.settings else next(shaped, name)
-
-    source = activity.text(setting("task values from", r"^(Fields|Values|Template)$")) or "Fields"
+    source = activity.text("task values from") or "Fields"
     if source == "Values":
-        values = activity.text(setting("set values", r"\^EQ$"))
+        values = activity.text("set values")
         lines = at(activity.span(values), *_assignments(task, values))
     elif source == "Fields" and activity.settings.keys() & _TASK_FIELDS.keys():
         filled = {column: text for name, column in _TASK_FIELDS.items() if (text := activity.text(name))}
         lines = at(activity.span(), *(js.assign(task, column, _value(text)) for column, text in filled.items()))
     else:
         lines = at(activity.span(), js.gap("fills a task with values that the export does not name") + ";")
-    script = activity.script(setting("advanced script", r"\btask\.\w+"))
+    script = activity.script("advanced script")
     if script and activity.flag("advanced", True):
         lines += js.call_script(script, task=task)
     return lines
@@ -176,7 +168,8 @@ def _task_values(activity: Activity, task: str) -> Lines:
 
 def _approval(place: Place) -> Behaviour:
     activity, span = place.activity, place.activity.span()
-    users, groups = ([_value(each) for each in listed_ids(activity.text(name))] for name in ("users", "groups"))
+    named = [listed_ids(activity.text(name)) for name in ("users", "groups")]
+    users, groups = ([_value(each) for each in listed if not _may_be_several(place, each)] for listed in named)
     wait_for = activity.text("wait for") or "any"
     approval = Approval(
         place.key,
@@ -184,6 +177,8 @@ def _approval(place: Place) -> Behaviour:
         users,
         groups,
         activity.script("additional approvers script") if activity.flag("advanced", False) else None,
+        script_gives_value=False,
+        lists=[_value(each) for listed in named for each in listed if _may_be_several(place, each)],
         needs_everyone=wait_for == "all",
         first_rejection_decides=wait_for in ("first", "script") or activity.text("when anyone rejects") != "wait",
         decided_by=_scripted_decision(activity) if wait_for == "script" else [],
@@ -191,12 +186,23 @@ def _approval(place: Place) -> Behaviour:
     test = js.matches("current", activity.text("condition"))
     lines = [*at(span, f"var {ASKED} = false;", f"if ({test}) {{"), *approval.ask(place.table, CURRENT_ID)]
     lines += at(span, "}", 'activity.result = "skipped";')
-    if wait_for not in ("any", "all", "first", "script") and (wait_for != "any_each" or len(groups) > 1):
+    if wait_for not in ("any", "all", "first", "script") and (
+        wait_for != "any_each" or len(groups) > 1 or approval.lists
+    ):
         lines += at(span, js.gap(f"counts approvals by the rule {wait_for!r}, which is not modelled") + ";")
     wait = approval.wait(activity.name, CURRENT_ID)
     wait.gate.extend(at(span, f"activity.result = {DECISION};"))
     passes = f"!{ASKED}" if approval.may_be_skipped else f"!{test}" if test != "true" else ""
     return Behaviour(lines, wait, passes)
+
+
+def _may_be_several(place: Place, approver: str) -> bool:
+    """Whether it is a placeholder for a list field, or for a value that a script left."""
+    if not (found := _PLACEHOLDER.fullmatch(approver)):
+        return False
+    path = tuple(found[1].strip().split("."))
+    column = place.index.schema.walk(place.table, path)[-1]
+    return path[0] == "workflow" or (column.type is FieldType.TEXT and column.origin is not Origin.INFERRED)
 
 
 def _scripted_decision(activity: Activity) -> Lines:
