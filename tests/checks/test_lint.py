@@ -8,6 +8,7 @@ from knockon.ir.rules import RuleKind
 from knockon.ir.settings import Settings
 from knockon.ir.source import Gap, GapKind, Span
 from tests.support import build
+from tests.support.automation import ORDERS, activity, workflow
 
 PURGE = build.include(
     "purge", "function purge() {\n    var log = new GlideRecord('u_log');\n    log.deleteMultiple();\n}"
@@ -65,3 +66,21 @@ def test_a_password_is_not_repeated_in_its_finding():
     findings = run_lint(build.program(build.rule("A", "u_order", script, when="async"))).findings
     assert [finding.code for finding in findings] == ["inline-credentials"]
     assert "opensesame" not in repr(findings)
+
+
+def test_a_step_that_several_waits_lead_to_is_one_finding():
+    activities = {
+        "Rush": activity("If", exits={"yes": "Set", "no": "Pause"}, condition="u_rush=true"),
+        "Pause": activity("Timer", "Set"),
+        "Set": activity("Set Values", "End", values="u_stat=done"),
+    }
+    (finding,) = run_lint(build.program(ORDERS, workflow("Fulfil", "u_order", activities))).findings
+    assert (finding.code, len(finding.rules), len(finding.places)) == ("unknown-field", 1, 1)
+
+
+def test_the_states_that_end_a_task_are_judged_only_where_an_author_named_them():
+    jobs = build.table("u_job", "task", state={"choices": {"1": "Open", "3": "Done", "4": "Dropped"}})
+    task = activity("Create Task", "End", task_type="u_job", short_description="Pack")
+    assert codes(build.program(ORDERS, jobs, workflow("Fulfil", "u_order", {"Task": task}))) == []
+    wait = activity("Wait for condition", "End", condition="stateIN3,4,7")
+    assert "unknown-choice" in codes(build.program(jobs, workflow("Watch", "u_job", {"Wait": wait})))

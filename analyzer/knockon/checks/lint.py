@@ -10,7 +10,7 @@ from knockon.frontend.digests import digests_of
 from knockon.ir import findings, source
 from knockon.ir.findings import Coverage, Finding, Place, Report
 from knockon.ir.program import Program
-from knockon.ir.rules import Rule, RuleKind
+from knockon.ir.rules import Rule, RuleKind, record_id
 from knockon.ir.source import Gap, RuleRef, Span
 from knockon.runtime.cache import Stage
 from knockon.runtime.codec import ClassCodec, text_digest
@@ -68,11 +68,16 @@ def run_lint(program: Program) -> Report:
     settings, checks = program.settings, all_checks()
     codes = [code for code, check in checks.items() if check.is_enabled(settings)]
     defects: dict[object, _Defect] = {}
+    runs = {rule.ref for rule in program.rules if rule.kind in (RuleKind.WORKFLOW, RuleKind.FLOW)}
 
     def gather(sighting: _Sighting, rule: RuleRef | None) -> None:
         hit, owner = sighting.hit, sighting.include or rule
-        key = sighting.code, owner, replace(hit, span=Span(), related=()) if owner else hit
+        # A workflow or flow has a rule for each wait, and several of them may hold the same step.
+        run = record_id(rule.sys_id) if rule and rule in runs and not sighting.include else ""
+        key = sighting.code, run or owner, replace(hit, span=Span(), related=()) if owner else hit
         defect = defects.setdefault(key, _Defect(checks[sighting.code], hit, sighting.table, sighting.include))
+        if run and defect.rules:
+            owner = rule = next(iter(defect.rules))
         defect.places.update(dict.fromkeys([Place(hit.span, rule=owner), *hit.related]))
         if rule:
             defect.rules[rule] = None

@@ -18,6 +18,8 @@ TRUE_TEXTS = ("true", "1")
 SECONDS_A_DAY = 86_400
 # The dynamic filter option "Me".
 DYNAMIC_ME = "90d1921e5f510100a9ad2572f2b477fe"
+# Of a task, as a list in a query.
+CLOSED_STATES = "3,4,7"
 
 _NUMBER = re.compile(r"[+-]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})([eE][+-]?\d{1,2})?", re.ASCII)
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d*", re.ASCII)

@@ -22,7 +22,7 @@ from knockon.frontend.automation.javascript import (
 from knockon.ir.rules import Phase, Rule, Trigger
 from knockon.ir.schema import FieldType
 from knockon.ir.source import Span
-from knockon.servicenow.values import sys_id_from
+from knockon.servicenow.values import CLOSED_STATES, sys_id_from
 
 WORKFLOW_RUNS = "wf_context"
 FLOW_RUNS = "sys_flow_context"
@@ -39,7 +39,7 @@ CURRENT_ID = "current.getUniqueValue()"
 # In a resuming rule: the run's row, and the record whose save ended the wait.
 RUN = "$run"
 CAUSE = "$cause"
-TASK_CLOSED = "stateVALCHANGES^stateIN3,4,7^NQactiveCHANGESTOfalse"
+TASK_CLOSED = f"stateVALCHANGES^stateIN{CLOSED_STATES}^NQactiveCHANGESTOfalse"
 
 
 @dataclass(frozen=True, slots=True)
