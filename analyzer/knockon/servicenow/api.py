@@ -80,7 +80,7 @@ READ_ONLY_CALLS = (
         pm.isActive pm.isRegistered pm.isZboot GlideProperties.getBoolean GlideProperties.getInt
         GlideSysAttachment.getBytes GlideSysAttachment.getContent GlideSysAttachment.getContentBase64
         GlideSysAttachment.getContentStream GlideSysAttachment.getAttachments GlideImpersonate.isImpersonating
-        GlidePropertiesDB.get GlideApplicationProperty.getValue
+        GlidePropertiesDB.get GlideApplicationProperty.getValue getNextObjNumber getNextObjNumberPadded
         GlideRecordUtil.getGR GlideRecordUtil.getCIGR GlideRecordUtil.getFields GlideRecordUtil.getTables
         TableUtils.getTables TableUtils.getTableExtensions TableUtils.getAllExtensions TableUtils.getAbsoluteBase
         TableUtils.getHierarchy TableUtils.hasExtensions TableUtils.isBaseClass TableUtils.isSoloClass
@@ -90,6 +90,8 @@ READ_ONLY_CALLS = (
         """
     )
 )
+
+LOG_CALLS = _names("debug error info log logError logWarning print warn", "gs")
 
 # Constructing one changes nothing, though some of its methods do.
 HARMLESS_CONSTRUCTORS = _names(

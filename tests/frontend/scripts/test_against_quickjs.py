@@ -62,6 +62,14 @@ SCRIPTS = [
     "class A { constructor(n) { this.n = n; } twice() { return this.n * 2; } static of(n) { return new this(n); } }"
     "class B extends A { twice() { return super.twice() + 1; } } class C extends B { constructor() { super(b); } }"
     "gs.log(new B(a).twice() + ':' + A.of(b).twice() + ':' + new C().twice() + (new C() instanceof A));",
+    "(function (n, undefined) { gs.log(n === undefined); })(a);",
+    "var d = new Date(0); for (var i = 0; i < a; i++) d = new Date(d.getTime() + 1000); gs.log(d.getTime());",
+    "var d = new Date(0), first = d; for (var i = 0; i < a; i++) { d.setTime(d.getTime() + 5000);"
+    " if (i != b) d = new Date(d.getTime() * 2); } gs.log(d.getTime() + ':' + first.getTime());",
+    "var d = new Date(0); for (var i = 0; i < a; i++) { var t = new Date(d.getTime() + 1000); d = t; }"
+    " if (t) t.setTime(d.getTime() * 3); gs.log(d.getTime());",
+    "var d = new Date(0); for (var i = 0; i < a; i++) for (var j = 0; j < b; j++) d = new Date(d.getTime() + 1000);"
+    " gs.log(d.getTime());",
 ]
 
 
@@ -70,6 +78,32 @@ def test_script_logs_what_it_logs_when_executed(script):
     code = lowered(script)
     assert code.gaps == ()
     assert [logged(code.body, given) for given in INPUTS] == [executed(script, given) for given in INPUTS]
+
+
+def date_script(rng):
+    """Three variables that loops point at new dates and at each other's."""
+
+    def statement(depth):
+        x, y = rng.choice("pqr"), rng.choice("pqr")
+        later = f"{y}.getTime() + {rng.randint(1, 9)}000"
+        if depth and rng.random() < 0.4:
+            loop = f"for (var i{depth} = 0; i{depth} < {rng.choice('ab')}; i{depth}++)"
+            return f"{rng.choice([loop, loop, 'if (i3 != b)'])} {{ {block(depth - 1)} }}"
+        return rng.choice([f"{x} = new Date({later});"] * 3 + [f"{x} = {y};", f"{x}.setTime({later});"])
+
+    def block(depth):
+        return " ".join(statement(depth) for _ in range(rng.randint(1, 3)))
+
+    start = "var p = new Date(0), q = new Date(10000), r = p;"
+    end = " ".join(f"{x}.setTime({x}.getTime() * 2); gs.log({x}.getTime());" for x in "pqr")
+    return f"{start} for (var i3 = 0; i3 < a; i3++) {{ {block(2)} }} {end}"
+
+
+@pytest.mark.parametrize("number", range(30))
+def test_dates_that_a_loop_makes_are_right_or_a_gap(number):
+    script = date_script(random.Random(number))
+    if not (code := lowered(script)).gaps:
+        assert [logged(code.body, given) for given in INPUTS] == [executed(script, given) for given in INPUTS]
 
 
 class Generator:

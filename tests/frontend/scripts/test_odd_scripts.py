@@ -71,3 +71,12 @@ def assert_well_formed(code):
         assert not isinstance(statement, Leave) or statement.label in labels
         used = (each for value in expressions_of(statement) for each in subexpressions(value) if isinstance(each, Var))
         assert all(type(each) is Var and each.name in assigned for each in used)
+
+
+def test_a_parameter_named_undefined_is_a_gap_when_it_is_given_a_value():
+    assert lowered_alone("(function (undefined) { gs.log(undefined); })(1);").gaps
+
+
+def test_taking_the_next_number_changes_no_record():
+    script = "current.u_ref = getNextObjNumberPadded(); current.u_short = global.getNextObjNumber();"
+    assert lowered_alone(script).gaps == ()

@@ -8,7 +8,7 @@ from knockon.frontend.scripts import classes, foreign, heap, members
 from knockon.frontend.scripts.flow import Target
 from knockon.frontend.scripts.linking import library_source
 from knockon.frontend.scripts.machine import Frame
-from knockon.frontend.scripts.scalars import VOID
+from knockon.frontend.scripts.scalars import VOID, ZERO
 from knockon.frontend.scripts.statements import COMPLETION, Statements
 from knockon.frontend.scripts.syntax import Source, assigned_names, bound_names, lexical_names
 from knockon.frontend.scripts.values import (
@@ -21,6 +21,7 @@ from knockon.frontend.scripts.values import (
     Native,
     Object,
     Scope,
+    Slots,
     Thing,
     Value,
     argument,
@@ -46,6 +47,9 @@ class Interpreter(Statements):
 
     def gives_up_on(self, holder: Holder, slot: str) -> bool:
         return isinstance(holder, Object) and heap.blur_if_growing(self, holder, slot)
+
+    def blank_of(self, made: Object) -> Slots | None:
+        return {heap.SECONDS: ZERO} if self.slots(made).keys() == {heap.SECONDS} else None
 
     def untrack(self, value: Value) -> Expr:
         return heap.untrack(self, value)

@@ -84,6 +84,9 @@ class Places(Names):
         match pattern.type:
             case "identifier" | "shorthand_property_identifier_pattern":
                 self.assign_variable(source_of(pattern), value)
+            case "undefined" if value == VOID:
+                # Old libraries take a parameter of this name, and pass nothing for it.
+                pass
             case "member_expression" | "subscript_expression":
                 self.place(pattern)[1](value)
             case "assignment_pattern" | "object_assignment_pattern":
