@@ -32,6 +32,12 @@ from tests.support.linting import FILTER, OPEN, cases, found
     (f"{OPEN} {FILTER} gr.query(); gr.orderBy('u_tier'); gr.next();", "warning filter-after-query u_customer"),
     (f"{OPEN} {FILTER} if (current.u_rush) gr.query(); if (gr.next()) gs.info('x');",),
     (f"{OPEN} {FILTER} current.u_total = gr.getRowCount();", "error read-without-query u_customer"),
+    (f"{OPEN} {FILTER} gs.info('rows: ' + gr.getRowCount());", "note read-without-query u_customer"),
+    (f"{OPEN} {FILTER} gr.query(); gs.info('tier: ' + gr.u_tier);", "note read-without-next u_customer"),
+    (
+        f"{OPEN} {FILTER} gr.query(); gs.info('tier: ' + gr.u_tier); current.u_note = gr.u_tier;",
+        "error read-without-next u_customer",
+    ),
     (f"{OPEN} {FILTER} gr.query(); gr.u_tier = 'x'; gr.update();", "error read-without-next u_customer"),
     (f"{OPEN} {FILTER} gr.query(); if (!gr.hasNext()) {{ gr.u_tier = 'gold'; gr.insert(); }}",),
     (f"{OPEN} var ok = gr.get(current.u_buyer); if (!ok) return; gr.u_tier = 'x'; gr.update();",),

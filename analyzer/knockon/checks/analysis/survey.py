@@ -16,6 +16,7 @@ from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import Include, Operation, Phase, Remark, Rule
 from knockon.ir.schema import Column, is_unknown_target
 from knockon.ir.source import Script, Span
+from knockon.servicenow.api import LOG_CALLS
 from knockon.servicenow.order import Schedule
 
 Part = TypeVar("Part", bound=Expr)
@@ -145,6 +146,10 @@ class Survey:
 
     def scope_at(self, span: Span) -> str:
         return (self.include_at(span) or self.rule).scope
+
+
+def is_log_line(statement: st.Statement) -> bool:
+    return isinstance(statement, st.Call) and statement.name in LOG_CALLS
 
 
 def _holds(script: Script, span: Span) -> bool:

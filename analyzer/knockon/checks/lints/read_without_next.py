@@ -1,7 +1,7 @@
 """A script uses the fields of a query's result without stepping to its first row.
 
 Why it matters: until `next()` is called the record is blank. Its fields read as empty, and `update()` inserts a new
-row.
+row. Where only log lines read it, this is a note.
 
 Example:
 
@@ -25,7 +25,7 @@ Fix: Call `next()` before using the row, in place of `hasNext()`.
 from collections.abc import Iterator
 
 from knockon.checks.analysis.records import Mark, RecordState
-from knockon.checks.analysis.survey import Survey
+from knockon.checks.analysis.survey import Survey, is_log_line
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.expressions import Read
@@ -35,11 +35,15 @@ _MAY_HOLD_VALUES = Mark.FETCHED | Mark.INITIALIZED | Mark.SAVED | Mark.ESCAPED
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
-    for read, (_, state, _) in survey.parts(Read):
-        record = state.of(read.record)
-        if _is_before_first_row(record) and not record.unsaved:
-            message = "Fields are read after query() with no next(), so they are empty."
-            yield Hit(read.span, message, survey.table_of(read.record), subject="read")
+    early = [
+        (read.span, survey.table_of(read.record), statement)
+        for read, (statement, state, _) in survey.parts(Read)
+        if _is_before_first_row(record := state.of(read.record)) and not record.unsaved
+    ]
+    used = {table for _, table, statement in early if not is_log_line(statement)}
+    for span, table, _ in early:
+        message = "Fields are read after query() with no next(), so they are empty."
+        yield Hit(span, message, table, subject="read", severity=None if table in used else Severity.NOTE)
     for save, record in survey.saves(st.SaveKind.UPDATE, st.SaveKind.DELETE):
         if _is_before_first_row(record):
             effect = "inserts a new row" if save.kind is st.SaveKind.UPDATE else "deletes nothing"

@@ -1,6 +1,7 @@
 """A script steps through or counts a record set that was never queried, or reads an aggregate that it did not ask for.
 
-Why it matters: there are no rows, so the code that depends on them never runs and nothing is logged.
+Why it matters: there are no rows, so the code that depends on them never runs and nothing is logged. Where only log
+lines use the result, this is a note.
 
 Example:
 
@@ -23,7 +24,7 @@ Fix: Call `query()` after the conditions, and `addAggregate()` for each total th
 from collections.abc import Iterator
 
 from knockon.checks.analysis.records import Mark
-from knockon.checks.analysis.survey import Survey
+from knockon.checks.analysis.survey import Survey, is_log_line
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.expressions import About, Fact
@@ -42,14 +43,15 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             if about.fact in _METHODS
         ),
     ]
-    for method, name, (statement, state, _) in uses:
-        record = state.of(name)
-        if record.must(Mark.OPENED) and not record.may(Mark.QUERIED | Mark.ESCAPED):
-            yield Hit(
-                statement.span,
-                f"{method}() finds no rows, because query() is never called first.",
-                survey.table_of(name),
-            )
+    unqueried = [
+        (method, survey.table_of(name), statement)
+        for method, name, (statement, state, _) in uses
+        if state.of(name).must(Mark.OPENED) and not state.of(name).may(Mark.QUERIED | Mark.ESCAPED)
+    ]
+    used = {(method, table) for method, table, statement in unqueried if not is_log_line(statement)}
+    for method, table, statement in unqueried:
+        message = f"{method}() finds no rows, because query() is never called first."
+        yield Hit(statement.span, message, table, severity=None if (method, table) in used else Severity.NOTE)
     for remark in survey.remarks(RemarkKind.AGGREGATE_NOT_ASKED_FOR):
         message = f"getAggregate() reads {remark.subject}, which no addAggregate() asked for."
         yield Hit(remark.span, message, subject=remark.subject)
