@@ -142,3 +142,12 @@ def test_the_base_tables_agree_with_themselves():
             values = [choice.value for choice in column.choices]
             assert all(stored(column.type, value) == value for value in (column.default, *values)), column
             assert not (values and column.default) or column.default in values, column
+
+
+def test_a_list_that_only_suggests_values_gives_no_choices():
+    listed = {"choices": {"jam": "Jam"}}
+    hint = record("sys_choice", "hint", name="u_case", element="short_description", value="Printer")
+    cases = table("u_case", "task", u_topic={**listed, "choice": "2"}, u_kind={**listed, "choice": "1"})
+    schema = declared(*cases, hint).schema
+    counts = [len(schema.column("u_case", name).choices) for name in ("u_topic", "short_description", "u_kind")]
+    assert counts == [0, 0, 1]

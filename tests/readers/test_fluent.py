@@ -246,3 +246,22 @@ def test_a_mangled_source_gives_records_or_gaps_and_never_raises(tmp_path, name,
 def test_a_configuration_that_is_nested_without_end_is_refused(read):
     with pytest.raises(InputError, match="not a JSON object"):
         read(rule(), {"now.config.json": "[" * 100_000})
+
+
+def test_a_declaration_given_as_a_script_is_a_gap(read):
+    [record] = read(rule("core.Snippet({ $id: 2, script: 'one();' })")).records
+    assert record.get("script").startswith('__knockon.gap("the script could not be read')
+
+
+@pytest.mark.parametrize("line", ["import './all'", "export * from './all'", "import { make } from './all'; make()"])
+def test_a_declaration_in_a_plain_module_is_a_gap(read, line):
+    files = {"src/all.ts": "export * from './rules'", "src/rules.ts": f"{IMPORTS}export const make = () => {rule()}"}
+    [gap] = read(line, files).gaps
+    assert (Path(gap.span.path).name, gap.span.line) == ("rules.ts", 2)
+    assert "BusinessRule is declared outside a .now.ts file" in gap.reason
+
+
+def test_a_column_says_that_its_choices_are_suggestions(read):
+    column = "core.ChoiceColumn({ dropdown: 'suggestion', choices: { jam: 'Jam' } })"
+    [entry] = rows(read(f"Table({{ name: 'x_a_b_case', schema: {{ topic: {column} }} }})"), "sys_dictionary")
+    assert entry.get("choice") == "2"

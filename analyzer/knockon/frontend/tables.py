@@ -10,7 +10,7 @@ from knockon.ir.schema import SYSTEM_COLUMNS, Choice, Column, FieldType, Origin,
 from knockon.readers.known_tables import is_custom, is_table_name
 from knockon.readers.record import Record
 from knockon.servicenow.base_tables import base_tables
-from knockon.servicenow.column_types import field_type, on_delete
+from knockon.servicenow.column_types import SUGGESTING_COLUMNS, SUGGESTION, field_type, on_delete
 from knockon.servicenow.values import is_sys_id, stored
 
 TABLES = ("sys_db_object", "sys_dictionary", "sys_dictionary_override", "sys_choice", "sys_number")
@@ -69,6 +69,7 @@ class _Builder:
         self._names = {definition.sys_id: definition.get("name") for definition in definitions if definition.sys_id}
         self.tables = dict(base_tables())
         self._by_label = _names_by_label(self._definitions)
+        self._free_texts: set[tuple[str, str]] = set(SUGGESTING_COLUMNS)
 
     def table(self, name: str) -> Table:
         if name not in self.tables:
@@ -125,6 +126,8 @@ class _Builder:
                 element = entry.get("element")
                 if not any(element in self.table(above).columns for above in chains.chain(name)[1:]):
                     columns[element] = self._column(entry, columns.get(element))
+                    if entry.get("choice") == SUGGESTION:
+                        self._free_texts.add((name, element))
                 shown = element if entry.flag("display") else shown
             self.tables[name] = replace(table, columns=columns, display_field=shown)
 
@@ -163,7 +166,7 @@ class _Builder:
                 continue
             table = self.table(name)
             column = self._inherited(chains.chain(name), element)
-            if (name, element) in lists:
+            if (name, element) in lists and column.key not in self._free_texts:
                 column = _with_choices(column, lists[name, element])
             if override := changes.get((name, element)):
                 if override.flag("default_value_override"):

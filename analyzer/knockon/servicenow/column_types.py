@@ -23,6 +23,9 @@ _CASCADE_RULES = {
     "none": OnDelete.KEEP,
 }
 SECRET_TYPES = ("password", "password2", "glide_encrypted")
+# The dictionary's `choice` for a free text whose list only suggests values, and the base columns that have it.
+SUGGESTION = "2"
+SUGGESTING_COLUMNS = (("task", "short_description"),)
 
 
 def field_type(name: str) -> FieldType:

@@ -19,6 +19,7 @@ from knockon.readers.fluent.values import (
     snake_case,
     text_of,
 )
+from knockon.servicenow.column_types import SUGGESTION
 
 Options: TypeAlias = dict[str, Value]
 Fields: TypeAlias = Mapping[str, Value | str]
@@ -183,6 +184,7 @@ def _column(output: Output, table: str, element: str, declared: Object, *, displ
         "virtual": text_of(dynamic.get("calculated_value")) != "",
         "unique": options.get("unique", False),
         "display": display,
+        "choice": SUGGESTION if text_of(options.get("dropdown")) == "suggestion" else "",
     }
     output.add("sys_dictionary", output.sys_id(None, table, element), fields, declared.span)
     choices = options.get("choices")

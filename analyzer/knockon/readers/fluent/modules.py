@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from tree_sitter import Language, Node, Parser
 from knockon.errors import InputError
 from knockon.ir.source import Span
 from knockon.readers.fluent.values import Text
+from knockon.readers.folders import FLUENT_SUFFIX
 from knockon.readers.syntax_trees import children, part, source_of
 from knockon.runtime.files import read_text
 
@@ -65,6 +67,12 @@ class Module:
                 self._add_exports(statement)
             else:
                 self._declare(statement)
+
+    @property
+    def specifiers(self) -> list[str]:
+        """The files of the project that it imports or passes on."""
+        named = (source_of(statement.child_by_field_name("source"))[1:-1] for statement in children(self.root))
+        return [specifier for specifier in named if specifier.startswith(".")]
 
     def span(self, node: Node, rows_down: int = 0) -> Span:
         row = node.start_point[0] + rows_down
@@ -146,6 +154,19 @@ class Sources:
             if self.contains(path := Path(os.path.normpath(beside.path.parent / spelling))):
                 return path
         raise InputError(f"the project's folder has no file {relative}")
+
+    def imported_by(self, module: Module) -> list[Module]:
+        """The plain modules that it reaches through imports. A Fluent file has its own turn."""
+        reached = [module]
+        for each in reached:
+            for specifier in each.specifiers:
+                # A broken import is a gap where it is used.
+                with suppress(InputError):
+                    if (path := self.find(each, specifier)).name.endswith(FLUENT_SUFFIX) or path.suffix != ".ts":
+                        continue
+                    if (found := self.module(path)) not in reached:
+                        reached.append(found)
+        return reached[1:]
 
     def resolve(self, module: Module, name: str) -> Binding | Import | None:
         """Where a top-level name is declared: in the project, in a package, or nowhere."""

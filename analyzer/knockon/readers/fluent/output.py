@@ -81,6 +81,8 @@ class Output:
                 return bundle(value, arguments, self.sources, result)
             except InputError as error:
                 return Unknown(str(error), span)
+        if isinstance(value, Declared) and ((table, name) in _SCRIPT_FIELDS or name == _CONDITION_FIELDS.get(table)):
+            return Unknown("it is a declaration, not code", span)
         text = value if isinstance(value, str) else text_of(value)
         return Unknown("it is not text", span) if text is None else placed(text, span)
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -15,6 +15,7 @@ from knockon.readers.fluent.evaluation import Call, Evaluator, Scope
 from knockon.readers.fluent.modules import Binding, Module, Sources, descendants, parse
 from knockon.readers.fluent.output import Output
 from knockon.readers.fluent.values import Declared, Object, Unknown, Value, name_of, options_of, placed, text_of
+from knockon.readers.folders import FLUENT_SUFFIX
 from knockon.readers.record import Record
 from knockon.readers.syntax_trees import children, part, source_of
 from knockon.runtime.files import read_text
@@ -25,6 +26,7 @@ from knockon.servicenow.values import SECONDS_A_DAY, date_time_text
 _FRAMES = 4000
 _CONFIGURATION = "now.config.json"
 _KEY_FILES = ("generated/keys.ts", "src/fluent/generated/keys.ts", "keys.ts")
+_SDK = "@servicenow/sdk"
 _FLOWS = ("Flow", "Subflow")
 # Kinds that name a table and yet do nothing when one of its rows is saved.
 _PASSIVE = re.compile(r"(Catalog|Client|Ui|SP|List|Form|Import|Dashboard|Workspace|Ux|Application|Rest).*|.*Variable")
@@ -73,6 +75,15 @@ def _keys(text: str) -> Mapping[str, str]:
     return keys
 
 
+def _declaring_calls(module: Module) -> Iterator[tuple[str, Span]]:
+    for node in descendants(module.root):
+        if node.type == "call_expression":
+            callee = source_of(part(node, "function"))
+            kind = module.imports[callee].name if callee in module.imports else callee.rpartition(".")[2]
+            if kind in (*DECLARATIONS, *_FLOWS):
+                yield kind, module.span(node)
+
+
 class _Reading:
     """Evaluates a file's top-level statements, and gives each call of the SDK its meaning."""
 
@@ -91,12 +102,13 @@ class _Reading:
         for statement in children(module.root):
             if statement.type == "expression_statement":
                 self._evaluator.value(children(statement)[0], Scope(module))
-        for node in descendants(module.root):
-            if node.type == "call_expression" and module.span(node) not in self._met:
-                callee = source_of(part(node, "function"))
-                kind = module.imports[callee].name if callee in module.imports else callee.rpartition(".")[2]
-                if kind in (*DECLARATIONS, *_FLOWS):
-                    self._output.gap(f"this {kind} is declared by code that would have to be run", module.span(node))
+        for kind, span in _declaring_calls(module):
+            if span not in self._met:
+                self._output.gap(f"this {kind} is declared by code that would have to be run", span)
+        for other in self._output.sources.imported_by(module):
+            if any(each.specifier.startswith(_SDK) for each in other.imports.values()):
+                for kind, span in _declaring_calls(other):
+                    self._output.gap(f"this {kind} is declared outside a {FLUENT_SUFFIX} file, and is not read", span)
 
     def _call(self, call: Call) -> Value:
         match call.path:
