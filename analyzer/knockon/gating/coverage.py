@@ -24,9 +24,11 @@ def coverage_of(program: Program, faults: Sequence[Gap] = ()) -> Coverage:
     for rule in program.rules:
         if rule.kind is RuleKind.BUSINESS_RULE:
             gaps_by_record[record_id(rule.sys_id)] += len(rule.gaps) + (rule.ref in failed)
-    gaps = (
-        replace(gap, rule=rule.ref) for rule in sorted(program.rules, key=lambda rule: rule.ref) for gap in rule.gaps
-    )
+    # A workflow or flow is a rule for each of its waits, and these share code.
+    gaps: dict[tuple[str, Gap], Gap] = {}
+    for rule in sorted(program.rules, key=lambda rule: rule.ref):
+        for gap in rule.gaps:
+            gaps.setdefault((record_id(rule.sys_id), replace(gap, rule=None)), replace(gap, rule=rule.ref))
     schema, inventory = program.schema, program.inventory
     triggers = {rule.trigger.table for rule in program.rules if rule.kind is not RuleKind.BASE_BEHAVIOUR}
     tables = {table for name in triggers - {"", "global"} for table in schema.chain(name)}
@@ -35,7 +37,7 @@ def coverage_of(program: Program, faults: Sequence[Gap] = ()) -> Coverage:
         complete=sum(not count for count in gaps_by_record.values()),
         workflows=inventory.get("workflows", Inventory()).active,
         flows=inventory.get("flows", Inventory()).active,
-        gaps=tuple(dict.fromkeys([*program.gaps, *gaps, *faults])),
+        gaps=tuple(dict.fromkeys([*program.gaps, *gaps.values(), *faults])),
         partial_tables=tuple(
             sorted(table for table in tables if not (is_custom(table) or schema.table(table).complete))
         ),
