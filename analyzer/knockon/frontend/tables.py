@@ -213,7 +213,9 @@ def _with_choices(column: Column, rows: Sequence[Record]) -> Column:
     for row in sorted(rows, key=_sequence):
         if not row.flag("inactive") and (value := stored(column.type, row.get("value"))):
             labels.setdefault(value, row.get("label"))
-    return replace(column, choices=tuple(Choice(value, label) for value, label in labels.items()))
+    inactive = {stored(column.type, row.get("value")) for row in rows} - {"", *labels}
+    choices = tuple(Choice(value, label) for value, label in labels.items())
+    return replace(column, choices=choices, inactive_choices=tuple(sorted(inactive)))
 
 
 def _sequence(choice: Record) -> int:

@@ -74,6 +74,8 @@ class Column:
     origin: Origin = Origin.EXPORT
     # Where the export declares it.
     span: Span = field(default=Span(), compare=False)
+    # Values that are no longer offered, though older rows may hold them.
+    inactive_choices: tuple[str, ...] = ()
 
     @property
     def key(self) -> tuple[str, str]:

@@ -42,6 +42,13 @@ def test_fields_and_their_values(script, declared, expected):
     assert sorted(found(script, **declared)) == sorted(expected)
 
 
+def test_an_inactive_choice_is_a_note_that_says_so():
+    lost = build.record("sys_choice", "lost", name="u_order", element="u_status", value="lost", inactive="true")
+    script = "if (current.u_status == 'lost') current.u_note = 'x';"
+    (finding,) = run_lint(build.program(TABLES, lost, build.rule("Rule", "u_order", script))).findings
+    assert (str(finding.severity), finding.message) == ("note", "'lost' is an inactive choice of u_status.")
+
+
 def test_a_reference_to_a_missing_table_is_a_note_unless_it_looks_like_a_slip():
     for target, severity in (("x_shop_stock_item", "note"), ("x_shop_orders", "warning")):
         definition, *columns = build.table("x_shop_order", other=f"-> {target}")

@@ -2,7 +2,8 @@
 
 Why it matters: the comparison never matches, and a stored value shows in blue and escapes every filter. The usual
 cause is a label or another letter case in place of the value. It is reported only for choices that the export defines.
-A spare value in a NOT IN does no harm, so it is a note unless it is close to a real one.
+A spare value in a NOT IN does no harm, so it is a note unless it is close to a real one. So is an inactive choice,
+which older rows may still hold.
 
 Example:
 
@@ -42,6 +43,8 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             )
             message = f"'{text}' is not a choice of {column.name}. {hint}"
             severity = Severity.NOTE if literal.is_ruled_out and not meant else None
+            if stored(column.type, text) in column.inactive_choices:
+                message, severity = f"'{text}' is an inactive choice of {column.name}.", Severity.NOTE
             yield Hit(_line_with(text, literal.span, survey), message, table, column.name, text, severity=severity)
 
 
