@@ -41,6 +41,12 @@ def test_saving_current_is_no_cycle_but_a_job_that_reloads_it_is():
     ]
 
 
+def test_a_loop_that_the_answer_of_a_web_service_may_end_is_only_possible():
+    fetch = edit("row.u_desk = new sn_ws.RESTMessageV2('Desks', 'get').execute().getBody();", "sys_id", "u_loan")
+    assert cycles(later("Fetch", fetch, filter="u_deskISEMPTY")) == ["u_loan note possible"]
+    assert cycles(later("Fetch", fetch)) == ["u_loan error confirmed"]
+
+
 def test_a_row_of_a_fully_exported_table_can_be_its_own_parent():
     roll_up = edit("row.u_books = row.u_books + 1;", "u_above", "u_shelf")
     assert cycles(after("Roll up", roll_up, "u_shelf")) == ["u_shelf error confirmed"]

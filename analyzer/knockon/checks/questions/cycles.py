@@ -152,7 +152,8 @@ def _ask_plan(
 
         def judge(witness: Witness, lap: Lap = lap) -> tuple[Outcome | None, Outcome]:
             outcome = inquiry.replay(witness)
-            return outcome if _went_round(outcome, lap) else None, outcome
+            is_shown = _went_round(outcome, lap) and not _reads_a_made_up_value(inquiry, outcome, lap)
+            return outcome if is_shown else None, outcome
 
         evidence = establish(problem, execution, [performed], lap.happens, reached, judge)
         # A chain of inserts that the simulator ran to its end is only a long one.
@@ -188,6 +189,13 @@ def _went_round(outcome: Outcome, lap: Lap) -> bool:
                 if is_same and wanted <= {each.rule for each in chain[index:]}:
                     return True
     return False
+
+
+def _reads_a_made_up_value(inquiry: Inquiry, outcome: Outcome, lap: Lap) -> bool:
+    """The simulator stands something in for the answer of a web service, say, and the real one may end the loop."""
+    inexact = (write for write in outcome.writes if write.saved and not write.exact)
+    made_up = {inquiry.schema.column(write.table, write.field).key for write in inexact}
+    return any(made_up & inquiry.graph.accesses(rule).current_reads for rule in lap.rules)
 
 
 def _link(inquiry: Inquiry, run: Run, following: Run) -> Span:
