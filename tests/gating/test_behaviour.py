@@ -1,3 +1,5 @@
+import pytest
+
 from knockon.gating.behaviour import behaviour_changes
 from knockon.ir.settings import Settings
 from knockon.solver.actions import perform
@@ -117,3 +119,84 @@ def test_many_slas_are_seen_to_agree_after_a_rewrite_of_what_they_read():
     ]
     scripted = before("North", "if (current.u_days >= 8) current.u_desk = 'north';")
     assert differences([north(), *slas], [scripted, *slas], "North") == []
+
+
+def left_open(old, new, *others):
+    """What stays undecided when a script is edited and no change is found."""
+    base, head = (library(before("Edited", script), *others) for script in (old, new))
+    changes, undecided = behaviour_changes(base, head, frozenset([sys_id("Edited")]))
+    assert changes == []
+    return [f"{each.question} {each.reason}" for each in undecided]
+
+
+def listed(field, separator):
+    gather = each(f"all.push(row.getValue('{field}'));", "u_fine", "u_loan")
+    return f"var all = []; {gather} current.u_desk = all.join('{separator}');"
+
+
+@pytest.mark.parametrize(
+    ("script", "old", "new"),
+    [
+        (listed("u_stage", "%s"), ",", ";"),
+        ("current.u_desk = JSON.parse(current.u_code).%s;", "desk", "shelf"),
+        ("var key = '%s';\ncurrent.u_desk = gs.getPreference(key);", "desk", "shelf"),
+        ("var a = gs.getPreference('a'), b = gs.getPreference('b');\ncurrent.u_desk = %s;", "a", "b"),
+        ("if (gs.getPreference(`%s`)) current.u_desk = 'north';", "desk", "shelf"),
+    ],
+)
+def test_an_untracked_value_in_a_rewritten_script_is_not_taken_to_be_the_same(script, old, new):
+    (doubt,) = left_open(script % old, script % new)
+    assert "on u_loan.u_desk? it rests on a value that the solver does not track" in doubt
+
+
+def test_an_untracked_value_that_decides_a_refusal_is_undecided():
+    script = "if (gs.getPreference('%s')) current.setAbortAction(true);"
+    (doubt,) = left_open(script % "desk", script % "shelf")
+    assert "behave differently? it rests on a value" in doubt
+
+
+def test_a_sum_that_differs_only_in_late_passes_is_undecided():
+    script = f"var n = 0; {each('n += %s;', 'u_fine', 'u_loan')} current.u_days = n;"
+    (doubt,) = left_open(script % "1", script % "n > 8 ? 2 : 1")
+    assert "passes of a loop" in doubt
+
+
+def test_comments_and_layout_leave_nothing_open():
+    script = "current.u_desk = JSON.parse(current.u_code).desk; new Ledger().post();"
+    assert left_open(script, f"// The desk\n{script}".replace("\n", "\n\n  ")) == []
+
+
+def test_an_untracked_value_leaves_open_only_the_fields_that_rest_on_it():
+    script = "current.u_desk = gs.getPreference('desk'); current.u_days = %s;"
+    (doubt,) = left_open(script % "7", script % "3 + 4")
+    assert "on u_loan.u_desk?" in doubt
+
+
+def test_an_untracked_value_differs_when_its_inputs_do():
+    parse = before("Parse", "current.u_desk = JSON.parse(current.u_code); current.u_code = '';", order=200)
+    base, head = ([before("Code", set=f"u_code={code}"), parse] for code in (1, 2))
+    assert differences(base, head, "Code") == ["u_loan.u_desk confirmed"]
+    base, head = ([before("List", listed(field, ","))] for field in ("u_stage", "u_amount"))
+    assert differences(base, head, "List") == ["u_loan.u_desk confirmed"]
+
+
+def test_a_tie_does_not_hide_a_difference_that_fails_to_replay():
+    script = "current.u_desk = current.u_code.toString().replace('a', '%s');"
+    (doubt,) = left_open(script % "b", script % "c", SOUTH)
+    assert "on u_loan.u_desk? the solver could not rule a difference out" in doubt
+
+
+@pytest.mark.parametrize(
+    "script", ["var n = %s;\nnew Ledger().post(n);", "if (current.u_days > %s)\nnew Ledger().post();"]
+)
+def test_an_unknown_call_may_differ_though_its_line_does_not(script):
+    (doubt,) = left_open(script % 7, script % 14)
+    assert "code that was not understood? " in doubt
+    assert "Ledger.post" in doubt
+
+
+def test_an_unknown_call_under_another_filter_is_one_open_question():
+    post = "new Ledger().post();"
+    base, head = (library(after("Post", post, on="insert update", filter=f"u_days>{days}")) for days in (7, 14))
+    changes, (undecided,) = behaviour_changes(base, head, frozenset([sys_id("Post")]))
+    assert (changes, [rule.name for rule in undecided.rules]) == ([], ["Post"])

@@ -15,6 +15,7 @@ from knockon.checks.questions.inquiry import CUT_SHORT, SPENT, Inquiry, gap_clau
 from knockon.errors import KnockonError
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.gating.endings import REFUSAL, described, ending, is_exact
+from knockon.gating.rewrites import rewritten_rules
 from knockon.graph.accesses import FieldKey
 from knockon.ir.actions import Action, Witness
 from knockon.ir.findings import BehaviourChange, Undecided, Verdict
@@ -22,7 +23,7 @@ from knockon.ir.outcomes import Outcome
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import Schema
-from knockon.ir.source import GapKind
+from knockon.ir.source import Gap, GapKind
 from knockon.runtime.workers import run_jobs
 from knockon.solver import terms
 from knockon.solver.actions import Performed, Root, perform
@@ -31,12 +32,15 @@ from knockon.solver.differences import ROWS, changed_fields, differs
 from knockon.solver.execution import USUAL_LIMITS, Execution
 from knockon.solver.footprints import Footprint
 from knockon.solver.problem import Problem
-from knockon.solver.terms import FALSE, Term, and_, eq, not_
+from knockon.solver.store import Store
+from knockon.solver.terms import FALSE, Term, and_, eq, not_, reachable
 
 _ORDERS_TRIED = 24
 _ROUNDS = 4
 _LONGER_LOOP = "the versions agree on the passes of a loop that were followed, but it may go on"
-_LIMITS = replace(USUAL_LIMITS, rows=2, repeats=1, terms=30_000)
+_UNTRACKED = "it rests on a value that the solver does not track, in a script that has changed"
+_UNREPLAYED = "the solver could not rule a difference out among tied rules, and no replay showed one"
+_LIMITS = replace(USUAL_LIMITS, rows=2, repeats=1, terms=30_000, follows_inputs=True)
 
 Attempt = tuple[Execution, Performed]
 
@@ -46,6 +50,7 @@ class _Versions:
     base: Inquiry
     head: Inquiry
     changed: frozenset[str]
+    rewritten: frozenset[str]
 
 
 def behaviour_changes(
@@ -55,7 +60,7 @@ def behaviour_changes(
     *,
     progress: Callable[[int, int], None] | None = None,
 ) -> tuple[list[BehaviourChange], list[Undecided]]:
-    versions = _Versions(Inquiry(base), Inquiry(head), changed)
+    versions = _Versions(Inquiry(base), Inquiry(head), changed, rewritten_rules(base, head, changed))
     for inquiry in (versions.base, versions.head):
         inquiry.graph.prepare()
     redefined = _redefined_defaults(base.schema, head.schema)
@@ -77,9 +82,8 @@ def behaviour_changes(
     ):
         if not any((table, change.field) in best for table in head.schema.chain(change.table)):
             best[change.table, change.field] = change
-    return sorted(best.values(), key=lambda each: (each.table, each.field)), [
-        each for _, open_ones in answers for each in open_ones
-    ]
+    undecided = dict.fromkeys(each for _, open_ones in answers for each in open_ones)
+    return sorted(best.values(), key=lambda each: (each.table, each.field)), list(undecided)
 
 
 def _redefined_defaults(base: Schema, head: Schema) -> list[FieldKey]:
@@ -111,7 +115,7 @@ def _question(root: Root, keys: Sequence[FieldKey]) -> str:
 class _Comparison:
     def __init__(self, versions: _Versions, root: Root) -> None:
         self._sides, self._root = (versions.base, versions.head), root
-        self._changed = versions.changed
+        self._changed, self._rewritten = versions.changed, versions.rewritten
         reached = [side.reached(root) for side in self._sides]
         # Both versions must follow as many rows as either counts to.
         counted = (rows_counted_by(rule) for rules in reached for rule in rules if rule.sys_id in versions.changed)
@@ -127,8 +131,8 @@ class _Comparison:
         }
         self._rules = [frozenset(rule for rule in rules if rule.sys_id in names) for rules in reached]
         self._reached = reached
-        # What may differ in passes of a loop that were not followed.
-        self._past_loops: set[FieldKey] = set()
+        # What may differ although no witness shows it, and why.
+        self._doubts: dict[FieldKey, str] = {}
 
     def _attempt(self, side: int, order: tuple[str, ...] | None) -> Attempt:
         execution = Execution(
@@ -147,8 +151,8 @@ class _Comparison:
             answer = self._ask(key, attempts)
             if isinstance(answer, BehaviourChange):
                 changes.append(answer)
-            elif answer is None or key in self._past_loops:
-                left_open.setdefault((key[0], SPENT if answer is None else _LONGER_LOOP), []).append(key)
+            elif reason := SPENT if answer is None else self._doubts.get(key) or self._untracked_in(key, attempts):
+                left_open.setdefault((key[0], reason), []).append(key)
         undecided = [Undecided(_question(self._root, keys), reason) for (_, reason), keys in left_open.items()]
         return changes, [*undecided, *self._unseen()]
 
@@ -162,6 +166,16 @@ class _Comparison:
         keys = (key for key in changed_fields(*stores) if head.column(*key).key in self._wanted.reads or key[1] == ROWS)
         return sorted(key for key in {*keys, *defaults} if key[0] not in BOOKKEEPING_TABLES)
 
+    def _untracked_in(self, key: FieldKey, attempts: Sequence[Attempt]) -> str:
+        """Both versions give such values the same names, which says nothing of a script that was rewritten."""
+        world = self._problem.world
+        for execution, performed in attempts:
+            if suspects := {term for term, rule in execution.trace.untracked.items() if rule.sys_id in self._rewritten}:
+                end = performed.done if key == REFUSAL else differs(execution.store, Store(world), key, performed.row)
+                if gaps := [world.guesses.get(term) for term in suspects.intersection(reachable([end], set()))]:
+                    return _LONGER_LOOP if all(gap and gap.kind is GapKind.LIMIT for gap in gaps) else _UNTRACKED
+        return ""
+
     def _unseen(self) -> Iterator[Undecided]:
         """A changed rule may differ in what was not understood of it."""
         calls = [
@@ -173,13 +187,23 @@ class _Comparison:
             }
             for rules in self._reached
         ]
-        for key in sorted(calls[0].keys() ^ calls[1].keys()):
-            gap = (calls[0] | calls[1])[key]
+        gaps = [(calls[0] | calls[1])[key] for key in sorted(calls[0].keys() ^ calls[1].keys())]
+        named = {gap.rule.sys_id for gap in gaps if gap.rule}
+        for gap in (*gaps, *self._calls_kept(self._changed - named)):
             yield Undecided(
                 "Does the change behave differently in code that was not understood?",
                 gap_clause(gap),
                 rules=(gap.rule,) if gap.rule else (),
             )
+
+    def _calls_kept(self, sys_ids: frozenset[str]) -> Iterator[Gap]:
+        """For each rule, a call that both versions make, but perhaps on other occasions or with other arguments."""
+        base, head = self._sides
+        for sys_id in sorted(sys_ids & base.program.by_id.keys() & head.program.by_id.keys()):
+            old, new = base.program.by_id[sys_id], head.program.by_id[sys_id]
+            is_edited = sys_id in self._rewritten or _occasions(old) != _occasions(new)
+            if is_edited and new in self._reached[1] and self._is_own(new):
+                yield from [call.gap for call in head.graph.accesses(new).opaque if call.writes is None][:1]
 
     def _is_own(self, rule: Rule) -> bool:
         return rule.trigger.table == self._root.table or bool(rule.trigger.event)
@@ -222,17 +246,19 @@ class _Comparison:
                 cut_loops = [guard for execution, _ in attempts for guard in execution.trace.cut_loops]
                 if not guesses and any(map(solution.model.holds, cut_loops)):
                     goal = and_(goal, *map(not_, cut_loops))
-                    self._past_loops.add(key)
+                    self._doubts[key] = _LONGER_LOOP
                     continue
                 matching = ends[1 - side].get(ending(self._sides[side].replay(witness), key, witness))
                 if guesses or matching is None or not other[0].priorities:
-                    unconfirmed = unconfirmed or (
-                        self._change(key, witness, ends, "a value that the solver does not track")
-                        if not own[0].priorities
-                        else None
-                    )
+                    if own[0].priorities:
+                        self._doubts.setdefault(key, _UNREPLAYED)
+                    elif not unconfirmed:
+                        unconfirmed = self._change(key, witness, ends, "a value that the solver does not track")
                     break
                 goal = and_(goal, self._differs(key, own, self._attempt(1 - side, matching[0])))
+            else:
+                if problem.is_possible(goal) is not False:
+                    self._doubts.setdefault(key, _UNREPLAYED)
             if not any(execution.priorities for execution, _ in attempts):
                 break
         return unconfirmed or False
@@ -285,6 +311,10 @@ class _Comparison:
             if write.key == key
         )
         return min(writers, key=lambda table: (len(schema.chain(table)), table), default=key[0])
+
+
+def _occasions(rule: Rule) -> Hashable:
+    return rule.trigger, rule.filter, rule.roles
 
 
 def _affected(inquiry: Inquiry, reached: frozenset[Rule], changed: frozenset[str]) -> frozenset[Rule]:

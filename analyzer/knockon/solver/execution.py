@@ -48,6 +48,8 @@ class Limits:
     has_loops: bool = True
     # Every answer that counts is replayed, so speed matters more than power.
     is_hasty: bool = False
+    # Whether a value that is not tracked is a function of its inputs. Only a comparison of versions can tell.
+    follows_inputs: bool = False
 
 
 # For a search along planned routes.

@@ -78,8 +78,9 @@ class Frame:
         options = [(when, evaluate(cursor, when)) for when, cursor in self.cursors(record, guard)]
         return options[0][1] if len(options) == 1 else values.merge((given(when, guard), v) for when, v in options)
 
-    def guess(self, gap: Gap | None, returns: Returns = Returns.ANY) -> Value:
-        value = unconstrained(self.fresh_name(gap.call or gap.reason if gap else "untracked"), returns)
+    def guess(self, gap: Gap | None, returns: Returns = Returns.ANY, *inputs: Term) -> Value:
+        value = unconstrained(self.fresh_name(gap.call or gap.reason if gap else "untracked"), returns, *inputs)
+        self.execution.trace.untracked[value[0].term] = self.run.rule
         if gap:
             self.store.world.guesses[value[0].term] = self.execution.located(gap, self.run.rule)
         return value
@@ -117,7 +118,9 @@ class Frame:
             case ir.Pure():
                 return self._pure(expression, guard)
             case ir.Unknown():
-                return self.guess(expression.gap, expression.returns)
+                inputs = expression.inputs if self.execution.limits.follows_inputs else ()
+                texts = (values.as_text(self.value(each, guard)) for each in inputs)
+                return self.guess(expression.gap, expression.returns, *texts)
 
     def _pure(self, call: ir.Pure, guard: Term) -> Value:
         def text_of(operand: Expr) -> Term:

@@ -124,6 +124,8 @@ class Trace:
     cut_loops: list[Term] = field(default_factory=list)
     # When each update() becomes an insert that was not followed, because a lookup failed.
     stray_inserts: list[Term] = field(default_factory=list)
+    # The variables that stand for values that were not tracked, and whose script each is from.
+    untracked: dict[Term, Rule] = field(default_factory=dict)
     # The cascade was too large to follow to its end.
     is_cut_short: bool = False
 
