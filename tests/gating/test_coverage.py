@@ -1,12 +1,11 @@
 from knockon.gating.coverage import coverage_of
-from tests.support.automation import ANN, ORDERS, activity, workflow
+from tests.support.automation import ORDERS, activity, workflow
 from tests.support.build import program
 
 
-def test_a_gap_that_follows_several_waits_of_a_workflow_is_listed_once():
+def test_a_gap_that_is_reached_before_and_after_a_wait_is_listed_once():
     steps = {
-        "Ask": activity("Approval - User", exits={"approved": "Confirm", "rejected": "Post"}, users=ANN),
-        "Confirm": activity("Approval - User", exits={"approved": "Post"}, users=ANN),
+        "Paid": activity("Wait for condition", "Post", condition="u_status=paid^EQ"),
         "Post": activity("Run Script", "End", script="new Ledger().post();"),
     }
     built = program(ORDERS, workflow("Fulfil", "u_order", steps))
