@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Generic, TypeVar
 
+from knockon.checks.questions.replays import without_idle_rows
 from knockon.graph.accesses import FieldKey
 from knockon.graph.dependencies import graph_of
 from knockon.ir.actions import State, Witness
@@ -186,6 +187,9 @@ def establish(
             problem.replayed_tables |= outcome.missed
             witness = problem.witness(execution, performed, solution, reached)
             seen, outcome = judge(witness)
+        if seen is not None and plan and (smaller := without_idle_rows(witness, problem.world.state)):
+            still_seen, other = judge(smaller)
+            witness, seen, outcome = (witness, seen, outcome) if still_seen is None else (smaller, still_seen, other)
         guesses = [gap for gap in problem.guesses_in(goal) if gap.kind is not GapKind.LIMIT and gap.rule not in beside]
         evidence = Evidence(
             witness,

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from knockon.ir.actions import Witness
+from knockon.ir.actions import State, Witness
 from knockon.ir.outcomes import Change, Firing, Outcome
 from knockon.ir.rules import Operation
 from knockon.ir.source import RuleRef
@@ -69,3 +69,19 @@ def differing_fields(first: Outcome, second: Outcome, old_rows: Collection[str])
 
 def rows_of(witness: Witness) -> set[str]:
     return {row.get("sys_id", "") for rows in witness.state.tables.values() for row in rows}
+
+
+def without_idle_rows(witness: Witness, given: State) -> Witness | None:
+    """Less the rows of the solver's making that are empty and that nothing points at, if there are any."""
+    tables, session = witness.state.tables, witness.state.session
+    named = {
+        session.user,
+        *(value for each in witness.actions for value in (each.record, *(each.fields or {}).values())),
+    }
+    named.update(value for rows in tables.values() for row in rows for name, value in row.items() if name != "sys_id")
+    named.update(row.get("sys_id") for rows in given.tables.values() for row in rows)
+    kept = {
+        table: [row for row in rows if row.get("sys_id") in named or row.keys() - {"sys_id", "sys_class_name"}]
+        for table, rows in tables.items()
+    }
+    return None if kept == tables else replace(witness, state=replace(witness.state, tables=kept))

@@ -69,20 +69,20 @@ class PairTrials:
     ) -> Evidence[Seen] | bool | None:
         """`shows` is given the outcome of the order at `index`, and a way to get that of the other."""
         inquiry, (execution, performed) = self._inquiry, trial.attempts[index]
-        orders: list[Order] = []
+        shown_in: list[Order] = []
 
         def judge(witness: Witness) -> tuple[Seen | None, Outcome]:
             for ahead in trial.aheads:
-                orders.append(self._order(ahead, index))
-                taken = self._replay(witness, orders[-1])
+                taken = self._replay(witness, order := self._order(ahead, index))
                 reverse = partial(self._replay, witness, self._order(ahead, 1 - index))
                 if (seen := shows(witness, taken, reverse)) is not None:
+                    shown_in.append(order)
                     break
             return seen, taken
 
         found = establish(self._problem, execution, [performed], goal, inquiry.reached(trial.root), judge)
         if isinstance(found, Evidence) and found.seen:
-            return replace(found, witness=inquiry.in_order(found.witness, orders[-1]))
+            return replace(found, witness=inquiry.in_order(found.witness, shown_in[-1]))
         return found
 
 
