@@ -80,7 +80,17 @@ def _rule_records(by_table: Mapping[str, Sequence[Record]], schema: Schema) -> l
     """The rows of sys_script, and those of its child tables that are attached to a table."""
     children = schema.family("sys_script")[1:]
     attached = (record for table in children for record in by_table[table] if record.get("collection"))
-    return [*by_table["sys_script"], *attached]
+    return _with_modules([*by_table["sys_script"], *attached], by_table["sys_module"])
+
+
+def _with_modules(rules: list[Record], modules: Sequence[Record]) -> list[Record]:
+    if not modules or not any("require(" in rule.get("script") for rule in rules):
+        return rules
+    # The TypeScript parser is slow to load.
+    from knockon.readers.fluent.installed import StoredSources, with_module
+
+    sources = StoredSources(modules)
+    return [with_module(rule, sources) for rule in rules]
 
 
 def _inventory(records: Sequence[Record]) -> Inventory:

@@ -203,7 +203,10 @@ CLOCK_FUNCTIONS = _names(
 )
 
 _LANGUAGE = _names(
-    "Array Boolean Class Date Object RegExp Symbol Promise parseFloat parseInt isNaN gs global Packages SNC __knockon"
+    """
+    Array Boolean Class Date Object RegExp Symbol Promise parseFloat parseInt isNaN require gs global Packages SNC
+    __knockon
+    """
 )
 _CATALOGUED = (*READ_ONLY_CLASSES, *READ_ONLY_CALLS, *HARMLESS_CONSTRUCTORS, *EVALUATORS, *PURE_FUNCTIONS)
 _GLOBALS = _LANGUAGE | {name.partition(".")[0] for name in _CATALOGUED}

@@ -11,7 +11,7 @@ import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
 from knockon.errors import InputError
-from knockon.ir.source import Span
+from knockon.ir.source import Script, Span
 from knockon.readers.fluent.values import Text
 from knockon.readers.folders import FLUENT_SUFFIX
 from knockon.readers.syntax_trees import children, part, source_of
@@ -48,9 +48,10 @@ class Import:
 
 
 class Module:
-    def __init__(self, path: Path) -> None:
-        text = read_text(path)
-        self.path, self.root, self._lines = path, parse(text), text.split("\n")
+    def __init__(self, path: Path, stored: Script | None = None) -> None:
+        """`stored` is the module as a record holds it, where it is no file."""
+        self._script = stored or Script(read_text(path), str(path))
+        self.path, self.root = path, parse(self._script.text)
         if self.root.has_error:
             broken = next((node for node in descendants(self.root) if node.is_error or node.is_missing), self.root)
             raise InputError(f"{path}:{self.span(broken).line}: this is not valid TypeScript. Mend the syntax.")
@@ -75,8 +76,7 @@ class Module:
         return [specifier for specifier in named if specifier.startswith(".")]
 
     def span(self, node: Node, rows_down: int = 0) -> Span:
-        row = node.start_point[0] + rows_down
-        return Span(str(self.path), row + 1, self._lines[row].strip())
+        return self._script.span_at(node.start_point[0] + rows_down)
 
     def text_at(self, node: Node, text: str) -> Text:
         """A text whose lines lie one below another from where the node begins."""
