@@ -170,6 +170,7 @@ def nested(depth):
         ("bad.xml", "", 1, "not well-formed"),
         ("bad.xml", "<broken", 1, "not well-formed"),
         ("bad.xml", "<!DOCTYPE html><html><body>Log in", 1, "web page"),
+        ("bad.xml", "This XML file does not appear to have any style information.\n<unload/>", 1, "from a browser"),
         ("bad.xml", unload(update("<sys_script>\n<a></b>")), 7, "payload"),
         ("bad.xml", BOMB, 1, "DOCTYPE"),
         ("bad.xml", BOMB.encode("utf-16"), 1, "DOCTYPE"),
@@ -186,7 +187,7 @@ def nested(depth):
         ("2.json", '{"result": [{"sys_id": "1"}]}', 1, "which table"),
         ("bad.json", b'{"result":\n[{"name": "\xe9"}]}', 2, "UTF-8"),
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_a_malformed_export_is_a_located_gap_and_the_rest_is_read(tmp_path, name, text, line, cause):
     export = read(tmp_path, {name: text, "good.xml": studio(RULE)})

@@ -17,6 +17,7 @@ _STUDIO_START = re.compile(rb'<\?xml[^>]*>\s*<record_update[^>]* table="(\w+)"')
 _LINKED_TABLE = re.compile(rb"<tablename>(\w+)<")
 _PAYLOAD_START = re.compile(rb'&lt;record_update[^&]* table="(\w+)"')
 _STORED = b' action="INSERT_OR_UPDATE"'
+_BROWSER_BANNER = b"This XML file does not appear to have any style information"
 _RECORDED_AT = re.compile(r"[0-9a-f]{11}")
 
 
@@ -26,6 +27,8 @@ def read_xml(data: bytes, path: str) -> Content:
     root = root_tag(data)
     if root.lower() == "html" and path.endswith(".xml"):
         raise UnreadableError("it is a web page, as an instance sends when it sleeps or wants a login; export it again")
+    if not root and _BROWSER_BANNER in data[:200]:
+        raise UnreadableError("it was copied from a browser's view of the XML, which loses its escaping; download it")
     if root and root not in _ROOTS:
         # A damaged file may have been an export, unless it has a namespace or a DOCTYPE.
         if ":" not in root and b"<!DOCTYPE" not in data:
