@@ -1,10 +1,11 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
 from knockon.ir.rules import Phase
 from tests.support.automation import ANN, BOB, ORDERS, TEAM, World, activity, workflow
-from tests.support.build import program, record, rule, sys_id, table
+from tests.support.build import include, program, record, rule, sys_id, table
 
 NEW = "insert u_order set u_name=A"
 
@@ -346,3 +347,33 @@ def test_a_field_may_begin_with_a_digit():
     world = World(table("u_kit", **{"1st_pick": "string", "2nd_pick": "string"}), copy, u_kit=[{"1st_pick": "x"}])
     assert [gap for each in world.program.rules for gap in each.gaps] == []
     assert 'current["2nd_pick"] = current["1st_pick"];' in world.program.rules[0].script.text
+
+
+def test_scripts_run_in_the_scope_of_the_workflow():
+    owner = record("wf_workflow", "Fulfil", sys_scope="x_shop")
+    prices = include("Prices", "function Prices() { this.base = 7; }", "x_shop")
+    run = activity("Run Script", "End", script="current.u_total = new Prices().base;")
+    world = World(owner, prices, on_orders({"Run": run})).do(NEW)
+    assert world.column("u_order.u_total") == ["7"]
+    assert [(each.scope, each.gaps) for each in world.program.rules] == [("x_shop", ())]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "gs.info('asked')\ncurrent.u_rush ? 'yes' : 'no'; // done",
+        "gs.info('asked');\nreturn current.u_rush ? 'yes' : 'no';",
+        "gs.info('asked');\nif (current.u_rush) { gs.info('rush'); 'yes'; } else 'no';",
+        "1;\ntry { ask(); } catch (e) { 'no'; }\nfunction ask() { return current.u_rush ? 'yes' : 'no'; }",
+    ],
+)
+def test_a_script_with_no_answer_runs_to_its_end(script):
+    test = activity("If", exits={"yes": "Rush", "else": "End"}, advanced=1, script=script)
+    world = World(on_orders({"If": test, "Rush": set_values("u_status=rush")}))
+    assert world.do(NEW).do("insert u_order set u_rush=true").column("u_order.u_status") == ["", "rush"]
+
+
+def test_a_long_chain_of_waits_is_followed():
+    names = [*(f"Pause{number}" for number in range(90)), "End"]
+    waits = {name: activity("Timer", following) for name, following in pairwise(names)}
+    assert [gap for each in program(ORDERS, on_orders(waits)).rules for gap in each.gaps] == []

@@ -47,11 +47,12 @@ class RecordIndex:
     def inventory(self, table: str) -> Inventory:
         return Inventory(len(self.all(table)), len(self.active(table)))
 
-    def source(self, record: Record, kind: RuleKind, *, name: str = "", sys_id: str = "") -> "RuleSource":
-        name = name or name_of(record)
-        return RuleSource(
-            sys_id or record.sys_id, name, Span(record.path, record.line, name), kind, self._scopes.of(record)
-        )
+    def source(
+        self, record: Record, kind: RuleKind, *, name: str = "", sys_id: str = "", owner: Record | None = None
+    ) -> "RuleSource":
+        """`owner` gives the scope, for a record that has none of its own."""
+        name, scope = name or name_of(record), self._scopes.of(owner or record)
+        return RuleSource(sys_id or record.sys_id, name, Span(record.path, record.line, name), kind, scope)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,11 +5,14 @@ Generated variables start with `$`, so that the user's embedded scripts do not m
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
+
+from tree_sitter import Node
 
 from knockon.frontend.scripts.syntax import Source
 from knockon.ir.source import Script, Span
+from knockon.readers.syntax_trees import children
 
 NOW = "new GlideDateTime().getValue()"
 
@@ -18,6 +21,11 @@ _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 # Unlike a JavaScript name, it may begin with a digit.
 _FIELD = re.compile(r"\d*[A-Za-z_]\w*", re.ASCII)
 _COMMENT_OR_STRING = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/""", re.DOTALL)
+_VALUE_PARTS = {
+    "if_statement": ("consequence", "alternative"),
+    "try_statement": ("body", "handler"),
+    "catch_clause": ("body",),
+}
 
 
 class Line(NamedTuple):
@@ -164,8 +172,20 @@ def evaluate_script(script: Script, result: str, **arguments: str) -> Lines:
     if _sets_answer(script):
         return call_script(script, result, **arguments)
     source = script.text.encode(errors="replace")
-    nodes = Source(script, "").root.named_children
-    if statements := [node for node in nodes if node.type == "expression_statement"]:
-        source = source[: statements[-1].start_byte] + b";return " + source[statements[-1].start_byte :]
+    for start in sorted((node.start_byte for node in _last_expressions(Source(script, "").root)), reverse=True):
+        source = source[:start] + b"return " + source[start:]
     origins = tuple(script.span_at(row) for row in range(len(script.lines)))
     return call_script(Script(source.decode(), origins=origins), result, **arguments)
+
+
+def _last_expressions(statement: Node) -> Iterator[Node]:
+    """The expression statements that can give this statement its value, and after which nothing else runs."""
+    if statement.type == "expression_statement":
+        yield statement
+    elif statement.type in ("program", "statement_block", "else_clause"):
+        running = [node for node in children(statement) if node.type not in ("function_declaration", "empty_statement")]
+        for node in running[-1:]:
+            yield from _last_expressions(node)
+    elif statement.type in _VALUE_PARTS:
+        for node in filter(None, map(statement.child_by_field_name, _VALUE_PARTS[statement.type])):
+            yield from _last_expressions(node)

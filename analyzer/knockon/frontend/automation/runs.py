@@ -72,7 +72,9 @@ class Runs:
 
     def note(self, record: str, state: str, name: str, **values: str) -> list[str]:
         own = {"name": quote(name), "process": quote(self.source.sys_id), "record": record, "state": state}
-        return insert("$row", self.table, True, **own, **values)
+        opening, *rest = insert("$row", self.table, True, **own, **values)
+        # With `var`, the variable would stand for one more row after each wait, at a cost that grows as the square.
+        return ["{", "let" + opening.removeprefix("var"), *rest, "}"]
 
     def suspend(self, wait: Wait, record: str, saved: Mapping[str, str]) -> Lines:
         values = {"step": quote(wait.key), "waiting_on": wait.subject, **saved}

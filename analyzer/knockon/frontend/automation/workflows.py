@@ -11,7 +11,7 @@ from functools import cached_property
 from knockon.frontend.automation import javascript as js
 from knockon.frontend.automation.approvals import APPROVALS
 from knockon.frontend.automation.attachments import attached_start
-from knockon.frontend.automation.index import ON_INSERT, RecordIndex, StepTally, order_of
+from knockon.frontend.automation.index import ON_INSERT, RecordIndex, RuleSource, StepTally, order_of
 from knockon.frontend.automation.javascript import Lines, at, quote
 from knockon.frontend.automation.runs import (
     CAUSE,
@@ -46,7 +46,7 @@ def lower_workflows(index: RecordIndex) -> tuple[list[Rule], Inventory]:
                 subflows |= graph.inlined
                 lowered[sys_id] = list(_Lowering(workflow, graph, index).rules(active))
         except Exception as fault:
-            source = index.source(workflow.version, RuleKind.WORKFLOW, sys_id=sys_id)
+            source = _source(workflow, index)
             lowered[sys_id] = [source.failed(workflow.version.get("table"), fault)] if workflow.is_active else []
     rules = [
         rule
@@ -57,6 +57,12 @@ def lower_workflows(index: RecordIndex) -> tuple[list[Rule], Inventory]:
     return rules, tally.inventory(len(workflows), len(active))
 
 
+def _source(workflow: Workflow, index: RecordIndex) -> RuleSource:
+    """A version is no application file, so the scope is that of its workflow."""
+    owner = index.get("wf_workflow", workflow.sys_id)
+    return index.source(workflow.version, RuleKind.WORKFLOW, sys_id=workflow.sys_id, owner=owner)
+
+
 def _is_on_own_record(wait: Wait) -> bool:
     return wait.subject == CURRENT_ID and wait.table != APPROVALS
 
@@ -64,7 +70,7 @@ def _is_on_own_record(wait: Wait) -> bool:
 class _Lowering:
     def __init__(self, workflow: Workflow, graph: WorkflowGraph, index: RecordIndex) -> None:
         self.workflow, self.graph, self.index = workflow, graph, index
-        self.source = index.source(workflow.version, RuleKind.WORKFLOW, sys_id=workflow.sys_id)
+        self.source = _source(workflow, index)
         self.runs = Runs(WORKFLOW_RUNS, self.source)
         self.table = workflow.version.get("table")
         self.is_deferred = workflow.version.flag("after_business_rules")
