@@ -301,3 +301,26 @@ def test_a_subflow_past_a_limit_is_a_gap_that_names_it(depth, steps, limit):
     main = flow("Main", *[step("Log")] * steps, step("subflow", flow="Sub 0"))
     (gap,) = program(ORDERS, main, *subflows).by_id[sys_id("Main")].gaps
     assert f"over the limit of {limit}" in gap.reason
+
+
+def v1_look_up(more):
+    """Counts two of the lines into the order's total. `more` gives further inputs by their variable."""
+    kind = "43400a1587003300663ca1bb36cb0b4b"
+    look_up = record("sys_hub_action_instance", "find", flow=sys_id("Count"), action_type=kind, ui_id="find", order=0)
+    inputs = {"8f400a1587003300663ca1bb36cb0b4b": "u_line", "8f400a1587003300663ca1bb36cb0b50": "u_nameINa,b"} | more
+    values = [
+        record("sys_variable_value", variable, document_key=look_up.sys_id, variable=variable, value=text)
+        for variable, text in inputs.items()
+    ]
+    return with_lines(flow("Count", update("u_total={{find.Count}}"), trigger_strategy="once"), look_up, values)
+
+
+@pytest.mark.parametrize(("more", "count"), [({}, "2"), ({"4f400a1587003300663ca1bb36cb0b61": "1"}, "1")])
+def test_v1_look_up_records_needs_no_labels(more, count):
+    world = v1_look_up(more).do(TOUCH)
+    assert (world.column("u_order.u_total"), world.gaps) == ([count], [])
+
+
+def test_an_input_that_has_no_name_is_a_gap():
+    gaps = v1_look_up({sys_id("unknown variable"): "u_name"}).do(TOUCH).gaps
+    assert gaps == ["has a step 'Look Up Records' with an input that the export does not name"]

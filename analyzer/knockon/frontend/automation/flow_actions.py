@@ -229,6 +229,12 @@ def _fire_event(action: Action) -> None:
     action.emit(f"gs.eventQueue({', '.join(arguments)});")
 
 
+# No input of these decides what happens to a record.
+PASSIVE_ACTIONS: Mapping[str, Callable[[Action], None]] = {
+    "log": lambda action: None,
+    **dict.fromkeys(("waitforadurationoftime", "waitforaduration", "slapercentagetimer"), _timer),
+    **dict.fromkeys(("sendemail", "sendnotification", "sendsms"), _notify),
+}
 ACTIONS: Mapping[str, Callable[[Action], None]] = {
     "updaterecord": _update_record,
     "deleterecord": _delete_record,
@@ -243,7 +249,5 @@ ACTIONS: Mapping[str, Callable[[Action], None]] = {
     "waitforcondition": _wait_for_condition,
     "getcatalogvariables": _get_catalog_variables,
     "fireevent": _fire_event,
-    "log": lambda action: None,
-    **dict.fromkeys(("waitforadurationoftime", "waitforaduration", "slapercentagetimer"), _timer),
-    **dict.fromkeys(("sendemail", "sendnotification", "sendsms"), _notify),
+    **PASSIVE_ACTIONS,
 }

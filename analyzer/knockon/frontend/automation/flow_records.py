@@ -13,6 +13,7 @@ from knockon.ir.source import Script, Span
 from knockon.readers.json_input import json_text
 from knockon.readers.record import Record
 from knockon.runtime.limits import FLOW_VALUE_SIZE, STEP_NESTING
+from knockon.servicenow.values import is_sys_id
 
 SUBFLOW = "subflow"
 
@@ -52,9 +53,11 @@ _V1_INPUTS = {
     "1fd27c8cc3c632002841b63b12d3aeb9 b5d01916c31332002841b63b12d3aec9 0352fc8cc3c632002841b63b12d3ae12 "
     "61e05916c31332002841b63b12d3aee4 79305e810b30030085c083eb37673a85 b70256c10b30030085c083eb37673ac3 "
     "3807ee090b30030085c083eb37673a08 8a07ee090b30030085c083eb37673aff d2d2a9920b10030085c083eb37673aa0 "
-    "bcf2e9920b10030085c083eb37673acc",
+    "bcf2e9920b10030085c083eb37673acc 8f400a1587003300663ca1bb36cb0b4b",
     "condition": "bb9adea0c31322002841b63b12d3ae67 707dd180c32222002841b63b12d3aecb 66aadea0c31322002841b63b12d3aebf "
-    "9a5f5105c32632002841b63b12d3ae46",
+    "9a5f5105c32632002841b63b12d3ae46 8f400a1587003300663ca1bb36cb0b50",
+    "max_results": "4f400a1587003300663ca1bb36cb0b61",
+    "ah_subject": "5d806bf4a70323008299b39f087901ec",
     "values": "e7d270ccc3c632002841b63b12d3ae8b 02d01916c31332002841b63b12d3aeee 7751fd0e73141300612c273ffff6a7ac",
     "trigger_strategy": "c19523d8c31932002841b63b12d3aea1 2b9def50c31132002841b63b12d3ae5b",
     "approval_field": "1ed2a9920b10030085c083eb37673ab7 01f2e9920b10030085c083eb37673ad8",
@@ -100,6 +103,11 @@ class Step:
 
     def flag(self, name: str, default: bool = False) -> bool:
         return self.get(name).lower() in ("true", "1") if self.get(name) else default
+
+    @property
+    def has_unnamed_input(self) -> bool:
+        """Whether an input is filled in that the export gives only as the sys_id of its variable."""
+        return any(is_sys_id(name) and text.strip() for name, text in self.inputs.items())
 
     @property
     def span(self) -> Span:

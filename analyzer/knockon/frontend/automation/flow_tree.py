@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from knockon.frontend.automation import javascript as js
-from knockon.frontend.automation.flow_actions import ACTIONS, Action, Unmodelled
+from knockon.frontend.automation.flow_actions import ACTIONS, PASSIVE_ACTIONS, Action, Unmodelled
 from knockon.frontend.automation.flow_pills import Outputs, Pills, Row, Rows, Scalar, Value, offering
 from knockon.frontend.automation.flow_records import SUBFLOW, Flow, Step
 from knockon.frontend.automation.index import RecordIndex, StepTally
@@ -140,6 +140,8 @@ class FlowTree:
             case _ if step.kind == SUBFLOW:
                 self._subflow(node, call)
             case _ if step.kind in ACTIONS:
+                if step.has_unnamed_input and step.kind not in PASSIVE_ACTIONS:
+                    action.emit(js.gap(f"has a step {step.label!r} with an input that the export does not name") + ";")
                 ACTIONS[step.kind](action)
             case _:
                 raise Unmodelled("is not modelled")
