@@ -24,6 +24,11 @@ from tests.support.linting import OPEN, cases, found
         (f"{OPEN} gr.get(current.u_buyer); if (gr.next) gs.info('x');", True),
         ("var page = JSON.parse(current.u_note); if (page.next) gs.info('x');", False),
         ("return; gs.info('x');", True),
+        ("if (!current.u_note == 'a') gs.info('x');", True),
+        ("if (!current.u_total === 0) gs.info('x');", True),
+        ("if (!current.u_note == '') gs.info('x');", False),
+        ("if (!current.u_total == 1) gs.info('x');", False),
+        ("if (!(current.u_note == 'a')) gs.info('x');", False),
     ],
 )
 def test_slips_in_tests(script, is_broken):

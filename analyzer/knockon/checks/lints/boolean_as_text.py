@@ -16,6 +16,7 @@ Fix: Compare with '1', or test the field itself.
 
 from collections.abc import Iterator
 
+from knockon.checks.analysis.embedded import with_embedded
 from knockon.checks.analysis.fields import comparisons
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
@@ -62,4 +63,4 @@ def _tested_for_truth(test: Expr) -> Iterator[Expr]:
         yield test
 
 
-CHECK = Check("boolean-as-text", Severity.ERROR, __doc__, inspect)
+CHECK = Check("boolean-as-text", Severity.ERROR, __doc__, with_embedded(inspect), covers_generated=True)

@@ -19,6 +19,7 @@ Fix: Correct the field's name, or remove the first assignment.
 
 from collections.abc import Iterator
 
+from knockon.checks.analysis.embedded import with_embedded
 from knockon.checks.analysis.records import Fate
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
@@ -57,7 +58,8 @@ def inspect(survey: Survey) -> Iterator[Hit]:
 def _source(survey: Survey, write: st.Write) -> object:
     """Equal for two assignments of the same value, which do no harm."""
     read = survey.values.read(write.value)
-    return (read.record, read.path) if read else write.value
+    # A field stores text, so `false` in a script and "false" in Set field values are one value.
+    return (read.record, read.path) if read else survey.values.text(write.value) or write.value
 
 
-CHECK = Check("overwritten-write", Severity.WARNING, __doc__, inspect)
+CHECK = Check("overwritten-write", Severity.WARNING, __doc__, with_embedded(inspect), covers_generated=True)

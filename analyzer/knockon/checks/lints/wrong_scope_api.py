@@ -15,6 +15,7 @@ Fix: Use the scoped counterpart that the message names.
 
 from collections.abc import Iterator
 
+from knockon.checks.analysis.embedded import with_embedded
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
@@ -39,4 +40,4 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             yield Hit(call.span, message, subject=call.name)
 
 
-CHECK = Check("wrong-scope-api", Severity.WARNING, __doc__, inspect)
+CHECK = Check("wrong-scope-api", Severity.WARNING, __doc__, with_embedded(inspect), covers_generated=True)

@@ -1,4 +1,4 @@
-"""A field is given, or compared with, a literal that its type cannot hold.
+"""A field is given, or compared with, a literal that its type cannot hold, or refers to a row of the wrong table.
 
 Why it matters: text is not a number or a boolean, and a reference holds a sys_id, not a name. The comparison never
 matches, and the assignment stores a wrong value or a reference to nothing.
@@ -21,8 +21,11 @@ from knockon.checks.analysis.columns import known_choices, misfit
 from knockon.checks.analysis.fields import literals
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
+from knockon.ir import statements as st
+from knockon.ir.expressions import Expr, Form
 from knockon.ir.findings import Severity
-from knockon.ir.schema import Origin
+from knockon.ir.schema import Column, FieldType, Origin, Schema
+from knockon.servicenow.base_tables import base_tables
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
@@ -30,6 +33,38 @@ def inspect(survey: Survey) -> Iterator[Hit]:
         is_declared = column.origin is not Origin.INFERRED
         if is_declared and not known_choices(survey.schema, table, column) and (kind := misfit(column, text)):
             yield Hit(span, f"{column.name} holds {kind}, which '{text}' is not.", table, column.name, text)
+    yield from _misplaced_references(survey)
+
+
+def _misplaced_references(survey: Survey) -> Iterator[Hit]:
+    for write, _, _ in survey.visits(st.Write):
+        # An approval or a task is tied to its record by generated code, whatever that record's table.
+        if write.field not in write.span.excerpt:
+            continue
+        table = survey.table_of(write.record)
+        target, source = _target(survey.schema.column(table, write.field)), _table_behind(survey, write.value)
+        if _are_unrelated(survey.schema, target, source):
+            message = f"{write.field} refers to {target}, but is given the sys_id of a row of {source}."
+            yield Hit(write.span, message, table, write.field, source)
+
+
+def _target(column: Column) -> str:
+    return column.reference if column.type is FieldType.REFERENCE and column.origin is not Origin.INFERRED else ""
+
+
+def _table_behind(survey: Survey, value: Expr) -> str:
+    """The table of the row whose sys_id this is, where that is certain."""
+    read = survey.values.read(value)
+    if not read or not read.path or read.form not in (Form.ELEMENT, Form.VALUE):
+        return ""
+    return survey.table_of(read.record) if read.path == ("sys_id",) else _target(survey.column_of(read))
+
+
+def _are_unrelated(schema: Schema, one: str, other: str) -> bool:
+    """Whether all the parents of both are known, and no row can be in both."""
+    tables = {*schema.chain(one), *schema.chain(other)} if one and other else {""}
+    are_known = all(name in base_tables() or schema.table(name).complete for name in tables)
+    return are_known and not (schema.extends(one, other) or schema.extends(other, one))
 
 
 CHECK = Check("wrong-value-type", Severity.WARNING, __doc__, inspect, covers_generated=True)

@@ -9,7 +9,7 @@ from knockon.frontend.scripts.drafts import Draft, seal
 from knockon.frontend.scripts.flow import TooLarge
 from knockon.frontend.scripts.interpreter import Interpreter
 from knockon.frontend.scripts.linking import Linker
-from knockon.frontend.scripts.remarks import idle_script, remarks_on
+from knockon.frontend.scripts.remarks import idle_script, remarks_on_script
 from knockon.frontend.scripts.scalars import FALSE, NULL, TRUE, VOID, all_of, any_of
 from knockon.frontend.scripts.syntax import Source
 from knockon.frontend.scripts.tidying import Tidied
@@ -88,9 +88,8 @@ def _given_up(m: Interpreter, gap: Gap) -> _Part:
 
 def _run_script(m: Interpreter, script: Script, *, gives_value: bool) -> Value:
     source = Source(script, m.rule.scope)
-    if not source.fault and not script.origins:
-        found = remarks_on(source, is_condition=gives_value)
-        m.remarks |= dict.fromkeys(found if gives_value else found + idle_script(m.rule, source))
+    if not source.fault:
+        m.remarks |= dict.fromkeys(remarks_on_script(m.rule, script, source, is_condition=gives_value))
     return m.run_source(source, m.globals, gives_value=gives_value)
 
 

@@ -1,12 +1,19 @@
 """Remarks on the dialect and the shape of a rule's own script, which its text is enough for."""
 
+from functools import lru_cache
+
 from tree_sitter import Node, Query, QueryCursor
 
 from knockon.frontend.scripts.slips import SLIP_PATTERNS, slips_in
 from knockon.frontend.scripts.syntax import LANGUAGE, Source
 from knockon.ir.remarks import RemarkKind
-from knockon.ir.rules import Remark, Rule
+from knockon.ir.rules import Remark, Rule, RuleKind
+from knockon.ir.source import Script, Span
 from knockon.readers.syntax_trees import children, part, source_of
+
+# The kinds of rule whose script a person wrote, and those whose generated script holds such scripts.
+SCRIPTED_KINDS = (RuleKind.BUSINESS_RULE, RuleKind.SCRIPT_ACTION)
+EMBEDDING_KINDS = (RuleKind.WORKFLOW, RuleKind.FLOW)
 
 _MODERN = {
     "lexical_declaration": "let or const",
@@ -52,7 +59,30 @@ def _unreachable_after(jump: Node) -> Node | None:
     return node
 
 
-def remarks_on(source: Source, *, is_condition: bool) -> list[Remark]:
+def remarks_on_script(rule: Rule, script: Script, source: Source, *, is_condition: bool) -> list[Remark]:
+    if not script.origins or rule.kind in SCRIPTED_KINDS:
+        found = _remarks_on(source, is_condition=is_condition) + ([] if is_condition else idle_script(rule, source))
+        # A script that was put together from files may be a module, which has every syntax.
+        return [each for each in found if not (script.origins and each.kind == RemarkKind.MODERN_SYNTAX)]
+    if rule.kind in EMBEDDING_KINDS and (written := written_lines(script)):
+        # Generated code may follow a script's own `return`.
+        unsure = (RemarkKind.MODERN_SYNTAX, RemarkKind.UNREACHABLE_CODE)
+        found = _remarks_on(source, is_condition=is_condition)
+        return [each for each in found if each.span in written and each.kind not in unsure]
+    return []
+
+
+@lru_cache(maxsize=1)
+def written_lines(script: Script) -> frozenset[Span]:
+    """The places of a generated script's lines that stand in it as their author wrote them, or with a `return`."""
+    return frozenset(
+        span
+        for line, span in zip(script.lines, script.origins, strict=False)
+        if span.excerpt and line.strip().removeprefix("return ") == span.excerpt.removeprefix("return ")
+    )
+
+
+def _remarks_on(source: Source, *, is_condition: bool) -> list[Remark]:
     captured = QueryCursor(_SOUGHT).captures(source.root)
     found = [(RemarkKind.MODERN_SYNTAX, _MODERN[node.type], node) for node in captured.get("modern", ())]
     found += [(RemarkKind.TOP_LEVEL_VARIABLE, *each) for each in source.hoisted(source.root).variables.items()]

@@ -1,5 +1,6 @@
 """Slips of the pen that lowering would fold away, found in the syntax tree and kept as remarks for lint."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from tree_sitter import Node
@@ -12,6 +13,7 @@ from knockon.readers.syntax_trees import children, part, source_of
 _EQUALITIES = ("==", "===", "!=", "!==")
 _COMPARISONS = (*_EQUALITIES, "<", "<=", ">", ">=")
 _LITERALS = ("string", "number")
+_LIKE_A_BOOLEAN = re.compile(r"\s*0*1?(\.0*)?\s*")
 # Each is useless unless called, and is no likely name for a field or for a member of the script's own objects.
 _METHODS = (
     *("changes", "nil", "hasNext", "isNewRecord", "isValidRecord", "isActionAborted"),
@@ -67,8 +69,16 @@ def _in_test(test: Node, steps: set[str]) -> Iterator[tuple[RemarkKind, Node]]:
         # A plain variable is compared with itself to test for NaN.
         if left.type in ("member_expression", "call_expression") and _spelling(left) == _spelling(right):
             yield RemarkKind.SELF_COMPARISON, test
+        elif operator in _EQUALITIES and _operator(left) == "!" and _equals_no_boolean(operator, right):
+            yield RemarkKind.CONSTANT_TEST, test
     elif _names_method(test, _METHODS) or (test.type == "member_expression" and source_of(test) in steps):
         yield RemarkKind.UNCALLED_METHOD, test
+
+
+def _equals_no_boolean(operator: str, value: Node) -> bool:
+    """`!a == 'open'` negates first. Loosely, true and false do equal 1, 0 and blank text."""
+    is_strict = operator in ("===", "!==")
+    return value.type in _LITERALS and (is_strict or not _LIKE_A_BOOLEAN.fullmatch(source_of(value).strip("'\"")))
 
 
 def _excludes_nothing(operator: str, left: Node, right: Node) -> bool:
