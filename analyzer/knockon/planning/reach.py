@@ -13,6 +13,7 @@ from knockon.ir.formulas import Formula
 from knockon.ir.outcomes import Outcome
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Rule
+from knockon.runtime.workers import ONE_THREAD
 from knockon.simulator.invariants import holds
 from knockon.solver import terms
 from knockon.solver.actions import Performed, Root, perform
@@ -37,10 +38,11 @@ class _Walk:
 
 def reach(program: Program, goal: Formula, actions: Sequence[Action], state: State | None, steps: int) -> Reachability:
     """With no actions, any insert, update or delete is allowed."""
-    try:
-        return _reach(Inquiry(program, state), goal, actions, steps)
-    finally:
-        terms.forget()
+    with ONE_THREAD:
+        try:
+            return _reach(Inquiry(program, state), goal, actions, steps)
+        finally:
+            terms.forget()
 
 
 def _reach(inquiry: Inquiry, goal: Formula, actions: Sequence[Action], steps: int) -> Reachability:
