@@ -48,6 +48,14 @@ def test_the_engine_takes_over_at_a_new_answer_and_saves_nothing_twice():
     assert (run.row()["u_total"], run.row("i")["u_name"]) == ("9", "x")
 
 
+@pytest.mark.parametrize("now", ["new GlideDateTime().getNumericValue()", "Date.now()", "new Date().getTime()"])
+def test_a_script_that_waits_for_the_clock_goes_on(now):
+    script = f"""(function () {{ var end = {now} + 30000; while ({now} < end) {{}}
+        current.u_total = 1; current.u_note = new GlideDateTime().getValue(); }})();"""
+    run = in_turn([rule("wait", "u_order", script)], state(), state())
+    assert (run.row()["u_total"], run.row()["u_note"]) == ("1", "2025-01-15 12:00:00")
+
+
 def test_a_repeat_follows_the_clock_and_the_session():
     script = "current.u_note = new GlideDateTime().getValue() + gs.getUserID();"
     later = Session(user="ann", now="2030-02-03 04:05:06")

@@ -3,6 +3,7 @@
 const STATEMENTS_A_SCRIPT = 3000000;
 const STATEMENTS_A_HOST_CALL = 10;
 const STATEMENTS_BETWEEN_CLOCK_CHECKS = 32;
+const CLOCK_READS_OF_A_WAIT = 1000;
 
 const { parse, stringify } = JSON;
 const NativeDate = Date;
@@ -15,7 +16,7 @@ const helpers = { held: undefined, guesses: 0 };
 
 // The running script. `site` says which line of which script; `stopped` says why it may not go on.
 function newTurn(site, budget, variables) {
-  return { site, budget, stopped: '', variables, read: new Set(), set: new Set() };
+  return { site, budget, stopped: '', variables, read: new Set(), set: new Set(), clockReads: 0 };
 }
 let turn = newTurn(0, 0, {});
 let untilClockCheck = STATEMENTS_BETWEEN_CLOCK_CHECKS;
@@ -41,6 +42,7 @@ helpers.at = function (site, value) {
 function hostOn(handle, name, args) {
   if (turn.stopped) stop('');
   turn.budget -= STATEMENTS_A_HOST_CALL;
+  if (handle !== null) turn.clockReads = 0;
   const reply = callHost(name, turn.site, handle, args.length ? stringify(args) : '[]');
   if (reply === null) stop('the cascade was stopped');
   return parse(reply);
@@ -51,8 +53,10 @@ function host(name, ...args) {
 }
 
 // Asked for only when needed, so that a run which ignores the time can be repeated at any other.
+// It stands still, but for a script that touches no record and keeps reading it: that is how a scoped one sleeps.
 function clock() {
-  return (turn.clock ??= host('seconds') * SECOND);
+  turn.clock ??= host('seconds') * SECOND;
+  return turn.clock + Math.max(++turn.clockReads - CLOCK_READS_OF_A_WAIT, 0) * SECOND;
 }
 
 // Every name that has been a variable in any step. A run that reads one is never repeated (reruns.py).
