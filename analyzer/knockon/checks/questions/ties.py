@@ -226,6 +226,9 @@ class PairQuestion:
 
         def shows(witness: Witness, taken: Outcome, reverse: Reverse) -> tuple[Outcome, Outcome] | None:
             first, second = outcomes = taken, reverse()
+            if first.runaway and second.runaway:
+                # Each was stopped at some point of its own, so they differ whatever the order.
+                return None
             differing = (
                 key for key in differing_fields(first, second, rows_of(witness)) if is_contestable(footprints, key)
             )
