@@ -78,6 +78,14 @@ def test_a_step_that_several_waits_lead_to_is_one_finding():
     assert (finding.code, len(finding.rules), len(finding.places)) == ("unknown-field", 1, 1)
 
 
+def test_a_defect_in_a_calculated_field_is_one_finding():
+    columns = {
+        "u_stage": {"choices": {"open": "Open"}},
+        "u_late": {"virtual": True, "calculation": "current.u_stage == 'Open'"},
+    }
+    assert codes(build.program(build.table("u_order", **columns))) == ["unknown-choice"]
+
+
 def test_the_states_that_end_a_task_are_judged_only_where_an_author_named_them():
     jobs = build.table("u_job", "task", state={"choices": {"1": "Open", "3": "Done", "4": "Dropped"}})
     task = activity("Create Task", "End", task_type="u_job", short_description="Pack")

@@ -68,11 +68,11 @@ def run_lint(program: Program) -> Report:
     settings, checks = program.settings, all_checks()
     codes = [code for code, check in checks.items() if check.is_enabled(settings)]
     defects: dict[object, _Defect] = {}
-    runs = {rule.ref for rule in program.rules if rule.kind in (RuleKind.WORKFLOW, RuleKind.FLOW)}
+    runs = {rule.ref for rule in program.rules if rule.kind in (RuleKind.WORKFLOW, RuleKind.FLOW, RuleKind.DICTIONARY)}
 
     def gather(sighting: _Sighting, rule: RuleRef | None) -> None:
         hit, owner = sighting.hit, sighting.include or rule
-        # A workflow or flow has a rule for each wait, and several of them may hold the same step.
+        # A workflow or flow has a rule for each wait, and a calculated field has two. They may hold the same code.
         run = record_id(rule.sys_id) if rule and rule in runs and not sighting.include else ""
         key = sighting.code, run or owner, replace(hit, span=Span(), related=()) if owner else hit
         defect = defects.setdefault(key, _Defect(checks[sighting.code], hit, sighting.table, sighting.include))

@@ -21,6 +21,8 @@ from tests.support.linting import OPEN, TABLES, cases, found
     ("gs.info(current.u_courier + current.sys_created_on);",),
     ("current.u_unheard_of = 1;", {"table": "u_case"}),
     ("current.u_status = 'Finished';", "warning unknown-choice u_order.u_status"),
+    ("if (current.getValue('u_status') === 'undefined') current.u_note = 'x';",),
+    ("current.u_status = 'undefined';", "warning unknown-choice u_order.u_status"),
     ("current.u_status = '';", {"filter": "u_statusINopen,done"}),
     ("current.state = 99;", {"table": "incident"}),
     ("current.u_total = 'many';", "warning wrong-value-type u_order.u_total"),

@@ -29,12 +29,17 @@ from knockon.ir.findings import Severity
 from knockon.ir.source import Span
 from knockon.servicenow.values import stored
 
+# Careful scripts test for these, in case a missing value was turned into text.
+_SPELLED_OUT_NOTHING = ("undefined", "null")
+
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     for literal in literals(survey):
         table, column, text = literal.table, literal.column, literal.text
         choices = known_choices(survey.schema, table, column)
         values = {choice.value.lower() if literal.in_database else choice.value for choice in choices}
+        if text in _SPELLED_OUT_NOTHING and not literal.is_written:
+            continue
         if choices and stored(column.type, text.lower() if literal.in_database else text) not in values:
             meant = [each.value for each in choices if text.lower() in (each.label.lower(), each.value.lower())]
             meant += get_close_matches(text, [each.value for each in choices], 1, 0.8)
