@@ -1,8 +1,9 @@
 """The solver's front door: one world, the executions over it, and the questions about them."""
 
 import sys
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import TypeVar
 
 from knockon.graph.accesses import FieldKey
@@ -123,18 +124,22 @@ class Problem:
 
     def possible_among(
         self, options: Sequence[Candidate], goal: Callable[[Candidate], Term], most: int
-    ) -> Sequence[Candidate]:
+    ) -> Iterator[Candidate]:
         """The first few options that are worth a question. Those that cannot hold are ruled out together."""
-        live = [(option, term) for option in options if (term := goal(option)) is not FALSE]
-        doubtful = list(dict.fromkeys(term for _, term in live))
-        while len(doubtful) > 1 and not {term for _, term in live[:most]}.isdisjoint(doubtful):
-            answer = self.solve(or_(*doubtful), 0, with_model=False, watched=doubtful)
-            if answer.possible is False:
-                live = [(option, term) for option, term in live if term not in doubtful]
-            doubtful = [term for term in doubtful if term not in answer.seen]
-            if not answer.seen or len(doubtful) < _WORTH_A_ROUND:
-                break
-        return [option for option, _ in live[:most]]
+        return islice(self._not_ruled_out([(option, goal(option)) for option in options]), most)
+
+    def _not_ruled_out(self, options: list[tuple[Candidate, Term]]) -> Iterator[Candidate]:
+        """Asks only as far as it is followed, since the first option that is confirmed often settles the matter."""
+        doubtful, impossible = list(dict.fromkeys(term for _, term in options if term is not FALSE)), {FALSE}
+        for option, term in options:
+            while term in doubtful and len(doubtful) > 1:
+                answer = self.solve(or_(*doubtful), 0, with_model=False, watched=doubtful)
+                impossible.update(doubtful if answer.possible is False else ())
+                doubtful = [each for each in doubtful if each not in answer.seen]
+                if not answer.seen or len(doubtful) < _WORTH_A_ROUND:
+                    doubtful = []
+            if term not in impossible:
+                yield option
 
     def guesses_in(self, goal: Term) -> list[Gap]:
         """What was not understood, of all that the goal's own terms depend on."""
