@@ -15,6 +15,7 @@ import threading
 import time
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -167,9 +168,12 @@ class Bench:
         return Path(rules[len(rules) // 2][1])
 
     def small(self):
-        run = self.knockon("check", self.application, "--no-cache")
-        rules = run.report["coverage"]["business_rules"]
-        self.judge(f"check, {rules} rules, no cache", run, "at most 5 s", run.seconds <= 5)
+        runs = sorted(
+            (self.knockon("check", self.application, "--no-cache") for _ in range(5)), key=attrgetter("seconds")
+        )
+        rules = runs[2].report["coverage"]["business_rules"]
+        figures = f"{runs[2]}, the median of 5 from {runs[0].seconds:.2f} to {runs[-1].seconds:.2f} s"
+        self.judge(f"check, {rules} rules, no cache", figures, "at most 5 s", runs[2].seconds <= 5)
 
     def help(self):
         seconds = sorted(self.measure(*KNOCKON, "--help").seconds for _ in range(5))[2]
