@@ -10,13 +10,10 @@ from knockon.frontend.digests import digests_of
 from knockon.ir import findings, source
 from knockon.ir.findings import Coverage, Finding, Place, Report
 from knockon.ir.program import Program
-from knockon.ir.rules import Rule, RuleKind, record_id
+from knockon.ir.rules import PROCESS_KINDS, SCRIPTED_KINDS, Rule, RuleKind, record_id
 from knockon.ir.source import Gap, RuleRef, Span
 from knockon.runtime.cache import Stage
 from knockon.runtime.codec import ClassCodec, text_digest
-
-# The kinds of rule whose script a person wrote.
-_SCRIPTED = (RuleKind.BUSINESS_RULE, RuleKind.SCRIPT_ACTION)
 
 
 class _Task(NamedTuple):
@@ -68,7 +65,7 @@ def run_lint(program: Program) -> Report:
     settings, checks = program.settings, all_checks()
     codes = [code for code, check in checks.items() if check.is_enabled(settings)]
     defects: dict[object, _Defect] = {}
-    runs = {rule.ref for rule in program.rules if rule.kind in (RuleKind.WORKFLOW, RuleKind.FLOW, RuleKind.DICTIONARY)}
+    runs = {rule.ref for rule in program.rules if rule.kind in (*PROCESS_KINDS, RuleKind.DICTIONARY)}
 
     def gather(sighting: _Sighting, rule: RuleRef | None) -> None:
         hit, owner = sighting.hit, sighting.include or rule
@@ -108,7 +105,7 @@ def _lint_rule(task: _Task, rule: Rule) -> _Result:
     except Exception as fault:
         return [], [rule.failed("checked by lint", fault)]
     for check in map(all_checks().__getitem__, task.codes):
-        if check.inspect_rule and (check.covers_generated or rule.kind in _SCRIPTED):
+        if check.inspect_rule and (check.covers_generated or rule.kind in SCRIPTED_KINDS):
             try:
                 for hit in check.inspect_rule(survey):
                     sightings.append(_sighting(check.code, hit, survey))

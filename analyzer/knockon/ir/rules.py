@@ -67,6 +67,12 @@ class RuleKind(StrEnum):
     OTHER = "automation"
 
 
+# A person wrote the whole script of these.
+SCRIPTED_KINDS = (RuleKind.BUSINESS_RULE, RuleKind.SCRIPT_ACTION)
+# These are made of steps: a rule to start with, and one for each wait. Their code holds the steps' own scripts.
+PROCESS_KINDS = (RuleKind.WORKFLOW, RuleKind.FLOW)
+
+
 @dataclass(frozen=True, slots=True)
 class Trigger:
     # Empty for an event whose record's table is not known.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from knockon.ir.outcomes import Firing
-from knockon.ir.rules import Rule, RuleKind, record_id
+from knockon.ir.rules import PROCESS_KINDS, Rule, RuleKind, record_id
 from knockon.ir.source import Gap, GapKind
 from knockon.servicenow.order import Schedule, Tie, tie_key
 from knockon.servicenow.queries import RETEST_PROPERTY
@@ -45,7 +45,7 @@ class Jobs:
         rule, ledger = frame.rule, self._step.ledger
         assert rule and frame.current
         # The parts of a flow that resume it after a wait have its sys_id with a suffix, and are not limited.
-        if rule.kind in (RuleKind.FLOW, RuleKind.WORKFLOW) and record_id(rule.sys_id) == rule.sys_id:
+        if rule.kind in PROCESS_KINDS and record_id(rule.sys_id) == rule.sys_id:
             chain = [each.rule.sys_id for each in ledger.chain(firing.cause)]
             if chain and record_id(chain[0]) == rule.sys_id:
                 return

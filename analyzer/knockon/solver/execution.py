@@ -7,7 +7,7 @@ from itertools import count
 
 from knockon.graph.dependencies import Cause
 from knockon.ir.actions import ADMIN_ID
-from knockon.ir.rules import Operation, Phase, Rule, RuleKind, record_id
+from knockon.ir.rules import PROCESS_KINDS, Operation, Phase, Rule, RuleKind, record_id
 from knockon.ir.source import Gap, GapKind
 from knockon.ir.statements import Opaque
 from knockon.servicenow.order import Tie, ties
@@ -28,8 +28,6 @@ from knockon.solver.terms import EMPTY, FALSE, TRUE, Sort, Term, and_, const, fr
 from knockon.solver.ties import in_some_order
 from knockon.solver.trace import Doubt, Reentry, Run, Trace
 from knockon.solver.values import Value
-
-SELF_LIMITING = (RuleKind.FLOW, RuleKind.WORKFLOW)
 
 
 @dataclass(frozen=True, slots=True)
@@ -190,7 +188,7 @@ class Execution:
             self.trace.reentries.append(Reentry(other, run, and_(run.guard, same_row)))
             if any(other is waiting for waiting in running):
                 guard = and_(guard, not_(same_row)) if self.platform.recursion_guard_per_record else FALSE
-        starts_flow = run.is_job and run.rule.kind in SELF_LIMITING and record_id(run.rule.sys_id) == run.rule.sys_id
+        starts_flow = run.is_job and run.rule.kind in PROCESS_KINDS and record_id(run.rule.sys_id) == run.rule.sys_id
         if starts_flow and run.cause and record_id(run.cause.rule.sys_id) == run.rule.sys_id:
             guard = FALSE
         return run.under(guard)

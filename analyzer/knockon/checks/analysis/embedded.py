@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Hit
-from knockon.frontend.scripts.remarks import EMBEDDING_KINDS, SCRIPTED_KINDS, written_lines
+from knockon.frontend.scripts.remarks import written_lines
+from knockon.ir.rules import PROCESS_KINDS, SCRIPTED_KINDS
 
 Inspection = Callable[[Survey], Iterable[Hit]]
 
@@ -16,7 +17,7 @@ def with_embedded(inspect: Inspection) -> Inspection:
         rule = survey.rule
         if rule.kind in SCRIPTED_KINDS:
             yield from inspect(survey)
-        elif rule.kind in EMBEDDING_KINDS and rule.script and (written := written_lines(rule.script)):
+        elif rule.kind in PROCESS_KINDS and rule.script and (written := written_lines(rule.script)):
             yield from (hit for hit in inspect(survey) if hit.span in written or survey.include_at(hit.span))
 
     return inspect_written

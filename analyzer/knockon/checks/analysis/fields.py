@@ -9,7 +9,7 @@ from knockon.checks.analysis.values import EQUALITIES
 from knockon.ir import statements as st
 from knockon.ir.expressions import Aggregate, Apply, Expr, Form, Matches, Read
 from knockon.ir.queries import FIELD_OPERATORS, SCRIPT_PREFIX, Operator, Term
-from knockon.ir.rules import RuleKind
+from knockon.ir.rules import PROCESS_KINDS
 from knockon.ir.schema import Column
 from knockon.ir.source import Span
 from knockon.servicenow.values import CLOSED_STATES
@@ -20,7 +20,6 @@ _FIELDLESS = (Operator.RELATED, Operator.TEXT_SEARCH)
 _ONE_VALUE = (Operator.EQUALS, Operator.NOT_EQUALS, Operator.CHANGES_TO, Operator.CHANGES_FROM)
 _STORED_FORMS = (Form.ELEMENT, Form.VALUE, Form.ORIGINAL)
 _MANY_VALUES = (Operator.IN, Operator.NOT_IN)
-_RUNS = (RuleKind.WORKFLOW, RuleKind.FLOW)
 
 
 class Condition(NamedTuple):
@@ -108,7 +107,7 @@ def _literals(survey: Survey) -> Iterator[Literal]:
     for record, term, span, in_database in conditions(survey):
         if term.path and term.operator in _ONE_VALUE + _MANY_VALUES and (text := values.text(term.value)):
             # The wait for a task is generated, and its author never named these states.
-            if text == CLOSED_STATES and survey.rule.kind in _RUNS and text not in span.excerpt:
+            if text == CLOSED_STATES and survey.rule.kind in PROCESS_KINDS and text not in span.excerpt:
                 continue
             table, column = steps(survey, record, term.path)[-1]
             is_ruled_out = term.operator is Operator.NOT_IN and "," in text

@@ -20,11 +20,11 @@ from knockon.checks.questions.replays import causes_of
 from knockon.ir.actions import Action, Witness
 from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
 from knockon.ir.outcomes import Outcome
-from knockon.ir.rules import Operation, Phase, Rule, RuleKind
+from knockon.ir.rules import PROCESS_KINDS, Operation, Phase, Rule, RuleKind
 from knockon.ir.source import Span
 from knockon.solver.actions import Root
 from knockon.solver.axioms import BARE
-from knockon.solver.execution import SEARCH_LIMITS, SELF_LIMITING, Execution
+from knockon.solver.execution import SEARCH_LIMITS, Execution
 from knockon.solver.plans import Plan, lean_plan
 from knockon.solver.problem import Problem
 from knockon.solver.routes import LONGEST_ROUTE, Route, by_length
@@ -73,7 +73,7 @@ def _is_a_chain(inquiry: Inquiry, lap: Route) -> bool:
     # Each time that a run resumes it has used up a wait, so it is making progress.
     if only_resaves or any(map(resumes, lap)):
         return False
-    return not (lap[0].kind in SELF_LIMITING and len(set(map(origin, lap))) == 1)
+    return not (lap[0].kind in PROCESS_KINDS and len(set(map(origin, lap))) == 1)
 
 
 def ask_cycles(inquiry: Inquiry, roots: Sequence[Root]) -> Answers:

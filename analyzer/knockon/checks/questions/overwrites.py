@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.graph.accesses import FieldKey, FieldWrite
-from knockon.ir.rules import Operation, Rule, RuleKind, record_id
+from knockon.ir.rules import PROCESS_KINDS, Operation, Rule, RuleKind, record_id
 from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.servicenow.order import position
 from knockon.solver import text
 from knockon.solver.actions import Performed
-from knockon.solver.execution import SELF_LIMITING, Execution
+from knockon.solver.execution import Execution
 from knockon.solver.footprints import Footprints
 from knockon.solver.terms import FALSE, Term, and_, const, not_, or_
 from knockon.solver.trace import Assignment, Run
@@ -46,7 +46,7 @@ def origin(rule: Rule) -> str:
 
 def resumes(rule: Rule) -> bool:
     """Whether a rule is the rest of a workflow or flow, after a wait."""
-    return rule.kind in SELF_LIMITING and origin(rule) != rule.sys_id
+    return rule.kind in PROCESS_KINDS and origin(rule) != rule.sys_id
 
 
 def are_rivals(first: Rule, second: Rule) -> bool:

@@ -7,13 +7,9 @@ from tree_sitter import Node, Query, QueryCursor
 from knockon.frontend.scripts.slips import SLIP_PATTERNS, slips_in
 from knockon.frontend.scripts.syntax import LANGUAGE, Source
 from knockon.ir.remarks import RemarkKind
-from knockon.ir.rules import Remark, Rule, RuleKind
+from knockon.ir.rules import PROCESS_KINDS, SCRIPTED_KINDS, Remark, Rule
 from knockon.ir.source import Script, Span
 from knockon.readers.syntax_trees import children, part, source_of
-
-# The kinds of rule whose script a person wrote, and those whose generated script holds such scripts.
-SCRIPTED_KINDS = (RuleKind.BUSINESS_RULE, RuleKind.SCRIPT_ACTION)
-EMBEDDING_KINDS = (RuleKind.WORKFLOW, RuleKind.FLOW)
 
 _MODERN = {
     "lexical_declaration": "let or const",
@@ -64,7 +60,7 @@ def remarks_on_script(rule: Rule, script: Script, source: Source, *, is_conditio
         found = _remarks_on(source, is_condition=is_condition) + ([] if is_condition else idle_script(rule, source))
         # A script that was put together from files may be a module, which has every syntax.
         return [each for each in found if not (script.origins and each.kind == RemarkKind.MODERN_SYNTAX)]
-    if rule.kind in EMBEDDING_KINDS and (written := written_lines(script)):
+    if rule.kind in PROCESS_KINDS and (written := written_lines(script)):
         # Generated code may follow a script's own `return`.
         unsure = (RemarkKind.MODERN_SYNTAX, RemarkKind.UNREACHABLE_CODE)
         found = _remarks_on(source, is_condition=is_condition)
