@@ -42,6 +42,8 @@ class Check:
     opt_in: bool = False
     # It also inspects flows, workflows and policies: it finds only what their authors chose, not how they are lowered.
     covers_generated: bool = False
+    # It also inspects the scripts inside workflows and flows. Hits on the generated lines around them are dropped.
+    covers_embedded: bool = False
 
     @cached_property
     def page(self) -> Page:

@@ -1,5 +1,6 @@
 """Runs the checks that need no solver, and gathers their hits into findings."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
@@ -7,6 +8,7 @@ from knockon.checks.analysis.survey import Context, Survey
 from knockon.checks.catalog import all_checks
 from knockon.checks.check import Check, Hit
 from knockon.frontend.digests import digests_of
+from knockon.frontend.scripts.remarks import written_lines
 from knockon.ir import findings, source
 from knockon.ir.findings import Coverage, Finding, Place, Report
 from knockon.ir.program import Program
@@ -105,13 +107,23 @@ def _lint_rule(task: _Task, rule: Rule) -> _Result:
     except Exception as fault:
         return [], [rule.failed("checked by lint", fault)]
     for check in map(all_checks().__getitem__, task.codes):
-        if check.inspect_rule and (check.covers_generated or rule.kind in SCRIPTED_KINDS):
-            try:
-                for hit in check.inspect_rule(survey):
-                    sightings.append(_sighting(check.code, hit, survey))
-            except Exception as fault:
-                faults.append(rule.failed(f"checked for {check.code}", fault))
+        try:
+            for hit in _hits(check, survey):
+                sightings.append(_sighting(check.code, hit, survey))
+        except Exception as fault:
+            faults.append(rule.failed(f"checked for {check.code}", fault))
     return sightings, faults
+
+
+def _hits(check: Check, survey: Survey) -> Iterable[Hit]:
+    rule, inspect = survey.rule, check.inspect_rule
+    if not inspect:
+        return ()
+    if check.covers_generated or rule.kind in SCRIPTED_KINDS:
+        return inspect(survey)
+    if check.covers_embedded and rule.kind in PROCESS_KINDS and rule.script and (written := written_lines(rule.script)):
+        return (hit for hit in inspect(survey) if hit.span in written or survey.include_at(hit.span))
+    return ()
 
 
 def _sighting(code: str, hit: Hit, survey: Survey) -> _Sighting:

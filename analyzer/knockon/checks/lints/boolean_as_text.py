@@ -16,7 +16,6 @@ Fix: Compare with '1', or test the field itself.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.embedded import with_embedded
 from knockon.checks.analysis.fields import comparisons
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
@@ -63,4 +62,4 @@ def _tested_for_truth(test: Expr) -> Iterator[Expr]:
         yield test
 
 
-CHECK = Check("boolean-as-text", Severity.ERROR, __doc__, with_embedded(inspect), covers_generated=True)
+CHECK = Check("boolean-as-text", Severity.ERROR, __doc__, inspect, covers_embedded=True)

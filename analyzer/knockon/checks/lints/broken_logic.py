@@ -18,7 +18,6 @@ Fix: Rewrite the line so that it does what was meant, or remove it.
 from collections.abc import Iterator
 from textwrap import shorten
 
-from knockon.checks.analysis.embedded import with_embedded
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
@@ -41,4 +40,4 @@ def inspect(survey: Survey) -> Iterator[Hit]:
         yield Hit(remark.span, _MESSAGES[remark.kind].format(source), subject=f"{remark.kind} {source}")
 
 
-CHECK = Check("broken-logic", Severity.WARNING, __doc__, with_embedded(inspect), covers_generated=True)
+CHECK = Check("broken-logic", Severity.WARNING, __doc__, inspect, covers_embedded=True)

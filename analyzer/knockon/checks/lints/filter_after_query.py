@@ -25,7 +25,6 @@ Fix: Move the call above `query()`.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.embedded import with_embedded
 from knockon.checks.analysis.flow import Visit
 from knockon.checks.analysis.records import Fate, Mark
 from knockon.checks.analysis.survey import Survey
@@ -48,4 +47,4 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             yield Hit(statement.span, message, survey.table_of(statement.record), subject=what, severity=severity)
 
 
-CHECK = Check("filter-after-query", Severity.ERROR, __doc__, with_embedded(inspect), covers_generated=True)
+CHECK = Check("filter-after-query", Severity.ERROR, __doc__, inspect, covers_embedded=True)

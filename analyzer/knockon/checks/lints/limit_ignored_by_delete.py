@@ -24,7 +24,6 @@ Fix: Step through the rows and call `deleteRecord()` on each, or remove the limi
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.embedded import with_embedded
 from knockon.checks.analysis.records import Mark
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
@@ -39,4 +38,4 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             yield Hit(save.span, message, survey.table_of(save.record))
 
 
-CHECK = Check("limit-ignored-by-delete", Severity.ERROR, __doc__, with_embedded(inspect), covers_generated=True)
+CHECK = Check("limit-ignored-by-delete", Severity.ERROR, __doc__, inspect, covers_embedded=True)

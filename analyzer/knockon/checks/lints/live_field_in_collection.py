@@ -27,7 +27,6 @@ Fix: Store the text, with `getValue()` or `toString()`.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.embedded import with_embedded
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
@@ -44,4 +43,4 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             yield Hit(remark.span, message, subject=remark.subject)
 
 
-CHECK = Check("live-field-in-collection", Severity.ERROR, __doc__, with_embedded(inspect), covers_generated=True)
+CHECK = Check("live-field-in-collection", Severity.ERROR, __doc__, inspect, covers_embedded=True)

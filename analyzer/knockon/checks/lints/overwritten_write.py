@@ -19,7 +19,6 @@ Fix: Correct the field's name, or remove the first assignment.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.embedded import with_embedded
 from knockon.checks.analysis.records import Fate
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
@@ -62,4 +61,4 @@ def _source(survey: Survey, write: st.Write) -> object:
     return (read.record, read.path) if read else survey.values.text(write.value) or write.value
 
 
-CHECK = Check("overwritten-write", Severity.WARNING, __doc__, with_embedded(inspect), covers_generated=True)
+CHECK = Check("overwritten-write", Severity.WARNING, __doc__, inspect, covers_embedded=True)

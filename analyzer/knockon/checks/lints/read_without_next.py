@@ -24,7 +24,6 @@ Fix: Call `next()` before using the row, in place of `hasNext()`.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.embedded import with_embedded
 from knockon.checks.analysis.records import Mark, RecordState
 from knockon.checks.analysis.survey import Survey, is_log_line
 from knockon.checks.check import Check, Hit
@@ -56,4 +55,4 @@ def _is_before_first_row(record: RecordState) -> bool:
     return record.must(Mark.OPENED | Mark.QUERIED) and not record.may(_MAY_HOLD_VALUES)
 
 
-CHECK = Check("read-without-next", Severity.ERROR, __doc__, with_embedded(inspect), covers_generated=True)
+CHECK = Check("read-without-next", Severity.ERROR, __doc__, inspect, covers_embedded=True)

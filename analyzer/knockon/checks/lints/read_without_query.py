@@ -23,7 +23,6 @@ Fix: Call `query()` after the conditions, and `addAggregate()` for each total th
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.embedded import with_embedded
 from knockon.checks.analysis.records import Mark
 from knockon.checks.analysis.survey import Survey, is_log_line
 from knockon.checks.check import Check, Hit
@@ -58,4 +57,4 @@ def inspect(survey: Survey) -> Iterator[Hit]:
         yield Hit(remark.span, message, subject=remark.subject)
 
 
-CHECK = Check("read-without-query", Severity.ERROR, __doc__, with_embedded(inspect), covers_generated=True)
+CHECK = Check("read-without-query", Severity.ERROR, __doc__, inspect, covers_embedded=True)

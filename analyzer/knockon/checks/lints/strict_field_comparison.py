@@ -18,7 +18,6 @@ from collections.abc import Iterator
 from typing import TypeGuard
 
 from knockon.checks.analysis.columns import is_field_name
-from knockon.checks.analysis.embedded import with_embedded
 from knockon.checks.analysis.fields import comparisons
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
@@ -56,4 +55,4 @@ def _is_mistake(survey: Survey, read: Read, other: Expr, span: Span) -> bool:
     return isinstance(other, Read | Input) or (isinstance(other, Apply) and other.op is Op.TEXT)
 
 
-CHECK = Check("strict-field-comparison", Severity.ERROR, __doc__, with_embedded(inspect), covers_generated=True)
+CHECK = Check("strict-field-comparison", Severity.ERROR, __doc__, inspect, covers_embedded=True)

@@ -22,7 +22,6 @@ Fix: Add a condition on every path that leads to the write.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.embedded import with_embedded
 from knockon.checks.analysis.fields import conditions
 from knockon.checks.analysis.flow import BULK, stepped_by
 from knockon.checks.analysis.records import Mark
@@ -63,4 +62,4 @@ def _all_dropped(survey: Survey, record: str) -> bool:
     return bool(paths) and all(path and survey.schema.lacks(survey.table_of(record), path[0]) for path in paths)
 
 
-CHECK = Check("unfiltered-bulk-write", Severity.ERROR, __doc__, with_embedded(inspect), covers_generated=True)
+CHECK = Check("unfiltered-bulk-write", Severity.ERROR, __doc__, inspect, covers_embedded=True)

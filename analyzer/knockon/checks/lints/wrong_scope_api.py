@@ -15,7 +15,6 @@ Fix: Use the scoped counterpart that the message names.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.embedded import with_embedded
 from knockon.checks.analysis.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
@@ -40,4 +39,4 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             yield Hit(call.span, message, subject=call.name)
 
 
-CHECK = Check("wrong-scope-api", Severity.WARNING, __doc__, with_embedded(inspect), covers_generated=True)
+CHECK = Check("wrong-scope-api", Severity.WARNING, __doc__, inspect, covers_embedded=True)
