@@ -1,4 +1,5 @@
 import gc
+import sys
 
 import z3
 
@@ -64,3 +65,13 @@ def test_an_answer_leaves_no_solver_behind():
     at_start = solvers()
     assert [answer(strikes(2), [STRIKE], SET_DAYS).verdict for _ in range(3)] == ["reachable"] * 3
     assert solvers() <= at_start
+
+
+def test_an_answer_leaves_the_recursion_limit_as_it_was():
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(3000)
+    try:
+        assert answer(strikes(2), [STRIKE], SET_DAYS).verdict == "reachable"
+        assert sys.getrecursionlimit() == 3000
+    finally:
+        sys.setrecursionlimit(limit)

@@ -13,7 +13,7 @@ from knockon.ir.formulas import Formula
 from knockon.ir.outcomes import Outcome
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Rule
-from knockon.runtime.workers import ONE_THREAD
+from knockon.runtime.workers import run_jobs
 from knockon.simulator.invariants import holds
 from knockon.solver import terms
 from knockon.solver.actions import Performed, Root, perform
@@ -38,11 +38,15 @@ class _Walk:
 
 def reach(program: Program, goal: Formula, actions: Sequence[Action], state: State | None, steps: int) -> Reachability:
     """With no actions, any insert, update or delete is allowed."""
-    with ONE_THREAD:
-        try:
-            return _reach(Inquiry(program, state), goal, actions, steps)
-        finally:
-            terms.forget()
+    # As a job, which takes its turn among threads and puts the recursion limit back.
+    return run_jobs(_answer, Inquiry(program, state), [(goal, actions, steps)], workers=1)[0]
+
+
+def _answer(inquiry: Inquiry, question: tuple[Formula, Sequence[Action], int]) -> Reachability:
+    try:
+        return _reach(inquiry, *question)
+    finally:
+        terms.forget()
 
 
 def _reach(inquiry: Inquiry, goal: Formula, actions: Sequence[Action], steps: int) -> Reachability:

@@ -30,7 +30,7 @@ _CHUNKS_A_WORKER = 64
 _FRAMES = 4000
 
 # A process has one set of the solver's terms, and starting afresh frees Z3's context, so threads take turns.
-ONE_THREAD = threading.RLock()
+_ONE_THREAD = threading.RLock()
 
 _Work: TypeAlias = tuple[Callable[[Any, Any], Any], Any, Sequence[Any]]
 _work: _Work
@@ -99,7 +99,7 @@ def for_each_result(
 
     count_all_as_old()
     keep_freed_memory()
-    with ONE_THREAD, further_frames(_FRAMES):
+    with _ONE_THREAD, further_frames(_FRAMES):
         with_stack_room(run)
 
 
