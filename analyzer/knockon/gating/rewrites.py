@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from tree_sitter import Parser
-
-from knockon.frontend.scripts.syntax import LANGUAGE
+from knockon.frontend.scripts.syntax import Source
 from knockon.ir.program import Program
 from knockon.ir.rules import Rule
+from knockon.ir.source import Script
 
 
 def rewritten_rules(base: Program, head: Program, changed: frozenset[str]) -> frozenset[str]:
@@ -31,7 +30,7 @@ def _is_same_code(old: str, new: str) -> bool:
 
 def _outline(text: str) -> Iterator[tuple[str, bytes | None]]:
     """Each node's type, and the text of each token. Tokens alone would miss a line break that ends a statement."""
-    pending = [Parser(LANGUAGE).parse(text.encode(errors="replace")).root_node]
+    pending = [Source(Script(text), "").root]
     while pending:
         node = pending.pop()
         if node.type != "comment":

@@ -65,3 +65,7 @@ class Accesses:
     previous_reads: frozenset[FieldKey] = frozenset()
     # Set when they could not be worked out. The rule then counts as code that may do anything.
     fault: Gap | None = None
+
+    @property
+    def saves_current(self) -> bool:
+        return any(save.on_current for save in self.saves)

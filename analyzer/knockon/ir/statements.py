@@ -265,6 +265,12 @@ def flatten(body: Body) -> Iterator[Statement]:
             pending += reversed(statement.body)
 
 
+def can_jump_out(body: Body) -> bool:
+    parts = list(flatten(body))
+    inner = {part.label for part in parts if isinstance(part, Block | Loop)}
+    return any(isinstance(part, Leave) and part.label not in inner for part in parts)
+
+
 def expressions_of(statement: Statement) -> tuple[Expr, ...]:
     """What the statement itself evaluates, without the statements nested in it."""
     if isinstance(statement, (Assign, Write, SetOption, Get, Abort)):

@@ -226,10 +226,9 @@ class Footprints:
 
     def _steers(self, first: Rule, second: Rule) -> bool:
         one, other = self.graph.accesses(first), self.graph.accesses(second)
-        saves_current = any(save.on_current for save in other.saves)
         sets_current = any(write.statement.record == CURRENT for write in one.writes)
         if one.switches_rules or (
-            saves_current and not second.trigger.phase >= Phase.ASYNC and (one.aborts or sets_current)
+            other.saves_current and not second.trigger.phase >= Phase.ASYNC and (one.aborts or sets_current)
         ):
             return bool(other.writes or other.saves or other.aborts or other.events)
         return one.aborts and self._heeds(second)
@@ -306,5 +305,4 @@ class Footprints:
         accesses, root = self.graph.accesses(rule), self.schema.root(rule.trigger.table)
         if rule.trigger.phase is Phase.QUERY:
             return root in queried
-        resaves = any(save.on_current for save in accesses.saves)
-        return root in saved and (resaves or accesses.switches_rules or (aborts and accesses.aborts))
+        return root in saved and (accesses.saves_current or accesses.switches_rules or (aborts and accesses.aborts))

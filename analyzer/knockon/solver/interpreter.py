@@ -102,7 +102,7 @@ def _loop(frame: Frame, loop: ir.Loop, guard: Term) -> Term:
     further = rest if _only_steps(head) else loop.body
     _forget(frame, loop.body, guard, gap, settled=_moved_in(head) - _moved_in(further))
     _lose_place(frame, further, guard, gap)
-    of_every_row = None if _can_jump_out(rest) else short
+    of_every_row = None if ir.can_jump_out(rest) else short
     with bounds.further_passes(frame.execution, guard, gap, frame.run, of_every_row, further):
         after = execute(frame, further, guard)
     if short and _decides(rest) and not (short.results.is_limited or short.results.is_sorted):
@@ -154,15 +154,9 @@ def _takes_the_row_seen(head: ir.Body) -> bool:
     return False
 
 
-def _can_jump_out(body: ir.Body) -> bool:
-    parts = list(ir.flatten(body))
-    inner = {part.label for part in parts if isinstance(part, ir.Block | ir.Loop)}
-    return any(isinstance(part, ir.Leave) and part.label not in inner for part in parts)
-
-
 def _decides(body: ir.Body) -> bool:
     """Whether a single row can settle something for good, by an abort, a flag or a jump."""
-    return _can_jump_out(body) or any(
+    return ir.can_jump_out(body) or any(
         isinstance(part, ir.Abort | ir.Assign | ir.Write) and isinstance(part.value, Const) for part in ir.flatten(body)
     )
 

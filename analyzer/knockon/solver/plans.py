@@ -55,7 +55,7 @@ def full_plan(
 
     def bears_on_routes(rule: Rule) -> bool:
         accesses = graph.accesses(rule)
-        may_store = needs_a_resave and any(save.on_current for save in accesses.saves)
+        may_store = needs_a_resave and accesses.saves_current
         return accesses.aborts or accesses.switches_rules or may_store or _sets_any(footprints, rule, read)
 
     while more := [rule for rule in candidates if rule not in context and bears_on_routes(rule)]:
@@ -91,9 +91,7 @@ def leaves_writes_unsaved(footprints: Footprints, rules: Iterable[Rule]) -> bool
     """Whether an after rule assigns to `current`, and leaves it to another's `current.update()` to store that (P11)."""
     late = (footprints.graph.accesses(rule) for rule in rules if not rule.trigger.phase.is_before_write)
     return any(
-        any(write.statement.record == CURRENT for write in each.writes)
-        and not any(save.on_current for save in each.saves)
-        for each in late
+        any(write.statement.record == CURRENT for write in each.writes) and not each.saves_current for each in late
     )
 
 

@@ -6,7 +6,20 @@ from functools import lru_cache
 
 from knockon.ir.expressions import Var, subexpressions
 from knockon.ir.rules import Rule
-from knockon.ir.statements import Assign, Block, Body, Call, If, Leave, Loop, Opaque, Statement, expressions_of, flatten
+from knockon.ir.statements import (
+    Assign,
+    Block,
+    Body,
+    Call,
+    If,
+    Leave,
+    Loop,
+    Opaque,
+    Statement,
+    can_jump_out,
+    expressions_of,
+    flatten,
+)
 
 
 @lru_cache(maxsize=4096)
@@ -53,8 +66,5 @@ def _kept(body: Body, needed: set[str]) -> Iterator[Statement]:
 
 def _is_idle(statement: Block | Loop) -> bool:
     """Whether it does nothing but jump about within itself."""
-    parts = list(flatten((statement,)))
-    labels = {part.label for part in parts if isinstance(part, Block | Loop)}
-    return all(
-        part.label in labels if isinstance(part, Leave) else isinstance(part, If | Block | Loop) for part in parts
-    )
+    only_steers = all(isinstance(part, If | Block | Loop | Leave) for part in flatten(statement.body))
+    return only_steers and not can_jump_out((statement,))

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from knockon.ir.expressions import Const, Expr, Pure
 from knockon.solver import patterns, text
-from knockon.solver.terms import Symbol, Term, apply, const
+from knockon.solver.terms import Symbol, Term, const
 from knockon.solver.values import Value, boolean, number, string
 
 
 def known_value(call: Pure, text_of: Callable[[Expr], Term]) -> Value | None:
     def cut(symbol: Symbol, subject: Expr, where: int) -> Value:
-        return string(text.at_leaves((symbol, where), text_of(subject), lambda leaf: apply(symbol, leaf, const(where))))
+        return string(text.cut(symbol, text_of(subject), const(where)))
 
     match call.name, call.operands:
         case "test", (literal, subject):

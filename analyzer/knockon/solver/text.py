@@ -304,13 +304,18 @@ def index_of(text: Term, part: Term) -> Term:
     return ite(has(CONTAINS, text, part), ite(has(STARTS, text, part), ZERO, later), const(-1))
 
 
+def cut(symbol: Symbol, text: Term, where: Term) -> Term:
+    """PREFIX, SUFFIX, FIRST_PIECE or PIECES."""
+    return at_leaves((symbol, where), text, lambda leaf: apply(symbol, leaf, where))
+
+
 def first_piece(text: Term, separator: Term) -> Term:
-    cut = at_leaves((FIRST_PIECE, separator), text, lambda leaf: apply(FIRST_PIECE, leaf, separator))
-    return ite(has(CONTAINS, text, separator), cut, text)
+    piece = cut(FIRST_PIECE, text, separator)
+    return ite(has(CONTAINS, text, separator), piece, text)
 
 
 def count_pieces(text: Term, separator: Term) -> Term:
-    count = at_leaves((PIECES, separator), text, lambda leaf: apply(PIECES, leaf, separator))
+    count = cut(PIECES, text, separator)
     return ite(has(CONTAINS, text, separator), count, ONE)
 
 

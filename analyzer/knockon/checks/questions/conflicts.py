@@ -74,7 +74,7 @@ def _through_a_resave(inquiry: Inquiry, root: Root, route: Route) -> Iterator[Ro
     (*way, writer), overlap = route, inquiry.schema.overlap
     if writer.trigger.phase < Phase.ASYNC and leaves_writes_unsaved(inquiry.footprints, [writer]):
         for rule in inquiry.footprints.routes.successors(way[-1]) if way else inquiry.own_rules(root):
-            resaves = any(save.on_current for save in inquiry.graph.accesses(rule).saves)
+            resaves = inquiry.graph.accesses(rule).saves_current
             if resaves and rule.trigger.phase.is_before_write and overlap(rule.trigger.table, writer.trigger.table):
                 yield *way, rule, writer
 
