@@ -76,6 +76,8 @@ class Undecided:
     # The code of the finding that it could have been, and the rules that it is about.
     code: str = ""
     rules: tuple[RuleRef, ...] = ()
+    # The analysis failed, or ran out of memory or time, so the run is incomplete. A spent budget or a gap is not that.
+    is_unfinished: bool = False
 
 
 @dataclass(frozen=True, slots=True)

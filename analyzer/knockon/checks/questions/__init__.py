@@ -73,10 +73,11 @@ def _answer(grounds: Grounds, job: Job) -> Answered:
 
 
 def _failed(inquiry: Inquiry, job: Job, reason: str) -> Answers:
+    undecided = [Undecided(f"Are there {job.topic}?", reason, is_unfinished=True)]
     if job.invariant is None:
-        return Answers(undecided=[Undecided(f"Are there {job.topic}?", reason)])
+        return Answers(undecided=undecided)
     name = inquiry.invariants[job.invariant].name
-    return Answers(invariants=[InvariantResult(name, invariant_questions.UNKNOWN, reason=reason)])
+    return Answers([], undecided, [InvariantResult(name, invariant_questions.UNKNOWN, reason=reason)])
 
 
 _ANSWERING = Stage("answers", _answer, CODEC, Grounds.key, Grounds.stamp, has_long_jobs=True)
