@@ -1,6 +1,6 @@
 import re
 
-from knockon.frontend.invariants import parse_invariants
+from knockon.frontend.invariants.parsing import parse_invariants
 from tests.support.build import program
 from tests.support.folders import ROOT, manual_page
 

@@ -4,7 +4,7 @@ import pytest
 
 from knockon.checks.questions import ask
 from knockon.frontend.actions import parse_action
-from knockon.frontend.invariants import parse_invariants
+from knockon.frontend.invariants.parsing import parse_invariants
 from knockon.ir.actions import Action
 from knockon.ir.rules import Operation
 from knockon.ir.source import GapKind

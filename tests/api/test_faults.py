@@ -39,7 +39,7 @@ def break_for_odd(monkeypatch):
         ("frontend.scripts.lowering", "_run_body"),
         ("checks.lint", "Survey"),
         ("checks.lint", "_sighting"),
-        ("graph.effects", "_changes"),
+        ("analysis.graph.effects", "_changes"),
     ],
 )
 def test_the_run_goes_on(place, break_for_odd):

@@ -5,8 +5,8 @@ python -m tests.benchmarks.invariants_and_plans
 
 import time
 
-from knockon.frontend.invariants import parse_invariants
-from knockon.simulator.invariants import violations
+from knockon.frontend.invariants.parsing import parse_invariants
+from knockon.simulator.invariants.judging import violations
 from tests.support.assets import FREEZE, LIMIT, REWARD, planned, world
 from tests.support.policies import SCHEMA, state
 

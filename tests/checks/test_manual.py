@@ -5,7 +5,7 @@ import pytest
 from knockon.checks.catalog import all_checks
 from knockon.checks.lint import run_lint
 from knockon.checks.manual import page_markdown
-from knockon.frontend.invariants import parse_invariants
+from knockon.frontend.invariants.parsing import parse_invariants
 from knockon.ir.settings import Settings
 from tests.support import examples
 from tests.support.folders import ROOT

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from knockon.errors import InputError
-from knockon.frontend.invariants import parse_goal, parse_invariants
+from knockon.frontend.invariants.parsing import parse_goal, parse_invariants
 from tests.support.build import program, rule, table
 from tests.support.command_line import run, run_json, write_folder
 

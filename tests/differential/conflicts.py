@@ -9,8 +9,8 @@ should report those two rules, or say that it left a question open. The search i
 from collections import Counter
 from itertools import pairwise
 
+from knockon.analysis.graph.dependencies import Graph
 from knockon.checks.questions import ask
-from knockon.graph.dependencies import Graph
 from knockon.ir.findings import Verdict
 from knockon.runtime.workers import run_jobs
 from knockon.simulator.engine import Simulator

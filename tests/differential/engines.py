@@ -12,18 +12,18 @@ from collections import Counter
 from dataclasses import replace
 from unittest.mock import patch
 
-from knockon.graph.dependencies import Graph
+from knockon.analysis.footprints import Footprints
+from knockon.analysis.graph.dependencies import Graph
 from knockon.ir.actions import State
 from knockon.runtime.workers import run_jobs
 from knockon.simulator import saves
 from knockon.simulator.engine import Simulator
-from knockon.solver import terms, text
-from knockon.solver.actions import Root
-from knockon.solver.axioms import ForEachRow
-from knockon.solver.execution import Limits
-from knockon.solver.footprints import Footprints
+from knockon.solver.execution.actions import Root
+from knockon.solver.execution.cascade import Limits
+from knockon.solver.logic import terms, text
+from knockon.solver.logic.axioms import ForEachRow
+from knockon.solver.logic.terms import ONE, ZERO, Sort, and_, const, eq, implies, ite, not_, or_
 from knockon.solver.problem import Problem
-from knockon.solver.terms import ONE, ZERO, Sort, and_, const, eq, implies, ite, not_, or_
 from tests.differential.seeds import parser_for, seeds_of
 from tests.support.worlds import generate
 

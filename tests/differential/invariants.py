@@ -15,14 +15,14 @@ from unittest.mock import patch
 
 from knockon.checks.questions import invariants as questions
 from knockon.checks.questions.inquiry import Inquiry
-from knockon.frontend.invariants import parse_invariants
+from knockon.frontend.invariants.parsing import parse_invariants
 from knockon.ir.actions import Action, Session, State
 from knockon.ir.rules import Operation
 from knockon.runtime.workers import run_jobs
 from knockon.simulator.engine import Simulator
-from knockon.simulator.invariants import violations
-from knockon.solver.actions import Root
-from knockon.solver.smt import Z3
+from knockon.simulator.invariants.judging import violations
+from knockon.solver.execution.actions import Root
+from knockon.solver.logic.smt import Z3
 from tests.differential.seeds import parser_for, seeds_of
 from tests.support import build
 

@@ -3,7 +3,7 @@
 import pytest
 
 from knockon.checks.questions import ask
-from knockon.frontend.invariants import parse_invariants
+from knockon.frontend.invariants.parsing import parse_invariants
 from tests.differential.boxes import BOX, PARTS, SCHEMA, hit_if, setting
 from tests.support.build import program, rule, sys_id, table
 from tests.support.library import parsed

@@ -2,9 +2,9 @@
 
 import pytest
 
-from knockon.frontend.invariants import parse_goal
+from knockon.frontend.invariants.parsing import parse_goal
 from knockon.planning.reach import reach
-from knockon.simulator.invariants import holds
+from knockon.simulator.invariants.judging import holds
 from knockon.simulator.rollout import predict
 from tests.differential.boxes import BOX, EDIT, FIRST_PART, MARK, MARKED, PARTS, SCHEMA, STATE, hit_if, setting
 from tests.support.build import program, record, rule, sys_id, table

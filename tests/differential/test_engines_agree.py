@@ -3,7 +3,7 @@ import pytest
 from knockon.checks.questions import proofs
 from knockon.ir.queries import Operator
 from knockon.simulator import dictionary
-from knockon.solver import matching
+from knockon.solver.database import matching
 from tests.differential import engines, invariants
 from tests.support.worlds import generate
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from knockon.frontend.invariants import parse_goal
+from knockon.frontend.invariants.parsing import parse_goal
 from knockon.planning.reach import reach
 from knockon.simulator.rollout import predict
 from tests.differential.boxes import EDIT, FIRST_PART, PARTS, SCHEMA, STATE

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from knockon.errors import InputError
-from knockon.frontend.invariants import parse_goal, parse_invariants, read_invariants
+from knockon.frontend.invariants.parsing import parse_goal, parse_invariants, read_invariants
 from knockon.ir.formulas import Attribute, Constant, parts
 from knockon.ir.schema import FieldType
 from knockon.runtime.stack import further_frames

@@ -2,7 +2,7 @@ import pytest
 
 from knockon.gating.behaviour import behaviour_changes
 from knockon.ir.settings import Settings
-from knockon.solver.actions import perform
+from knockon.solver.execution.actions import perform
 from tests.support.build import include, record, sys_id
 from tests.support.library import after, before, each, edit, library
 

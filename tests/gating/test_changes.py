@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from knockon.analysis.graph.dependencies import Graph
 from knockon.gating.changes import changed_rules, surroundings
-from knockon.graph.dependencies import Graph
 from tests.support.build import include, program, record, rule, table
 from tests.support.orders import APPROVE, GREET, PROMOTE, REVIEW, TABLES
 

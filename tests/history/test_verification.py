@@ -1,4 +1,4 @@
-from knockon.frontend.invariants import parse_invariants
+from knockon.frontend.invariants.parsing import parse_invariants
 from knockon.history.scoring import Score
 from knockon.history.verification import Verification, verify
 from knockon.report.history_verification import verification_json, verification_text

@@ -3,7 +3,7 @@ import sys
 
 import z3
 
-from knockon.frontend.invariants import parse_goal
+from knockon.frontend.invariants.parsing import parse_goal
 from knockon.planning.reach import reach
 from tests.support.library import STATE, after, before, edit, library, notice, parsed
 

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from knockon.frontend.invariants import parse_goal, parse_invariants
-from knockon.simulator.invariants import broken_by_step, holds, unread_table_gaps, violations
+from knockon.frontend.invariants.parsing import parse_goal, parse_invariants
+from knockon.simulator.invariants.judging import broken_by_step, holds, unread_table_gaps, violations
 from tests.support.policies import SCHEMA, state
 
 WORLD = state(

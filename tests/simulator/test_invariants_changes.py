@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from knockon.simulator.invariants import broken_by_step, violations
-from knockon.simulator.invariants_changes import affected_rows
-from knockon.simulator.invariants_evaluation import Evaluator
+from knockon.simulator.invariants.changes import affected_rows
+from knockon.simulator.invariants.evaluation import Evaluator
+from knockon.simulator.invariants.judging import broken_by_step, violations
 from knockon.simulator.store import Store
 from tests.support.policies import SCHEMA, invariant, state
 

@@ -1,7 +1,7 @@
 import pytest
 
-from knockon.solver import patterns
-from knockon.solver.terms import FALSE, TRUE, Sort, const, free
+from knockon.solver.logic import patterns
+from knockon.solver.logic.terms import FALSE, TRUE, Sort, const, free
 
 
 @pytest.mark.parametrize("literal", [r"/^[A-Z]{2}-\d{3,}$/", r"/^(?:ab|c)x?$/i", r"/^\w+@\w+\.(org|net)$/", "/a|b/"])

@@ -1,7 +1,7 @@
 import pytest
 
 from knockon.ir.statements import Assign, Call, If, Loop, Write, flatten
-from knockon.solver.pruning import pruned_body
+from knockon.solver.execution.pruning import pruned_body
 from tests.support.library import before, library
 
 DAYS = "var days = current.u_days + 1; current.u_days = 0;"

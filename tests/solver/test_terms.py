@@ -6,9 +6,9 @@ from fractions import Fraction
 
 import pytest
 
-from knockon.solver import terms
-from knockon.solver.model import Model
-from knockon.solver.terms import FALSE, TRUE, Sort, and_, const, free, ite, not_, or_
+from knockon.solver.logic import terms
+from knockon.solver.logic.model import Model
+from knockon.solver.logic.terms import FALSE, TRUE, Sort, and_, const, free, ite, not_, or_
 
 
 @pytest.fixture(autouse=True)

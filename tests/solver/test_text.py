@@ -2,12 +2,12 @@ import pytest
 
 from knockon.ir.schema import FieldType, Schema
 from knockon.servicenow import values
-from knockon.solver import terms, text
-from knockon.solver.axioms import Axioms, Detail
-from knockon.solver.search import solve
-from knockon.solver.smt import SEARCH_EFFORT, Z3
-from knockon.solver.terms import Sort, and_, const, free, less, not_
-from knockon.solver.text import CONTAINS, ENDS, LOWER, STARTS, has, join, same
+from knockon.solver.logic import terms, text
+from knockon.solver.logic.axioms import Axioms, Detail
+from knockon.solver.logic.satisfy import solve
+from knockon.solver.logic.smt import SEARCH_EFFORT, Z3
+from knockon.solver.logic.terms import Sort, and_, const, free, less, not_
+from knockon.solver.logic.text import CONTAINS, ENDS, LOWER, STARTS, has, join, same
 
 
 @pytest.fixture

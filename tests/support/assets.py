@@ -1,7 +1,7 @@
 """People who hold assets, with rules that make the order of actions matter."""
 
 from knockon.frontend.actions import parse_action
-from knockon.frontend.invariants import parse_invariants
+from knockon.frontend.invariants.parsing import parse_invariants
 from knockon.planning.plan import plan
 from tests.support.build import program, rule, table
 from tests.support.policies import state

@@ -1,6 +1,6 @@
 """A small schema and states for tests of the invariant language."""
 
-from knockon.frontend.invariants import parse_invariants
+from knockon.frontend.invariants.parsing import parse_invariants
 from knockon.ir.actions import State
 from knockon.ir.schema import Choice, Column, FieldType, Schema, Table
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from knockon.agent.workspace import Workspace
-from knockon.graph.dependencies import Graph
+from knockon.analysis.graph.dependencies import Graph
 from knockon.ir.formulas import Invariant
 from knockon.ir.outcomes import Prediction
 from knockon.ir.printer import format_query

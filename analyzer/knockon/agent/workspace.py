@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from knockon.analysis.graph.dependencies import Graph
 from knockon.api.inputs import invariants_of, state_of
 from knockon.api.loading import load, require_automation
 from knockon.errors import InputError
-from knockon.graph.dependencies import Graph
 from knockon.ir.actions import State
 from knockon.ir.program import Program
 from knockon.planning.plan_steps import Judge, Move, Problem, Step, Trouble, gap_problem

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from knockon.api.loading import Paths, path_list
 from knockon.errors import InputError
 from knockon.frontend.actions import read_actions, read_steps
-from knockon.frontend.invariants import read_invariants
+from knockon.frontend.invariants.parsing import read_invariants
 from knockon.frontend.tool_calls import tools_of
 from knockon.ir.actions import Action, State
 from knockon.ir.formulas import Invariant

@@ -5,7 +5,7 @@ from dataclasses import replace
 from knockon.api.inputs import Actions, actions_of, state_of
 from knockon.api.loading import Paths, require_automation
 from knockon.errors import InputError
-from knockon.frontend.invariants import parse_goal
+from knockon.frontend.invariants.parsing import parse_goal
 from knockon.ir.findings import Reachability
 from knockon.ir.program import Program
 from knockon.planning.reach import reach as search

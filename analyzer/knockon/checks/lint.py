@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
-from knockon.checks.analysis.survey import Context, Survey
+from knockon.analysis.code.survey import Context, Survey
 from knockon.checks.catalog import all_checks
 from knockon.checks.check import Check, Hit
 from knockon.frontend.digests import digests_of

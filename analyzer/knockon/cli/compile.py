@@ -2,11 +2,11 @@
 
 import click
 
+from knockon.analysis.graph.dependencies import Graph
 from knockon.api.loading import require_automation
 from knockon.cli import options
 from knockon.errors import InputError
 from knockon.gating.coverage import coverage_of
-from knockon.graph.dependencies import Graph
 from knockon.ir.rules import Rule
 from knockon.report.listing import listing_json, listing_text
 from knockon.servicenow.order import position

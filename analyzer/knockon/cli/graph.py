@@ -2,11 +2,11 @@
 
 import click
 
+from knockon.analysis.graph.dependencies import Graph
+from knockon.analysis.graph.views import view_of
 from knockon.api.loading import require_automation
 from knockon.cli import options
 from knockon.gating.coverage import coverage_of
-from knockon.graph.dependencies import Graph
-from knockon.graph.views import view_of
 from knockon.report.documents import coverage_json
 from knockon.report.drawings import view_dot, view_mermaid
 from knockon.report.graph import view_json, view_text

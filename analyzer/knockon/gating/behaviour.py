@@ -9,6 +9,8 @@ import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from knockon.analysis.footprints import Footprint
+from knockon.analysis.graph.accesses import FieldKey
 from knockon.checks.questions import wording
 from knockon.checks.questions.agenda import every_save
 from knockon.checks.questions.inquiry import CUT_SHORT, SPENT, Inquiry, gap_clause
@@ -16,7 +18,6 @@ from knockon.errors import KnockonError
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.gating.endings import REFUSAL, described, ending, is_exact
 from knockon.gating.rewrites import rewritten_rules
-from knockon.graph.accesses import FieldKey
 from knockon.ir.actions import Action, Witness
 from knockon.ir.findings import BehaviourChange, Undecided, Verdict
 from knockon.ir.outcomes import Outcome
@@ -25,15 +26,14 @@ from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import Schema
 from knockon.ir.source import Gap, GapKind
 from knockon.runtime.workers import run_jobs
-from knockon.solver import terms
-from knockon.solver.actions import Performed, Root, perform
-from knockon.solver.bounds import rows_counted_by
+from knockon.solver.database.store import Store
 from knockon.solver.differences import ROWS, changed_fields, differs
-from knockon.solver.execution import USUAL_LIMITS, Execution
-from knockon.solver.footprints import Footprint
+from knockon.solver.execution.actions import Performed, Root, perform
+from knockon.solver.execution.bounds import rows_counted_by
+from knockon.solver.execution.cascade import USUAL_LIMITS, Execution
+from knockon.solver.logic import terms
+from knockon.solver.logic.terms import FALSE, Term, and_, eq, not_, reachable
 from knockon.solver.problem import Problem
-from knockon.solver.store import Store
-from knockon.solver.terms import FALSE, Term, and_, eq, not_, reachable
 
 _ORDERS_TRIED = 24
 _ROUNDS = 4

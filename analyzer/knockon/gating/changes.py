@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-from knockon.graph.accesses import FieldKey
-from knockon.graph.dependencies import Graph
+from knockon.analysis.graph.accesses import FieldKey
+from knockon.analysis.graph.dependencies import Graph
 from knockon.ir.program import Program
 from knockon.ir.rules import Rule
 from knockon.ir.schema import Column, OnDelete, Schema, Table

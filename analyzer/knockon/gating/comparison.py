@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from knockon.analysis.graph.dependencies import Graph, graph_of
 from knockon.checks.lint import run_lint
 from knockon.checks.questions import ask
 from knockon.gating.behaviour import behaviour_changes
@@ -11,7 +12,6 @@ from knockon.gating.changes import changed_rules, surroundings
 from knockon.gating.coverage import faults_of
 from knockon.gating.fingerprints import fingerprinted
 from knockon.gating.review import INVARIANT_VIOLATION
-from knockon.graph.dependencies import Graph, graph_of
 from knockon.ir.findings import Finding, Report, Undecided
 from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program

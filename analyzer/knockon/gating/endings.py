@@ -2,8 +2,8 @@
 
 from collections.abc import Hashable
 
+from knockon.analysis.graph.accesses import FieldKey
 from knockon.checks.questions.replays import rows_of, stored_values
-from knockon.graph.accesses import FieldKey
 from knockon.ir.actions import Witness
 from knockon.ir.outcomes import DELETED, Change, Outcome
 from knockon.solver.differences import ROWS

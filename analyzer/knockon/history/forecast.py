@@ -16,7 +16,7 @@ from knockon.ir.rules import Operation
 from knockon.readers.audit_rows import JOURNAL_MARK
 from knockon.servicenow.values import is_sys_id, number_of
 from knockon.simulator.engine import Simulator
-from knockon.simulator.invariants import broken_by_step, unread_table_gaps
+from knockon.simulator.invariants.judging import broken_by_step, unread_table_gaps
 from knockon.simulator.resolve import resolve_action
 from knockon.simulator.rollout import doubts, order_sensitive, require_closed
 

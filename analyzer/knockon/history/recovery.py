@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from knockon.graph.dependencies import Graph
+from knockon.analysis.graph.dependencies import Graph
 from knockon.history.episodes import Episode
 from knockon.history.hidden_actions import HiddenActions, named_values, with_value
 from knockon.history.save_index import SaveIndex

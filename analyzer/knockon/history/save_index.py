@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from knockon.graph.dependencies import Graph
+from knockon.analysis.graph.dependencies import Graph
 from knockon.history.model import Trigger
 from knockon.ir.rules import Operation, Rule
 

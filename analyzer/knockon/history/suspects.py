@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from knockon.graph.accesses import FieldKey
-from knockon.graph.dependencies import Cause, Graph
+from knockon.analysis.graph.accesses import FieldKey
+from knockon.analysis.graph.dependencies import Cause, Graph
 from knockon.history.touches import Touch
 from knockon.ir.expressions import CURRENT, Const, Expr
 from knockon.ir.outcomes import DELETED

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
+from knockon.analysis.graph.dependencies import Graph
 from knockon.frontend.tool_calls import tools_of
-from knockon.graph.dependencies import Graph
 from knockon.history.episodes import Episode, episodes_of
 from knockon.history.forecast import Forecaster
 from knockon.history.likely_tool import likely_tool

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from knockon.analysis.graph.dependencies import Cause, Graph
 from knockon.frontend import program as frontend
 from knockon.frontend.automation import lowering as automation
 from knockon.frontend.scopes import GLOBAL
-from knockon.graph.dependencies import Cause, Graph
 from knockon.instance.table_api import TableApi
 from knockon.ir.rules import Operation, Rule, record_id
 from knockon.ir.schema import Schema, Table, is_unknown_target

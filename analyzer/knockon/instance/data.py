@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from knockon.graph.dependencies import Cause
+from knockon.analysis.graph.dependencies import Cause
 from knockon.instance.configuration import Reach
 from knockon.instance.table_api import TableApi, as_own_class
 from knockon.ir.actions import Action

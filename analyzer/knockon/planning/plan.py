@@ -12,7 +12,7 @@ from knockon.ir.rules import Operation
 from knockon.planning.plan_search import MOST_STEPS, Attempt, OutOfSteps, Position, Search
 from knockon.planning.plan_steps import SAFE, UNKNOWN, UNSAFE, Judge, Move, gap_problem
 from knockon.servicenow.assumptions import describe
-from knockon.simulator.invariants import violations
+from knockon.simulator.invariants.judging import violations
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from knockon.ir.actions import Row, State
 from knockon.planning.plan_steps import Judge, Move, Step
-from knockon.simulator.invariants_lookups import Lookup, lookups_behind
+from knockon.simulator.invariants.lookups import Lookup, lookups_behind
 from knockon.simulator.store import Store
 
 # Clocks and counters differ with the order of saves, and would keep any two orders from being the same.

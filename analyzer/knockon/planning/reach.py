@@ -14,13 +14,13 @@ from knockon.ir.outcomes import Outcome
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Rule
 from knockon.runtime.workers import run_jobs
-from knockon.simulator.invariants import holds
-from knockon.solver import terms
-from knockon.solver.actions import Performed, Root, perform
-from knockon.solver.execution import Execution
+from knockon.simulator.invariants.judging import holds
+from knockon.solver.execution.actions import Performed, Root, perform
+from knockon.solver.execution.cascade import Execution
 from knockon.solver.formulas import Evaluator, footprint_of, tables_of
+from knockon.solver.logic import terms
+from knockon.solver.logic.terms import Sort, Term, and_, const, eq, free, not_, or_
 from knockon.solver.problem import Problem
-from knockon.solver.terms import Sort, Term, and_, const, eq, free, not_, or_
 
 REACHABLE, UNREACHABLE, UNKNOWN = "reachable", "unreachable", "unknown"
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from knockon.graph.views import View
+from knockon.analysis.graph.views import View
 from knockon.report.graph import cause_text
 from knockon.report.terminal import one_line
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from knockon.graph.accesses import FieldKey
-from knockon.graph.dependencies import Cause
-from knockon.graph.views import Edge, View
+from knockon.analysis.graph.accesses import FieldKey
+from knockon.analysis.graph.dependencies import Cause
+from knockon.analysis.graph.views import Edge, View
 from knockon.ir.expressions import CURRENT
 from knockon.ir.rules import Rule, RuleKind
 from knockon.report import wording

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from knockon.graph.accesses import Accesses
-from knockon.graph.dependencies import Graph
+from knockon.analysis.graph.accesses import Accesses
+from knockon.analysis.graph.dependencies import Graph
 from knockon.ir.findings import Coverage
 from knockon.ir.printer import format_query, format_rule
 from knockon.ir.rules import Rule

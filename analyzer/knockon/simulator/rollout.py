@@ -15,7 +15,7 @@ from knockon.ir.source import GapKind
 from knockon.readers.suggestions import did_you_mean
 from knockon.simulator.engine import Simulator, warm_simulator
 from knockon.simulator.fresh import with_fresh_records
-from knockon.simulator.invariants import broken_by_step, unread_table_gaps
+from knockon.simulator.invariants.judging import broken_by_step, unread_table_gaps
 from knockon.simulator.resolve import resolve_names
 from knockon.simulator.store import Store
 

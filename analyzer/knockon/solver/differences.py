@@ -4,11 +4,27 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from knockon.graph.accesses import FieldKey
+from knockon.analysis.graph.accesses import FieldKey
 from knockon.ir.rules import Operation
-from knockon.solver import text
-from knockon.solver.store import Store
-from knockon.solver.terms import EMPTY, FALSE, ONE, TRUE, ZERO, Op, Term, and_, const, eq, given, ite, not_, or_, total
+from knockon.solver.database.store import Store
+from knockon.solver.logic import text
+from knockon.solver.logic.terms import (
+    EMPTY,
+    FALSE,
+    ONE,
+    TRUE,
+    ZERO,
+    Op,
+    Term,
+    and_,
+    const,
+    eq,
+    given,
+    ite,
+    not_,
+    or_,
+    total,
+)
 
 # What is compared for a table as a whole: which of its rows there are.
 ROWS = ""

@@ -3,16 +3,31 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from knockon.analysis.footprints import Footprint
 from knockon.ir import formulas as ir
 from knockon.ir.formulas import Bound, Formula, Invariant
 from knockon.ir.schema import FieldType, Schema
-from knockon.solver import terms, text
-from knockon.solver.axioms import ForEachRow
-from knockon.solver.footprints import Footprint
-from knockon.solver.results import Results
-from knockon.solver.store import Store
-from knockon.solver.terms import EMPTY, FALSE, TRUE, ZERO, Sort, Term, and_, const, eq, free, implies, ite, not_, or_
-from knockon.solver.values import is_true
+from knockon.solver.database.results import Results
+from knockon.solver.database.store import Store
+from knockon.solver.logic import terms, text
+from knockon.solver.logic.axioms import ForEachRow
+from knockon.solver.logic.terms import (
+    EMPTY,
+    FALSE,
+    TRUE,
+    ZERO,
+    Sort,
+    Term,
+    and_,
+    const,
+    eq,
+    free,
+    implies,
+    ite,
+    not_,
+    or_,
+)
+from knockon.solver.logic.values import is_true
 
 Bindings = Mapping[str, Term]
 _ARITHMETIC = {"+": terms.add, "-": terms.subtract, "*": terms.multiply, "/": terms.divide}

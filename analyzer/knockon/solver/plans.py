@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from knockon.graph.accesses import FieldKey
+from knockon.analysis.footprints import Footprints
+from knockon.analysis.graph.accesses import FieldKey
+from knockon.analysis.routes import Route, with_prefixes
 from knockon.ir.expressions import CURRENT, PREVIOUS, Form, Matches, Read, subexpressions
 from knockon.ir.queries import CHANGE_OPERATORS
 from knockon.ir.rules import Phase, Rule
 from knockon.ir.statements import expressions_of, flatten
 from knockon.servicenow.order import position
-from knockon.solver.footprints import Footprints
-from knockon.solver.routes import Route, with_prefixes
 
 _ACTION: Route = ()
 

@@ -6,25 +6,25 @@ from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
-from knockon.graph.accesses import FieldKey
+from knockon.analysis.footprints import Footprints
+from knockon.analysis.graph.accesses import FieldKey
 from knockon.ir.actions import Action, State, Witness
 from knockon.ir.rules import Rule
 from knockon.ir.schema import is_unknown_target
 from knockon.ir.source import Gap
 from knockon.ir.statements import Option
-from knockon.solver import terms, text
-from knockon.solver.actions import Performed, Root, perform
+from knockon.solver.database.session import OpenSession
+from knockon.solver.database.world import World
 from knockon.solver.differences import changed_fields, differs
-from knockon.solver.execution import USUAL_LIMITS, Execution, Limits
-from knockon.solver.footprints import Footprints
+from knockon.solver.execution.actions import Performed, Root, perform
+from knockon.solver.execution.cascade import USUAL_LIMITS, Execution, Limits
+from knockon.solver.execution.trace import Doubt
+from knockon.solver.logic import terms, text
+from knockon.solver.logic.satisfy import REFINEMENTS, Solution, solve
+from knockon.solver.logic.smt import Z3
+from knockon.solver.logic.terms import FALSE, Term, and_, eq, not_, or_
 from knockon.solver.plans import Plan
-from knockon.solver.search import REFINEMENTS, Solution, solve
-from knockon.solver.session import OpenSession
-from knockon.solver.smt import Z3
-from knockon.solver.terms import FALSE, Term, and_, eq, not_, or_
-from knockon.solver.trace import Doubt
 from knockon.solver.witnesses import witness_of
-from knockon.solver.world import World
 
 # Terms nest as deep as a table has rules, and cascades nest on top of that.
 _RECURSION_LIMIT = 20_000

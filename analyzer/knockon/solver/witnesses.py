@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from knockon.analysis.footprints import Footprint
 from knockon.ir.actions import Action, Row, State, Witness
 from knockon.ir.rules import Operation
 from knockon.ir.schema import FieldType, Origin
 from knockon.servicenow.order import tie_key
-from knockon.solver.actions import Performed
-from knockon.solver.axioms import class_of
-from knockon.solver.execution import Execution
-from knockon.solver.footprints import Footprint
-from knockon.solver.model import Model, made_up_id
-from knockon.solver.search import Solution
-from knockon.solver.terms import Term
-from knockon.solver.world import World
+from knockon.solver.database.world import World
+from knockon.solver.execution.actions import Performed
+from knockon.solver.execution.cascade import Execution
+from knockon.solver.logic.axioms import class_of
+from knockon.solver.logic.model import Model, made_up_id
+from knockon.solver.logic.satisfy import Solution
+from knockon.solver.logic.terms import Term
 
 MAX_COPIES = 5_000
 

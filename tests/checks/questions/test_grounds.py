@@ -4,7 +4,7 @@ import knockon
 from knockon.checks.questions.agenda import agenda
 from knockon.checks.questions.grounds import Grounds
 from knockon.checks.questions.inquiry import Inquiry
-from knockon.solver import smt, terms
+from knockon.solver.logic import smt, terms
 from tests.support.build import program, rule
 
 RULES = [

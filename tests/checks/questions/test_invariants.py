@@ -1,7 +1,7 @@
 import pytest
 
 from knockon.checks.questions import ask
-from knockon.frontend.invariants import parse_invariants
+from knockon.frontend.invariants.parsing import parse_invariants
 from knockon.ir.settings import Settings
 from tests.support.library import after, before, each, library, parsed
 

@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from knockon.frontend.invariants import parse_goal
+from knockon.frontend.invariants.parsing import parse_goal
 from knockon.planning.reach import reach
 from tests.support.library import STATE, before, found, library, parsed
 

@@ -3,7 +3,7 @@
 import pytest
 
 from knockon.checks.questions import ask
-from knockon.frontend.invariants import parse_invariants
+from knockon.frontend.invariants.parsing import parse_invariants
 from tests.differential.boxes import MARK, SCHEMA
 from tests.support.build import include, program, rule
 from tests.support.library import parsed

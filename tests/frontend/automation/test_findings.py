@@ -5,7 +5,7 @@ import pytest
 from knockon import load
 from knockon.checks.questions import ask
 from knockon.frontend.actions import parse_action
-from knockon.frontend.invariants import parse_invariants
+from knockon.frontend.invariants.parsing import parse_invariants
 from knockon.ir.settings import Platform, Settings
 from knockon.readers.state import read_state
 from knockon.simulator.rollout import predict

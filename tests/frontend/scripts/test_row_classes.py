@@ -1,7 +1,7 @@
 import pytest
 
 from knockon.checks.questions import ask
-from knockon.frontend.invariants import parse_invariants
+from knockon.frontend.invariants.parsing import parse_invariants
 from knockon.ir.actions import Action
 from knockon.ir.rules import Operation
 from tests.support.build import program, rule, table

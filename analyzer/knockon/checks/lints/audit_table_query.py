@@ -15,7 +15,7 @@ Fix: Keep the fact in a field of the record, or read `sys_history_line`.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 

@@ -24,7 +24,7 @@ Fix: Write other records in an after rule.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.expressions import CURRENT
 from knockon.ir.findings import Place, Severity

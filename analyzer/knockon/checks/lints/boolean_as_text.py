@@ -16,8 +16,8 @@ Fix: Compare with '1', or test the field itself.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.fields import comparisons
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.fields import comparisons
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.expressions import Apply, Const, Expr, Form, Op

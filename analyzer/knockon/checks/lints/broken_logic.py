@@ -18,7 +18,7 @@ Fix: Rewrite the line so that it does what was meant, or remove it.
 from collections.abc import Iterator
 from textwrap import shorten
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind

@@ -13,7 +13,7 @@ Fix: Use a script action, an event rule or an access control instead.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.rules import Phase

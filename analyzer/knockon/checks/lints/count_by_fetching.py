@@ -16,8 +16,8 @@ Fix: Use a `GlideAggregate` with `addAggregate('COUNT')`.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.records import Mark
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.records import Mark
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.expressions import About, Fact

@@ -18,8 +18,8 @@ Fix: Compare the stored values, or `GlideDateTime` objects.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.fields import displayed_date
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.fields import displayed_date
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.expressions import Apply, Op
 from knockon.ir.findings import Severity

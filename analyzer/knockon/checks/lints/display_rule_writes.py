@@ -18,8 +18,8 @@ Fix: Pass values to the form through `g_scratchpad`, and save from a UI action o
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.records import Mark
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.records import Mark
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.expressions import CURRENT
 from knockon.ir.findings import Severity

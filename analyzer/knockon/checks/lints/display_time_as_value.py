@@ -17,8 +17,8 @@ Fix: Use `getValue()`, or pair `getDisplayValue()` with `setDisplayValue()`.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.fields import conditions, displayed_date, steps
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.fields import conditions, displayed_date, steps
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.findings import Severity

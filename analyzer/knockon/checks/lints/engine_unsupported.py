@@ -16,7 +16,7 @@ Fix: Turn on ECMAScript 2021 mode for the script or the application, or rewrite 
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind

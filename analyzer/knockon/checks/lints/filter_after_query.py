@@ -25,9 +25,9 @@ Fix: Move the call above `query()`.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.flow import Visit
-from knockon.checks.analysis.records import Fate, Mark
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.flow import Visit
+from knockon.analysis.code.records import Fate, Mark
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.findings import Severity

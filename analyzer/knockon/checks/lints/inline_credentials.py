@@ -19,7 +19,7 @@ Fix: Change the password, and keep the new one in an authentication profile or a
 from collections.abc import Iterator
 from dataclasses import replace
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 

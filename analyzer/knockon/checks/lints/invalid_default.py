@@ -13,7 +13,7 @@ Fix: Set the default to the value of a choice, not to its label.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.columns import declared_columns, known_choices, listed, misfit
+from knockon.analysis.code.columns import declared_columns, known_choices, listed, misfit
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.program import Program

@@ -18,8 +18,8 @@ Fix: Build the condition in a list's filter and copy its query.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.fields import conditions
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.fields import conditions
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.queries import CHANGE_OPERATORS

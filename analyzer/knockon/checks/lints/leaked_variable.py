@@ -20,7 +20,7 @@ Fix: Declare the variable with `var`, inside a function.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind

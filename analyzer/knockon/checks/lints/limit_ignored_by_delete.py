@@ -24,8 +24,8 @@ Fix: Step through the rows and call `deleteRecord()` on each, or remove the limi
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.records import Mark
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.records import Mark
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.findings import Severity

@@ -16,7 +16,7 @@ Fix: Build the address from `gs.getProperty('glide.servlet.uri')`.
 import re
 from collections.abc import Iterator
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 

@@ -20,8 +20,8 @@ application, ignore this check.
 import re
 from collections.abc import Iterator
 
-from knockon.checks.analysis.fields import conditions
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.fields import conditions
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.queries import Operator

@@ -17,9 +17,9 @@ Fix: Set fields of `current` in a before rule, and call `update()` or `insert()`
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.columns import is_field_name
-from knockon.checks.analysis.records import Fate, Mark
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.columns import is_field_name
+from knockon.analysis.code.records import Fate, Mark
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.expressions import CURRENT, PREVIOUS

@@ -15,7 +15,7 @@ Fix: Put `new` before the class name.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind

@@ -17,7 +17,7 @@ Fix: Move the script's outer test to the rule's filter or condition.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.rules import Operation

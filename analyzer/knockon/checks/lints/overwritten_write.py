@@ -19,8 +19,8 @@ Fix: Correct the field's name, or remove the first assignment.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.records import Fate
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.records import Fate
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.expressions import Const, Unknown

@@ -15,7 +15,7 @@ Fix: Use an `https` address.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.expressions import Const
 from knockon.ir.findings import Severity

@@ -18,7 +18,7 @@ Fix: Move the test to the rule's filter or condition, or make it an after rule.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind

@@ -20,8 +20,8 @@ Fix: Run one query, with a dot-walked condition or `IN`.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.flow import stepped_by
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.flow import stepped_by
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 

@@ -25,8 +25,8 @@ Fix: Call `setWorkflow(false)` on the inner record before its query.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.records import Mark
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.records import Mark
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.rules import Phase

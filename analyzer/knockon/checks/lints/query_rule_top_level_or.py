@@ -16,7 +16,7 @@ Fix: Write the alternatives with `^OR` or `addOrCondition()`, which stay inside 
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.expressions import CURRENT

@@ -12,7 +12,7 @@ Fix: Use `GlideRecord` or `GlideAggregate`.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 

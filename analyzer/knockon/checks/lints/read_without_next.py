@@ -24,8 +24,8 @@ Fix: Call `next()` before using the row, in place of `hasNext()`.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.records import Mark, RecordState
-from knockon.checks.analysis.survey import Survey, is_log_line
+from knockon.analysis.code.records import Mark, RecordState
+from knockon.analysis.code.survey import Survey, is_log_line
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.expressions import Read

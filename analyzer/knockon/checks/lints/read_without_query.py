@@ -23,8 +23,8 @@ Fix: Call `query()` after the conditions, and `addAggregate()` for each total th
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.records import Mark
-from knockon.checks.analysis.survey import Survey, is_log_line
+from knockon.analysis.code.records import Mark
+from knockon.analysis.code.survey import Survey, is_log_line
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.expressions import About, Fact

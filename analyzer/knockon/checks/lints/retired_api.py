@@ -15,7 +15,7 @@ Fix: Use the Glide class that replaces it, such as `GlideStringUtil` or `sn_ws.R
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind

@@ -18,8 +18,8 @@ Fix: Leave rules on, and give those that should not run a condition.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.records import Mark
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.records import Mark
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 

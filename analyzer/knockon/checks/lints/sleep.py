@@ -12,7 +12,7 @@ Fix: Schedule the later work with `gs.eventQueueScheduled()` or a flow's wait st
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 

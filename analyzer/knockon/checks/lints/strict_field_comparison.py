@@ -17,9 +17,9 @@ Fix: Compare `getValue('field')` or `toString()`, or use `==`.
 from collections.abc import Iterator
 from typing import TypeGuard
 
-from knockon.checks.analysis.columns import is_field_name
-from knockon.checks.analysis.fields import comparisons
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.columns import is_field_name
+from knockon.analysis.code.fields import comparisons
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.expressions import Apply, Const, Expr, Form, Input, Op, Read
 from knockon.ir.findings import Place, Severity

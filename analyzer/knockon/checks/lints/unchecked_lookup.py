@@ -25,9 +25,9 @@ Fix: Test the result of `get()` or `next()`, or call `isValidRecord()`, before t
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.fields import conditions
-from knockon.checks.analysis.records import Mark
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.fields import conditions
+from knockon.analysis.code.records import Mark
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.expressions import About, Read

@@ -22,8 +22,8 @@ Fix: Test the result, and log `getLastErrorMessage()` when it is empty.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.flow import BULK
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.flow import BULK
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 

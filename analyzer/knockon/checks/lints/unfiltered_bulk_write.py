@@ -22,10 +22,10 @@ Fix: Add a condition on every path that leads to the write.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.fields import conditions
-from knockon.checks.analysis.flow import BULK, stepped_by
-from knockon.checks.analysis.records import Mark
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.fields import conditions
+from knockon.analysis.code.flow import BULK, stepped_by
+from knockon.analysis.code.records import Mark
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.findings import Severity

@@ -21,9 +21,9 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from itertools import dropwhile
 
-from knockon.checks.analysis.columns import known_choices, listed
-from knockon.checks.analysis.fields import literals
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.columns import known_choices, listed
+from knockon.analysis.code.fields import literals
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.source import Span

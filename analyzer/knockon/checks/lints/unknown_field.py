@@ -17,8 +17,8 @@ Fix: Correct the name, or add the field to the table.
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.fields import field_paths, steps
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.fields import field_paths, steps
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind

@@ -22,8 +22,8 @@ Fix: Correct the name, or export the table too.
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from knockon.checks.analysis.columns import declared_columns, tables_by_application
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.columns import declared_columns, tables_by_application
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.findings import Severity

@@ -18,7 +18,7 @@ Fix: Test the response's status, and log a failure with `gs.error()`.
 import re
 from collections.abc import Iterator
 
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 

@@ -17,9 +17,9 @@ Fix: Use a value of the field's type. For a reference, dot-walk to the name, or 
 
 from collections.abc import Iterator
 
-from knockon.checks.analysis.columns import known_choices, misfit
-from knockon.checks.analysis.fields import literals
-from knockon.checks.analysis.survey import Survey
+from knockon.analysis.code.columns import known_choices, misfit
+from knockon.analysis.code.fields import literals
+from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.expressions import Expr, Form

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from knockon.analysis.footprints import Footprint
 from knockon.checks.questions import slices, wording
 from knockon.checks.questions.inquiry import SPENT, Answers, Inquiry, gap_clause
 from knockon.ir.actions import Action
 from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.statements import Abort, flatten
-from knockon.solver.actions import Performed, Root
-from knockon.solver.execution import USUAL_LIMITS, Execution
-from knockon.solver.footprints import Footprint
+from knockon.solver.execution.actions import Performed, Root
+from knockon.solver.execution.cascade import USUAL_LIMITS, Execution
+from knockon.solver.logic.terms import FALSE, Term, and_, not_, or_
 from knockon.solver.problem import Problem
-from knockon.solver.terms import FALSE, Term, and_, not_, or_
 
 CODE = "always-aborts"
 

@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import TypeVar
 
+from knockon.analysis.graph.accesses import FieldKey
+from knockon.analysis.graph.dependencies import Cause
+from knockon.analysis.routes import Route, with_prefixes
 from knockon.checks.questions import aborts, conflicts, cycles, dead_rules, invariants, proofs, survivors, ties
 from knockon.checks.questions.contests import Contest, contests
 from knockon.checks.questions.inquiry import Answers, Inquiry
 from knockon.checks.questions.meetings import stale_reads, tied_pairs
 from knockon.errors import InputError
-from knockon.graph.accesses import FieldKey
-from knockon.graph.dependencies import Cause
 from knockon.ir.actions import Action, State
 from knockon.ir.rules import Operation, Rule
 from knockon.servicenow.values import is_sys_id
 from knockon.simulator.resolve import resolve_action
-from knockon.solver.actions import Root
+from knockon.solver.execution.actions import Root
 from knockon.solver.formulas import tables_of
-from knockon.solver.routes import Route, with_prefixes
 
 Item = TypeVar("Item")
 

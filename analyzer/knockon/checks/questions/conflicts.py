@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from knockon.analysis.graph.accesses import FieldKey
+from knockon.analysis.routes import Route
 from knockon.checks.questions import intent, wording
 from knockon.checks.questions.inquiry import (
     SPENT,
@@ -16,18 +18,16 @@ from knockon.checks.questions.inquiry import (
 )
 from knockon.checks.questions.overwrites import Overwrite, overwrites
 from knockon.checks.questions.replays import Clash, clash_in
-from knockon.graph.accesses import FieldKey
 from knockon.ir.actions import Witness
 from knockon.ir.expressions import CURRENT
 from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
 from knockon.ir.outcomes import Outcome
 from knockon.ir.rules import Phase, Rule
-from knockon.solver.actions import Performed, Root
-from knockon.solver.execution import SEARCH_LIMITS, Execution
+from knockon.solver.execution.actions import Performed, Root
+from knockon.solver.execution.cascade import SEARCH_LIMITS, Execution
+from knockon.solver.logic.terms import Term, or_
 from knockon.solver.plans import Plan, leaves_writes_unsaved
 from knockon.solver.problem import Problem
-from knockon.solver.routes import Route
-from knockon.solver.terms import Term, or_
 
 CODE = "write-conflict"
 # The subject of a finding in which the value that is lost is the action's own.

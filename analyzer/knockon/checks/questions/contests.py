@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, combinations, pairwise, product
 
+from knockon.analysis.graph.accesses import FieldKey, FieldWrite
+from knockon.analysis.routes import Route, by_length
 from knockon.checks.questions.inquiry import Inquiry
 from knockon.checks.questions.overwrites import ROW_OWNERS, are_rivals, counted_writes
-from knockon.graph.accesses import FieldKey, FieldWrite
 from knockon.ir.expressions import CURRENT
 from knockon.ir.rules import Operation, Rule
 from knockon.servicenow.order import position
-from knockon.solver.actions import Root
-from knockon.solver.routes import Route, by_length
+from knockon.solver.execution.actions import Root
 
 # One pair of writes is asked about by its shortest chains, up to this many saves in all.
 SAVES_A_PAIR = 6

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import pairwise, starmap
 
+from knockon.analysis.routes import LONGEST_ROUTE, Route, by_length
 from knockon.checks.questions import intent, wording
 from knockon.checks.questions.inquiry import (
     SPENT,
@@ -22,14 +23,13 @@ from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
 from knockon.ir.outcomes import Outcome
 from knockon.ir.rules import PROCESS_KINDS, Operation, Phase, Rule, RuleKind
 from knockon.ir.source import Span
-from knockon.solver.actions import Root
-from knockon.solver.axioms import BARE
-from knockon.solver.execution import SEARCH_LIMITS, Execution
+from knockon.solver.execution.actions import Root
+from knockon.solver.execution.cascade import SEARCH_LIMITS, Execution
+from knockon.solver.execution.trace import Run
+from knockon.solver.logic.axioms import BARE
+from knockon.solver.logic.terms import FALSE, Op, Term
 from knockon.solver.plans import Plan, lean_plan
 from knockon.solver.problem import Problem
-from knockon.solver.routes import LONGEST_ROUTE, Route, by_length
-from knockon.solver.terms import FALSE, Op, Term
-from knockon.solver.trace import Run
 
 CODE = "cycle"
 _PLACES_TRIED = 4

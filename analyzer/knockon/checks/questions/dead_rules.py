@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from knockon.analysis.footprints import Footprint
 from knockon.checks.questions import slices, wording
 from knockon.checks.questions.aborts import abort_place
 from knockon.checks.questions.inquiry import SPENT, Answers, Inquiry
@@ -12,12 +13,11 @@ from knockon.ir.rules import Operation, Phase, Rule, RuleKind, record_id
 from knockon.ir.schema import FieldType, Origin
 from knockon.servicenow.assumptions import describe
 from knockon.servicenow.order import position
-from knockon.solver.actions import Performed, Root
-from knockon.solver.execution import USUAL_LIMITS, Execution
-from knockon.solver.footprints import Footprint
+from knockon.solver.execution.actions import Performed, Root
+from knockon.solver.execution.cascade import USUAL_LIMITS, Execution
+from knockon.solver.logic.terms import FALSE, TRUE, Term, and_, or_
 from knockon.solver.plans import Plan, full_plan
 from knockon.solver.problem import Problem
-from knockon.solver.terms import FALSE, TRUE, Term, and_, or_
 
 CODE = "dead-rule"
 _EXEMPT = (RuleKind.DICTIONARY, RuleKind.BASE_BEHAVIOUR, RuleKind.ACL)

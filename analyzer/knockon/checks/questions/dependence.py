@@ -12,7 +12,7 @@ from knockon.ir.findings import Finding, Place, Severity
 from knockon.ir.outcomes import DELETED, Outcome
 from knockon.ir.rules import Rule
 from knockon.ir.schema import SYSTEM_COLUMNS
-from knockon.solver.actions import Root
+from knockon.solver.execution.actions import Root
 
 CODE = "order-dependence"
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from knockon.analysis.graph.dependencies import EVENT, QUERY, Cause
 from knockon.checks.questions.agenda import Job
 from knockon.checks.questions.inquiry import Answers, Inquiry
 from knockon.frontend.digests import digests_of
-from knockon.graph.dependencies import EVENT, QUERY, Cause
 from knockon.ir import actions, findings, source
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Phase, Rule
@@ -15,8 +15,8 @@ from knockon.ir.source import GapKind
 from knockon.runtime.codec import ClassCodec, digest, text_digest
 from knockon.servicenow.order import Schedule, Tie
 from knockon.simulator.engine import Simulator
-from knockon.solver import terms
-from knockon.solver.smt import Z3
+from knockon.solver.logic import terms
+from knockon.solver.logic.smt import Z3
 
 # Past such a gap the simulator goes on, and may load includes that the lowered code does not show.
 _HIDING = (GapKind.DYNAMIC_NAME, GapKind.UNSUPPORTED, GapKind.LIMIT, GapKind.INTERNAL, GapKind.UNKNOWN_CALL)

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Generic, TypeVar
 
+from knockon.analysis.footprints import Footprints
+from knockon.analysis.graph.accesses import FieldKey
+from knockon.analysis.graph.dependencies import graph_of
+from knockon.analysis.routes import Route
 from knockon.checks.questions.replays import without_idle_rows
-from knockon.graph.accesses import FieldKey
-from knockon.graph.dependencies import graph_of
 from knockon.ir.actions import State, Witness
 from knockon.ir.findings import Finding, InvariantResult, Severity, Undecided, Verdict
 from knockon.ir.formulas import Invariant
@@ -18,13 +20,11 @@ from knockon.ir.schema import FieldType, Origin
 from knockon.ir.source import Gap, GapKind
 from knockon.servicenow.assumptions import describe
 from knockon.simulator.engine import Simulator
-from knockon.solver.actions import Performed, Root
-from knockon.solver.execution import Execution
-from knockon.solver.footprints import Footprints
+from knockon.solver.execution.actions import Performed, Root
+from knockon.solver.execution.cascade import Execution
+from knockon.solver.logic.terms import Term, and_, not_
 from knockon.solver.plans import Plan, full_plan, lean_plan, leaves_writes_unsaved
 from knockon.solver.problem import Problem
-from knockon.solver.routes import Route
-from knockon.solver.terms import Term, and_, not_
 
 Seen = TypeVar("Seen")
 

@@ -6,7 +6,7 @@ Each function gives the reason as a sentence, or nothing.
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from knockon.checks.analysis.values import Definitions
+from knockon.analysis.code.values import Definitions
 from knockon.checks.questions import wording
 from knockon.checks.questions.inquiry import Inquiry
 from knockon.checks.questions.overwrites import resumes
@@ -18,8 +18,8 @@ from knockon.ir.queries import Operator
 from knockon.ir.rules import Operation, Rule, RuleKind
 from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.ir.statements import Assign, Loop, Step, flatten
+from knockon.solver.execution.trace import Assignment
 from knockon.solver.plans import watched_by
-from knockon.solver.trace import Assignment
 
 _CLOSING = re.compile(r"stat(e|us)|stage|clos|resol|complet|_end|approv")
 _HIERARCHY = re.compile(r"parent|(^|_)top(_|$)")

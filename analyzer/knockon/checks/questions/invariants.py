@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from knockon.analysis.footprints import Footprint
 from knockon.checks.questions import proofs, slices, wording
 from knockon.checks.questions.inquiry import Answers, Evidence, Inquiry, establish
 from knockon.checks.questions.replays import causes_of, chain_to
@@ -12,13 +13,12 @@ from knockon.ir.formulas import Invariant
 from knockon.ir.outcomes import DELETED, Change, Outcome
 from knockon.ir.rules import Operation, Rule, RuleKind
 from knockon.ir.source import RuleRef
-from knockon.simulator.invariants import violations
-from knockon.solver.actions import Root
-from knockon.solver.execution import Execution
-from knockon.solver.footprints import Footprint
+from knockon.simulator.invariants.judging import violations
+from knockon.solver.execution.actions import Root
+from knockon.solver.execution.cascade import Execution
 from knockon.solver.formulas import Evaluator, footprint_of, tables_of
+from knockon.solver.logic.terms import Term, and_, not_
 from knockon.solver.problem import Problem
-from knockon.solver.terms import Term, and_, not_
 
 CODE = "invariant-violation"
 HOLDS, VIOLATED, UNKNOWN = "holds", "violated", "unknown"

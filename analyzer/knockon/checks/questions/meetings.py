@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from itertools import combinations, product
 
+from knockon.analysis.graph.accesses import FieldKey
+from knockon.analysis.routes import Route, by_length, with_prefixes
 from knockon.checks.questions.contests import nearest_of
 from knockon.checks.questions.inquiry import Inquiry
 from knockon.checks.questions.overwrites import are_rivals
-from knockon.graph.accesses import FieldKey
 from knockon.ir.rules import Phase, Rule, RuleKind
 from knockon.servicenow.order import tie_key, ties
-from knockon.solver.actions import Root
-from knockon.solver.routes import Route, by_length, with_prefixes
+from knockon.solver.execution.actions import Root
 
 Pair = tuple[Rule, Rule]
 

@@ -3,17 +3,17 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from knockon.analysis.footprints import Footprints
+from knockon.analysis.graph.accesses import FieldKey, FieldWrite
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
-from knockon.graph.accesses import FieldKey, FieldWrite
 from knockon.ir.rules import PROCESS_KINDS, Operation, Rule, RuleKind, record_id
 from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.servicenow.order import position
-from knockon.solver import text
-from knockon.solver.actions import Performed
-from knockon.solver.execution import Execution
-from knockon.solver.footprints import Footprints
-from knockon.solver.terms import FALSE, Term, and_, const, not_, or_
-from knockon.solver.trace import Assignment, Run
+from knockon.solver.execution.actions import Performed
+from knockon.solver.execution.cascade import Execution
+from knockon.solver.execution.trace import Assignment, Run
+from knockon.solver.logic import text
+from knockon.solver.logic.terms import FALSE, Term, and_, const, not_, or_
 
 ROW_OWNERS = (RuleKind.SLA, RuleKind.APPROVAL, RuleKind.OTHER)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
+from knockon.analysis.footprints import Footprint
 from knockon.checks.questions import slices
 from knockon.checks.questions.inquiry import SPENT, Inquiry, gap_clause
 from knockon.ir import formulas
@@ -15,12 +16,11 @@ from knockon.ir.source import Gap
 from knockon.ir.statements import expressions_of, flatten
 from knockon.servicenow.assumptions import describe
 from knockon.servicenow.order import position
-from knockon.solver.actions import Root
-from knockon.solver.execution import Execution, Limits
-from knockon.solver.footprints import Footprint
+from knockon.solver.execution.actions import Root
+from knockon.solver.execution.cascade import Execution, Limits
 from knockon.solver.formulas import Evaluator
+from knockon.solver.logic.terms import Term, and_, or_
 from knockon.solver.problem import Problem
-from knockon.solver.terms import Term, and_, or_
 
 _MOST_ROWS = 6
 _MOST_NAMED = 25

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from knockon.analysis.footprints import Footprint
+from knockon.analysis.graph.accesses import FieldKey
+from knockon.analysis.graph.dependencies import QUERY
 from knockon.checks.questions.inquiry import Inquiry
-from knockon.graph.accesses import FieldKey
-from knockon.graph.dependencies import QUERY
 from knockon.ir.rules import Phase, Rule
 from knockon.ir.schema import UPDATE_STAMPS, OnDelete
-from knockon.solver.actions import Root
-from knockon.solver.footprints import Footprint
+from knockon.solver.execution.actions import Root
 
 
 def rules_bearing_on(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from knockon.analysis.routes import Route
 from knockon.checks.questions import intent, wording
 from knockon.checks.questions.aborts import abort_place
 from knockon.checks.questions.inquiry import SPENT, Answers, Evidence, Inquiry, answers_of, establish
@@ -12,14 +13,13 @@ from knockon.ir.actions import Witness
 from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
 from knockon.ir.outcomes import Change, Outcome
 from knockon.ir.rules import Operation, Rule, RuleKind
-from knockon.solver import text
-from knockon.solver.actions import Performed, Root
-from knockon.solver.execution import SEARCH_LIMITS, Execution
+from knockon.solver.execution.actions import Performed, Root
+from knockon.solver.execution.cascade import SEARCH_LIMITS, Execution
+from knockon.solver.execution.trace import Run
+from knockon.solver.logic import text
+from knockon.solver.logic.terms import FALSE, TRUE, Term, and_, not_, or_
 from knockon.solver.plans import full_plan
 from knockon.solver.problem import Problem
-from knockon.solver.routes import Route
-from knockon.solver.terms import FALSE, TRUE, Term, and_, not_, or_
-from knockon.solver.trace import Run
 
 CODE = "write-survives-abort"
 _REFUSERS_TRIED = 4

@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import product, zip_longest
 
+from knockon.analysis.routes import Route
 from knockon.checks.questions import conflicts, wording
 from knockon.checks.questions.dependence import CODE, dependence_finding
 from knockon.checks.questions.inquiry import (
@@ -30,14 +31,13 @@ from knockon.ir.findings import Finding, Undecided, Verdict
 from knockon.ir.outcomes import Outcome
 from knockon.ir.rules import Phase
 from knockon.servicenow.order import position
-from knockon.solver.actions import Root
-from knockon.solver.axioms import BARE
 from knockon.solver.differences import differs
-from knockon.solver.execution import SEARCH_LIMITS
+from knockon.solver.execution.actions import Root
+from knockon.solver.execution.cascade import SEARCH_LIMITS
+from knockon.solver.logic.axioms import BARE
+from knockon.solver.logic.terms import Term, and_, or_
 from knockon.solver.plans import full_plan, lean_plan
 from knockon.solver.problem import Problem
-from knockon.solver.routes import Route
-from knockon.solver.terms import Term, and_, or_
 
 # An overwrite, and the index of the order in which it happens.
 Place = tuple[int, Overwrite]

@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from knockon.analysis.routes import Route
 from knockon.checks.questions.inquiry import Evidence, Inquiry, Seen, establish
 from knockon.checks.questions.meetings import Pair
 from knockon.ir.actions import Witness
 from knockon.ir.outcomes import Outcome
 from knockon.ir.rules import Rule
 from knockon.servicenow.order import position, tie_key
-from knockon.solver.actions import Performed, Root
-from knockon.solver.execution import Execution
+from knockon.solver.execution.actions import Performed, Root
+from knockon.solver.execution.cascade import Execution
+from knockon.solver.logic.terms import Term, and_, or_
 from knockon.solver.plans import Plan
 from knockon.solver.problem import Problem
-from knockon.solver.routes import Route
-from knockon.solver.terms import Term, and_, or_
 
 Order = tuple[str, ...]
 Reverse = Callable[[], Outcome]

@@ -8,8 +8,8 @@ from knockon.ir.rules import Phase, Rule, RuleKind
 from knockon.ir.schema import Column, FieldType
 from knockon.ir.source import RuleRef
 from knockon.servicenow.order import ENGINE_PHASES
-from knockon.solver.actions import Root
-from knockon.solver.trace import Run
+from knockon.solver.execution.actions import Root
+from knockon.solver.execution.trace import Run
 
 _LONGEST_VALUE = 60
 

@@ -8,14 +8,14 @@ from knockon.frontend.automation.approvals import approval_rules
 from knockon.frontend.automation.base_pack import base_rules
 from knockon.frontend.automation.before_engines import assignment_rules, data_lookups, data_policies
 from knockon.frontend.automation.events import NOTIFICATION_TABLES, notifications, script_actions
-from knockon.frontend.automation.flow_records import STEP_TABLES, TRIGGER_TABLES
-from knockon.frontend.automation.flows import lower_flows
+from knockon.frontend.automation.flows.lowering import lower_flows
+from knockon.frontend.automation.flows.records import STEP_TABLES, TRIGGER_TABLES
 from knockon.frontend.automation.index import RecordIndex
 from knockon.frontend.automation.other_kinds import UNMODELLED, metrics, unmodelled
 from knockon.frontend.automation.runs import FLOW_RUNS, WORKFLOW_RUNS
 from knockon.frontend.automation.slas import slas
 from knockon.frontend.automation.tables import matcher_tables, written_tables
-from knockon.frontend.automation.workflows import lower_workflows
+from knockon.frontend.automation.workflows.lowering import lower_workflows
 from knockon.ir.program import Inventory
 from knockon.ir.rules import Rule
 from knockon.ir.schema import Schema, Table

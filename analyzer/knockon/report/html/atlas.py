@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from knockon.graph.dependencies import EVENT, QUERY, Cause, Graph, cause_of
+from knockon.analysis.graph.dependencies import EVENT, QUERY, Cause, Graph, cause_of
 from knockon.ir.findings import Report
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Phase, Rule

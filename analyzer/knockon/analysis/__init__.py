@@ -1,0 +1,1 @@
+"""What rules touch and set off, worked out without running them."""

@@ -1,0 +1,1 @@
+"""Flow Designer's flows, lowered to rules."""

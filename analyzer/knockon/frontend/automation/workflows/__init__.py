@@ -1,0 +1,1 @@
+"""Legacy workflows, lowered to rules."""

@@ -1,0 +1,1 @@
+"""The invariant language, from text to typed formulas."""

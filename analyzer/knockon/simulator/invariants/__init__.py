@@ -1,0 +1,1 @@
+"""Invariants and goals on concrete rows."""

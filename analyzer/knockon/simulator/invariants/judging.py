@@ -1,0 +1,69 @@
+"""Judges invariants on a history of concrete states. The last state is now, and the one before it is `old`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from knockon.ir.actions import State
+from knockon.ir.formulas import Attribute, Bound, Formula, Invariant, IsIn, Not, Old, parts
+from knockon.ir.outcomes import Violation
+from knockon.ir.schema import Schema, is_unknown_target
+from knockon.ir.source import Gap, GapKind
+from knockon.simulator.invariants.changes import affected_rows
+from knockon.simulator.invariants.evaluation import Evaluator
+from knockon.simulator.invariants.tables import TableView
+from knockon.simulator.store import Store
+
+
+def holds(formula: Formula, schema: Schema, history: Sequence[State]) -> bool:
+    return bool(Evaluator(schema, history).compile(formula)({}, len(history) - 1))
+
+
+def violations(invariant: Invariant, schema: Schema, history: Sequence[State]) -> list[Violation]:
+    """Every binding of the invariant's rows for which it is false, in the order of the state."""
+    return _violations(invariant, Evaluator(schema, history), len(history) - 1)
+
+
+def broken_by_step(invariants: Sequence[Invariant], schema: Schema, history: Sequence[State]) -> list[Violation]:
+    """The violations that the last step brought about, leaving out those that were there before it."""
+    evaluator, now = Evaluator(schema, history), len(history) - 1
+    broken: list[Violation] = []
+    for invariant in invariants:
+        among = affected_rows(invariant, evaluator, now)
+        found = _violations(invariant, evaluator, now, among)
+        # A statement about the step is broken afresh each time. One that only recalls the past stays broken.
+        afresh = any(isinstance(part, Old) for part in parts(invariant.body))
+        inherited = set(_violations(invariant, evaluator, now - 1, among) if found and now and not afresh else ())
+        broken += (violation for violation in found if violation not in inherited)
+    return broken
+
+
+def unread_table_gaps(invariants: Sequence[Invariant], schema: Schema, state: State) -> list[Gap]:
+    """A gap for each table that an invariant reads and the state does not give."""
+    gaps, store = [], Store(schema, state)
+    for invariant in invariants:
+        readers = (part for part in parts(*invariant.rows, invariant.body) if isinstance(part, Bound | Attribute))
+        for table in dict.fromkeys(part.table for part in readers):
+            if not is_unknown_target(table) and not store.is_given(table):
+                reason = f'invariant "{invariant.name}" reads {table}, which the state does not give'
+                gaps.append(Gap(GapKind.MISSING_DATA, reason, invariant.span))
+    return gaps
+
+
+def _violations(
+    invariant: Invariant, evaluator: Evaluator, time: int, among: Mapping[str, Iterable[str]] | None = None
+) -> list[Violation]:
+    """With `among`, only those in which some variable stands for one of the rows that are listed for it."""
+    if invariant.about_step and time == 0:
+        return []
+    survivors = [Old(IsIn(row, row.table)) for row in invariant.rows if invariant.skips_new_rows]
+    conditions: list[Formula] = [Not(invariant.body), *survivors]
+    searches = [evaluator.search(invariant.rows, conditions)] if among is None else []
+    for first, sys_ids in (among or {}).items():
+        searches.append(evaluator.search(sorted(invariant.rows, key=lambda row: row.name != first), conditions))
+        searches[-1].levels[0].among = sys_ids
+    bindings = (bound for search in searches for bound in search.bindings({}, time))
+    found = {tuple(bound[row.name] for row in invariant.rows) for bound in bindings}
+    tables = [evaluator.table(row.table, time) for row in invariant.rows]
+    return [
+        Violation(invariant.name, tuple(map(TableView.record, tables, sys_ids)))
+        for sys_ids in sorted(found, key=lambda sys_ids: list(map(TableView.position, tables, sys_ids)))
+    ]

@@ -1,0 +1,139 @@
+"""Whether a record matches an encoded query (P18, P66 to P78)."""
+
+from dataclasses import dataclass
+
+from knockon.ir import queries
+from knockon.ir.queries import FIELD_OPERATORS, Operator, Query
+from knockon.ir.schema import Column, FieldType
+from knockon.servicenow.queries import NO_ROWS_PROPERTY, lacks_path, listed
+from knockon.solver.database.store import Reader, Store, blank
+from knockon.solver.logic import terms, text
+from knockon.solver.logic.terms import FALSE, TRUE, Op, Sort, Term, and_, apply, const, free, not_, or_
+from knockon.solver.logic.values import is_true
+
+_OPPOSITES = {Operator.NOT_EQUALS: Operator.EQUALS, Operator.NOT_IN: Operator.IN, Operator.NOT_LIKE: Operator.LIKE}
+_PATTERNS = {Operator.LIKE: text.CONTAINS, Operator.STARTS_WITH: text.STARTS, Operator.ENDS_WITH: text.ENDS}
+_ORDERINGS = (Operator.LESS, Operator.AT_MOST, Operator.GREATER, Operator.AT_LEAST)
+
+
+@dataclass(frozen=True, slots=True)
+class Matcher:
+    """Tests one record. With `original`, the record is in memory and the query is a rule's filter."""
+
+    store: Store
+    table: str
+    read: Reader
+    time: int
+    original: Reader | None = None
+
+    def query(self, query: Query[Term]) -> Term:
+        if not query.alternatives:
+            return TRUE
+        return or_(*(and_(*map(self.clause, clauses)) for clauses in query.alternatives))
+
+    def clause(self, clause: tuple[queries.Term[Term], ...]) -> Term:
+        kept = [term for term in clause if not self.drops(term)]
+        if len(kept) < len(clause) and self.store.world.program.properties.get(NO_ROWS_PROPERTY) == "true":
+            return FALSE
+        return or_(*map(self.term, kept)) if kept else TRUE
+
+    def drops(self, term: queries.Term[Term]) -> bool:
+        return self.original is None and lacks_path(self.store.schema, self.table, term.path)
+
+    def term(self, term: queries.Term[Term]) -> Term:
+        operator, operand = term.operator, term.value
+        if not term.path:
+            return free((operator, self.time), Sort.BOOL, self.read("sys_id"), operand)
+        column, value = self._walk(self.read, term.path)
+        if operator in queries.CHANGE_OPERATORS:
+            old = self._walk(self.original or blank, term.path)[1]
+            changed = not_(text.same(value, old)) if self.original else FALSE
+            if operator is Operator.CHANGES:
+                return changed
+            return and_(changed, self._equals(column, value if operator is Operator.CHANGES_TO else old, operand))
+        if operator in FIELD_OPERATORS and operand.op is Op.CONST:
+            other = self._walk(self.read, tuple(operand.data.split(".")))[1]
+            other = text.flag(is_true(other)) if column.type is FieldType.BOOLEAN else other
+            result = self._compare(column, value, FIELD_OPERATORS[operator], other)
+            in_database = self.original is None and column.type is not FieldType.BOOLEAN
+            return and_(result, text.is_filled(value), text.is_filled(other)) if in_database else result
+        if operator in queries.APART_OPERATORS:
+            other = text.parts(operand)[0]
+            if other.op is Op.CONST:
+                other = self._walk(self.read, tuple(other.data.partition("@")[0].split(".")))[1]
+            return free(operator, Sort.BOOL, value, other, operand)
+        return self._compare(column, value, operator, operand)
+
+    def _walk(self, read: Reader, path: tuple[str, ...]) -> tuple[Column, Term]:
+        return self.store.walk(self.table, read, path, self.time)
+
+    def _folded(self, value: Term) -> Term:
+        return value if self.original else text.recased(text.LOWER, value)
+
+    def _equals(self, column: Column, value: Term, operand: Term) -> Term:
+        operand = text.stored(column.type, operand)
+        if column.type is FieldType.BOOLEAN:
+            return terms.ite(text.is_empty(operand), text.is_empty(value), terms.eq(is_true(value), is_true(operand)))
+        if column.type is FieldType.TEXT:
+            return text.same(self._folded(value), self._folded(operand))
+        return text.same(value, operand)
+
+    def _compare(self, column: Column, value: Term, operator: Operator, operand: Term) -> Term:
+        if operator in _OPPOSITES:
+            excluded = not_(self._compare(column, value, _OPPOSITES[operator], operand))
+            keeps_empty = self.original and self.store.world.program.settings.platform.negation_matches_empty
+            return (
+                excluded if keeps_empty or column.type is FieldType.BOOLEAN else and_(text.is_filled(value), excluded)
+            )
+        if operator in _PATTERNS:
+            shown = self.store.display(column, value, self.time) if column.reference else value
+            found = text.has(_PATTERNS[operator], self._folded(shown), self._folded(operand))
+            return found if text.is_empty(operand) is FALSE else and_(text.is_filled(shown), found)
+        if operator in _ORDERINGS:
+            return self._ordered(column, value, operator, operand)
+        match operator:
+            case Operator.EQUALS:
+                return self._equals(column, value, operand)
+            case Operator.IS_EMPTY | Operator.EMPTY_STRING:
+                return text.is_empty(value)
+            case Operator.IS_NOT_EMPTY:
+                return text.is_filled(value)
+            case Operator.ANYTHING:
+                return TRUE
+            case Operator.IN:
+                return text.at_leaves((self, column, value), operand, lambda items: self._listed(column, value, items))
+            case Operator.BETWEEN if bounds := _split(operand, "@", 2):
+                low, high = bounds
+                return and_(
+                    self._ordered(column, value, Operator.AT_LEAST, low),
+                    self._ordered(column, value, Operator.AT_MOST, high),
+                )
+            case Operator.INSTANCE_OF if operand.op is Op.CONST:
+                return or_(*(text.same(value, const(table)) for table in self.store.schema.family(operand.data)))
+        return free(operator, Sort.BOOL, value, operand)
+
+    def _listed(self, column: Column, value: Term, items: Term) -> Term:
+        if items.op is Op.CONST:
+            return or_(*(self._equals(column, value, const(item)) for item in listed(items.data) if item))
+        among = or_(self._equals(column, value, items), apply(text.LISTS, self._folded(items), self._folded(value)))
+        return and_(text.is_filled(items), TRUE if column.type is FieldType.BOOLEAN else text.is_filled(value), among)
+
+    def _ordered(self, column: Column, value: Term, operator: Operator, operand: Term) -> Term:
+        low, high = (value, operand) if operator in (Operator.LESS, Operator.AT_MOST) else (operand, value)
+        strict = operator in (Operator.LESS, Operator.GREATER)
+        if reading := text.reading_of(column.type):
+            (valid, small), (other_valid, large) = text.read(low, reading), text.read(high, reading)
+            return and_(valid, other_valid, (terms.less if strict else terms.at_most)(small, large))
+        low, high = self._folded(low), self._folded(high)
+        in_order = text.precedes(low, high) if strict else not_(text.precedes(high, low))
+        return and_(text.is_filled(low), text.is_filled(high), in_order)
+
+
+def _split(operand: Term, separator: str, count: int) -> list[Term] | None:
+    """The pieces of a text that is joined around constant separators, if there are this many."""
+    pieces = [terms.EMPTY]
+    for part in text.parts(operand):
+        first, *rest = map(const, part.data.split(separator)) if part.op is Op.CONST else (part,)
+        pieces[-1] = text.join(pieces[-1], first)
+        pieces += rest
+    return pieces if len(pieces) == count else None

@@ -1,0 +1,184 @@
+"""The stored rows as a cascade changes them: the world at the start, plus a log of guarded changes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeAlias
+
+from knockon.ir.rules import Operation
+from knockon.ir.schema import UPDATE_STAMPS, Column, FieldType, OnDelete
+from knockon.solver.database.world import LAST_RANK, World
+from knockon.solver.logic import text
+from knockon.solver.logic.terms import EMPTY, FALSE, ZERO, Term, and_, const, eq, given, ite, not_
+
+# A record's stored text, by field name.
+Reader: TypeAlias = Callable[[str], Term]
+
+
+def blank(_name: str) -> Term:
+    return EMPTY
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Entry:
+    operation: Operation
+    table: str
+    row: Term
+    guard: Term
+    # For a field name: whether this entry sets it, and to what.
+    sets: Callable[[str], tuple[Term, Term]]
+    # The fields that a script assigned.
+    fields: tuple[str, ...] = ()
+    # It sets nothing but those and the stamps.
+    is_narrow: bool = False
+    # For a change to many rows at once, in place of `row`: whether it reaches a given row.
+    selects: Callable[[Term], Term] | None = None
+
+    def hits(self, row: Term) -> Term:
+        return and_(self.guard, self.selects(row) if self.selects else text.same(row, self.row))
+
+
+class Store:
+    """Reads take a `time`, the length that the log had; with none they read the present."""
+
+    def __init__(self, world: World) -> None:
+        self.world, self.schema = world, world.schema
+        self.log: list[Entry] = []
+        # What has been read, for judging whether something left out could have mattered.
+        self.fields_read: set[tuple[str, str]] = set()
+        self.tables_read: set[str] = set()
+        self.tables_totalled: set[str] = set()
+        # How many queries are being described, one inside the other.
+        self.probing = 0
+        self._entries: dict[tuple[str, int], list[tuple[int, Entry]]] = {}
+        # What something of a row was at the start, and after each change that could be to it.
+        self._histories: dict[tuple[str, str, Term], list[Term]] = {}
+
+    @property
+    def time(self) -> int:
+        return len(self.log)
+
+    def record(self, entry: Entry) -> None:
+        if entry.guard is not FALSE:
+            self.log.append(entry)
+
+    def entries(self, table: str, time: int | None = None) -> Sequence[tuple[int, Entry]]:
+        """The changes that can be to rows of a table."""
+        if (key := (table, len(self.log) if time is None else time)) not in self._entries:
+            logged, overlap = enumerate(self.log[:time]), self.schema.overlap
+            self._entries[key] = [(index, entry) for index, entry in logged if overlap(entry.table, table)]
+        return self._entries[key]
+
+    def inserted(self, table: str, time: int | None = None) -> list[Term]:
+        rows = (entry.row for _, entry in self.entries(table, time) if entry.operation is Operation.INSERT)
+        return list(dict.fromkeys(rows))
+
+    def _replay(
+        self,
+        what: str,
+        table: str,
+        row: Term,
+        time: int | None,
+        start: Term,
+        step: Callable[[int, Entry, Term], Term],
+        elsewhere: Sequence[tuple[int, Entry]] = (),
+    ) -> Term:
+        """Carries a value through the table's changes and those `elsewhere`, in the order that they were made."""
+        entries = self.entries(table, time)
+        entries = sorted(dict([*entries, *elsewhere]).items()) if elsewhere else entries
+        history = self._histories.setdefault((what, table, row), [start])
+        while len(history) <= len(entries):
+            history.append(step(*entries[len(history) - 1], history[-1]))
+        return history[len(entries)]
+
+    def _class_number(self, table: str, row: Term, time: int | None) -> Term:
+        def step(_index: int, entry: Entry, number: Term) -> Term:
+            if entry.operation is Operation.UPDATE:
+                return number
+            after = const(self.world.number(entry.table)) if entry.operation is Operation.INSERT else ZERO
+            return ite(entry.hits(row), after, number)
+
+        self.world.look_for(table, row)
+        return self._replay("(class)", table, row, time, self.world.class_number(self.schema.root(table), row), step)
+
+    def exists(self, table: str, row: Term, time: int | None = None) -> Term:
+        self.tables_read.add(table)
+        return self.world.belongs(self._class_number(table, row, time), table)
+
+    def is_exactly(self, table: str, row: Term, time: int | None = None) -> Term:
+        return eq(self._class_number(table, row, time), const(self.world.number(table)))
+
+    def rank(self, table: str, row: Term, time: int | None = None) -> Term:
+        def step(index: int, entry: Entry, rank: Term) -> Term:
+            if entry.operation is not Operation.INSERT:
+                return rank
+            return ite(entry.hits(row), const(LAST_RANK + 1 + index), rank)
+
+        return self._replay("(rank)", table, row, time, self.world.rank(self.schema.root(table), row), step)
+
+    def field(self, table: str, name: str, row: Term, time: int | None = None) -> Term:
+        """A field of a row that exists. For a journal field, the latest entry."""
+        if name == "sys_id":
+            return row
+        if name == "sys_class_name":
+            value = const(table)
+            for child in self.schema.family(table)[1:]:
+                value = ite(self.is_exactly(child, row, time), const(child), value)
+            return value
+        column = self.schema.column(table, name)
+        self.fields_read.add(column.key)
+        at_start = self.world.field(*column.key, row)
+        if time == 0 or not self.log:
+            return at_start
+
+        # A reference to a deleted row is cleared, and no rule sees that happen (P62, P63).
+        deletes: Sequence[tuple[int, Entry]] = ()
+        if column.reference and column.on_delete is OnDelete.CLEAR:
+            deletes = [each for each in self.entries(column.reference, time) if each[1].operation is Operation.DELETE]
+            self.tables_read.update([column.reference] if deletes else ())
+
+        def step(index: int, entry: Entry, value: Term) -> Term:
+            if entry.operation is Operation.DELETE:
+                return ite(entry.hits(value), EMPTY, value) if (index, entry) in deletes else value
+            if (entry.is_narrow and name not in entry.fields + UPDATE_STAMPS) or (hit := entry.hits(row)) is FALSE:
+                return value
+            is_set, new = entry.sets(name)
+            # Not storing a value because it is there already is the same as storing it.
+            is_moot = is_set is not FALSE and is_set is not_(text.same(new, given(value, entry.guard)))
+            return ite(hit if is_moot else and_(hit, is_set), new, value)
+
+        return self._replay(name, table, row, time, at_start, step, deletes)
+
+    def reader(self, table: str, row: Term, time: int | None = None) -> Reader:
+        """The row as a script that loads it now would see it."""
+        at = self.time if time is None else time
+
+        def read(name: str) -> Term:
+            if self.schema.column(table, name).type is FieldType.JOURNAL:
+                return EMPTY
+            return self.field(table, name, row, at)
+
+        return read
+
+    def walk(self, table: str, read: Reader, path: tuple[str, ...], time: int | None = None) -> tuple[Column, Term]:
+        """The last column of a dot-walk, and its value. A walk through an empty reference is empty."""
+        if len(path) == 1:
+            return self.schema.column(table, path[0]), read(path[0])
+        columns, value = self.schema.walk(table, path), read(path[0])
+        for reference, column in pairwise(columns):
+            target = reference.reference
+            value = ite(self.exists(target, value, time), self.reader(target, value, time)(column.name), EMPTY)
+        return columns[-1], value
+
+    def display(self, column: Column, value: Term, time: int | None = None) -> Term:
+        if column.reference:
+            name = self.schema.display_field(column.reference) or "sys_created_on"
+            return ite(
+                self.exists(column.reference, value, time), self.field(column.reference, name, value, time), EMPTY
+            )
+        if column.type is FieldType.BOOLEAN:
+            return ite(text.same(value, const("1")), const("true"), const("false"))
+        shown = value
+        for choice in reversed(column.choices):
+            shown = ite(text.same(value, const(choice.value)), const(choice.label), shown)
+        return shown

@@ -1,0 +1,240 @@
+"""The inputs of a question: the rows that exist at the start, and the values that anyone may enter."""
+
+from collections.abc import Callable, Hashable
+
+from knockon.ir.actions import DEFAULT_SESSION, Row, State
+from knockon.ir.program import Program
+from knockon.ir.schema import Column, FieldType, Origin
+from knockon.ir.source import Gap
+from knockon.runtime.memo import memoized
+from knockon.servicenow.values import SECONDS_A_DAY, number_of, seconds_of
+from knockon.solver.logic import terms, text
+from knockon.solver.logic.axioms import Axioms, Weight, class_of
+from knockon.solver.logic.smt import IS_NEW
+from knockon.solver.logic.terms import (
+    EMPTY,
+    FALSE,
+    ONE,
+    ZERO,
+    Op,
+    Sort,
+    Term,
+    and_,
+    apply,
+    at_most,
+    const,
+    eq,
+    free,
+    implies,
+    ite,
+    less,
+    not_,
+    or_,
+)
+
+# Rows that exist at the start rank below this, and inserted rows above it.
+LAST_RANK = 1_000_000_000
+USUAL_NOW = seconds_of(DEFAULT_SESSION.now or "") or 0
+_YEAR = 365 * SECONDS_A_DAY
+_MAX_WISHED_CHOICES = 40
+# A form knows its record's sys_id before the first save, so a file can be attached to a row that is yet to be inserted.
+_ATTACHED_TO = ("sys_attachment", "table_sys_id")
+
+
+@terms.remembered
+def within(value: Term, low: int, high: int) -> Term:
+    return eq(value, const(low)) if low == high else and_(at_most(const(low), value), at_most(value, const(high)))
+
+
+class World:
+    """Tables that the state gives are fixed. All others are open: each field is a function of the sys_id."""
+
+    def __init__(self, program: Program, state: State, has_loops: bool = True) -> None:
+        """Without `has_loops`, no row of a partly exported table is its own ancestor through one reference field."""
+        self._has_loops = has_loops
+        self.program, self.schema, self.state = program, program.schema, state
+        self.axioms = Axioms(self.schema)
+        # The variables that stand for something that was not understood.
+        self.guesses: dict[Term, Gap] = {}
+        # The open fields that were read, by root table.
+        self.columns: dict[str, dict[tuple[str, str], Column]] = {}
+        # The variables behind each open value, and those that hold sys_ids.
+        self.variables: dict[Term, tuple[Term, ...]] = {}
+        self.id_variables: set[Term] = set()
+        self._values: dict[Hashable, Term] = {}
+        self._families: dict[str, dict[str, int]] = {}
+        self._given: dict[str, dict[str, tuple[str, Row]]] = {}
+        for table, rows in state.tables.items():
+            for row in rows:
+                entry = (row.get("sys_class_name") or table, row)
+                self._given.setdefault(self.schema.root(table), {})[row.get("sys_id", "")] = entry
+
+    def once(self, key: Hashable, make: Callable[[], Term]) -> Term:
+        if key not in self._values:
+            self._values[key] = make()
+        return self._values[key]
+
+    def is_given(self, table: str) -> bool:
+        return any(name in self.state.tables for name in self.schema.chain(table))
+
+    def given_rows(self, root: str) -> list[Term]:
+        return [const(sys_id) for sys_id in self._given.get(root, ())]
+
+    def family(self, root: str) -> dict[str, int]:
+        """Each table's number. Depth-first numbering puts a table's descendants right after it."""
+        if root not in self._families:
+            self._families[root] = {table: number for number, table in enumerate(self.schema.family(root), 1)}
+        return self._families[root]
+
+    def number(self, table: str) -> int:
+        return self.family(self.schema.root(table)).get(table, 1)
+
+    @memoized
+    def belongs(self, class_number: Term, table: str) -> Term:
+        low = self.number(table)
+        high = low + len(self.schema.family(table)) - 1
+        return text.at_leaves(("within", low, high), class_number, lambda leaf: within(leaf, low, high))
+
+    def _look_up(self, root: str, row: Term, of_given: Callable[[int, str, Row], Term], rest: Term) -> Term:
+        given = self._given.get(root, {})
+        if row.op is Op.CONST and row.data not in given:
+            return rest
+        for index, (sys_id, (table, fields)) in enumerate(given.items()):
+            if row.op is not Op.CONST or row.data == sys_id:
+                rest = ite(text.same(row, const(sys_id)), of_given(index, table, fields), rest)
+        return rest
+
+    def _at_start(
+        self,
+        key: Hashable,
+        root: str,
+        row: Term,
+        absent: Term,
+        of_given: Callable[[int, str, Row], Term],
+        of_open: Callable[[Term], Term],
+    ) -> Term:
+        def of_leaf(leaf: Term) -> Term:
+            if leaf is EMPTY or leaf.op is Op.NEW_ID:
+                return absent
+            rest = absent if root in self.state.tables else of_open(leaf)
+            return self._look_up(root, leaf, of_given, rest)
+
+        return text.at_leaves((self, key), row, lambda leaf: self.once((key, leaf), lambda: of_leaf(leaf)))
+
+    @memoized
+    def class_number(self, root: str, row: Term) -> Term:
+        def of_open(leaf: Term) -> Term:
+            number = class_of(root, leaf)
+            closed = [table for table in self.family(root) if table in self.state.tables]
+            may_be_new = leaf.op is Op.APPLY and not leaf.data.is_input
+            self.axioms.state(
+                number,
+                lambda: and_(
+                    eq(class_of(root, EMPTY), ZERO),
+                    implies(apply(IS_NEW, leaf) if may_be_new else FALSE, eq(number, ZERO)),
+                    *(not_(self.belongs(number, table)) for table in closed),
+                ),
+            )
+            self.axioms.wish(number, Weight.NO_ROW, eq(number, ZERO))
+            return number
+
+        return self._at_start(("class", root), root, row, ZERO, lambda _, table, __: const(self.number(table)), of_open)
+
+    def look_for(self, table: str, row: Term) -> None:
+        def note(leaf: Term) -> Term:
+            self.axioms.look_for(leaf, table)
+            return leaf
+
+        text.at_leaves(("looked for", table), row, note)
+
+    def exists(self, table: str, row: Term) -> Term:
+        self.look_for(table, row)
+        return self.belongs(self.class_number(self.schema.root(table), row), table)
+
+    @memoized
+    def rank(self, root: str, row: Term) -> Term:
+        """Where a row comes in an unsorted query."""
+
+        def of_open(leaf: Term) -> Term:
+            rank = free(("rank", root), Sort.INT, leaf)
+            self.axioms.state(rank, lambda: within(rank, len(self._given.get(root, ())), LAST_RANK))
+            return rank
+
+        return self._at_start(("rank", root), root, row, ZERO, lambda index, _, __: const(index), of_open)
+
+    @memoized
+    def field(self, table: str, name: str, row: Term) -> Term:
+        def of_given(_index: int, _table: str, fields: Row) -> Term:
+            return const(fields.get(name, ""))
+
+        root, column = self.schema.root(table), self.schema.column(table, name)
+        return self._at_start(column.key, root, row, EMPTY, of_given, lambda leaf: self.open_field(column, leaf))
+
+    def open_field(self, column: Column, row: Term) -> Term:
+        def make() -> Term:
+            self.columns.setdefault(self.schema.root(column.table), {})[column.key] = column
+            value = self.any_value(column.key, column, self.exists, row)
+            self.keep_acyclic(column, row, value)
+            blank = not_(text.same(value, const("1"))) if column.type is FieldType.BOOLEAN else text.is_empty(value)
+            is_name = column.type is FieldType.TEXT and column.name == self.schema.display_field(column.table)
+            for variable in self.variables[value]:
+                self.axioms.wish(variable, Weight.EMPTY, not_(blank) if is_name else blank)
+            return value
+
+        return self.once(("open", column.key, row), make)
+
+    def keep_acyclic(self, column: Column, row: Term, value: Term) -> None:
+        """Rules outside the export may refuse such loops, as the platform's own do. A whole table has no others."""
+        if column.reference and not self._has_loops and self.schema.overlap(column.table, column.reference):
+            above, own = (free(("depth", column.key), Sort.INT, each) for each in (value, row))
+            ascends = implies(text.is_filled(value), less(above, own))
+            if self.schema.is_complete(column.table):
+                self.axioms.wish(value, Weight.NO_LOOP, ascends)
+                self.axioms.wish(value, Weight.NOT_ITSELF, not_(eq(value, row)))
+            else:
+                self.axioms.state(value, lambda: ascends)
+
+    def any_value(self, name: Hashable, column: Column, exists: Callable[[str, Term], Term], *row: Term) -> Term:
+        """A value that is empty or fits the column's type. `exists` says which rows a reference may point at."""
+        kind = column.type
+        if kind is FieldType.BOOLEAN:
+            truth = free(name, Sort.BOOL, *row)
+            value, variables = text.flag(truth), [truth]
+        elif kind.is_number or kind.is_date:
+            filled = free((name, "filled"), Sort.BOOL, *row)
+            quantity = free(name, Sort.REAL if kind is FieldType.DECIMAL else Sort.INT, *row)
+            value, variables = ite(filled, self._spell(kind, quantity), EMPTY), [quantity, filled]
+        else:
+            # A value entered in a later step can name a row that an earlier step inserted.
+            value = free(
+                name, Sort.TEXT, *row, is_input=column.key != _ATTACHED_TO and (bool(row) or exists == self.exists)
+            )
+            variables = [value]
+            self.axioms.stored_texts.add(value)
+            if kind in (FieldType.REFERENCE, FieldType.ID):
+                self.id_variables.add(value)
+            if column.reference and column.origin is not Origin.INFERRED:
+                self.axioms.targets[value] = lambda: or_(eq(value, EMPTY), exists(column.reference, value))
+        # A child table can offer words as the choices of a number that it inherits.
+        for choice in column.choices if kind.is_number else ():
+            if choice.value and number_of(choice.value) is None:
+                variables.append(free((name, "is", choice.value), Sort.BOOL, *row))
+                value = ite(variables[-1], const(choice.value), value)
+        if 0 < len(column.choices) <= _MAX_WISHED_CHOICES:
+            offered = (text.same(value, const(choice.value)) for choice in column.choices)
+            self.axioms.wish(variables[0], Weight.PLAUSIBLE_VALUE, or_(text.is_empty(value), *offered))
+        self.variables[value] = tuple(variables)
+        return value
+
+    def _spell(self, kind: FieldType, quantity: Term) -> Term:
+        axioms = self.axioms
+        if kind.is_number:
+            axioms.wish(quantity, Weight.PLAUSIBLE_VALUE, at_most(ZERO, quantity))
+            axioms.wish(quantity, Weight.EMPTY, and_(at_most(ONE, quantity), less(quantity, const(10))))
+            if kind is FieldType.DECIMAL:
+                axioms.wish(quantity, Weight.PLAUSIBLE_VALUE, eq(quantity, terms.floor(quantity)))
+            return text.numeral(quantity)
+        seconds = terms.multiply(const(SECONDS_A_DAY), quantity) if kind is FieldType.DATE else quantity
+        axioms.state(quantity, lambda: within(seconds, text.EARLIEST, text.LATEST))
+        axioms.wish(quantity, Weight.PLAUSIBLE_VALUE, within(seconds, USUAL_NOW - _YEAR, USUAL_NOW + _YEAR))
+        return apply(text.DATE if kind is FieldType.DATE else text.DATE_TIME, seconds)

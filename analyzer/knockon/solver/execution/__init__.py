@@ -1,0 +1,1 @@
+"""The symbolic run of statements, saves and tied rules."""

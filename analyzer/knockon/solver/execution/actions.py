@@ -1,0 +1,119 @@
+"""Starts a cascade: an action, closed or open, on the symbolic store."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from knockon.analysis.graph.dependencies import Cause
+from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
+from knockon.ir.actions import Action
+from knockon.ir.rules import Operation
+from knockon.ir.schema import SYSTEM_COLUMNS
+from knockon.solver.database.cursor import Cursor, remembering
+from knockon.solver.database.store import Reader, blank
+from knockon.solver.execution.cascade import Execution
+from knockon.solver.execution.saves import save
+from knockon.solver.logic import text
+from knockon.solver.logic.axioms import Weight
+from knockon.solver.logic.terms import FALSE, TRUE, Sort, Term, and_, const, free, new_id
+
+
+@dataclass(frozen=True, slots=True)
+class Root:
+    """An action to ask about. Its `record`, if any, is a sys_id."""
+
+    action: Action
+    # The row is in the action's table itself, and not in a child.
+    is_exact: bool = False
+
+    @property
+    def table(self) -> str:
+        return self.action.table
+
+    @property
+    def operation(self) -> Operation:
+        return self.action.operation
+
+    @property
+    def cause(self) -> Cause:
+        return Cause(self.operation, self.table, not self.is_exact and self.operation is not Operation.INSERT)
+
+
+@dataclass(slots=True, eq=False)
+class Performed:
+    action: Action
+    row: Term
+    # The action is taken, and its row is there.
+    guard: Term
+    record: Cursor
+    before: Reader
+    # The record as the action left it, before any rule.
+    entered: Reader = blank
+    # The values that the action leaves open, of those that were read.
+    open_values: dict[str, Term] = field(default_factory=dict)
+    # Its own save goes through.
+    done: Term = FALSE
+
+
+def perform(execution: Execution, root: Root, step: int = 0, choice: Hashable = 0, guard: Term = TRUE) -> Performed:
+    """`step` and `choice` name the action's inputs, so that two executions can be given the same ones."""
+    action, store, name = root.action, execution.store, (step, choice, root.table, root.operation)
+    execution.step = name
+    inserts = action.operation is Operation.INSERT
+    if action.record:
+        row = const(action.record)
+    else:
+        row = new_id(name) if inserts else free(("target", name), Sort.TEXT, is_input=step == 0)
+    before = blank if inserts else store.reader(action.table, row)
+    if not inserts:
+        is_in = store.is_exactly if root.is_exact else store.exists
+        wanted = (text.same(before(key), const(value)) for key, value in action.where.items())
+        guard = and_(guard, is_in(action.table, row), *wanted)
+    record = Cursor(action.table, guard, row, is_exact=root.is_exact or inserts)
+    record.load(guard, row, const(not inserts), before)
+    performed = Performed(action, row, guard, record, before)
+    if action.operation is not Operation.DELETE:
+        _enter_values(execution, performed, name, is_first=step == 0)
+    performed.entered = record.snapshot()
+    performed.done = and_(guard, save(execution, action.operation, record, guard, None))
+    execution.run_jobs()
+    return performed
+
+
+def _enter_values(execution: Execution, performed: Performed, name: Hashable, is_first: bool) -> None:
+    world, store, record, action = execution.world, execution.store, performed.record, performed.action
+    time = store.time
+
+    def open_value(key: str) -> Term:
+        column = world.schema.column(action.table, key)
+
+        def make() -> Term:
+            exists = world.exists if is_first else lambda table, row: store.exists(table, row, time)
+            value = world.any_value((name, key), column, exists)
+            world.keep_acyclic(column, performed.row, value)
+            untouched = const(column.default) if action.operation is Operation.INSERT else performed.before(key)
+            # People change a record's values far more often than what it belongs to.
+            is_link = value in world.id_variables or action.table in BOOKKEEPING_TABLES
+            for variable in world.variables[value]:
+                world.axioms.wish(
+                    variable, Weight.SAME_LINKS if is_link else Weight.UNTOUCHED, text.same(value, untouched)
+                )
+            return value
+
+        performed.open_values[key] = world.once((name, key, None if is_first else execution), make)
+        return performed.open_values[key]
+
+    if action.fields is not None:
+        for key, value in action.fields.items():
+            kind = world.schema.column(action.table, key).type
+            record.write(key, open_value(key) if value is None else text.stored(kind, const(value)), record.born)
+        return
+    record.underneath = remembering(
+        lambda key: (
+            performed.before(key) if key in SYSTEM_COLUMNS or world.schema.lacks(action.table, key) else open_value(key)
+        )
+    )
+    record.is_prefilled = True
+    record.changes_elsewhere = free((name, "changes"), Sort.BOOL)
+    world.axioms.wish(record.changes_elsewhere, Weight.PLAUSIBLE_VALUE, record.changes_elsewhere)
+    if action.operation is Operation.INSERT:
+        record.assigned = {key: TRUE for key, column in world.schema.columns(action.table).items() if column.default}

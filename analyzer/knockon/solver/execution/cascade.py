@@ -1,0 +1,317 @@
+"""The symbolic run of actions and their whole cascade."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+from knockon.analysis.footprints import Footprints, declared_writes
+from knockon.analysis.graph.dependencies import Cause
+from knockon.ir.actions import ADMIN_ID
+from knockon.ir.rules import PROCESS_KINDS, Operation, Phase, Rule, RuleKind, record_id
+from knockon.ir.source import Gap, GapKind
+from knockon.ir.statements import Opaque
+from knockon.servicenow.order import Tie, ties
+from knockon.servicenow.queries import RETEST_PROPERTY
+from knockon.solver.database.cursor import Condition, Cursor
+from knockon.solver.database.session import OpenSession
+from knockon.solver.database.store import Reader, Store, blank
+from knockon.solver.execution.frame import Frame
+from knockon.solver.execution.interpreter import execute
+from knockon.solver.execution.pruning import pruned_body
+from knockon.solver.execution.saves import Save, save
+from knockon.solver.execution.ties import in_some_order
+from knockon.solver.execution.trace import Doubt, Reentry, Run, Trace
+from knockon.solver.logic import terms, text
+from knockon.solver.logic.axioms import Detail
+from knockon.solver.logic.smt import PROOF_EFFORT, SEARCH_EFFORT
+from knockon.solver.logic.terms import EMPTY, FALSE, TRUE, Sort, Term, and_, const, free, given, ite, not_
+from knockon.solver.logic.values import Value
+from knockon.solver.plans import Plan
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    # Passes of a loop in a rule that the action ran, and in a rule further down.
+    rows: int = 2
+    nested_rows: int = 1
+    depth: int = 8
+    # How often one rule may stand in one chain.
+    repeats: int = 2
+    # Rules that other rules set off are left out once the execution has made this many terms.
+    terms: int = 400_000
+    effort: int = PROOF_EFFORT
+    detail: Detail = Detail()
+    # Whether a row can be its own ancestor.
+    has_loops: bool = True
+    # Every answer that counts is replayed, so speed matters more than power.
+    is_hasty: bool = False
+    # Whether a value that is not tracked is a function of its inputs. Only a comparison of versions can tell.
+    follows_inputs: bool = False
+
+
+# For a search along planned routes.
+USUAL_LIMITS = Limits(rows=1, terms=12_000, effort=SEARCH_EFFORT, detail=Detail(generations=1), has_loops=False)
+SEARCH_LIMITS = replace(
+    USUAL_LIMITS, is_hasty=True, detail=Detail(generations=0, instances=24, mendings=5, scales_sums=False)
+)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Job:
+    """An async rule whose conditions held, or an event with its script actions."""
+
+    ties: tuple[Tie, ...]
+    guard: Term
+    cause: Run | None
+    table: str
+    row: Term
+    # The record as it was when the job was queued, for when the row is gone.
+    last_seen: Reader
+    operation: Operation | None = None
+    event: Mapping[str, Value] = field(default_factory=dict)
+    via_current: bool = False
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [rule for tie in self.ties for rule in tie]
+
+
+class Execution:
+    """Runs only `rules`. Ties go in `order`, or with None, in every order.
+
+    For a finding, what was not understood does nothing, and loops and chains stop at their limits. For a
+    proof, each of those leaves either values that may be anything or a `Doubt`.
+    """
+
+    def __init__(
+        self,
+        session: OpenSession,
+        footprints: Footprints,
+        rules: Collection[Rule],
+        order: tuple[str, ...] | None = (),
+        *,
+        for_proof: bool = False,
+        limits: Limits = USUAL_LIMITS,
+        commute: Callable[[Rule, Rule], bool] = lambda first, second: False,
+    ) -> None:
+        self.session, self.world, self.store = session, session.world, Store(session.world)
+        self.footprints, self.graph, self.schema = footprints, footprints.graph, footprints.schema
+        self.platform = self.graph.program.settings.platform
+        self.rules, self.order, self.for_proof, self.limits, self.commute = rules, order, for_proof, limits, commute
+        # Narrows `rules` further, to certain chains.
+        self.plan: Plan | None = None
+        self.trace = Trace()
+        self.jobs: list[Job] = []
+        self.cascading_deletes = 0
+        # The rows whose deletes are under way. Deleting one again does nothing.
+        self.being_deleted: tuple[Term, ...] = ()
+        self.priorities: dict[Rule, Term] = {}
+        # Tells this action's new rows and unknown values from those of the actions before it.
+        self.step: Hashable = 0
+        self._names: Counter[Hashable] = Counter()
+        self._serial = count()
+        self._ties: dict[tuple[str, Operation, bool], tuple[Tie, ...]] = {}
+        self._terms_before = len(terms.shared)
+
+    def unique(self) -> Hashable:
+        return self, next(self._serial)
+
+    def priority(self, rule: Rule) -> Term:
+        # A witness has one order throughout. A proof lets each save take its own.
+        self.priorities[rule] = free(("priority", self.unique() if self.for_proof else rule.sys_id), Sort.INT)
+        return self.priorities[rule]
+
+    def located(self, gap: Gap, rule: Rule) -> Gap:
+        return gap if gap.rule else replace(gap, rule=rule.ref)
+
+    def user_name(self) -> Term:
+        user, store = self.session.user, self.store
+        stored = ite(store.exists("sys_user", user), store.field("sys_user", "user_name", user), EMPTY)
+        unlisted = ite(text.same(user, const(ADMIN_ID)), const("admin"), free("user name", Sort.TEXT))
+        return ite(text.is_filled(stored), stored, unlisted)
+
+    def _chosen(self, all_ties: Sequence[Tie]) -> tuple[Tie, ...]:
+        return tuple(filter(None, (tuple(rule for rule in tie if rule in self.rules) for tie in all_ties)))
+
+    def ties(self, table: str, operation: Operation, is_exact: bool) -> tuple[Tie, ...]:
+        if (key := (table, operation, is_exact)) not in self._ties:
+            self._ties[key] = self._ties_of(*key)
+        return self._ties[key]
+
+    def _ties_of(self, table: str, operation: Operation, is_exact: bool) -> tuple[Tie, ...]:
+        tables = [table] if is_exact else self.schema.family(table)
+        if len(tables) == 1:
+            return self._chosen(self.graph.schedule.save(table, operation))
+        possible = self.graph.run_by(Cause(operation, table))
+        return ties(
+            rule
+            for rule in possible
+            if rule in self.rules
+            and operation in rule.trigger.operations
+            and self.schema.overlap(rule.trigger.table, table)
+        )
+
+    def doubt_call(self, call: Opaque, rule: Rule, guard: Term) -> None:
+        gap = self.located(call.gap, rule)
+        if call.writes is None:
+            self.trace.doubts.append(Doubt(guard, gap))
+        elif call.writes:
+            fields, tables = declared_writes(self.schema, call.writes)
+            self.trace.doubts.append(Doubt(guard, gap, fields, tables))
+
+    def doubt_cascade(self, rules: Sequence[Rule], guard: Term, gap: Gap) -> None:
+        cascade = [rule for rule in self.graph.cascade(rules) if rule in self.rules]
+        left_out = self.footprints.of(cascade)
+        unbounded = left_out.is_opaque or any(self.graph.accesses(rule).aborts for rule in rules)
+        self.trace.doubts.append(Doubt(guard, gap, None if unbounded else left_out.writes, left_out.resized))
+
+    def _name(self, rule: Rule, cause: Run | None) -> tuple[object, ...]:
+        path = (cause.name if cause else self.step, rule.sys_id)
+        self._names[path] += 1
+        return *path, self._names[path]
+
+    def _test(self, run: Run, current: Cursor, previous: Cursor, event: Mapping[str, Value]) -> Run:
+        """The run, under the further guard that its conditions hold."""
+        self.trace.doubts += (Doubt(run.guard, self.located(gap, run.rule)) for gap in run.rule.declared_gaps)
+        frame = Frame(self, run, current, previous, event)
+        guard = execute(frame, run.rule.code.test, run.guard)
+        return run.under(guard if guard is FALSE else and_(guard, frame.truth(run.rule.code.fires, guard)))
+
+    def _admit(self, run: Run) -> Run:
+        """The run, less the cases in which the recursion guard keeps it out (P38, P41, P114)."""
+        earlier = [other for other in run.chain()[:-1] if other.rule is run.rule]
+        running = list(run.running())
+        guard = run.guard
+        for other in earlier:
+            same_row = text.same(other.row, run.row)
+            self.trace.reentries.append(Reentry(other, run, and_(run.guard, same_row)))
+            if any(other is waiting for waiting in running):
+                guard = and_(guard, not_(same_row)) if self.platform.recursion_guard_per_record else FALSE
+        starts_flow = run.is_job and run.rule.kind in PROCESS_KINDS and record_id(run.rule.sys_id) == run.rule.sys_id
+        if starts_flow and run.cause and record_id(run.cause.rule.sys_id) == run.rule.sys_id:
+            guard = FALSE
+        return run.under(guard)
+
+    def _enter(self, run: Run, current: Cursor, previous: Cursor, event: Mapping[str, Value]) -> None:
+        if run.guard is FALSE or (run := self._admit(run)).guard is FALSE:
+            return
+        self.trace.runs.append(run)
+        chain, limits = run.chain(), self.limits
+        is_spent = run.cause is not None and self._is_spent
+        if is_spent or len(chain) > limits.depth or sum(other.rule is run.rule for other in chain) > limits.repeats:
+            reason = (
+                "is past the size of cascade that is followed"
+                if is_spent
+                else f"is {len(chain)} rules deep in a chain that may go on"
+            )
+            self.trace.is_cut_short |= is_spent
+            self.doubt_cascade([run.rule], run.guard, Gap(GapKind.LIMIT, reason, run.rule.span, run.rule.ref))
+        elif not (self.plan and self.plan.skips(run.route)):
+            execute(Frame(self, run, current, previous, event), pruned_body(run.rule), run.guard)
+
+    @property
+    def _is_spent(self) -> bool:
+        return len(terms.shared) - self._terms_before > self.limits.terms
+
+    def _takes_part(self, rule: Rule, within: Save, guard: Term) -> bool:
+        if guard is FALSE or not self._is_planned(rule, within.cause):
+            return False
+        if within.cause and self._is_spent and not self.for_proof:
+            self.trace.is_cut_short = True
+            return False
+        return True
+
+    def _is_planned(self, rule: Rule, cause: Run | None) -> bool:
+        return self.plan is None or self.plan.admits(cause.route if cause else (), rule)
+
+    def fire(self, rule: Rule, within: Save, guard: Term) -> None:
+        if self._takes_part(rule, within, guard):
+            self._enter(self._tested_in(rule, within, guard), within.current, within.previous, {})
+
+    def _tested_in(self, rule: Rule, within: Save, guard: Term) -> Run:
+        name = self._name(rule, within.cause)
+        run = Run(rule, guard, within.row, within.operation, within.cause, name, within, within.via_current)
+        return self._test(run, within.current, within.previous, {})
+
+    def query_conditions(self, cursor: Cursor, guard: Term, cause: Run) -> list[Condition]:
+        """What the table's query rules add to a query (P64)."""
+        asked, nothing = Cursor(cursor.table, TRUE, cursor.row), Cursor(cursor.table, TRUE, cursor.row)
+        for rule in (rule for tie in self._chosen(self.graph.schedule.query(cursor.table)) for rule in tie):
+            if guard is not FALSE and all(run.rule is not rule for run in cause.running()):
+                run = Run(rule, guard, cursor.row, None, cause, self._name(rule, cause), occasion=None)
+                self._enter(self._test(run, asked, nothing, {}), asked, nothing, {})
+        return asked.conditions
+
+    def cascade_delete(self, referrer: Cursor, guard: Term, cause: Run | None) -> None:
+        if self.cascading_deletes >= self.limits.repeats + 1:
+            gap = Gap(GapKind.LIMIT, f"deletes of {referrer.table} cascade further than was followed")
+            self.trace.doubts.append(Doubt(guard, gap))
+            return
+        self.cascading_deletes += 1
+        save(self, Operation.DELETE, referrer, guard, cause)
+        self.cascading_deletes -= 1
+
+    def queue_async(self, rule: Rule, within: Save, guard: Term) -> None:
+        if self._takes_part(rule, within, guard) and (run := self._tested_in(rule, within, guard)).guard is not FALSE:
+            current = within.current
+            is_gated = rule.kind is RuleKind.BUSINESS_RULE and (rule.condition or rule.filter.alternatives)
+            if is_gated and self.graph.program.properties.get(RETEST_PROPERTY) == "true":
+                reason = f"has its conditions tested again when it runs, by {RETEST_PROPERTY}"
+                self.doubt_cascade([rule], run.guard, Gap(GapKind.UNSUPPORTED, reason, rule.span, rule.ref))
+            job = Job(
+                ((rule,),), run.guard, within.cause, current.table, within.row, current.snapshot(), within.operation
+            )
+            self.jobs.append(replace(job, via_current=within.via_current))
+
+    def queue_event(
+        self, name: str, record: Cursor | None, event: Mapping[str, Value], guard: Term, cause: Run
+    ) -> None:
+        planned = [
+            tuple(rule for rule in tie if self._is_planned(rule, cause)) for tie in self.graph.schedule.event(name)
+        ]
+        if actions := self._chosen(planned):
+            table, row, seen = (
+                (record.table, given(record.row, guard), record.snapshot()) if record else ("", const(""), blank)
+            )
+            self.jobs.append(Job(actions, guard, cause, table, row, seen, event=event))
+
+    def run_jobs(self) -> None:
+        """Empties the queue in waves: all that is queued, then all that those jobs queued (P12, P13, P110)."""
+        waves: list[list[Job]] = []
+        while wave := self.jobs:
+            self.jobs = []
+            in_some_order(self, [job.rules for job in wave], TRUE, lambda index, turn: self._run_job(wave[index], turn))
+            if self.for_proof:
+                self._doubt_overtaking(wave, [job for earlier in waves for job in earlier])
+            waves.append(wave)
+
+    def _doubt_overtaking(self, wave: list[Job], earlier: list[Job]) -> None:
+        """On an instance, a job can run before an unrelated one that was queued ahead of it."""
+        for job in wave:
+            ancestors = {run.occasion for run in job.cause.chain()} if job.cause else set()
+            for other in earlier:
+                pairs = ((one, two) for one in job.rules for two in other.rules)
+                if other not in ancestors and any(self.footprints.interfere(*pair, for_proof=True) for pair in pairs):
+                    rule = job.rules[0]
+                    gap = Gap(GapKind.LIMIT, f"may run before or after {other.rules[0].name}", rule.span, rule.ref)
+                    self.doubt_cascade([*job.rules, *other.rules], and_(job.guard, other.guard), gap)
+
+    def _run_job(self, job: Job, turn: Term) -> None:
+        if (guard := and_(job.guard, turn)) is FALSE:
+            return
+        current, nothing = Cursor(job.table, guard, job.row), Cursor(job.table, guard, job.row)
+        exists = given(self.store.exists(job.table, job.row), guard)
+        current.load(guard, job.row, TRUE, job.last_seen)
+        current.is_deleted = TRUE
+        current.load(and_(guard, exists), job.row, TRUE, self.store.reader(job.table, job.row))
+        for tie in job.ties:
+
+            def run_one(index: int, when: Term, tie: Tie = tie) -> None:
+                name = self._name(tie[index], job.cause)
+                run = Run(tie[index], when, job.row, job.operation, job.cause, name, job, job.via_current, is_job=True)
+                if tie[index].trigger.phase is Phase.EVENT:
+                    run = self._test(run, current, nothing, job.event)
+                self._enter(run, current, nothing, job.event)
+
+            in_some_order(self, [(rule,) for rule in tie], guard, run_one)

@@ -1,0 +1,262 @@
+"""One run of one rule's code: its variables, its records, and the value of its expressions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from knockon.ir import expressions as ir
+from knockon.ir import queries
+from knockon.ir.expressions import CURRENT, PREVIOUS, Expr, Fact, Form, Returns, Source
+from knockon.ir.queries import Ordering, Query
+from knockon.ir.source import Gap
+from knockon.servicenow.queries import lacks_path
+from knockon.solver.database.cursor import Cursor
+from knockon.solver.database.matching import Matcher
+from knockon.solver.database.results import Results
+from knockon.solver.database.store import Reader
+from knockon.solver.execution.trace import Run
+from knockon.solver.logic import terms, text, values
+from knockon.solver.logic.operators import OPERATORS, unconstrained
+from knockon.solver.logic.pure import known_value
+from knockon.solver.logic.terms import FALSE, ZERO, Term, and_, const, decided, given, ite, not_, or_
+from knockon.solver.logic.values import Value, boolean, choose, number, string
+
+if TYPE_CHECKING:
+    from knockon.solver.execution.cascade import Execution
+
+
+class Frame:
+    def __init__(
+        self, execution: Execution, run: Run, current: Cursor, previous: Cursor, event: Mapping[str, Value]
+    ) -> None:
+        self.execution, self.store, self.run = execution, execution.store, run
+        self.current, self.event = current, event
+        # Each variable's assignments, and each record name's objects, the latest last.
+        self.variables: dict[str, list[tuple[Term, Value]]] = {}
+        self.records: dict[str, list[Cursor]] = {CURRENT: [current], PREVIOUS: [previous]}
+        # The paths that have jumped to each label's end.
+        self.leaving: dict[str, Term] = {}
+        # The steps taken so far, for a loop to find the query that drives it.
+        self.steps: list[tuple[Results, int]] = []
+        # The queries that a loop has stepped through for longer than it was followed: when, and the gap.
+        self.adrift: dict[Results, tuple[Term, Gap]] = {}
+        self._occurrences: dict[str, int] = {}
+
+    def fresh_name(self, what: str) -> tuple[object, ...]:
+        self._occurrences[what] = self._occurrences.get(what, 0) + 1
+        return self.run.name, what, self._occurrences[what]
+
+    def assign(self, variable: str, value: Value, guard: Term) -> None:
+        if variable:
+            self.variables.setdefault(variable, []).append((guard, value))
+
+    def variable(self, name: str, guard: Term) -> Value:
+        value, later = values.UNDEFINED, []
+        for when, assigned in reversed(self.variables.get(name, ())):
+            if (applies := decided(when, guard)) is None:
+                later.append((given(when, guard), assigned))
+            elif applies:
+                value = assigned
+                break
+        for when, assigned in reversed(later):
+            value = choose(when, assigned, value)
+        return values.given(value, guard)
+
+    def cursors(self, record: str, guard: Term) -> list[tuple[Term, Cursor]]:
+        """The objects that a record name can hold here, each with the guard under which it does."""
+        found: list[tuple[Term, Cursor]] = []
+        for cursor in reversed(self.records.get(record, ())):
+            if record in (CURRENT, PREVIOUS) or decided(cursor.born, guard):
+                return [*found, (guard, cursor)]
+            if (holding := and_(guard, cursor.born)) is not FALSE:
+                found.append((holding, cursor))
+                guard = and_(guard, not_(cursor.born))
+        return found
+
+    def _of_record(self, record: str, guard: Term, evaluate: Callable[[Cursor, Term], Value]) -> Value:
+        options = [(when, evaluate(cursor, when)) for when, cursor in self.cursors(record, guard)]
+        return options[0][1] if len(options) == 1 else values.merge((given(when, guard), v) for when, v in options)
+
+    def guess(self, gap: Gap | None, returns: Returns = Returns.ANY, *inputs: Term) -> Value:
+        value = unconstrained(self.fresh_name(gap.call or gap.reason if gap else "untracked"), returns, *inputs)
+        self.execution.trace.untracked[value[0].term] = self.run.rule
+        if gap:
+            self.store.world.guesses[value[0].term] = self.execution.located(gap, self.run.rule)
+        return value
+
+    def row_at(self, results: Results, index: int) -> tuple[Term, Term]:
+        """Whether a query has this row, and which it is. Past a loop that was cut short it may be any, or none."""
+        found, row = results.row(index)
+        if results not in self.adrift:
+            return found, row
+        when, gap = self.adrift[results]
+        other, goes_on = values.as_text(self.guess(gap, Returns.TEXT)), values.truthy(self.guess(gap, Returns.BOOLEAN))
+        return ite(when, and_(goes_on, results.matches(other)), found), ite(when, other, row)
+
+    def value(self, expression: Expr, guard: Term) -> Value:
+        match expression:
+            case ir.Const():
+                return values.constant(expression.value)
+            case ir.Var():
+                return self.variable(expression.name, guard)
+            case ir.Apply():
+                return OPERATORS[expression.op](*(self.value(operand, guard) for operand in expression.operands))
+            case ir.Read():
+                return self._of_record(expression.record, guard, lambda at, when: self._read(at, expression, when))
+            case ir.Matches():
+                query = self.query(expression.query, guard)
+                return self._of_record(expression.record, guard, lambda at, when: self._matches(at, query, when))
+            case ir.About():
+                return self._of_record(
+                    expression.record, guard, lambda at, when: self._about(at, expression.fact, when)
+                )
+            case ir.Aggregate():
+                return self._of_record(expression.record, guard, lambda at, when: self._aggregate(at, expression, when))
+            case ir.Input():
+                return self._input(expression)
+            case ir.Pure():
+                return self._pure(expression, guard)
+            case ir.Unknown():
+                inputs = expression.inputs if self.execution.limits.follows_inputs else ()
+                texts = (values.as_text(self.value(each, guard)) for each in inputs)
+                return self.guess(expression.gap, expression.returns, *texts)
+
+    def _pure(self, call: ir.Pure, guard: Term) -> Value:
+        def text_of(operand: Expr) -> Term:
+            return values.as_text(self.value(operand, guard))
+
+        return known_value(call, text_of) or unconstrained(
+            ("pure", call.name), call.returns, *map(text_of, call.operands)
+        )
+
+    def truth(self, expression: Expr, guard: Term) -> Term:
+        """The same as the truthiness of its value, with `&&` and `||` kept as plain logic."""
+        if isinstance(expression, ir.Apply) and expression.op in (ir.Op.AND, ir.Op.OR, ir.Op.NOT):
+            parts = [self.truth(operand, guard) for operand in expression.operands]
+            return (
+                not_(parts[0]) if expression.op is ir.Op.NOT else (and_ if expression.op is ir.Op.AND else or_)(*parts)
+            )
+        return given(values.truthy(self.value(expression, guard)), guard)
+
+    def assigned_text(self, expression: Expr, guard: Term) -> Term:
+        return values.as_assigned(self.value(expression, guard))
+
+    def term(self, term: queries.Term[Expr], guard: Term) -> queries.Term[Term]:
+        return queries.Term(term.path, term.operator, self.assigned_text(term.value, guard))
+
+    def query(self, query: Query[Expr], guard: Term) -> Query[Term]:
+        alternatives = tuple(
+            tuple(tuple(self.term(term, guard) for term in clause) for clause in clauses)
+            for clauses in query.alternatives
+        )
+        return Query(alternatives, query.order)
+
+    def _read(self, cursor: Cursor, read: ir.Read, guard: Term) -> Value:
+        # The row behind a reference is not being saved, so none of its fields has changed.
+        earlier = cursor.original if len(read.path) == 1 else cursor.read
+        source = earlier if read.form is Form.ORIGINAL else cursor.read
+        if read.form is Form.ELEMENT and lacks_path(self.store.schema, cursor.table, read.path):
+            # A name with a capital is no field, but a property that some script may have hung on the object (P89).
+            return values.UNDEFINED if read.path[-1].islower() else self.guess(None)
+        column, value = self.store.walk(cursor.table, under(source, guard), read.path)
+        if read.path == ("sys_class_name",):
+            value = ite(text.is_empty(value), const(cursor.table), value)
+        match read.form:
+            case Form.VALUE:
+                return choose(text.is_empty(value), values.NULL, string(value))
+            case Form.DISPLAY:
+                return string(self.store.display(column, value))
+            case Form.CHANGED:
+                original = self.store.walk(cursor.table, under(earlier, guard), read.path)[1]
+                return boolean(not_(text.same(value, original)))
+        return values.of(column.type, value)
+
+    def _matches(self, cursor: Cursor, query: Query[Term], guard: Term) -> Value:
+        now, original = under(cursor.read, guard), under(cursor.original, guard)
+        return boolean(Matcher(self.store, cursor.table, now, self.store.time, original).query(query))
+
+    def _about(self, cursor: Cursor, fact: Fact, guard: Term) -> Value:
+        positions = [position for position in cursor.positions if decided(position.guard, guard) is not False]
+        is_stored = and_(given(cursor.exists, guard), not_(given(cursor.is_deleted, guard)))
+        match fact:
+            case Fact.IS_VALID:
+                return boolean(and_(is_stored, not_(given(cursor.is_past_end, guard))))
+            case Fact.IS_NEW:
+                return boolean(not_(is_stored))
+            case Fact.IS_ABORTED:
+                return boolean(cursor.aborted)
+            case Fact.HAS_CHANGES:
+                return boolean(
+                    or_(cursor.has_changes()(), not_(text.same(cursor.read("sys_id"), cursor.original("sys_id"))))
+                )
+            case Fact.OPERATION:
+                return values.constant(self.run.operation if cursor is self.current and not self.run.is_job else None)
+            case Fact.HAS_NEXT if cursor.is_aggregate:
+                return boolean(or_(*(when for when, _, upcoming in positions if upcoming == 0)))
+            case Fact.HAS_NEXT:
+                return boolean(
+                    or_(*(and_(when, self.row_at(results, upcoming)[0]) for when, results, upcoming in positions))
+                )
+        return self._over_results(
+            cursor, guard, lambda results: number(terms.ONE if cursor.is_aggregate else results.count())
+        )
+
+    def _over_results(self, cursor: Cursor, guard: Term, evaluate: Callable[[Results], Value]) -> Value:
+        whens: dict[Results, Term] = {}
+        for when, results, _ in cursor.positions:
+            whens[results] = terms.join(whens.get(results, FALSE), when)
+        value = number(ZERO)
+        for results, when in whens.items():
+            if (when := given(when, guard)) is not FALSE:
+                value = choose(when, evaluate(results), value)
+        return value
+
+    def _aggregate(self, cursor: Cursor, aggregate: ir.Aggregate, guard: Term) -> Value:
+        nothing = string(terms.EMPTY)
+
+        def evaluate(results: Results) -> Value:
+            if aggregate.function == "COUNT":
+                return number(results.count())
+
+            def field(row: Term) -> Term:
+                return self.store.field(cursor.table, aggregate.field, row, results.time)
+
+            order = [Ordering((aggregate.field,), descending=aggregate.function == "MAX")]
+            is_extreme = aggregate.function in ("MIN", "MAX")
+            filled = results.narrowed(lambda row: text.is_filled(field(row)), order if is_extreme else None)
+            found, first = filled.row(0)
+            if is_extreme:
+                kind, extreme = self.store.schema.column(cursor.table, aggregate.field).type, field(first)
+                return choose(
+                    found, values.primitive(values.of(kind, extreme)) if kind.is_number else string(extreme), nothing
+                )
+            total = filled.total(lambda row: text.read(field(row), text.AS_NUMBER)[1])
+            mean = terms.divide(total, filled.count()) if aggregate.function == "AVG" else total
+            return choose(found, number(mean), nothing)
+
+        before_first = or_(*(given(when, guard) for when, _, upcoming in cursor.positions if upcoming == 0))
+        return choose(before_first, values.NULL, self._over_results(cursor, guard, evaluate))
+
+    def _input(self, wanted: ir.Input) -> Value:
+        session = self.execution.session
+        match wanted.source:
+            case Source.USER_ID:
+                return string(session.user)
+            case Source.USER_NAME:
+                return string(self.execution.user_name())
+            case Source.HAS_ROLE:
+                return boolean(session.has_role(wanted.key))
+            case Source.INTERACTIVE:
+                in_job = any(run.is_job for run in self.run.chain())
+                return boolean(FALSE if in_job else session.interactive)
+            case Source.NOW:
+                return string(session.now)
+            case Source.PROPERTY:
+                return session.system_property(wanted.key, self.execution.graph.program)
+            case Source.EVENT:
+                return self.event.get(wanted.key, values.UNDEFINED)
+
+
+def under(read: Reader, guard: Term) -> Reader:
+    return lambda name: given(read(name), guard)

@@ -1,0 +1,1 @@
+"""Formulas, the values of scripts as formulas, and the conversation with Z3."""
