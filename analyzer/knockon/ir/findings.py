@@ -57,6 +57,8 @@ class Finding:
     # Tells apart findings with the same code, rules and field. It holds no line number or path.
     subject: str = ""
     fingerprint: str = ""
+    # The general reasons for which it matters less than its code suggests.
+    caveats: tuple[str, ...] = ()
 
     def as_note(self, reason: str) -> "Finding":
         return replace(self, severity=Severity.NOTE, details=(*self.details, f"It is only a note: {reason}."))

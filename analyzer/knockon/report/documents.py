@@ -67,6 +67,7 @@ def finding_json(finding: Finding) -> Document:
         "details": list(finding.details),
         "fix": finding.fix,
         "assumptions": list(finding.assumptions),
+        "caveats": list(finding.caveats),
         "witness": finding.witness and witness_json(finding.witness),
     }
 
