@@ -130,7 +130,7 @@ def _head(statement: s.Statement) -> str:
             return _call(f"{record}.{option}", (value,))
         case s.RunQuery(record):
             return f"query {record}"
-        case s.Step(record, result):
+        case s.NextRow(record, result):
             return _giving(result, f"next {record}")
         case s.Get(record, field, value, result):
             return _giving(result, f"get {record} [{field or 'sys_id'} = {_operand(value)}]")

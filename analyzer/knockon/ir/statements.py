@@ -100,7 +100,7 @@ class RunQuery:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class NextRow:
     """`next()`. Past the last row it gives false and leaves the record as it is."""
 
     record: str
@@ -238,7 +238,7 @@ Statement: TypeAlias = (
     | Sort
     | SetOption
     | RunQuery
-    | Step
+    | NextRow
     | Get
     | Write
     | Save

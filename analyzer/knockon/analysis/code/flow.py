@@ -130,7 +130,7 @@ class Flow:
                 )
             case st.RunQuery():
                 return self._settle_conditions(record, Fate.USED).marked(Mark.QUERIED, Mark.SAVED | Mark.INITIALIZED)
-            case st.Step():
+            case st.NextRow():
                 self._settle_conditions(record, Fate.PASSED_OVER)
                 # The assignments stay, since past the last row the record is left as it is.
                 return record.marked(Mark.FETCHED, _ON_A_ROW)
@@ -177,5 +177,5 @@ def _awaiting(record: RecordState, condition: st.Statement) -> RecordState:
 def stepped_by(loop: st.Loop) -> set[str]:
     """The records whose rows the loop goes through: those that it steps, but does not query afresh."""
     inside = list(st.flatten(loop.body))
-    stepped = {statement.record for statement in inside if isinstance(statement, st.Step)}
+    stepped = {statement.record for statement in inside if isinstance(statement, st.NextRow)}
     return stepped - {statement.record for statement in inside if isinstance(statement, st.RunQuery)}

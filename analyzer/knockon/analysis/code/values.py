@@ -41,7 +41,7 @@ class Definitions:
                 self.tested[id(statement)] = self._records_behind(statement.test)
             elif isinstance(statement, st.Assign):
                 self._define(statement.variable, statement.value, self._records_behind(statement.value))
-            elif isinstance(statement, (st.Step, st.Get, st.Save)) and statement.result:
+            elif isinstance(statement, (st.NextRow, st.Get, st.Save)) and statement.result:
                 self._define(statement.result, Unknown(), {(statement.record, False)})
 
     def _define(self, variable: str, value: Expr, records: set[Dependence]) -> None:

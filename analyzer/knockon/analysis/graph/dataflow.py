@@ -139,7 +139,7 @@ class Dataflow:
                 known.clauses[record, clause] = known.clauses.get((record, clause), NOWHERE) & pins_of_term(term, field)
                 known.origins.pop(record, None)
                 self._selected_by(record, field.inputs | self._meaning(term.value, known).inputs)
-            case st.Step(record, result):
+            case st.NextRow(record, result):
                 certain = (record, _NEXT_ROW) in known.pinned or (record, ()) in known.pinned
                 known.leave_row(record)
                 known.origins.setdefault(record, (record, ()))

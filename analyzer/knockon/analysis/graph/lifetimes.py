@@ -34,7 +34,7 @@ class Lifetimes:
                     is_fresh = self._loops_at_assignment.get(part.name) == loops
                     self._reads.append((part.name, self._position, loops, is_fresh))
             match statement:
-                case st.Assign(name) | st.Step(result=name) | st.Get(result=name) | st.Save(result=name):
+                case st.Assign(name) | st.NextRow(result=name) | st.Get(result=name) | st.Save(result=name):
                     self._assignments[name] += 1
                     self._loops_at_assignment[name] = loops
                 case st.If(_, then, otherwise):

@@ -25,7 +25,7 @@ from knockon.ir.findings import Severity
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
-    stepped = {step.record for step, _, _ in survey.visits(st.Step)}
+    stepped = {step.record for step, _, _ in survey.visits(st.NextRow)}
     for about, (statement, state, _) in survey.parts(About):
         cheap = about.record in stepped or state.of(about.record).may(Mark.LIMITED)
         if about.fact is Fact.ROW_COUNT and not cheap and not survey.is_aggregate(about.record):

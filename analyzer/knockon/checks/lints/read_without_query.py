@@ -36,7 +36,7 @@ _METHODS = {Fact.HAS_NEXT: "hasNext", Fact.ROW_COUNT: "getRowCount"}
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     uses = [
-        *(("next", visit.statement.record, visit) for visit in survey.visits(st.Step)),
+        *(("next", visit.statement.record, visit) for visit in survey.visits(st.NextRow)),
         *(
             (_METHODS[about.fact], about.record, visit)
             for about, visit in survey.parts(About)

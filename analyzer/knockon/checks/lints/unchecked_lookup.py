@@ -54,7 +54,7 @@ def _doubtful_lookup(survey: Survey, record: str) -> st.Statement | None:
             return follow
     if any(about.record == record for about, _ in survey.parts(About)):
         return None
-    return next((step for step, _, _ in survey.visits(st.Step) if step.record == record and not step.result), None)
+    return next((step for step, _, _ in survey.visits(st.NextRow) if step.record == record and not step.result), None)
 
 
 def _is_vouched_for(survey: Survey, record: str, path: tuple[str, ...]) -> bool:

@@ -17,7 +17,7 @@ from knockon.ir.outcomes import Outcome
 from knockon.ir.queries import Operator
 from knockon.ir.rules import Operation, Rule, RuleKind
 from knockon.ir.schema import SYSTEM_COLUMNS
-from knockon.ir.statements import Assign, Loop, Step, flatten
+from knockon.ir.statements import Assign, Loop, NextRow, flatten
 from knockon.solver.execution.trace import Assignment
 from knockon.solver.plans import watched_by
 
@@ -140,7 +140,7 @@ def _is_total(write: Assignment) -> bool:
     return any(
         Var(part.variable) in made_from and Var(part.variable) in Definitions(loop).ingredients(part.value)
         for loop in loops
-        if any(isinstance(part, Step) for part in flatten(loop))
+        if any(isinstance(part, NextRow) for part in flatten(loop))
         for part in flatten(loop)
         if isinstance(part, Assign)
     )

@@ -37,13 +37,13 @@ from knockon.ir.statements import (
     Filter,
     Get,
     Initialize,
+    NextRow,
     Opaque,
     Option,
     OrFilter,
     RunQuery,
     SetOption,
     Sort,
-    Step,
 )
 
 # Set from an aggregate's query until its first step.
@@ -155,7 +155,7 @@ def run_query(m: Machine, record: Record, arguments: Arguments) -> None:
 def step(m: Machine, record: Record, _: Arguments) -> Value:
     m.last_steps[record] = tick()
     found = Temp(m.fresh("found"), BOOLEAN)
-    m.out.append(Step(record.name, found.name, m.span))
+    m.out.append(NextRow(record.name, found.name, m.span))
     if not record.is_aggregate:
         return found
     has_its_one_row = m.slots(record.cursor).get(_AT_START) == TRUE and not record.grouped

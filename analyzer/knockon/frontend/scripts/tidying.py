@@ -30,6 +30,7 @@ from knockon.ir.statements import (
     Get,
     If,
     Loop,
+    NextRow,
     Opaque,
     Open,
     OrFilter,
@@ -37,7 +38,6 @@ from knockon.ir.statements import (
     Save,
     SetOption,
     Statement,
-    Step,
     Write,
     expressions_of,
     flatten,
@@ -87,7 +87,7 @@ class Tidied:
         self._uses.update(used)
 
     def _note(self, statement: Statement) -> None:
-        if isinstance(statement, (Step, Get, Save)):
+        if isinstance(statement, (NextRow, Get, Save)):
             self._results.add(statement.result)
         elif isinstance(statement, (Open, Follow)):
             self._results.add(statement.record)
@@ -156,7 +156,7 @@ class Tidied:
         return [assign]
 
     def _rewritten(self, statement: Statement) -> Statement:
-        if isinstance(statement, (Step, Get, Save)) and statement.result not in self._uses:
+        if isinstance(statement, (NextRow, Get, Save)) and statement.result not in self._uses:
             statement = replace(statement, result="")
         match statement:
             case Write() | SetOption() | Get() | Abort():

@@ -14,7 +14,7 @@ from knockon.solver.execution.trace import ShortLoop
 from knockon.solver.logic import text, values
 from knockon.solver.logic.terms import FALSE, Term, and_, join, not_, or_
 
-_Move = ir.Open | ir.Follow | ir.Step | ir.Get | ir.Initialize
+_Move = ir.Open | ir.Follow | ir.NextRow | ir.Get | ir.Initialize
 
 
 def execute(frame: Frame, body: ir.Body, guard: Term) -> Term:
@@ -142,7 +142,7 @@ def _tests_an_earlier_pass(body: ir.Body) -> bool:
 def _only_takes_a_row(head: ir.Body) -> bool:
     """Whether a loop's test is `next()` and nothing else."""
     match head:
-        case (ir.Step(result=found), ir.If(test=Apply(op=Op.NOT, operands=(Var(name=tested),)))):
+        case (ir.NextRow(result=found), ir.If(test=Apply(op=Op.NOT, operands=(Var(name=tested),)))):
             return found == tested
     return _takes_the_row_seen(head)
 
@@ -150,7 +150,10 @@ def _only_takes_a_row(head: ir.Body) -> bool:
 def _takes_the_row_seen(head: ir.Body) -> bool:
     """Whether a loop begins as `while (rows.hasNext()) { rows.next();` does."""
     match head:
-        case (ir.If(test=Apply(op=Op.NOT, operands=(About(record=seen, fact=Fact.HAS_NEXT),))), ir.Step(record=taken)):
+        case (
+            ir.If(test=Apply(op=Op.NOT, operands=(About(record=seen, fact=Fact.HAS_NEXT),))),
+            ir.NextRow(record=taken),
+        ):
             return seen == taken
     return False
 
@@ -167,7 +170,7 @@ def _leaves(statement: ir.Statement, label: str) -> bool:
 
 
 def _only_steps(body: ir.Body) -> bool:
-    return all(isinstance(part, ir.Step | ir.Assign | ir.If | ir.Leave) for part in ir.flatten(body))
+    return all(isinstance(part, ir.NextRow | ir.Assign | ir.If | ir.Leave) for part in ir.flatten(body))
 
 
 def _moved_in(body: ir.Body) -> set[str]:
@@ -176,7 +179,7 @@ def _moved_in(body: ir.Body) -> set[str]:
 
 def _lose_place(frame: Frame, body: ir.Body, guard: Term, gap: Gap) -> None:
     """Further passes can leave a query that they step through at any of its rows."""
-    for record in dict.fromkeys(part.record for part in ir.flatten(body) if isinstance(part, ir.Step)):
+    for record in dict.fromkeys(part.record for part in ir.flatten(body) if isinstance(part, ir.NextRow)):
         for when, cursor in frame.cursors(record, guard):
             for results in (position.results for position in cursor.positions):
                 frame.adrift[results] = or_(when, frame.adrift.get(results, (FALSE,))[0]), gap

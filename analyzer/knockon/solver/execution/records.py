@@ -51,7 +51,7 @@ RecordStatement = (
     | ir.Sort
     | ir.SetOption
     | ir.RunQuery
-    | ir.Step
+    | ir.NextRow
     | ir.Get
     | ir.Write
     | ir.Save
@@ -112,7 +112,7 @@ def operate(frame: Frame, cursor: Cursor, statement: RecordStatement, guard: Ter
             cursor.set_option(statement.option, setting, guard)
         case ir.RunQuery():
             _start(cursor, Position(local, _results(frame, cursor, guard, limited=not cursor.is_aggregate), 0))
-        case ir.Step():
+        case ir.NextRow():
             frame.assign(statement.result, boolean(_step(frame, cursor, guard)), guard)
         case ir.Get():
             frame.assign(statement.result, boolean(_get(frame, cursor, statement, guard)), guard)
