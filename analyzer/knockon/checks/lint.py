@@ -12,7 +12,7 @@ from knockon.frontend.scripts.remarks import written_lines
 from knockon.ir import findings, source
 from knockon.ir.findings import Coverage, Finding, Place, Report
 from knockon.ir.program import Program
-from knockon.ir.rules import PROCESS_KINDS, SCRIPTED_KINDS, Rule, RuleKind, record_id
+from knockon.ir.rules import PROCESS_KINDS, SCRIPTED_KINDS, Rule, RuleKind
 from knockon.ir.source import Gap, RuleRef, Span
 from knockon.runtime.cache import Stage
 from knockon.runtime.codec import ClassCodec, text_digest
@@ -72,7 +72,7 @@ def run_lint(program: Program) -> Report:
     def gather(sighting: _Sighting, rule: RuleRef | None) -> None:
         hit, owner = sighting.hit, sighting.include or rule
         # A workflow or flow has a rule for each wait, and a calculated field has two. They may hold the same code.
-        run = record_id(rule.sys_id) if rule and rule in runs and not sighting.include else ""
+        run = rule.process if rule and rule in runs and not sighting.include else ""
         key = sighting.code, run or owner, replace(hit, span=Span(), related=()) if owner else hit
         defect = defects.setdefault(key, _Defect(checks[sighting.code], hit, sighting.table, sighting.include))
         if run and defect.rules:
@@ -128,8 +128,7 @@ def _hits(check: Check, survey: Survey) -> Iterable[Hit]:
 
 def _sighting(code: str, hit: Hit, survey: Survey) -> _Sighting:
     if include := survey.include_at(hit.span):
-        owner = RuleRef(include.name, include.sys_id, include.script.path, include.script.first_line)
-        return _Sighting(code, hit, hit.table, owner)
+        return _Sighting(code, hit, hit.table, include.ref)
     return _Sighting(code, hit, hit.table or survey.table, None)
 
 

@@ -45,8 +45,7 @@ def business_rules(records: Iterable[Record], scopes: Scopes) -> Iterator[Rule]:
             on_query = replace(rule.trigger, phase=Phase.QUERY, operations=frozenset())
             if rule.trigger.operations:
                 yield rule
-            suffix = ":query" if rule.trigger.operations else ""
-            yield replace(rule, sys_id=rule.sys_id + suffix, trigger=on_query)
+            yield replace(rule, step="query" if rule.trigger.operations else "", trigger=on_query)
         else:
             yield rule
 

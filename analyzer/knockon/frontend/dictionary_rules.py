@@ -73,7 +73,7 @@ def _rule(kind: _Kind, record: Record, trigger: Trigger, assignment: Term[str], 
     sys_id = sys_id_from(name)
     span = record.span(kind.field)
     return Rule(
-        sys_id + (":again" if trigger.phase is Phase.RECALCULATE else ""),
+        sys_id,
         name,
         trigger,
         span,
@@ -83,4 +83,5 @@ def _rule(kind: _Kind, record: Record, trigger: Trigger, assignment: Term[str], 
         filter_span=span,
         template=(assignment,),
         template_span=span,
+        step="again" if trigger.phase is Phase.RECALCULATE else "",
     )

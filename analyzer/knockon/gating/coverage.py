@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from knockon.ir.findings import Coverage, Report
 from knockon.ir.program import Inventory, Program
-from knockon.ir.rules import RuleKind, record_id
+from knockon.ir.rules import RuleKind
 from knockon.ir.source import Gap
 from knockon.readers.known_tables import is_custom
 
@@ -23,12 +23,12 @@ def coverage_of(program: Program, faults: Sequence[Gap] = ()) -> Coverage:
     gaps_by_record = Counter[str]()
     for rule in program.rules:
         if rule.kind is RuleKind.BUSINESS_RULE:
-            gaps_by_record[record_id(rule.sys_id)] += len(rule.gaps) + (rule.ref in failed)
+            gaps_by_record[rule.process] += len(rule.gaps) + (rule.ref in failed)
     # A workflow or flow is a rule for each of its waits, and these share code.
     gaps: dict[tuple[str, Gap], Gap] = {}
     for rule in sorted(program.rules, key=lambda rule: rule.ref):
         for gap in rule.gaps:
-            gaps.setdefault((record_id(rule.sys_id), replace(gap, rule=None)), replace(gap, rule=rule.ref))
+            gaps.setdefault((rule.process, replace(gap, rule=None)), replace(gap, rule=rule.ref))
     schema, inventory = program.schema, program.inventory
     triggers = {rule.trigger.table for rule in program.rules if rule.kind is not RuleKind.BASE_BEHAVIOUR}
     tables = {table for name in triggers - {"", "global"} for table in schema.chain(name)}

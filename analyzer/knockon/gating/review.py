@@ -12,7 +12,6 @@ from knockon.gating.fingerprints import fingerprinted, reading_order
 from knockon.gating.suppressions import Waiver, waivers_of
 from knockon.ir.findings import Finding, Place, Report, Severity, Verdict
 from knockon.ir.program import Program
-from knockon.ir.rules import Include, Rule, record_id
 from knockon.ir.source import Span
 from knockon.readers.suggestions import did_you_mean, nearest_or_all
 
@@ -114,8 +113,8 @@ class Review:
 
     def _misnamed(self, rule: str) -> str:
         """A sentence on a rule that a suppression names and the export lacks, with a space before it."""
-        owners: list[Rule | Include] = [*self._program.rules, *self._program.includes]
-        if not rule or any(rule in (each.name, each.sys_id, record_id(each.sys_id)) for each in owners):
+        owners = [rule.ref for rule in self._program.rules] + [include.ref for include in self._program.includes]
+        if not rule or any(rule in (each.name, each.sys_id, each.process) for each in owners):
             return ""
         return f' No active rule is called "{rule}".{did_you_mean(rule, (each.name for each in owners), 0.8, 1)}'
 

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from knockon.gating.fingerprints import at_fault
 from knockon.ir.findings import Finding, Place
 from knockon.ir.program import Program
-from knockon.ir.rules import record_id
 from knockon.ir.settings import Suppression
 from knockon.ir.source import RuleRef, Script, Span
 
@@ -41,9 +40,7 @@ class Waiver:
             or terms.fingerprint not in ("", finding.fingerprint)
         ):
             return False
-        return not terms.rule or any(
-            terms.rule in (rule.name, record_id(rule.sys_id)) or terms.rule == rule.sys_id for rule in at_fault(finding)
-        )
+        return not terms.rule or any(terms.rule in (rule.name, rule.process, rule.sys_id) for rule in at_fault(finding))
 
 
 def waivers_of(program: Program) -> list[Waiver]:
@@ -54,8 +51,7 @@ def waivers_of(program: Program) -> list[Waiver]:
             waivers += _comments(script, rule.ref)
     for include in program.includes:
         if not include.is_global_rule:
-            script = include.script
-            waivers += _comments(script, RuleRef(include.name, include.sys_id, script.path, script.first_line))
+            waivers += _comments(include.script, include.ref)
     return list(dict.fromkeys(waivers))
 
 
@@ -65,5 +61,5 @@ def _comments(script: Script | None, holder: RuleRef) -> Iterator[Waiver]:
     for row, line in enumerate(script.lines):
         if _MARK in line and (comment := _COMMENT.search(line)):
             for code in (comment["codes"] or "").split(","):
-                terms = Suppression(comment["reason"], code.strip(), rule=record_id(holder.sys_id))
+                terms = Suppression(comment["reason"], code.strip(), rule=holder.process)
                 yield Waiver(terms, Place(script.span_at(row), rule=holder))

@@ -9,7 +9,7 @@ from knockon.frontend import program as frontend
 from knockon.frontend.automation import lowering as automation
 from knockon.frontend.scopes import GLOBAL
 from knockon.instance.table_api import TableApi
-from knockon.ir.rules import Operation, Rule, record_id
+from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import Schema, Table, is_unknown_target
 from knockon.ir.settings import Settings
 from knockon.readers.record import Record
@@ -102,7 +102,7 @@ class Reach:
 
     def records(self) -> list[Record]:
         """What was fetched, less the rules and other automation that turned out to be out of reach."""
-        reached = {record_id(rule.sys_id) for rule in self.rules}
+        reached = {rule.process for rule in self.rules}
         self._automation = _connected(self._automation, reached)
         self._by_table = [
             record

@@ -116,15 +116,10 @@ class Code:
     fields: frozenset[str] = frozenset()
 
 
-def record_id(sys_id: str) -> str:
-    """The record that a rule came from, where one record gives several."""
-    return sys_id.partition(":")[0]
-
-
 @dataclass(frozen=True, eq=False)
 class Rule:
-    # Unique in a program. Where one record gives several rules, the later ones add `:suffix`.
-    sys_id: str
+    # The sys_id of the record that it comes from: a business rule, a workflow, a flow, an SLA and so on.
+    process: str
     name: str
     trigger: Trigger
     span: Span = field(default_factory=Span)
@@ -147,10 +142,16 @@ class Rule:
     code: Code = field(default_factory=Code)
     # It comes from one of ServiceNow's own plugins, and nothing in the export says that it was changed.
     is_stock: bool = False
+    # Which of its process's rules this is, such as the one that resumes after a wait. Empty for the first.
+    step: str = ""
 
     @cached_property
     def ref(self) -> RuleRef:
-        return RuleRef(self.name, self.sys_id, self.span.path, self.span.line)
+        return RuleRef(self.name, self.process, self.span.path, self.span.line, self.step)
+
+    @cached_property
+    def sys_id(self) -> str:
+        return self.ref.sys_id
 
     @property
     def gaps(self) -> tuple[Gap, ...]:
@@ -171,3 +172,7 @@ class Include:
     scope: str
     script: Script
     is_global_rule: bool = False
+
+    @property
+    def ref(self) -> RuleRef:
+        return RuleRef(self.name, self.sys_id, self.script.path, self.script.first_line)

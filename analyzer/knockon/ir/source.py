@@ -19,9 +19,16 @@ class RuleRef:
     """How results name a rule. Names repeat, so the sys_id is its identity."""
 
     name: str
-    sys_id: str
+    # `process` and `step` are as in `Rule`.
+    process: str
     path: str
     line: int
+    step: str = ""
+
+    @property
+    def sys_id(self) -> str:
+        """Unique in a program. Fingerprints and saved states hold it, so its form cannot change."""
+        return f"{self.process}:{self.step}" if self.step else self.process
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Results as JSON documents, without their `format_version`."""
 
-from dataclasses import asdict
 from typing import Any, TypeAlias
 
 from knockon.ir.findings import BehaviourChange, Coverage, Finding, InvariantResult, Reachability, Report
@@ -11,7 +10,7 @@ Document: TypeAlias = dict[str, Any]
 
 
 def rule_json(rule: RuleRef | None) -> Document | None:
-    return None if rule is None else asdict(rule)
+    return None if rule is None else {"name": rule.name, "sys_id": rule.sys_id, "path": rule.path, "line": rule.line}
 
 
 def span_json(span: Span) -> Document:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from knockon.ir.outcomes import Firing
-from knockon.ir.rules import PROCESS_KINDS, Rule, RuleKind, record_id
+from knockon.ir.rules import PROCESS_KINDS, Rule, RuleKind
 from knockon.ir.source import Gap, GapKind
 from knockon.servicenow.order import Schedule, Tie, tie_key
 from knockon.servicenow.queries import RETEST_PROPERTY
@@ -44,12 +44,12 @@ class Jobs:
         """Queue an async rule whose conditions held."""
         rule, ledger = frame.rule, self._step.ledger
         assert rule and frame.current
-        # The parts of a flow that resume it after a wait have its sys_id with a suffix, and are not limited.
-        if rule.kind in PROCESS_KINDS and record_id(rule.sys_id) == rule.sys_id:
-            chain = [each.rule.sys_id for each in ledger.chain(firing.cause)]
-            if chain and record_id(chain[0]) == rule.sys_id:
+        # The parts of a flow that resume it after a wait are not limited.
+        if rule.kind in PROCESS_KINDS and not rule.step:
+            chain = [each.rule for each in ledger.chain(firing.cause)]
+            if chain and chain[0].process == rule.process:
                 return
-            if self._turns.recursion_guard and chain.count(rule.sys_id) >= MAX_FLOW_RUNS:
+            if self._turns.recursion_guard and chain.count(rule.ref) >= MAX_FLOW_RUNS:
                 ledger.reentries.append(firing)
                 return
         self._enqueue(_Job(frame, firing, rule, _snapshot(frame.current)))

@@ -13,7 +13,6 @@ from knockon.ir.actions import Action, State
 from knockon.ir.findings import Coverage, Finding, InvariantResult, Report, Undecided, Verdict
 from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
-from knockon.ir.rules import record_id
 from knockon.runtime.cache import Stage
 from knockon.runtime.collector import collector_paused
 
@@ -105,7 +104,7 @@ def _distinct(program: Program, findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _about(finding: Finding) -> tuple[object, ...]:
-    records = [record_id(rule.sys_id) for rule in finding.rules]
+    records = [rule.process for rule in finding.rules]
     if finding.code == invariant_questions.CODE:
         return ()
     if finding.code == survivors.CODE:

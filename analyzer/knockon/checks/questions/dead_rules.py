@@ -9,7 +9,7 @@ from knockon.checks.questions.aborts import abort_place
 from knockon.checks.questions.inquiry import SPENT, Answers, Inquiry
 from knockon.ir.actions import Action
 from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
-from knockon.ir.rules import Operation, Phase, Rule, RuleKind, record_id
+from knockon.ir.rules import Operation, Phase, Rule, RuleKind
 from knockon.ir.schema import FieldType, Origin
 from knockon.servicenow.assumptions import describe
 from knockon.servicenow.order import position
@@ -24,7 +24,7 @@ _EXEMPT = (RuleKind.DICTIONARY, RuleKind.BASE_BEHAVIOUR, RuleKind.ACL)
 
 
 def could_be_dead(rule: Rule) -> bool:
-    return rule.trigger.phase <= Phase.ASYNC and rule.kind not in _EXEMPT and record_id(rule.sys_id) == rule.sys_id
+    return rule.trigger.phase <= Phase.ASYNC and rule.kind not in _EXEMPT and not rule.step
 
 
 def ask_dead_rules(inquiry: Inquiry, table: str, sys_ids: Sequence[str]) -> Answers:

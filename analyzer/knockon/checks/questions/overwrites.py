@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from knockon.analysis.footprints import Footprints
 from knockon.analysis.graph.accesses import FieldKey, FieldWrite
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
-from knockon.ir.rules import PROCESS_KINDS, Operation, Rule, RuleKind, record_id
+from knockon.ir.rules import PROCESS_KINDS, Operation, Rule, RuleKind
 from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.servicenow.order import position
 from knockon.solver.execution.actions import Performed
@@ -41,7 +41,7 @@ class Overwrite:
 
 def origin(rule: Rule) -> str:
     """Rules of one origin do not conflict: the steps of one workflow or flow, or engines with rows of their own."""
-    return rule.kind if rule.kind in ROW_OWNERS else record_id(rule.sys_id)
+    return rule.kind if rule.kind in ROW_OWNERS else rule.process
 
 
 def resumes(rule: Rule) -> bool:

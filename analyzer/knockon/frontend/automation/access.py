@@ -51,7 +51,7 @@ def _rule(index: RecordIndex, controls: _Controls, trigger: Trigger, verb: str) 
         condition += [*at(source.span, f"if ({touched}) {{"), *_refusal(index, acls, record), *at(source.span, "}")]
     message = quote(f"The user may not {verb} this {table} record, or one of the fields given")
     script = at(source.span, f"gs.addErrorMessage({message});", "current.setAbortAction(true);")
-    return source.rule(trigger, script, suffix=table, condition=condition + at(source.span, "return false;"))
+    return source.rule(trigger, script, step=table, condition=condition + at(source.span, "return false;"))
 
 
 def _refusal(index: RecordIndex, acls: Sequence[Record], record: str) -> Lines:

@@ -138,4 +138,4 @@ def approval_rules(index: RecordIndex) -> Iterator[Rule]:
             "$record.update();",
         )
         trigger = Trigger(APPROVALS, Phase.AFTER_ENGINE, ON_UPDATE)
-        yield source.rule(trigger, approval.decide("current") + store, suffix="decide", filter=approval.decided)
+        yield source.rule(trigger, approval.decide("current") + store, step="decide", filter=approval.decided)

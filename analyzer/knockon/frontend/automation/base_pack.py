@@ -23,9 +23,7 @@ def base_rules(index: RecordIndex) -> Iterator[Rule]:
         yield from _unless_exported(index, rule, "incident", True, "")
 
 
-def _unless_exported(
-    index: RecordIndex, rule: base.BaseRule, table: str, inherited: bool, suffix: str
-) -> Iterator[Rule]:
+def _unless_exported(index: RecordIndex, rule: base.BaseRule, table: str, inherited: bool, step: str) -> Iterator[Rule]:
     """An inactive copy counts too: it says that the instance has turned the rule off."""
     chain = index.schema.chain(table)
     own = [record for owner in chain for record in index.where("sys_script", "collection", owner)]
@@ -42,4 +40,4 @@ def _unless_exported(
     source = RuleSource(sys_id, rule.name, Span(_PATH, 1, rule.name), RuleKind.BASE_BEHAVIOUR)
     script = [Line(text, Span(_PATH, row, text.strip())) for row, text in enumerate(rule.script.splitlines(), 1)]
     trigger = Trigger(table, rule.phase, ON_WRITE if rule.on_insert else ON_UPDATE, rule.order, inherited=inherited)
-    yield source.rule(trigger, script, suffix=suffix, filter=rule.filter)
+    yield source.rule(trigger, script, step=step, filter=rule.filter)

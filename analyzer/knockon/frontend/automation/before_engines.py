@@ -58,7 +58,7 @@ def assignment_rules(index: RecordIndex) -> Iterator[Rule]:
         yield source.rule(
             Trigger(table, Phase.BEFORE_ENGINE, ON_WRITE, inherited=inherited),
             [line for record, test in tests for line in _assignment(record, test)],
-            suffix="" if table == first.get("table") else table,
+            step="" if table == first.get("table") else table,
             filter="assigned_toISEMPTY^assignment_groupISEMPTY",
             condition=[js.Line(f"if ({test}) return true;", record.span("condition")) for record, test in tests]
             + at(source.span, "return false;"),

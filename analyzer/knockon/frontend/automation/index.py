@@ -70,16 +70,16 @@ class RuleSource:
         trigger: Trigger,
         script: Lines,
         *,
-        suffix: str = "",
+        step: str = "",
         filter: str = "",
         filter_span: Span | None = None,
         condition: Lines | None = None,
         unknowns: Iterable[str] = (),
     ) -> Rule:
         """`condition` must `return` its verdict. `unknowns` are the reasons of the declaration's gaps."""
-        ref = RuleRef(self.name, f"{self.sys_id}:{suffix}" if suffix else self.sys_id, self.span.path, self.span.line)
+        ref = RuleRef(self.name, self.sys_id, self.span.path, self.span.line, step)
         return Rule(
-            ref.sys_id,
+            self.sys_id,
             self.name,
             trigger,
             self.span,
@@ -90,6 +90,7 @@ class RuleSource:
             condition=to_script(condition) if condition else None,
             script=to_script(script) if script else None,
             declared_gaps=tuple(Gap(GapKind.UNSUPPORTED, reason, self.span, ref) for reason in unknowns),
+            step=step,
         )
 
     def failed(self, table: str, fault: Exception) -> Rule:

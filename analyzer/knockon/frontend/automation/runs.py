@@ -90,14 +90,14 @@ class Runs:
         `body` finds a waiting row in `$run`, and calls `wake` once that wait is surely over.
         """
         first = waits[0]
-        span, suffix = first.span, f"resume:{first.key}"
+        span, step = first.span, f"resume:{first.key}"
         steps = f"stepIN{','.join(wait.key for wait in waits)}"
         body = [*at(span, f"(function ({CAUSE}) {{"), *body, *at(span, "})(current);")]
         if not first.table:
             own_row = at(span, open_record(RUN, self.table), f'if (!{RUN}.get("sys_id", {CURRENT_ID})) return;')
             is_due = f"{steps}^stateCHANGESFROMwaiting^stateCHANGESTOdue"
             trigger = Trigger(self.table, phase, ON_UPDATE)
-            return self.source.rule(trigger, own_row + body, suffix=suffix, filter=is_due, filter_span=span)
+            return self.source.rule(trigger, own_row + body, step=step, filter=is_due, filter_span=span)
         waiting = at(span, *query(RUN, self.table, steps, state=WAITING, **first.found_by))
         head = f"{'while' if every_run else 'if'} ({RUN}.next()) {{"
         conditions = dict.fromkeys(wait.filter.removesuffix("^EQ") for wait in waits)
@@ -107,7 +107,7 @@ class Runs:
         return self.source.rule(
             Trigger(first.table, phase, ON_UPDATE),
             [*waiting, *at(span, head), *body, *at(span, "}")],
-            suffix=suffix,
+            step=step,
             filter="" if any(map(is_blank_query, conditions)) else "^NQ".join(conditions),
             filter_span=span,
             condition=[*waiting, *at(span, head), *ending, *at(span, "}", "return false;")],

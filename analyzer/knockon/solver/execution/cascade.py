@@ -8,7 +8,7 @@ from itertools import count
 from knockon.analysis.footprints import Footprints, declared_writes
 from knockon.analysis.graph.dependencies import Cause
 from knockon.ir.actions import ADMIN_ID
-from knockon.ir.rules import PROCESS_KINDS, Operation, Phase, Rule, RuleKind, record_id
+from knockon.ir.rules import PROCESS_KINDS, Operation, Phase, Rule, RuleKind
 from knockon.ir.source import Gap, GapKind
 from knockon.ir.statements import Opaque
 from knockon.servicenow.order import Tie, ties
@@ -188,8 +188,8 @@ class Execution:
             self.trace.reentries.append(Reentry(other, run, and_(run.guard, same_row)))
             if any(other is waiting for waiting in running):
                 guard = and_(guard, not_(same_row)) if self.platform.recursion_guard_per_record else FALSE
-        starts_flow = run.is_job and run.rule.kind in PROCESS_KINDS and record_id(run.rule.sys_id) == run.rule.sys_id
-        if starts_flow and run.cause and record_id(run.cause.rule.sys_id) == run.rule.sys_id:
+        starts_flow = run.is_job and run.rule.kind in PROCESS_KINDS and not run.rule.step
+        if starts_flow and run.cause and run.cause.rule.process == run.rule.process:
             guard = FALSE
         return run.under(guard)
 
