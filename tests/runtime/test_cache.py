@@ -1,16 +1,21 @@
 import json
+import pkgutil
 import sqlite3
+import sys
 from contextlib import closing
+from dataclasses import dataclass, field
+from enum import Enum
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from knockon.frontend.digests import CODE_MODULES
+from knockon import ir
 from knockon.ir.expressions import UNDEFINED, Apply, Const, Op
 from knockon.ir.settings import Settings
 from knockon.runtime import cache, store
 from knockon.runtime.cache import Stage, sharing_results
-from knockon.runtime.codec import ClassCodec, Codec, digest
+from knockon.runtime.codec import Codec, builder, digest, parts_getter
 
 CACHED = Settings(use_cache=True)
 
@@ -27,7 +32,7 @@ class Unshoutable(str):
         raise KeyboardInterrupt
 
 
-SHOUTING = Stage("shouting", shout, Codec(), key=lambda _, word: word.removeprefix("?"))
+SHOUTING = Stage("shouting", shout, key=lambda _, word: word.removeprefix("?"))
 
 
 def work_for(*words, stage=SHOUTING, settings=CACHED):
@@ -56,7 +61,7 @@ def test_without_the_cache_nothing_is_read_or_written(cache_folder):
 
 def test_an_entry_counts_only_while_its_stamp_holds():
     def stamped(stamp):
-        return Stage("shouting", shout, Codec(), SHOUTING.key, lambda *_: stamp)
+        return Stage("shouting", shout, SHOUTING.key, lambda *_: stamp)
 
     runs = [len(work_for("a", stage=stamped(stamp))) for stamp in ("1", "1", "2", None, None, "2")]
     assert runs == [1, 0, 1, 1, 1, 0]
@@ -97,7 +102,7 @@ DAMAGE = {
     "deleted": lambda folder: (folder / store.FILE_NAME).unlink(),
     "overwritten": lambda folder: (folder / store.FILE_NAME).write_bytes(b"no database" * 1000),
     "cut short": lambda folder: (folder / store.FILE_NAME).write_bytes((folder / store.FILE_NAME).read_bytes()[:5000]),
-    "one letter": lambda folder: alter(folder, """UPDATE entries SET content = CAST(' "B"' AS BLOB)"""),
+    "one letter": lambda folder: alter(folder, """UPDATE entries SET content = CAST(' [[],["B"]]' AS BLOB)"""),
     "wrong type": lambda folder: alter(folder, "UPDATE entries SET content = 7"),
     "wrong columns": lambda folder: alter(folder, "ALTER TABLE entries DROP COLUMN day"),
     "no JSON": lambda _: store.keep({"shoutinga": " {"}),
@@ -145,7 +150,7 @@ def test_the_cache_is_the_users_and_never_in_the_project(monkeypatch, usual):
 
 
 def test_values_come_back_with_their_types_and_their_sharing():
-    codec, shared = ClassCodec(*CODE_MODULES), Const("\ud800")
+    codec, shared = Codec(), Const("\ud800")
     constants = tuple(map(Const, (1, 1.0, True, "1", None, UNDEFINED, float("nan"), -0.0)))
     value = {("a", 1): [Apply(Op.ADD, (shared, shared, *constants))], "b": frozenset({Op.ADD})}
     revived = codec.decode(codec.encode(value))
@@ -154,10 +159,62 @@ def test_values_come_back_with_their_types_and_their_sharing():
     assert first is second
 
 
-@pytest.mark.parametrize("items", [["os.system", ["os.system", 0]], ["x", [999, 0]]])
-def test_nothing_but_the_listed_classes_is_built(items):
-    with pytest.raises((TypeError, LookupError)):
-        ClassCodec(Const).decode(json.dumps(items))
+@pytest.mark.parametrize(
+    "name",
+    [
+        "os:system",
+        "pathlib:Path",
+        "knockon.runtime.store:Path",
+        "knockon.runtime.store:keep",
+        "knockon.errors:InputError",
+    ],
+)
+def test_nothing_but_the_packages_own_data_is_built(name):
+    with pytest.raises(TypeError, match="is no dataclass"):
+        Codec().decode(json.dumps([[name], ["x", [0, 0]]]))
+
+
+def test_every_enum_and_dataclass_of_the_ir_can_be_stored():
+    modules = [import_module(each.name) for each in pkgutil.walk_packages(ir.__path__, "knockon.ir.")]
+    kinds = {kind for module in modules for kind in vars(module).values() if isinstance(kind, type)}
+    members = [member for kind in kinds if issubclass(kind, Enum) for member in kind]
+    assert Op.ADD in members
+    value = [members, {Const(1)}, CACHED]
+    assert Codec().decode(Codec().encode(value)) == value
+
+
+def test_fields_that_are_not_positional_come_back():
+    @dataclass(frozen=True)
+    class Odd:
+        first: int = field(kw_only=True)
+        second: int = field(init=False, default=2)
+
+    assert builder(Odd)(*parts_getter(Odd)(Odd(first=1))) == Odd(first=1)
+
+
+def as_path(_, word):
+    return Path(word)
+
+
+class Undecodable(Codec):
+    def decode(self, text):
+        raise AttributeError
+
+
+@pytest.mark.usefixtures("eager_workers")
+@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize(("function", "codec"), [(as_path, Codec()), (shout, Undecodable())])
+def test_a_result_that_cannot_be_stored_or_loaded_is_still_given(function, codec, workers):
+    stage, settings = Stage("odd", function, SHOUTING.key, codec=codec), Settings(use_cache=True, workers=workers)
+    for _ in ("cold", "warm"):
+        assert stage.run([], "abc", settings) == [function([], word) for word in "abc"]
+
+
+def test_what_one_locale_stored_another_does_not_load(monkeypatch):
+    """File names are decoded by the locale, and results hold them."""
+    before = store.code_version.__wrapped__()
+    monkeypatch.setattr(sys, "getfilesystemencoding", lambda: "ascii")
+    assert store.code_version.__wrapped__() != before
 
 
 def test_digests_tell_apart_what_python_holds_equal():

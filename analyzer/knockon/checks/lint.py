@@ -9,13 +9,12 @@ from knockon.checks.catalog import all_checks
 from knockon.checks.check import Check, Hit
 from knockon.frontend.digests import digests_of
 from knockon.frontend.scripts.remarks import written_lines
-from knockon.ir import findings, source
 from knockon.ir.findings import Coverage, Finding, Place, Report
 from knockon.ir.program import Program
 from knockon.ir.rules import PROCESS_KINDS, SCRIPTED_KINDS, Rule, RuleKind
 from knockon.ir.source import Gap, RuleRef, Span
 from knockon.runtime.cache import Stage
-from knockon.runtime.codec import ClassCodec, text_digest
+from knockon.runtime.codec import text_digest
 
 
 class _Task(NamedTuple):
@@ -140,4 +139,4 @@ def _key(task: _Task, rule: Rule) -> str:
     return text_digest(*task.codes, *map(digests.rule, (rule, *savers)))
 
 
-_LINTING: Stage[_Task, Rule, _Result] = Stage("lint", _lint_rule, ClassCodec(_Sighting, Hit, findings, source), _key)
+_LINTING: Stage[_Task, Rule, _Result] = Stage("lint", _lint_rule, _key)

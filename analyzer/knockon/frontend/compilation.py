@@ -4,17 +4,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from knockon.frontend.digests import CODE_MODULES, Digests
+from knockon.frontend.digests import Digests
 from knockon.frontend.field_uses import Uses, uses_of
 from knockon.frontend.scripts.linking import Linker
 from knockon.frontend.scripts.lowering import lower_rule
-from knockon.frontend.type_inference import Guess, Guesses, guesses_about, refollowed, with_guesses
+from knockon.frontend.type_inference import Guesses, guesses_about, refollowed, with_guesses
 from knockon.ir.program import Program
 from knockon.ir.rules import Code, Phase, Rule
-from knockon.ir.schema import FieldType
 from knockon.ir.statements import QueueEvent, flatten
 from knockon.runtime.cache import Stage
-from knockon.runtime.codec import ClassCodec, digest, text_digest
+from knockon.runtime.codec import digest, text_digest
 
 
 class _Task(NamedTuple):
@@ -59,7 +58,6 @@ def _lower(task: _Task, rule: Rule) -> _Lowered:
 _LOWERING: Stage[_Task, Rule, _Lowered] = Stage(
     "lowering",
     _lower,
-    ClassCodec(_Lowered, Uses, FieldType, *CODE_MODULES),
     key=lambda task, rule: task.digests.declared(rule) + task.digests.whole_schema,
     stamp=lambda task, _, lowered: task.digests.includes(lowered.code),
 )
@@ -72,7 +70,6 @@ def _infer(task: _Task, rules: list[_Lowered]) -> Guesses:
 _INFERENCE: Stage[_Task, list[_Lowered], Guesses] = Stage(
     "inference",
     _infer,
-    ClassCodec(Guesses, Guess, FieldType),
     key=lambda task, rules: text_digest(task.digests.whole_schema, *(each.uses_digest for each in rules)),
 )
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary
 
-from knockon.ir import expressions, queries, remarks, rules, source, statements
 from knockon.ir.program import Program
 from knockon.ir.rules import Code, Include, Rule
 from knockon.ir.schema import USUAL_DISPLAY_FIELDS, Column, Origin, Table
@@ -13,7 +12,6 @@ from knockon.ir.source import GapKind, Script
 from knockon.runtime.codec import digest, parts_but, text_digest
 
 # The modules whose classes make up lowered code.
-CODE_MODULES = (expressions, queries, remarks, rules, source, statements)
 
 
 _declaration = parts_but(Rule, "code")

@@ -1,8 +1,9 @@
 """Reads many files at once, over every core and from the cache."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 from zlib import crc32
@@ -11,7 +12,7 @@ from knockon.readers.content import FAULTS, Content, NoExportError, UnreadableEr
 from knockon.readers.formats import read_content
 from knockon.readers.record import Record
 from knockon.runtime.cache import Resources, Stage
-from knockon.runtime.codec import Codec, send_by_parts
+from knockon.runtime.codec import Codec
 from knockon.runtime.files import digest_of_files
 from knockon.runtime.workers import run_jobs
 
@@ -22,7 +23,6 @@ _ONE_RECORD = re.compile(r"_[0-9a-f]{32}\.xml")
 _ENDING = len(".xml") + 33
 _USUAL_BATCH = 32
 _record_parts = attrgetter(*(part.name for part in fields(Record)))
-send_by_parts(Record)
 
 
 class _Batch(NamedTuple):
@@ -39,20 +39,19 @@ class _Read(NamedTuple):
 
 
 class _ReadCodec(Codec):
+    """Records are most of what is read, and hold only text and numbers, so they go as plain JSON, which is quicker."""
+
     def encode(self, value: Any) -> str:
-        plain = {
-            file: (list(map(_record_parts, content.records)), content.problems, content.absences, content.foreign)
-            for file, content in value.contents.items()
-        }
-        return super().encode((plain, value.is_settled))
+        records = [list(map(_record_parts, content.records)) for content in value.contents.values()]
+        rest = {file: replace(content, records=[]) for file, content in value.contents.items()}
+        return json.dumps([super().encode(value._replace(contents=rest)), records], separators=(",", ":"))
 
     def decode(self, text: str) -> _Read:
-        plain, is_settled = super().decode(text)
-        contents = {
-            file: Content([Record(*parts) for parts in records], *rest)
-            for file, (records, *rest) in dict(plain).items()
-        }
-        return _Read(contents, is_settled)
+        rest, records = json.loads(text)
+        read: _Read = super().decode(rest)
+        for content, own in zip(read.contents.values(), records, strict=True):
+            content.records.extend(Record(*parts) for parts in own)
+        return read
 
 
 def read_file(file: str) -> Content:
@@ -103,7 +102,7 @@ def _read(_: None, batch: _Batch) -> _Read:
 _READING: Stage[None, _Batch, _Read] = Stage(
     "reading",
     _read,
-    _ReadCodec(),
     key=lambda _, batch: batch.digest,
     stamp=lambda _, __, read: "" if read.is_settled else None,
+    codec=_ReadCodec(),
 )

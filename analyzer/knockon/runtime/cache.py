@@ -1,4 +1,4 @@
-"""Jobs whose results are kept from run to run."""
+"""Jobs whose results are kept from run to run. A result that cannot be stored or loaded is worked out again."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -47,13 +47,13 @@ class Stage(Generic[Shared, Job, Result]):
 
     name: str
     function: Callable[[Shared, Job], Result]
-    codec: Codec
     # A digest of all that the result depends on, as far as that is known beforehand. Empty if it is not to be kept.
     key: Callable[[Shared, Job], str]
     # A digest of the rest, which only the result reveals. None if it is not to be kept.
     stamp: Callable[[Shared, Job, Result], str | None] = lambda *_: ""
     # One job may take seconds.
     has_long_jobs: bool = False
+    codec: Codec = Codec()
 
     def run(
         self,
@@ -80,7 +80,9 @@ class Stage(Generic[Shared, Job, Result]):
 
         def receive(position: int, made: _Made) -> None:
             index = missing[position]
-            result = results[index] = self.codec.decode(made.text) if made.is_text_only else made.result
+            if made.is_text_only:
+                made = self._decoded(made.text) or _Made(self.function(shared, jobs[index]))
+            result = results[index] = made.result
             if (key := keys[index]) and (stamp := self.stamp(shared, jobs[index], result)) is not None:
                 memory[key] = _Entry(stamp, result)
                 if made.text:
@@ -97,8 +99,14 @@ class Stage(Generic[Shared, Job, Result]):
     def _stored(self, keys: Sequence[str]) -> Iterable[tuple[str, _Entry]]:
         for key, text in store.fetch(keys).items():
             stamp, _, encoded = text.partition(" ")
-            with suppress(ValueError, TypeError, LookupError, RecursionError):
-                yield key, _Entry(stamp, self.codec.decode(encoded))
+            if made := self._decoded(encoded):
+                yield key, _Entry(stamp, made.result)
+
+    def _decoded(self, text: str) -> "_Made | None":
+        try:
+            return _Made(self.codec.decode(text), text)
+        except Exception:
+            return None
 
 
 class _Work(NamedTuple):
@@ -118,7 +126,7 @@ def _make(work: _Work, job: object) -> _Made:
     """A worker that has made the text for the cache sends nothing else."""
     result = work.function(work.shared, job)
     if work.is_kept:
-        with suppress(RecursionError):
+        with suppress(Exception):
             text = work.codec.encode(result)
             return _Made(None, text, is_text_only=True) if is_worker() else _Made(result, text)
     return _Made(result)

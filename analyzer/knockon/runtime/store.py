@@ -35,13 +35,16 @@ def cache_folder() -> Path:
 
 @cache
 def code_version() -> bytes:
-    """Changes with any file of this package, with Python, and with the version of any installed library."""
-    version = sha256(sys.version.encode())
+    """Changes with any file of this package, with Python, and with the version of any installed library.
+
+    It changes with the encoding of file names too, since results hold those as text.
+    """
+    version = sha256(f"{sys.version} {sys.getfilesystemencoding()}".encode())
     for package in (_PACKAGE, Path(str(files("knockon.grammars")))):
         for folder, inner, names in os.walk(package):
             inner[:] = sorted(set(inner) - {"__pycache__"})
             for name in sorted(names):
-                version.update(name.encode() + Path(folder, name).read_bytes())
+                version.update(os.fsencode(name) + Path(folder, name).read_bytes())
     libraries = (Path(folder).glob("*.dist-info") for folder in sys.path if folder.endswith("-packages"))
     version.update(repr(sorted(library.name for found in libraries for library in found)).encode())
     return version.digest()
@@ -51,7 +54,7 @@ def fetch(keys: Sequence[str]) -> dict[str, str]:
     found: dict[str, str] = {}
     if not keys:
         return found
-    with suppress(sqlite3.Error, OSError, RuntimeError, ValueError), _opened() as database:
+    with suppress(Exception), _opened() as database:
         wanted = {_versioned(key): key for key in keys}
         listed, today, last_used_earlier = list(wanted), _today(), []
         for start in range(0, len(listed), _KEYS_A_QUERY):
@@ -68,7 +71,7 @@ def fetch(keys: Sequence[str]) -> dict[str, str]:
 
 def keep(entries: Mapping[str, str]) -> None:
     """Stores all of the entries or none. Past the size limit, those unused for longest make room."""
-    with suppress(sqlite3.Error, OSError, RuntimeError, ValueError), _opened() as database:
+    with suppress(Exception), _opened() as database:
         encoded, today = ((_versioned(key), text.encode()) for key, text in entries.items()), _today()
         rows = ((key, today, _checksum(key, content), content) for key, content in encoded)
         database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)

@@ -1,8 +1,10 @@
 """Independent jobs over every core, with results that do not depend on how many there are."""
 
 import gc
+import io
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -11,9 +13,11 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import is_dataclass
 from typing import Any, TypeAlias, TypeVar
 
 from knockon.errors import KnockonError
+from knockon.runtime.codec import builder, parts_getter
 from knockon.runtime.collector import collect_rarely, count_all_as_old, keep_freed_memory
 from knockon.runtime.stack import further_frames, with_stack_room
 
@@ -121,7 +125,7 @@ def _in_workers(work: _Work, indexes: range, receive: Callable[[int, Any], None]
         # Not `pool.map`: on Ctrl-C it cancels its futures, over which a pool that then loses its workers fails.
         futures = deque(pool.submit(_run, chunk) for chunk in chunks)
         for chunk in chunks:
-            for index, result in zip(chunk, futures.popleft().result(), strict=True):
+            for index, result in zip(chunk, pickle.loads(futures.popleft().result()), strict=True):
                 receive(index, result)
     except BaseException as error:
         for worker in set(multiprocessing.active_children()) - others:
@@ -153,6 +157,17 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _run(chunk: range) -> list[Any]:
+def _run(chunk: range) -> bytes:
     function, shared, jobs = _work
-    return [function(shared, jobs[index]) for index in chunk]
+    sent = io.BytesIO()
+    _Pickler(sent).dump([function(shared, jobs[index]) for index in chunk])
+    return sent.getvalue()
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        """Sends a dataclass as a call, several times quicker than pickle's way with frozen slots."""
+        kind: Any = type(value)
+        if "__slots__" in vars(kind) and is_dataclass(kind):
+            return builder(kind), tuple(parts_getter(value.__class__)(value))
+        return NotImplemented

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-from knockon.analysis.graph import accesses
 from knockon.analysis.graph.accesses import Accesses
 from knockon.analysis.graph.effects import accesses_of
-from knockon.frontend.digests import CODE_MODULES, digests_of
+from knockon.frontend.digests import digests_of
 from knockon.ir.program import Program
 from knockon.ir.rules import Rule
 from knockon.ir.statements import Write, flatten
 from knockon.runtime.cache import Stage
-from knockon.runtime.codec import ClassCodec
 
 # With the position of each write among the rule's own, since a copy of a statement is not that statement.
 _Portable: TypeAlias = tuple[Accesses, list[int]]
@@ -42,5 +40,5 @@ def _attached(rule: Rule, found: Accesses, positions: list[int]) -> Accesses:
 
 
 _ACCESSES: Stage[Program, Rule, _Portable] = Stage(
-    "accesses", _portable, ClassCodec(accesses, *CODE_MODULES), key=lambda program, rule: digests_of(program).rule(rule)
+    "accesses", _portable, key=lambda program, rule: digests_of(program).rule(rule)
 )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from knockon.checks.questions import conflicts, proofs, survivors
 from knockon.checks.questions import invariants as invariant_questions
 from knockon.checks.questions.agenda import Job, agenda, roots_of
-from knockon.checks.questions.grounds import CODEC, Answered, Grounds
+from knockon.checks.questions.grounds import Answered, Grounds
 from knockon.checks.questions.inquiry import Answers, Inquiry
 from knockon.errors import KnockonError
 from knockon.ir.actions import Action, State
@@ -79,7 +79,7 @@ def _failed(inquiry: Inquiry, job: Job, reason: str) -> Answers:
     return Answers([], undecided, [InvariantResult(name, invariant_questions.UNKNOWN, reason=reason)])
 
 
-_ANSWERING = Stage("answers", _answer, CODEC, Grounds.key, Grounds.stamp, has_long_jobs=True)
+_ANSWERING = Stage("answers", _answer, Grounds.key, Grounds.stamp, has_long_jobs=True)
 
 
 def _distinct(program: Program, findings: Iterable[Finding]) -> list[Finding]:

@@ -8,11 +8,10 @@ from knockon.analysis.graph.dependencies import EVENT, QUERY, Cause
 from knockon.checks.questions.agenda import Job
 from knockon.checks.questions.inquiry import Answers, Inquiry
 from knockon.frontend.digests import digests_of
-from knockon.ir import actions, findings, source
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Phase, Rule
 from knockon.ir.source import GapKind
-from knockon.runtime.codec import ClassCodec, digest, text_digest
+from knockon.runtime.codec import digest, text_digest
 from knockon.servicenow.order import Schedule, Tie
 from knockon.simulator.engine import Simulator
 from knockon.solver.logic import terms
@@ -28,9 +27,6 @@ class Answered:
     # The saves, queries and events that the replays made, which can go beyond those that the solver foresaw.
     # None when the job failed or ran out of time, perhaps on a busy machine, so that it is worth asking again.
     replayed: list[Cause] | None
-
-
-CODEC = ClassCodec(Answered, Answers, Cause, Operation, actions, findings, source)
 
 
 class _WatchedSchedule(Schedule):
