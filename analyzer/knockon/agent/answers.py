@@ -12,7 +12,7 @@ from knockon.ir.printer import format_query
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import Column
 from knockon.planning.plan import Plan
-from knockon.planning.plan_steps import Problem, Step, Trouble
+from knockon.planning.plan_steps import MoveResult, Problem, Trouble
 from knockon.report.documents import Document, gap_json, rule_json
 from knockon.report.graph import phase_name
 from knockon.report.plan import plan_json, problem_json
@@ -102,7 +102,7 @@ def _reasons(problems: Sequence[Problem], detail: bool) -> list[Document | str]:
     return _cut([problem_json(each) if detail else short(each) for each in problems], detail, _MOST_REASONS)
 
 
-def predicted(steps: Sequence[Step], workspace: Workspace, detail: bool) -> list[Document]:
+def predicted(steps: Sequence[MoveResult], workspace: Workspace, detail: bool) -> list[Document]:
     answers, before, doubts = [], workspace.history[-1], workspace.doubts
     for step in steps:
         answer = judgement([*step.problems, *doubts], detail)

@@ -12,7 +12,7 @@ from knockon.api.loading import load, require_automation
 from knockon.errors import InputError
 from knockon.ir.actions import State
 from knockon.ir.program import Program
-from knockon.planning.plan_steps import Judge, Move, Problem, Step, Trouble, gap_problem
+from knockon.planning.plan_steps import Judge, Move, MoveResult, Problem, Trouble, gap_problem
 from knockon.readers.settings import FILE_NAME
 from knockon.readers.state import state_doubts
 from knockon.simulator.fresh import with_fresh_records
@@ -89,9 +89,9 @@ class Workspace:
         """What keeps any answer from being sure."""
         return (*map(gap_problem, self.program.gaps[:1]), *self._doubts)
 
-    def run(self, moves: Iterable[Move]) -> list[Step]:
+    def run(self, moves: Iterable[Move]) -> list[MoveResult]:
         """Makes the moves one after another, and keeps nothing."""
-        history, steps = list(self.history), list[Step]()
+        history, steps = list(self.history), list[MoveResult]()
         for move in moves:
             made_up: list[Problem] = []
             if not self.files.state:
@@ -103,7 +103,7 @@ class Workspace:
             history.append(step.state)
         return steps
 
-    def keep(self, steps: Sequence[Step]) -> None:
+    def keep(self, steps: Sequence[MoveResult]) -> None:
         for step in steps:
             self.history.append(step.state)
             if step.doubts and not self._doubts:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from knockon.ir.actions import Row, State
-from knockon.planning.plan_steps import Judge, Move, Step
+from knockon.planning.plan_steps import Judge, Move, MoveResult
 from knockon.simulator.invariants.lookups import Lookup, lookups_behind
 from knockon.simulator.store import Store
 
@@ -52,7 +52,7 @@ class Footprints:
         self._judge, self._schema = judge, judge.program.schema
         self._start = Store(self._schema, start)
 
-    def of(self, move: Move, step: Step, history: tuple[State, ...], names: Mapping[str, str]) -> Footprint:
+    def of(self, move: Move, step: MoveResult, history: tuple[State, ...], names: Mapping[str, str]) -> Footprint:
         after, writes = Store(self._schema, step.state), {}
         written = [(change.table, change.sys_id) for outcome in step.outcomes for change in outcome.changes]
         written += (("", sys_id) for outcome in step.outcomes for sys_id in outcome.inserted)
@@ -67,7 +67,7 @@ class Footprints:
         reads = {(table, names.get(value, value).lower() if column else _SCAN) for table, column, value in lookups}
         return Footprint(frozenset(reads.union(("", name.lower()) for name in writes)), writes)
 
-    def _lookups(self, move: Move, step: Step, history: tuple[State, ...]) -> Iterable[Lookup]:
+    def _lookups(self, move: Move, step: MoveResult, history: tuple[State, ...]) -> Iterable[Lookup]:
         for outcome in step.outcomes:
             yield from outcome.lookups
             named = (*outcome.action.where.values(), *(outcome.action.fields or {}).values())
@@ -79,7 +79,7 @@ class Footprints:
         yield from lookups_behind(step.violations, self._judge.invariants, self._schema, (*history, step.state))
 
 
-def names_of_new_rows(index: int, step: Step) -> dict[str, str]:
+def names_of_new_rows(index: int, step: MoveResult) -> dict[str, str]:
     """A fresh sys_id depends on what went before, so a new row is named after the move that inserts it."""
     chosen = {outcome.action.record for outcome in step.outcomes}
     fresh = (sys_id for outcome in step.outcomes for sys_id in outcome.inserted if sys_id not in chosen)

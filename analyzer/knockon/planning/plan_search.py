@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from knockon.ir.actions import State
 from knockon.ir.formulas import Earlier, parts
 from knockon.planning.plan_footprints import Footprint, Footprints, Key, Version, names_of_new_rows
-from knockon.planning.plan_steps import UNKNOWN, Judge, Move, Problem, Step
+from knockon.planning.plan_steps import UNKNOWN, Judge, Move, MoveResult, Problem
 
 # Enough to try each of 12 actions after every subset of the others.
 MOST_STEPS = 30_000
@@ -34,7 +34,7 @@ class Attempt:
 class Position:
     order: tuple[int, ...]
     history: tuple[State, ...]
-    steps: tuple[Step, ...] = ()
+    steps: tuple[MoveResult, ...] = ()
     changed: Mapping[str, Version] = field(default_factory=dict)
     # The order-independent name of each inserted row, by sys_id.
     names: Mapping[str, str] = field(default_factory=dict)

@@ -51,7 +51,7 @@ class Problem:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class MoveResult:
     outcomes: tuple[Outcome, ...]
     state: State
     problems: tuple[Problem, ...]
@@ -91,14 +91,14 @@ class Judge:
         self.program, self.invariants = program, invariants
         self._simulator = Simulator(program)
 
-    def take(self, history: Sequence[State], move: Move) -> Step:
+    def take(self, history: Sequence[State], move: Move) -> MoveResult:
         """Makes the move on the last state of the history."""
         schema, state, outcomes = self.program.schema, history[-1], list[Outcome]()
         for action in move:
             try:
                 action = self._resolved(action, state)
             except InputError as error:
-                return Step(tuple(outcomes), history[-1], (Problem(Trouble.NO_RECORD, str(error)),))
+                return MoveResult(tuple(outcomes), history[-1], (Problem(Trouble.NO_RECORD, str(error)),))
             outcome, state = run_step(self._simulator, [state], action)
             outcomes.append(outcome)
             if outcome.aborted:
@@ -113,7 +113,7 @@ class Judge:
             *map(gap_problem, gaps),
             *(_tie_problem(each) for each in outcomes if each.order_sensitive),
         ]
-        return Step(tuple(outcomes), state, tuple(dict.fromkeys(problems)), tuple(violations))
+        return MoveResult(tuple(outcomes), state, tuple(dict.fromkeys(problems)), tuple(violations))
 
     def _resolved(self, action: Action, state: State) -> Action:
         try:

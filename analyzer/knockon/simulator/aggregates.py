@@ -8,24 +8,24 @@ from statistics import mean, pstdev
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.source import GapKind
 from knockon.servicenow.values import number_of, number_text
+from knockon.simulator.action_run import ActionRun
 from knockon.simulator.comparisons import sort_key
-from knockon.simulator.step import Step
 from knockon.simulator.store import Stored
 
 
-def grouped(step: Step, rows: Sequence[Stored], fields: Sequence[str]) -> list[list[Stored]]:
+def grouped(run: ActionRun, rows: Sequence[Stored], fields: Sequence[str]) -> list[list[Stored]]:
     """As in any query, letter case does not count (P18). With no fields there is one group, even of no rows."""
     groups: dict[tuple[str, ...], list[Stored]] = {} if fields else {(): []}
     for found in rows:
-        key = tuple(step.read(found.table, found.row, name.split("."))[1].lower() for name in fields)
+        key = tuple(run.read(found.table, found.row, name.split("."))[1].lower() for name in fields)
         groups.setdefault(key, []).append(found)
     return list(groups.values())
 
 
-def aggregate(step: Step, function: str, field: str, rows: Sequence[Stored]) -> str:
+def aggregate(run: ActionRun, function: str, field: str, rows: Sequence[Stored]) -> str:
     if function == "COUNT":
         return str(len(rows))
-    fields = [step.read(found.table, found.row, field.split(".")) for found in rows]
+    fields = [run.read(found.table, found.row, field.split(".")) for found in rows]
     values = [value for _, value in fields if value]
     if any(UNKNOWN in value for value in values):
         return UNKNOWN
@@ -44,5 +44,5 @@ def aggregate(step: Step, function: str, field: str, rows: Sequence[Stored]) -> 
             return number_text(Fraction(pstdev(numbers)))
         case "GROUP_CONCAT" | "GROUP_CONCAT_DISTINCT":
             return ",".join(sorted(values if function == "GROUP_CONCAT" else dict.fromkeys(values), key=rank))
-    step.gap(GapKind.UNSUPPORTED, f"asks for the aggregate {function}, which is not simulated")
+    run.gap(GapKind.UNSUPPORTED, f"asks for the aggregate {function}, which is not simulated")
     return UNKNOWN

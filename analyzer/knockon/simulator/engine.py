@@ -14,10 +14,10 @@ from knockon.ir.program import Program
 from knockon.ir.rules import Operation
 from knockon.ir.source import GapKind
 from knockon.servicenow.order import Schedule, tie_key
+from knockon.simulator.action_run import ActionRun, Layouts, Runaway
 from knockon.simulator.host import Host, Library
 from knockon.simulator.resolve import rows_where
 from knockon.simulator.sandbox import Sandbox
-from knockon.simulator.step import Layouts, Runaway, Step
 from knockon.simulator.turns import MAX_DEPTH
 
 # A rule that saves a record takes about twenty Python frames to reach the next rule.
@@ -51,24 +51,24 @@ class Simulator:
         return result
 
     def _step_in(self, sandbox: Sandbox, state: State, action: Action) -> tuple[Outcome, State]:
-        step = Step(self.program, self._layouts, state, f"{action.operation} {action.table} {action.record}")
-        host = Host(step, self._schedule, self._library, sandbox, self._recursion_guard)
+        run = ActionRun(self.program, self._layouts, state, f"{action.operation} {action.table} {action.record}")
+        host = Host(run, self._schedule, self._library, sandbox, self._recursion_guard)
         sandbox.host = host.answer
         aborted = runaway = False
         try:
-            for sys_id in [each.sys_id for each in rows_where(step.store, action)] if action.where else [action.record]:
+            for sys_id in [each.sys_id for each in rows_where(run.store, action)] if action.where else [action.record]:
                 host.scripts.begin_transaction()
-                aborted |= not _perform(step, host, action, sys_id)
+                aborted |= not _perform(run, host, action, sys_id)
             host.jobs.run(host.scripts.begin_transaction)
         except Runaway as limit:
             runaway = True
-            step.gap(GapKind.LIMIT, str(limit))
+            run.gap(GapKind.LIMIT, str(limit))
         except Exception as error:
             sandbox.is_spoiled = True
-            step.gap(GapKind.INTERNAL, f"could not be simulated: {type(error).__name__}: {error}")
+            run.gap(GapKind.INTERNAL, f"could not be simulated: {type(error).__name__}: {error}")
         finally:
             sandbox.end_step()
-        return _outcome(step, action, aborted, runaway), step.store.state()
+        return _outcome(run, action, aborted, runaway), run.store.state()
 
     def tie_orders(
         self, state: State, action: Action, limit: int, own: Outcome | None = None
@@ -124,36 +124,36 @@ def _other_orders(order: tuple[str, ...], outcome: Outcome) -> Iterator[tuple[tu
             yield tuple(dict.fromkeys([*arranged, *order])), ties
 
 
-def _perform(step: Step, host: Host, action: Action, sys_id: str) -> bool:
+def _perform(run: ActionRun, host: Host, action: Action, sys_id: str) -> bool:
     """Whether the action's own save went through."""
     if action.operation is Operation.INSERT:
-        record = step.open(action.table)
-        record.values["sys_id"] = sys_id or step.fresh_id(action.table)
-    elif found := step.store.get(action.table, sys_id):
-        record = step.open(found.table, found)
+        record = run.open(action.table)
+        record.values["sys_id"] = sys_id or run.fresh_id(action.table)
+    elif found := run.store.get(action.table, sys_id):
+        record = run.open(found.table, found)
     else:
-        step.ledger.refusals.append(Refusal(action.table, sys_id, None, "the record does not exist"))
+        run.ledger.refusals.append(Refusal(action.table, sys_id, None, "the record does not exist"))
         return False
     if action.operation is Operation.DELETE:
         return host.saves.delete(record)
     for name, value in (action.fields or {}).items():
-        step.assign(record, name, value or "")
+        run.assign(record, name, value or "")
     return host.saves.insert(record) if action.operation is Operation.INSERT else host.saves.update(record)
 
 
-def _outcome(step: Step, action: Action, aborted: bool, runaway: bool) -> Outcome:
-    ledger = step.ledger
+def _outcome(run: ActionRun, action: Action, aborted: bool, runaway: bool) -> Outcome:
+    ledger = run.ledger
     # Turns that were cut off have not shown all that they touch.
-    contested = tuple(ledger.ties) if runaway else step.touches.contested()
+    contested = tuple(ledger.ties) if runaway else run.touches.contested()
     if contested:
-        step.assume("P5")
+        run.assume("P5")
     unaudited = BOOKKEEPING_TABLES - {action.table}
     return Outcome(
         action,
         aborted,
         fired=tuple(ledger.fired),
         writes=tuple(write.change(write.old) for write in ledger.writes if write.table not in unaudited),
-        changes=tuple(change for change in ledger.changes(step.store, step.schema) if change.table not in unaudited),
+        changes=tuple(change for change in ledger.changes(run.store, run.schema) if change.table not in unaudited),
         refusals=tuple(ledger.refusals),
         reentries=tuple(ledger.reentries),
         effects=tuple(ledger.effects),
@@ -162,7 +162,7 @@ def _outcome(step: Step, action: Action, aborted: bool, runaway: bool) -> Outcom
         assumptions=tuple(sorted(ledger.assumptions, key=lambda key: int(key[1:]))),
         ties=tuple(ledger.ties),
         contested=contested,
-        inserted=step.store.inserted,
-        lookups=frozenset(step.store.lookups),
-        missed=frozenset(step.store.missed),
+        inserted=run.store.inserted,
+        lookups=frozenset(run.store.lookups),
+        missed=frozenset(run.store.missed),
     )

@@ -10,13 +10,13 @@ from knockon.ir.rules import Include
 from knockon.ir.source import GapKind, Span
 from knockon.servicenow import api
 from knockon.servicenow.order import Schedule
+from knockon.simulator.action_run import ActionRun
 from knockon.simulator.jobs import Jobs
 from knockon.simulator.record_calls import RecordCalls
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.sandbox import Result, Sandbox
 from knockon.simulator.saves import Saves
 from knockon.simulator.scripts import Scripts
-from knockon.simulator.step import Step
 from knockon.simulator.touches import WHOLE
 from knockon.simulator.turns import Turns
 
@@ -54,23 +54,23 @@ class Library:
 class Host:
     """Each `call_x` here is `host('x', ...)` in the JavaScript, and each in RecordCalls is `on(record, 'x', ...)`."""
 
-    def __init__(self, step: Step, schedule: Schedule, library: Library, sandbox: Sandbox, guard: bool) -> None:
-        self._step = step
+    def __init__(self, run: ActionRun, schedule: Schedule, library: Library, sandbox: Sandbox, guard: bool) -> None:
+        self._run = run
         self._library = library
         self._sandbox = sandbox
-        self.scripts = Scripts(step, sandbox)
-        turns = Turns(step, self.scripts, guard)
-        self.jobs = Jobs(step, schedule, turns)
-        self.saves = Saves(step, schedule, turns, self.jobs)
-        self._records = RecordCalls(step, turns, self.saves, self.jobs)
+        self.scripts = Scripts(run, sandbox)
+        turns = Turns(run, self.scripts, guard)
+        self.jobs = Jobs(run, schedule, turns)
+        self.saves = Saves(run, schedule, turns, self.jobs)
+        self._records = RecordCalls(run, turns, self.saves, self.jobs)
 
     def answer(self, name: str, span: Span, record: OpenRecord | None, arguments: list[Any]) -> object:
-        frame = self._step.frame
+        frame = self._run.frame
         frame.span = span
         if record is None:
             return _CALLS[name](self, *arguments)
         if name not in _NARROW_CALLS and frame.current and record in (frame.current, frame.previous):
-            self._step.touches.write(frame.current.identity, WHOLE)
+            self._run.touches.write(frame.current.identity, WHOLE)
         return _RECORD_CALLS[name](self._records, record, *arguments)
 
     def call_include(self, name: str, scope: str) -> tuple[int | None, str] | None:
@@ -85,65 +85,65 @@ class Host:
         return api.is_platform(name) or name.startswith("sn_")
 
     def call_is_scope(self, name: str) -> bool:
-        return name in self._step.program.include_scopes
+        return name in self._run.program.include_scopes
 
     def call_instrument(self, text: str) -> str | None:
-        assert self._step.frame.span
-        return self._sandbox.instrument_inline(text, self._step.frame.span)
+        assert self._run.frame.span
+        return self._sandbox.instrument_inline(text, self._run.frame.span)
 
     def call_unmodelled(self, name: str, kind: str) -> None:
         """A name that nothing defines was used, or something reached from it was called."""
-        step, declared = self._step, self._step.program.settings.calls
-        gap = step.gap_here(GapKind(kind), _REASONS[GapKind(kind)].format(name), name)
+        run, declared = self._run, self._run.program.settings.calls
+        gap = run.gap_here(GapKind(kind), _REASONS[GapKind(kind)].format(name), name)
         if name in declared:
             is_harmless = not declared[name]
         else:
             is_on_the_way = api.is_global(name) or any(call.startswith(f"{name}.") for call in declared)
             is_harmless = (is_on_the_way and name not in api.EVALUATORS) or api.is_read_only(name)
         if is_harmless:
-            step.frame.unexplained = gap
+            run.frame.unexplained = gap
         else:
-            step.ledger.add_gap(gap)
+            run.ledger.add_gap(gap)
 
     def call_gap(self, reason: str) -> None:
-        self._step.gap(GapKind.UNSUPPORTED, reason)
+        self._run.gap(GapKind.UNSUPPORTED, reason)
 
     def call_guess(self) -> None:
-        self._step.explain_unknown()
-        if not self._step.frame.doubtful:
-            self._step.doubt(GapKind.UNSUPPORTED, "branches on a value that is not known")
+        self._run.explain_unknown()
+        if not self._run.frame.doubtful:
+            self._run.doubt(GapKind.UNSUPPORTED, "branches on a value that is not known")
 
     def call_effect(self, kind: str, text: str) -> None:
-        self._step.effect(kind, text)
+        self._run.effect(kind, text)
 
     def call_open(self, table: str, is_aggregate: bool) -> OpenRecord:
         return OpenRecord(table, table, is_aggregate=is_aggregate)
 
     def call_queue_event(self, name: str, parm1: str, parm2: str) -> None:
-        self._records.call_queue_event(self._step.open(""), name, parm1, parm2)
+        self._records.call_queue_event(self._run.open(""), name, parm1, parm2)
 
     def call_session(self) -> dict[str, object]:
-        step = self._step
-        return {"id": step.user, "roles": step.roles, "interactive": step.interactive, "scope": step.frame.scope}
+        run = self._run
+        return {"id": run.user, "roles": run.roles, "interactive": run.interactive, "scope": run.frame.scope}
 
     def call_seconds(self) -> int:
-        return self._step.seconds
+        return self._run.seconds
 
     def call_user_name(self) -> str:
-        return self._step.user_name()
+        return self._run.user_name()
 
     def call_has_role(self, roles: list[str]) -> bool:
-        return self._step.has_role(roles)
+        return self._run.has_role(roles)
 
     def call_property(self, name: str) -> str | None:
-        return self._step.system_property(name)
+        return self._run.system_property(name)
 
     def call_fresh_id(self) -> str:
-        return self._step.fresh_id("")
+        return self._run.fresh_id("")
 
     def call_table(self, name: str) -> dict[str, object]:
-        schema = self._step.schema
-        given = self._step.store.is_given(name)
+        schema = self._run.schema
+        given = self._run.store.is_given(name)
         label = schema.table(name).label or name
         described = {"known": given or name in schema.tables, "given": given, "label": label}
         return described | {"chain": schema.chain(name), "family": schema.family(name)}

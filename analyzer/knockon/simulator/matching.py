@@ -14,8 +14,8 @@ from knockon.ir.schema import FieldType
 from knockon.ir.source import GapKind
 from knockon.servicenow.values import DYNAMIC_ME, SECONDS_A_DAY, seconds_of
 from knockon.simulator import comparisons
+from knockon.simulator.action_run import ActionRun, Field
 from knockon.simulator.records import OpenRecord
-from knockon.simulator.step import Field, Step
 from knockon.simulator.store import Stored
 
 Subject = TypeVar("Subject")
@@ -40,8 +40,8 @@ def is_computed(term: Term[str]) -> bool:
 class Matcher:
     """A term that cannot be decided is a gap, and counts as met."""
 
-    def __init__(self, step: Step, evaluate: Callable[[str], str]) -> None:
-        self._step = step
+    def __init__(self, run: ActionRun, evaluate: Callable[[str], str]) -> None:
+        self._run = run
         self._evaluate = evaluate
 
     def value_of(self, term: Term[str]) -> Term[str]:
@@ -49,7 +49,7 @@ class Matcher:
         if not is_computed(term):
             return term
         if term.value == DYNAMIC_ME:
-            return Term(term.path, Operator.EQUALS, self._step.user)
+            return Term(term.path, Operator.EQUALS, self._run.user)
         is_range = term.operator in (Operator.BETWEEN, Operator.ON, Operator.NOT_ON)
         parts = term.value.split("@") if is_range else [term.value]
         values = (self._evaluate(p.removeprefix(SCRIPT_PREFIX)) if p.startswith(SCRIPT_PREFIX) else p for p in parts)
@@ -63,24 +63,24 @@ class Matcher:
         return _meets(query, self._query_term, found)
 
     def _query_term(self, term: Term[str], found: Stored) -> bool:
-        return self._term(term, partial(self._step.read, found.table, found.row), True)
+        return self._term(term, partial(self._run.read, found.table, found.row), True)
 
     def _filter_term(self, term: Term[str], record: OpenRecord) -> bool:
-        step, term = self._step, self.value_of(term)
+        run, term = self._run, self.value_of(term)
         path, test = term.path, term.operator
-        if path and step.schema.lacks(record.table, path[0]):
-            step.doubt(GapKind.MISSING_FIELD, f"filters on {path[0]}, which {record.table} does not have")
+        if path and run.schema.lacks(record.table, path[0]):
+            run.doubt(GapKind.MISSING_FIELD, f"filters on {path[0]}, which {record.table} does not have")
             return True
         if path and test in _OF_ONE_FIELD:
-            return self._test(term, test, step.read_record(record, path), term.value, False)
+            return self._test(term, test, run.read_record(record, path), term.value, False)
         if test not in CHANGE_OPERATORS:
-            return self._term(term, partial(step.read_record, record), False)
+            return self._term(term, partial(run.read_record, record), False)
         if len(path) > 1:
             return self._undecided(term)
-        column, value = step.read_record(record, path)
+        column, value = run.read_record(record, path)
         old = record.baseline.get(column.name, "")
         if value and column.type is FieldType.JOURNAL:
-            step.assume("P34")
+            run.assume("P34")
         if value == old or test is Operator.CHANGES:
             return value != old
         side = value if test is Operator.CHANGES_TO else old
@@ -108,18 +108,18 @@ class Matcher:
     def _test(self, term: Term[str], test: Operator, field: Field, wanted: str, in_database: bool) -> bool:
         kind, value = field[0].type, field[1]
         if test in _OF_SHOWN_TEXT and kind is FieldType.REFERENCE:
-            kind, value = FieldType.TEXT, self._step.display(field)
+            kind, value = FieldType.TEXT, self._run.display(field)
         if (verdict := comparisons.verdict(test, kind, value, wanted, in_database)) is not None:
             return verdict
         # The rest depends on more than the values.
         if UNKNOWN in value or UNKNOWN in wanted:
-            self._step.doubt(GapKind.UNSUPPORTED, f"tests {'.'.join(term.path)} against a value that is not known")
+            self._run.doubt(GapKind.UNSUPPORTED, f"tests {'.'.join(term.path)} against a value that is not known")
             return True
         if test in comparisons.NEGATIONS:
-            self._step.assume("P76")
-            return self._step.platform.negation_matches_empty
+            self._run.assume("P76")
+            return self._run.platform.negation_matches_empty
         if test is Operator.INSTANCE_OF:
-            return self._step.schema.extends(value.lower() if in_database and kind is FieldType.TEXT else value, wanted)
+            return self._run.schema.extends(value.lower() if in_database and kind is FieldType.TEXT else value, wanted)
         verdict = self._relative(test, value, wanted) if test in _RELATIVE else None
         return self._undecided(term) if verdict is None else verdict
 
@@ -128,7 +128,7 @@ class Matcher:
             case ["", unit, "ago" | "ahead" as direction, count] if unit in _SECONDS_IN and count.isdecimal():
                 offset = _SECONDS_IN[unit] * int(count) * (-1 if direction == "ago" else 1)
                 seconds = seconds_of(value)
-                return seconds is not None and bool(_RELATIVE[test](seconds, self._step.seconds + offset))
+                return seconds is not None and bool(_RELATIVE[test](seconds, self._run.seconds + offset))
         return None
 
     def _apart(self, term: Term[str], read: Callable[[tuple[str, ...]], Field]) -> bool:
@@ -149,13 +149,13 @@ class Matcher:
         if not parts or SCRIPT_PREFIX in term.value:
             return self._undecided(term)
         table, field, sign, bound, conditions = parts.groups("")
-        self._step.require(table)
-        query, rows = parse_query(conditions), self._step.store.select(table, field, [sys_id])
+        self._run.require(table)
+        query, rows = parse_query(conditions), self._run.store.select(table, field, [sys_id])
         count = sum(self.query_holds(query, found) for found in rows)
         return count == int(bound) if sign == "=" else comparisons.ORDERINGS[Operator(sign)](count, int(bound))
 
     def _undecided(self, term: Term[str]) -> bool:
-        self._step.doubt(GapKind.BAD_QUERY, f"has the condition {term_text(term)}, which is not simulated")
+        self._run.doubt(GapKind.BAD_QUERY, f"has the condition {term_text(term)}, which is not simulated")
         return True
 
 

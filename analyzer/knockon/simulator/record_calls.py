@@ -10,19 +10,19 @@ from knockon.ir.schema import is_unknown_target
 from knockon.ir.source import GapKind
 from knockon.servicenow.queries import lacks_path
 from knockon.simulator import dictionary
+from knockon.simulator.action_run import ActionRun
 from knockon.simulator.aggregates import aggregate, grouped
 from knockon.simulator.jobs import Jobs
 from knockon.simulator.matching import term_text
 from knockon.simulator.records import Join, OpenRecord
 from knockon.simulator.saves import Saves
-from knockon.simulator.step import Step
 from knockon.simulator.touches import ABORTED, ANY_FIELD
 from knockon.simulator.turns import Turns
 
 
 class RecordCalls:
-    def __init__(self, step: Step, turns: Turns, saves: Saves, jobs: Jobs) -> None:
-        self._step = step
+    def __init__(self, run: ActionRun, turns: Turns, saves: Saves, jobs: Jobs) -> None:
+        self._run = run
         self._turns = turns
         self._saves = saves
         self._jobs = jobs
@@ -46,7 +46,7 @@ class RecordCalls:
         self._turns.abort(record, wanted)
 
     def call_is_aborted(self, record: OpenRecord) -> bool:
-        self._step.touches.read(record.identity, ABORTED)
+        self._run.touches.read(record.identity, ABORTED)
         return record.aborted
 
     def call_queue_event(self, record: OpenRecord, name: str, parm1: str, parm2: str) -> None:
@@ -56,52 +56,52 @@ class RecordCalls:
 
     def call_has(self, record: OpenRecord, path: list[str]) -> bool:
         """False for a field that is certain not to exist."""
-        return not lacks_path(self._step.schema, record.table, path)
+        return not lacks_path(self._run.schema, record.table, path)
 
     def call_fields(self, record: OpenRecord) -> list[str]:
-        if not self._step.schema.is_complete(record.table):
-            self._step.doubt(GapKind.MISSING_FIELD, f"lists the fields of {record.table}, of which only some are known")
-        return list(dict.fromkeys([*self._step.schema.columns(record.table), *record.values]))
+        if not self._run.schema.is_complete(record.table):
+            self._run.doubt(GapKind.MISSING_FIELD, f"lists the fields of {record.table}, of which only some are known")
+        return list(dict.fromkeys([*self._run.schema.columns(record.table), *record.values]))
 
     def call_read(self, record: OpenRecord, path: list[str]) -> tuple[str, str]:
-        column, value = self._step.read_record(record, path)
+        column, value = self._run.read_record(record, path)
         return column.type, value
 
     def call_old(self, record: OpenRecord, name: str) -> tuple[str, str]:
-        return self._step.schema.column(record.table, name).type, record.baseline.get(name, "")
+        return self._run.schema.column(record.table, name).type, record.baseline.get(name, "")
 
     def call_changed(self, record: OpenRecord) -> list[str]:
-        self._step.touches.read(record.identity, ANY_FIELD)
+        self._run.touches.read(record.identity, ANY_FIELD)
         return record.changed_fields()
 
     def call_display(self, record: OpenRecord, path: list[str]) -> str:
         if not path:
-            return self._step.display_row(record.table, record.values)
-        return self._step.display(self._step.read_record(record, path))
+            return self._run.display_row(record.table, record.values)
+        return self._run.display(self._run.read_record(record, path))
 
     def call_column(self, record: OpenRecord, path: list[str]) -> dict[str, object]:
-        column = self._step.schema.walk(record.table, tuple(path))[-1]
+        column = self._run.schema.walk(record.table, tuple(path))[-1]
         described = {"table": column.table, "label": column.label or column.name, "reference": column.reference}
         return described | {"choices": [choice.value for choice in column.choices]}
 
     def call_journal(self, record: OpenRecord, name: str) -> str:
-        found = self._step.store.get(record.table, record.sys_id)
-        return self._step.cell(record.values, name) or (found.row.get(name, "") if found else "")
+        found = self._run.store.get(record.table, record.sys_id)
+        return self._run.cell(record.values, name) or (found.row.get(name, "") if found else "")
 
     def call_assign(self, record: OpenRecord, name: str, text: str) -> None:
         if UNKNOWN in name:
-            self._step.gap(GapKind.DYNAMIC_NAME, "assigns a field whose name is not known")
+            self._run.gap(GapKind.DYNAMIC_NAME, "assigns a field whose name is not known")
         else:
-            self._step.assign(record, name, text)
+            self._run.assign(record, name, text)
 
     def call_assign_display(self, record: OpenRecord, name: str, text: str) -> None:
-        step = self._step
-        column = step.schema.column(record.table, name)
+        run = self._run
+        column = run.schema.column(record.table, name)
         if column.reference and text and UNKNOWN not in text:
-            step.require(column.reference)
-            named = step.store.select(column.reference, step.schema.display_field(column.reference) or "name", [text])
-            text = named[0].sys_id if named else "" if step.store.is_given(column.reference) else UNKNOWN
-        step.assign(record, name, next((choice.value for choice in column.choices if choice.label == text), text))
+            run.require(column.reference)
+            named = run.store.select(column.reference, run.schema.display_field(column.reference) or "name", [text])
+            text = named[0].sys_id if named else "" if run.store.is_given(column.reference) else UNKNOWN
+        run.assign(record, name, next((choice.value for choice in column.choices if choice.label == text), text))
 
     def call_apply(self, record: OpenRecord, template: str) -> None:
         for term in parse_template(template):
@@ -109,10 +109,10 @@ class RecordCalls:
                 self.call_assign(record, term.path[0], self._turns.matcher.value_of(term).value)
 
     def call_follow(self, record: OpenRecord, path: list[str]) -> OpenRecord:
-        column, value = self._step.read_record(record, path)
-        found = self._step.follow(column, value)
+        column, value = self._run.read_record(record, path)
+        found = self._run.follow(column, value)
         table = column.target
-        return self._step.open(found.table if found and is_unknown_target(table) else table, found)
+        return self._run.open(found.table if found and is_unknown_target(table) else table, found)
 
     # Queries
 
@@ -142,15 +142,13 @@ class RecordCalls:
         return self._add_clause(record, group, Query(((clauses[0],),))) if clauses else group
 
     def call_add_join(self, record: OpenRecord, table: str, field: str, other_field: str) -> OpenRecord:
-        other = self._step.open(table)
+        other = self._run.open(table)
         if not other_field:
-            columns = self._step.schema.columns(table).values()
-            pointing = (
-                c.name for c in columns if c.reference and self._step.schema.overlap(c.reference, record.opened)
-            )
+            columns = self._run.schema.columns(table).values()
+            pointing = (c.name for c in columns if c.reference and self._run.schema.overlap(c.reference, record.opened))
             other_field = "sys_id" if field else next(pointing, "")
         if not other_field:
-            self._step.doubt(GapKind.BAD_QUERY, f"joins {table} on a field that is not known")
+            self._run.doubt(GapKind.BAD_QUERY, f"joins {table} on a field that is not known")
         record.joins.append(Join(field or "sys_id", other_field, other))
         return other
 
@@ -180,12 +178,12 @@ class RecordCalls:
             return False
         record.position = position
         if position >= 0:
-            self._step.load(record, record.results[position])
+            self._run.load(record, record.results[position])
         return True
 
     def call_get(self, record: OpenRecord, field: str | None, value: str) -> bool:
         """With no field, by sys_id and then by display value (P79)."""
-        fields = [field] if field else ["sys_id", self._step.schema.display_field(record.opened)]
+        fields = [field] if field else ["sys_id", self._run.schema.display_field(record.opened)]
         record.results = []
         for name in filter(None, fields if value else []):
             group = self.call_add_term(record, None, name, "=", value)
@@ -200,10 +198,10 @@ class RecordCalls:
         """For each group of rows: the aggregates wanted, and the position of a row that stands for the group."""
         selected = self._saves.query(record)
         # With nothing to total or to group by, it steps through the rows as a GlideRecord does.
-        parts = grouped(self._step, selected, groups) if groups or wanted else [[found] for found in selected]
+        parts = grouped(self._run, selected, groups) if groups or wanted else [[found] for found in selected]
         record.results = [rows[0] for rows in parts] if groups or not wanted else []
         return [
-            {"position": position, "values": [aggregate(self._step, name, field, rows) for name, field in wanted]}
+            {"position": position, "values": [aggregate(self._run, name, field, rows) for name, field in wanted]}
             for position, rows in list(enumerate(parts))[record.window]
         ]
 
@@ -212,10 +210,10 @@ class RecordCalls:
     def call_initialize(self, record: OpenRecord, with_defaults: bool) -> None:
         record.hold(record.opened, {})
         if with_defaults:
-            dictionary.fill_defaults(self._step, record)
+            dictionary.fill_defaults(self._run, record)
 
     def call_next_number(self, record: OpenRecord) -> str:
-        return dictionary.next_number(self._step, record.table)
+        return dictionary.next_number(self._run, record.table)
 
     def call_set_id(self, record: OpenRecord, sys_id: str) -> None:
         record.values["sys_id"] = sys_id
@@ -223,7 +221,7 @@ class RecordCalls:
     def call_save(self, record: OpenRecord, operation: str) -> str | None:
         """The record's sys_id, or None if the save was refused (P49)."""
         if is_unknown_target(record.table) or not record.table:
-            self._step.gap(GapKind.DYNAMIC_NAME, "saves a record whose table is not known")
+            self._run.gap(GapKind.DYNAMIC_NAME, "saves a record whose table is not known")
             if not record.is_stored:
                 return UNKNOWN
         save = {"insert": self._saves.insert, "update": self._saves.update}.get(operation, self._saves.delete)
@@ -231,21 +229,21 @@ class RecordCalls:
 
     def call_save_all(self, template: OpenRecord, deletes: bool) -> None:
         """updateMultiple and deleteMultiple: row by row (P58, P60), and with no limit on deletes (P59)."""
-        step = self._step
-        step.assume("P58")
+        run = self._run
+        run.assume("P58")
         rows = self._saves.query(template)
         # Each assignment is listed once for every row that it reaches, in place of the one on the template.
-        step.ledger.retract(template.pending)
+        run.ledger.retract(template.pending)
         assigned = template.applied = [*template.applied, *template.pending]
         template.pending = []
         for listed in rows if deletes else rows[template.window]:
-            if found := step.store.get(listed.table, listed.sys_id):
-                record = step.open(found.table, found)
+            if found := run.store.get(listed.table, listed.sys_id):
+                record = run.open(found.table, found)
                 record.runs_rules, record.runs_engines = template.runs_rules, template.runs_engines
                 record.stamps, record.forced = template.stamps, template.forced
                 for write in () if deletes else assigned:
-                    step.frame.span = write.span
-                    step.assign(record, write.field, write.new)
+                    run.frame.span = write.span
+                    run.assign(record, write.field, write.new)
                 (self._saves.delete if deletes else self._saves.update)(record)
 
 

@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 import quickjs
 
 from knockon.ir.source import Script, Span
+from knockon.simulator.action_run import Frame
 from knockon.simulator.instrument import Instrumented, ScriptSyntaxError, instrument
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.reruns import Dialogue, Host, Reruns
-from knockon.simulator.step import Frame
 
 MEMORY_BYTES = 128 * 2**20
 STACK_BYTES = 512 * 2**10

@@ -9,10 +9,10 @@ from knockon.ir.schema import OnDelete
 from knockon.ir.source import GapKind
 from knockon.servicenow.order import DICTIONARY_PHASES, ENGINE_PHASES, Schedule, Tie
 from knockon.simulator import dictionary
+from knockon.simulator.action_run import ActionRun, Runaway
 from knockon.simulator.jobs import Jobs
 from knockon.simulator.records import OpenRecord, Save
 from knockon.simulator.selection import select
-from knockon.simulator.step import Runaway, Step
 from knockon.simulator.store import Stored
 from knockon.simulator.touches import ANY_FIELD
 from knockon.simulator.turns import MAX_DEPTH, Turns
@@ -25,8 +25,8 @@ def _phase_of(tie: Tie) -> int:
 
 
 class Saves:
-    def __init__(self, step: Step, schedule: Schedule, turns: Turns, jobs: Jobs) -> None:
-        self._step = step
+    def __init__(self, run: ActionRun, schedule: Schedule, turns: Turns, jobs: Jobs) -> None:
+        self._run = run
         self._schedule = schedule
         self._turns = turns
         self._jobs = jobs
@@ -36,13 +36,13 @@ class Saves:
     def insert(self, record: OpenRecord) -> bool:
         if record.is_stored:
             record = self._copied(record)
-        dictionary.fill_defaults(self._step, record)
-        dictionary.stamp_created(self._step, record)
+        dictionary.fill_defaults(self._run, record)
+        dictionary.stamp_created(self._run, record)
         return self._save(record, Operation.INSERT)
 
     def update(self, record: OpenRecord) -> bool:
         """A record that is not a stored row is inserted (P44)."""
-        if self._step.store.get(record.table, record.sys_id):
+        if self._run.store.get(record.table, record.sys_id):
             return self._save(record, Operation.UPDATE)
         if record.is_stored or record.baseline:
             # Its row was deleted after it was loaded: there is nothing left to update.
@@ -50,7 +50,7 @@ class Saves:
         return self.insert(record)
 
     def delete(self, record: OpenRecord, by_schema: bool = False) -> bool:
-        if record.sys_id in self._deleting or not self._step.store.get(record.table, record.sys_id):
+        if record.sys_id in self._deleting or not self._run.store.get(record.table, record.sys_id):
             return False
         self._deleting.add(record.sys_id)
         deleted = self._save(record, Operation.DELETE, by_schema)
@@ -64,8 +64,8 @@ class Saves:
             for rule in self._turns.in_order(tie, record):
                 frame = self._turns.frame_for(rule, record, None)
                 if self._turns.holds(frame):
-                    self._turns.take(frame, Firing(rule.ref, record.opened, "", None, self._step.frame.firing))
-        rows = select(self._step, self._turns.matcher, record)
+                    self._turns.take(frame, Firing(rule.ref, record.opened, "", None, self._run.frame.firing))
+        rows = select(self._run, self._turns.matcher, record)
         record.conjuncts, record.order = own
         return rows
 
@@ -73,64 +73,64 @@ class Saves:
         """Inserting a loaded row stores a copy. The object moves on to that copy, unless its own save is under way."""
         values, pending = record.values, record.pending
         assigned = {write.field for write in pending}
-        self._step.touches.read(record.identity, ANY_FIELD)
+        self._run.touches.read(record.identity, ANY_FIELD)
         if record.save:
-            record, pending = self._step.open(record.table), []
+            record, pending = self._run.open(record.table), []
         record.hold(record.table, {})
         record.pending = pending
         for name, value in values.items():
             if pending and name in assigned:
                 record.values[name] = value
             elif value and not name.startswith("sys_"):
-                self._step.write(record, name, value)
+                self._run.write(record, name, value)
         return record
 
     def _save(self, record: OpenRecord, operation: Operation, by_schema: bool = False) -> bool:
-        step, outer = self._step, record.save
+        run, outer = self._run, record.save
         self._count += 1
         if self._count > MAX_SAVES:
             raise Runaway(f"makes one save too many: the cascade was stopped after {MAX_SAVES:,}")
-        previous = outer.previous if outer else step.open(record.table, step.store.get(record.table, record.sys_id))
-        record.save = Save(operation, previous, step.frame.firing, record is step.frame.current)
+        previous = outer.previous if outer else run.open(record.table, run.store.get(record.table, record.sys_id))
+        record.save = Save(operation, previous, run.frame.firing, record is run.frame.current)
         record.error = ""
         flags = record.runs_rules, record.aborted, record.aborted_by
-        if step.frame.doubtful:
+        if run.frame.doubtful:
             for write in record.pending:
                 write.exact = False
-        done = self._run(record, record.save, by_schema)
+        done = self._run_phases(record, record.save, by_schema)
         record.save = outer
         record.runs_rules, record.aborted, record.aborted_by = flags
         if done and not outer:
-            for name in step.layouts.journals(record.table):
+            for name in run.layouts.journals(record.table):
                 record.values.pop(name, None)
             record.baseline, record.flushed, record.pending = dict(record.values), {}, []
         return done
 
-    def _run(self, record: OpenRecord, save: Save, by_schema: bool) -> bool:
-        step = self._step
+    def _run_phases(self, record: OpenRecord, save: Save, by_schema: bool) -> bool:
+        run = self._run
         ties = self._schedule.save(record.table, save.operation)
         before, after = (bisect_left(ties, phase, key=_phase_of) for phase in (Phase.ACCESS + 1, Phase.AFTER))
-        is_action = step.frame.rule is None and not by_schema
+        is_action = run.frame.rule is None and not by_schema
         if is_action:
             self._run_rules(ties[:before], record, save)
         if not (is_action and record.aborted):
             self._run_rules(ties[before:after], record, save)
         if record.aborted:
-            step.assume("P46")
-            return self._refuse(record, save, record.aborted_by, step.ledger.errors.get(record.aborted_by, ""))
+            run.assume("P46")
+            return self._refuse(record, save, record.aborted_by, run.ledger.errors.get(record.aborted_by, ""))
         if objection := self._objection(record, save.operation):
             return self._refuse(record, save, None, objection)
         save.written = True
-        found = step.store.get(record.table, record.sys_id)
+        found = run.store.get(record.table, record.sys_id)
         if save.operation is Operation.DELETE:
             self._delete_with_referrers(record, by_schema)
-        elif not dictionary.write_row(step, record, found):
-            step.assume("P27")
-            if not step.platform.after_rules_on_empty_update:
+        elif not dictionary.write_row(run, record, found):
+            run.assume("P27")
+            if not run.platform.after_rules_on_empty_update:
                 return True
         self._run_rules(ties[after:], record, save)
         if record.pending:
-            step.assume("P11")
+            run.assume("P11")
         return True
 
     def _run_rules(self, ties: Iterable[Tie], record: OpenRecord, save: Save) -> None:
@@ -150,36 +150,36 @@ class Saves:
 
     def _objection(self, record: OpenRecord, operation: Operation) -> str:
         """Why the database refuses the write, if it does."""
-        step = self._step
-        exists = step.store.get(record.table, record.sys_id) is not None
+        run = self._run
+        exists = run.store.get(record.table, record.sys_id) is not None
         if exists == (operation is Operation.INSERT):
             return "a record with this sys_id already exists" if exists else "the record no longer exists"
         if operation is Operation.DELETE:
-            holders = dictionary.referrers(step, record, OnDelete.RESTRICT)
+            holders = dictionary.referrers(run, record, OnDelete.RESTRICT)
             return next((f"{column.table}.{column.name} still refers to it" for column, _ in holders), "")
         if record.changed("sys_class_name") and record.values["sys_class_name"] != record.table:
-            step.gap(GapKind.UNSUPPORTED, "moves a record to another table, whose rules are not simulated")
-        duplicate = dictionary.duplicate_field(step, record)
+            run.gap(GapKind.UNSUPPORTED, "moves a record to another table, whose rules are not simulated")
+        duplicate = dictionary.duplicate_field(run, record)
         return duplicate and f"another record has the same {duplicate}, which is unique"
 
     def _delete_with_referrers(self, record: OpenRecord, by_schema: bool) -> None:
-        step = self._step
-        dictionary.delete_row(step, record, by_schema)
-        dictionary.clear_references(step, record)
-        step.frame.depth += 1
-        if step.frame.depth > MAX_DEPTH:
+        run = self._run
+        dictionary.delete_row(run, record, by_schema)
+        dictionary.clear_references(run, record)
+        run.frame.depth += 1
+        if run.frame.depth > MAX_DEPTH:
             raise Runaway(f"deletes a chain of more than {MAX_DEPTH} records, so the cascade was stopped")
-        for _, listed in dictionary.referrers(step, record, OnDelete.DELETE):
-            step.assume("P58")
-            if found := step.store.get(listed.table, listed.sys_id):
-                self.delete(step.open(found.table, found), by_schema=True)
-        step.frame.depth -= 1
+        for _, listed in dictionary.referrers(run, record, OnDelete.DELETE):
+            run.assume("P58")
+            if found := run.store.get(listed.table, listed.sys_id):
+                self.delete(run.open(found.table, found), by_schema=True)
+        run.frame.depth -= 1
 
     def _refuse(self, record: OpenRecord, save: Save, by: int | None, message: str) -> bool:
         record.error = message
-        ledger = self._step.ledger
+        ledger = self._run.ledger
         rule = None if by is None else ledger.fired[by].rule
         ledger.refusals.append(Refusal(record.table, record.sys_id, rule, message, save.cause))
         if save.cause is not None:
-            self._step.assume("P51")
+            self._run.assume("P51")
         return False

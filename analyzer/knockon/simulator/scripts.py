@@ -2,13 +2,13 @@
 
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.source import GapKind, Script
+from knockon.simulator.action_run import ActionRun
 from knockon.simulator.sandbox import Mode, Result, Sandbox
-from knockon.simulator.step import Step
 
 
 class Scripts:
-    def __init__(self, step: Step, sandbox: Sandbox) -> None:
-        self._step = step
+    def __init__(self, run: ActionRun, sandbox: Sandbox) -> None:
+        self._run = run
         self._sandbox = sandbox
         self._stopped: set[Script] = set()
         self._transaction = 0
@@ -18,14 +18,14 @@ class Scripts:
         self._sandbox.begin_transaction()
 
     def run(self, script: Script, mode: Mode, entry_point: str = "") -> str:
-        frame = self._step.frame
+        frame = self._run.frame
         if not (self._stopped and script in self._stopped):
             span = frame.span
             result = self._sandbox.run(script, mode, entry_point, frame)
             for name in result.variables_read:
-                self._step.touches.read(self._transaction, name)
+                self._run.touches.read(self._transaction, name)
             for name in result.variables_set:
-                self._step.touches.append(self._transaction, name)
+                self._run.touches.append(self._transaction, name)
             if result.status == "limit":
                 self._stopped.add(script)
             if result.status != "done":
@@ -36,16 +36,16 @@ class Scripts:
         return UNKNOWN if mode is Mode.TEXT else ""
 
     def evaluate(self, source: str) -> str:
-        span = self._step.frame.span
+        span = self._run.frame.span
         return self.run(Script(source, origins=(span,) if span else ()), Mode.TEXT)
 
     def _report(self, result: Result) -> None:
-        step = self._step
-        step.frame.span = span = self._sandbox.span(result.site)
+        run = self._run
+        run.frame.span = span = self._sandbox.span(result.site)
         if result.status == "exception":
-            step.assume("P109")
-            step.effect("exception", f"{result.text} ({span.path}:{span.line})" if span.path else result.text)
+            run.assume("P109")
+            run.effect("exception", f"{result.text} ({span.path}:{span.line})" if span.path else result.text)
         elif result.status == "syntax":
-            step.gap(GapKind.SYNTAX_ERROR, "has a script that does not parse" + (result.text and f": {result.text}"))
+            run.gap(GapKind.SYNTAX_ERROR, "has a script that does not parse" + (result.text and f": {result.text}"))
         else:
-            step.gap(GapKind.LIMIT, f"was stopped: {result.text}")
+            run.gap(GapKind.LIMIT, f"was stopped: {result.text}")

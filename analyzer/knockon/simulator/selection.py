@@ -10,10 +10,10 @@ from knockon.ir.queries import Operator, Ordering, Query, Term
 from knockon.ir.schema import Column, FieldType, Schema
 from knockon.servicenow.queries import NO_ROWS_PROPERTY, lacks_path, listed
 from knockon.servicenow.values import stored
+from knockon.simulator.action_run import ActionRun
 from knockon.simulator.comparisons import sort_key
 from knockon.simulator.matching import Matcher, is_computed
 from knockon.simulator.records import OpenRecord
-from knockon.simulator.step import Step
 from knockon.simulator.store import Stored
 
 
@@ -40,35 +40,35 @@ class _Outline(NamedTuple):
     narrowest: _Lookup | None
 
 
-def select(step: Step, matcher: Matcher, record: OpenRecord) -> list[Stored]:
+def select(run: ActionRun, matcher: Matcher, record: OpenRecord) -> list[Stored]:
     """Every matching row, whatever the record's limit."""
     table, queries = record.opened, record.conjuncts
-    outline = _outline(step.schema, table, *queries)
-    if outline.is_invalid and step.system_property(NO_ROWS_PROPERTY) == "true":
+    outline = _outline(run.schema, table, *queries)
+    if outline.is_invalid and run.system_property(NO_ROWS_PROPERTY) == "true":
         return []
     if outline.is_invalid or outline.is_computed:
-        queries = [_prepared(step, matcher, table, query) for query in queries]
-        outline = _outline(step.schema, table, *queries)
-    rows = _candidates(step, table, outline.narrowest)
+        queries = [_prepared(run, matcher, table, query) for query in queries]
+        outline = _outline(run.schema, table, *queries)
+    rows = _candidates(run, table, outline.narrowest)
     rows = [found for found in rows if all(matcher.query_holds(query, found) for query in queries)]
     for join in record.joins:
-        joined = {step.cell(other.row, join.other_field) for other in select(step, matcher, join.other)} - {""}
-        rows = [found for found in rows if step.cell(found.row, join.field) in joined]
+        joined = {run.cell(other.row, join.other_field) for other in select(run, matcher, join.other)} - {""}
+        rows = [found for found in rows if run.cell(found.row, join.field) in joined]
     for ordering in reversed(record.order):
-        rows.sort(key=partial(_rank, step, ordering), reverse=ordering.descending)
+        rows.sort(key=partial(_rank, run, ordering), reverse=ordering.descending)
     return rows
 
 
-def _rank(step: Step, ordering: Ordering, found: Stored) -> tuple[object, ...]:
-    column, value = step.read(found.table, found.row, ordering.path)
+def _rank(run: ActionRun, ordering: Ordering, found: Stored) -> tuple[object, ...]:
+    column, value = run.read(found.table, found.row, ordering.path)
     return sort_key(column.type, value.lower())
 
 
-def _prepared(step: Step, matcher: Matcher, table: str, query: Query[str]) -> Query[str]:
+def _prepared(run: ActionRun, matcher: Matcher, table: str, query: Query[str]) -> Query[str]:
     """With its scripts run, and without its terms on fields that do not exist (P77)."""
 
     def kept(clause: Sequence[Term[str]]) -> tuple[Term[str], ...]:
-        return tuple(matcher.value_of(term) for term in clause if not lacks_path(step.schema, table, term.path))
+        return tuple(matcher.value_of(term) for term in clause if not lacks_path(run.schema, table, term.path))
 
     return Query(tuple(tuple(filter(None, map(kept, clauses))) for clauses in query.alternatives))
 
@@ -83,16 +83,16 @@ def _outline(schema: Schema, table: str, *queries: Query[str]) -> _Outline:
     )
 
 
-def _candidates(step: Step, table: str, lookup: _Lookup | None) -> list[Stored]:
+def _candidates(run: ActionRun, table: str, lookup: _Lookup | None) -> list[Stored]:
     """The rows worth testing: those that an index gives, or else all."""
     field, values = lookup[1:] if lookup else ("", ())
     if field == "sys_id" and len(values) == 1:
-        found = step.store.get(table, values[0])
+        found = run.store.get(table, values[0])
         if values[0] and not found:
-            step.require(table)
+            run.require(table)
         return [found] if found else []
-    step.require(table)
-    return step.store.select(table, field, values)
+    run.require(table)
+    return run.store.select(table, field, values)
 
 
 def _lookups(schema: Schema, table: str, queries: Sequence[Query[str]]) -> Iterator[_Lookup]:

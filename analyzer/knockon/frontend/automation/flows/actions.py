@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from knockon.frontend.automation import javascript as js
 from knockon.frontend.automation.approvals import ASKED, DECISION, Approval, listed_ids
 from knockon.frontend.automation.flows.pills import PILL, Outputs, Pills, Row, Rows, Scalar, offering
-from knockon.frontend.automation.flows.records import Step
+from knockon.frontend.automation.flows.records import FlowStep
 from knockon.frontend.automation.javascript import Lines, at, quote
 from knockon.frontend.automation.runs import CAUSE, TASK_CLOSED, Wait
 from knockon.frontend.automation.templates import assignments
@@ -19,7 +19,7 @@ _APPROVAL_RULE = r"(ApprovesRejects|Approves|Rejects)(Any|All)(?:[UG]\[[^\]]*\])
 class Action:
     """A step being lowered. The functions below fill in what it does."""
 
-    step: Step
+    step: FlowStep
     key: str
     # The variable of this step's own record; with a suffix, of its other results.
     variable: str

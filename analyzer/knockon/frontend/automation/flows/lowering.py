@@ -7,7 +7,7 @@ from knockon.frontend.automation import javascript as js
 from knockon.frontend.automation.approvals import APPROVALS, listed_ids
 from knockon.frontend.automation.attachments import attached_start
 from knockon.frontend.automation.flows.pills import Row, Scalar, offering
-from knockon.frontend.automation.flows.records import Flow, Step, read_flows
+from knockon.frontend.automation.flows.records import Flow, FlowStep, read_flows
 from knockon.frontend.automation.flows.tree import FlowTree, Node
 from knockon.frontend.automation.index import ON_INSERT, ON_UPDATE, ON_WRITE, RecordIndex, StepTally
 from knockon.frontend.automation.javascript import Lines, at, quote
@@ -48,7 +48,7 @@ class _Lowering:
         self.flow, self.tables, self.index = flow, tree.tables, index
         self.source = index.source(flow.record, RuleKind.FLOW)
         self.runs = Runs(FLOW_RUNS, self.source)
-        self.trigger = trigger = flow.trigger or Step(flow.record, "", "", {})
+        self.trigger = trigger = flow.trigger or FlowStep(flow.record, "", "", {})
         self.table = _ATTACHED_TRIGGERS.get(trigger.kind) or trigger.get("table")
         self.strategy = "every" if trigger.kind == "record_create" else trigger.get("trigger_strategy") or "once"
         record, table = Row(_TRIGGERING), Scalar(quote(self.table))

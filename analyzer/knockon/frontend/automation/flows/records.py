@@ -84,7 +84,7 @@ _V1_RANK = {variable: rank for rank, variable in enumerate(_V1_INPUT_OF)}
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class FlowStep:
     record: Record
     label: str
     # The label's letters in lower case, which is also how Fluent's name for it reads.
@@ -94,7 +94,7 @@ class Step:
     scripts: Mapping[str, Script] = field(default_factory=dict)
     # Why it cannot be read, as a clause that follows its label.
     fault: str = ""
-    children: tuple["Step", ...] = ()
+    children: tuple["FlowStep", ...] = ()
 
     def get(self, name: str) -> str:
         """An input, under any of its spellings."""
@@ -121,8 +121,8 @@ class Step:
 @dataclass(frozen=True, slots=True)
 class Flow:
     record: Record
-    trigger: Step | None
-    steps: tuple[Step, ...]
+    trigger: FlowStep | None
+    steps: tuple[FlowStep, ...]
 
     @property
     def is_active(self) -> bool:
@@ -149,7 +149,7 @@ def _flow(index: RecordIndex, record: Record) -> Flow:
     for step in sorted(steps.values(), key=_position):
         nested.setdefault(step.get("parent_ui_id") if step.get("parent_ui_id") in steps else "", []).append(step)
 
-    def tree(parent: str, depth: int) -> tuple[Step, ...]:
+    def tree(parent: str, depth: int) -> tuple[FlowStep, ...]:
         return tuple(
             _step(index, step, tree(step.get("ui_id") or step.sys_id, depth + 1) if depth < STEP_NESTING.most else None)
             for step in nested.get(parent, ())
@@ -163,15 +163,15 @@ def _position(step: Record) -> tuple[list[int], str]:
     return [int(number) for number in re.findall(r"\d{1,9}", step.get("order"))], step.sys_id
 
 
-def _trigger(index: RecordIndex, flow: Record, record: Record) -> Step:
+def _trigger(index: RecordIndex, flow: Record, record: Record) -> FlowStep:
     step = _step(index, record, ())
     compiled = index.get("sys_flow_record_trigger", flow.get("remote_trigger_id") or record.get("remote_sys_id"))
     inputs = {**(compiled.fields if compiled else {}), **{name: text for name, text in step.inputs.items() if text}}
     kind = record.get("trigger_type")
-    return Step(record, "trigger on", kind, inputs, fault=step.fault)
+    return FlowStep(record, "trigger on", kind, inputs, fault=step.fault)
 
 
-def _step(index: RecordIndex, record: Record, children: tuple[Step, ...] | None) -> Step:
+def _step(index: RecordIndex, record: Record, children: tuple[FlowStep, ...] | None) -> FlowStep:
     """With no `children`, the step is nested too deeply to read."""
     column = STEP_TABLES.get(record.table, "trigger_type")
     label = _KIND_OF.get(record.get(column)) or label_of(record, column) or record.get(column)
@@ -186,9 +186,11 @@ def _step(index: RecordIndex, record: Record, children: tuple[Step, ...] | None)
         }
     except (OverflowError, ValueError, TypeError, KeyError, AttributeError, RecursionError, zlib.error) as error:
         limit = f": {error}" if isinstance(error, OverflowError) else ""
-        return Step(record, label, kind, {}, fault=f"has inputs which cannot be read{limit}", children=children or ())
+        return FlowStep(
+            record, label, kind, {}, fault=f"has inputs which cannot be read{limit}", children=children or ()
+        )
     fault = f"cannot be read: {STEP_NESTING.refusal}" if children is None else ""
-    return Step(record, label, kind, inputs, scripts, fault, children or ())
+    return FlowStep(record, label, kind, inputs, scripts, fault, children or ())
 
 
 def _v1_inputs(index: RecordIndex, step: Record) -> tuple[dict[str, str], dict[str, Any]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from knockon.frontend.automation import javascript as js
 from knockon.frontend.automation.flows.actions import ACTIONS, PASSIVE_ACTIONS, Action, Unmodelled
 from knockon.frontend.automation.flows.pills import Outputs, Pills, Row, Rows, Scalar, Value, offering
-from knockon.frontend.automation.flows.records import SUBFLOW, Flow, Step
+from knockon.frontend.automation.flows.records import SUBFLOW, Flow, FlowStep
 from knockon.frontend.automation.index import RecordIndex, StepTally
 from knockon.frontend.automation.javascript import Lines, at
 from knockon.frontend.automation.runs import step_key
@@ -76,7 +76,7 @@ class FlowTree:
         call.pills.sources["flow_variable"] = lambda name: Scalar(call.slot("variable", name))
         return self._nodes(flow.steps, call, in_loop, can_leave=False)
 
-    def _nodes(self, steps: Sequence[Step], call: _Call, in_loop: bool, *, can_leave: bool) -> list[Node]:
+    def _nodes(self, steps: Sequence[FlowStep], call: _Call, in_loop: bool, *, can_leave: bool) -> list[Node]:
         nodes: list[Node] = []
         for step in steps:
             self._count += 1

@@ -66,7 +66,7 @@ class Layouts:
         return self._journals[table]
 
 
-class Step:
+class ActionRun:
     def __init__(self, program: Program, layouts: Layouts, state: State, seed: str) -> None:
         self.program = program
         self.schema = program.schema
