@@ -3,6 +3,10 @@ import os
 import pytest
 
 from knockon.runtime import workers
+from knockon.runtime.process import take_over_process
+
+# Most tests call the parts of the analyzer directly, as the command line does.
+take_over_process()
 
 
 def pytest_addoption(parser):

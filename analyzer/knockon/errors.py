@@ -7,3 +7,7 @@ class KnockonError(Exception):
 
 class InputError(KnockonError):
     """A file, action, invariant or setting cannot be used as given."""
+
+
+class IncompleteError(KnockonError):
+    """The run was cut short, by a lack of memory or the death of a worker, so its result is not known."""

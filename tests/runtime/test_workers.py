@@ -1,16 +1,26 @@
 import gc
 import itertools
+import multiprocessing
+import operator
 import os
 import signal
 import subprocess
 import sys
+import time
 import weakref
 from types import SimpleNamespace
 
 import pytest
+import quickjs
 
-from knockon.errors import KnockonError
-from knockon.runtime import workers
+from knockon.errors import IncompleteError
+from knockon.ir.expressions import Apply, Const, Op
+from knockon.ir.settings import Settings
+from knockon.runtime import pool, workers
+from knockon.runtime.cache import Stage
+from knockon.runtime.pool import NO_MEMORY, OUT_OF_TIME, WORKER_DIED
+from knockon.runtime.stack import further_frames
+from knockon.runtime.transfer import packed, unpacked
 from knockon.runtime.workers import run_jobs
 
 # `check`, with a solver that says which process it is in and then never answers.
@@ -87,7 +97,7 @@ def test_a_worker_starts_no_workers():
 
 
 def test_a_dead_worker_is_an_error_with_a_remedy():
-    with pytest.raises(KnockonError, match="--workers 1"):
+    with pytest.raises(IncompleteError, match="--workers 1"):
         run_jobs(die, None, range(4), workers=2)
 
 
@@ -109,3 +119,59 @@ def test_the_workers_end_with_the_command(sent, status, request):
     # The pipes close only once every worker has ended too.
     assert command.communicate(timeout=20) == (b"", b"")
     assert command.returncode == status
+
+
+def misbehave(_, job):
+    match job:
+        case "python":
+            while True:
+                pass
+        case "javascript":
+            quickjs.Context().eval("for (;;) {}")
+        case "killed":
+            os.kill(os.getpid(), signal.SIGKILL)
+        case "memory":
+            raise MemoryError
+    return job
+
+
+MISBEHAVING = Stage("misbehaving", misbehave, key=lambda _, job: job)
+
+
+@pytest.mark.usefixtures("cache_folder")
+@pytest.mark.parametrize(("count", "stuck", "last"), [(1, "python", OUT_OF_TIME), (2, "javascript", "b")])
+def test_at_the_deadline_running_jobs_are_abandoned_and_the_finished_are_kept(count, stuck, last):
+    settings, jobs = Settings(use_cache=True, workers=count), ["a", stuck, "b"]
+    assert MISBEHAVING.run_until(time.monotonic() + 2, None, jobs, settings) == ["a", OUT_OF_TIME, last]
+    assert not multiprocessing.active_children()
+    assert MISBEHAVING.run_until(0, None, jobs, settings) == ["a", OUT_OF_TIME, last]
+
+
+@pytest.mark.usefixtures("cache_folder")
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_job_without_memory_is_unfinished_and_the_others_go_on(count):
+    settings, jobs = Settings(use_cache=True, workers=count), ["killed", "a", "memory", "killed", "b"]
+    results = MISBEHAVING.run_until(time.monotonic() + 600, None, jobs, settings)
+    assert results == [WORKER_DIED, "a", NO_MEMORY, WORKER_DIED, "b"]
+    assert MISBEHAVING.run_until(0, None, jobs, settings) == [OUT_OF_TIME, "a", OUT_OF_TIME, OUT_OF_TIME, "b"]
+    with pytest.raises(IncompleteError, match="out of memory"):
+        MISBEHAVING.run(None, ["c", "memory"], settings)
+
+
+def test_a_jobs_error_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        run_jobs(operator.truediv, 1, [1, 0, 2], workers=2)
+
+
+def test_workers_that_start_afresh_give_the_same(monkeypatch):
+    monkeypatch.setattr(pool, "FORKS", False)
+    assert run_jobs(operator.mul, 2, range(5), workers=2) == [0, 2, 4, 6, 8]
+
+
+def test_a_value_deeper_than_the_stack_can_be_sent():
+    value = Const(1)
+    for _ in range(500):
+        value = Apply(Op.NOT, (value,))
+    with further_frames(100):
+        back = unpacked(packed({"code": [value]}))
+    assert back == {"code": [value]}

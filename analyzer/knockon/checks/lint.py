@@ -15,6 +15,7 @@ from knockon.ir.rules import PROCESS_KINDS, SCRIPTED_KINDS, Rule, RuleKind
 from knockon.ir.source import Gap, RuleRef, Span
 from knockon.runtime.cache import Stage
 from knockon.runtime.codec import text_digest
+from knockon.runtime.exhaustion import pass_on_exhaustion
 
 
 class _Task(NamedTuple):
@@ -104,12 +105,14 @@ def _lint_rule(task: _Task, rule: Rule) -> _Result:
     try:
         survey = Survey(rule, task.context)
     except Exception as fault:
+        pass_on_exhaustion(fault)
         return [], [rule.failed("checked by lint", fault)]
     for check in map(all_checks().__getitem__, task.codes):
         try:
             for hit in _hits(check, survey):
                 sightings.append(_sighting(check.code, hit, survey))
         except Exception as fault:
+            pass_on_exhaustion(fault)
             faults.append(rule.failed(f"checked for {check.code}", fault))
     return sightings, faults
 

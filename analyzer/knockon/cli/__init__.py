@@ -7,9 +7,10 @@ from importlib import import_module
 
 import click
 
-from knockon.errors import KnockonError
+from knockon.errors import IncompleteError, KnockonError
 from knockon.report.terminal import one_line, printable
-from knockon.runtime.collector import collect_rarely
+from knockon.runtime.exhaustion import OUT_OF_MEMORY, is_out_of_memory
+from knockon.runtime.process import take_over_process
 
 # Kept here so that --help imports no command.
 COMMANDS = {
@@ -31,6 +32,7 @@ COMMANDS = {
 # The extra that installs each optional module, whose package has the module's name.
 EXTRAS = {"mcp": "mcp", "httpx": "pull", "openpyxl": "xlsx", "pyarrow": "parquet"}
 FAILED = 2
+INCOMPLETE = 3
 INTERRUPTED = 130
 
 
@@ -57,13 +59,15 @@ class _Commands(click.Group):
             if os.environ.get("KNOCKON_DEBUG"):
                 raise
             click.echo(f"knockon: {_explain(error)}", err=True)
-            status = FAILED
+            status = INCOMPLETE if isinstance(error, IncompleteError) or is_out_of_memory(error) else FAILED
         ctx.exit(status or 0)
 
 
 def _explain(error: Exception) -> str:
     if isinstance(error, KnockonError):
         return printable(str(error))
+    if is_out_of_memory(error):
+        return f"Nothing was decided: {OUT_OF_MEMORY}. Try --workers 1, or a smaller export."
     if isinstance(error, ModuleNotFoundError) and (package := (error.name or "").partition(".")[0]) in EXTRAS:
         in_clone = f'pip install ".[{EXTRAS[package]}]"'
         return f"this needs an optional package. Run `pip install {package}`, or `{in_clone}` in a clone of knockon."
@@ -75,6 +79,6 @@ def _explain(error: Exception) -> str:
 @click.version_option(package_name="knockon", message="knockon %(version)s")
 def main() -> None:
     """Finds the knock-on effects of a save in a ServiceNow export, and the rules that conflict, loop or never run."""
-    # Nearly all that is made lives to the end, so frequent collections, and a last one at exit, would find little.
-    collect_rarely()
+    take_over_process()
+    # A last collection at exit would find little.
     atexit.register(gc.freeze)

@@ -25,6 +25,7 @@ from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import Schema
 from knockon.ir.source import Gap, GapKind
+from knockon.runtime.exhaustion import pass_on_exhaustion
 from knockon.runtime.workers import run_jobs
 from knockon.solver.database.store import Store
 from knockon.solver.differences import ROWS, changed_fields, differs
@@ -100,6 +101,7 @@ def _compare(versions: _Versions, root: Root) -> tuple[list[BehaviourChange], li
     try:
         return _Comparison(versions, root).run()
     except Exception as fault:
+        pass_on_exhaustion(fault)
         if isinstance(fault, KnockonError) or os.environ.get("KNOCKON_DEBUG"):
             raise
         return [], [Undecided(_question(root, ()), f"the analysis failed ({type(fault).__name__}: {fault})")]

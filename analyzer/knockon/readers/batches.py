@@ -13,6 +13,7 @@ from knockon.readers.formats import read_content
 from knockon.readers.record import Record
 from knockon.runtime.cache import Resources, Stage
 from knockon.runtime.codec import Codec
+from knockon.runtime.exhaustion import pass_on_exhaustion
 from knockon.runtime.files import digest_of_files
 from knockon.runtime.workers import run_jobs
 
@@ -63,8 +64,10 @@ def read_file(file: str) -> Content:
     except UnreadableError as error:
         return Content(problems=[(error.line, str(error))])
     except OSError as error:
+        pass_on_exhaustion(error)
         return Content(problems=[(1, f"it cannot be opened ({error.strerror})")])
     except FAULTS as fault:
+        pass_on_exhaustion(fault)
         return Content(problems=[fault_problem(fault)])
 
 

@@ -7,6 +7,7 @@ from datetime import datetime, time
 
 from knockon.readers.content import Content, NoExportError, UnreadableError
 from knockon.readers.sheet import Row, find_header, read_sheet
+from knockon.runtime.exhaustion import pass_on_exhaustion
 from knockon.runtime.limits import WORKBOOK_SIZE
 
 # Excel cuts a longer text off without a word.
@@ -51,6 +52,7 @@ def _worksheets(data: bytes) -> list[tuple[str, list[Row]]]:
         raise
     # openpyxl passes on whatever its parsers raise.
     except Exception as error:
+        pass_on_exhaustion(error)
         raise UnreadableError(f"it is not a sound xlsx workbook ({error}); export it again") from error
 
 

@@ -9,6 +9,7 @@ from xml.parsers import expat
 from lxml import etree
 
 from knockon.readers.content import UnreadableError
+from knockon.runtime.exhaustion import pass_on_exhaustion
 from knockon.runtime.limits import XML_NESTING
 
 Element: TypeAlias = etree._Element
@@ -92,6 +93,7 @@ def parse(data: bytes, offset: int = 0, keeps_lines: bool = True, parser: etree.
     try:
         root = etree.fromstring(body, parser)
     except etree.XMLSyntaxError as error:
+        pass_on_exhaustion(error)
         cause = _PLACE_IN_MESSAGE.sub("", str(error.msg).partition("\n")[0].strip())
         line = offset + (max(error.lineno or 1, 1) if keeps_lines else 1)
         if cause.startswith("Excessive depth"):

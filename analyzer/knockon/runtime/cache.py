@@ -1,5 +1,6 @@
 """Jobs whose results are kept from run to run. A result that cannot be stored or loaded is worked out again."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -9,7 +10,9 @@ from typing import Any, Generic, NamedTuple, Protocol
 from knockon.runtime import store
 from knockon.runtime.codec import Codec
 from knockon.runtime.collector import collector_paused
-from knockon.runtime.workers import Job, Result, Shared, for_each_result, is_worker
+from knockon.runtime.pool import Unfinished
+from knockon.runtime.stack import unusual_limit
+from knockon.runtime.workers import Job, Result, Shared, finished, for_each_result
 
 # Results are written as they come, in pieces of this many characters, so that their texts do not pile up.
 _PIECE = 2_000_000
@@ -63,11 +66,38 @@ class Stage(Generic[Shared, Job, Result]):
         progress: Callable[[int, int], None] | None = None,
     ) -> list[Result]:
         """As `run_jobs`, but only the jobs whose results are not known are run."""
+        return [finished(each) for each in self._run(shared, jobs, resources, progress, None, needs_all=True)]
+
+    def run_until(
+        self,
+        deadline: float | None,
+        shared: Shared,
+        jobs: Sequence[Job],
+        resources: Resources,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> list[Result | Unfinished]:
+        """As `run`, but returns at the deadline, by `time.monotonic`, with what is known or finished by then.
+
+        Any other job gives an `Unfinished`, as does one that ran out of memory. Those are not kept.
+        """
+        return self._run(shared, jobs, resources, progress, deadline, needs_all=False)
+
+    def _run(
+        self,
+        shared: Shared,
+        jobs: Sequence[Job],
+        resources: Resources,
+        progress: Callable[[int, int], None] | None,
+        deadline: float | None,
+        *,
+        needs_all: bool,
+    ) -> list[Result | Unfinished]:
         memory = _in_memory.get()
         is_keyed = resources.use_cache or memory is not None
         memory = {} if memory is None else memory
+        prefix = f"{self.name}{unusual_limit() or ''}"
         with collector_paused():
-            keys = [self.name + key if is_keyed and (key := self.key(shared, job)) else "" for job in jobs]
+            keys = [prefix + key if is_keyed and (key := self.key(shared, job)) else "" for job in jobs]
             if resources.use_cache:
                 memory.update(self._stored([key for key in keys if key and key not in memory]))
             results = {
@@ -78,8 +108,16 @@ class Stage(Generic[Shared, Job, Result]):
         missing = [index for index in range(len(jobs)) if index not in results]
         unwritten = _Unwritten()
 
-        def receive(position: int, made: _Made) -> None:
+        def receive(position: int, made: _Made | Unfinished) -> None:
             index = missing[position]
+            if isinstance(made, Unfinished):
+                results[index] = finished(made) if needs_all else made
+            else:
+                keep(index, made)
+            if progress:
+                progress(position + 1, len(missing))
+
+        def keep(index: int, made: _Made) -> None:
             if made.is_text_only:
                 made = self._decoded(made.text) or _Made(self.function(shared, jobs[index]))
             result = results[index] = made.result
@@ -87,12 +125,10 @@ class Stage(Generic[Shared, Job, Result]):
                 memory[key] = _Entry(stamp, result)
                 if made.text:
                     unwritten.add(key, f"{stamp} {made.text}")
-            if progress:
-                progress(position + 1, len(missing))
 
-        work = _Work(self.function, shared, self.codec, resources.use_cache)
-        undone = [jobs[index] for index in missing]
-        for_each_result(_make, work, undone, receive, workers=resources.workers, are_long=self.has_long_jobs)
+        work = _Work(self.function, shared, self.codec, resources.use_cache, os.getpid())
+        undone, workers = [jobs[index] for index in missing], resources.workers
+        for_each_result(_make, work, undone, receive, workers=workers, are_long=self.has_long_jobs, deadline=deadline)
         unwritten.write()
         return [results[index] for index in range(len(jobs))]
 
@@ -114,6 +150,7 @@ class _Work(NamedTuple):
     shared: object
     codec: Codec
     is_kept: bool
+    asking_process: int
 
 
 class _Made(NamedTuple):
@@ -128,7 +165,7 @@ def _make(work: _Work, job: object) -> _Made:
     if work.is_kept:
         with suppress(Exception):
             text = work.codec.encode(result)
-            return _Made(None, text, is_text_only=True) if is_worker() else _Made(result, text)
+            return _Made(result, text) if os.getpid() == work.asking_process else _Made(None, text, is_text_only=True)
     return _Made(result)
 
 

@@ -6,12 +6,31 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import TypeVar
 
+from knockon.runtime.exhaustion import NeedsOwnProcess
+from knockon.runtime.process import is_own_process
+
 Result = TypeVar("Result")
+
+_USUAL_LIMIT = 1000
+
+
+def unusual_limit() -> int:
+    """A caller's raised recursion limit, under which code is followed that we would call too deep. Otherwise 0."""
+    return 0 if is_own_process() or sys.getrecursionlimit() <= _USUAL_LIMIT else sys.getrecursionlimit()
 
 
 @contextmanager
 def further_frames(count: int) -> Iterator[None]:
-    """Allows as much recursion from here, whatever the depth of the caller and the limit that it has set."""
+    """Allows as much recursion from here, whatever the depth of the caller and the limit that it has set.
+
+    In a process that is not ours the limit stays, and work that reaches it is handed to a worker.
+    """
+    if not is_own_process():
+        try:
+            yield
+        except RecursionError as error:
+            raise NeedsOwnProcess from error
+        return
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(count + _depth())
     try:

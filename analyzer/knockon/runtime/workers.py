@@ -1,26 +1,22 @@
 """Independent jobs over every core, with results that do not depend on how many there are."""
 
 import gc
-import io
 import multiprocessing
 import os
-import pickle
-import signal
-import sys
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from dataclasses import is_dataclass
-from typing import Any, TypeAlias, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
-from knockon.errors import KnockonError
-from knockon.runtime.codec import builder, parts_getter
-from knockon.runtime.collector import collect_rarely, count_all_as_old, keep_freed_memory
-from knockon.runtime.stack import further_frames, with_stack_room
+from knockon.errors import IncompleteError
+from knockon.runtime.collector import count_all_as_old
+from knockon.runtime.exhaustion import is_out_of_callers_stack, is_out_of_memory
+from knockon.runtime.pool import FORKS, NO_MEMORY, OUT_OF_TIME, Pool, Unfinished, Work
+from knockon.runtime.process import is_own_process
+from knockon.runtime.stack import with_stack_room
 
+Arguments = ParamSpec("Arguments")
 Shared = TypeVar("Shared")
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -30,22 +26,13 @@ _PATIENCE = 0.05
 # Enough jobs to tell the pace of the rest.
 _SAMPLE = 20
 _CHUNKS_A_WORKER = 64
-# Enough to send back the deepest code that lowering makes.
-_FRAMES = 4000
 
 # A process has one set of the solver's terms, and starting afresh frees Z3's context, so threads take turns.
 _ONE_THREAD = threading.RLock()
 
-_Work: TypeAlias = tuple[Callable[[Any, Any], Any], Any, Sequence[Any]]
-_work: _Work
-
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def is_worker() -> bool:
-    return multiprocessing.parent_process() is not None
 
 
 def run_jobs(
@@ -59,8 +46,8 @@ def run_jobs(
     """`function(shared, job)` for each job, in order."""
     results: list[Result] = []
 
-    def receive(index: int, result: Result) -> None:
-        results.append(result)
+    def receive(index: int, result: Result | Unfinished) -> None:
+        results.append(finished(result))
         if progress:
             progress(index + 1, len(jobs))
 
@@ -68,42 +55,72 @@ def run_jobs(
     return results
 
 
+def finished(result: Result | Unfinished) -> Result:
+    """For work that is of no use in part."""
+    if isinstance(result, Unfinished):
+        raise IncompleteError(f"Nothing was decided: {result.reason}. Try --workers 1, or a smaller export.")
+    return result
+
+
 def for_each_result(
     function: Callable[[Shared, Job], Result],
     shared: Shared,
     jobs: Sequence[Job],
-    receive: Callable[[int, Result], None],
+    receive: Callable[[int, Result | Unfinished], None],
     *,
     workers: int | None = None,
     are_long: bool = False,
+    deadline: float | None = None,
 ) -> None:
     """Hands each job's index and result to `receive`, in order, while later jobs are still running.
 
     With `are_long`, a job may take seconds, so the first of many is not tried here while the other cores wait.
+    At the `deadline`, by `time.monotonic`, jobs are abandoned wherever they are. That takes a process, even for one
+    worker. A job that is abandoned, or runs out of memory, gives an `Unfinished`.
     """
-    # A worker starts no workers of its own.
-    most = 1 if is_worker() else workers or available_cores()
+    # A worker does not share out its work again.
+    most = 1 if multiprocessing.parent_process() else workers or available_cores()
+    # Where workers start afresh they import the caller's script, which need not allow that if it asks for one.
+    can_abandon = FORKS or is_own_process() or workers != 1
 
     def run_here() -> range:
-        """Until the rest are worth workers. Gives those."""
+        """Until the rest are worth workers, or need them. Gives those."""
         started, is_sure = time.monotonic(), are_long and len(jobs) >= _SAMPLE
         for index, job in enumerate(jobs):
             left = len(jobs) - index
+            if deadline is not None and time.monotonic() >= deadline:
+                receive(index, OUT_OF_TIME)
+                continue
+            if deadline is not None and can_abandon:
+                return range(index, len(jobs))
             if most > 1 and left > 1 and (is_sure or _is_slow(time.monotonic() - started, index, left)):
                 return range(index, len(jobs))
-            receive(index, function(shared, job))
+            try:
+                result: Result | Unfinished = function(shared, job)
+            except BaseException as error:
+                if is_out_of_callers_stack(error):
+                    return range(index, len(jobs))
+                if not is_out_of_memory(error):
+                    raise
+                result = NO_MEMORY
+            receive(index, result)
         return range(0)
 
     def run() -> None:
         rest = run_here()
-        # The next call would count these jobs' garbage as old, and a server would never be rid of it.
-        gc.collect(1)
+        if is_own_process():
+            # The next call would count these jobs' garbage as old, and a server would never be rid of it.
+            gc.collect(1)
         if rest:
-            _in_workers((function, shared, jobs), rest, receive, most)
+            # A chunk is lost as a whole.
+            size = 1 if are_long or deadline is not None else 1 + len(rest) // (most * _CHUNKS_A_WORKER)
+            chunks = [rest[start : start + size] for start in range(0, len(rest), size)]
+            with Pool(Work(function, shared, jobs, chunks), most, deadline) as pool:
+                for index, result in pool.results():
+                    receive(index, result)
 
     count_all_as_old()
-    keep_freed_memory()
-    with _ONE_THREAD, further_frames(_FRAMES):
+    with _ONE_THREAD:
         with_stack_room(run)
 
 
@@ -114,60 +131,31 @@ def _is_slow(seconds: float, done: int, left: int) -> bool:
     return seconds * left / done > 4 * _PATIENCE if is_paced else seconds > _PATIENCE
 
 
-def _in_workers(work: _Work, indexes: range, receive: Callable[[int, Any], None], most: int) -> None:
-    # Forking hands over the loaded program for free. Elsewhere it is not safe.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool = ProcessPoolExecutor(min(most, len(indexes)), context, _take_on, (work,))
-    others = set(multiprocessing.active_children())
-    try:
-        size = 1 + len(indexes) // (most * _CHUNKS_A_WORKER)
-        chunks = [indexes[start : start + size] for start in range(0, len(indexes), size)]
-        # Not `pool.map`: on Ctrl-C it cancels its futures, over which a pool that then loses its workers fails.
-        futures = deque(pool.submit(_run, chunk) for chunk in chunks)
-        for chunk in chunks:
-            for index, result in zip(chunk, pickle.loads(futures.popleft().result()), strict=True):
-                receive(index, result)
-    except BaseException as error:
-        for worker in set(multiprocessing.active_children()) - others:
-            worker.kill()
-        if isinstance(error, BrokenProcessPool):
-            raise KnockonError("A worker process died, perhaps for lack of memory. Try --workers 1.") from error
-        raise
-    finally:
-        pool.shutdown()
+def for_any_caller(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A function of the API. A call that is too deep for the caller's recursion limit is made again in a worker."""
+
+    @wraps(function)
+    def call(*arguments: Any, **options: Any) -> Any:
+        arguments = tuple(map(_repeatable, arguments))
+        options = {name: _repeatable(value) for name, value in options.items()}
+        try:
+            return function(*arguments, **options)
+        except BaseException as error:
+            if is_out_of_memory(error):
+                return finished(NO_MEMORY)
+            if not is_out_of_callers_stack(error):
+                raise
+        # A callback would be called in the wrong process.
+        options.pop("progress", None)
+        with _ONE_THREAD, Pool(Work(_call, function, [(arguments, options)], [range(1)]), 1, None) as pool:
+            return finished(next(pool.results())[1])
+
+    return call
 
 
-def _take_on(work: _Work) -> None:
-    global _work
-    # Ctrl-C reaches the whole process group. The parent alone answers it, by ending the workers.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # The collector would otherwise write to every inherited page, and so copy it.
-    gc.freeze()
-    collect_rarely()
-    keep_freed_memory()
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
-    _work = work
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+def _repeatable(value: object) -> object:
+    return tuple(value) if isinstance(value, Iterator) else value
 
 
-def _end_with_parent() -> None:
-    """A parent that is killed cannot end its workers."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _run(chunk: range) -> bytes:
-    function, shared, jobs = _work
-    sent = io.BytesIO()
-    _Pickler(sent).dump([function(shared, jobs[index]) for index in chunk])
-    return sent.getvalue()
-
-
-class _Pickler(pickle.Pickler):
-    def reducer_override(self, value: Any) -> Any:
-        """Sends a dataclass as a call, several times quicker than pickle's way with frozen slots."""
-        kind: Any = type(value)
-        if "__slots__" in vars(kind) and is_dataclass(kind):
-            return builder(kind), tuple(parts_getter(value.__class__)(value))
-        return NotImplemented
+def _call(function: Callable[..., Any], given: tuple[Sequence[Any], dict[str, Any]]) -> Any:
+    return function(*given[0], **given[1])

@@ -1,6 +1,5 @@
 """Runs an action, with all that it sets off, on concrete records."""
 
-import sys
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -13,15 +12,12 @@ from knockon.ir.outcomes import Outcome, Refusal
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
 from knockon.ir.source import GapKind
+from knockon.runtime.exhaustion import pass_on_exhaustion
 from knockon.servicenow.order import Schedule, tie_key
 from knockon.simulator.action_run import ActionRun, Layouts, Runaway
 from knockon.simulator.host import Host, Library
 from knockon.simulator.resolve import rows_where
 from knockon.simulator.sandbox import Sandbox
-from knockon.simulator.turns import MAX_DEPTH
-
-# A rule that saves a record takes about twenty Python frames to reach the next rule.
-_PYTHON_FRAMES = 1000 + 30 * MAX_DEPTH
 
 
 class Simulator:
@@ -43,7 +39,6 @@ class Simulator:
         """Run a resolved action. The state that is given stays as it is."""
         if self._sandbox is None or self._sandbox.is_spoiled:
             self._sandbox = Sandbox()
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _PYTHON_FRAMES))
         result = self._step_in(self._sandbox, state, action)
         if self._sandbox.has_misled:
             self._sandbox = Sandbox(repeats=False)
@@ -65,6 +60,7 @@ class Simulator:
             run.gap(GapKind.LIMIT, str(limit))
         except Exception as error:
             sandbox.is_spoiled = True
+            pass_on_exhaustion(error)
             run.gap(GapKind.INTERNAL, f"could not be simulated: {type(error).__name__}: {error}")
         finally:
             sandbox.end_step()

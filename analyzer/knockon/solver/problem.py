@@ -1,6 +1,5 @@
 """The solver's front door: one world, the executions over it, and the questions about them."""
 
-import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -26,8 +25,6 @@ from knockon.solver.logic.terms import FALSE, Term, and_, eq, not_, or_
 from knockon.solver.plans import Plan
 from knockon.solver.witnesses import witness_of
 
-# Terms nest as deep as a table has rules, and cascades nest on top of that.
-_RECURSION_LIMIT = 20_000
 # Questions of more terms than the first draw on an allowance of the second, so that every search ends soon.
 _LARGE, _LARGE_TERMS = 2_500, 8_000
 # With fewer options left, each may as well have a question of its own.
@@ -41,7 +38,6 @@ class Problem:
 
     def __init__(self, footprints: Footprints, state: State | None = None, limits: Limits = USUAL_LIMITS) -> None:
         terms.forget()
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         self.footprints, self.limits = footprints, limits
         self.world = World(footprints.graph.program, state or State(), limits.has_loops)
         self.session = OpenSession(self.world)

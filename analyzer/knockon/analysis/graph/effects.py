@@ -12,6 +12,7 @@ from knockon.ir.queries import APART_OPERATORS, FIELD_OPERATORS, Operator, Term
 from knockon.ir.rules import Code, Operation, Rule
 from knockon.ir.schema import Column, Schema
 from knockon.ir.source import Span
+from knockon.runtime.exhaustion import pass_on_exhaustion
 
 _OPERATIONS = {
     st.SaveKind.INSERT: Operation.INSERT,
@@ -27,6 +28,7 @@ def accesses_of(rule: Rule, schema: Schema) -> Accesses:
     try:
         return _accesses(rule, schema)
     except Exception as error:
+        pass_on_exhaustion(error)
         fault = rule.failed("analysed", error)
         unseen = st.Opaque(fault, (ex.CURRENT,))
         return replace(_accesses(replace(rule, code=Code(body=(unseen,))), schema), fault=fault)

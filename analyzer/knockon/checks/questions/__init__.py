@@ -15,6 +15,7 @@ from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
 from knockon.runtime.cache import Stage
 from knockon.runtime.collector import collector_paused
+from knockon.runtime.exhaustion import is_out_of_callers_stack
 
 
 def ask(
@@ -66,7 +67,7 @@ def _answer(grounds: Grounds, job: Job) -> Answered:
     except KnockonError:
         raise
     except Exception as fault:
-        if os.environ.get("KNOCKON_DEBUG"):
+        if is_out_of_callers_stack(fault) or os.environ.get("KNOCKON_DEBUG"):
             raise
         return Answered(_failed(grounds.inquiry, job, f"the analysis failed ({type(fault).__name__}: {fault})"), None)
 

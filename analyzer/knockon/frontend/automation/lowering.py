@@ -22,6 +22,7 @@ from knockon.ir.schema import Schema, Table
 from knockon.ir.settings import Settings
 from knockon.ir.source import Gap, GapKind, Span
 from knockon.readers.record import Record
+from knockon.runtime.exhaustion import pass_on_exhaustion
 
 # Each kind with the table that defines it, under its name in the inventory.
 _KINDS = {
@@ -88,6 +89,7 @@ def lower_automation(records: Sequence[Record], schema: Schema, settings: Settin
         try:
             rules += list(lower(index))
         except Exception as fault:
+            pass_on_exhaustion(fault)
             reason = f"the {table} records could not be compiled, through a fault in knockon ({fault!r})"
             gaps.append(Gap(GapKind.INTERNAL, reason, next((each.span("name") for each in index.all(table)), Span())))
     if settings.platform.base_behaviour:

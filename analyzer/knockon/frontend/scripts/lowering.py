@@ -20,6 +20,7 @@ from knockon.ir.queries import Operator, Term
 from knockon.ir.rules import Code, Phase, Remark, Rule
 from knockon.ir.source import Gap, GapKind, Script
 from knockon.ir.statements import Abort, Body, Follow, Opaque, Open, flatten
+from knockon.runtime.exhaustion import pass_on_exhaustion
 from knockon.runtime.stack import further_frames
 
 # A script that needs more is too deeply nested to follow.
@@ -71,9 +72,11 @@ def _lower_part(rule: Rule, linker: Linker, run: Callable[[Interpreter], Expr], 
     try:
         end = m.follow(lambda: run(m), out)
         tidied = Tidied(seal(out), m.scalar(end.value) if end else FALSE)
-    except (TooLarge, RecursionError):
+    except (TooLarge, RecursionError) as error:
+        pass_on_exhaustion(error)
         return _given_up(m, Gap(GapKind.LIMIT, "is too large or too deeply nested to follow", rule.span, rule.ref))
     except Exception as error:
+        pass_on_exhaustion(error)
         return _given_up(m, rule.failed("lowered", error))
     opened = (each.record for each in flatten(tidied.body) if isinstance(each, (Open, Follow)))
     tables = tuple((name, m.tables[name]) for name in opened)

@@ -14,6 +14,7 @@ from knockon.frontend.automation.javascript import Lines, at, quote
 from knockon.frontend.automation.runs import CURRENT_ID, FLOW_RUNS, RUN, Runs, Wait, column_holding, wake
 from knockon.ir.program import Inventory
 from knockon.ir.rules import Phase, Rule, RuleKind, Trigger
+from knockon.runtime.exhaustion import pass_on_exhaustion
 
 _RECORD_TRIGGERS = {"record_create": ON_INSERT, "record_update": ON_UPDATE, "record_create_or_update": ON_WRITE}
 _ATTACHED_TRIGGERS = {"service_catalog": "sc_req_item", "sla_task": "task_sla"}
@@ -36,6 +37,7 @@ def lower_flows(index: RecordIndex) -> tuple[list[Rule], Inventory]:
                 lowering = _Lowering(flow, tree, index)
                 lowered = list(lowering.rules()) if flow.is_active else []
             except Exception as fault:
+                pass_on_exhaustion(fault)
                 table = flow.trigger.get("table") if flow.trigger else ""
                 lowered = [index.source(flow.record, RuleKind.FLOW).failed(table, fault)]
             called |= tree.inlined

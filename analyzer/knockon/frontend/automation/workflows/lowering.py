@@ -30,6 +30,7 @@ from knockon.frontend.automation.workflows.graph import Edge, WorkflowGraph, aft
 from knockon.frontend.automation.workflows.records import Workflow, read_workflows
 from knockon.ir.program import Inventory
 from knockon.ir.rules import Phase, Rule, RuleKind, Trigger
+from knockon.runtime.exhaustion import pass_on_exhaustion
 
 _LOGGING = ("debug", "info", "warn", "error")
 
@@ -46,6 +47,7 @@ def lower_workflows(index: RecordIndex) -> tuple[list[Rule], Inventory]:
                 subflows |= graph.inlined
                 lowered[sys_id] = list(_Lowering(workflow, graph, index).rules(active))
         except Exception as fault:
+            pass_on_exhaustion(fault)
             source = _source(workflow, index)
             lowered[sys_id] = [source.failed(workflow.version.get("table"), fault)] if workflow.is_active else []
     rules = [
