@@ -87,7 +87,7 @@ def test_sarif_has_related_locations_and_fingerprints():
 
 @pytest.mark.parametrize(("fail_on", "failures"), [(Severity.ERROR, 1), (Severity.NOTE, 2)])
 def test_junit_fails_as_the_command_does(fail_on, failures):
-    suites = ElementTree.fromstring(report_junit(REPORT, fail_on))
+    suites = ElementTree.fromstring(report_junit(replace(REPORT, fail_on=fail_on)))
     assert int(suites.get("failures")) == len(suites.findall(".//failure")) == failures
 
 
@@ -95,7 +95,7 @@ def test_users_text_stays_text_in_every_format():
     odd = replace(CONFLICT, message=ODD, places=(Place(Span("a,b:c.xml", 1, ODD), ODD),))
     report = Report((odd,))
     text, markdown, annotations = report_text(report), report_markdown(report), report_annotations(report)
-    junit, sarif = report_junit(report, Severity.ERROR), report_sarif(report)
+    junit, sarif = report_junit(report), report_sarif(report)
     for written in (text, markdown, annotations, junit, sarif):
         assert "\x1b[2J" not in written
         assert "\u202e" not in written

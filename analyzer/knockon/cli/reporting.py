@@ -20,6 +20,7 @@ from knockon.report.text import report_text
 from knockon.report.wording import counted
 
 FORMATS = ("sarif", "junit", "github", "markdown", "html")
+_STATUS = {"pass": options.PASSED, "fail": options.FOUND, "incomplete": options.UNKNOWN}
 
 
 @dataclass(frozen=True)
@@ -54,28 +55,32 @@ class Reporting:
         new_baseline: Path | None = None,
     ) -> int:
         program = self.configure(program)
-        if new_baseline:
-            report = analyse(replace(program, settings=replace(program.settings, baseline="")))
+        if not new_baseline:
+            return self.publish(program, analyse(program), output)
+        report = analyse(replace(program, settings=replace(program.settings, baseline="")))
+        if report.unfinished and new_baseline.exists():
+            click.echo(one_line(f"{new_baseline} is left as it was, since the run is incomplete."), err=True)
+        else:
             write_baseline(new_baseline, report.findings)
             click.echo(one_line(f"Wrote {counted(len(report.findings), 'finding')} to {new_baseline}."), err=True)
             report = replace(report, findings=(), suppressed=report.suppressed + report.findings)
-        else:
-            report = analyse(program)
-        threshold = Severity(program.settings.fail_on)
-        for each in (output, *self.also):
-            self._write(program, report, threshold, each)
-        if any(finding.severity.reaches(threshold) for finding in report.findings):
-            return options.FOUND
-        return options.UNKNOWN if self._is_unsettled(report) else options.PASSED
+        return self.publish(program, report, output)
 
-    def _write(self, program: Program, report: Report, threshold: Severity, output: options.Output) -> None:
+    def publish(self, program: Program, report: Report, output: options.Output) -> int:
+        """Writes every report that was asked for, and gives the exit status."""
+        report = replace(report, is_strict=self.strict)
+        for each in (output, *self.also):
+            self._write(program, report, each)
+        return _STATUS[report.verdict]
+
+    def _write(self, program: Program, report: Report, output: options.Output) -> None:
         match output.format:
             case "json":
                 output.write_json(report_json(report))
             case "sarif":
                 output.write(report_sarif(report))
             case "junit":
-                output.write(report_junit(report, threshold))
+                output.write(report_junit(report))
             case "github":
                 output.write(report_annotations(report))
             case "markdown":
@@ -85,13 +90,7 @@ class Reporting:
 
                 output.write(render(program, report))
             case _:
-                output.write(report_text(report, verbose=self.verbose, notes=threshold is Severity.NOTE))
-
-    def _is_unsettled(self, report: Report) -> bool:
-        unknown = [result for result in report.invariants if result.verdict == "unknown"]
-        if self.strict:
-            return bool(unknown or report.undecided)
-        return any(report.fixed is None or result.at_base in ("holds", "violated") for result in unknown)
+                output.write(report_text(report, verbose=self.verbose, notes=report.fail_on is Severity.NOTE))
 
 
 def _codes(given: tuple[str, ...]) -> tuple[str, ...]:

@@ -45,8 +45,12 @@ class Review:
         """The report as users see it. `raw` is fingerprinted, and holds every finding of the `examined` codes."""
         # What a gate reports is the change's own doing, whoever wrote the rules.
         findings = self._graded(raw.findings if raw.fixed is not None else map(self._unless_stock, raw.findings))
-        undecided = tuple(each for each in raw.undecided if each.code not in self._settings.ignore)
-        stale = self._stale(findings, examined - {each.code for each in undecided})
+        undecided = tuple(
+            each for each in raw.undecided if each.is_unfinished or each.code not in self._settings.ignore
+        )
+        raw = replace(raw, undecided=undecided, coverage=coverage_of(self._program, raw.coverage.gaps))
+        # What an unfinished analysis did not find may still be there.
+        stale = () if raw.unfinished else self._stale(findings, examined - {each.code for each in undecided})
         findings = sorted([*findings, *self._graded(fingerprinted(stale))], key=reading_order)
         accepted = [self._is_accepted(finding) for finding in findings]
         return replace(
@@ -54,8 +58,7 @@ class Review:
             findings=tuple(finding for finding, held in zip(findings, accepted, strict=True) if not held),
             suppressed=tuple(finding for finding, held in zip(findings, accepted, strict=True) if held),
             fixed=raw.fixed and tuple(self._graded(raw.fixed)),
-            undecided=undecided,
-            coverage=coverage_of(self._program, raw.coverage.gaps),
+            fail_on=Severity(self._settings.fail_on),
         )
 
     def _unless_stock(self, finding: Finding) -> Finding:

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from knockon.ir.actions import Witness
-from knockon.ir.source import Gap, RuleRef, Span
+from knockon.ir.source import Gap, GapKind, RuleRef, Span
+
+# The gaps which say that a file may hold configuration that was not used.
+UNREAD_KINDS = (GapKind.UNREADABLE_FILE, GapKind.PASSED_OVER, GapKind.DIFFERING_COPY)
 
 
 class Severity(StrEnum):
@@ -124,6 +127,19 @@ class BehaviourChange:
 
 
 @dataclass(frozen=True, slots=True)
+class Acceptance:
+    """A suppression, or entries of the baseline, and the findings that pass because of it."""
+
+    # What it is, such as `suppression of write-conflict for "Approve"`.
+    subject: str
+    reason: str
+    span: Span
+    # The change brings it.
+    is_new: bool
+    hides: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     """The result of `check`, `lint` or `gate`."""
 
@@ -140,8 +156,61 @@ class Report:
     behaviour_changes: tuple[BehaviourChange, ...] | None = None
     # For `gate`: the rules that the change adds, removes or affects.
     changed: tuple[RuleRef, ...] = ()
-    # What may be a slip in the state that was given.
+    # What may be a slip in the input.
     notes: tuple[str, ...] = ()
+    # The least severity that fails the run.
+    fail_on: Severity = Severity.ERROR
+    # Every undecided question and every gap makes the run incomplete.
+    is_strict: bool = False
+    # For `gate`: the changed files that may hold configuration, and were not read in full.
+    unread: tuple[Gap, ...] = ()
+    # For `gate`: a sentence on each edit to the settings or invariants that counts only once it is merged.
+    deferred: tuple[str, ...] = ()
+    # For `gate`: each new suppression, and each old one that hides a new finding.
+    accepted: tuple[Acceptance, ...] = ()
+
+    @property
+    def is_gate(self) -> bool:
+        return self.fixed is not None
+
+    @property
+    def verdict(self) -> str:
+        """pass, fail or incomplete"""
+        if any(finding.severity.reaches(self.fail_on) for finding in self.findings):
+            return "fail"
+        return "incomplete" if self.incomplete else "pass"
+
+    @property
+    def incomplete(self) -> tuple[str, ...]:
+        """A sentence on each thing that the run had to examine, and did not."""
+        reasons = list(self.unfinished)
+        reasons += (f"The changed file {gap.span.path} was not read in full: {gap.reason}" for gap in self.unread)
+        reasons += (
+            f'The invariant "{result.name}" is unknown.'
+            for result in self.invariants
+            if result.verdict == "unknown"
+            and (self.is_strict or not self.is_gate or result.at_base in ("holds", "violated"))
+        )
+        if self.is_strict and (self.undecided or self.gaps_in_scope):
+            reasons.append("--strict allows no undecided question and no gap.")
+        return tuple(dict.fromkeys(reasons))
+
+    @property
+    def unfinished(self) -> tuple[str, ...]:
+        """A sentence on each part of the analysis that failed, or ran out of memory or time."""
+        questions = (f"{each.question} ({each.reason})" for each in self.undecided if each.is_unfinished)
+        faults = (
+            f'"{gap.rule.name}" {gap.reason}' if gap.rule else f"{gap.span.path}: {gap.reason}"
+            for gap in self.coverage.gaps
+            if gap.kind is GapKind.INTERNAL
+        )
+        return (*questions, *faults)
+
+    @property
+    def gaps_in_scope(self) -> tuple[Gap, ...]:
+        """Every gap or, for `gate`, those of the rules that the change affects."""
+        changed = {rule.sys_id for rule in self.changed}
+        return tuple(gap for gap in self.coverage.gaps if not self.is_gate or (gap.rule and gap.rule.sys_id in changed))
 
 
 @dataclass(frozen=True, slots=True)

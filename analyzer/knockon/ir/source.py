@@ -70,6 +70,8 @@ class GapKind(StrEnum):
     MISSING_FIELD = "missing-field"
     MISSING_DATA = "missing-data"
     UNREADABLE_FILE = "unreadable-file"
+    PASSED_OVER = "passed-over"
+    DIFFERING_COPY = "differing-copy"
     LIMIT = "limit"
     INTERNAL = "internal"
 

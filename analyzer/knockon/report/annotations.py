@@ -9,10 +9,18 @@ _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE
 
 
 def report_annotations(report: Report) -> str:
-    lines = [
+    level = "notice" if report.verdict == "pass" else "error"
+    lines = [_command(level, "verdict", wording.headline(report), Span())] if report.is_gate else []
+    lines += (_command("error", "incomplete", reason, Span()) for reason in wording.shortfalls(report))
+    lines += (_command("warning", "not applied", sentence, Span()) for sentence in report.deferred)
+    lines += (
+        _command("warning", "accepted", "\n".join(wording.acceptance_lines(each)), each.span)
+        for each in report.accepted
+    )
+    lines += (
         _command(_COMMANDS[each.severity], each.code, "\n".join(wording.full_lines(each)), each.span)
         for each in report.findings
-    ]
+    )
     for change in report.behaviour_changes or ():
         span = next((Span(rule.path, rule.line) for rule in change.rules), Span())
         lines.append(
@@ -20,7 +28,7 @@ def report_annotations(report: Report) -> str:
         )
     unknown = (result for result in report.invariants if result.verdict == "unknown")
     lines += (_command("warning", "invariant", wording.invariant_sentence(result), Span()) for result in unknown)
-    summary = [wording.tally(report), *wording.caveats(report)]
+    summary = [wording.headline(report), *wording.caveats(report)]
     return "\n".join([*lines, _command("notice", "summary", "\n".join(summary), Span())])
 
 

@@ -2,9 +2,10 @@
 
 from typing import Any, TypeAlias
 
-from knockon.ir.findings import BehaviourChange, Coverage, Finding, InvariantResult, Reachability, Report
+from knockon.ir.findings import Acceptance, BehaviourChange, Coverage, Finding, InvariantResult, Reachability, Report
 from knockon.ir.source import Gap, RuleRef, Span
 from knockon.report.witness import witness_json
+from knockon.report.wording import headline
 
 Document: TypeAlias = dict[str, Any]
 
@@ -33,8 +34,14 @@ def coverage_json(coverage: Coverage) -> Document:
     }
 
 
+def verdict_json(report: Report) -> Document:
+    verdict = {"verdict": report.verdict} if report.is_gate else {}
+    return {**verdict, "headline": headline(report), "incomplete": list(report.incomplete)}
+
+
 def report_json(report: Report) -> Document:
     document = {
+        **verdict_json(report),
         "findings": [finding_json(finding) for finding in report.findings],
         "invariants": [_invariant_json(result) for result in report.invariants],
         "undecided": [{"question": each.question, "reason": each.reason} for each in report.undecided],
@@ -47,6 +54,9 @@ def report_json(report: Report) -> Document:
         document["changed"] = [rule_json(rule) for rule in report.changed]
         document["fixed"] = [finding_json(finding) for finding in report.fixed]
         document["behaviour_changes"] = [_change_json(change) for change in report.behaviour_changes or ()]
+        document["unread"] = [gap_json(gap) for gap in report.unread]
+        document["deferred"] = list(report.deferred)
+        document["accepted"] = [_acceptance_json(each) for each in report.accepted]
     return document
 
 
@@ -74,12 +84,12 @@ def finding_json(finding: Finding) -> Document:
 def reachability_json(result: Reachability) -> Document:
     return {
         "witness": result.witness and witness_json(result.witness),
-        **_verdict_json(result),
+        **_answer_json(result),
         "notes": list(result.notes),
     }
 
 
-def _verdict_json(result: Reachability | InvariantResult) -> Document:
+def _answer_json(result: Reachability | InvariantResult) -> Document:
     return {
         "verdict": result.verdict,
         "reason": result.reason,
@@ -90,7 +100,17 @@ def _verdict_json(result: Reachability | InvariantResult) -> Document:
 
 def _invariant_json(result: InvariantResult) -> Document:
     at_base = {"at_base": result.at_base} if result.at_base else {}
-    return {"name": result.name, **_verdict_json(result), "undeclared_calls": list(result.undeclared_calls), **at_base}
+    return {"name": result.name, **_answer_json(result), "undeclared_calls": list(result.undeclared_calls), **at_base}
+
+
+def _acceptance_json(acceptance: Acceptance) -> Document:
+    return {
+        "subject": acceptance.subject,
+        "reason": acceptance.reason,
+        "is_new": acceptance.is_new,
+        **span_json(acceptance.span),
+        "hides": [finding_json(finding) for finding in acceptance.hides],
+    }
 
 
 def _change_json(change: BehaviourChange) -> Document:

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from knockon.ir.findings import Report, Severity
+from knockon.ir.findings import Report
 from knockon.report import wording
 from knockon.report.terminal import one_line, printable
 
 
-def report_junit(report: Report, fail_on: Severity) -> str:
-    cases = list(_cases(report, fail_on))
+def report_junit(report: Report) -> str:
+    cases = list(_cases(report))
     counts = {
         "tests": str(len(cases)),
         "failures": str(sum(case.find("failure") is not None for case in cases)),
-        "errors": "0",
+        "errors": str(sum(case.find("error") is not None for case in cases)),
     }
     root = Element("testsuites", counts, name="knockon")
     skipped = sum(case.find("skipped") is not None for case in cases)
@@ -22,11 +22,14 @@ def report_junit(report: Report, fail_on: Severity) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}'
 
 
-def _cases(report: Report, fail_on: Severity) -> Iterator[Element]:
+def _cases(report: Report) -> Iterator[Element]:
+    if report.is_gate or report.incomplete:
+        text = "\n".join([wording.headline(report), *wording.shortfalls(report, every=True)])
+        yield _case("run", "verdict", "error" if report.incomplete else "system-out", text)
     for finding in report.findings:
         # Test reports merge cases of one name.
         name = f"{finding.message} [{finding.fingerprint}]"
-        outcome = "failure" if finding.severity.reaches(fail_on) else "skipped"
+        outcome = "failure" if finding.severity.reaches(report.fail_on) else "skipped"
         case = _case(finding.code, name, outcome, "\n".join(wording.full_lines(finding)))
         case.attrib |= {"file": one_line(finding.span.path), "line": str(finding.span.line)}
         yield case
@@ -37,6 +40,10 @@ def _cases(report: Report, fail_on: Severity) -> Iterator[Element]:
             yield _case("invariant", result.name, outcome, wording.invariant_sentence(result))
     for each in report.undecided:
         yield _case("undecided", each.question, "skipped", each.reason)
+    for sentence in report.deferred:
+        yield _case("not-applied", sentence, "skipped", sentence)
+    for lines in map(wording.acceptance_lines, report.accepted):
+        yield _case("accepted", lines[0], "skipped", "\n".join(lines))
     for change in report.behaviour_changes or ():
         yield _case("behaviour-change", change.message, "system-out", "\n".join(wording.change_lines(change)))
     yield _case("run", "coverage", "system-out", "\n".join(wording.caveats(report)))

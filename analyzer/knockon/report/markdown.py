@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from knockon.ir.findings import Finding, Report, Severity
+from knockon.ir.findings import Acceptance, Finding, Report, Severity
 from knockon.report import wording
 from knockon.report.terminal import one_line
 from knockon.report.text import folded
@@ -19,8 +19,11 @@ def report_markdown(report: Report) -> str:
     grave = folded(finding for finding in report.findings if finding.severity is not Severity.NOTE)
     changes = [_item(_text(each.message), wording.change_lines(each)) for each in report.behaviour_changes or ()]
     blocks = [
-        f"### knockon: {wording.tally(report).removesuffix('.')}",
+        f"### knockon: {wording.headline(report).removesuffix('.')}",
+        _whole_section("Incomplete", [f"- {_text(reason)}" for reason in wording.shortfalls(report)]),
+        _whole_section("Not applied", [f"- {_text(sentence)}" for sentence in report.deferred]),
         _section("Findings", list(map(_finding, grave))),
+        _whole_section("Accepted", list(map(_acceptance, report.accepted))),
         _section("Behaviour changes", changes),
         _section("Fixed", [f"- `{each.code}` {_text(each.message)}" for each in report.fixed or ()]),
         _section("Invariants", [f"- {_text(wording.invariant_sentence(each))}" for each in report.invariants]),
@@ -32,7 +35,17 @@ def report_markdown(report: Report) -> str:
 
 def _section(title: str, items: Sequence[str]) -> str:
     rest = [f"- and {len(items) - MOST_ITEMS:,} more"] if len(items) > MOST_ITEMS else []
-    return "\n".join([f"#### {title}\n", *items[:MOST_ITEMS], *rest]) if items else ""
+    return _whole_section(title, [*items[:MOST_ITEMS], *rest])
+
+
+def _whole_section(title: str, items: Sequence[str]) -> str:
+    return "\n".join([f"#### {title}\n", *items]) if items else ""
+
+
+def _acceptance(acceptance: Acceptance) -> str:
+    first, *hidden = map(_text, wording.acceptance_lines(acceptance))
+    rest = [f"and {len(hidden) - MOST_ITEMS:,} more"] if len(hidden) > MOST_ITEMS else []
+    return "\n  - ".join([f"- {first}", *hidden[:MOST_ITEMS], *rest])
 
 
 def _finding(group: Sequence[Finding]) -> str:

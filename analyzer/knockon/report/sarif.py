@@ -10,7 +10,7 @@ from knockon.checks.catalog import all_checks
 from knockon.checks.manual import page_markdown
 from knockon.ir.findings import Finding, Place, Report
 from knockon.report import wording
-from knockon.report.documents import Document, coverage_json
+from knockon.report.documents import Document, coverage_json, verdict_json
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
@@ -20,15 +20,19 @@ def report_sarif(report: Report) -> str:
     unsettled = [f"{each.question} ({each.reason})" for each in report.undecided]
     unsettled += (wording.invariant_sentence(each) for each in report.invariants if each.verdict == "unknown")
     changes = ["\n".join([each.message, *wording.change_lines(each)]) for each in report.behaviour_changes or ()]
+    unsettled += (*report.deferred, *("\n".join(wording.acceptance_lines(each)) for each in report.accepted))
     notifications = [
+        {"level": "note", "message": _message(wording.headline(report))},
+        *({"level": "error", "message": _message(text)} for text in report.incomplete),
         *({"level": "warning", "message": _message(text)} for text in unsettled),
         *({"level": "note", "message": _message(text)} for text in changes + wording.caveats(report)),
     ]
+    invocation = {"executionSuccessful": not report.incomplete, "toolExecutionNotifications": notifications}
     run = {
+        "properties": {**verdict_json(report), "coverage": coverage_json(report.coverage)},
         "tool": {"driver": {"name": "knockon", "version": version("knockon"), "rules": list(map(_rule, codes))}},
-        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "invocations": [invocation],
         "results": [_result(finding, codes.index(finding.code)) for finding in report.findings],
-        "properties": {"coverage": coverage_json(report.coverage)},
     }
     return json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
 

@@ -5,7 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from click import style
 
-from knockon.ir.findings import BehaviourChange, Finding, InvariantResult, Place, Reachability, Report, Severity
+from knockon.ir.findings import (
+    Acceptance,
+    BehaviourChange,
+    Finding,
+    InvariantResult,
+    Place,
+    Reachability,
+    Report,
+    Severity,
+)
 from knockon.ir.source import Gap
 from knockon.report import wording
 from knockon.report.terminal import one_line
@@ -32,9 +41,15 @@ def report_text(report: Report, *, verbose: bool = False, notes: bool = False) -
         (line for result in report.invariants for line in _invariant(result, verbose)),
         _undecided(report, verbose),
         map(gap_line, report.coverage.gaps if verbose else ()),
-        _summary(report, report.findings[len(shown) :], verbose),
+        *map(_acceptance, report.accepted),
+        (_labelled("not applied", sentence) for sentence in report.deferred),
+        (_labelled("incomplete", reason) for reason in wording.shortfalls(report, every=verbose)),
     ]
-    return "\n\n".join(filter(None, ("\n".join(block) for block in blocks)))
+    body = list(filter(None, ("\n".join(block) for block in blocks)))
+    headline = style(wording.headline(report), bold=True)
+    summary = "\n".join([headline, *_summary(report, report.findings[len(shown) :], verbose)])
+    # A log is read from the top, and a terminal from the bottom.
+    return "\n\n".join([headline, *body, summary] if report.is_gate and body else [*body, summary])
 
 
 def folded(findings: Iterable[Finding]) -> list[list[Finding]]:
@@ -115,16 +130,27 @@ def _invariant(result: InvariantResult, verbose: bool) -> Iterator[str]:
         yield from _indented(f"  {line}" for line in wording.declarations(result.undeclared_calls))
 
 
+def _labelled(label: str, text: str) -> str:
+    return style(label, fg="yellow") + one_line(f": {text}")
+
+
+def _acceptance(acceptance: Acceptance) -> Iterator[str]:
+    first, *hidden = wording.acceptance_lines(acceptance)
+    yield _labelled("accepted", first)
+    yield from _indented(hidden)
+
+
 def _undecided(report: Report, verbose: bool) -> Iterator[str]:
-    shown = report.undecided if verbose else report.undecided[:MOST_LISTED]
+    # The unfinished ones are listed as what makes the run incomplete.
+    questions = [each for each in report.undecided if not each.is_unfinished]
+    shown = questions if verbose else questions[:MOST_LISTED]
     for each in shown:
-        yield style("undecided", fg="yellow") + one_line(f": {each.question} ({each.reason})")
-    if rest := len(report.undecided) - len(shown):
+        yield _labelled("undecided", f"{each.question} ({each.reason})")
+    if rest := len(questions) - len(shown):
         yield f"and {rest:,} more undecided"
 
 
 def _summary(report: Report, hidden: Sequence[Finding], verbose: bool) -> Iterator[str]:
-    yield style(wording.tally(report), bold=True)
     if hidden:
         codes = [f"{code} ({number})" for code, number in Counter(note.code for note in hidden).most_common()]
         yield f"Notes: {wording.listed(codes, MOST_LISTED)}."

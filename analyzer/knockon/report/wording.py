@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from knockon.ir.findings import BehaviourChange, Coverage, Finding, InvariantResult, Place, Report, Severity
+from knockon.ir.findings import Acceptance, BehaviourChange, Coverage, Finding, InvariantResult, Place, Report, Severity
 from knockon.ir.source import GapKind, Span
 from knockon.report.witness import witness_lines
 
@@ -13,6 +13,8 @@ _ACRONYMS = {"acls": "ACLs", "slas": "SLAs"}
 # What follows the include's name in a call such as `sn_sm.Config.isEnabled`.
 _MEMBER = re.compile(r"(\b[A-Z][^.]*)\..*")
 _MOST_INCLUDES = 5
+_MOST_FILES = 5
+_MOST_REASONS = 15
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -85,16 +87,49 @@ def declarations(calls: Iterable[str]) -> list[str]:
     return ["[calls]", *(f'{json.dumps(call, ensure_ascii=False)} = "read-only"' for call in calls)]
 
 
-def tally(report: Report) -> str:
-    """One sentence: how many findings there are, and what else the run has to say."""
+def headline(report: Report) -> str:
+    """The gate's verdict, or that a run is incomplete; then the tally."""
+    if report.is_gate:
+        return f"Verdict: {report.verdict}. {_tally(report)}"
+    return f"Incomplete run. {_tally(report)}" if report.incomplete else _tally(report)
+
+
+def _tally(report: Report) -> str:
+    """One sentence: how many findings there are, and what was left open."""
     grades = Counter(finding.severity for finding in report.findings)
-    new = "" if report.fixed is None else "new "
-    parts = [counted(grades[grade], new + grade) for grade in Severity if grades[grade]] or [f"No {new}findings"]
+    new = "new " if report.is_gate else ""
+    nothing = f"No {new}findings" + (" in what was examined" if report.incomplete else "")
+    parts = [counted(grades[grade], new + grade) for grade in Severity if grades[grade]] or [nothing]
     if report.fixed is not None:
         parts += [f"{len(report.fixed)} fixed", counted(len(report.behaviour_changes or ()), "behaviour change")]
     if report.suppressed:
         parts.append(f"{len(report.suppressed):,} suppressed")
+    if report.is_gate or report.undecided:
+        parts.append(counted(len(report.undecided), "undecided question"))
+    if unknown := sum(result.verdict == "unknown" for result in report.invariants):
+        parts.append(counted(unknown, "unknown invariant"))
+    if gaps := len(report.gaps_in_scope):
+        parts.append(counted(gaps, "gap") + (" in affected rules" if report.is_gate else ""))
+    if files := len({gap.span.path for gap in report.unread}):
+        parts.append(f"{counted(files, 'changed file')} not read")
     return ", ".join(parts) + "."
+
+
+def shortfalls(report: Report, *, every: bool = False) -> list[str]:
+    """Why the run is incomplete. Every unread file is named, since nothing else points to it."""
+    reasons = report.incomplete
+    cut = set() if every else set(report.unfinished[_MOST_REASONS:])
+    shown = [reason for reason in reasons if reason not in cut]
+    return [*shown, f"and {len(cut):,} more"] if cut else shown
+
+
+def acceptance_lines(acceptance: Acceptance) -> list[str]:
+    """What it is, where and why; then what it hides."""
+    age, span = "New" if acceptance.is_new else "Existing", acceptance.span
+    where = located(span) if span.excerpt else span.path
+    reason = f": {acceptance.reason}" if acceptance.reason else ""
+    hidden = [f"Hides {each.severity}[{each.code}]: {each.message}" for each in acceptance.hides]
+    return [f"{age} {acceptance.subject}, in {where}{reason}", *(hidden or ["No finding was found that it hides."])]
 
 
 def noted(notes: Iterable[str]) -> list[str]:
@@ -119,7 +154,16 @@ def understanding(coverage: Coverage, most_tables: int = 8) -> list[str]:
         f"{_ACRONYMS.get(kind, kind.replace('_', ' '))} ({number:,})" for kind, number in kinds.items() if number
     ]:
         lines.append(f"Other automation: {', '.join(others)}.")
+    lines += _unread_files(coverage)
     if coverage.partial_tables:
         tables = listed(coverage.partial_tables, most_tables)
         lines.append(f"The export may leave out the platform's own rules on {tables}.")
+    return lines
+
+
+def _unread_files(coverage: Coverage) -> list[str]:
+    reasons = {gap.span.path: gap.reason for gap in reversed(coverage.gaps) if gap.kind is GapKind.UNREADABLE_FILE}
+    lines = [f"Not read in full: {path} ({reasons[path]})." for path in sorted(reasons)[:_MOST_FILES]]
+    if rest := len(reasons) - len(lines):
+        lines.append(f"Not read in full: {counted(rest, 'more file')}.")
     return lines

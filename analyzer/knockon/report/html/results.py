@@ -9,7 +9,7 @@ from lxml import etree
 
 from knockon.checks.catalog import all_checks
 from knockon.checks.manual import plain
-from knockon.ir.findings import BehaviourChange, Finding, InvariantResult, Place, Report, Severity
+from knockon.ir.findings import Acceptance, BehaviourChange, Finding, InvariantResult, Place, Report, Severity
 from knockon.ir.program import Program
 from knockon.ir.source import RuleRef
 from knockon.report import wording
@@ -32,9 +32,12 @@ def results_markup(program: Program, report: Report) -> str:
     heading = "Findings" if report.fixed is None else "New findings"
     page = _tag(
         "div",
-        _tag("h1", wording.tally(report).removesuffix(".")),
+        _tag("h1", wording.headline(report).removesuffix(".")),
         (_tag("p.quiet", line) for line in wording.caveats(report)),
+        _section("Incomplete", [_tag("p", reason) for reason in report.incomplete]),
+        _section("Not applied", [_tag("p", sentence) for sentence in report.deferred]),
         _section(heading, findings, _filters(report.findings)),
+        _section("Accepted", [_acceptance(each) for each in report.accepted]),
         _section("Behaviour changes", [writer.change(each) for each in report.behaviour_changes or ()]),
         _section("Fixed", [writer.finding(each, False) for each in report.fixed or ()]),
         _section("Invariants", [_invariant(each) for each in report.invariants]),
@@ -99,6 +102,11 @@ def _filters(findings: Sequence[Finding]) -> Element:
         ),
         _tag("output.quiet", id="shown"),
     )
+
+
+def _acceptance(acceptance: Acceptance) -> Element:
+    first, *hidden = wording.acceptance_lines(acceptance)
+    return _tag("div", _tag("p", first), _tag("ul", (_tag("li", line) for line in hidden)))
 
 
 def _invariant(result: InvariantResult) -> Element:
