@@ -19,8 +19,8 @@ pytestmark = pytest.mark.usefixtures("cache_folder")
 
 @pytest.fixture
 def opened(monkeypatch):
-    files, read_content = [], batches.read_content
-    monkeypatch.setattr(batches, "read_content", lambda file: files.append(file) or read_content(file))
+    files, read_file = [], batches.read_file
+    monkeypatch.setattr(batches, "read_file", lambda file: files.append(file) or read_file(file))
     return files
 
 
@@ -65,10 +65,10 @@ def test_a_reader_opens_a_file_once_even_with_no_cache(tmp_path, opened):
 def test_a_file_that_is_edited_while_it_is_read_is_not_kept(tmp_path, monkeypatch):
     def edited_first(file):
         Path(file).write_text(Path(file).read_text().replace("Old", "New"))
-        return read_content(file)
+        return read_file(file)
 
-    read_content, original = batches.read_content, rule("Old", "u_claim")
+    read_file, original = batches.read_file, rule("Old", "u_claim")
     with monkeypatch.context() as patch:
-        patch.setattr(batches, "read_content", edited_first)
+        patch.setattr(batches, "read_file", edited_first)
         assert names(read_exports([write_folder(tmp_path, original)], CACHED)) == ["New"]
     assert names(read_exports([write_folder(tmp_path, original)], CACHED)) == ["Old"]

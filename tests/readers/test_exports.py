@@ -185,7 +185,7 @@ def nested(depth):
         ("bad.json", '{"knockon_pull": 2, "incomplete": {}}', 1, "upgrade"),
         ("bad.json", '// rules\n{"result": []}', 1, "not valid JSON"),
         ("2.json", '{"result": [{"sys_id": "1"}]}', 1, "which table"),
-        ("bad.json", b'{"result":\n[{"name": "\xe9"}]}', 2, "UTF-8"),
+        ("bad.json", b'{"result":\n[{"name": "\x81"}]}', 1, "UTF-8"),
     ],
     ids=range(20),
 )

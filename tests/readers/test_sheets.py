@@ -1,6 +1,5 @@
 import csv
 import io
-import zipfile
 from datetime import datetime
 
 import pytest
@@ -9,7 +8,7 @@ from openpyxl import Workbook
 from knockon.frontend.program import declare_program
 from knockon.ir.settings import Settings
 from knockon.runtime.limits import Limit
-from tests.support.export_files import line_of, read
+from tests.support.export_files import line_of, read, zipped
 
 NAMES = ["name", "collection", "when", "order", "active", "action_update", "filter_condition", "script"]
 LABELS = ["Name", "Table", "When", "Order", "Active", "Update", "Filter Conditions", "Script"]
@@ -44,14 +43,6 @@ def as_xlsx(**sheets):
     return data.getvalue()
 
 
-def zipped(**members):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for name, text in members.items():
-            archive.writestr(name, text)
-    return data.getvalue()
-
-
 def program(folder, files):
     export = read(folder, files)
     assert export.gaps == []
@@ -69,6 +60,7 @@ SAVED = {
     "labels.csv": as_csv([LABELS, *AS_SHOWN]),
     "semicolons.csv": "\ufeffsep=;\n" + as_csv([LABELS, *ROWS], delimiter=";"),
     "unicode.tsv": as_csv([NAMES, *ROWS], delimiter="\t").encode("utf-16"),
+    "default.csv": as_csv([NAMES, *ROWS]).encode("cp1252"),
     "windows.csv": as_csv([NAMES, *ROWS], lineterminator="\n").replace("\n", "\r\n"),
     "title.csv": as_csv(
         [["Business rules", "", "March"], [], LABELS, [""] * 8, *ROWS, LABELS, ["Total", "", "", "1095"]]
@@ -112,10 +104,10 @@ def test_data_is_named_by_the_labels_of_base_tables_and_of_the_exports_own(tmp_p
         (as_csv([NAMES, [*ROWS[1], "more"]]), 2, "more cells than the header"),
         (as_csv([[*NAMES, "Table"], [*ROWS[1], "incident"]]), 2, "different values for collection"),
         (as_csv([NAMES, ROWS[1]]).replace("true", "WAHR"), 2, "active is 'WAHR'"),
-        (as_csv([NAMES, *ROWS]).encode("cp1252"), 2, "save it as UTF-8"),
+        (as_csv([NAMES, *ROWS]).encode("utf-16-le"), 1, "save it as UTF-8"),
         (as_xlsx(Page=[NAMES, [*ROWS[1][:-1], "x" * 32_767]]), 2, "cut a cell"),
         (as_xlsx(Page=[NAMES])[:300], 1, "not a sound xlsx"),
-        (zipped(**{"xl/workbook.xml": '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>'}), 1, "DOCTYPE"),
+        (zipped({"xl/workbook.xml": '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>'}), 1, "DOCTYPE"),
         (b"\xd0\xcf\x11\xe0", 1, "save it as .xlsx"),
     ],
     ids=range(10),

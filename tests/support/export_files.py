@@ -1,5 +1,7 @@
 """Export files for tests, as text in the platform's formats."""
 
+import io
+import zipfile
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -28,6 +30,14 @@ def update(*elements, recorded_at=None, **fields):
     """One entry of an update set."""
     stamp = {} if recorded_at is None else {"sys_recorded_at": f"{1_700_000_000_000 + recorded_at:x}0000001"}
     return element("sys_update_xml", "wrapper", payload=studio(*elements), **stamp, **fields)
+
+
+def zipped(members):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return data.getvalue()
 
 
 def write(folder, files):

@@ -8,12 +8,11 @@ from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 from zlib import crc32
 
-from knockon.readers.content import FAULTS, Content, NoExportError, UnreadableError, fault_problem
-from knockon.readers.formats import read_content
+from knockon.readers.content import Content
+from knockon.readers.formats import read_file
 from knockon.readers.record import Record
 from knockon.runtime.cache import Resources, Stage
 from knockon.runtime.codec import Codec
-from knockon.runtime.exhaustion import pass_on_exhaustion
 from knockon.runtime.files import digest_of_files
 from knockon.runtime.workers import run_jobs
 
@@ -53,22 +52,6 @@ class _ReadCodec(Codec):
         for content, own in zip(read.contents.values(), records, strict=True):
             content.records.extend(Record(*parts) for parts in own)
         return read
-
-
-def read_file(file: str) -> Content:
-    """Everything in one file, whatever its format. It depends on nothing but the file and its name."""
-    try:
-        return read_content(file)
-    except NoExportError as error:
-        return Content(foreign=str(error))
-    except UnreadableError as error:
-        return Content(problems=[(error.line, str(error))])
-    except OSError as error:
-        pass_on_exhaustion(error)
-        return Content(problems=[(1, f"it cannot be opened ({error.strerror})")])
-    except FAULTS as fault:
-        pass_on_exhaustion(fault)
-        return Content(problems=[fault_problem(fault)])
 
 
 def batches_of(files: Iterable[str]) -> Iterator[Files]:

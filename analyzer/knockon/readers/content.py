@@ -40,6 +40,10 @@ class NoExportError(InputError):
     """The file is something else. In a folder that is no fault."""
 
 
+class PassedOverError(InputError):
+    """The file may hold configuration, in a form that is not read."""
+
+
 @dataclass
 class Content:
     records: list[Record] = field(default_factory=list)
@@ -49,3 +53,5 @@ class Content:
     absences: list[tuple[int, str]] = field(default_factory=list)
     # Why the file is no export at all, if it is none.
     foreign: str = ""
+    # Why a file that may hold configuration was not read, or not all of it.
+    passed_over: str = ""

@@ -19,7 +19,7 @@ def read_csv(text: str, path: str) -> Content:
     headers = {separator: _header(text, separator, path) for separator in _SEPARATORS}
     separator = max(headers, key=lambda separator: found.fit if (found := headers[separator]) else (0, 0))
     header = headers[separator]
-    rows = list(_rows(text, separator, strict=True)) if header else []
+    rows = list(_rows(text, separator, strict=True)) if header else [Row(1, [text])]
     return read_sheet(rows, header, path, keeps_lines=True)
 
 

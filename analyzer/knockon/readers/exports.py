@@ -8,11 +8,15 @@ from typing import NamedTuple
 from knockon.errors import InputError
 from knockon.ir.settings import Settings
 from knockon.ir.source import Gap, GapKind, Span
+from knockon.readers.archives import is_zip, members_of
 from knockon.readers.batches import Files, batches_of, read_batches
-from knockon.readers.content import FAULTS, Content, UnreadableError, fault_problem
-from knockon.readers.folders import FLUENT_SUFFIX, files_under
+from knockon.readers.content import FAULTS, Content, PassedOverError, UnreadableError, fault_problem
+from knockon.readers.fluent.files import ON_DISK, ProjectFiles, ZippedFiles
+from knockon.readers.folders import FLUENT_SUFFIX, files_under, is_opened, why_passed_over, why_unopened
+from knockon.readers.formats import read_bytes
 from knockon.readers.record import Record
-from knockon.readers.versions import live_records
+from knockon.readers.signs import HEAD_SIZE, unread_form
+from knockon.readers.versions import settle
 
 # One process, and no cache.
 _ALONE = Settings()
@@ -34,6 +38,10 @@ class Listing(NamedTuple):
     path: Path
     files: list[str]
 
+    @property
+    def is_folder(self) -> bool:
+        return self.files != [self.path.as_posix()]
+
 
 def read_exports(paths: Sequence[Path], settings: Settings = _ALONE) -> Export:
     return ExportReader(settings).read(paths)
@@ -46,6 +54,7 @@ class ExportReader:
         self.settings = settings
         self._listings: dict[Path, Listing] = {}
         self._contents: dict[Files, dict[str, Content]] = {}
+        self._zips: dict[str, Export] = {}
 
     def read(self, paths: Sequence[Path]) -> Export:
         return self.read_listings([self.listing(Path(path)) for path in paths])
@@ -57,16 +66,45 @@ class ExportReader:
 
     def read_listings(self, listings: Sequence[Listing]) -> Export:
         """Keeps one version of each record: the newest in the last path that has it."""
+        unopened = {
+            file: Content(passed_over=reason)
+            for listing in listings
+            if listing.is_folder
+            for file in listing.files
+            if (reason := why_passed_over(file))
+        }
         batches = [
             batch
             for listing in listings
-            for batch in batches_of(file for file in listing.files if not file.endswith(FLUENT_SUFFIX))
+            for batch in batches_of(file for file in listing.files if file not in unopened and _stands_alone(file))
         ]
         unread = [batch for batch in dict.fromkeys(batches) if batch not in self._contents]
         self._contents.update(zip(unread, read_batches(unread, self.settings), strict=True))
-        contents = {file: content for batch in batches for file, content in self._contents[batch].items()}
-        parts = [_gathered(listing, contents) for listing in listings]
-        return Export(live_records(part.records for part in parts), [gap for part in parts for gap in part.gaps])
+        contents = {file: content for batch in batches for file, content in self._contents[batch].items()} | unopened
+        parts = [self._gathered(listing, contents) for listing in listings]
+        live, doubts = settle(part.records for part in parts)
+        return Export(live, [*(gap for part in parts for gap in part.gaps), *doubts])
+
+    def _gathered(self, listing: Listing, contents: Mapping[str, Content]) -> Export:
+        export, is_folder = Export(), listing.is_folder
+        for file in listing.files:
+            if content := contents.get(file):
+                export.extend(_export_of(file, content, is_named=not is_folder))
+            elif file.endswith(FLUENT_SUFFIX):
+                export.extend(_read_fluent(file, listing.path))
+            elif is_zip(file):
+                export.extend(self._zipped(file, is_named=not is_folder))
+        return export
+
+    def _zipped(self, file: str, is_named: bool) -> Export:
+        if file not in self._zips:
+            try:
+                self._zips[file] = _read_zip(file, self.settings.exclude)
+            except PassedOverError as error:
+                return _export_of(file, Content(passed_over=str(error)), is_named)
+        if is_named and self._zips[file] == Export():
+            return _export_of(file, Content(foreign="the zip holds none"), is_named)
+        return self._zips[file]
 
 
 def listing_of(path: Path, exclude: Sequence[str]) -> Listing:
@@ -78,26 +116,47 @@ def listing_of(path: Path, exclude: Sequence[str]) -> Listing:
         raise InputError(f"The folder {error.filename} cannot be listed ({error.strerror}).") from error
 
 
-def _gathered(listing: Listing, contents: Mapping[str, Content]) -> Export:
-    path, files = listing
-    export, is_folder = Export(), files != [path.as_posix()]
-    for file in files:
-        if file.endswith(FLUENT_SUFFIX):
-            export.extend(_read_fluent(file, path if is_folder else path.parent))
-        elif content := contents.get(file):
-            export.records += content.records
-            export.gaps += _gaps(file, content.problems) + _gaps(file, content.absences, GapKind.MISSING_DATA)
-            if content.foreign and not is_folder:
-                export.gaps += _gaps(file, [(1, f"it is not a ServiceNow export: {content.foreign}")])
+def _stands_alone(file: str) -> bool:
+    """Whether what it holds can be kept: a Fluent source imports other files, and `exclude` reaches into a zip."""
+    return not (file.endswith(FLUENT_SUFFIX) or is_zip(file))
+
+
+def _export_of(file: str, content: Content, is_named: bool) -> Export:
+    """A file that the user named was meant to be read, so it is a fault if it is not."""
+    gaps = _gaps(file, content.problems) + _gaps(file, content.absences, GapKind.MISSING_DATA)
+    if content.passed_over:
+        kind = GapKind.UNREADABLE_FILE if is_named and not content.records else GapKind.PASSED_OVER
+        gaps += _gaps(file, [(1, content.passed_over)], kind)
+    if content.foreign and is_named:
+        gaps += _gaps(file, [(1, f"it is not a ServiceNow export: {content.foreign}")])
+    return Export(content.records, gaps)
+
+
+def _read_zip(file: str, exclude: Sequence[str]) -> Export:
+    export, sources = Export(), {}
+    for path, data, refusal in members_of(file, exclude):
+        name = path.rpartition("/")[2]
+        sources[path] = data
+        if refusal:
+            may_matter = is_opened(name) or unread_form(name) or "." not in name
+            content = Content(passed_over=refusal if may_matter else "")
+        elif not is_opened(name):
+            content = Content(passed_over=why_unopened(name, data[:HEAD_SIZE]))
+        else:
+            content = Content() if name.endswith(FLUENT_SUFFIX) else read_bytes(data, path)
+        export.extend(_export_of(path, content, is_named=False))
+    if fluent := [path for path in sources if path.endswith(FLUENT_SUFFIX) and is_opened(path.rpartition("/")[2])]:
+        files = ZippedFiles(sources)
+        for path in fluent:
+            export.extend(_read_fluent(path, Path(file), files))
     return export
 
 
-def _read_fluent(file: str, root: Path) -> Export:
-    """Never kept, since a Fluent source imports other files."""
+def _read_fluent(file: str, root: Path, files: ProjectFiles = ON_DISK) -> Export:
     from knockon.readers.fluent.project import read_fluent
 
     try:
-        declared = read_fluent(Path(file), root)
+        declared = read_fluent(Path(file), root, files)
     except InputError as error:
         placed = UnreadableError.from_error(error, str(Path(file)))
         return Export(gaps=_gaps(file, [(placed.line, str(placed))]))

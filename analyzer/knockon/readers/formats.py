@@ -1,13 +1,15 @@
 """Telling a file's format by its content."""
 
-import json
 import os
 import re
 from pathlib import Path
 
-from knockon.readers.content import Content, NoExportError, UnreadableError
+from knockon.readers.content import FAULTS, Content, NoExportError, PassedOverError, UnreadableError, fault_problem
 from knockon.readers.json_export import read_json
+from knockon.readers.signs import mentions_records, unread_form
 from knockon.readers.xml_export import read_xml
+from knockon.runtime.exhaustion import pass_on_exhaustion
+from knockon.runtime.files import decoded
 from knockon.runtime.limits import FILE_SIZE
 
 # The first character that is no space, after any byte-order mark.
@@ -15,22 +17,55 @@ _FIRST_MARK = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*+(.?)", re
 _ZIP = b"PK\x03\x04"
 _PARQUET = b"PAR1"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_LARGE_FILE_POINTER = b"version https://git-lfs"
 
 
-def read_content(name: str) -> Content:
-    with open(name, "rb", buffering=0) as file:
-        if os.fstat(file.fileno()).st_size > FILE_SIZE.most:
-            raise UnreadableError(f"{FILE_SIZE.refusal}; export it in parts")
-        data = file.readall()
-    mark = match[1] if (match := _FIRST_MARK.match(data)) else b""
+def read_file(file: str) -> Content:
+    """Everything in one file, whatever its format. It depends on nothing but the file and its name."""
+    try:
+        with open(file, "rb", buffering=0) as opened:
+            if os.fstat(opened.fileno()).st_size > FILE_SIZE.most:
+                return Content(problems=[(1, f"{FILE_SIZE.refusal}; export it in parts")])
+            return read_bytes(opened.readall(), file)
+    except OSError as error:
+        pass_on_exhaustion(error)
+        return Content(problems=[(1, f"it cannot be opened ({error.strerror})")])
+
+
+def read_bytes(data: bytes, name: str) -> Content:
+    try:
+        return _content(data, name)
+    except NoExportError as error:
+        if mentions_records(data.replace(b"\0", b"").decode("ascii", "replace")):
+            return Content(passed_over=f"it seems to hold records, but {error}")
+        return Content(foreign=str(error))
+    except PassedOverError as error:
+        return Content(passed_over=str(error))
+    except UnreadableError as error:
+        return Content(problems=[(error.line, str(error))])
+    except FAULTS as fault:
+        pass_on_exhaustion(fault)
+        return Content(problems=[fault_problem(fault)])
+
+
+def first_mark(data: bytes) -> bytes:
+    return match[1] if (match := _FIRST_MARK.match(data)) else b""
+
+
+def _content(data: bytes, name: str) -> Content:
+    mark = first_mark(data)
     if not mark and not name.lower().endswith(".xml"):
         raise NoExportError("it is empty")
+    if data.startswith(_LARGE_FILE_POINTER):
+        raise PassedOverError("it is only a pointer to a file in Git LFS; run `git lfs pull`")
     if mark in (b"{", b"[") or (mark != b"<" and name.lower().endswith(".json")):
         return _read_json(_text(data), name)
     if mark == b"<" or name.lower().endswith(".xml"):
         return read_xml(data, name)
     if data.startswith(_OLD_EXCEL):
         raise UnreadableError("it is an .xls workbook or an encrypted one; save it as .xlsx with no password")
+    if reason := unread_form(name):
+        raise PassedOverError(reason)
     if data.startswith(_PARQUET):
         from knockon.readers.worlds import read_parquet_world
 
@@ -54,7 +89,6 @@ def _read_json(text: str, path: str) -> Content:
 
 def _text(data: bytes) -> str:
     try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise UnreadableError("it is not UTF-8 text; save it as UTF-8 (in Excel, as CSV UTF-8)", line) from error
+        return decoded(data)
+    except UnicodeError as error:
+        raise UnreadableError(f"it {error}; save it as UTF-8") from error

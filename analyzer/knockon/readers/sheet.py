@@ -6,13 +6,18 @@ from dataclasses import dataclass
 from functools import cache
 
 from knockon.ir.schema import Schema
-from knockon.readers.content import Content, NoExportError, UnreadableError
+from knockon.readers.content import Content, NoExportError, PassedOverError, UnreadableError
 from knockon.readers.headings import FROM_SHEET, LABELS, column_names, name_in, slug
 from knockon.readers.known_tables import is_custom, is_table_name, table_named_by, table_with
 from knockon.readers.record import Record
+from knockon.readers.signs import may_list_configuration
 from knockon.servicenow.base_tables import base_tables
 
 HEADER_SEARCH_ROWS = 30
+UNKNOWN_HEADINGS = (
+    "its headings are not those of any known table; use column names or English labels, "
+    "or name a list of data after its table, as in incident.csv"
+)
 
 _OPERATIONS = ("action_insert", "action_update", "action_delete", "action_query")
 _FLAGS = ("active", "abort_action", "execute_function", *_OPERATIONS)
@@ -59,6 +64,8 @@ def find_header(rows: Sequence[Row], path: str, title: str = "") -> Header | Non
 
 def read_sheet(rows: Sequence[Row], header: Header | None, path: str, keeps_lines: bool) -> Content:
     if header is None:
+        if may_list_configuration("\n".join("\t".join(row.cells) for row in rows), path):
+            raise PassedOverError(UNKNOWN_HEADINGS)
         raise NoExportError("nothing says which table it holds; name the file after the table, as in incident.csv")
     heading = rows[header.position]
     if header.table == "sys_script":

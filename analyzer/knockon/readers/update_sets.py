@@ -1,20 +1,33 @@
 """Tells a change, which lists only what it touches, from a whole export."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from knockon.readers.batches import read_file
-from knockon.readers.folders import FLUENT_SUFFIX, files_under
+from knockon.readers.archives import is_zip, members_of
+from knockon.readers.content import PassedOverError
+from knockon.readers.folders import FLUENT_SUFFIX, files_under, is_opened, why_passed_over
+from knockon.readers.formats import read_bytes, read_file
 
 _UPDATE = b"<sys_update_xml"
 
 
 def holds_only_update_sets(path: Path) -> bool:
-    found = False
-    for file in files_under(path) if path.is_dir() else [path.as_posix()]:
-        if file.endswith(FLUENT_SUFFIX):
-            return False
-        if read_file(file).records:
-            if _UPDATE not in Path(file).read_bytes():
-                return False
-            found = True
-    return found
+    kinds = _are_update_sets(path)
+    return next(kinds, False) and all(kinds)
+
+
+def _are_update_sets(path: Path) -> Iterator[bool]:
+    """An answer for each file that holds records."""
+    for file in (file for file in files_under(path) if not why_passed_over(file)) if path.is_dir() else [str(path)]:
+        if is_zip(file):
+            with suppress(PassedOverError):
+                for name, data, _ in members_of(file):
+                    if name.endswith(FLUENT_SUFFIX) or (is_opened(Path(name).name) and read_bytes(data, name).records):
+                        yield _is_update_set(data)
+        elif file.endswith(FLUENT_SUFFIX) or read_file(file).records:
+            yield _is_update_set(Path(file).read_bytes())
+
+
+def _is_update_set(data: bytes) -> bool:
+    return _UPDATE in data.replace(b"\0", b"")

@@ -5,10 +5,11 @@ Versions are replayed as an instance would apply them: path by path, and within 
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from math import inf
 
+from knockon.ir.source import Gap, GapKind, Span
 from knockon.readers.content import BULK_DELETE, BULK_PATCH, DELETE, PATCH
 from knockon.readers.record import Record
 from knockon.servicenow.values import seconds_of
@@ -20,6 +21,9 @@ _NATURAL_KEYS = {
     "sys_choice": ("name", "element", "value", "dependent_value"),
     "sys_properties": ("name",),
 }
+# How a column is shown, on which a dictionary file and the records beside it often disagree.
+_DISPLAY = ("label", "column_label", "sequence", "choice")
+_TICKS = {"true": "1", "yes": "1", "false": "", "no": "", "0": ""}
 _BULK_TERM = re.compile(r"([a-z0-9_]+)(=|!=|NOT IN|IN)(.*)")
 
 
@@ -30,17 +34,55 @@ def updated_at(record: Record) -> int | None:
 
 
 def live_records(paths: Iterable[Sequence[Record]]) -> list[Record]:
-    """The newest version of each record that is not deleted, in the order that they were read."""
+    return settle(paths)[0]
+
+
+def settle(paths: Iterable[Sequence[Record]]) -> tuple[list[Record], list[Gap]]:
+    """The newest version of each record that is not deleted, in the order that they were read.
+
+    The gaps are for the copies that lost to a different one, although no date says that they are older.
+    """
     instance, first = _Instance(), 0
+    rivals: dict[Hashable, list[Gap]] = {}
     for records in paths:
+        instance.copies.clear()
         for position, record in sorted(enumerate(records, first), key=lambda item: _moment(item[1])):
             instance.apply(position, record)
+        rivals |= {key: list(_rivals(copies)) for key, copies in instance.copies.items() if key in rivals or copies[1:]}
         first += len(records)
-    return [record for _, record in sorted(instance.rows.values(), key=lambda item: item[0])]
+    live = [record for _, record in sorted(instance.rows.values(), key=lambda item: item[0])]
+    return live, [gap for key, gaps in rivals.items() if key in instance.rows for gap in gaps]
+
+
+def _rivals(copies: Sequence[Record]) -> Iterator[Gap]:
+    *others, used = copies
+    for other in others:
+        if _time(other) in (None, _time(used)) and (names := _differences(other, used)):
+            name = used.get("name") or used.get("sys_name") or used.sys_id
+            reason = (
+                f'its copy of {used.table} "{name}" differs in {", ".join(names)} from the one that was used, '
+                f"in {used.path}:{used.line}, and no date says which is newer"
+            )
+            yield Gap(GapKind.DIFFERING_COPY, reason, Span(other.path, other.line))
+
+
+def _differences(one: Record, other: Record) -> list[str]:
+    """Formats differ in which fields they give, in line ends, and in how they spell a tick."""
+    shared = (name for name in one.fields if name in other.fields and not name.startswith("sys_"))
+    return [name for name in shared if name not in _DISPLAY and _plain(one.get(name)) != _plain(other.get(name))]
+
+
+def _plain(value: str) -> str:
+    text = value.replace("\r\n", "\n").strip().removesuffix("^EQ")
+    return _TICKS.get(text.lower(), text)
+
+
+def _time(record: Record) -> int | None:
+    return record.recorded_at or updated_at(record)
 
 
 def _moment(record: Record) -> tuple[float, bool]:
-    time: float | None = record.recorded_at or updated_at(record)
+    time: float | None = _time(record)
     if time is None:
         # A folder is a snapshot, so its bulk operations bear only on earlier paths.
         time = {BULK_DELETE: -inf, BULK_PATCH: -inf, DELETE: inf, PATCH: inf}.get(record.action, 0)
@@ -51,6 +93,8 @@ def _moment(record: Record) -> tuple[float, bool]:
 class _Instance:
     def __init__(self) -> None:
         self.rows: dict[Hashable, tuple[int, Record]] = {}
+        # The whole versions of each record that the present path has given.
+        self.copies: dict[Hashable, list[Record]] = defaultdict(list)
         self._key_of_id: dict[tuple[str, str], Hashable] = {}
         self._keys: dict[str, list[Hashable]] = defaultdict(list)
         # By table, field and value. A field is indexed once a bulk operation asks for it.
@@ -69,6 +113,7 @@ class _Instance:
                 self._store(key, place, replace(old, fields={**old.fields, **record.fields}))
             else:
                 self._store(key, position, record)
+                self.copies[key].append(record)
 
     def _key(self, position: int, record: Record) -> Hashable:
         identity = record.table, record.sys_id

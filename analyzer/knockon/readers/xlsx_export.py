@@ -5,8 +5,10 @@ import warnings
 import zipfile
 from datetime import datetime, time
 
-from knockon.readers.content import Content, NoExportError, UnreadableError
-from knockon.readers.sheet import Row, find_header, read_sheet
+from knockon.readers.content import Content, PassedOverError, UnreadableError
+from knockon.readers.known_tables import table_with
+from knockon.readers.sheet import UNKNOWN_HEADINGS, Row, find_header, read_sheet
+from knockon.readers.signs import holds_rule_text
 from knockon.runtime.exhaustion import pass_on_exhaustion
 from knockon.runtime.limits import WORKBOOK_SIZE
 
@@ -15,14 +17,18 @@ _FULL_CELL = 32_767
 
 
 def read_xlsx(data: bytes, path: str) -> Content:
-    sheets = [(rows, find_header(rows, path, title)) for title, rows in _worksheets(data)]
-    lists = [(rows, header) for rows, header in sheets if header]
-    if not lists:
-        return read_sheet([], None, path, keeps_lines=False)
+    sheets = [(title, rows, find_header(rows, path, title)) for title, rows in _worksheets(data)]
+    headers = [header for *_, header in sheets if header]
+    if not headers:
+        return read_sheet([row for _, rows, _ in sheets for row in rows], None, path, keeps_lines=False)
     # Beside a list, a workbook may have sheets of notes or of choice values, which take the file's name for theirs.
-    best = {header.table: header for _, header in sorted(lists, key=lambda found: found[1].fit)}
+    best = {header.table: header for header in sorted(headers, key=lambda header: header.fit)}
     content = Content()
-    for rows, header in [each for each in lists if each[1].names == best[each[1].table].names]:
+    for title, rows, header in sheets:
+        if not header or not (header.names == best[header.table].names or table_with(header.names)):
+            if holds_rule_text("\n".join(cell for row in rows for cell in row.cells)):
+                content.passed_over = f"the sheet {title} was left out: {UNKNOWN_HEADINGS}"
+            continue
         part = read_sheet(rows, header, path, keeps_lines=False)
         cut = [row.line for row in rows if any(len(cell) >= _FULL_CELL for cell in row.cells)]
         content.records += (record for record in part.records if record.line not in cut)
@@ -48,7 +54,7 @@ def _worksheets(data: bytes) -> list[tuple[str, list[Row]]]:
             return sheets
     except ImportError as error:
         raise UnreadableError("reading xlsx needs openpyxl: pip install openpyxl") from error
-    except (NoExportError, UnreadableError):
+    except (PassedOverError, UnreadableError):
         raise
     # openpyxl passes on whatever its parsers raise.
     except Exception as error:
@@ -59,7 +65,7 @@ def _worksheets(data: bytes) -> list[tuple[str, list[Row]]]:
 def _check_archive(data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if "xl/workbook.xml" not in archive.namelist():
-            raise NoExportError("it is a zip archive; unpack it and give the folder")
+            raise PassedOverError("it is a zip and no workbook; end its name in .zip")
         if sum(member.file_size for member in archive.infolist()) > WORKBOOK_SIZE.most:
             raise UnreadableError(f"{WORKBOOK_SIZE.refusal}; export it in parts")
         if any(b"<!DOCTYPE" in archive.read(name) for name in archive.namelist() if name.endswith((".xml", ".rels"))):

@@ -3,23 +3,45 @@
 import os
 from collections.abc import Iterable
 from hashlib import sha256
+from io import StringIO
+from math import inf
 from pathlib import Path
 from stat import S_ISREG
 
 from knockon.errors import InputError
 from knockon.runtime.limits import FILE_SIZE
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def decoded(data: bytes) -> str:
+    """Text in UTF-8, UTF-16 or Windows-1252, which is the platform's default for CSV."""
+    from charset_normalizer import from_bytes
+
+    # Judging the text by how much it looks like prose takes `a → b` in UTF-8 for Windows-1252, so that is turned off.
+    match = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=inf, steps=1, chunk_size=1, preemptive_behaviour=False
+    ).best()
+    if match is None or "\0" in str(match)[:2]:
+        raise UnicodeError("is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark")
+    return str(match)
+
 
 def read_text(path: Path) -> str:
-    """The text of a UTF-8 file, with or without a byte order mark."""
     try:
         if path.stat().st_size > FILE_SIZE.most:
             raise InputError(f"{path}: {FILE_SIZE.refusal}. Give it in parts.")
-        return path.read_text(encoding="utf-8-sig")
+        return text_in(path.read_bytes(), path)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error
+
+
+def text_in(data: bytes, path: Path) -> str:
+    """A file's text, with every kind of line end as a line feed."""
+    try:
+        return StringIO(decoded(data), newline=None).read()
+    except UnicodeError as error:
+        raise InputError(f"{path}: {error}. Save it as UTF-8.") from error
 
 
 def digest_of_files(names: Iterable[str]) -> str:

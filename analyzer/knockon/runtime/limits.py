@@ -18,6 +18,9 @@ class Limit:
 
 FILE_SIZE = Limit("the file's size", 256 * MEBIBYTE, "bytes")
 WORKBOOK_SIZE = Limit("the unpacked workbook", 512 * MEBIBYTE, "bytes")
+ARCHIVE_SIZE = Limit("the unpacked zip", 1024 * MEBIBYTE, "bytes")
+ARCHIVE_FILES = Limit("the zip", 200_000, "files")
+ARCHIVE_NESTING = Limit("the nesting of zips", 4, "levels")
 NESTING = Limit("nesting", 200, "levels")
 # libxml2's own.
 XML_NESTING = Limit("nesting", 2048, "levels")

@@ -25,7 +25,6 @@ from knockon.readers.fluent.values import (
     text_of,
 )
 from knockon.readers.syntax_trees import children, part, source_of, unescape, whole_characters
-from knockon.runtime.files import read_text
 from knockon.runtime.limits import SCRIPT_SIZE
 
 FUNCTIONS = ("arrow_function", "function_expression", "function_declaration", "method_definition")
@@ -247,7 +246,7 @@ class Evaluator:
         arguments = list(self._items(given, scope))
         if callee.path == ("Now", "include") and arguments and isinstance(arguments[0], Text):
             path = self._sources.find(scope.module, arguments[0].text)
-            text = read_text(path)
+            text = self._sources.files.text(path)
             rows = enumerate(text.split("\n"), 1)
             return Text(text, tuple(Span(str(path), number, line.strip()) for number, line in rows))
         return self._on_call(Call(callee.path, arguments, scope.module.span(node)))

@@ -12,10 +12,10 @@ from tree_sitter import Language, Node, Parser
 
 from knockon.errors import InputError
 from knockon.ir.source import Script, Span
+from knockon.readers.fluent.files import ON_DISK, ProjectFiles
 from knockon.readers.fluent.values import Text
 from knockon.readers.folders import FLUENT_SUFFIX
 from knockon.readers.syntax_trees import children, part, source_of
-from knockon.runtime.files import read_text
 
 WHOLE_MODULE = "*"
 DEFAULT_EXPORT = "default"
@@ -48,9 +48,8 @@ class Import:
 
 
 class Module:
-    def __init__(self, path: Path, stored: Script | None = None) -> None:
-        """`stored` is the module as a record holds it, where it is no file."""
-        self._script = stored or Script(read_text(path), str(path))
+    def __init__(self, path: Path, script: Script) -> None:
+        self._script = script
         self.path, self.root = path, parse(self._script.text)
         if self.root.has_error:
             broken = next((node for node in descendants(self.root) if node.is_error or node.is_missing), self.root)
@@ -135,17 +134,18 @@ class Binding:
 class Sources:
     """Opens the files of a project, and none outside its folder."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, files: ProjectFiles = ON_DISK) -> None:
+        self.files = files
         self._folder = folder.resolve()
         self._modules: dict[Path, Module] = {}
 
     def module(self, path: Path) -> Module:
         if path.resolve() not in self._modules:
-            self._modules[path.resolve()] = Module(path)
+            self._modules[path.resolve()] = Module(path, Script(self.files.text(path), str(path)))
         return self._modules[path.resolve()]
 
     def contains(self, path: Path) -> bool:
-        return os.path.isfile(path) and path.resolve().is_relative_to(self._folder)
+        return self.files.has(path) and path.resolve().is_relative_to(self._folder)
 
     def find(self, beside: Module, relative: str) -> Path:
         """The file that an import or `Now.include` names. Imports may leave out the ending, or say .js for .ts."""

@@ -12,13 +12,13 @@ from knockon.ir.source import Gap, Span
 from knockon.readers.fluent import flows
 from knockon.readers.fluent.declarations import DECLARATIONS, column
 from knockon.readers.fluent.evaluation import Call, Evaluator, Scope
+from knockon.readers.fluent.files import ON_DISK, ProjectFiles
 from knockon.readers.fluent.modules import Binding, Module, Sources, descendants, parse
 from knockon.readers.fluent.output import Output
 from knockon.readers.fluent.values import Declared, Object, Unknown, Value, name_of, options_of, placed, text_of
 from knockon.readers.folders import FLUENT_SUFFIX
 from knockon.readers.record import Record
 from knockon.readers.syntax_trees import children, part, source_of
-from knockon.runtime.files import read_text
 from knockon.runtime.stack import further_frames
 from knockon.servicenow.values import SECONDS_A_DAY, date_time_text
 
@@ -39,13 +39,13 @@ class FluentFile:
     gaps: list[Gap]
 
 
-def read_fluent(path: Path, root: Path) -> FluentFile:
+def read_fluent(path: Path, root: Path, files: ProjectFiles = ON_DISK) -> FluentFile:
     """What this file declares. Its project is the nearest folder above it with a now.config.json, or else `root`."""
     above = [path.parent.joinpath(*[".."] * height) for height in range(len(path.resolve().parents))]
-    folder = next((each for each in above if (each / _CONFIGURATION).is_file()), root if root.is_dir() else path.parent)
-    sources = Sources(folder)
+    folder = next((each for each in above if files.has(each / _CONFIGURATION)), path.parent if root == path else root)
+    sources = Sources(folder, files)
     key_file = next((each / name for each in above for name in _KEY_FILES if sources.contains(each / name)), None)
-    output = Output(sources, _scope(folder / _CONFIGURATION), _keys(read_text(key_file)) if key_file else {})
+    output = Output(sources, _scope(folder / _CONFIGURATION, files), _keys(files.text(key_file)) if key_file else {})
     try:
         with further_frames(_FRAMES):
             _Reading(sources.module(path), output).read()
@@ -54,11 +54,11 @@ def read_fluent(path: Path, root: Path) -> FluentFile:
     return FluentFile(output.records, output.gaps)
 
 
-def _scope(configuration: Path) -> str:
-    if not configuration.is_file():
+def _scope(configuration: Path, files: ProjectFiles) -> str:
+    if not files.has(configuration):
         return "global"
     try:
-        return str(json.loads(read_text(configuration)).get("scope") or "global")
+        return str(json.loads(files.text(configuration)).get("scope") or "global")
     except (ValueError, AttributeError, RecursionError):
         raise InputError(f"{configuration}: this is not a JSON object, so the scope is unknown. Mend it.") from None
 
