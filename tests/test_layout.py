@@ -14,7 +14,7 @@ def test_imports_go_one_way():
     linter = "from importlinter.cli import lint_imports_command; lint_imports_command(['--no-cache'])"
     done = subprocess.run([sys.executable, "-c", linter], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
-    assert "1 kept" in done.stdout
+    assert "kept, 0 broken" in done.stdout
 
 
 @pytest.mark.parametrize(("library", "owner"), [("z3", "solver"), ("quickjs", "simulator")])

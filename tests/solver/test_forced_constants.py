@@ -1,7 +1,7 @@
 import pytest
 
 from knockon.solver.logic import terms, text
-from knockon.solver.logic.forced_constants import Kinship
+from knockon.solver.logic.forced_constants import LinkedTexts
 from knockon.solver.logic.terms import Sort, const, eq, free, ite, reachable
 
 
@@ -15,10 +15,10 @@ def field(name, row="row"):
 
 
 def constants(subject, *conditions):
-    return {each.data for each in Kinship(reachable([subject, *conditions], set())).constants(subject)} - {""}
+    return {each.data for each in LinkedTexts(reachable([subject, *conditions], set())).constants(subject)} - {""}
 
 
-def test_a_shared_constant_makes_no_kin():
+def test_a_shared_constant_makes_no_link():
     desk, stage = field("desk"), field("stage")
     assert constants(desk, eq(desk, const("a")), eq(stage, const("a")), eq(stage, const("b"))) == {"a"}
 
@@ -29,7 +29,7 @@ def test_comparisons_choices_and_other_rows_pass_constants_on():
     assert constants(field("desk"), eq(field("desk"), chosen), elsewhere) == {"chosen", "stored"}
 
 
-def test_a_join_is_kin_to_a_piece_only_if_the_rest_can_be_empty():
+def test_a_join_is_linked_to_a_piece_only_if_the_rest_can_be_empty():
     desk, is_north = field("desk"), eq(field("desk"), const("north"))
     assert constants(text.join(desk, field("stage")), is_north) == {"north"}
     assert constants(text.join(desk, const("!")), is_north) == {"!"}

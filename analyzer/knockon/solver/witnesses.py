@@ -57,12 +57,12 @@ def _is_settled(world: World, model: Model, value: Term) -> bool:
 
 
 def _rows_under(world: World, model: Model, root: str, named: Iterable[Term]) -> Iterator[tuple[str, Row]]:
-    tables, crowds = list(world.family(root)), world.axioms.crowds
+    tables, repeated_rows = list(world.family(root)), world.axioms.repeated_rows
     rows = {model.text(row): row for row in named if 0 < model.number(class_of(root, row)) <= len(tables)}
     for given in world.given_rows(root):
         rows.pop(given.data, None)
     for sys_id, row in sorted(
-        rows.items(), key=lambda item: (item[1] in crowds, model.number(world.rank(root, item[1])))
+        rows.items(), key=lambda item: (item[1] in repeated_rows, model.number(world.rank(root, item[1])))
     ):
         table = tables[int(model.number(class_of(root, row))) - 1]
         fields = {}
@@ -71,7 +71,7 @@ def _rows_under(world: World, model: Model, root: str, named: Iterable[Term]) ->
             if world.schema.overlap(owner, table) and _is_settled(world, model, value) and model.text(value):
                 fields[name] = model.text(value)
         yield table, {"sys_id": sys_id, **fields}
-        for copy in range(1, min(int(model.number(crowds[row])), MAX_COPIES) if row in crowds else 0):
+        for copy in range(1, min(int(model.number(repeated_rows[row])), MAX_COPIES) if row in repeated_rows else 0):
             yield table, {"sys_id": made_up_id((sys_id, copy)), **fields}
 
 

@@ -163,12 +163,12 @@ class Results:
         last = self._rows[-1] if index else None
 
         def is_left(other: Term) -> Term:
-            if last is None or other in axioms.crowds:
+            if last is None or other in axioms.repeated_rows:
                 return self.matches(other)
             return and_(self.matches(other), last[0], self._before(last[1], other))
 
         def is_passed(other: Term) -> Term:
-            if self._order is None or other in axioms.crowds:
+            if self._order is None or other in axioms.repeated_rows:
                 return implies(is_left(other), found)
             return implies(is_left(other), and_(found, or_(text.same(other, row), self._before(row, other))))
 
@@ -178,7 +178,7 @@ class Results:
             for trigger in (found, row):
                 axioms.state(trigger, lambda: implies(found, is_left(row)))
                 axioms.for_each_row(trigger, universal)
-            axioms.wish(found, Weight.FEW_ROWS if index else Weight.NO_ROW, not_(found))
+            axioms.prefer(found, Weight.FEW_ROWS if index else Weight.NO_ROW, not_(found))
         return found, row
 
     def is_beyond(self, row: Term, index: int) -> Term:

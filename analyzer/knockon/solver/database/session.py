@@ -27,9 +27,9 @@ class OpenSession:
         world.id_variables.add(user)
         axioms.state(user, lambda: not_(eq(user, EMPTY)))
         axioms.state(clock, lambda: within(clock, 0, text.LATEST // 2))
-        axioms.wish(user, Weight.USUAL_SESSION, eq(user, const(ADMIN_ID)))
-        axioms.wish(self._interactive, Weight.USUAL_SESSION, self._interactive)
-        axioms.wish(clock, Weight.USUAL_SESSION, eq(clock, const(USUAL_NOW)))
+        axioms.prefer(user, Weight.USUAL_SESSION, eq(user, const(ADMIN_ID)))
+        axioms.prefer(self._interactive, Weight.USUAL_SESSION, self._interactive)
+        axioms.prefer(clock, Weight.USUAL_SESSION, eq(clock, const(USUAL_NOW)))
 
     @property
     def user(self) -> Term:
@@ -51,7 +51,7 @@ class OpenSession:
             return const(name in self._given.roles)
         if name not in self._roles:
             held = self._roles[name] = free(("role", name), Sort.BOOL)
-            self.world.axioms.wish(held, Weight.USUAL_SESSION, held if name == _ADMIN else not_(held))
+            self.world.axioms.prefer(held, Weight.USUAL_SESSION, held if name == _ADMIN else not_(held))
         return self._roles[name]
 
     def pin_properties(self, programs: Iterable[Program]) -> None:
@@ -71,9 +71,9 @@ class OpenSession:
             is_set = free(("property", name), Sort.BOOL) if exported is None else TRUE
             self._properties[name] = is_set, value
             if exported is None:
-                world.axioms.wish(is_set, Weight.USUAL_SESSION, not_(is_set))
+                world.axioms.prefer(is_set, Weight.USUAL_SESSION, not_(is_set))
             else:
-                world.axioms.wish(value, Weight.USUAL_SESSION, eq(value, const(exported)))
+                world.axioms.prefer(value, Weight.USUAL_SESSION, eq(value, const(exported)))
         is_set, value = self._properties[name]
         return values.choose(is_set, values.string(value), values.NULL)
 

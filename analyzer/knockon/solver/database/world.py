@@ -36,7 +36,7 @@ from knockon.solver.logic.terms import (
 LAST_RANK = 1_000_000_000
 USUAL_NOW = seconds_of(DEFAULT_SESSION.now or "") or 0
 _YEAR = 365 * SECONDS_A_DAY
-_MAX_WISHED_CHOICES = 40
+_MAX_PREFERRED_CHOICES = 40
 # A form knows its record's sys_id before the first save, so a file can be attached to a row that is yet to be inserted.
 _ATTACHED_TO = ("sys_attachment", "table_sys_id")
 
@@ -135,7 +135,7 @@ class World:
                     *(not_(self.belongs(number, table)) for table in closed),
                 ),
             )
-            self.axioms.wish(number, Weight.NO_ROW, eq(number, ZERO))
+            self.axioms.prefer(number, Weight.NO_ROW, eq(number, ZERO))
             return number
 
         return self._at_start(("class", root), root, row, ZERO, lambda _, table, __: const(self.number(table)), of_open)
@@ -178,7 +178,7 @@ class World:
             blank = not_(text.same(value, const("1"))) if column.type is FieldType.BOOLEAN else text.is_empty(value)
             is_name = column.type is FieldType.TEXT and column.name == self.schema.display_field(column.table)
             for variable in self.variables[value]:
-                self.axioms.wish(variable, Weight.EMPTY, not_(blank) if is_name else blank)
+                self.axioms.prefer(variable, Weight.EMPTY, not_(blank) if is_name else blank)
             return value
 
         return self.once(("open", column.key, row), make)
@@ -189,8 +189,8 @@ class World:
             above, own = (free(("depth", column.key), Sort.INT, each) for each in (value, row))
             ascends = implies(text.is_filled(value), less(above, own))
             if self.schema.is_complete(column.table):
-                self.axioms.wish(value, Weight.NO_LOOP, ascends)
-                self.axioms.wish(value, Weight.NOT_ITSELF, not_(eq(value, row)))
+                self.axioms.prefer(value, Weight.NO_LOOP, ascends)
+                self.axioms.prefer(value, Weight.NOT_ITSELF, not_(eq(value, row)))
             else:
                 self.axioms.state(value, lambda: ascends)
 
@@ -220,21 +220,21 @@ class World:
             if choice.value and number_of(choice.value) is None:
                 variables.append(free((name, "is", choice.value), Sort.BOOL, *row))
                 value = ite(variables[-1], const(choice.value), value)
-        if 0 < len(column.choices) <= _MAX_WISHED_CHOICES:
+        if 0 < len(column.choices) <= _MAX_PREFERRED_CHOICES:
             offered = (text.same(value, const(choice.value)) for choice in column.choices)
-            self.axioms.wish(variables[0], Weight.PLAUSIBLE_VALUE, or_(text.is_empty(value), *offered))
+            self.axioms.prefer(variables[0], Weight.PLAUSIBLE_VALUE, or_(text.is_empty(value), *offered))
         self.variables[value] = tuple(variables)
         return value
 
     def _spell(self, kind: FieldType, quantity: Term) -> Term:
         axioms = self.axioms
         if kind.is_number:
-            axioms.wish(quantity, Weight.PLAUSIBLE_VALUE, at_most(ZERO, quantity))
-            axioms.wish(quantity, Weight.EMPTY, and_(at_most(ONE, quantity), less(quantity, const(10))))
+            axioms.prefer(quantity, Weight.PLAUSIBLE_VALUE, at_most(ZERO, quantity))
+            axioms.prefer(quantity, Weight.EMPTY, and_(at_most(ONE, quantity), less(quantity, const(10))))
             if kind is FieldType.DECIMAL:
-                axioms.wish(quantity, Weight.PLAUSIBLE_VALUE, eq(quantity, terms.floor(quantity)))
+                axioms.prefer(quantity, Weight.PLAUSIBLE_VALUE, eq(quantity, terms.floor(quantity)))
             return text.numeral(quantity)
         seconds = terms.multiply(const(SECONDS_A_DAY), quantity) if kind is FieldType.DATE else quantity
         axioms.state(quantity, lambda: within(seconds, text.EARLIEST, text.LATEST))
-        axioms.wish(quantity, Weight.PLAUSIBLE_VALUE, within(seconds, USUAL_NOW - _YEAR, USUAL_NOW + _YEAR))
+        axioms.prefer(quantity, Weight.PLAUSIBLE_VALUE, within(seconds, USUAL_NOW - _YEAR, USUAL_NOW + _YEAR))
         return apply(text.DATE if kind is FieldType.DATE else text.DATE_TIME, seconds)

@@ -8,9 +8,9 @@ from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.ir.actions import Action
 from knockon.ir.rules import Operation
 from knockon.ir.schema import SYSTEM_COLUMNS
-from knockon.solver.database.cursor import Cursor, remembering
 from knockon.solver.database.store import Reader, blank
 from knockon.solver.execution.cascade import Execution
+from knockon.solver.execution.cursor import Cursor, remembering
 from knockon.solver.execution.saves import save
 from knockon.solver.logic import text
 from knockon.solver.logic.axioms import Weight
@@ -94,7 +94,7 @@ def _enter_values(execution: Execution, performed: Performed, name: Hashable, is
             # People change a record's values far more often than what it belongs to.
             is_link = value in world.id_variables or action.table in BOOKKEEPING_TABLES
             for variable in world.variables[value]:
-                world.axioms.wish(
+                world.axioms.prefer(
                     variable, Weight.SAME_LINKS if is_link else Weight.UNTOUCHED, text.same(value, untouched)
                 )
             return value
@@ -114,6 +114,6 @@ def _enter_values(execution: Execution, performed: Performed, name: Hashable, is
     )
     record.is_prefilled = True
     record.changes_elsewhere = free((name, "changes"), Sort.BOOL)
-    world.axioms.wish(record.changes_elsewhere, Weight.PLAUSIBLE_VALUE, record.changes_elsewhere)
+    world.axioms.prefer(record.changes_elsewhere, Weight.PLAUSIBLE_VALUE, record.changes_elsewhere)
     if action.operation is Operation.INSERT:
         record.assigned = {key: TRUE for key, column in world.schema.columns(action.table).items() if column.default}

@@ -4,13 +4,10 @@ For a proof, one further pass stands for all the rest. What it does to its own r
 remaining row where that is plainly the same for each. Whatever else it changes becomes a doubt.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
 
 from knockon.analysis.graph.effects import tables_queried
 from knockon.ir import statements as ir
@@ -20,11 +17,9 @@ from knockon.ir.schema import UPDATE_STAMPS
 from knockon.ir.source import Gap, GapKind, Span
 from knockon.solver.database.results import Results
 from knockon.solver.database.store import Entry
+from knockon.solver.execution.context import Context
 from knockon.solver.execution.trace import Doubt, Run, ShortLoop
 from knockon.solver.logic.terms import EMPTY, FALSE, TRUE, Op, Sort, Term, and_, const, free, given
-
-if TYPE_CHECKING:
-    from knockon.solver.execution.cascade import Execution
 
 # A table that the state gives is followed row by row, up to this many rows that may or may not match.
 MAX_UNCERTAIN_ROWS = 12
@@ -32,7 +27,7 @@ MAX_PASSES = 300
 _MOST_COUNTED = 5
 
 
-def passes_for(execution: Execution, results: Results | None, run: Run | None) -> int:
+def passes_for(execution: Context, results: Results | None, run: Run | None) -> int:
     """How many passes are followed, not counting those that are certain to happen."""
     if results and results.is_closed:
         return MAX_UNCERTAIN_ROWS
@@ -62,7 +57,7 @@ def cut_short(span: Span, passes: int) -> Gap:
 
 
 def for_each_row(
-    execution: Execution, results: Results, guard: Term, run: Run | None, visit: Callable[[Term, Term], None]
+    execution: Context, results: Results, guard: Term, run: Run | None, visit: Callable[[Term, Term], None]
 ) -> None:
     uncertain = 0
     for index in range(MAX_PASSES + 1):
@@ -82,7 +77,7 @@ def for_each_row(
 
 @contextmanager
 def further_passes(
-    execution: Execution, guard: Term, gap: Gap, run: Run | None, loop: ShortLoop | None, body: ir.Body = ()
+    execution: Context, guard: Term, gap: Gap, run: Run | None, loop: ShortLoop | None, body: ir.Body = ()
 ) -> Iterator[None]:
     """Surrounds the pass that stands for all the rest."""
     store, trace = execution.store, execution.trace
@@ -117,14 +112,14 @@ def further_passes(
         execution.doubt_cascade(job.rules, job.guard, gap)
 
 
-def doubt_skipped_rows(execution: Execution, rule: Rule, table: str, guard: Term) -> None:
+def doubt_skipped_rows(execution: Context, rule: Rule, table: str, guard: Term) -> None:
     """A query after a loop that was cut short can find the rows that the passes left out would have changed."""
     doubts = execution.trace.doubts
     seen = [doubt for doubt in doubts if doubt.loop_table and _can_see(execution, rule, [table], doubt)]
     doubts += (replace(doubt, guard=and_(doubt.guard, guard), loop_table="") for doubt in seen)
 
 
-def _can_see(execution: Execution, rule: Rule, queried: Collection[str], skipped: Doubt) -> bool:
+def _can_see(execution: Context, rule: Rule, queried: Collection[str], skipped: Doubt) -> bool:
     """Whether a rule that looks into these tables can tell what further passes do to their own rows."""
     read = execution.graph.accesses(rule).stored_reads
     is_telling = bool(skipped.tables) or not read.isdisjoint(skipped.fields or ())
@@ -148,7 +143,7 @@ def _for_every_row(entry: Entry, guard: Term, loop: ShortLoop) -> Entry | None:
     return replace(entry, sets=_setting(constants), selects=lambda row: results.is_beyond(row, loop.last))
 
 
-def _allow_on_any_row(execution: Execution, entry: Entry, guard: Term, gap: Gap) -> bool:
+def _allow_on_any_row(execution: Context, entry: Entry, guard: Term, gap: Gap) -> bool:
     """Constants that no rule reads can do no more, in further passes, than land on further rows."""
     constants, read = _constants(entry), execution.footprints.of(execution.rules).reads
     is_read = any(execution.schema.column(entry.table, name).key in read for name in entry.fields)

@@ -1,9 +1,6 @@
 """One run of one rule's code: its variables, its records, and the value of its expressions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
 
 from knockon.ir import expressions as ir
 from knockon.ir import queries
@@ -11,10 +8,11 @@ from knockon.ir.expressions import CURRENT, PREVIOUS, Expr, Fact, Form, Returns,
 from knockon.ir.queries import Ordering, Query
 from knockon.ir.source import Gap
 from knockon.servicenow.queries import lacks_path
-from knockon.solver.database.cursor import Cursor
 from knockon.solver.database.matching import Matcher
 from knockon.solver.database.results import Results
 from knockon.solver.database.store import Reader
+from knockon.solver.execution.context import Context
+from knockon.solver.execution.cursor import Cursor
 from knockon.solver.execution.trace import Run
 from knockon.solver.logic import terms, text, values
 from knockon.solver.logic.operators import OPERATORS, unconstrained
@@ -22,13 +20,10 @@ from knockon.solver.logic.pure import known_value
 from knockon.solver.logic.terms import FALSE, ZERO, Term, and_, const, decided, given, ite, not_, or_
 from knockon.solver.logic.values import Value, boolean, choose, number, string
 
-if TYPE_CHECKING:
-    from knockon.solver.execution.cascade import Execution
-
 
 class Frame:
     def __init__(
-        self, execution: Execution, run: Run, current: Cursor, previous: Cursor, event: Mapping[str, Value]
+        self, execution: Context, run: Run, current: Cursor, previous: Cursor, event: Mapping[str, Value]
     ) -> None:
         self.execution, self.store, self.run = execution, execution.store, run
         self.current, self.event = current, event
@@ -40,7 +35,7 @@ class Frame:
         # The steps taken so far, for a loop to find the query that drives it.
         self.steps: list[tuple[Results, int]] = []
         # The queries that a loop has stepped through for longer than it was followed: when, and the gap.
-        self.adrift: dict[Results, tuple[Term, Gap]] = {}
+        self.lost_places: dict[Results, tuple[Term, Gap]] = {}
         self._occurrences: dict[str, int] = {}
 
     def fresh_name(self, what: str) -> tuple[object, ...]:
@@ -88,9 +83,9 @@ class Frame:
     def row_at(self, results: Results, index: int) -> tuple[Term, Term]:
         """Whether a query has this row, and which it is. Past a loop that was cut short it may be any, or none."""
         found, row = results.row(index)
-        if results not in self.adrift:
+        if results not in self.lost_places:
             return found, row
-        when, gap = self.adrift[results]
+        when, gap = self.lost_places[results]
         other, goes_on = values.as_text(self.guess(gap, Returns.TEXT)), values.truthy(self.guess(gap, Returns.BOOLEAN))
         return ite(when, and_(goes_on, results.matches(other)), found), ite(when, other, row)
 

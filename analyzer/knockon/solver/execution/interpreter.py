@@ -182,7 +182,7 @@ def _lose_place(frame: Frame, body: ir.Body, guard: Term, gap: Gap) -> None:
     for record in dict.fromkeys(part.record for part in ir.flatten(body) if isinstance(part, ir.NextRow)):
         for when, cursor in frame.cursors(record, guard):
             for results in (position.results for position in cursor.positions):
-                frame.adrift[results] = or_(when, frame.adrift.get(results, (FALSE,))[0]), gap
+                frame.lost_places[results] = or_(when, frame.lost_places.get(results, (FALSE,))[0]), gap
 
 
 def _forget(frame: Frame, body: ir.Body, guard: Term, gap: Gap, settled: Collection[str] = ()) -> None:

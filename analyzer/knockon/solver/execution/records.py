@@ -15,11 +15,11 @@ from knockon.ir.statements import Option, SaveKind
 from knockon.servicenow.queries import lacks_path
 from knockon.servicenow.scopes import may_abort
 from knockon.servicenow.values import is_sys_id
-from knockon.solver.database.cursor import Condition, Cursor, Position
 from knockon.solver.database.matching import Matcher
 from knockon.solver.database.results import Results
 from knockon.solver.database.store import blank
 from knockon.solver.execution.bounds import doubt_skipped_rows, for_each_row
+from knockon.solver.execution.cursor import Condition, Cursor, Position
 from knockon.solver.execution.frame import Frame, under
 from knockon.solver.execution.saves import fill_defaults, save
 from knockon.solver.execution.trace import Assignment, Doubt

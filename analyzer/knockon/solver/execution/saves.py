@@ -1,30 +1,25 @@
 """One save: its rules in their order, the write between them, and what it queues (P1)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from knockon.ir.rules import Operation, Phase, Rule
 from knockon.ir.schema import Column, FieldType, OnDelete
 from knockon.ir.statements import Option
 from knockon.servicenow.order import DICTIONARY_PHASES, ENGINE_PHASES, Tie
 from knockon.servicenow.values import numbered_field
-from knockon.solver.database.cursor import Cursor, either
 from knockon.solver.database.results import Results
 from knockon.solver.database.store import Entry, blank
 from knockon.solver.execution.bounds import for_each_row
+from knockon.solver.execution.context import Context
+from knockon.solver.execution.cursor import Cursor, either
 from knockon.solver.execution.ties import in_some_order
 from knockon.solver.execution.trace import Run
 from knockon.solver.logic import terms, text
 from knockon.solver.logic.terms import FALSE, ONE, TRUE, Sort, Term, and_, const, free, given, ite, not_, or_
 
-if TYPE_CHECKING:
-    from knockon.solver.execution.cascade import Execution
 
-
-def fill_defaults(execution: Execution, cursor: Cursor, guard: Term, *, inserts: bool) -> None:
+def fill_defaults(execution: Context, cursor: Cursor, guard: Term, *, inserts: bool) -> None:
     """Gives a new record its sys_id, number and defaults (P95, P96) and, once it is being inserted, its stamps."""
     schema, table, row, assigned = execution.schema, cursor.table, given(cursor.row, guard), dict(cursor.assigned)
     is_stamped = cursor.options[Option.SYSTEM_FIELDS] if inserts else FALSE
@@ -52,7 +47,7 @@ def fill_defaults(execution: Execution, cursor: Cursor, guard: Term, *, inserts:
 
 
 def save(
-    execution: Execution,
+    execution: Context,
     operation: Operation,
     cursor: Cursor,
     guard: Term,
@@ -77,7 +72,7 @@ def save(
 class Save:
     def __init__(
         self,
-        execution: Execution,
+        execution: Context,
         operation: Operation,
         cursor: Cursor,
         guard: Term,

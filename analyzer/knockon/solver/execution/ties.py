@@ -4,21 +4,16 @@ Only rules that interfere need to be permuted. Each gets a priority that the sol
 n is laid out as 2^n - 1 guarded runs, of which the priorities pick n.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import product
-from typing import TYPE_CHECKING
 
 from knockon.ir.rules import Rule
 from knockon.ir.source import Gap, GapKind
 from knockon.servicenow.order import tie_key
-from knockon.solver.database.cursor import Cursor
+from knockon.solver.execution.context import Context
+from knockon.solver.execution.cursor import Cursor
 from knockon.solver.logic import text
 from knockon.solver.logic.terms import FALSE, Sort, Term, and_, free, ite, less, not_
-
-if TYPE_CHECKING:
-    from knockon.solver.execution.cascade import Execution
 
 MAX_PERMUTED = 5
 # A group above this size is worth asking the solver which of its pairs commute after all.
@@ -26,7 +21,7 @@ _WORTH_SPLITTING = 3
 
 
 def in_some_order(
-    execution: Execution,
+    execution: Context,
     items: Sequence[Sequence[Rule]],
     guard: Term,
     run: Callable[[int, Term], None],
@@ -85,7 +80,7 @@ def _permute(group: list[int], priorities: dict[int, Term], guard: Term, run: Ca
     lay_out([(index, guard) for index in group])
 
 
-def _allow_any_result(execution: Execution, rules: list[Rule], guard: Term, current: Cursor | None) -> None:
+def _allow_any_result(execution: Context, rules: list[Rule], guard: Term, current: Cursor | None) -> None:
     """Too many to permute. Rules that only set fields of `current` may leave anything there; others are a doubt."""
     reason = f"is one of {len(rules)} tied rules that affect each other, too many to try in every order"
     gap = execution.located(Gap(GapKind.LIMIT, reason, rules[0].span), rules[0])

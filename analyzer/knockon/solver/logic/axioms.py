@@ -2,7 +2,7 @@
 
 Tables are not cut to a fixed number of rows. A row is any term that is used as a sys_id, and whatever is
 said of all rows is said of each row that the question names. The rows that it does not name are gathered
-into crowds: rows that stand for any number of copies, and that only counts and sums can see.
+into repeated rows, which stand for any number of copies, and which only counts and sums can see.
 """
 
 from collections.abc import Callable, Iterable
@@ -36,10 +36,10 @@ from knockon.solver.logic.terms import (
 GENERATIONS = 3
 # In place of a number of generations: nothing but the essential statements.
 BARE = -1
-MAX_CROWDS = 3
+MAX_REPEATED_ROWS = 3
 # How many statements about single rows a question may take, for each generation that it follows.
 INSTANCES = 150
-CROWD_SIZES = (1024, 256, 64, 16, 8, 4, 3, 2, 1)
+COPY_LIMITS = (1024, 256, 64, 16, 8, 4, 3, 2, 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +55,7 @@ class Detail:
 
 
 class Weight(IntEnum):
-    """What a witness should have if it can. When two wishes clash, the lighter gives way."""
+    """What a witness should have if it can. When two preferences clash, the lighter gives way."""
 
     UNTOUCHED = 0
     EMPTY = 1
@@ -103,19 +103,19 @@ class Axioms:
     # That a reference points at a row. A row that is named only so is a generation further off.
     targets: dict[Term, Callable[[], Term]] = field(default_factory=dict)
     universals: dict[Term, list[ForEachRow]] = field(default_factory=dict)
-    wishes: dict[Term, list[tuple[Weight, Term]]] = field(default_factory=dict)
+    preferences: dict[Term, list[tuple[Weight, Term]]] = field(default_factory=dict)
     # The open texts that stand for stored values, and so are never the word that clears a field.
     stored_texts: set[Term] = field(default_factory=set)
-    # Each crowd's row, and how many copies it stands for.
-    crowds: dict[Term, Term] = field(default_factory=dict)
+    # Each repeated row, and how many copies it stands for.
+    repeated_rows: dict[Term, Term] = field(default_factory=dict)
     # The tables that each row has been looked for in. What is said of unrelated tables is not said of it.
-    homes: dict[Term, set[str]] = field(default_factory=dict)
-    # The row that a statement is being made about. Being looked for in that statement gives it no home.
+    looked_for_in: dict[Term, set[str]] = field(default_factory=dict)
+    # The row that a statement is being made about. Being looked for in that statement does not count.
     subject: Term | None = None
 
     def look_for(self, row: Term, table: str) -> None:
         if row is not self.subject:
-            self.homes.setdefault(row, set()).add(table)
+            self.looked_for_in.setdefault(row, set()).add(table)
 
     def state(self, trigger: Term, fact: Callable[[], Term]) -> None:
         self.facts.setdefault(trigger, []).append(fact)
@@ -123,22 +123,22 @@ class Axioms:
     def for_each_row(self, trigger: Term, universal: ForEachRow) -> None:
         self.universals.setdefault(trigger, []).append(universal)
 
-    def wish(self, trigger: Term, weight: Weight, wish: Term) -> None:
-        self.wishes.setdefault(trigger, []).append((weight, wish))
+    def prefer(self, trigger: Term, weight: Weight, preference: Term) -> None:
+        self.preferences.setdefault(trigger, []).append((weight, preference))
 
 
 class Grounding:
     """A goal with every axiom that bears on it, free of quantifiers."""
 
-    def __init__(self, axioms: Axioms, goal: Term, detail: Detail, with_wishes: bool) -> None:
-        self.with_wishes = with_wishes
+    def __init__(self, axioms: Axioms, goal: Term, detail: Detail, with_preferences: bool) -> None:
+        self.with_preferences = with_preferences
         self._axioms, self._generations, self._scales_sums = axioms, detail.generations, detail.scales_sums
         self.constraints: dict[Term, None] = {}
         self.cone: list[Term] = []
-        self.wishes: list[tuple[Weight, Term]] = []
+        self.preferences: list[tuple[Weight, Term]] = []
         # By root table, each row and its generation.
         self.rows: dict[str, dict[Term, int]] = {}
-        self.crowds: dict[str, list[Term]] = {}
+        self.repeated_rows: dict[str, list[Term]] = {}
         self.is_partial = False
         self._most_instances = detail.instances * 3 ** max(detail.generations, 0)
         self._targets: list[tuple[Callable[[], Term], int]] = []
@@ -148,7 +148,7 @@ class Grounding:
         self.require(goal)
         self._instantiate()
         self._close()
-        if with_wishes and detail.generations == GENERATIONS:
+        if with_preferences and detail.generations == GENERATIONS:
             self._fold_back()
 
     def require(self, constraint: Term, generation: int = 0) -> None:
@@ -175,24 +175,24 @@ class Grounding:
                     continue
                 self._universals.setdefault(universal, generation)
                 if universal.total is not None:
-                    self._add_crowd(axioms.schema.root(universal.table))
-            for weight, wish in axioms.wishes.get(term, ()):
-                self.wish(weight, wish, generation)
+                    self._add_repeated_row(axioms.schema.root(universal.table))
+            for weight, preference in axioms.preferences.get(term, ()):
+                self.prefer(weight, preference, generation)
 
-    def _add_crowd(self, root: str) -> None:
-        crowds = self.crowds.setdefault(root, [])
-        if len(crowds) < MAX_CROWDS:
-            row = free(("crowd", root, len(crowds)), Sort.TEXT, is_input=True)
-            size = self._axioms.crowds[row] = free(("crowd size", root, len(crowds)), Sort.INT)
-            crowds.append(row)
+    def _add_repeated_row(self, root: str) -> None:
+        repeated_rows = self.repeated_rows.setdefault(root, [])
+        if len(repeated_rows) < MAX_REPEATED_ROWS:
+            row = free(("repeated", root, len(repeated_rows)), Sort.TEXT, is_input=True)
+            size = self._axioms.repeated_rows[row] = free(("copies", root, len(repeated_rows)), Sort.INT)
+            repeated_rows.append(row)
             self.require(ite(eq(class_of(root, row), ZERO), eq(size, ZERO), less(ZERO, size)))
-            for limit in CROWD_SIZES:
-                self.wish(Weight.FEW_ROWS, less(size, const(limit)))
+            for limit in COPY_LIMITS:
+                self.prefer(Weight.FEW_ROWS, less(size, const(limit)))
 
-    def wish(self, weight: Weight, wish: Term, generation: int = 0) -> None:
-        if self.with_wishes:
-            self.wishes.append((weight, wish))
-            self.visit(wish, generation)
+    def prefer(self, weight: Weight, preference: Term, generation: int = 0) -> None:
+        if self.with_preferences:
+            self.preferences.append((weight, preference))
+            self.visit(preference, generation)
 
     def _rows_for(self, universal: ForEachRow) -> Iterable[tuple[Term, int]]:
         rows = self._all_rows_for(universal)
@@ -209,7 +209,8 @@ class Grounding:
         named = {
             row: generation
             for row, generation in self.rows.get(axioms.schema.root(table), {}).items()
-            if row in axioms.crowds or any(axioms.schema.overlap(table, home) for home in axioms.homes.get(row, ()))
+            if row in axioms.repeated_rows
+            or any(axioms.schema.overlap(table, other) for other in axioms.looked_for_in.get(row, ()))
         }
         return dict.fromkeys(universal.known, 0) | named
 
@@ -266,10 +267,10 @@ class Grounding:
         return bool(pending)
 
     def _close(self) -> None:
-        for root, crowds in self.crowds.items():
-            for crowd in crowds:
-                apart = and_(*(not_(eq(crowd, row)) for row in self.rows[root] if row is not crowd))
-                self.require(implies(less(ZERO, self._axioms.crowds[crowd]), apart))
+        for root, repeated_rows in self.repeated_rows.items():
+            for repeated in repeated_rows:
+                apart = and_(*(not_(eq(repeated, row)) for row in self.rows[root] if row is not repeated))
+                self.require(implies(less(ZERO, self._axioms.repeated_rows[repeated]), apart))
         for universal in list(self._universals):
             if universal.total is not None:
                 rows = [row for row, _ in self._rows_for(universal) if (universal, row) in self._instances]
@@ -280,18 +281,20 @@ class Grounding:
         """A row beyond the last generation could break what is said of all rows, so it had best be a nearer one."""
         spoken_of = {self._axioms.schema.root(universal.table) for universal in self._universals}
         for root in sorted(spoken_of & self.rows.keys()):
-            rows = {row: born for row, born in self.rows[root].items() if row not in self._axioms.crowds}
+            rows = {row: born for row, born in self.rows[root].items() if row not in self._axioms.repeated_rows}
             near = [row for row, born in rows.items() if born <= self._generations]
             for row in (row for row, born in rows.items() if born > self._generations):
                 is_covered = or_(eq(class_of(root, row), ZERO), *(eq(row, other) for other in near))
-                self.wishes.append((Weight.NO_UNCHECKED_ROW, is_covered))
+                self.preferences.append((Weight.NO_UNCHECKED_ROW, is_covered))
 
     def _share(self, universal: ForEachRow, row: Term, earlier: list[Term]) -> Term:
         share = self._instances[universal, row]
-        if size := self._axioms.crowds.get(row):
+        if size := self._axioms.repeated_rows.get(row):
             counts, amount = share.args[:2] if share.op is Op.ITE and share.args[2] is ZERO else (TRUE, share)
             if self._scales_sums or amount.op is Op.CONST:
                 return ite(counts, multiply(size, amount), ZERO)
             self.require(or_(less(size, const(2)), eq(share, ZERO)))
             return share
-        return ite(and_(*(not_(eq(row, other)) for other in earlier if other not in self._axioms.crowds)), share, ZERO)
+        return ite(
+            and_(*(not_(eq(row, other)) for other in earlier if other not in self._axioms.repeated_rows)), share, ZERO
+        )

@@ -6,11 +6,11 @@ from knockon.solver.logic.terms import EMPTY, FALSE, Op, Sort, Symbol, Term
 from knockon.solver.logic.text import JOIN, is_empty
 
 
-class Kinship:
-    """Texts are kin when they are compared or chosen between, made from each other, or values of one open function."""
+class LinkedTexts:
+    """Texts that are compared or chosen between, made from each other, or values of one open function."""
 
     def __init__(self, cone: Sequence[Term]) -> None:
-        self._elders: dict[Term | Symbol, Term | Symbol] = {}
+        self._parents: dict[Term | Symbol, Term | Symbol] = {}
         met: list[tuple[Term | Symbol, Term]] = []
         for term in cone:
             if term.sort is Sort.TEXT and term.args:
@@ -20,28 +20,28 @@ class Kinship:
                 met += self._unite(term.args[0], term.args[1:])
         self._constants: dict[Term | Symbol, dict[Term, None]] = {}
         for member, constant in met:
-            self._constants.setdefault(self._eldest(member), {EMPTY: None})[constant] = None
+            self._constants.setdefault(self._leader(member), {EMPTY: None})[constant] = None
 
     def constants(self, text: Term) -> Collection[Term]:
-        return (EMPTY, text) if text.op is Op.CONST else self._constants.get(self._eldest(text), (EMPTY,))
+        return (EMPTY, text) if text.op is Op.CONST else self._constants.get(self._leader(text), (EMPTY,))
 
-    def are_kin(self, first: Term, second: Term) -> bool:
-        return self._eldest(first) is self._eldest(second)
+    def are_linked(self, first: Term, second: Term) -> bool:
+        return self._leader(first) is self._leader(second)
 
     def _unite(self, member: Term | Symbol, others: Iterable[Term]) -> list[tuple[Term | Symbol, Term]]:
-        """Gives the constants among them, which unite nothing: two fields are not kin for both being empty."""
+        """Gives the constants among them, which unite nothing: two fields are not linked for both being empty."""
         constants = []
         for other in others:
             if other.op is not Op.CONST:
-                self._elders[self._eldest(other)] = self._eldest(member)
+                self._parents[self._leader(other)] = self._leader(member)
             else:
                 constants.append((member, other))
         return constants
 
-    def _eldest(self, member: Term | Symbol) -> Term | Symbol:
-        elders = self._elders
-        while (elder := elders.get(member, member)) is not member:
-            elders[member] = member = elders.get(elder, elder)
+    def _leader(self, member: Term | Symbol) -> Term | Symbol:
+        parents = self._parents
+        while (parent := parents.get(member, member)) is not member:
+            parents[member] = member = parents.get(parent, parent)
         return member
 
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise, product, starmap
 
 from knockon.solver.logic import text
-from knockon.solver.logic.forced_constants import Kinship
+from knockon.solver.logic.forced_constants import LinkedTexts
 from knockon.solver.logic.terms import (
     EMPTY,
     ONE,
@@ -42,13 +42,13 @@ def lemmas(cone: Sequence[Term]) -> list[Term]:
     calls = [term for term in cone if term.op is Op.APPLY and (term.data.meaning or term.data is text.COLLATION)]
     if not calls:
         return []
-    kin = Kinship(cone)
-    found = [lemma for call in calls for lemma in _about(call, kin.constants(call))]
+    linked = LinkedTexts(cone)
+    found = [lemma for call in calls for lemma in _about(call, linked.constants(call))]
     tests = [call for call in calls if call.data in _PATTERN_TESTS and call.args[1].op is Op.CONST]
     found += [
         lemma
         for call, other in product(tests, repeat=2)
-        if kin.are_kin(call.args[0], other.args[0])
+        if linked.are_linked(call.args[0], other.args[0])
         for lemma in _between_patterns(call, other.data, other.args[1])
     ]
     lengths = {call.args[0]: call for call in calls if call.data is LENGTH}
@@ -63,10 +63,12 @@ def lemmas(cone: Sequence[Term]) -> list[Term]:
         if term.op is Op.APPLY and term.data.meaning and len(term.args) == 1 and term.args[0].sort is Sort.TEXT
     ]
     on_constants = dict.fromkeys(
-        (call.data, constant, *call.args[1:]) for call in (*unary, *tests) for constant in kin.constants(call.args[0])
+        (call.data, constant, *call.args[1:])
+        for call in (*unary, *tests)
+        for constant in linked.constants(call.args[0])
     )
     found += starmap(fact, on_constants)
-    sorted_texts = {each for call in calls if call.data is text.COLLATION for each in kin.constants(call.args[0])}
+    sorted_texts = {each for call in calls if call.data is text.COLLATION for each in linked.constants(call.args[0])}
     ranks = [apply(text.COLLATION, constant) for constant in sorted(sorted_texts, key=lambda term: term.data)]
     return [*dict.fromkeys(found), *starmap(less, pairwise(ranks))]
 
@@ -116,17 +118,17 @@ def _between_patterns(call: Term, other: Symbol, other_part: Term) -> Iterator[T
 
 
 def plain_text(cone: Sequence[Term]) -> list[Term]:
-    """Wishes that keep a witness easy to spell: no odd letter case or spaces, no long lists, no chance joins."""
-    wishes = []
+    """Preferences that keep a witness easy to spell: no odd letter case or spaces, no long lists, no chance joins."""
+    preferences = []
     for term in cone:
         if term.op is not Op.APPLY:
             continue
         if term.data in (LOWER, UPPER, TRIM):
-            wishes.append(eq(term, term.args[0]))
+            preferences.append(eq(term, term.args[0]))
         elif term.data is text.HAS_LEADING_NUMBER or (
             term.data in _PATTERN_TESTS and text.symbol_of(term.args[0]) is JOIN
         ):
-            wishes.append(not_(term))
+            preferences.append(not_(term))
         elif term.data in (text.FIRST_PIECE, text.PIECES):
-            wishes.append(not_(text.has(CONTAINS, *term.args)))
-    return wishes
+            preferences.append(not_(text.has(CONTAINS, *term.args)))
+    return preferences

@@ -52,23 +52,27 @@ def solve(
         if bare.possible is False:
             return bare
     for unwanted in avoiding:
-        grounding.wish(Weight.NO_STRAY_INSERT, not_(unwanted))
+        grounding.prefer(Weight.NO_STRAY_INSERT, not_(unwanted))
     z3.begin()
     posed: set[Term] = set()
     cone: dict[Term, None] = {}
-    wishes: dict[Term, Weight] = {}
+    preferences: dict[Term, Weight] = {}
     refused: set[Term] = set()
     sizes: tuple[int, ...] = ()
     constraints = _constraints(grounding)
     while True:
         if FALSE in constraints:
             return Solution(False)
-        further = {wish: weight for wish, weight in _wishes(grounding, goal).items() if wish not in wishes}
+        further = {
+            preference: weight
+            for preference, weight in _preferences(grounding, goal).items()
+            if preference not in preferences
+        }
         cone |= dict.fromkeys(z3.add([each for each in constraints if each not in posed], list(further), watched))
         posed.update(constraints)
-        wishes |= further
+        preferences |= further
         sizes += (len(cone),)
-        possible = _check_with_wishes(z3, wishes, refused, len(cone) > _LARGE)
+        possible = _check_with_preferences(z3, preferences, refused, len(cone) > _LARGE)
         if not possible or not with_model:
             seen = frozenset(term for term, holds in z3.values(watched if possible else ()).items() if holds)
             return Solution(possible, is_partial=grounding.is_partial, sizes=sizes, seen=seen)
@@ -88,11 +92,15 @@ def _constraints(grounding: Grounding) -> list[Term]:
     return [*grounding.constraints, *lemmas.lemmas(grounding.cone)]
 
 
-def _wishes(grounding: Grounding, goal: Term) -> dict[Term, Weight]:
+def _preferences(grounding: Grounding, goal: Term) -> dict[Term, Weight]:
     """Those that the goal leaves open."""
-    plain = lemmas.plain_text(grounding.cone) if grounding.with_wishes else ()
-    weighted = [*grounding.wishes, *((Weight.PLAIN_TEXT, wish) for wish in plain)]
-    return {wish: weight for weight, wish in weighted if wish is not FALSE and decided(wish, goal) is None}
+    plain = lemmas.plain_text(grounding.cone) if grounding.with_preferences else ()
+    weighted = [*grounding.preferences, *((Weight.PLAIN_TEXT, preference) for preference in plain)]
+    return {
+        preference: weight
+        for weight, preference in weighted
+        if preference is not FALSE and decided(preference, goal) is None
+    }
 
 
 def _corrections(model: Model, cone: Collection[Term]) -> Iterator[Term]:
@@ -101,18 +109,18 @@ def _corrections(model: Model, cone: Collection[Term]) -> Iterator[Term]:
         yield lemmas.fact(symbol, *(const(arg, like.sort) for arg, like in zip(args, sorts, strict=True)))
 
 
-def _check_with_wishes(z3: Z3, weights: dict[Term, Weight], refused: set[Term], is_large: bool) -> bool | None:
-    """Grants as many wishes as it can, the heaviest first, and adds the rest to `refused`. None changes the answer."""
+def _check_with_preferences(z3: Z3, weights: dict[Term, Weight], refused: set[Term], is_large: bool) -> bool | None:
+    """Grants as many as it can, the heaviest first, and adds the rest to `refused`. None changes the answer."""
     if not (granted := sorted(filterfalse(refused.__contains__, weights), key=weights.__getitem__, reverse=True)):
         return z3.check()
-    # Wishes leave Z3 so little to choose that an answer is far quicker with them than without.
+    # Preferences leave Z3 so little to choose that an answer is far quicker with them than without.
     if z3.check(briefly=True) is False:
         return False
     while granted and not (possible := z3.check(granted, briefly=True)):
         if not (culprits := granted if possible is None else z3.clashing(granted)):
             return False
-        # Where checks are dear, or one was given up, wishes go by the handful.
-        lightest = [wish for wish in culprits if weights[wish] == weights[culprits[-1]]]
+        # Where checks are dear, or one was given up, preferences go by the handful.
+        lightest = [preference for preference in culprits if weights[preference] == weights[culprits[-1]]]
         refused.update(lightest if is_large or possible is None else lightest[-1:])
-        granted = [wish for wish in granted if wish not in refused]
+        granted = [preference for preference in granted if preference not in refused]
     return bool(granted) or z3.check()

@@ -47,7 +47,7 @@ class Z3:
         # What names a term outside the assertion that binds it.
         self._handles: dict[Term, str] = {}
         self._functions: dict[tuple[Symbol, tuple[str, ...]], str] = {(IS_NEW, (Sort.TEXT,)): "is_new"}
-        self._wishes: dict[Term, str] = {}
+        self._preferences: dict[Term, str] = {}
         # Of the present question: its declarations, its texts, and what it says of the atoms among them.
         self._declared: list[str] = []
         self._texts: dict[Term, None] = {}
@@ -66,15 +66,15 @@ class Z3:
         self._pending += ["(pop)", *self._declared, "(push)"]
         self._declared, self._texts, self._of_atoms = [], {}, set()
 
-    def add(self, constraints: Sequence[Term], wishes: Sequence[Term], watched: Sequence[Term]) -> list[Term]:
+    def add(self, constraints: Sequence[Term], preferences: Sequence[Term], watched: Sequence[Term]) -> list[Term]:
         """Adds to the question, and gives every term under what was added."""
-        names, cone = self._names, reachable([*constraints, *wishes, *watched], set())
+        names, cone = self._names, reachable([*constraints, *preferences, *watched], set())
         for term in filterfalse(names.__contains__, cone):
             names[term] = self._name(term)
-        for wish in filterfalse(self._wishes.__contains__, wishes):
-            self._wishes[wish] = self._declare(f"w{len(self._wishes)}", (), Sort.BOOL)
+        for preference in filterfalse(self._preferences.__contains__, preferences):
+            self._preferences[preference] = self._declare(f"w{len(self._preferences)}", (), Sort.BOOL)
         claims = ["true", *map(names.__getitem__, constraints)]
-        claims += [f"(=> {self._wishes[wish]} {names[wish]})" for wish in wishes]
+        claims += [f"(=> {self._preferences[preference]} {names[preference]})" for preference in preferences]
         wanted = dict.fromkeys((*watched, *(arg for term in cone if term.op is Op.APPLY for arg in term.args)))
         claims += [
             f"(= {self._handle(each)} {names[each]})" for each in wanted if each.args and each.op is not Op.APPLY
@@ -86,19 +86,21 @@ class Z3:
         self._pending.append(f"(assert {''.join(bindings)}(and {' '.join(claims + of_atoms)}){')' * len(bindings)})")
         return cone
 
-    def check(self, wishes: Sequence[Term] = (), *, briefly: bool = False) -> bool | None:
-        """Whether the question and these wishes can hold together. None when Z3 gave up."""
+    def check(self, preferences: Sequence[Term] = (), *, briefly: bool = False) -> bool | None:
+        """Whether the question and these preferences can hold together. None when Z3 gave up."""
         self._pending.append(f"(set-option :rlimit {_BRIEF_EFFORT if briefly else self._effort})")
         started = monotonic()
-        answer = self._send(f"(check-sat-assuming ({' '.join(map(self._wishes.__getitem__, wishes))}))").strip()
+        answer = self._send(
+            f"(check-sat-assuming ({' '.join(map(self._preferences.__getitem__, preferences))}))"
+        ).strip()
         if answer == "unknown" and monotonic() - started >= self._milliseconds / 1000:
             Z3.timeouts += 1
         return {"sat": True, "unsat": False}.get(answer)
 
-    def clashing(self, wishes: Sequence[Term]) -> list[Term]:
-        """After a failed check, those of its wishes that took part in the failure."""
+    def clashing(self, preferences: Sequence[Term]) -> list[Term]:
+        """After a failed check, those of its preferences that took part in the failure."""
         core = set(_TOKEN.findall(self._send("(get-unsat-core)")))
-        return [wish for wish in wishes if self._wishes[wish] in core]
+        return [preference for preference in preferences if self._preferences[preference] in core]
 
     def values(self, wanted: Sequence[Term]) -> dict[Term, Concrete]:
         """After a successful check: of calls, their operands, and watched terms. A text's value names an atom."""
