@@ -1,6 +1,6 @@
 """Runs lowered code that touches no record, to hold the lowering to a real JavaScript engine."""
 
-from knockon.frontend.scripts import primitives, scalars
+from knockon.frontend.scripts.machine import primitives, scalars
 from knockon.ir import expressions as e
 from knockon.ir import statements as s
 

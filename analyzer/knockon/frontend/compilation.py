@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from knockon.frontend.digests import Digests
 from knockon.frontend.field_uses import Uses, uses_of
-from knockon.frontend.scripts.linking import Linker
 from knockon.frontend.scripts.lowering import lower_rule
+from knockon.frontend.scripts.machine.linking import Linker
 from knockon.frontend.type_inference import Guesses, guesses_about, refollowed, with_guesses
 from knockon.ir.program import Program
 from knockon.ir.rules import Code, Phase, Rule

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from knockon.frontend.scripts import records
+from knockon.frontend.scripts.glide import records
 from knockon.ir.expressions import Var, subexpressions
 from knockon.ir.source import GapKind
 from knockon.ir.statements import THROWN, Assign, Block, Leave, Loop, expressions_of, flatten

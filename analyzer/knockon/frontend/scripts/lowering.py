@@ -4,16 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
-from knockon.frontend.scripts import fields, queries
-from knockon.frontend.scripts.drafts import Draft, seal
-from knockon.frontend.scripts.flow import TooLarge
-from knockon.frontend.scripts.interpreter import Interpreter
-from knockon.frontend.scripts.linking import Linker
+from knockon.frontend.scripts.glide import encoded_queries, fields
+from knockon.frontend.scripts.language.functions import INTERPRETER, run_source
+from knockon.frontend.scripts.machine.drafts import Draft, seal
+from knockon.frontend.scripts.machine.emitter import TooLarge
+from knockon.frontend.scripts.machine.exceptions import catching
+from knockon.frontend.scripts.machine.linking import Linker
+from knockon.frontend.scripts.machine.scalars import FALSE, NULL, TRUE, VOID, all_of, any_of
+from knockon.frontend.scripts.machine.state import Machine
+from knockon.frontend.scripts.machine.values import Element, Named, Record, Value
 from knockon.frontend.scripts.remarks import idle_script, remarks_on_script
-from knockon.frontend.scripts.scalars import FALSE, NULL, TRUE, VOID, all_of, any_of
+from knockon.frontend.scripts.simplification import Tidied
 from knockon.frontend.scripts.syntax import Source
-from knockon.frontend.scripts.tidying import Tidied
-from knockon.frontend.scripts.values import Element, Named, Record, Value
 from knockon.ir.expressions import CURRENT, PREVIOUS, Expr, Input, Matches, Unknown
 from knockon.ir.expressions import Source as Origin
 from knockon.ir.queries import Operator, Term
@@ -60,17 +62,17 @@ def lower_rule(linker: Linker, rule: Rule) -> Code:
     )
 
 
-def _lower_part(rule: Rule, linker: Linker, run: Callable[[Interpreter], Expr], names_made: int) -> _Part:
-    m = Interpreter(linker, rule, _no_script(rule.scope))
-    m.names_made = names_made
-    m.frame.borrowed_span = rule.span
+def _lower_part(rule: Rule, linker: Linker, run: Callable[[Machine], Expr], names_made: int) -> _Part:
+    m = Machine(INTERPRETER, linker, rule, _no_script(rule.scope))
+    m.code.names_made = names_made
+    m.stack.frame.borrowed_span = rule.span
     table = rule.trigger.table
-    m.fill(m.globals, {CURRENT: Record(CURRENT, table), PREVIOUS: Record(PREVIOUS, table)})
+    m.memory.fill(m.globals, {CURRENT: Record(CURRENT, table), PREVIOUS: Record(PREVIOUS, table)})
     if rule.trigger.phase is Phase.EVENT:
-        m.fill(m.globals, {**m.slots(m.globals), PREVIOUS: NULL, "event": Named("event")})
+        m.memory.fill(m.globals, {**m.memory.slots(m.globals), PREVIOUS: NULL, "event": Named("event")})
     out: Draft = []
     try:
-        end = m.follow(lambda: run(m), out)
+        end = m.paths.follow(lambda: run(m), out)
         tidied = Tidied(seal(out), m.scalar(end.value) if end else FALSE)
     except (TooLarge, RecursionError) as error:
         pass_on_exhaustion(error)
@@ -81,81 +83,89 @@ def _lower_part(rule: Rule, linker: Linker, run: Callable[[Interpreter], Expr], 
     opened = (each.record for each in flatten(tidied.body) if isinstance(each, (Open, Follow)))
     tables = tuple((name, m.tables[name]) for name in opened)
     return _Part(
-        tidied.body, tidied.result, tuple(tidied.gaps), tables, tuple(m.reached), tuple(m.remarks), m.names_made
+        tidied.body,
+        tidied.result,
+        tuple(tidied.gaps),
+        tables,
+        tuple(m.includes.reached),
+        tuple(m.remarks),
+        m.code.names_made,
     )
 
 
-def _given_up(m: Interpreter, gap: Gap) -> _Part:
-    return _Part((Opaque(gap, (CURRENT,)),), Unknown(gap), (gap,), includes=tuple(m.reached))
+def _given_up(m: Machine, gap: Gap) -> _Part:
+    return _Part((Opaque(gap, (CURRENT,)),), Unknown(gap), (gap,), includes=tuple(m.includes.reached))
 
 
-def _run_script(m: Interpreter, script: Script, *, gives_value: bool) -> Value:
+def _run_script(m: Machine, script: Script, *, gives_value: bool) -> Value:
     source = Source(script, m.rule.scope)
     if not source.fault:
         m.remarks |= dict.fromkeys(remarks_on_script(m.rule, script, source, is_condition=gives_value))
-    return m.run_source(source, m.globals, gives_value=gives_value)
+    return run_source(m, source, m.globals, gives_value=gives_value)
 
 
-def _run_test(m: Interpreter) -> Expr:
+def _run_test(m: Machine) -> Expr:
     rule = m.rule
     declared = any_of(*(Input(Origin.HAS_ROLE, role) for role in rule.roles)) if rule.roles else TRUE
     if rule.filter.alternatives:
-        m.frame.borrowed_span = rule.filter_span
-        query = queries.lower_query(m, rule.filter, lambda term: _filter_term(m, term))
-        declared = all_of(declared, m.capture(Matches(CURRENT, query, rule.filter_span), "filter"))
+        m.stack.frame.borrowed_span = rule.filter_span
+        query = encoded_queries.lower_query(m, rule.filter, lambda term: _filter_term(m, term))
+        declared = all_of(declared, m.code.capture(Matches(CURRENT, query, rule.filter_span), "filter"))
     if not (condition := rule.condition):
         return declared
-    return m.scalar(m.branch(declared, lambda: m.truth(_run_script(m, condition, gives_value=True)), lambda: FALSE))
+    return m.scalar(
+        m.paths.branch(declared, lambda: m.truth(_run_script(m, condition, gives_value=True)), lambda: FALSE)
+    )
 
 
-def _filter_term(m: Interpreter, term: Term[str]) -> Term[Expr]:
+def _filter_term(m: Machine, term: Term[str]) -> Term[Expr]:
     table = m.rule.trigger.table
     for name, column in zip(term.path, m.program.schema.walk(table, term.path), strict=True):
         if m.program.schema.lacks(table, name) and term.operator is not Operator.TEXT_SEARCH:
             reason = f"filters on {name}, which is not a field of {table}"
-            return queries.unknown_term(m, GapKind.MISSING_FIELD, reason, term.path)
+            return encoded_queries.unknown_term(m, GapKind.MISSING_FIELD, reason, term.path)
         table = column.reference
-    return queries.lower_term(m, term)
+    return encoded_queries.lower_term(m, term)
 
 
-def _run_body(m: Interpreter) -> Expr:
+def _run_body(m: Machine) -> Expr:
     if m.rule.aborts:
-        m.out.append(Abort(CURRENT, TRUE, m.rule.span))
+        m.code.emit(Abort(CURRENT, TRUE, m.rule.span))
         if m.rule.script and not (source := Source(m.rule.script, m.rule.scope)).fault:
             m.remarks |= dict.fromkeys(idle_script(m.rule, source))
         return TRUE
     if m.rule.trigger.phase is Phase.ASYNC:
         m.in_async_script = True
-        m.put(m.globals, PREVIOUS, NULL)
+        m.memory.put(m.globals, PREVIOUS, NULL)
     current = Record(CURRENT, m.rule.trigger.table)
     if m.program.settings.platform.set_values_before_script:
         _set_field_values(m, current)
         _run_rule_script(m)
     else:
         # The values are set even if the script throws.
-        m.catching(lambda: _run_rule_script(m))
+        catching(m, lambda: _run_rule_script(m))
         _set_field_values(m, current)
     return TRUE
 
 
-def _run_rule_script(m: Interpreter) -> None:
+def _run_rule_script(m: Machine) -> None:
     if not m.rule.script:
         return
-    handed = [m.slots(m.globals)[name] for name in (CURRENT, PREVIOUS)]
+    handed = [m.memory.slots(m.globals)[name] for name in (CURRENT, PREVIOUS)]
     _run_script(m, m.rule.script, gives_value=False)
-    if entry := m.slots(m.globals).get(m.rule.entry_point):
+    if entry := m.memory.slots(m.globals).get(m.rule.entry_point):
         m.call(entry, VOID, handed)
 
 
-def _set_field_values(m: Interpreter, current: Record) -> None:
-    m.frame.borrowed_span = m.rule.template_span
+def _set_field_values(m: Machine, current: Record) -> None:
+    m.stack.frame.borrowed_span = m.rule.template_span
     for term in m.rule.template:
         value: Value
         if term.operator is Operator.SAME_AS:
             value = fields.element(m, current, term.value)
         else:
-            value = queries.lower_term(m, term).value
+            value = encoded_queries.lower_term(m, term).value
         if term.path:
             fields.write(m, Element(current, term.path, m.span), value)
         else:
-            m.capture(m.scalar(value))
+            m.code.capture(m.scalar(value))

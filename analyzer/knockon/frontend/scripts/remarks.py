@@ -4,8 +4,8 @@ from functools import lru_cache
 
 from tree_sitter import Node, Query, QueryCursor
 
-from knockon.frontend.scripts.slips import SLIP_PATTERNS, slips_in
 from knockon.frontend.scripts.syntax import LANGUAGE, Source
+from knockon.frontend.scripts.typos import TYPO_PATTERNS, typos_in
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import PROCESS_KINDS, SCRIPTED_KINDS, Remark, Rule
 from knockon.ir.source import Script, Span
@@ -30,7 +30,7 @@ _SOUGHT = Query(
     [{" ".join(f"({kind})" if "_" in kind else f'"{kind}"' for kind in _MODERN)}] @modern
     [(return_statement) (throw_statement) (break_statement) (continue_statement)] @jump
     (assignment_expression) @assignment
-    {SLIP_PATTERNS}
+    {TYPO_PATTERNS}
     """,
 )
 
@@ -91,7 +91,7 @@ def _remarks_on(source: Source, *, is_condition: bool) -> list[Remark]:
             found.append((RemarkKind.UNREACHABLE_CODE, jump.type.removesuffix("_statement"), after))
     found.sort(key=lambda each: (each[2].start_byte, each[:2]))
     remarks = [Remark(kind, subject, source.span(place)) for kind, subject, place in found]
-    return remarks + slips_in(source, captured, is_condition=is_condition)
+    return remarks + typos_in(source, captured, is_condition=is_condition)
 
 
 def idle_script(rule: Rule, source: Source) -> list[Remark]:

@@ -1,0 +1,1 @@
+"""The platform's API: records, fields, queries, dates and `gs`."""

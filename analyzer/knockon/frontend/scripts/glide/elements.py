@@ -1,0 +1,127 @@
+"""GlideElement: a field of a record, as an object."""
+
+from knockon.frontend.scripts.glide import dates, fields, records
+from knockon.frontend.scripts.library import strings
+from knockon.frontend.scripts.machine import external, heap
+from knockon.frontend.scripts.machine.exceptions import throw_if
+from knockon.frontend.scripts.machine.scalars import (
+    BOOLEAN,
+    NUMBER,
+    VOID,
+    ZERO,
+    all_of,
+    apply,
+    choose,
+    kinds_of,
+    negate,
+    text,
+)
+from knockon.frontend.scripts.machine.state import Machine
+from knockon.frontend.scripts.machine.values import Arguments, Element, ExternalValue, Value, argument
+from knockon.ir.expressions import Const, Expr, Form, Op, Returns
+from knockon.ir.remarks import RemarkKind
+from knockon.ir.schema import FieldType, Origin, is_unknown_target
+from knockon.ir.statements import Follow
+from knockon.servicenow import api
+from knockon.servicenow.values import TRUE_TEXTS
+
+CHANGE_METHODS = ("changes", "changesTo", "changesFrom")
+# Methods that a script means to call when it names them.
+USUAL_METHODS = frozenset({*CHANGE_METHODS, "nil", "toString", "getDisplayValue", "getValue", "getRefRecord"})
+
+
+def _is_empty(m: Machine, element: Element) -> Expr:
+    return apply(Op.NIL, m.scalar(element))
+
+
+def _throw_if_missing(m: Machine, element: Element) -> None:
+    throw_if(m, fields.is_missing(m, element))
+
+
+def member(m: Machine, element: Element, key: str) -> Value:
+    if key == "length":
+        return choose(_is_empty(m, element), VOID, apply(Op.LENGTH, m.text(element)))
+    if key in USUAL_METHODS:
+        return heap.new_object(m, {})
+    if element.path[-1] in api.VARIABLE_POOLS:
+        return ExternalValue("GlideElementVariable", m.unknown())
+    _throw_if_missing(m, element)
+    return element if key.startswith("ref_") else Element(element.record, (*element.path, key), element.span)
+
+
+def _changes(m: Machine, element: Element, method: str, value: Value) -> Expr:
+    if m.in_async_script:
+        m.remark(RemarkKind.CHANGES_IN_ASYNC, method)
+    changed = m.read(element, Form.CHANGED)
+    if method == "changes":
+        return changed
+    compared = m.read(element, Form.ELEMENT if method == "changesTo" else Form.ORIGINAL)
+    wanted = m.scalar(value)
+    # The value is taken as a field would store it: '1' is true, and 0 is not empty.
+    column = m.program.schema.walk(element.record.table, element.path)[-1]
+    if column.type is FieldType.BOOLEAN:
+        if isinstance(wanted, Const) and wanted.value in ("", "0", "1"):
+            wanted = Const(wanted.value in TRUE_TEXTS)
+    elif column.origin is not Origin.INFERRED and kinds_of(wanted) == (BOOLEAN if column.type.is_number else NUMBER):
+        wanted = text(wanted)
+    elif isinstance(wanted, Const) and wanted.value == 0:
+        changed = all_of(changed, negate(apply(Op.NIL, compared)))
+    return all_of(changed, apply(Op.EQUAL, compared, wanted))
+
+
+def _follow(m: Machine, element: Element) -> Value:
+    column = m.program.schema.walk(element.record.table, (*element.path, "sys_id"))[-2]
+    record = records.new_record(m, column.reference)
+    m.code.emit(Follow(record.name, element.record.name, element.path, m.span))
+    return record
+
+
+def call_method(m: Machine, element: Element, method: str, arguments: Arguments) -> Value | None:
+    first = argument(arguments, 0)
+    column = m.program.schema.walk(element.record.table, element.path)[-1]
+    _throw_if_missing(m, element)
+    match method:
+        case "changes" | "changesTo" | "changesFrom":
+            return _changes(m, element, method, first)
+        case "nil" | "isNil":
+            return _is_empty(m, element)
+        case "hasValue":
+            return negate(_is_empty(m, element))
+        case "toString":
+            return m.text(element)
+        case "getValue":
+            return m.read(element, Form.VALUE)
+        case "getDisplayValue" if arguments:
+            return m.unknown([m.read(element, Form.DISPLAY), first], Returns.TEXT)
+        case "getDisplayValue" | "getChoiceValue":
+            return m.read(element, Form.DISPLAY)
+        case "getRefRecord":
+            return _follow(m, element)
+        case "getGlideRecord":
+            owner = element.path[:-1]
+            return _follow(m, Element(element.record, owner, element.span)) if owner else element.record
+        case "getName":
+            return Const(element.path[-1])
+        case "getReferenceTable" if column.reference and not is_unknown_target(column.reference):
+            return Const(column.reference)
+        case "getGlideObject":
+            kind = "GlideDate" if column.type is FieldType.DATE else "GlideDateTime"
+            return dates.new_date(m, kind, dates.seconds_of(m, element))
+        case "dateNumericValue":
+            seconds = dates.seconds_of(m, element)
+            return choose(apply(Op.IS_NAN, seconds), ZERO, dates.milliseconds(seconds))
+        case "setValue" | "setJournalEntry":
+            fields.write(m, element, first)
+        case "setDisplayValue":
+            fields.write(m, element, first if column.type.is_date else heap.summary(m, arguments, Returns.TEXT))
+        case "setDateNumericValue":
+            fields.write(m, element, apply(Op.DATE_TIME, dates.from_milliseconds(m, first)))
+        case _ if method in strings.METHODS:
+            # An empty element has no string methods (P88).
+            throw_if(m, _is_empty(m, element))
+            return strings.call_method(m, m.text(element), method, arguments)
+        case _:
+            name = f"GlideElement.{method}"
+            handed = element if api.is_read_only(name) else element.record
+            return external.call_named(m, name, [*arguments, handed])
+    return None

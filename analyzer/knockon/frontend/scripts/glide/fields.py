@@ -1,0 +1,61 @@
+"""Names, reads and assigns the fields of a record."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from knockon.frontend.scripts.machine import external
+from knockon.frontend.scripts.machine.scalars import FALSE, VOID, apply
+from knockon.frontend.scripts.machine.state import Machine
+from knockon.frontend.scripts.machine.text_pieces import with_name
+from knockon.frontend.scripts.machine.values import Arguments, Element, Record, Value
+from knockon.ir.expressions import Expr, Op
+from knockon.ir.source import GapKind
+from knockon.ir.statements import (
+    Opaque,
+    Write,
+)
+from knockon.servicenow.queries import lacks_path
+
+Method: TypeAlias = Callable[[Machine, Record, Arguments], Value | None]
+
+
+def element(m: Machine, record: Record, name: str) -> Element:
+    return Element(record, tuple(step for step in name.split(".") if not step.startswith("ref_")) or (name,), m.span)
+
+
+def is_missing(m: Machine, field: Element) -> Expr:
+    """A field that does not exist is undefined (P89). Left as a test, so that lint still sees the code after it."""
+    if not lacks_path(m.program.schema, field.record.table, field.path):
+        return FALSE
+    return apply(Op.IDENTICAL, m.scalar(field), VOID)
+
+
+def with_field(m: Machine, record: Record, name: Value, use: Callable[[Element], Value | None]) -> Value | None:
+    def unknown() -> Value:
+        gap = m.gap(GapKind.DYNAMIC_NAME, f"reads a field of {record.table} whose name is known only at run time")
+        return external.opaque(m, Opaque(gap, (record.name,), writes=()), [name], "GlideElement")
+
+    return with_name(m, name, lambda known: use(element(m, record, known)), unknown)
+
+
+def field_value(m: Machine, value: Value) -> Expr:
+    """A value as a field takes it, or is compared with it: a record stands for its sys_id."""
+    return m.scalar(m.paths.each(value, lambda leaf: element(m, leaf, "sys_id") if isinstance(leaf, Record) else leaf))
+
+
+def write(m: Machine, target: Element, value: Value) -> None:
+    if len(target.path) > 1:
+        # Through a reference it saves nothing, but a currency's amount is part of the field itself.
+        gap = m.gap(GapKind.UNSUPPORTED, f"assigns {target.dotted} through another field")
+        external.opaque(m, Opaque(gap, writes=(f"{target.record.table}.{target.path[0]}",)), [value])
+        return
+    scalar = field_value(m, value)
+    m.code.emit(Write(target.record.name, target.path[0], scalar, m.span))
+
+
+def write_named(m: Machine, record: Record, name: Value, value: Value) -> None:
+    def unknown() -> None:
+        gap = m.gap(GapKind.DYNAMIC_NAME, f"assigns a field of {record.table} whose name is known only at run time")
+        external.opaque(m, Opaque(gap, (record.name,), writes=(record.table,)), [name, value])
+
+    with_name(m, name, lambda known: write(m, element(m, record, known), value), unknown)

@@ -1,0 +1,195 @@
+"""The methods of GlideRecord that choose rows and step through them."""
+
+from collections.abc import Callable
+from functools import partial
+
+from knockon.frontend.encoded_query import operator_named
+from knockon.frontend.scripts.glide import aggregates
+from knockon.frontend.scripts.glide.encoded_queries import lower_term, query_of, unknown_term, with_encoded_query
+from knockon.frontend.scripts.glide.fields import Method, element, field_value, with_field
+from knockon.frontend.scripts.machine import external
+from knockon.frontend.scripts.machine.scalars import BOOLEAN, EMPTY, FALSE, ONE, TRUE, Temp, apply, negate
+from knockon.frontend.scripts.machine.state import Machine
+from knockon.frontend.scripts.machine.text_pieces import with_name
+from knockon.frontend.scripts.machine.values import (
+    Arguments,
+    Condition,
+    Element,
+    ExternalValue,
+    Record,
+    Value,
+    argument,
+    is_array,
+    tick,
+)
+from knockon.ir.expressions import Const, Expr, Op, Unknown
+from knockon.ir.queries import Operator, Ordering, Query, Term
+from knockon.ir.source import GapKind
+from knockon.ir.statements import (
+    Filter,
+    Get,
+    Initialize,
+    NextRow,
+    Opaque,
+    Option,
+    OrFilter,
+    RunQuery,
+    SetOption,
+    Sort,
+)
+
+# Set from an aggregate's query until its first step.
+_AT_START = "at_start"
+
+
+def _with_term(m: Machine, record: Record, arguments: Arguments, use: Callable[[Term[Expr]], None]) -> None:
+    """The term that `addQuery(field, value)` or `addQuery(field, operator, value)` means."""
+    value = arguments[2] if len(arguments) > 2 else argument(arguments, 1)
+
+    def unknown() -> None:
+        reason = f"queries {record.table} by a field or an operator that is known only at run time"
+        use(unknown_term(m, GapKind.DYNAMIC_NAME, reason, (), *m.inputs(arguments)))
+
+    def build(name: str, spelling: str) -> None:
+        path, operator = element(m, record, name.strip()).path, operator_named(spelling)
+        if operator is None:
+            use(unknown_term(m, GapKind.BAD_QUERY, f"queries {name} with the unknown operator `{spelling}`", path))
+        elif isinstance(value, Const) and isinstance(value.value, str):
+            use(lower_term(m, Term(path, operator, value.value)))
+        else:
+            use(Term(path, operator, field_value(m, value)))
+
+    spelling = arguments[1] if len(arguments) > 2 else Const("IN" if is_array(value) else "=")
+    with_name(m, argument(arguments, 0), lambda name: with_name(m, spelling, partial(build, name), unknown), unknown)
+
+
+def _narrow(m: Machine, record: Record, clause: str, query: Query[Expr]) -> None:
+    if query.alternatives:
+        m.code.emit(Filter(record.name, Query(query.alternatives), m.span, clause))
+    m.code.out += [Sort(record.name, ordering, m.span) for ordering in query.order]
+
+
+def _add_query(m: Machine, record: Record, arguments: Arguments) -> Condition:
+    narrow = partial(_narrow, m, record, clause := m.code.fresh("clause"))
+    if len(arguments) > 1:
+        _with_term(m, record, arguments, lambda term: narrow(query_of(term)))
+    elif arguments:
+        with_encoded_query(m, arguments[0], narrow)
+    return Condition(record, clause)
+
+
+def _add_fixed_query(operator: Operator, m: Machine, record: Record, arguments: Arguments) -> Condition:
+    return _add_query(m, record, [argument(arguments, 0), Const(operator.value), EMPTY])
+
+
+def call_condition_method(m: Machine, condition: Condition, method: str, arguments: Arguments) -> Value:
+    record = condition.record
+
+    def widen(term: Term[Expr]) -> None:
+        m.code.emit(OrFilter(record.name, condition.clause, term, m.span))
+
+    def widen_by(query: Query[Expr]) -> None:
+        clauses = [clause for clauses in query.alternatives for clause in clauses]
+        reason = "gives addOrCondition() an encoded query of several clauses"
+        for term in query.terms() if len(clauses) <= 1 else [unknown_term(m, GapKind.UNSUPPORTED, reason)]:
+            widen(term)
+
+    if method == "addCondition":
+        return _add_query(m, record, arguments)
+    if method != "addOrCondition":
+        return external.call_named(m, f"GlideQueryCondition.{method}", [record, *arguments])
+    if len(arguments) > 1:
+        _with_term(m, record, arguments, widen)
+    else:
+        with_encoded_query(m, argument(arguments, 0), widen_by)
+    return condition
+
+
+def _add_join(m: Machine, record: Record, arguments: Arguments) -> Value:
+    gap = m.gap(GapKind.UNSUPPORTED, f"joins {record.table} to another table in a query")
+    _narrow(m, record, "", query_of(Term((), Operator.UNKNOWN, Unknown(gap))))
+    return ExternalValue("GlideQueryCondition", m.unknown(arguments), Opaque(gap, writes=()))
+
+
+def _add_domain_query(m: Machine, record: Record, _: Arguments) -> None:
+    _narrow(m, record, "", query_of(unknown_term(m, GapKind.UNSUPPORTED, f"queries {record.table} in another domain")))
+
+
+def _sort(descending: bool, m: Machine, record: Record, arguments: Arguments) -> None:
+    def sort(field: Element) -> None:
+        m.code.emit(Sort(record.name, Ordering(field.path, descending), m.span))
+
+    with_field(m, record, argument(arguments, 0), sort)
+    if record.is_aggregate:
+        aggregates.group(m, record, ())
+
+
+def _choose_window(m: Machine, record: Record, arguments: Arguments) -> None:
+    if argument(arguments, 0) != Const(0):
+        _narrow(m, record, "", query_of(unknown_term(m, GapKind.UNSUPPORTED, "skips rows with chooseWindow()")))
+    end = m.scalar(argument(arguments, 1))
+    # A limit of 0 is no limit, but a window that ends at 0 is empty.
+    no_row = query_of(Term(("sys_id",), Operator.IS_EMPTY, EMPTY))
+    m.paths.branch(negate(apply(Op.AT_MOST, ONE, end)), partial(_narrow, m, record, "", no_row))
+    m.code.emit(SetOption(record.name, Option.LIMIT, end, m.span))
+
+
+def run_query(m: Machine, record: Record, arguments: Arguments) -> None:
+    _add_query(m, record, arguments)
+    if record.is_aggregate and not (record.aggregates or record.grouped):
+        # With nothing to total, it steps through the rows as a GlideRecord does.
+        aggregates.group(m, record, ())
+    m.code.emit(RunQuery(record.name, m.span))
+    if record.is_aggregate:
+        m.memory.put(record.cursor, _AT_START, TRUE)
+
+
+def step(m: Machine, record: Record, _: Arguments) -> Value:
+    m.last_steps[record] = tick()
+    found = Temp(m.code.fresh("found"), BOOLEAN)
+    m.code.emit(NextRow(record.name, found.name, m.span))
+    if not record.is_aggregate:
+        return found
+    has_its_one_row = m.memory.slots(record.cursor).get(_AT_START) == TRUE and not record.grouped
+    m.memory.put(record.cursor, _AT_START, FALSE)
+    return TRUE if has_its_one_row else found
+
+
+def _get(m: Machine, record: Record, arguments: Arguments) -> Value | None:
+    def get(field: str) -> Value:
+        m.last_steps[record] = tick()
+        found, value = Temp(m.code.fresh("found"), BOOLEAN), field_value(m, argument(arguments, len(arguments) > 1))
+        m.code.emit(Get(record.name, field, value, found.name, m.span))
+        return found
+
+    def by_query() -> Value:
+        lookup = [m.scalar(arguments[0]), field_value(m, arguments[1])]
+        # A miss leaves the record empty.
+        m.code.emit(Initialize(record.name, False, m.span))
+        run_query(m, record, lookup)
+        return step(m, record, ())
+
+    if len(arguments) < 2:
+        return get("")
+    return with_name(m, arguments[0], get, by_query)
+
+
+METHODS: dict[str, Method] = {
+    **dict.fromkeys(("addQuery", "addSystemQuery", "addUserQuery"), _add_query),
+    **dict.fromkeys(
+        ("addEncodedQuery", "addSystemEncodedQuery", "addUserEncodedQuery"),
+        lambda m, record, arguments: _add_query(m, record, arguments[:1]),
+    ),
+    "addNullQuery": partial(_add_fixed_query, Operator.IS_EMPTY),
+    "addNotNullQuery": partial(_add_fixed_query, Operator.IS_NOT_EMPTY),
+    "addActiveQuery": lambda m, record, _: _add_query(m, record, [Const("active"), TRUE]),
+    "addInactiveQuery": lambda m, record, _: _add_query(m, record, [Const("active"), FALSE]),
+    "addJoinQuery": _add_join,
+    "addDomainQuery": _add_domain_query,
+    **dict.fromkeys(("orderBy", "addSystemOrderBy", "addUserOrderBy"), partial(_sort, False)),
+    **dict.fromkeys(("orderByDesc", "addSystemOrderByDesc", "addUserOrderByDesc"), partial(_sort, True)),
+    "chooseWindow": _choose_window,
+    **dict.fromkeys(("query", "_query", "queryNoDomain"), run_query),
+    **dict.fromkeys(("next", "_next"), step),
+    "get": _get,
+}

@@ -1,0 +1,56 @@
+"""The table that a row is in. Any table may have children that the export does not list, so it is read, not assumed."""
+
+from functools import partial
+
+from knockon.frontend.scripts.glide.fields import Method, element
+from knockon.frontend.scripts.machine.scalars import TEXT, TRUE, ClassName, any_of, apply
+from knockon.frontend.scripts.machine.state import Machine
+from knockon.frontend.scripts.machine.text_pieces import with_name
+from knockon.frontend.scripts.machine.values import Arguments, Record, Value, argument
+from knockon.ir.expressions import CURRENT, PREVIOUS, Const, Expr, Op, Returns
+from knockon.ir.schema import Schema
+from knockon.readers.known_tables import is_custom
+from knockon.servicenow.base_tables import base_tables
+
+_MOST_CLASSES = 8
+
+
+def _may_extend(schema: Schema, ancestor: str, name: str) -> bool:
+    if schema.extends(name, ancestor):
+        return True
+    if not name or schema.extends(ancestor, name) or (is_custom(ancestor) and not is_custom(name)):
+        return False
+    return not all(schema.table(each).complete or each in base_tables() for each in schema.chain(name))
+
+
+def _class_name(m: Machine, record: Record, _: Arguments) -> Expr:
+    actual = m.text(element(m, record, "sys_class_name"))
+    if record.table in ("", "global"):
+        return actual
+    family = m.program.schema.family(record.table)
+    listed = family if len(family) <= _MOST_CLASSES else ()
+    may_be = partial(_may_extend, m.program.schema, record.table)
+    return ClassName(m.code.capture(actual, "class").name, TEXT, listed=listed, may_be=may_be)
+
+
+def _table_name(m: Machine, record: Record, arguments: Arguments) -> Expr:
+    return _class_name(m, record, arguments) if record.name in (CURRENT, PREVIOUS) else Const(record.table)
+
+
+def _instance_of(m: Machine, record: Record, arguments: Arguments) -> Value | None:
+    def extends(table: str) -> Expr:
+        if m.program.schema.extends(record.table, table):
+            return TRUE
+        if not (m.program.schema.extends(table, record.table) or m.program.schema.is_complete(record.table)):
+            return m.unknown(returns=Returns.BOOLEAN)
+        actual = _class_name(m, record, ())
+        return any_of(*(apply(Op.IDENTICAL, actual, Const(each)) for each in m.program.schema.family(table)))
+
+    return with_name(m, argument(arguments, 0), extends, lambda: m.unknown(arguments, Returns.BOOLEAN))
+
+
+METHODS: dict[str, Method] = {
+    "getTableName": _table_name,
+    "getRecordClassName": _class_name,
+    "instanceOf": _instance_of,
+}

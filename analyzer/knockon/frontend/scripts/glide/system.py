@@ -1,0 +1,136 @@
+"""Models of `gs` and the platform's other global functions, by their dotted names."""
+
+from functools import partial
+
+from knockon.frontend.scripts.glide import dates
+from knockon.frontend.scripts.glide.encoded_queries import with_encoded_query
+from knockon.frontend.scripts.machine import external, heap
+from knockon.frontend.scripts.machine.scalars import EMPTY, FALSE, NULL, TRUE, VOID, any_of, apply, negate
+from knockon.frontend.scripts.machine.state import Machine, Model, is_object
+from knockon.frontend.scripts.machine.text_pieces import with_name
+from knockon.frontend.scripts.machine.values import Arguments, Named, Object, Record, Value, argument, is_array
+from knockon.ir.expressions import Const, Expr, Input, Matches, Op, Pure, Returns, Source
+from knockon.ir.rules import Phase
+from knockon.ir.source import GapKind
+from knockon.ir.statements import Call, Opaque, QueueEvent
+from knockon.servicenow import api
+
+
+def pure(name: str, returns: Returns, m: Machine, arguments: Arguments) -> Expr:
+    if any(isinstance(each, (Object, Record)) for each in heap.contents(m, arguments)):
+        return heap.summary(m, arguments, returns)
+    return Pure(name, tuple(map(m.scalar, arguments)), returns)
+
+
+def _session_fact(name: str, returns: Returns, m: Machine, arguments: Arguments) -> Expr:
+    return pure(name, returns, m, [Input(Source.USER_ID), *arguments])
+
+
+def _nil(m: Machine, arguments: Arguments) -> Value:
+    def is_nil(value: Value) -> Expr:
+        plain = is_object(value) and not is_array(value) and not dates.is_date(value)
+        return FALSE if plain else apply(Op.NIL, m.scalar(value))
+
+    return m.paths.each(argument(arguments, 0), is_nil)
+
+
+def _has_role(m: Machine, arguments: Arguments) -> Value | None:
+    def has_any(roles: str) -> Expr:
+        return any_of(*(Input(Source.HAS_ROLE, role.strip()) for role in roles.split(",")))
+
+    return with_name(m, argument(arguments, 0), has_any, lambda: m.unknown(arguments, Returns.BOOLEAN))
+
+
+def _property(m: Machine, arguments: Arguments) -> Value | None:
+    def value(name: str) -> Expr:
+        setting = Input(Source.PROPERTY, name)
+        if argument(arguments, 1) in (VOID, NULL):
+            return setting
+        return apply(Op.OR, setting, m.text(arguments[1]))
+
+    return with_name(m, argument(arguments, 0), value, lambda: m.unknown(arguments))
+
+
+def _message(m: Machine, arguments: Arguments) -> Expr:
+    """A message with no parameters is taken as untranslated."""
+    return m.text(arguments[0]) if len(arguments) == 1 else pure("gs.getMessage", Returns.TEXT, m, arguments)
+
+
+def _queue_event(m: Machine, arguments: Arguments) -> None:
+    first, second = (
+        m.scalar(EMPTY if each in (NULL, VOID) else each) for each in [*arguments, VOID, VOID, VOID, VOID][2:4]
+    )
+
+    def unknown(what: str) -> None:
+        gap = m.gap(GapKind.DYNAMIC_NAME, f"queues an event whose {what} is known only at run time")
+        external.opaque(m, Opaque(gap), arguments)
+
+    def queue(name: str, record: Value) -> None:
+        if isinstance(record, (Record, Const)):
+            carried = record.name if isinstance(record, Record) else ""
+            m.code.emit(QueueEvent(name, carried, (first, second), m.span))
+        else:
+            unknown("record")
+
+    def named(name: str) -> None:
+        m.paths.each(argument(arguments, 1), partial(queue, name))
+
+    with_name(m, argument(arguments, 0), named, partial(unknown, "name"))
+
+
+def _schedule_event(m: Machine, arguments: Arguments) -> None:
+    """An event for later is no part of this action's cascade, and nor is one that an event's own rule schedules."""
+    is_later = apply(Op.LESS, dates.seconds_of(m, dates.NOW), dates.seconds_of(m, argument(arguments, 4)))
+    m.paths.branch(
+        TRUE if m.rule.trigger.phase is Phase.EVENT else is_later,
+        lambda: m.announce("gs.eventQueueScheduled", arguments),
+        lambda: _queue_event(m, arguments),
+    )
+
+
+def _check_record(m: Machine, arguments: Arguments) -> Value:
+    def check(record: Value) -> Value | None:
+        if not isinstance(record, Record):
+            return m.unknown(arguments, Returns.BOOLEAN)
+        name = record.name
+        return with_encoded_query(m, argument(arguments, 1), lambda query: m.code.capture(Matches(name, query, m.span)))
+
+    return m.paths.each(argument(arguments, 0), check)
+
+
+def _gap(m: Machine, arguments: Arguments) -> Value:
+    reason = argument(arguments, 0)
+    return external.unsupported(
+        m, str(reason.value) if isinstance(reason, Const) else "has a step that is not modelled"
+    )
+
+
+def _effect(m: Machine, arguments: Arguments) -> None:
+    m.code.emit(Call("__knockon.effect", tuple(map(m.scalar, arguments)), m.span))
+
+
+def always(value: Value) -> Model:
+    return lambda m, arguments: value
+
+
+FUNCTIONS: dict[str, Model] = {
+    **{name: partial(pure, name, returns) for name, returns in api.PURE_FUNCTIONS.items()},
+    **{name: partial(_session_fact, name, returns) for name, returns in api.SESSION_FACTS.items()},
+    **dates.FUNCTIONS,
+    **dict.fromkeys(("gs.nil", "GlideStringUtil.nil"), _nil),
+    "GlideStringUtil.notNil": lambda m, given: negate(m.truth(_nil(m, given))),
+    **dict.fromkeys(("gs.getUserID", "gs.userID", "GlideUser.getID"), always(Input(Source.USER_ID))),
+    **dict.fromkeys(("gs.getUserName", "GlideUser.getName"), always(Input(Source.USER_NAME))),
+    **dict.fromkeys(("gs.isInteractive", "GlideSession.isInteractive"), always(Input(Source.INTERACTIVE))),
+    **dict.fromkeys(("gs.hasRole", "GlideUser.hasRole"), _has_role),
+    **dict.fromkeys(("gs.getUser", "GlideSession.getUser"), always(Named("GlideUser"))),
+    **dict.fromkeys(("gs.getSession", "GlideSession.get"), always(Named("GlideSession"))),
+    **dict.fromkeys(("gs.getProperty", "GlideProperties.get"), _property),
+    "gs.getCurrentScopeName": lambda m, _: Const(m.stack.frame.source.application.replace("global", "rhino.global", 1)),
+    "gs.getMessage": _message,
+    "gs.eventQueue": _queue_event,
+    "gs.eventQueueScheduled": _schedule_event,
+    **dict.fromkeys(("GlideFilter.checkRecord", "SNC.Filter.checkRecord"), _check_record),
+    "__knockon.gap": _gap,
+    "__knockon.effect": _effect,
+}

@@ -1,0 +1,1 @@
+"""JavaScript's statements, expressions, variables and functions."""

@@ -1,0 +1,152 @@
+"""Models of JavaScript's global functions and classes, by their dotted names, with the platform's among them."""
+
+import math
+from functools import partial, reduce
+
+from knockon.frontend.scripts.glide import dates, records, system
+from knockon.frontend.scripts.glide.system import always
+from knockon.frontend.scripts.machine import heap
+from knockon.frontend.scripts.machine.exceptions import may_throw
+from knockon.frontend.scripts.machine.scalars import (
+    EMPTY,
+    NULL,
+    TRUE,
+    VOID,
+    ZERO,
+    any_of,
+    apply,
+    boolean,
+    choose,
+    concatenate,
+    whole_number,
+)
+from knockon.frontend.scripts.machine.state import Machine, Model
+from knockon.frontend.scripts.machine.values import (
+    Arguments,
+    ExternalValue,
+    Function,
+    Named,
+    NonScalar,
+    Object,
+    Pattern,
+    Value,
+    argument,
+    is_array,
+    tick,
+)
+from knockon.ir.expressions import Const, Expr, Op, Returns
+
+
+def number_of(m: Machine, value: Value) -> Expr:
+    """The scalar that arithmetic and ordering see."""
+    is_moment = isinstance(value, Object) and value.kind == "Date"
+    return dates.milliseconds(dates.seconds_of(m, value)) if is_moment else m.scalar(value)
+
+
+def _unary(op: Op, m: Machine, arguments: Arguments) -> Expr:
+    return apply(op, number_of(m, argument(arguments, 0)))
+
+
+def _parse_int(m: Machine, arguments: Arguments) -> Expr:
+    if argument(arguments, 1) in (VOID, Const(10)):
+        return _unary(Op.PARSE_INT, m, arguments)
+    return system.pure("parseInt", Returns.NUMBER, m, arguments)
+
+
+def _minus(value: Expr) -> Expr:
+    return apply(Op.SUBTRACT, ZERO, value)
+
+
+def _extreme(largest: bool, m: Machine, arguments: Arguments) -> Expr:
+    def better(left: Expr, right: Expr) -> Expr:
+        keeps = apply(Op.LESS, *((right, left) if largest else (left, right)))
+        return m.code.capture(choose(any_of(apply(Op.IS_NAN, left), keeps), left, right))
+
+    numbers = [_unary(Op.NUMBER, m, [each]) for each in arguments]
+    return reduce(better, numbers) if numbers else Const(-math.inf if largest else math.inf)
+
+
+def _absolute(m: Machine, arguments: Arguments) -> Expr:
+    number = _unary(Op.NUMBER, m, arguments)
+    return choose(apply(Op.LESS, number, ZERO), _minus(number), number)
+
+
+def _extend(m: Machine, arguments: Arguments) -> Value:
+    parent, members = argument(arguments, 0), argument(arguments, 1)
+    prototype = heap.get(m, parent, "prototype") if isinstance(parent, Object) else parent
+    return heap.new_object(m, m.memory.slots(members) if isinstance(members, Object) else {}, prototype=prototype)
+
+
+def _keys(m: Machine, arguments: Arguments) -> Value:
+    def keys(target: Value) -> Value:
+        if isinstance(target, Object) and not heap.is_forgotten(m, target):
+            names = heap.keys_of(m, target)
+            if all(heap.presence(m.memory.slots(target)[name]) == TRUE for name in names):
+                return heap.new_array(m, [Const(name) for name in names])
+        return heap.untracked_array(m, heap.summary(m, [target]))
+
+    return m.paths.each(argument(arguments, 0), keys)
+
+
+def _is_array(m: Machine, arguments: Arguments) -> Value:
+    def test(value: Value) -> Expr:
+        unsure = (
+            isinstance(value, (ExternalValue, Named)) if isinstance(value, NonScalar) else heap.may_be_object(value)
+        )
+        return m.unknown([value], Returns.BOOLEAN) if unsure else Const(is_array(value))
+
+    return m.paths.each(argument(arguments, 0), test)
+
+
+def _new_array(m: Machine, arguments: Arguments) -> Value:
+    if len(arguments) != 1:
+        return heap.new_array(m, arguments)
+    if whole_number(arguments[0]) is not None:
+        return heap.new_object(m, {"length": arguments[0]}, "Array")
+    return heap.untracked_array(m, heap.summary(m, arguments))
+
+
+def _new_pattern(m: Machine, arguments: Arguments) -> Value:
+    flags = m.text(arguments[1]) if len(arguments) > 1 else EMPTY
+    stateful = not isinstance(flags, Const) or bool({"g", "y"} & set(str(flags.value)))
+    return Pattern(concatenate(Const("/"), m.text(argument(arguments, 0)), Const("/"), flags), stateful, tick())
+
+
+def _parse_json(m: Machine, arguments: Arguments) -> Expr:
+    may_throw(m)
+    return m.unknown(arguments)
+
+
+_CONVERSIONS: dict[str, Model] = {
+    "String": lambda m, given: m.text(given[0]) if given else EMPTY,
+    "Number": lambda m, given: _unary(Op.NUMBER, m, given or [ZERO]),
+    "Boolean": lambda m, given: boolean(m.truth(argument(given, 0))),
+    "Array": _new_array,
+    "Object": lambda m, given: given[0] if given else heap.new_object(m, {}),
+    "RegExp": _new_pattern,
+}
+CONSTRUCTORS: dict[str, Model] = {
+    **records.CONSTRUCTORS,
+    **dates.CONSTRUCTORS,
+    **_CONVERSIONS,
+    **{name: always(Named(name)) for name in ("JSON", "ArrayUtil", "JSUtil")},
+}
+FUNCTIONS: dict[str, Model] = {
+    **system.FUNCTIONS,
+    **_CONVERSIONS,
+    "parseInt": _parse_int,
+    "parseFloat": partial(_unary, Op.PARSE_FLOAT),
+    "isNaN": partial(_unary, Op.IS_NAN),
+    "Math.floor": partial(_unary, Op.FLOOR),
+    "Math.ceil": lambda m, given: _minus(apply(Op.FLOOR, _minus(number_of(m, argument(given, 0))))),
+    "Math.round": lambda m, given: apply(Op.FLOOR, apply(Op.ADD, _unary(Op.NUMBER, m, given), Const(0.5))),
+    "Math.abs": _absolute,
+    "Math.max": partial(_extreme, True),
+    "Math.min": partial(_extreme, False),
+    **dict.fromkeys(("JSON.parse", "JSON.decode"), _parse_json),
+    "Class.create": lambda m, _: Function(),
+    "Object.extendsObject": _extend,
+    "Object.create": lambda m, given: heap.new_object(m, {}, prototype=next(filter(NULL.__ne__, given), None)),
+    **dict.fromkeys(("Object.keys", "Object.getOwnPropertyNames"), _keys),
+    "Array.isArray": _is_array,
+}

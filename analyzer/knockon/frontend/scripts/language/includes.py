@@ -1,0 +1,93 @@
+"""Loads the script includes that global names lead to."""
+
+from knockon.frontend.scripts.machine import external
+from knockon.frontend.scripts.machine.drafts import seal
+from knockon.frontend.scripts.machine.emitter import TooLarge
+from knockon.frontend.scripts.machine.linking import Loaded
+from knockon.frontend.scripts.machine.state import Machine
+from knockon.frontend.scripts.machine.values import ABSENT, Named, NonScalar, Scope, SlotOwner, Value, leaves, tick
+from knockon.ir.rules import Include
+from knockon.ir.source import GapKind
+from knockon.ir.statements import Opaque
+
+_WHY_NOT_LOADED = {
+    GapKind.UNREADABLE_SCRIPT: "is encrypted",
+    GapKind.SYNTAX_ERROR: "has a syntax error",
+    GapKind.LIMIT: "is too large to follow",
+}
+
+
+def variable(m: Machine, scope: Scope, name: str) -> Value:
+    value = m.memory.slots(scope)[name]
+    if isinstance(value, NonScalar) and ABSENT in leaves(value):
+        # Assigned on some paths only, without a declaration.
+        return m.paths.each(value, lambda leaf: Named(name) if leaf is ABSENT else leaf)
+    return value
+
+
+def defined_by(m: Machine, include: Include, name: str) -> Value:
+    m.includes.reached[include.sys_id] = None
+    if include in m.includes.loading:
+        m.includes.leans_on_caller |= include is not next(reversed(m.includes.loading))
+        loaded: Scope | GapKind = m.includes.loading[include]
+    else:
+        loaded = _load(m, include)
+    if isinstance(loaded, Scope):
+        m.includes.scopes[loaded] = None
+        return variable(m, loaded, name) if name in m.memory.slots(loaded) else Named(name)
+    call = external.describe_call(m, name)
+    gap = m.gap(loaded, f"uses the script include {include.name}, which {_WHY_NOT_LOADED[loaded]}", name)
+    return external.opaque(m, call if call.declared else Opaque(gap), (), name)
+
+
+def _load(m: Machine, include: Include) -> Scope | GapKind:
+    if fault := m.includes.linker.source(include).fault:
+        return fault.kind
+    shared = m.includes.linker.loaded[include] if include in m.includes.linker.loaded else _run_apart(m, include)
+    if isinstance(shared, Loaded):
+        m.includes.reached |= dict.fromkeys(shared.reached)
+        return shared.scope
+    if shared:
+        return shared
+    if not isinstance(scope := m.memory.slots(m.includes.run_here).get(include.sys_id), Scope):
+        m.memory.put(m.includes.run_here, include.sys_id, scope := _run_include(m, include))
+    return scope
+
+
+def _run_include(m: Machine, include: Include) -> Scope:
+    scope = m.includes.loading[include] = Scope(None)
+    try:
+        m.interpreter.run_source(m, m.includes.linker.source(include), scope, False)
+    finally:
+        del m.includes.loading[include]
+    return scope
+
+
+def _run_apart(m: Machine, include: Include) -> Loaded | GapKind | None:
+    """Runs the include's top level in a machine of its own, to see whether it only defines things."""
+    apart = Machine(m.interpreter, m.includes.linker, m.rule, m.stack.frame.source)
+    apart.includes.loading = dict(m.includes.loading)
+    try:
+        result: Loaded | GapKind | None = _share(apart, include)
+    except TooLarge:
+        result = GapKind.LIMIT
+    # What is kept must not depend on which rule or include came to it first.
+    if not (m.includes.loading and apart.includes.leans_on_caller):
+        m.includes.linker.loaded[include] = result
+    return result
+
+
+def _share(m: Machine, include: Include) -> Loaded | None:
+    start = tick()
+    edge = m.paths.follow(lambda: _run_include(m, include), m.code.out)
+    made = {holder: slots for holder, slots in m.memory.store.items() if holder is not m.includes.run_here}
+    if not edge or not isinstance(edge.value, Scope) or seal(m.code.out) or m.includes.leans_on_caller:
+        return None
+    if m.memory.slots(m.includes.run_here) or any(holder.born < start for holder in made):
+        return None
+    for holder, slots in made.items():
+        holder.base = slots
+        for each in (holder, *slots.values()):
+            if isinstance(each, SlotOwner):
+                each.share()
+    return Loaded(edge.value, tuple(m.includes.reached))

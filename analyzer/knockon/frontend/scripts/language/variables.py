@@ -1,0 +1,91 @@
+"""Finds, reads and assigns variables."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from tree_sitter import Node
+
+from knockon.frontend.scripts.language import builtins, includes
+from knockon.frontend.scripts.library.in_javascript import library_function, library_source
+from knockon.frontend.scripts.machine.scalars import NAN, is_large
+from knockon.frontend.scripts.machine.state import Machine
+from knockon.frontend.scripts.machine.values import Named, Scope, Value
+from knockon.frontend.scripts.syntax import lexical_names
+from knockon.ir.expressions import Apply, Const, Pure
+from knockon.ir.remarks import RemarkKind
+from knockon.servicenow import api
+
+_CONSTANTS: dict[str, Value] = {"NaN": NAN, "Infinity": Const(math.inf)}
+
+
+def _declaring(m: Machine, name: str) -> Scope | None:
+    scope: Scope | None = m.stack.frame.scope
+    while scope and name not in m.memory.slots(scope):
+        scope = scope.parent
+    return scope
+
+
+def lookup(m: Machine, name: str) -> Value:
+    if m.stack.frame.source is library_source():
+        scope = _declaring(m, name)
+        local = scope and scope is not m.globals and m.memory.slots(scope)[name]
+        return local or library_function(m, name) or Named(name)
+    if scope := _declaring(m, name):
+        return includes.variable(m, scope, name)
+    return global_named(m, name, m.stack.frame.source.application)
+
+
+def global_named(m: Machine, name: str, application: str) -> Value:
+    include = m.includes.linker.definer(name, application)
+    is_known = name in builtins.CONSTRUCTORS or api.is_global(name)
+    if include and not (is_known and include.scope == "global"):
+        return includes.defined_by(m, include, name)
+    if name in _CONSTANTS:
+        return _CONSTANTS[name]
+    if not is_known:
+        # All scripts of a transaction share one global scope (P24).
+        for scope in m.includes.scopes:
+            if name in m.memory.slots(scope):
+                return includes.variable(m, scope, name)
+        m.includes.leans_on_caller |= _is_variable_name(m, name)
+    return Named(name)
+
+
+def _is_variable_name(m: Machine, name: str) -> bool:
+    return not (api.is_global(name) or api.is_class_or_scope_name(name) or name in m.program.include_scopes)
+
+
+def note_if_undefined(m: Machine, name: str, value: Value) -> None:
+    if value == Named(name) and _is_variable_name(m, name) and not _declaring(m, name):
+        m.remark(RemarkKind.UNDEFINED_NAME, name)
+
+
+def scoped_name(m: Machine, application: str, name: str) -> Value:
+    """`application.name`"""
+    include = m.includes.linker.definer(name, application)
+    if application == "global" or name in builtins.CONSTRUCTORS or (include and include.scope == application):
+        return global_named(m, name, application)
+    return Named(name if application in api.TRANSPARENT_SCOPES else f"{application}.{name}")
+
+
+def assign_variable(m: Machine, name: str, value: Value) -> Value:
+    scope = _declaring(m, name)
+    if not scope:
+        scope = m.stack.frame.scope.outermost
+        if not m.includes.loading and not m.stack.frame.source.script.origins:
+            m.remark(RemarkKind.IMPLICIT_GLOBAL, name)
+    value = name_if_computed(m, value, name)
+    m.memory.put(scope, name, value)
+    return value
+
+
+def name_if_computed(m: Machine, value: Value, hint: str) -> Value:
+    """Names a computed value, so that using it many times does not copy the computation."""
+    if not isinstance(value, (Apply, Pure)) or (m.includes.loading and not is_large(value)):
+        return value
+    return m.code.capture(value, hint)
+
+
+def with_lexicals(m: Machine, statements: Sequence[Node], run: Callable[[], Value]) -> None:
+    names = lexical_names(statements)
+    m.in_scope(names, run) if names else run()

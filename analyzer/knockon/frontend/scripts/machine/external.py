@@ -1,0 +1,165 @@
+"""Calls into code that is not followed: read-only platform APIs, missing script includes, declared calls."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from knockon.frontend.scripts.machine import heap
+from knockon.frontend.scripts.machine.exceptions import may_throw
+from knockon.frontend.scripts.machine.paths import Target
+from knockon.frontend.scripts.machine.repetition import repeat
+from knockon.frontend.scripts.machine.scalars import negate
+from knockon.frontend.scripts.machine.state import Machine, is_object
+from knockon.frontend.scripts.machine.values import Arguments, Closure, ExternalValue, Named, Native, Value, leaves
+from knockon.ir.expressions import Expr, Returns, Unknown
+from knockon.ir.remarks import RemarkKind
+from knockon.ir.source import Gap, GapKind
+from knockon.ir.statements import Opaque
+from knockon.servicenow import api
+
+Entry = TypeVar("Entry")
+
+
+def _covering(table: Mapping[str, Entry], name: str) -> Entry | None:
+    """The entry for a call, else for its class."""
+    while name:
+        for key in (name, f"{name}.*"):
+            if key in table:
+                return table[key]
+        name = name.rpartition(".")[0]
+    return None
+
+
+def opaque(
+    m: Machine, statement: Opaque, arguments: Arguments = (), name: str = "", *, constructs: bool = False
+) -> ExternalValue:
+    """Emits code that is not understood, with the values that it is handed, and gives its result."""
+    scalars = m.inputs(value for value in heap.contents(m, arguments) if not is_object(value))
+    records = tuple(dict.fromkeys(statement.records + heap.hand_over(m, arguments)))
+    statement = replace(statement, records=records, arguments=scalars)
+    room = m.code.leave_room()
+    room.append(statement)
+    result = ExternalValue(name, m.unknown() if constructs else _result_of(m, statement), statement, room, constructs)
+    _call_back(m, arguments, result)
+    may_throw(m)
+    return result
+
+
+def _result_of(m: Machine, statement: Opaque) -> Expr:
+    return m.unknown(gap=None if statement.declared else statement.gap)
+
+
+def unsupported(m: Machine, what: str, arguments: Arguments = (), kind: GapKind = GapKind.UNSUPPORTED) -> ExternalValue:
+    return opaque(m, Opaque(m.gap(kind, what)), arguments)
+
+
+def _call_back(m: Machine, arguments: Arguments, passed: ExternalValue) -> None:
+    """A function handed to unseen code may be called any number of times."""
+    functions = [leaf for value in arguments for leaf in leaves(value) if isinstance(leaf, (Closure, Native))]
+
+    def one_pass(loop: Target) -> None:
+        m.paths.branch(negate(m.unknown(returns=Returns.BOOLEAN)), lambda: m.paths.jump(loop))
+        for function in functions:
+            parameters = [ExternalValue(passed.name, m.unknown(), passed.origin) for _ in range(3)]
+            m.call(function, parameters[0], parameters)
+
+    if functions:
+        repeat(m, one_pass)
+
+
+def _gap_for(m: Machine, name: str, verb: str) -> Gap:
+    root = name.partition(".")[0]
+    if root in api.EVALUATORS:
+        m.remark(RemarkKind.EVAL, root)
+        return m.gap(GapKind.UNKNOWN_CALL, f"runs code that is known only at run time, through {name}", name)
+    if api.is_platform(name):
+        return m.gap(GapKind.UNKNOWN_CALL, f"{verb} {name}, a platform API that is not modelled", name)
+    if api.is_class_or_scope_name(root):
+        return m.gap(GapKind.MISSING_INCLUDE, f"{verb} {name}, whose script include is not in the export", name)
+    return m.gap(GapKind.UNKNOWN_CALL, f"{verb} {name}, but nothing in the export defines {root}", name)
+
+
+def describe_call(m: Machine, name: str, verb: str = "calls") -> Opaque:
+    """What is known of a call that is not modelled."""
+    gap = _gap_for(m, name, verb)
+    unscoped = name.partition(".")[2] if api.is_scope_name(name.partition(".")[0]) else name
+    for spelling in (name, f"global.{name}", unscoped):
+        if (writes := _covering(m.program.settings.calls, spelling)) is not None:
+            return Opaque(gap, writes=writes, declared=True)
+    return Opaque(gap, writes=_covering(api.WRITES_AT_MOST, name))
+
+
+def _note_java(m: Machine, name: str) -> None:
+    if name.startswith("Packages."):
+        m.remark(RemarkKind.JAVA_PACKAGE, name)
+
+
+def read_named(m: Machine, named: Named) -> Expr:
+    """The value of something like `Constants.OPEN`."""
+    _note_java(m, named.name)
+    if api.is_read_only(named.name) or api.is_platform(named.name):
+        return m.unknown()
+    statement = describe_call(m, named.name, "reads")
+    if statement.declared:
+        m.code.emit(replace(statement, writes=()))
+    return _result_of(m, statement)
+
+
+def call_named(m: Machine, name: str, arguments: Arguments) -> ExternalValue:
+    _note_java(m, name)
+    if not api.is_read_only(name):
+        return opaque(m, describe_call(m, name), arguments, name)
+    m.announce(name, arguments)
+    if name.partition(".")[0] in api.CONTAINERS:
+        heap.escape(m, arguments)
+    result = ExternalValue(api.RESULT_CLASSES.get(name, name), heap.summary(m, arguments))
+    _call_back(m, arguments, result)
+    if name in api.MAY_THROW:
+        may_throw(m)
+    return result
+
+
+def construct_named(m: Machine, name: str, arguments: Arguments) -> ExternalValue:
+    if name in api.HARMLESS_CONSTRUCTORS:
+        return ExternalValue(name, heap.summary(m, arguments), is_instance=True)
+    if api.is_read_only(name):
+        return replace(call_named(m, name, arguments), is_instance=True)
+    _note_java(m, name)
+    return opaque(m, describe_call(m, name), arguments, name, constructs=True)
+
+
+def call_method(m: Machine, receiver: ExternalValue, method: str, arguments: Arguments) -> Value:
+    name, origin = f"{receiver.name}.{method}", receiver.origin
+    if origin is None:
+        return call_named(m, name, arguments)
+    if receiver.is_instance:
+        statement = replace(describe_call(m, name), records=origin.records)
+        if receiver.construction:
+            # `new X().m()` is one gap, and a declaration of `X.m` covers it.
+            receiver.construction[:] = [replace(statement, arguments=origin.arguments)] * _acts_alone(origin)
+            receiver.construction = None
+        return opaque(m, statement, arguments, name)
+    if method in api.SAVING_METHODS:
+        gap = m.gap(GapKind.UNKNOWN_CALL, f"saves a record that {receiver.name} gave") if origin.declared else None
+        return opaque(m, Opaque(gap or origin.gap, origin.records), arguments, name)
+    if method in api.READING_METHODS:
+        return ExternalValue(name, m.code.capture(Unknown(None, (receiver.value, *m.inputs(arguments)))), origin)
+    return opaque(m, origin, arguments, name)
+
+
+def _acts_alone(constructor: Opaque) -> bool:
+    """Whether a constructor was given anything to act on before any method is called."""
+    return bool(constructor.records or constructor.arguments)
+
+
+def member(m: Machine, receiver: ExternalValue, key: str) -> ExternalValue:
+    return ExternalValue(f"{receiver.name}.{key}", m.unknown([receiver]), receiver.origin)
+
+
+def assign_member(m: Machine, receiver: ExternalValue | Named, key: str, value: Value) -> None:
+    if isinstance(receiver, ExternalValue) and receiver.origin:
+        opaque(m, receiver.origin, [value])
+    elif isinstance(receiver, ExternalValue) or api.is_read_only(receiver.name):
+        m.announce(receiver.name, [value])
+    else:
+        opaque(m, describe_call(m, f"{receiver.name}.{key}", "assigns"), [value])

@@ -1,0 +1,275 @@
+"""Properties of objects and arrays.
+
+Once an object is written under a key that is not known, its contents are forgotten: its `REST` slot then stands
+for every property that has not been written by name since.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from knockon.frontend.scripts.machine.primitives import to_text
+from knockon.frontend.scripts.machine.scalars import (
+    FALSE,
+    NUMBER,
+    ONE,
+    TRUE,
+    UNTRACKED,
+    VOID,
+    apply,
+    choose,
+    is_large,
+    kinds_of,
+    whole_number,
+)
+from knockon.frontend.scripts.machine.state import Machine
+from knockon.frontend.scripts.machine.values import (
+    ABSENT,
+    Arguments,
+    Choice,
+    Element,
+    ExternalValue,
+    Function,
+    Named,
+    NonScalar,
+    Object,
+    Record,
+    Slots,
+    Value,
+    is_array,
+    leaves,
+)
+from knockon.frontend.scripts.syntax import loops_left_after
+from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
+from knockon.ir.remarks import RemarkKind
+
+# Slots that no script can name.
+REST = "\0rest"
+SECONDS = "\0seconds"
+_MOST_KEYS_COMPARED = 40
+_MOST_INPUTS = 100
+_MOST_ITEMS = 1000
+
+
+def new_object(m: Machine, slots: Slots, kind: str = "Object", prototype: Value | None = None) -> Object:
+    made = Object(kind, prototype)
+    m.memory.fill(made, slots)
+    return made
+
+
+def new_array(m: Machine, items: Arguments) -> Object:
+    return new_object(m, {"length": Const(len(items))} | {str(i): item for i, item in enumerate(items)}, "Array")
+
+
+def untracked_array(m: Machine, source: Expr) -> Object:
+    """An array whose items are some function of `source`."""
+    return new_object(m, {"length": Pure("length", (source,), Returns.NUMBER), REST: source}, "Array")
+
+
+def is_forgotten(m: Machine, target: Object) -> bool:
+    return REST in m.memory.slots(target)
+
+
+def may_be_object(value: Expr) -> bool:
+    return bool(kinds_of(value) & UNTRACKED)
+
+
+def enumerable(m: Machine, target: Object) -> Slots | None:
+    """What for-in visits, if that is known."""
+    inherited: Slots | None = {} if target.prototype is None else None
+    if isinstance(target.prototype, Object):
+        inherited = enumerable(m, target.prototype)
+    if inherited is None or is_forgotten(m, target):
+        return None
+    own = {key: m.memory.slots(target)[key] for key in keys_of(m, target)}
+    return own | {key: value for key, value in inherited.items() if key not in own}
+
+
+def keys_of(m: Machine, target: Object) -> list[str]:
+    """The own keys that the object has on any path, in JavaScript's order."""
+    hidden = ("length",) if is_array(target) else ()
+    keys = [key for key in m.memory.slots(target) if not key.startswith("\0") and key not in hidden]
+    return sorted(keys, key=lambda key: (0, len(key), key) if key.isdecimal() else (1, 0, ""))
+
+
+def items_of(m: Machine, value: Value) -> list[Value] | None:
+    """The items of an array, if it is known how many there are."""
+    if not (isinstance(value, Object) and is_array(value)) or is_forgotten(m, value):
+        return None
+    length = whole_number(m.memory.slots(value).get("length"))
+    return None if length is None or length > _MOST_ITEMS else [get(m, value, str(i)) for i in range(length)]
+
+
+def contents(m: Machine, values: Iterable[Value]) -> Iterator[Value]:
+    """The values, and all that can be reached from them through data properties."""
+    pending, seen = list(values), set()
+    while pending:
+        for leaf in leaves(pending.pop()):
+            if not isinstance(leaf, Object):
+                yield leaf
+            elif leaf not in seen:
+                seen.add(leaf)
+                yield leaf
+                pending += () if isinstance(leaf, Function) else m.memory.slots(leaf).values()
+
+
+def summary(m: Machine, values: Iterable[Value], returns: Returns = Returns.ANY) -> Expr:
+    """An untracked value computed from these."""
+    return m.unknown(contents(m, values), returns)
+
+
+def presence(value: Value) -> Expr:
+    if isinstance(value, Choice):
+        return choose(value.test, presence(value.then), presence(value.otherwise))
+    return FALSE if value is ABSENT else TRUE
+
+
+def get(m: Machine, target: Object, key: str) -> Value:
+    def or_inherited(value: Value) -> Value:
+        if isinstance(value, Choice):
+            return m.paths.select(value.test, or_inherited(value.then), or_inherited(value.otherwise))
+        return _inherited(m, target, key) if value is ABSENT else value
+
+    return or_inherited(m.memory.slots(target).get(key, ABSENT))
+
+
+def _inherited(m: Machine, target: Object, key: str) -> Value:
+    if key == "prototype" and isinstance(target, Function):
+        return target.instance_prototype
+    found: Value = VOID
+    if isinstance(target.prototype, Object):
+        found = get(m, target.prototype, key)
+    elif isinstance(target.prototype, Named):
+        found = Named(f"{target.prototype.name}.{key}")
+    elif target.prototype is not None:
+        found = m.unknown()
+    return _in_rest(m, target, Const(key)) if is_forgotten(m, target) and not isinstance(found, NonScalar) else found
+
+
+def _in_rest(m: Machine, target: Object, key: Expr) -> Expr:
+    rest = m.memory.slots(target)[REST]
+    if isinstance(rest, NonScalar):
+        return m.unknown([m.scalar(rest), key])
+    returns = Returns.TEXT if isinstance(rest, Pure) and rest.name == "split" else Returns.ANY
+    item = Pure("at", (rest, key), returns)
+    if returns is Returns.ANY:
+        return item
+    # Past its end, even an array of texts holds undefined.
+    return item if key == Const("0") else choose(apply(Op.LESS, key, m.scalar(get(m, target, "length"))), item, VOID)
+
+
+def get_at(m: Machine, target: Object, key: Expr) -> Value:
+    """A property whose key is known only at run time."""
+    keys = keys_of(m, target)
+    if len(keys) > _MOST_KEYS_COMPARED or target.prototype is not None:
+        escape(m, m.memory.slots(target).values())
+        return summary(m, [target, key])
+    key = m.code.capture(key) if is_large(key, 1) else key
+    found: Value = _in_rest(m, target, key) if is_forgotten(m, target) else VOID
+    for name in reversed(keys):
+        numeric = name.isdecimal() and kinds_of(key) == NUMBER
+        test = apply(Op.IDENTICAL, *((key, Const(int(name))) if numeric else (m.text(key), Const(name))))
+        found = m.paths.select(test, get(m, target, name), found)
+    return found
+
+
+def put(m: Machine, target: Object, key: str, value: Value) -> None:
+    _note_kept_elements(m, target, value)
+    slots = dict(m.memory.slots(target))
+    if is_array(target) and key == "length":
+        if (length := whole_number(value)) is None:
+            forget_contents(m, target)
+            slots = dict(m.memory.slots(target))
+        else:
+            slots = {name: held for name, held in slots.items() if not name.isdecimal() or int(name) < length}
+    elif is_array(target) and key.isdecimal() and len(key) < 10:
+        slots["length"] = _length_with(m, target, Const(int(key)))
+    m.memory.fill(target, slots | {key: value})
+
+
+def put_at(m: Machine, target: Object, key: Expr, value: Value) -> None:
+    if isinstance(key, Const):
+        put(m, target, to_text(key.value), value)
+        return
+    _note_kept_elements(m, target, value)
+    length = {"length": _length_with(m, target, key)} if is_array(target) else {}
+    forget_contents(m, target, [key, value])
+    m.memory.fill(target, {**m.memory.slots(target), **length})
+
+
+def _length_with(m: Machine, array: Object, index: Expr) -> Expr:
+    length = m.scalar(get(m, array, "length"))
+    longer = apply(Op.ADD, apply(Op.NUMBER, index), ONE)
+    result = longer if index == length else choose(apply(Op.AT_MOST, length, index), longer, length)
+    return result if isinstance(result, Const) else m.code.capture(result, "length")
+
+
+def forget_contents(m: Machine, target: Object, added: Arguments = ()) -> None:
+    """Gives up tracking what the object holds, but for its methods."""
+    held = [
+        *(value for key, value in m.memory.slots(target).items() if key != "length" or not is_array(target)),
+        *added,
+    ]
+    rest = summary(m, held)
+    _forget(m, target, rest)
+    escape(m, held, spare=target)
+
+
+def forget_if_growing(m: Machine, target: Object, changing: str) -> bool:
+    length = {"length": m.memory.slots(target)["length"]} if is_array(target) else {}
+    if is_forgotten(m, target) or changing not in (REST, *length):
+        return False
+    forget_contents(m, target)
+    m.memory.fill(target, {**m.memory.slots(target), **length})
+    return True
+
+
+def _forget(m: Machine, target: Object, rest: Expr) -> None:
+    slots: dict[str, Value] = {key: held for key, held in m.memory.slots(target).items() if isinstance(held, Function)}
+    for key in ("length",) if is_array(target) else (SECONDS,) if SECONDS in m.memory.slots(target) else ():
+        slots[key] = m.unknown([rest], Returns.NUMBER)
+    m.memory.fill(target, slots | {REST: rest})
+
+
+def escape(m: Machine, values: Iterable[Value], spare: Object | None = None) -> None:
+    """Puts values where they are not tracked."""
+    m.escaped |= dict.fromkeys(hand_over(m, values, spare))
+
+
+def hand_over(m: Machine, values: Iterable[Value], spare: Object | None = None) -> tuple[str, ...]:
+    """Lets unseen code change the values. Gives the records among them."""
+    reached = list(contents(m, values))
+    objects = [each for each in reached if isinstance(each, Object) and not isinstance(each, Function)]
+    if objects := [each for each in objects if each is not spare]:
+        rest = m.unknown(reached[:_MOST_INPUTS])
+        for each in objects:
+            _forget(m, each, rest)
+    return tuple(dict.fromkeys(each.name for each in reached if isinstance(each, Record)))
+
+
+def untrack(m: Machine, value: Value) -> Expr:
+    result = summary(m, [value])
+    escape(m, [value])
+    return result
+
+
+def outlive(m: Machine, value: Value, loop_start: int) -> Value:
+    if isinstance(value, Choice):
+        return m.paths.select(value.test, outlive(m, value.then, loop_start), outlive(m, value.otherwise, loop_start))
+    if isinstance(value, Element) and value.record.born > loop_start:
+        return m.scalar(value)
+    if not isinstance(value, NonScalar) or value.born < loop_start:
+        return value
+    if isinstance(value, ExternalValue):
+        return value.value
+    escape(m, [each for each in contents(m, [value]) if isinstance(each, NonScalar) and 0 < each.born < loop_start])
+    return m.unknown([each for each in contents(m, [value]) if not isinstance(each, NonScalar)])
+
+
+def _note_kept_elements(m: Machine, target: Object, value: Value) -> None:
+    if not m.loop_starts or not isinstance(value, NonScalar):
+        return
+    going_on = m.loop_starts[: -loops_left_after(m.stack.frame.node) or None]
+    for each in contents(m, [value]):
+        if isinstance(each, Element):
+            made = max(target.born, each.record.born)
+            if any(made < start < m.last_steps.get(each.record, 0) for start in going_on):
+                m.remark(RemarkKind.ELEMENT_KEPT_IN_LOOP, each.dotted)

@@ -1,0 +1,144 @@
+"""What the models of the language and of the platform have to work with while one script is lowered."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeAlias
+
+from tree_sitter import Node
+
+from knockon.frontend.scripts.machine.emitter import Emitter
+from knockon.frontend.scripts.machine.frames import CallStack, Frame
+from knockon.frontend.scripts.machine.linking import IncludesInUse, Linker
+from knockon.frontend.scripts.machine.memory import Memory
+from knockon.frontend.scripts.machine.paths import Paths
+from knockon.frontend.scripts.machine.scalars import FALSE, TRUE, VOID, text
+from knockon.frontend.scripts.machine.values import (
+    ABSENT,
+    Arguments,
+    Choice,
+    Element,
+    ExternalValue,
+    Named,
+    NonScalar,
+    Record,
+    Scope,
+    Value,
+    leaves,
+)
+from knockon.frontend.scripts.syntax import Source
+from knockon.ir.expressions import Const, Expr, Form, Read, Returns, Unknown
+from knockon.ir.remarks import RemarkKind
+from knockon.ir.rules import Remark, Rule
+from knockon.ir.source import Gap, GapKind, Span
+from knockon.ir.statements import Call
+
+
+@dataclass(frozen=True, slots=True)
+class Interpreter:
+    """The ways back into the language, for the parts that it is itself built on. A model may call a callback."""
+
+    evaluate: Callable[["Machine", Node], Value]
+    # The function, `this`, and the arguments.
+    call: Callable[["Machine", Value, Value, Arguments], Value]
+    call_method: Callable[["Machine", Value, str, Arguments], Value]
+    # Runs the top level of a script. With the flag, gives the value of its last expression.
+    run_source: Callable[["Machine", Source, Scope, bool], Value]
+    # What an object or an unresolved name is when a scalar is needed.
+    primitive: Callable[["Machine", NonScalar], Expr]
+    # Gives up knowing which object a value is.
+    untrack: Callable[["Machine", Value], Expr]
+
+
+class Machine:
+    def __init__(self, interpreter: Interpreter, linker: Linker, rule: Rule, source: Source) -> None:
+        self.interpreter = interpreter
+        self.evaluate: Callable[[Node], Value] = partial(interpreter.evaluate, self)
+        self.call: Callable[[Value, Value, Arguments], Value] = partial(interpreter.call, self)
+        self.call_method: Callable[[Value, str, Arguments], Value] = partial(interpreter.call_method, self)
+        self.program = linker.program
+        self.rule = rule
+        self.globals = Scope(None)
+        self.stack = CallStack(Frame(source, self.globals, source.root))
+        self.code = Emitter(self.stack)
+        self.memory = Memory()
+        self.paths = Paths(self.stack, self.code, self.memory, partial(interpreter.untrack, self))
+        self.includes = IncludesInUse(linker, {self.globals: None})
+        self.memory.fill(self.includes.run_here, {})
+        self.in_async_script = False
+        self.tables: dict[str, str] = {}
+        self.remarks: dict[Remark, None] = {}
+        # Records that untracked values may be aliases of.
+        self.escaped: dict[str, None] = {}
+        # When each loop that is running began, and when each record last stepped to another row.
+        self.loop_starts: list[int] = []
+        self.last_steps: dict[Record, int] = {}
+
+    @property
+    def span(self) -> Span:
+        return self.stack.span
+
+    def gap(self, kind: GapKind, reason: str, call: str = "") -> Gap:
+        return Gap(kind, reason, self.span, self.rule.ref, call)
+
+    def remark(self, kind: RemarkKind, subject: str) -> None:
+        self.remarks[Remark(kind, subject, self.span)] = None
+
+    def unknown(self, inputs: Iterable[Value] = (), returns: Returns = Returns.ANY, gap: Gap | None = None) -> Expr:
+        return self.code.capture(Unknown(gap, self.inputs(inputs), returns))
+
+    def inputs(self, values: Iterable[Value]) -> tuple[Expr, ...]:
+        """Those of the values that can be had as scalars without running any code, but for constants."""
+        reached = (leaf for value in values for leaf in leaves(value))
+        plain = (
+            leaf for leaf in reached if isinstance(leaf, (Element, ExternalValue)) or not isinstance(leaf, NonScalar)
+        )
+        return tuple(self.scalar(leaf) for leaf in plain if not isinstance(leaf, Const))
+
+    def read(self, element: Element, form: Form) -> Expr:
+        return self.code.capture(Read(element.record.name, element.path, form, element.span), element.path[-1])
+
+    def scalar(self, value: Value) -> Expr:
+        """The value as it is now."""
+        if not isinstance(value, NonScalar):
+            return value
+        if isinstance(value, Element):
+            return self.read(value, Form.ELEMENT)
+        if isinstance(value, Choice):
+            return self.scalar(self.paths.each(value, self.scalar))
+        if isinstance(value, ExternalValue):
+            return value.value
+        return VOID if value is ABSENT else self.interpreter.primitive(self, value)
+
+    def text(self, value: Value) -> Expr:
+        return text(self.scalar(value))
+
+    def truth(self, value: Value) -> Expr:
+        """An expression that is truthy exactly when the value is."""
+        if isinstance(value, Choice):
+            return self.scalar(self.paths.each(value, self.truth))
+        if isinstance(value, Const):
+            return TRUE if self.paths.known(value) else FALSE
+        return TRUE if is_object(value) else self.scalar(value)
+
+    def announce(self, name: str, arguments: Arguments) -> None:
+        """A call that changes no record."""
+        scalars = tuple(self.unknown() if is_object(value) else self.scalar(value) for value in arguments)
+        self.code.emit(Call(name, scalars, self.span))
+
+    def in_scope(self, names: Iterable[str], run: Callable[[], Value]) -> Value:
+        scope = Scope(self.stack.frame.scope)
+        self.memory.fill(scope, dict.fromkeys(names, VOID))
+        return self.stack.in_frame(replace(self.stack.frame, scope=scope), run)
+
+
+def is_object(value: Value) -> bool:
+    """Whether it is certain to be an object with JavaScript's ordinary identity and truth."""
+    return (
+        isinstance(value, NonScalar)
+        and not isinstance(value, (Element, ExternalValue, Named, Choice))
+        and value is not ABSENT
+    )
+
+
+Model: TypeAlias = Callable[[Machine, Arguments], Value | None]
