@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
 from knockon.analysis.code.survey import Context, Survey
+from knockon.analysis.repeats import Repeats
 from knockon.checks.catalog import all_checks
 from knockon.checks.check import Check, Hit
 from knockon.frontend.digests import digests_of
@@ -67,16 +68,17 @@ def run_lint(program: Program) -> Report:
     settings, checks = program.settings, all_checks()
     codes = [code for code, check in checks.items() if check.is_enabled(settings)]
     defects: dict[object, _Defect] = {}
-    runs = {rule.ref for rule in program.rules if rule.kind in (*PROCESS_KINDS, RuleKind.DICTIONARY)}
+    # A calculated field, too, has several rules with the same code.
+    repeating = {rule.ref for rule in program.rules if rule.kind in (*PROCESS_KINDS, RuleKind.DICTIONARY)}
+    repeats = Repeats()
 
     def gather(sighting: _Sighting, rule: RuleRef | None) -> None:
-        hit, owner = sighting.hit, sighting.include or rule
-        # A workflow or flow has a rule for each wait, and a calculated field has two. They may hold the same code.
-        run = rule.process if rule and rule in runs and not sighting.include else ""
-        key = sighting.code, run or owner, replace(hit, span=Span(), related=()) if owner else hit
-        defect = defects.setdefault(key, _Defect(checks[sighting.code], hit, sighting.table, sighting.include))
-        if run and defect.rules:
-            owner = rule = next(iter(defect.rules))
+        hit, include = sighting.hit, sighting.include
+        found = sighting.code, replace(hit, span=Span(), related=()) if rule else hit
+        if rule and rule in repeating and not include:
+            rule = repeats.owner(rule, found)
+        owner = include or rule
+        defect = defects.setdefault((owner, found), _Defect(checks[sighting.code], hit, sighting.table, include))
         defect.places.update(dict.fromkeys([Place(hit.span, rule=owner), *hit.related]))
         if rule:
             defect.rules[rule] = None

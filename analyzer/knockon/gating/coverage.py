@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from knockon.analysis.repeats import Repeats
 from knockon.ir.findings import Coverage, Report
 from knockon.ir.program import Inventory, Program
 from knockon.ir.rules import RuleKind
@@ -24,11 +25,12 @@ def coverage_of(program: Program, faults: Sequence[Gap] = ()) -> Coverage:
     for rule in program.rules:
         if rule.kind is RuleKind.BUSINESS_RULE:
             gaps_by_record[rule.process] += len(rule.gaps) + (rule.ref in failed)
-    # A workflow or flow is a rule for each of its waits, and these share code.
-    gaps: dict[tuple[str, Gap], Gap] = {}
-    for rule in sorted(program.rules, key=lambda rule: rule.ref):
-        for gap in rule.gaps:
-            gaps.setdefault((rule.process, replace(gap, rule=None)), replace(gap, rule=rule.ref))
+    repeats = Repeats()
+    gaps = [
+        replace(gap, rule=repeats.owner(rule.ref, replace(gap, rule=None)))
+        for rule in sorted(program.rules, key=lambda rule: rule.ref)
+        for gap in rule.gaps
+    ]
     schema, inventory = program.schema, program.inventory
     triggers = {rule.trigger.table for rule in program.rules if rule.kind is not RuleKind.BASE_BEHAVIOUR}
     tables = {table for name in triggers - {"", "global"} for table in schema.chain(name)}
@@ -37,7 +39,7 @@ def coverage_of(program: Program, faults: Sequence[Gap] = ()) -> Coverage:
         complete=sum(not count for count in gaps_by_record.values()),
         workflows=inventory.get("workflows", Inventory()).active,
         flows=inventory.get("flows", Inventory()).active,
-        gaps=tuple(dict.fromkeys([*program.gaps, *gaps.values(), *faults])),
+        gaps=tuple(dict.fromkeys([*program.gaps, *gaps, *faults])),
         partial_tables=tuple(
             sorted(table for table in tables if not (is_custom(table) or schema.table(table).complete))
         ),

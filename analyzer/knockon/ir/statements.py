@@ -228,7 +228,8 @@ class Leave:
 # Leaving this label is an uncaught exception: the script ends, or the condition is false (P109).
 THROWN = "thrown"
 
-Statement: TypeAlias = (
+# These neither branch nor jump.
+Simple: TypeAlias = (
     Assign
     | Open
     | Follow
@@ -246,11 +247,8 @@ Statement: TypeAlias = (
     | QueueEvent
     | Call
     | Opaque
-    | If
-    | Block
-    | Loop
-    | Leave
 )
+Statement: TypeAlias = Simple | If | Block | Loop | Leave
 Body: TypeAlias = tuple[Statement, ...]
 
 

@@ -1,7 +1,6 @@
 """One pass over a script's paths, which gives every check the state of each record at each statement.
 
-Branches are joined, loops run to a fixed point, and a branch that a constant or the rule's operations rule out is
-not entered.
+A branch that a constant or the rule's operations rule out is not entered.
 """
 
 from collections import defaultdict
@@ -9,6 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from knockon.analysis.code.records import UNTOUCHED, Fate, FlowState, Mark, RecordState, join
 from knockon.analysis.code.values import Definitions
+from knockon.analysis.walk import ForwardWalk
 from knockon.ir import statements as st
 from knockon.ir.expressions import CURRENT, PREVIOUS, About, Read, subexpressions
 from knockon.ir.rules import Operation
@@ -28,27 +28,30 @@ class Visit(NamedTuple, Generic[Kind]):
     loops: tuple[st.Loop, ...]
 
 
-class Flow:
+class Flow(ForwardWalk[FlowState]):
     def __init__(self, definitions: Definitions) -> None:
+        super().__init__()
         self.visits: list[Visit[st.Statement]] = []
         self._definitions = definitions
-        self._fates: defaultdict[int, set[Fate]] = defaultdict(set)
-        self._exits: dict[str, FlowState | None] = {}
-        self._heads: dict[int, FlowState] = {}
-        self._loops: tuple[st.Loop, ...] = ()
+        # The bit of each assignment and query condition, by its id. The next two hold sets of these bits.
+        self._bits: dict[int, int] = {}
+        self._writes_to: defaultdict[str, int] = defaultdict(int)
+        self._fated = dict.fromkeys(Fate, 0)
+        # Where the visits of each loop's body begin.
+        self._first_visits: dict[int, int] = {}
 
     def run(self, body: st.Body, operations: frozenset[Operation]) -> None:
         """Adds the visits of a script."""
         start = FlowState({CURRENT: UNTOUCHED, PREVIOUS: UNTOUCHED}, operations)
-        end = self._body(body, start)
-        # What an exception leaves unsaved is no slip of the script's.
-        self._exits.clear()
+        # What an exception leaves unsaved is no slip of the script's, so only the paths that end count.
+        end = self.walk(body, start)
         for record in end.records.values() if end else ():
             self._settle_writes(record, Fate.DROPPED)
 
     def fates(self, statement: st.Statement) -> set[Fate]:
         """What becomes of an assignment or a query condition, over all paths from it."""
-        return self._fates[id(statement)]
+        bit = self._bits.get(id(statement), 0)
+        return {fate for fate, statements in self._fated.items() if statements & bit}
 
     def outcomes(self, state: FlowState, branch: st.If) -> tuple[FlowState | None, FlowState | None]:
         """The state once the test has held, and once it has failed. None where it cannot."""
@@ -63,51 +66,38 @@ class Flow:
 
         return without(False), without(True)
 
-    def _body(self, body: st.Body, state: FlowState | None) -> FlowState | None:
-        for statement in body:
-            if state is None:
-                break
-            self.visits.append(Visit(statement, state, self._loops))
-            self._note_reads(statement, state)
-            state = self._statement(statement, state)
-        return state
+    def join(self, first: FlowState, second: FlowState) -> FlowState:
+        return join(first, second)
 
-    def _statement(self, statement: st.Statement, state: FlowState) -> FlowState | None:
+    def arrive(self, statement: st.Statement, state: FlowState) -> None:
+        self.visits.append(Visit(statement, state, self.loops))
+        self._note_reads(statement, state)
+        if isinstance(statement, st.Loop):
+            self._first_visits[id(statement)] = len(self.visits)
+
+    def start_pass(self, loop: st.Loop, head: FlowState) -> FlowState:
+        # Only the last pass has the states that hold however often the loop has gone round.
+        del self.visits[self._first_visits[id(loop)] :]
+        return head
+
+    def split(self, branch: st.If, state: FlowState) -> tuple[FlowState | None, FlowState | None]:
+        for name, by_field in self._definitions.tested[id(branch)]:
+            marks = Mark.TESTED | Mark.INSPECTED if by_field else Mark.TESTED
+            if name in state.records and not state.of(name).must(marks):
+                state = state.put(name, state.of(name).marked(marks))
+        return self.outcomes(state, branch)
+
+    def apply(self, statement: st.Simple, state: FlowState) -> FlowState:
         match statement:
             case st.Assign() | st.Call() | st.QueueEvent():
                 return state
-            case st.If(_, then, otherwise):
-                for name, by_field in self._definitions.tested[id(statement)]:
-                    marks = Mark.TESTED | Mark.INSPECTED if by_field else Mark.TESTED
-                    if name in state.records and not state.of(name).must(marks):
-                        state = state.put(name, state.of(name).marked(marks))
-                yes, no = self.outcomes(state, statement)
-                return join(self._body(then, yes), self._body(otherwise, no))
-            case st.Block(label, body):
-                return join(self._body(body, state), self._exits.pop(label, None))
-            case st.Loop():
-                return self._loop(statement, state)
-            case st.Leave(label):
-                self._exits[label] = join(self._exits.get(label), state)
-                return None
             case st.Opaque(records=names):
                 for name in names:
                     state = state.put(name, self._escape(state.of(name)))
                 return state
-        return state.put(statement.record, self._apply(statement, state.of(statement.record)))
+        return state.put(statement.record, self._record_after(statement, state.of(statement.record)))
 
-    def _loop(self, loop: st.Loop, state: FlowState) -> FlowState | None:
-        outer, first_visit = self._loops, len(self.visits)
-        self._loops = (*outer, loop)
-        # An inner loop resumes from its last fixed point, so that nesting does not multiply the passes.
-        state = join(self._heads.get(id(loop)), state) or state
-        while (again := join(state, self._body(loop.body, state))) and again != state:
-            state = again
-            del self.visits[first_visit:]
-        self._loops, self._heads[id(loop)] = outer, state
-        return self._exits.pop(loop.label, None)
-
-    def _apply(self, statement: st.Statement, record: RecordState) -> RecordState:
+    def _record_after(self, statement: st.Statement, record: RecordState) -> RecordState:
         match statement:
             case st.Open() | st.Follow():
                 self._settle_writes(record, Fate.DROPPED)
@@ -117,11 +107,11 @@ class Flow:
             case st.Initialize():
                 return self._settle_writes(record, Fate.DROPPED).marked(Mark.INITIALIZED, _ON_A_ROW)
             case st.Filter() | st.OrFilter():
-                return _awaiting(record, statement).marked(Mark.FILTERED)
+                return self._awaiting(record, statement).marked(Mark.FILTERED)
             case st.Sort():
-                return _awaiting(record, statement)
+                return self._awaiting(record, statement)
             case st.SetOption(option=st.Option.LIMIT):
-                return _awaiting(record, statement).marked(Mark.LIMITED)
+                return self._awaiting(record, statement).marked(Mark.LIMITED)
             case st.SetOption(option=st.Option.WORKFLOW, value=value):
                 return (
                     record.marked(remove=Mark.RULES_OFF)
@@ -138,10 +128,10 @@ class Flow:
                 record = self._settle_conditions(self._settle_writes(record, Fate.DROPPED), Fate.USED)
                 return record.marked(Mark.FILTERED | Mark.QUERIED | Mark.FETCHED, _ON_A_ROW | Mark.INITIALIZED)
             case st.Write(field=field):
-                replaced = {write for write in record.unsaved if write[0] == field}
-                for _, earlier in replaced:
-                    self._fates[earlier].add(Fate.PASSED_OVER)
-                return record._replace(unsaved=record.unsaved - replaced | {(field, id(statement))})
+                bit, replaced = self._bit(statement), record.unsaved & self._writes_to[field]
+                self._writes_to[field] |= bit
+                self._fated[Fate.PASSED_OVER] |= replaced
+                return record._replace(unsaved=record.unsaved & ~replaced | bit)
             case st.Save(kind=kind):
                 record = self._settle_conditions(record, Fate.USED).marked(Mark.QUERIED) if kind in BULK else record
                 return self._settle_writes(record, Fate.USED).marked(Mark.SAVED)
@@ -151,27 +141,27 @@ class Flow:
         if not any(record.unsaved for record in state.records.values()):
             return
         for part in (part for operand in st.expressions_of(statement) for part in subexpressions(operand)):
-            if isinstance(part, (Read, About)):
-                for field, write in state.of(part.record).unsaved:
-                    if isinstance(part, About) or part.path[:1] == (field,):
-                        self._fates[write].add(Fate.READ)
+            if isinstance(part, About):
+                self._fated[Fate.READ] |= state.of(part.record).unsaved
+            elif isinstance(part, Read) and part.path:
+                self._fated[Fate.READ] |= state.of(part.record).unsaved & self._writes_to[part.path[0]]
 
     def _escape(self, record: RecordState) -> RecordState:
         return self._settle_conditions(self._settle_writes(record, Fate.USED), Fate.USED).marked(Mark.ESCAPED)
 
     def _settle_writes(self, record: RecordState, fate: Fate) -> RecordState:
-        for _, write in record.unsaved:
-            self._fates[write].add(fate)
-        return record._replace(unsaved=frozenset())
+        self._fated[fate] |= record.unsaved
+        return record._replace(unsaved=0)
 
     def _settle_conditions(self, record: RecordState, fate: Fate) -> RecordState:
-        for condition in record.unqueried:
-            self._fates[condition].add(fate)
-        return record._replace(unqueried=frozenset())
+        self._fated[fate] |= record.unqueried
+        return record._replace(unqueried=0)
 
+    def _awaiting(self, record: RecordState, condition: st.Statement) -> RecordState:
+        return record._replace(unqueried=record.unqueried | self._bit(condition))
 
-def _awaiting(record: RecordState, condition: st.Statement) -> RecordState:
-    return record._replace(unqueried=record.unqueried | {id(condition)})
+    def _bit(self, statement: st.Statement) -> int:
+        return self._bits.setdefault(id(statement), 1 << len(self._bits))
 
 
 def stepped_by(loop: st.Loop) -> set[str]:

@@ -45,9 +45,10 @@ class RecordState(NamedTuple):
     # The marks that hold on some path to here, and on every path.
     possible: int = 0
     certain: int = 0
-    # On some path: the assignments not yet saved, as (field, statement id), and the conditions not yet queried with.
-    unsaved: frozenset[tuple[str, int]] = frozenset()
-    unqueried: frozenset[int] = frozenset()
+    # On some path: the assignments not yet saved, and the conditions not yet queried with. Each statement is one bit,
+    # since a long script has thousands waiting, and sets of them would cost the square of its length.
+    unsaved: int = 0
+    unqueried: int = 0
 
     def may(self, marks: int) -> bool:
         """Whether any of the marks holds on some path."""
@@ -86,10 +87,10 @@ class FlowState(NamedTuple):
         return FlowState({**self.records, record: state}, self.operations)
 
 
-def join(first: FlowState | None, second: FlowState | None) -> FlowState | None:
-    """None is unreachable. A record that only one side has opened cannot be in use on the other."""
-    if first is None or second is None or first is second:
-        return first or second
+def join(first: FlowState, second: FlowState) -> FlowState:
+    """A record that only one side has opened cannot be in use on the other."""
+    if first is second:
+        return first
     records = dict(first.records)
     for name, state in second.records.items():
         mine = records.setdefault(name, state)

@@ -1,7 +1,4 @@
-"""Follows values and tests through a rule's code, to learn the circumstances of each write and save.
-
-One forward pass that joins paths where they meet, and repeats a loop's body until nothing more changes.
-"""
+"""Follows values and tests through a rule's code, to learn the circumstances of each write and save."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,6 +16,7 @@ from knockon.analysis.graph.meanings import (
     pins_of_query,
     pins_of_term,
 )
+from knockon.analysis.walk import ForwardWalk
 from knockon.ir import expressions as ex
 from knockon.ir import statements as st
 from knockon.ir.queries import Operator, Query
@@ -26,8 +24,6 @@ from knockon.ir.rules import Code
 from knockon.ir.schema import Column, FieldType
 from knockon.ir.source import Span
 
-# What saves need settles in two passes; more only carry inputs along chains of variables.
-MAX_LOOP_PASSES = 6
 # Stands among the pinned locations once `hasNext()` was true.
 _NEXT_ROW = ("",)
 
@@ -47,49 +43,43 @@ class SaveContext:
     stored: bool = False
 
 
-class Dataflow:
+class Dataflow(ForwardWalk[Knowledge]):
     """The context of each write and save that can be reached, by the statement's identity."""
 
+    # What saves need settles in two passes; more only carry inputs along chains of variables.
+    most_passes = 6
+
     def __init__(self, code: Code, column_at: Callable[[str, tuple[str, ...]], Column]) -> None:
+        super().__init__()
         self.writes: dict[int, WriteContext] = {}
         self.saves: dict[int, SaveContext] = {}
         # What decides which rows each record is on.
         self.selectors: dict[str, Locations] = {}
         self._column_at = column_at
-        self._exits: dict[str, Knowledge | None] = {}
-        self._repeats: dict[int, Knowledge | None] = {}
         whole = (*code.test, st.If(code.fires, code.body, (), Span()))
         self._lifetimes = Lifetimes(whole)
-        self._run(whole, Knowledge())
+        self.walk(whole, Knowledge())
 
-    def _run(self, body: st.Body, known: Knowledge | None) -> Knowledge | None:
-        for statement in body:
-            if known is None:
-                break
-            known = self._execute(statement, known)
-            if known and isinstance(statement, st.If | st.Block | st.Loop):
-                known.values = {
-                    key: value
-                    for key, value in known.values.items()
-                    if not isinstance(key, str) or self._lifetimes.outlives(key, statement)
-                }
+    def join(self, first: Knowledge, second: Knowledge) -> Knowledge:
+        return join(first, second)
+
+    def split(self, branch: st.If, known: Knowledge) -> tuple[Knowledge | None, Knowledge | None]:
+        meaning = self._meaning(branch.test, known)
+        return _assume(known.copy(), id(branch), meaning, True), _assume(known, id(branch), meaning, False)
+
+    def start_pass(self, loop: st.Loop, head: Knowledge) -> Knowledge:
+        return head.copy()
+
+    def finish(self, statement: st.If | st.Block | st.Loop, known: Knowledge) -> Knowledge:
+        known.values = {
+            key: value
+            for key, value in known.values.items()
+            if not isinstance(key, str) or self._lifetimes.outlives(key, statement)
+        }
         return known
 
-    def _execute(self, statement: st.Statement, known: Knowledge) -> Knowledge | None:
+    def apply(self, statement: st.Simple, known: Knowledge) -> Knowledge:
         match statement:
-            case st.If(test, then, otherwise):
-                meaning = self._meaning(test, known)
-                taken = self._run(then, _assume(known.copy(), id(statement), meaning, True))
-                return join(taken, self._run(otherwise, _assume(known, id(statement), meaning, False)))
-            case st.Block(label, body):
-                self._exits[label] = None
-                return join(self._run(body, known), self._exits.pop(label, None))
-            case st.Loop():
-                return self._loop(statement, known)
-            case st.Leave(label):
-                if label in self._exits:
-                    self._exits[label] = join(self._exits[label], known)
-                return None
             case st.Assign(variable, value):
                 known.values[variable] = self._meaning(value, known)
             case st.Write():
@@ -104,17 +94,6 @@ class Dataflow:
             case _:
                 self._select(statement, known)
         return known
-
-    def _loop(self, loop: st.Loop, entry: Knowledge) -> Knowledge | None:
-        # Starting from what an earlier visit found keeps nested loops from costing a power of their depth.
-        self._exits[loop.label] = None
-        head = join(entry, self._repeats.get(id(loop))) or entry
-        for _ in range(MAX_LOOP_PASSES):
-            repeat = self._repeats[id(loop)] = self._run(loop.body, head.copy())
-            head, before = join(head, repeat) or head, head
-            if head == before:
-                break
-        return self._exits.pop(loop.label, None)
 
     def _select(self, statement: st.Statement, known: Knowledge) -> None:
         """The statements that decide which row a record is on."""

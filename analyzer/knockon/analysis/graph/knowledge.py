@@ -57,10 +57,8 @@ class Knowledge:
             del self.values[record, (name,)]
 
 
-def join(first: Knowledge | None, second: Knowledge | None) -> Knowledge | None:
-    """What holds on both paths. None is a path that cannot be taken."""
-    if first is None or second is None:
-        return first or second
+def join(first: Knowledge, second: Knowledge) -> Knowledge:
+    """What holds on both paths."""
     shared = sum(
         1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(first.branches, second.branches, strict=False))
     )
