@@ -85,6 +85,8 @@ class Term(Generic[Value]):
     path: tuple[str, ...]
     operator: Operator
     value: Value
+    # A script joins the value into the text of an encoded query, where a `^` in it would begin another term.
+    is_joined: bool = False
 
 
 @dataclass(frozen=True, slots=True)

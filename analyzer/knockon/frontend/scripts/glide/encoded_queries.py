@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import product
 from typing import TypeAlias
 
@@ -35,7 +36,7 @@ _MOST_RANGES_IN_A_CLAUSE = 4
 
 def map_values(query: Query[Expr], change: Callable[[Expr], Expr]) -> Query[Expr]:
     alternatives = tuple(
-        tuple(tuple(Term(term.path, term.operator, change(term.value)) for term in clause) for clause in clauses)
+        tuple(tuple(replace(term, value=change(term.value)) for term in clause) for clause in clauses)
         for clauses in query.alternatives
     )
     return Query(alternatives, query.order)
@@ -141,4 +142,5 @@ def _filled(m: Machine, term: Term[str], pieces: Pieces) -> Term[Expr]:
     if len(split) == 1:
         return lower_term(m, term)
     filled = [pieces[int(each)] if index % 2 else each for index, each in enumerate(split)]
-    return Term(term.path, term.operator, concatenate(*(Const(p) if isinstance(p, str) else p for p in filled)))
+    value = concatenate(*(Const(piece) if isinstance(piece, str) else piece for piece in filled))
+    return Term(term.path, term.operator, value, is_joined=True)
