@@ -1,5 +1,7 @@
 """Compares two versions of a program."""
 
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -7,14 +9,39 @@ from knockon.api.checking import Progress
 from knockon.api.inputs import invariants_of
 from knockon.api.loading import PathName, Paths, export_reader, path_list, read_program, require_automation
 from knockon.errors import InputError
+from knockon.frontend.invariants.parsing import fitting_invariants
+from knockon.gating import standing_invariants
+from knockon.gating.acceptances import baseline_shown, suppressions_shown
+from knockon.gating.base_files import files_of, folder_files
 from knockon.gating.comparison import Version, compare
-from knockon.gating.review import Review
+from knockon.gating.git import is_revision
+from knockon.gating.judge import Judge, judge_of
+from knockon.gating.review import Review, refuse_unknown_codes
+from knockon.gating.suppressions import waivers_of
+from knockon.gating.unread_files import changed_unread
 from knockon.ir.findings import Report
 from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
+from knockon.ir.settings import Settings
+from knockon.ir.source import Gap
+from knockon.readers.exports import ExportReader
+from knockon.readers.settings import FILE_NAME
 from knockon.readers.update_sets import holds_only_update_sets
 from knockon.runtime.cache import sharing_results
 from knockon.runtime.collector import collector_paused
+from knockon.runtime.files import read_text
+
+
+@dataclass(frozen=True)
+class Change:
+    """Two versions, read as their judge asks."""
+
+    head: Program
+    base: Program
+    judge: Judge
+    # The files of invariants that were given in place of those in the settings.
+    invariants: Sequence[Path]
+    unread: tuple[Gap, ...]
 
 
 def gate(
@@ -25,36 +52,106 @@ def gate(
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Report:
-    """Says what `program` breaks, mends and does differently from `base`. Its findings are the new ones."""
-    require_automation(program)
-    program, base = program.with_workers(workers), base.with_workers(workers)
-    review = Review(program)
-    head = Version(program, invariants_of(program, invariants))
+    """Says what `program` breaks, mends and does differently from `base`. Its findings are the new ones.
+
+    Where `base` has settings and invariants of its own, the stricter of the two versions' apply.
+    """
+    return examine(change_between(base.with_workers(workers), program.with_workers(workers), invariants), progress)
+
+
+def change_between(
+    base: Program, head: Program, invariants: Paths, overlay: Callable[[Settings], Settings] = lambda each: each
+) -> Change:
+    """`overlay` lays the command's options over either version's settings."""
+    refuse_unknown_codes(overlay(head.settings))
+    given, settings = path_list(invariants), Path(head.settings.path or FILE_NAME)
+    with files_of(base.origin, settings) as base_files, files_of(head.origin, settings) as head_files:
+        judging = base_files if base.origin.revision else folder_files(base, head)
+        judge = judge_of(head.settings, judging, given, overlay)
+        with collector_paused(), sharing_results():
+            head, base = _read_with(judge.head, head), _read_with(judge.base, base)
+        unread = changed_unread(head, head_files, base, base_files)
+    require_automation(head)
+    return Change(head, base, judge, given, unread)
+
+
+def _read_with(settings: Settings, program: Program) -> Program:
+    """Reads it again only if the settings make it another program."""
+    if program.origin.paths and settings.for_reading != program.settings.for_reading:
+        return read_program(ExportReader(settings), program.origin.paths, program.origin.revision or None)
+    return replace(program, settings=settings)
+
+
+def examine(change: Change, progress: Progress | None = None) -> Report:
+    judge = change.judge
+    review = Review(change.head, judge.baseline, judge.standing.severity)
+    head = Version(change.head, invariants_of(change.head, change.invariants))
+    texts = {str(path): read_text(path) for path in change.invariants or path_list(judge.head.invariants)}
+    base = Version(change.base, fitting_invariants(texts, change.base.schema))
     with sharing_results():
-        report = compare(Version(base, _stated_at(base, invariants)), head, progress=progress)
-    return review.finish(report)
+        raw = compare(base, head, progress=progress)
+        raw, invariant_edits = _with_standing_invariants(raw, change, head.invariants, progress)
+        report = review.finish(raw)
+        earlier = waivers_of(replace(change.base, settings=judge.standing))
+        accepted = (
+            *suppressions_shown(head, review, report.suppressed, earlier),
+            *baseline_shown(judge.head.baseline, judge.baseline, report.suppressed, judge.standing_baseline),
+        )
+    settings = judge.head.path or judge.standing.path
+    edits = (*(f"{edit} in {settings}" for edit in judge.edits_not_applied), *invariant_edits)
+    deferred = tuple(f"{edit} counts only once it is merged." for edit in edits)
+    return replace(report, accepted=accepted, deferred=deferred, unread=change.unread, notes=report.notes + judge.notes)
 
 
-def _stated_at(base: Program, invariants: Paths) -> list[Invariant]:
-    stated: list[Invariant] = []
-    for path in path_list(invariants) or path_list(base.settings.invariants):
-        try:
-            stated += invariants_of(base, path)
-        except InputError:
-            # The file was read against the newer version, so it names something that the change adds.
-            continue
-    return stated
+def _with_standing_invariants(
+    raw: Report, change: Change, today: Sequence[Invariant], progress: Progress | None
+) -> tuple[Report, list[str]]:
+    """Adds what the base's invariants find, if they are not today's. Also gives the edits to them."""
+    texts = change.judge.standing_invariants
+    at_base, at_head = (fitting_invariants(texts, each.schema) for each in (change.base, change.head))
+    lost = [each.name for each in at_base if each.name not in {other.name for other in at_head}]
+    raw = replace(raw, undecided=(*raw.undecided, *map(standing_invariants.unstatable, lost)))
+    if not at_head or standing_invariants.say_the_same(at_head, today):
+        return raw, []
+    names = standing_invariants.standing_names(at_head, today)
+
+    def version(program: Program, invariants: Iterable[Invariant]) -> Version:
+        return Version(program, [replace(each, name=names.get(each.name, each.name)) for each in invariants])
+
+    standing = compare(version(change.base, at_base), version(change.head, at_head), progress=progress)
+    return standing_invariants.worse_of(raw, standing), list(standing_invariants.edits_not_applied(at_head, today))
 
 
 def load_versions(
     paths: Paths, base: str, *, config: PathName | None, cache: bool, workers: int | None
 ) -> tuple[Program, Program]:
     """The changed program and its base, which is a path if there is one of that name, or else a git revision."""
-    changed, read = path_list(paths), partial(read_program, export_reader(config, cache, workers))
+    changed, reader = path_list(paths), export_reader(config, cache, workers)
+    read = partial(read_program, reader)
     with collector_paused(), sharing_results():
-        if not Path(base).exists():
+        if not base.strip() or not Path(base).exists():
             old = read(changed, base)
             return read(changed), old
+        _refuse_doubtful_base(base, changed, reader)
         # An update set leaves alone what it does not mention.
         under = [Path(base)] if all(map(holds_only_update_sets, changed)) else []
         return read([*under, *changed]), read([Path(base)])
+
+
+def _refuse_doubtful_base(base: str, changed: Sequence[Path], reader: ExportReader) -> None:
+    # Otherwise a change could bring its own base, in a folder named like the branch.
+    if is_revision(base, changed[0]):
+        raise InputError(
+            f"The base {base} is both a path and a git revision. Write ./{base} for the one, or {base}~0 for the other."
+        )
+
+    def files(path: Path) -> set[Path]:
+        listing, real = reader.listing(path), path.resolve()
+        return {real / Path(file).relative_to(path) for file in listing.files}
+
+    ours = set[Path]().union(*map(files, changed))
+    if ours and ours <= files(Path(base)):
+        raise InputError(
+            f"The base {base} holds every file of {', '.join(map(str, changed))}, so the export would be compared "
+            "with itself. Give the earlier version, in a folder of its own or as a git revision."
+        )

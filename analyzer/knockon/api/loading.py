@@ -9,7 +9,7 @@ from typing import TypeAlias
 from knockon.errors import InputError
 from knockon.frontend.program import build_program
 from knockon.gating.revisions import read_revision
-from knockon.ir.program import Program
+from knockon.ir.program import Origin, Program
 from knockon.ir.rules import RuleKind
 from knockon.readers.exports import ExportReader
 from knockon.readers.settings import read_settings
@@ -54,7 +54,9 @@ def export_reader(config: PathName | None, cache: bool, workers: int | None) -> 
 
 def read_program(reader: ExportReader, paths: Sequence[Path], revision: str | None = None) -> Program:
     export = reader.read(paths) if revision is None else read_revision(paths, revision, reader)
-    return build_program(export.records, reader.settings, export.gaps)
+    return replace(
+        build_program(export.records, reader.settings, export.gaps), origin=Origin(tuple(paths), revision or "")
+    )
 
 
 def require_automation(program: Program) -> None:

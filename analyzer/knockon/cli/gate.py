@@ -4,11 +4,9 @@ from pathlib import Path
 
 import click
 
-from knockon.api.gating import gate, load_versions
+from knockon.api.gating import change_between, examine, load_versions
 from knockon.cli import options
 from knockon.cli.reporting import FORMATS, Reporting, reporting
-from knockon.ir.findings import Report
-from knockon.ir.program import Program
 
 
 @click.command("gate")
@@ -29,11 +27,10 @@ def command(
     """Show what a change breaks, mends and does differently. Only new findings fail it.
 
     When PATH holds nothing but update sets and the base is an export, they are applied on top of it.
+    The change is judged by the stricter of the two versions' settings and invariants.
     """
     head, old = load_versions(source.paths, base, config=source.config, cache=not source.no_cache, workers=workers)
-
-    def analyse(program: Program) -> Report:
-        with options.progress("Solving") as advance:
-            return gate(program, reporting.configure(old), invariants=invariants, workers=workers, progress=advance)
-
-    return reporting.run(head, analyse, output)
+    change = change_between(old, head, invariants, reporting.overlay)
+    with options.progress("Solving") as advance:
+        report = examine(change, advance)
+    return reporting.publish(change.head, report, output)

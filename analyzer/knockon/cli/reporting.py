@@ -10,6 +10,7 @@ from knockon.cli import options
 from knockon.gating.baseline import write_baseline
 from knockon.ir.findings import Report, Severity
 from knockon.ir.program import Program
+from knockon.ir.settings import Settings
 from knockon.report.annotations import report_annotations
 from knockon.report.documents import report_json
 from knockon.report.junit import report_junit
@@ -33,18 +34,15 @@ class Reporting:
     verbose: bool
     also: tuple[options.Output, ...]
 
-    def configure(self, program: Program) -> Program:
-        """The program with these options laid over its settings."""
-        settings, selected = program.settings, _codes(self.select)
+    def overlay(self, settings: Settings) -> Settings:
+        """The settings with these options laid over them."""
+        selected = _codes(self.select)
         return replace(
-            program,
-            settings=replace(
-                settings,
-                select=settings.select + selected,
-                ignore=tuple(code for code in settings.ignore if code not in selected) + _codes(self.ignore),
-                baseline=str(self.baseline or settings.baseline),
-                fail_on=self.fail_on or settings.fail_on,
-            ),
+            settings,
+            select=settings.select + selected,
+            ignore=tuple(code for code in settings.ignore if code not in selected) + _codes(self.ignore),
+            baseline=str(self.baseline or settings.baseline),
+            fail_on=self.fail_on or settings.fail_on,
         )
 
     def run(
@@ -54,7 +52,7 @@ class Reporting:
         output: options.Output,
         new_baseline: Path | None = None,
     ) -> int:
-        program = self.configure(program)
+        program = replace(program, settings=self.overlay(program.settings))
         if not new_baseline:
             return self.publish(program, analyse(program), output)
         report = analyse(replace(program, settings=replace(program.settings, baseline="")))

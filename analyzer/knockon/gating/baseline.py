@@ -16,6 +16,7 @@ FORMAT_VERSION = 1
 class Accepted:
     code: str
     severity: Severity
+    message: str
 
 
 def read_baseline(path: Path) -> dict[str, Accepted]:
@@ -30,7 +31,7 @@ def read_baseline(path: Path) -> dict[str, Accepted]:
                 f"{path}: the baseline has version {version!r}, and this knockon reads {FORMAT_VERSION}. {remedy}"
             )
         return {
-            item["fingerprint"]: Accepted(str(item["code"]), Severity(item["severity"]))
+            item["fingerprint"]: Accepted(str(item["code"]), Severity(item["severity"]), str(item.get("message", "")))
             for item in document["findings"]
         }
     except json.JSONDecodeError as error:

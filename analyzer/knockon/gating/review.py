@@ -1,17 +1,18 @@
 """Applies a team's decisions to raw findings: what to ignore, how grave each is, and what is already accepted."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from knockon.checks.catalog import all_checks
 from knockon.errors import InputError
-from knockon.gating.baseline import read_baseline
+from knockon.gating.baseline import Accepted, read_baseline
 from knockon.gating.coverage import coverage_of
 from knockon.gating.fingerprints import fingerprinted, reading_order
 from knockon.gating.suppressions import Waiver, waivers_of
 from knockon.ir.findings import Finding, Place, Report, Severity, Verdict
 from knockon.ir.program import Program
+from knockon.ir.settings import Settings
 from knockon.ir.source import Span
 from knockon.readers.suggestions import did_you_mean, nearest_or_all
 
@@ -20,19 +21,32 @@ INVARIANT_VIOLATION = "invariant-violation"
 _OPEN_CONFLICT = ("write-conflict", Severity.ERROR)
 
 
+def refuse_unknown_codes(settings: Settings) -> None:
+    waived = (suppression.code for suppression in settings.suppressions if suppression.code)
+    for code in (*settings.select, *settings.ignore, *settings.severity, *waived):
+        if code not in all_checks():
+            raise InputError(f"There is no check called {code}. {nearest_or_all(code, list(all_checks()))}")
+
+
 class Review:
     """Made before the analysis, so that a mistake in the settings or the baseline costs no wait."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(
+        self,
+        program: Program,
+        baseline: Mapping[str, Accepted] | None = None,
+        standing_grades: Mapping[str, str] | None = None,
+    ) -> None:
+        """A gate gives the baseline that it has chosen, and the base's `[severity]`, below which no finding falls."""
         self._program = program
         self._settings = settings = program.settings
         self._checks = all_checks()
-        waived = (suppression.code for suppression in settings.suppressions if suppression.code)
-        for code in (*settings.select, *settings.ignore, *settings.severity, *waived):
-            if code not in self._checks:
-                raise InputError(f"There is no check called {code}. {nearest_or_all(code, list(self._checks))}")
-        self._baseline = read_baseline(Path(settings.baseline)) if settings.baseline else {}
-        self._waivers = waivers_of(program)
+        refuse_unknown_codes(settings)
+        if baseline is None:
+            baseline = read_baseline(Path(settings.baseline)) if settings.baseline else {}
+        self._baseline = baseline
+        self._grades = [settings.severity] if standing_grades is None else [settings.severity, standing_grades]
+        self.waivers = waivers_of(program)
         running = {
             code: bool(check.inspect_rule or check.inspect_program)
             for code, check in self._checks.items()
@@ -44,20 +58,20 @@ class Review:
     def finish(self, raw: Report, examined: frozenset[str] = frozenset()) -> Report:
         """The report as users see it. `raw` is fingerprinted, and holds every finding of the `examined` codes."""
         # What a gate reports is the change's own doing, whoever wrote the rules.
-        findings = self._graded(raw.findings if raw.fixed is not None else map(self._unless_stock, raw.findings))
+        findings = self.graded(raw.findings if raw.fixed is not None else map(self._unless_stock, raw.findings))
         undecided = tuple(
             each for each in raw.undecided if each.is_unfinished or each.code not in self._settings.ignore
         )
         raw = replace(raw, undecided=undecided, coverage=coverage_of(self._program, raw.coverage.gaps))
         # What an unfinished analysis did not find may still be there.
         stale = () if raw.unfinished else self._stale(findings, examined - {each.code for each in undecided})
-        findings = sorted([*findings, *self._graded(fingerprinted(stale))], key=reading_order)
+        findings = sorted([*findings, *self.graded(fingerprinted(stale))], key=reading_order)
         accepted = [self._is_accepted(finding) for finding in findings]
         return replace(
             raw,
             findings=tuple(finding for finding, held in zip(findings, accepted, strict=True) if not held),
             suppressed=tuple(finding for finding, held in zip(findings, accepted, strict=True) if held),
-            fixed=raw.fixed and tuple(self._graded(raw.fixed)),
+            fixed=raw.fixed and tuple(self.graded(raw.fixed)),
             fail_on=Severity(self._settings.fail_on),
         )
 
@@ -73,11 +87,12 @@ class Review:
             return finding.as_note("it is about nothing but ServiceNow's own rules")
         return finding
 
-    def _graded(self, findings: Iterable[Finding]) -> list[Finding]:
+    def graded(self, findings: Iterable[Finding]) -> list[Finding]:
         return [self._regraded(finding) for finding in findings if finding.code not in self._settings.ignore]
 
     def _regraded(self, finding: Finding) -> Finding:
-        severity = Severity(self._settings.severity.get(finding.code, finding.severity))
+        grades = (Severity(each.get(finding.code, finding.severity)) for each in self._grades)
+        severity = min(grades, key=lambda grade: grade.rank)
         if severity is Severity.ERROR and finding.verdict is Verdict.POSSIBLE:
             severity = Severity.WARNING
         return replace(finding, severity=severity)
@@ -86,12 +101,12 @@ class Review:
         entry = self._baseline.get(finding.fingerprint)
         if entry and entry.severity.reaches(finding.severity):
             return True
-        return finding.code != STALE and any(waiver.covers(finding) for waiver in self._waivers)
+        return finding.code != STALE and any(waiver.covers(finding) for waiver in self.waivers)
 
     def _stale(self, findings: Sequence[Finding], examined: frozenset[str]) -> Iterator[Finding]:
         if not examined:
             return
-        for waiver in self._waivers:
+        for waiver in self.waivers:
             if problem := self._problem(waiver, findings, examined):
                 terms = waiver.terms
                 yield self._stale_finding(problem, waiver.place, f"{terms.code} {terms.rule} {terms.fingerprint}")

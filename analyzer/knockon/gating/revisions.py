@@ -1,13 +1,13 @@
 """Reads exports as they are in a git revision, leaving the work tree and the index alone."""
 
 import os
-import subprocess
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from knockon.errors import InputError
+from knockon.gating.git import FETCH_HISTORY, Checkout, repository_of
 from knockon.ir.source import Span
 from knockon.readers.exports import Export, ExportReader, Listing, listing_of
 from knockon.readers.folders import FLUENT_SUFFIX, prefix_of
@@ -16,6 +16,11 @@ from knockon.readers.record import Record
 
 def read_revision(paths: Sequence[Path], revision: str, reader: ExportReader) -> Export:
     """A path that the revision lacks is empty. One that git does not look after is read as it is now."""
+    if not revision.strip():
+        raise InputError(
+            "The base is empty. Give a git revision, or the path of the earlier export. "
+            f"In a shallow clone, `git merge-base` may print nothing. {FETCH_HISTORY}"
+        )
     with TemporaryDirectory(prefix="knockon-") as scratch:
         folders = [Path(scratch).resolve() / str(number) for number in range(len(paths))]
         exclude = reader.settings.exclude
@@ -54,42 +59,20 @@ def read_revision(paths: Sequence[Path], revision: str, reader: ExportReader) ->
 def _listing(now: Listing, revision: str, scratch: Path, exclude: Sequence[str]) -> Listing:
     """The revision's files. Those that the work tree holds unchanged are left there, and the rest are copied."""
     real = now.path.resolve()
-    found = _git(real if real.is_dir() else real.parent, "rev-parse", "--show-toplevel")
-    if found.returncode:
-        if b"not a git repository" in found.stderr:
-            return now
-        raise _failure(found, revision)
-    top = Path(os.fsdecode(found.stdout.rstrip(b"\r\n")))
-    inside = real.relative_to(top.resolve()).as_posix()
-    if inside != "." and _git(top, "check-ignore", "--quiet", "--", inside).returncode == 0:
+    if (top := repository_of(real, revision)) is None:
         return now
-
-    def git(*arguments: str, index: Path | None = None, given: bytes = b"") -> list[str]:
-        done = _git(top, "--literal-pathspecs", *arguments, index=index, given=given)
-        if done.returncode:
-            raise _failure(done, revision)
-        return os.fsdecode(done.stdout).split("\0")[:-1]
-
-    # A private index, unlike `git archive`, gives the files that a checkout would.
-    scratch.mkdir()
-    commit, index, copy = _commit(top, revision), scratch / "index", scratch / "tree" / inside
-    git("read-tree", commit, index=index)
-    tracked = git("ls-files", "-z", "--", _with_imports(top, Path(inside)).as_posix(), index=index)
+    checkout, inside = Checkout(top, revision, scratch), real.relative_to(top).as_posix()
+    if checkout.is_left_to_itself(inside):
+        return now
+    git, commit, copy = checkout.git, checkout.commit, checkout.tree / inside
+    tracked = checkout.names_under(_with_imports(top, Path(inside)).as_posix())
     kept: dict[str, str] = {}
-    if real.is_dir() and not any(name.endswith(FLUENT_SUFFIX) for name in tracked):
+    if tracked and real.is_dir() and not any(name.endswith(FLUENT_SUFFIX) for name in tracked):
         # Git does not look at a file that is marked assume-unchanged or skip-worktree.
         watched = {line[2:] for line in git("ls-files", "-v", "-z", "--", inside) if line.startswith("H")}
         same = watched.difference(git("diff-index", "--name-only", "--no-renames", "-z", commit, "--", inside))
         kept = {name: file for name, file in _by_name(now, inside).items() if name in same}
-    others = "".join(f"{name}\0" for name in tracked if name not in kept)
-    git(
-        "checkout-index",
-        "-z",
-        "--stdin",
-        f"--prefix={scratch.as_posix()}/tree/",
-        index=index,
-        given=os.fsencode(others),
-    )
+    checkout.copy([name for name in tracked if name not in kept])
     copied = listing_of(copy, exclude) if copy.exists() else Listing(copy, [])
     files = kept | _by_name(copied, inside)
     return Listing(copy, [files[name] for name in sorted(files, key=lambda name: name.split("/"))])
@@ -107,38 +90,3 @@ def _with_imports(top: Path, inside: Path) -> Path:
     """What must be copied for a path to be read: a Fluent source may import from anywhere in its project."""
     projects = (folder for folder in (inside, *inside.parents) if (top / folder / "now.config.json").is_file())
     return next(projects, inside.parent if inside.name.endswith(FLUENT_SUFFIX) else inside)
-
-
-def _commit(top: Path, revision: str) -> str:
-    found = _git(top, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-    if found.returncode == 0:
-        return found.stdout.decode().strip()
-    if _git(top, "rev-parse", "--is-shallow-repository").stdout.strip() == b"true":
-        raise InputError(
-            f"{revision} is not in this shallow clone. Fetch it with `git fetch --unshallow`, "
-            "or set fetch-depth: 0 (GitHub) or GIT_DEPTH: 0 (GitLab)."
-        )
-    raise InputError(
-        f"{revision} is neither a path nor a known git revision. Check the spelling, or run `git fetch`; "
-        "a branch that was never checked out is named like origin/main."
-    )
-
-
-def _git(
-    folder: Path, *arguments: str, index: Path | None = None, given: bytes = b""
-) -> subprocess.CompletedProcess[bytes]:
-    # A git hook sets these relative to the folder that it starts in.
-    inherited = {
-        name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    }
-    environment = inherited | {"LC_ALL": "C"} | ({"GIT_INDEX_FILE": str(index)} if index else {})
-    try:
-        return subprocess.run(["git", "-C", folder, *arguments], env=environment, input=given, capture_output=True)
-    except FileNotFoundError as error:
-        raise InputError(
-            "git is needed to read a revision. Install it, or give the path of the earlier export."
-        ) from error
-
-
-def _failure(done: subprocess.CompletedProcess[bytes], revision: str) -> InputError:
-    return InputError(f"git could not read {revision}: {done.stderr.decode(errors='replace').strip()}")

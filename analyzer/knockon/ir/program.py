@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 from knockon.ir.rules import Include, Rule
 from knockon.ir.schema import Schema
@@ -18,6 +19,15 @@ class Inventory:
     active: int = 0
     steps: int = 0
     modelled_steps: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a program was read from, so that a gate can find the settings that go with it."""
+
+    paths: tuple[Path, ...] = ()
+    # Empty for the files as they are now.
+    revision: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +46,7 @@ class Program:
     data: Mapping[str, Sequence[Mapping[str, str]]] = field(default_factory=dict)
     # The sys_ids of the rules and includes that the export shows to run in a mode older than ES2021 (P107).
     es5_scripts: frozenset[str] = frozenset()
+    origin: Origin = Origin()
 
     def __repr__(self) -> str:
         return f"<Program with {len(self.rules)} rules and {len(self.includes)} script includes>"

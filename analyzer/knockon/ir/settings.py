@@ -54,3 +54,8 @@ class Settings:
     workers: int | None = 1
     # The `[tools]` table as written: how an agent's tool calls map to operations.
     tools: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def for_reading(self) -> tuple[object, ...]:
+        """The settings that decide what program an export gives."""
+        return self.exclude, self.schemas, self.platform, self.calls

@@ -28,13 +28,16 @@ _WRITTEN = re.compile(r"\w+(\.\w+)?", re.ASCII)
 Value = TypeVar("Value")
 
 
-def read_settings(path: Path | None = None) -> Settings:
-    """The settings in `path`; with none, those of the working folder's knockon.toml, or else the defaults."""
+def read_settings(path: Path | None = None, *, stored_at: Path | None = None) -> Settings:
+    """The settings in `path`; with none, those of the working folder's knockon.toml, or else the defaults.
+
+    `stored_at` is a copy to read in its place, such as an earlier version.
+    """
     if path is None and not Path(FILE_NAME).is_file():
         return Settings()
     path = path or Path(FILE_NAME)
     try:
-        document = tomllib.loads(read_text(path))
+        document = tomllib.loads(read_text(stored_at or path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: is not valid TOML: {error}.") from error
     except RecursionError as error:

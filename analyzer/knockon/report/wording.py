@@ -5,7 +5,17 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from knockon.ir.findings import Acceptance, BehaviourChange, Coverage, Finding, InvariantResult, Place, Report, Severity
+from knockon.ir.findings import (
+    UNREAD_KINDS,
+    Acceptance,
+    BehaviourChange,
+    Coverage,
+    Finding,
+    InvariantResult,
+    Place,
+    Report,
+    Severity,
+)
 from knockon.ir.source import GapKind, Span
 from knockon.report.witness import witness_lines
 
@@ -162,7 +172,7 @@ def understanding(coverage: Coverage, most_tables: int = 8) -> list[str]:
 
 
 def _unread_files(coverage: Coverage) -> list[str]:
-    reasons = {gap.span.path: gap.reason for gap in reversed(coverage.gaps) if gap.kind is GapKind.UNREADABLE_FILE}
+    reasons = {gap.span.path: gap.reason for gap in reversed(coverage.gaps) if gap.kind in UNREAD_KINDS}
     lines = [f"Not read in full: {path} ({reasons[path]})." for path in sorted(reasons)[:_MOST_FILES]]
     if rest := len(reasons) - len(lines):
         lines.append(f"Not read in full: {counted(rest, 'more file')}.")

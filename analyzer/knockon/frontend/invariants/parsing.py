@@ -1,7 +1,7 @@
 """Reads invariants and goals, and reports a mistake in one at its line and column."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -109,6 +109,17 @@ def parse_invariants(text: str, schema: Schema, path: str = "") -> list[Invarian
     return _invariants([_Source(text, path)], schema)
 
 
+def fitting_invariants(texts: Mapping[str, str], schema: Schema) -> list[Invariant]:
+    """Those that can be stated of this schema, from the text of each file by its name. The rest are left out."""
+    trees: list[tuple[_Source, ParseTree]] = []
+    for path, text in texts.items():
+        with suppress(InputError):
+            trees.append((source := _Source(text, path), source.parse("file")))
+    typing = Typing(schema)
+    _lower(trees, typing, InputError)
+    return _lower(trees, typing, InputError)
+
+
 def parse_goal(text: str, schema: Schema) -> Formula:
     source, typing = _Source(text, "goal"), Typing(schema)
     goal = source.parse("goal").children[0]
@@ -129,7 +140,9 @@ def _invariants(sources: Sequence[_Source], schema: Schema) -> list[Invariant]:
     return _lower(trees, typing)
 
 
-def _lower(trees: Sequence[tuple[_Source, ParseTree]], typing: Typing) -> list[Invariant]:
+def _lower(
+    trees: Sequence[tuple[_Source, ParseTree]], typing: Typing, *passed_over: type[Exception]
+) -> list[Invariant]:
     by_name: dict[str, Invariant] = {}
     for source, tree in trees:
         definitions = list(tree.find_data("definition"))
@@ -137,7 +150,7 @@ def _lower(trees: Sequence[tuple[_Source, ParseTree]], typing: Typing) -> list[I
             quoted, body = declaration.children
             assert isinstance(quoted, Token)
             name = unquote(quoted).strip()
-            with source.locating_mistakes():
+            with suppress(*passed_over), source.locating_mistakes():
                 if not name:
                     raise Mistake("give this invariant a name: results refer to it by name.", quoted)
                 if first := by_name.get(name):
