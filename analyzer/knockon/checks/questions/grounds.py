@@ -72,7 +72,7 @@ class Grounds:
     def key(self, job: Job) -> str:
         """What the solver can see: the job, and the cascades of its actions and of the rules that it names."""
         inquiry, program = self.inquiry, self.inquiry.program
-        stated = None if job.invariant is None else (inquiry.invariants[job.invariant], program.gaps)
+        stated = None if job.invariant is None else (tuple(inquiry.invariants), program.gaps)
         reached = [inquiry.reached(root) for root in job.roots]
         named = {program.by_id[text] for text in _texts(job.arguments) if text in program.by_id}
         beside = inquiry.graph.cascade(rule for rule in named if not any(rule in each for each in reached))
