@@ -16,7 +16,7 @@ from knockon.ir.settings import Settings
 from tests.support.build import program, rule
 from tests.support.command_line import run, run_json, write_folder
 from tests.support.git import commit, git
-from tests.support.orders import GREET, REVIEW, TABLES, too_late
+from tests.support.orders import APPROVE_MORE, GREET, REVIEW, TABLES, too_late
 
 OPENING = {
     "text": lambda written: written.splitlines()[0],
@@ -40,10 +40,10 @@ def every_format(*arguments):
 
 @pytest.mark.parametrize(("verdict", "status"), [("pass", 0), ("fail", 1), ("incomplete", 3)])
 def test_every_format_opens_with_the_verdict(verdict, status):
-    write_folder("new", TABLES, REVIEW, too_late() if verdict == "fail" else GREET)
+    write_folder("new", TABLES, REVIEW, APPROVE_MORE if verdict == "fail" else GREET)
     if verdict != "pass":
         Path("new/rules.xls").write_bytes(WORKBOOK)
-    ended, reports = every_format("gate", "new", "--base", write_folder("old", TABLES, REVIEW), "--fail-on", "warning")
+    ended, reports = every_format("gate", "new", "--base", write_folder("old", TABLES, REVIEW))
     assert (ended, json.loads(reports["json"])["verdict"]) == (status, verdict)
     for form, written in reports.items():
         assert f"Verdict: {verdict}." in OPENING[form](written)
