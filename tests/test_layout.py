@@ -2,7 +2,9 @@ import re
 import subprocess
 import sys
 import tomllib
+from graphlib import CycleError, TopologicalSorter
 
+import grimp
 import pytest
 
 from tests.support.folders import ROOT
@@ -30,3 +32,12 @@ def test_the_wheel_lists_every_package():
     assert {".".join(folder.relative_to(PACKAGE.parent).parts) for folder in folders} | {"knockon.grammars"} == set(
         listed
     )
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    """Imports inside functions and behind TYPE_CHECKING count too."""
+    imports = grimp.build_graph("knockon", cache_dir=None)
+    try:
+        TopologicalSorter({name: imports.find_modules_directly_imported_by(name) for name in imports.modules}).prepare()
+    except CycleError as error:
+        pytest.fail(" imports ".join(reversed(error.args[1])))
