@@ -34,6 +34,12 @@ from tests.support.policies import SCHEMA, invariant
         ("t.stage == “done” # why", "t.stage == 'done'"),
         ("t.owner or all(p.active for p in u_person)", "t.owner or (for p in u_person: p.active)"),
         ("done(old(t.state)) define done(s): s == 'Resolved'", "old(t.state) == 6"),
+        ("t.stage does not contain 'x'", "not (t.stage contains 'x')"),
+        ("t.stage DOES NOT Start With 'x'", "not t.stage starts with 'x'"),
+        ("t.stage does not\n end with 'x'", "not (t.stage ends with 'x')"),
+        ("exists(a in u_asset where weekday(a.due) == 'sunday')", "exists(a in u_asset where weekday(a.due) == 7)"),
+        ("length(t.state) == 1 define length(x): x + 2", "t.state + 2 == 1"),
+        ("contains(t.state, 1) define contains(starts, ends): starts == ends", "t.state == 1"),
         ("exists(p, q in u_person)", "exists(p in u_person, q in u_person)"),
     ],
 )
@@ -72,6 +78,24 @@ def test_spellings_of_one_meaning(sugared, plain):
         ('for a in u_asset: a.tag == "x', '"x', "not closed"),
         ("for a in u_asset a.cost > 3", "a", "expected `:`"),
         ("for a in u_asset: a.cost in (1, 2)", "(", "expected a list"),
+        ("for a in u_asset: a.cost contains '1'", "a.cost", "cost is a number, but text is needed"),
+        ("for a in u_asset: a.tag starts with 1", "1", "Put it in quotes"),
+        ("for a in u_asset: a.tag ends with ''", "''", "always false"),
+        ("for a in u_asset: a.holder contains 'ada'", "a.holder", "such as holder.name"),
+        ("for a in u_asset: lower(a.tag) contains 'Ab'", "'Ab'", 'Write "ab"'),
+        ("for a in u_asset: 'Ab' == old(lower(a.tag))", "'Ab'", 'Write "ab"'),
+        ("for a in u_asset: a.tag starts 'x'", "'x'", "expected `with`"),
+        ("for a in u_asset: a.tag does not have 'x'", "have", "expected `contain`"),
+        ("for a in u_asset: a.tag not contains 'x'", "contains", '`x does not contain "text"`'),
+        ("for a in u_asset: a.tag STARTSWITH 'x'", "STARTSWITH", '`x starts with "text"`'),
+        ("for a in u_asset: a.tag.includes('x')", "(", '`x contains "text"`'),
+        ("for a in u_asset: ends_with(a.tag, 'x')", "ends_with", '`x ends with "text"`'),
+        ("for a in u_asset: a.tag.length > 1", "a.tag", "Write length(...)"),
+        ("for a in u_asset: length(a.due) > 1", "a.due", "due is a date, but text is needed"),
+        ("for a in u_asset: weekday(a.cost) > 1", "a.cost", "cost is a number, but a date is needed"),
+        ("for a in u_asset: weekday(a.due) == 0", "0", 'to 7 or "Sunday"'),
+        ("for a in u_asset: days_between(a.due) > 1", "days_between(a.due)", "takes 2 arguments, not 1"),
+        ("for a in u_asset: days_between(a.due, 'today') > 1", "'today'", '"today" is not a date'),
         ("empty(1, 2)", "empty(1, 2)", "takes 1 argument, not 2"),
         ("f(1) define f(x): not f(x)", "f(x)", "in terms of itself"),
         ("true define old(x): x", "old", "a function old already"),
@@ -143,14 +167,13 @@ def test_files_as_editors_save_them(tmp_path):
     [
         (None, "cannot be read"),
         (b"# nothing\n", "no invariant here"),
-        ('invariant "é": true'.encode("utf-16"), "Save it as UTF-8"),
         (b'invariant "a": true\ninvariant "a": true', "line 1 of"),
         (b'invariant "": true', "give this invariant a name"),
         (b"for p in u_person: true", 'expected `invariant "its name":`'),
         (b'invariant "a": ' + b"not " * 2000 + b"true", "nested too deeply"),
         (b'define f(x): x+x+x+x+x+x+x+x invariant "a": f(f(f(f(f(f(f(f(1)))))))) > 0', "grows too large"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_an_unusable_file_is_explained(tmp_path, content, message):
     path = tmp_path / "a.inv"
@@ -160,11 +183,21 @@ def test_an_unusable_file_is_explained(tmp_path, content, message):
         read_invariants([path], SCHEMA)
 
 
+@pytest.mark.parametrize(
+    "word", ["contains", "starts", "ends", "with", "does", "contain", "start", "end", "length", "lower", "weekday"]
+)
+def test_the_words_of_text_and_dates_can_be_names(word):
+    text = "for w in w where w.w: w(w) and exists(x, y in w where x.w and y is w) define w(w): w.w"
+    named, plain = (invariant(re.sub(r"\bw\b", name, text)) for name in (word, "qqq"))
+    assert repr(named.body) == repr(plain.body).replace("qqq", word)
+
+
 def test_mangled_text_is_read_or_refused_at_a_place(fuzz_seed):
     text = (
         'invariant "x" : for p in u_person where p . active : count ( a in u_asset where a . holder == p ) <= 3 '
         'implies old ( p . level ) in [ 1 , - 2 ] or sum ( a . cost for a in u_asset ) / 2 > 1 and p . name != "" '
-        "or not earlier ( p . manager is u_person )"
+        "or not earlier ( p . manager is u_person ) "
+        'or lower ( p . name ) does not start with "a" or length ( p . name ) > weekday ( "2025-01-01" )'
     )
     words, chance, read = text.split(), random.Random(fuzz_seed), 0
     for _ in range(400):

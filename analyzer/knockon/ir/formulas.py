@@ -2,8 +2,8 @@
 
 A formula is a truth value, a number, or text; a row stands for its sys_id, and a date for its seconds since
 1970. Numbers and text can be empty. Whatever lies past an empty reference is empty, and so is arithmetic on
-an empty value or a division by zero. An ordering with an empty value is false, and two empty values are
-equal. Text is compared exactly. A boolean field is a truth value, false when empty.
+an empty value or a division by zero. An ordering or a test of text with an empty value is false, and two
+empty values are equal. Text is compared exactly. A boolean field is a truth value, false when empty.
 """
 
 from __future__ import annotations
@@ -73,10 +73,21 @@ class Not:
 
 
 @dataclass(frozen=True, slots=True)
+class Derived:
+    """A text's `length`, 0 when empty; a text in `lower` case; or a date's `weekday` in UTC, where Monday is 1."""
+
+    function: Literal["length", "lower", "weekday"]
+    operand: Formula
+
+
+TextTest: TypeAlias = Literal["contains", "starts", "ends"]
+
+
+@dataclass(frozen=True, slots=True)
 class Binary:
     """Both operands are of one kind. Orderings and arithmetic take numbers."""
 
-    operator: Literal["and", "or", "==", "<", "<=", "+", "-", "*", "/"]
+    operator: Literal["and", "or", "==", "<", "<=", "+", "-", "*", "/"] | TextTest
     left: Formula
     right: Formula
 
@@ -96,7 +107,7 @@ class Sum:
     where: Formula
 
 
-Formula: TypeAlias = Constant | Bound | Attribute | IsIn | Old | Earlier | Empty | Not | Binary | Exists | Sum
+Formula: TypeAlias = Constant | Bound | Attribute | IsIn | Old | Earlier | Empty | Not | Derived | Binary | Exists | Sum
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +128,7 @@ def operands(formula: Formula) -> tuple[Formula, ...]:
     match formula:
         case Attribute(row) | IsIn(row):
             return (row,)
-        case Old(operand) | Earlier(operand) | Empty(operand) | Not(operand):
+        case Old(operand) | Earlier(operand) | Empty(operand) | Not(operand) | Derived(_, operand):
             return (operand,)
         case Binary(_, left, right):
             return left, right

@@ -49,6 +49,11 @@ def number_text(number: Fraction | int) -> str:
     return format(Decimal(repr(float(number))), "f")
 
 
+def length_of(text: str) -> int:
+    """As a script counts it, so an emoji is two."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
 def seconds_of(text: str) -> int | None:
     """Seconds since 1970 of a stored date or date-time."""
     if not _MOMENT.fullmatch(text):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from knockon.analysis.footprints import Footprint
 from knockon.ir import formulas as ir
 from knockon.ir.formulas import Bound, Formula, Invariant
-from knockon.ir.schema import FieldType, Schema
+from knockon.ir.schema import Column, FieldType, Origin, Schema
+from knockon.servicenow.values import SECONDS_A_DAY
 from knockon.solver.database.results import Results
 from knockon.solver.database.store import Store
 from knockon.solver.logic import terms, text
@@ -31,6 +32,7 @@ from knockon.solver.logic.values import is_true
 
 Bindings = Mapping[str, Term]
 _ARITHMETIC = {"+": terms.add, "-": terms.subtract, "*": terms.multiply, "/": terms.divide}
+_TEXT_TESTS = {"contains": text.CONTAINS, "starts": text.STARTS, "ends": text.ENDS}
 
 
 class Datum(NamedTuple):
@@ -100,14 +102,7 @@ class Evaluator:
                 if isinstance(row, ir.Attribute) and state and not store.probing:
                     self._note_referred(table, key, self._value(row, bindings, 0).term)
                 stored = ite(store.exists(table, key, time), store.field(table, column.name, key, time), EMPTY)
-                if reading := text.reading_of(column.type):
-                    filled, quantity = text.read(stored, reading)
-                    return Datum(quantity, filled)
-                return (
-                    Datum(is_true(stored))
-                    if column.type is FieldType.BOOLEAN
-                    else Datum(stored, text.is_filled(stored))
-                )
+                return _read(column, stored)
             case ir.IsIn(row, table):
                 return Datum(store.exists(table, self._value(row, bindings, state).term, time))
             case ir.Old(operand):
@@ -120,6 +115,8 @@ class Evaluator:
                 return Datum(not_(self._value(operand, bindings, state).filled))
             case ir.Not(operand):
                 return Datum(not_(self.truth(operand, bindings, state)))
+            case ir.Derived(function, operand):
+                return _derived(function, self._value(operand, bindings, state))
             case ir.Binary(operator, left, right):
                 return _binary(operator, self._value(left, bindings, state), self._value(right, bindings, state))
             case ir.Exists(variable, where):
@@ -147,6 +144,30 @@ class Evaluator:
         return Results(self._store, variable.table, test, time=self._times[state])
 
 
+def _read(column: Column, stored: Term) -> Datum:
+    if column.type is FieldType.BOOLEAN:
+        return Datum(is_true(stored))
+    if not (reading := text.reading_of(column.type)):
+        return Datum(stored, text.is_filled(stored))
+    filled, quantity = text.read(stored, reading)
+    if column.type.is_number and column.origin is Origin.INFERRED:
+        # That an undeclared field is ordered does not tell a number from a date.
+        is_date, seconds = text.read(stored, text.AS_MOMENT)
+        return Datum(ite(filled, quantity, seconds), or_(filled, is_date))
+    return Datum(quantity, filled)
+
+
+def _derived(function: str, operand: Datum) -> Datum:
+    if function == "length":
+        return Datum(text.length(operand.term))
+    if function == "lower":
+        return Datum(text.recased(text.LOWER, operand.term), operand.filled)
+    # Days are counted from the Monday before 1970 began.
+    days = terms.add(terms.floor(terms.divide(operand.term, const(SECONDS_A_DAY))), const(3))
+    in_whole_weeks = terms.multiply(const(7), terms.floor(terms.divide(days, const(7))))
+    return Datum(terms.add(terms.subtract(days, in_whole_weeks), const(1)), operand.filled)
+
+
 def _binary(operator: str, left: Datum, right: Datum) -> Datum:
     both = and_(left.filled, right.filled)
     if operator in ("and", "or"):
@@ -156,6 +177,8 @@ def _binary(operator: str, left: Datum, right: Datum) -> Datum:
             return Datum(text.same(left.term, right.term))
         neither = and_(not_(left.filled), not_(right.filled))
         return Datum(neither if both is FALSE else or_(neither, and_(both, eq(left.term, right.term))))
+    if operator in _TEXT_TESTS:
+        return Datum(and_(both, text.has(_TEXT_TESTS[operator], left.term, right.term)))
     if operator in ("<", "<="):
         compare = terms.less if operator == "<" else terms.at_most
         return Datum(FALSE if both is FALSE else and_(both, compare(left.term, right.term)))

@@ -15,6 +15,7 @@ from knockon.ir.formulas import (
     Binary,
     Bound,
     Constant,
+    Derived,
     Earlier,
     Empty,
     Exists,
@@ -24,20 +25,45 @@ from knockon.ir.formulas import (
     Not,
     Old,
     Sum,
+    TextTest,
     parts,
 )
 from knockon.ir.source import Span
 from knockon.readers.suggestions import did_you_mean
+from knockon.servicenow.values import SECONDS_A_DAY
 
 _TRUE = Constant(True)
 _STEP_FUNCTIONS = frozenset({"old", "changed", "inserted", "earlier"})
-_FUNCTIONS = _STEP_FUNCTIONS | {"empty", "exists", "count", "sum", "all"}
+# A definition can take the name of any other function, so that a new one never breaks a file.
+_RESERVED = _STEP_FUNCTIONS | {"empty", "exists", "count", "sum", "all"}
+_SECONDS_IN = {"minutes_between": 60, "hours_between": 3600, "days_between": SECONDS_A_DAY}
+_FUNCTIONS = _RESERVED | {"length", "lower", "weekday", *_SECONDS_IN}
+# By the token of the verb.
+_TEXT_TESTS: dict[str, TextTest] = {
+    "CONTAINS": "contains",
+    "CONTAIN": "contains",
+    "STARTS": "starts",
+    "START": "starts",
+    "ENDS": "ends",
+    "END": "ends",
+}
+_OTHER_SPELLINGS = {
+    **dict.fromkeys(("contains", "includes", "indexof", "like"), ("contains", "does not contain")),
+    **dict.fromkeys(("starts", "startswith"), ("starts with", "does not start with")),
+    **dict.fromkeys(("ends", "endswith"), ("ends with", "does not end with")),
+}
 # Definitions that each use the last one twice would otherwise double without end.
 _LARGEST = 100_000
 
 
 def unquote(token: str) -> str:
     return re.sub(r"""\\(["'\\])""", r"\1", token[1:-1])
+
+
+def operator_hint(word: str, negated: bool = False) -> str:
+    """How to write a test of text that was spelled as in a script or a query, with a space before it."""
+    phrases = _OTHER_SPELLINGS.get(word.lower().replace("_", ""))
+    return f' Write it as in `x {phrases[negated]} "text"`.' if phrases else ""
 
 
 def _joined(operator: Literal["and", "or"], operands: Sequence[Formula]) -> Formula:
@@ -73,7 +99,7 @@ class Lowering:
         for definition in definitions:
             name = definition.children[0]
             assert isinstance(name, Token)
-            if name.lower() in (*_FUNCTIONS, *self._definitions):
+            if name.lower() in (*_RESERVED, *self._definitions):
                 raise Mistake(f"there is a function {name} already. Give this one another name.", name)
             self._definitions[name.lower()] = definition
         self._variables: dict[str, Typed] = {}
@@ -173,6 +199,12 @@ class Lowering:
         among = _joined("or", [self._compare(value, "==", self._value(item)) for item in items])
         return Not(among) if negated else among
 
+    def _lower_text_match(self, _: Node, left: Node, phrase: Tree[Any], right: Node) -> Formula:
+        words = [word.type for word in phrase.scan_values(bool)]
+        whole, operator = self._value(left), next(_TEXT_TESTS[word] for word in words if word in _TEXT_TESTS)
+        test = Binary(operator, self._typing.text(whole), self._typing.part(self._value(right), whole))
+        return Not(test) if "NEGATED" in words else test
+
     def _lower_class_test(self, _: Node, subject: Node, negated: Token | None, table: Token) -> Formula:
         value = self._value(subject)
         # Operators on the platform read "is empty", and no table has that name.
@@ -185,7 +217,11 @@ class Lowering:
         return Not(test) if negated else test
 
     def _lower_arithmetic(self, node: Node, left: Node, sign: Token, right: Node) -> Typed:
-        first, second = (self._typing.number(self._value(side)) for side in (left, right))
+        sides = [self._value(left), self._value(right)]
+        if sign == "-" and any(side.kind is Kind.TEXT and side.is_literal for side in sides):
+            # As in `opened_at - "2025-01-01"`.
+            sides = [side if side.kind is Kind.NUMBER else self._typing.date(side) for side in sides]
+        first, second = map(self._typing.number, sides)
         # A date moved by some seconds is a date; the distance between two dates is a number.
         kind = Kind.NUMBER if first.kind is second.kind else Kind.DATE
         return Typed(Binary(sign.value, first.formula, second.formula), kind, node)
@@ -224,14 +260,20 @@ class Lowering:
     def _lower_call(self, node: Node, name: Token, *arguments: Node) -> Typed | Formula:
         function, known = name.lower(), sorted({*_FUNCTIONS, *self._definitions})
         if function not in known:
-            hint = did_you_mean(name, known) or f" The functions are {', '.join(known)}."
+            hint = operator_hint(name) or did_you_mean(name, known) or f" The functions are {', '.join(known)}."
             raise Mistake(f"there is no function {name}.{hint}", name)
         definition = self._definitions.get(function)
-        wanted = len(definition.children) - 2 if definition else 1
+        wanted = len(definition.children) - 2 if definition else 2 if function in _SECONDS_IN else 1
         if len(arguments) != wanted:
             raise Mistake(f"{name} takes {wanted} argument{'s' * (wanted > 1)}, not {len(arguments)}.", node)
         values = [self._value(argument) for argument in arguments]
-        return self._expanded(definition, values, node) if definition else self._built_in(function, values[0], node)
+        if definition:
+            return self._expanded(definition, values, node)
+        if function in _SECONDS_IN:
+            start, end = (self._typing.date(value).formula for value in values)
+            unit = Constant(Fraction(_SECONDS_IN[function]))
+            return Typed(Binary("/", Binary("-", end, start), unit), Kind.NUMBER, node)
+        return self._built_in(function, values[0], node)
 
     def _expanded(self, definition: Tree[Any], values: Sequence[Typed], node: Node) -> Typed:
         name, *parameters, body = definition.children
@@ -255,6 +297,12 @@ class Lowering:
                 return Not(Binary("==", Old(value.formula), value.formula))
             case "earlier":
                 return Earlier(self._typing.truth(value))
+            case "length":
+                return Typed(Derived("length", self._typing.text(value)), Kind.NUMBER, node)
+            case "lower":
+                return Typed(Derived("lower", self._typing.text(value)), Kind.TEXT, node)
+            case "weekday":
+                return Typed(Derived("weekday", self._typing.date(value).formula), Kind.NUMBER, node)
             case "inserted" if isinstance(value.formula, Bound):
                 return Not(Old(IsIn(value.formula, value.table)))
             case "inserted":

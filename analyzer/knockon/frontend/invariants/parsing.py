@@ -1,5 +1,6 @@
 """Reads invariants and goals, and reports a mistake in one at its line and column."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 from lark import ParseTree, Token, UnexpectedInput, UnexpectedToken
 
 from knockon.errors import InputError
-from knockon.frontend.invariants.lowering import Lowering, unquote
+from knockon.frontend.invariants.lowering import Lowering, operator_hint, unquote
 from knockon.frontend.invariants.types import Mistake, Typing
 from knockon.frontend.parsers import parser_for
 from knockon.ir.formulas import Formula, Invariant
@@ -43,6 +44,9 @@ _AWAITED = {
     "_FOR": "`for`, as in sum(a.cost for a in alm_asset)",
     "COMPARATOR": "an operator",
     "_IN": "`in`",
+    "WITH": "`with`",
+    "CONTAIN": "`contain`, `start with` or `end with`",
+    "NEGATED": "`not`",
     "_INVARIANT": '`invariant "its name":`',
 }
 
@@ -96,7 +100,9 @@ class _Source:
         if at_end:
             return self.error(f"the text ends where {awaited} should follow.", start, start)
         found = str(token or rest[0])
-        return self.error(f"expected {awaited}, but found `{found}`.", start, start + len(found))
+        method = re.search(r"\.(\w+)$", self.text[:start]) if found == "(" else None
+        hint = operator_hint(method[1] if method else found, negated=self.text[:start].lower().split()[-1:] == ["not"])
+        return self.error(f"expected {awaited}, but found `{found}`.{hint}", start, start + len(found))
 
 
 def read_invariants(paths: Sequence[Path | str], schema: Schema) -> list[Invariant]:

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from lark import Token, Tree
 
-from knockon.ir.formulas import Attribute, Constant, Empty, Formula, Not, Old
+from knockon.ir.formulas import Attribute, Constant, Derived, Empty, Formula, Not, Old
 from knockon.ir.schema import Column, FieldType, Origin, Schema
 from knockon.readers.suggestions import did_you_mean, slip_hint
 from knockon.servicenow.values import is_sys_id, number_of, number_text, seconds_of
@@ -19,6 +19,8 @@ _CUSTOM_PREFIX = re.compile(r"u_|x_[a-z0-9]+_[a-z0-9]+_")
 _TRUTH_SPELLINGS = {"true": True, "1": True, "false": False, "0": False}
 # How alike two spellings must be before an unknown one is taken for a typing slip.
 _SLIP = 0.8
+_DATE_HINT = ' Write "2025-01-31" or "2025-01-31 17:00:00".'
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 class Mistake(Exception):
@@ -58,10 +60,14 @@ class Typed:
     @property
     def column(self) -> Column | None:
         """The column, if this is the value of one field, now or before."""
-        formula = self.formula
-        while isinstance(formula, Old):
-            formula = formula.operand
+        formula = _timeless(self.formula)
         return formula.column if isinstance(formula, Attribute) else None
+
+    @property
+    def function(self) -> str:
+        """The function that this is the result of, if it is one."""
+        formula = _timeless(self.formula)
+        return formula.function if isinstance(formula, Derived) else ""
 
     @property
     def is_literal(self) -> bool:
@@ -70,6 +76,10 @@ class Typed:
     @property
     def name(self) -> str:
         return self.column.name if self.column else "this"
+
+
+def _timeless(formula: Formula) -> Formula:
+    return _timeless(formula.operand) if isinstance(formula, Old) else formula
 
 
 def _with_column(formula: Formula, column: Column) -> Formula:
@@ -116,7 +126,8 @@ class Typing:
     def _unknown_target(self, row: Typed, token: Token) -> str:
         column = row.column
         if column is None or row.kind is not Kind.TEXT or (column.type is FieldType.TEXT and not _is_open(column)):
-            raise Mistake(f"{row.name} is {row.kind}, not a reference, so it has no field {token}.", row.node)
+            hint = " Write length(...)." if token.lower() == "length" and row.kind is Kind.TEXT else ""
+            raise Mistake(f"{row.name} is {row.kind}, not a reference, so it has no field {token}.{hint}", row.node)
         return self._schema.walk(column.table, (column.name, token))[0].reference
 
     def truth(self, value: Typed) -> Formula:
@@ -127,6 +138,30 @@ class Typing:
     def number(self, value: Typed) -> Typed:
         """An operand of arithmetic: a number or a date."""
         return value if value.kind is Kind.DATE else self.convert(value, Kind.NUMBER)
+
+    def date(self, value: Typed) -> Typed:
+        if not isinstance(value.formula, Constant) or value.kind is not Kind.TEXT:
+            return self.convert(value, Kind.DATE)
+        if (seconds := seconds_of(spelled := str(value.formula.value or ""))) is None:
+            raise Mistake(f'"{spelled}" is not a date.{_DATE_HINT}', value.node)
+        return Typed(Constant(Fraction(seconds)), Kind.DATE, value.node)
+
+    def text(self, value: Typed) -> Formula:
+        """A text to look inside."""
+        if value.table:
+            field = f"{value.name if value.column else 'x'}.{self._schema.display_field(value.table) or 'name'}"
+            raise Mistake(f"a record stands for its sys_id. Use one of its fields, such as {field}.", value.node)
+        return self.convert(value, Kind.TEXT).formula
+
+    def part(self, value: Typed, whole: Typed) -> Formula:
+        """A text to look for. A record will do, since a list field holds sys_ids."""
+        if isinstance(value.formula, Constant):
+            if value.kind is not Kind.TEXT:
+                raise Mistake(f"this is {value.kind}, but text is needed here. Put it in quotes.", value.node)
+            if value.formula.value is None:
+                raise Mistake("a test with empty text is always false. Use empty(...).", value.node)
+            _refuse_capitals(str(value.formula.value), whole, value.node)
+        return self.convert(value, Kind.TEXT).formula
 
     def convert(self, value: Typed, kind: Kind) -> Typed:
         if value.kind is kind:
@@ -179,7 +214,10 @@ class Typing:
         text = _choice_value(text, other, node)
         if other.kind is Kind.TEXT:
             self._refuse_display_value(text, other, node)
+            _refuse_capitals(text, other, node)
             return text
+        if other.function == "weekday":
+            return _weekday(text, node)
         seconds = seconds_of(text)
         converted = {
             Kind.TRUTH: _TRUTH_SPELLINGS.get(text.lower()),
@@ -187,7 +225,7 @@ class Typing:
             Kind.DATE: None if seconds is None else Fraction(seconds),
         }[other.kind]
         if converted is None:
-            hint = ' Write "2025-01-31" or "2025-01-31 17:00:00".' if other.kind is Kind.DATE else ""
+            hint = _DATE_HINT if other.kind is Kind.DATE else ""
             raise Mistake(f'"{text}" cannot be compared with {other.kind}.{hint}', node)
         return converted
 
@@ -200,6 +238,18 @@ class Typing:
 
 def _is_open(column: Column) -> bool:
     return column.origin is Origin.INFERRED and column.type is FieldType.TEXT
+
+
+def _refuse_capitals(text: str, other: Typed, node: Node) -> None:
+    if other.function == "lower" and text != text.lower():
+        raise Mistake(f'lower(...) has no capitals. Write "{text.lower()}".', node)
+
+
+def _weekday(text: str, node: Node) -> Fraction:
+    for number, name in enumerate(_WEEKDAYS, 1):
+        if text.lower() in (name, str(number)):
+            return Fraction(number)
+    raise Mistake(f'"{text}" is not a weekday. They go from 1 or "Monday" to 7 or "Sunday".', node)
 
 
 def _choice_value(text: str, other: Typed, node: Node) -> str:

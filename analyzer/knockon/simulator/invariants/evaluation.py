@@ -17,6 +17,7 @@ from knockon.ir.formulas import (
     Binary,
     Bound,
     Constant,
+    Derived,
     Earlier,
     Empty,
     Exists,
@@ -29,7 +30,7 @@ from knockon.ir.formulas import (
     operands,
 )
 from knockon.ir.schema import Column, FieldType, Origin, Schema
-from knockon.servicenow.values import TRUE_TEXTS, number_of, seconds_of
+from knockon.servicenow.values import SECONDS_A_DAY, TRUE_TEXTS, length_of, number_of, seconds_of
 from knockon.simulator.invariants.tables import TableView
 
 # The sys_id that each variable stands for.
@@ -43,7 +44,19 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "*": operator.mul,
     "/": lambda left, right: Fraction(left, right) if right else None,
 }
-_ORDERINGS = {"<": operator.lt, "<=": operator.le}
+_TESTS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "contains": operator.contains,
+    "starts": str.startswith,
+    "ends": str.endswith,
+}
+_DERIVATIONS: dict[str, Callable[[Any], Any]] = {
+    "length": lambda text: length_of(text or ""),
+    "lower": lambda text: text and text.lower(),
+    # 1970 began on a Thursday.
+    "weekday": lambda seconds: None if seconds is None else (seconds // SECONDS_A_DAY + 3) % 7 + 1,
+}
 _TEXTS = (FieldType.TEXT, FieldType.REFERENCE, FieldType.ID)
 # After this many probes, one index of the whole table is cheaper than a part of it for each.
 _MOST_PARTS = 200
@@ -182,6 +195,9 @@ class Evaluator:
                 return lambda bound, time: operand(bound, time) is None
             case Not():
                 return lambda bound, time: not operand(bound, time)
+            case Derived(function):
+                derive = _DERIVATIONS[function]
+                return lambda bound, time: derive(operand(bound, time))
 
     def _attribute(self, formula: Attribute) -> Compiled:
         sys_id, table, name, read = (
@@ -208,8 +224,8 @@ class Evaluator:
                 return lambda bound, time: left(bound, time) or right(bound, time)
             case "==":
                 return lambda bound, time: left(bound, time) == right(bound, time)
-        apply = (_ORDERINGS | _ARITHMETIC)[formula.operator]
-        if_empty = False if formula.operator in _ORDERINGS else None
+        apply = (_TESTS | _ARITHMETIC)[formula.operator]
+        if_empty = False if formula.operator in _TESTS else None
 
         def value(bound: Bindings, time: int) -> Any:
             first, second = left(bound, time), right(bound, time)

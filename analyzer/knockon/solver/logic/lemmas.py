@@ -57,6 +57,14 @@ def lemmas(cone: Sequence[Term]) -> list[Term]:
         for call in tests
         if call.args[0] in lengths
     ]
+    # Only of ASCII: some other letters change case by what stands beside them.
+    found += [
+        implies(call, apply(call.data, recased, apply(recased.data, call.args[1])))
+        for recased in calls
+        if recased.data in (LOWER, UPPER)
+        for call in tests
+        if call.args[0] is recased.args[0] and call.args[1].data.isascii()
+    ]
     unary = [
         term
         for term in (*calls, *reachable(found, set(cone)))

@@ -75,11 +75,21 @@ class _Speller:
             if call.sort is Sort.BOOL and all(arg.op is Op.CONST for arg in call.args[1:])
         )
 
-    def _around_patterns(self, atom: Concrete, length: Term | None) -> str:
+    def _parts_in(self, atom: Concrete) -> dict[Symbol, list[str]]:
         found: dict[Symbol, list[str]] = {text.STARTS: [""], text.CONTAINS: [], text.ENDS: [""]}
         for call in self._asked.get(atom, ()):
             if call.data in found and self._raw[call] and self._raw[call.args[1]] != atom:
                 found[call.data].append(str(self.value(call.args[1])))
+        return found
+
+    def _around_patterns(self, atom: Concrete, length: Term | None) -> str:
+        found = self._parts_in(atom)
+        # A part that the text has only once its case is changed is written in the other case.
+        for call in self._asked.get(atom, ()):
+            if call.data in (text.LOWER, text.UPPER) and self._raw[call] != atom:
+                for symbol, parts in self._parts_in(self._raw[call]).items():
+                    own = {part.lower() for part in found[symbol]}
+                    found[symbol] += [part.swapcase() for part in parts if part.lower() not in own]
         start, end = (max(found[symbol], key=len) for symbol in (text.STARTS, text.ENDS))
         inside = "".join(part + " " for part in dict.fromkeys(found[text.CONTAINS]) if part not in start + " " + end)
         size = None if length is None else min(int(self._raw[length]), 100_000)
@@ -93,7 +103,10 @@ class _Speller:
             if size is not None:
                 room = max(size - len(start + inside + end), 0)
                 filler = filler.rjust(room, "x")[-room:] if room else ""
-            if (spelled := start + inside + filler + end).lower() not in self._taken:
+            spelled, padded = start + inside + filler + end, start + filler + inside + end
+            if inside and not self._fits(atom, spelled) and self._fits(atom, padded):
+                spelled = padded
+            if spelled.lower() not in self._taken:
                 break
         return spelled
 

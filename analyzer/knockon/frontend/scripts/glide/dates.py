@@ -59,6 +59,12 @@ def _start_of_day(seconds: Expr) -> Expr:
     return apply(Op.MULTIPLY, _whole(seconds, SECONDS_A_DAY), Const(SECONDS_A_DAY))
 
 
+def _weekday(seconds: Expr) -> Expr:
+    """Monday is 1. Days are counted from the Monday before 1970 began."""
+    days = apply(Op.ADD, _whole(seconds, SECONDS_A_DAY), Const(3))
+    return apply(Op.ADD, apply(Op.SUBTRACT, days, apply(Op.MULTIPLY, _whole(days, 7), Const(7))), Const(1))
+
+
 def seconds_of(m: Machine, value: Value) -> Expr:
     def of_leaf(leaf: Value) -> Value:
         if isinstance(leaf, Object) and is_date(leaf):
@@ -148,6 +154,8 @@ def call_method(m: Machine, date: Object, method: str, arguments: Arguments) -> 
             return new_date(m, "GlideTime", _time(own))
         case "isValid":
             return negate(apply(Op.IS_NAN, own))
+        case "getDayOfWeek" if date.kind in ("GlideDateTime", "GlideDate"):
+            return choose(apply(Op.IS_NAN, own), Pure(f"{date.kind}.{method}", (own,), Returns.NUMBER), _weekday(own))
         case "getDayPart":
             return apply(Op.PARSE_INT, apply(Op.DIVIDE, own, Const(SECONDS_A_DAY)))
     if plain.startswith(("get", "to", "has", "is")):
