@@ -14,6 +14,7 @@ from knockon.agent.tools import Tools
 from knockon.agent.workspace import Workspace
 from knockon.errors import KnockonError
 from knockon.report.documents import Document
+from knockon.runtime.masking import masking
 
 _INSTRUCTIONS = (
     "knockon simulates what a save on a ServiceNow instance sets off, from its exported rules and a copy of its "
@@ -40,11 +41,14 @@ def _served(tool: Callable[..., Document], workspace: Workspace) -> Callable[...
     async def call(**arguments: Any) -> Document:
         try:
             note = workspace.refresh()
-            answer = tool(**arguments)
+            with masking(workspace.mask):
+                answer = tool(**arguments)
             if workspace.notes:
                 answer["notes"] = [*workspace.notes, *answer.get("notes", ())]
-            return answer | ({"reloaded": note} if note else {})
+            answer |= {"reloaded": note} if note else {}
+            hidden: Document = workspace.mask.within(repr(answer)).document(answer)
+            return hidden
         except KnockonError as error:
-            raise ToolError(str(error)) from error
+            raise ToolError(workspace.mask.text(str(error))) from None
 
     return call

@@ -15,6 +15,7 @@ from knockon.ir.program import Program
 from knockon.planning.plan_steps import Judge, Move, MoveResult, Problem, Trouble, gap_problem
 from knockon.readers.settings import FILE_NAME
 from knockon.readers.state import state_doubts
+from knockon.runtime.masking import Mask, masking
 from knockon.simulator.fresh import with_fresh_records
 
 # Looking for changes may take one part in this many of the server's time, which matters for a whole instance.
@@ -46,6 +47,8 @@ class Workspace:
 
     def __init__(self, files: Files) -> None:
         self.files = files
+        # Knows the secrets of every version that was loaded, since applied steps may hold earlier ones.
+        self.mask = Mask()
         self._configured: list[Path] = []
         self._stamps: dict[str, tuple[int, int]] = {}
         self._state_stamps: dict[str, tuple[int, int]] | None = None
@@ -68,9 +71,10 @@ class Workspace:
 
     def _load(self, stamps: dict[str, tuple[int, int]], state_changed: bool) -> str:
         files = self.files
-        program = load(files.exports, config=files.config, cache=files.cache)
-        require_automation(program)
-        invariants, start = invariants_of(program, files.invariants), state_of(program, files.state)
+        with masking(self.mask):
+            program = load(files.exports, config=files.config, cache=files.cache)
+            require_automation(program)
+            invariants, start = invariants_of(program, files.invariants), state_of(program, files.state)
         self.program, self.graph, self.judge = program, Graph(program), Judge(program, invariants)
         self.notes = tuple(state_doubts(start, program.schema))
         self._configured = [Path(path) for path in (*program.settings.invariants, *program.settings.schemas)]

@@ -7,11 +7,13 @@ from knockon.api.loading import Paths, path_list
 from knockon.errors import InputError
 from knockon.frontend.actions import read_actions, read_steps
 from knockon.frontend.invariants.parsing import read_invariants
+from knockon.frontend.secrets import secrets_of_rows
 from knockon.frontend.tool_calls import tools_of
 from knockon.ir.actions import Action, State
 from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
 from knockon.readers.state import read_state
+from knockon.runtime.masking import hide
 from knockon.simulator.resolve import refuse_misspelt_table
 
 Actions: TypeAlias = str | Iterable[str]
@@ -35,7 +37,11 @@ def actions_of(program: Program, actions: Actions) -> list[Action]:
 
 def state_of(program: Program, state: Paths) -> State | None:
     paths = path_list(state)
-    return read_state(paths, program.schema) if paths else None
+    if not paths:
+        return None
+    start = read_state(paths, program.schema)
+    hide(lambda: secrets_of_rows(start.tables, program))
+    return start
 
 
 def refuse_misspelt_tables(program: Program, state: State | None, actions: Iterable[Action]) -> None:

@@ -3,13 +3,16 @@
 import atexit
 import gc
 import os
+from copy import copy
 from importlib import import_module
 
 import click
 
+from knockon.cli import streams
 from knockon.errors import IncompleteError, KnockonError
-from knockon.report.terminal import one_line, printable
+from knockon.report.terminal import one_line
 from knockon.runtime.exhaustion import OUT_OF_MEMORY, is_out_of_memory
+from knockon.runtime.masking import Mask, masking
 from knockon.runtime.process import take_over_process
 
 # Kept here so that --help imports no command.
@@ -41,7 +44,7 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+        return _guarded(import_module(f"{__name__}.{cmd_name}").command) if cmd_name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -49,23 +52,40 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> None:
         """Runs a command, whose return value is the exit status."""
-        try:
-            status = super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
-            raise
-        except (KeyboardInterrupt, click.Abort):
-            status = INTERRUPTED
-        except Exception as error:
-            if os.environ.get("KNOCKON_DEBUG"):
+        with masking(Mask()):
+            try:
+                status = super().invoke(ctx)
+            except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
                 raise
-            click.echo(f"knockon: {_explain(error)}", err=True)
-            status = INCOMPLETE if isinstance(error, IncompleteError) or is_out_of_memory(error) else FAILED
+            except (KeyboardInterrupt, click.Abort):
+                status = INTERRUPTED
+            except Exception as error:
+                if os.environ.get("KNOCKON_DEBUG"):
+                    raise
+                streams.tell(f"knockon: {_explain(error)}")
+                status = INCOMPLETE if isinstance(error, IncompleteError) or is_out_of_memory(error) else FAILED
         ctx.exit(status or 0)
+
+
+def _guarded(command: click.Command) -> click.Command:
+    """The command with what every one needs: no output replaces an input, and one that was not written fails it."""
+    from knockon.cli.options import UNWRITTEN
+    from knockon.cli.overwriting import refuse_overwriting
+
+    def run(**given: object) -> object:
+        context = click.get_current_context()
+        refuse_overwriting(context)
+        status = command.callback and command.callback(**given)
+        return FAILED if context.meta.get(UNWRITTEN) else status
+
+    guarded = copy(command)
+    guarded.callback = run
+    return guarded
 
 
 def _explain(error: Exception) -> str:
     if isinstance(error, KnockonError):
-        return printable(str(error))
+        return str(error)
     if is_out_of_memory(error):
         return f"Nothing was decided: {OUT_OF_MEMORY}. Try --workers 1, or a smaller export."
     if isinstance(error, ModuleNotFoundError) and (package := (error.name or "").partition(".")[0]) in EXTRAS:
@@ -80,5 +100,6 @@ def _explain(error: Exception) -> str:
 def main() -> None:
     """Finds the knock-on effects of a save in a ServiceNow export, and the rules that conflict, loop or never run."""
     take_over_process()
+    streams.use_utf8()
     # A last collection at exit would find little.
     atexit.register(gc.freeze)

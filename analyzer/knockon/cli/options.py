@@ -22,8 +22,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
+from knockon.cli import streams
+from knockon.errors import InputError
+from knockon.report.masked import masked
 from knockon.report.terminal import one_line, printable
 from knockon.runtime.files import write_whole
+from knockon.runtime.masking import current_mask
 
 if TYPE_CHECKING:
     from knockon.ir.program import Program
@@ -32,6 +36,8 @@ PASSED = 0
 FOUND = 1
 UNKNOWN = 3
 FORMAT_VERSION = 1
+# Set in the context's `meta` when an output could not be written.
+UNWRITTEN = "knockon.unwritten"
 _OTHER_SUFFIXES = (".dot", ".html", ".json", ".sarif", ".xml")
 
 Callback: TypeAlias = Callable[..., Any]
@@ -99,18 +105,25 @@ class Output:
         self.write(json.dumps({"format_version": FORMAT_VERSION, **document}, indent=2))
 
     def write(self, content: str) -> None:
-        """Writes content that is already escaped. Colours reach only a terminal."""
-        content = content.removesuffix("\n") + "\n"
-        if self.output is None:
-            click.echo(content, nl=False)
-        else:
-            write_whole(self.output, click.unstyle(content))
-            if self.format == "text" and self.output.suffix.lower() in _OTHER_SUFFIXES:
-                _hint(f"{self.output} holds plain text: --format chooses the format, whatever the file is called.")
+        """Writes content that is already escaped, with its secrets hidden. Colours reach only a terminal.
+
+        A failure is told at once, but ends the command only after its other outputs have been written.
+        """
+        content = masked(content, self.format, current_mask()).removesuffix("\n") + "\n"
+        try:
+            if self.output is None:
+                streams.write_out(content)
+            else:
+                write_whole(self.output, click.unstyle(content))
+                if self.format == "text" and self.output.suffix.lower() in _OTHER_SUFFIXES:
+                    _hint(f"{self.output} holds plain text: --format chooses the format, whatever the file is called.")
+        except InputError as error:
+            _hint(str(error))
+            click.get_current_context().meta[UNWRITTEN] = True
 
 
 def _hint(text: str) -> None:
-    click.echo(one_line(f"knockon: {text}"), err=True)
+    streams.tell(one_line(f"knockon: {text}"))
 
 
 def source(*, required: bool = True) -> Decorator:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from knockon.cli import options
+from knockon.cli import options, streams
 from knockon.report.terminal import printable
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def command(
             pulled = pull(TableApi(connection, lambda table, rows: _status(f"{table}: {rows:,} rows")), request, output)
         finally:
             _status("")
-    click.echo(printable(_summary(pulled, output)))
+    options.Output("text", None).write(printable(_summary(pulled, output)))
     return options.PASSED
 
 
@@ -73,7 +73,7 @@ def _status(text: str) -> None:
 
 def _wait(seconds: float) -> None:
     _status("")
-    click.echo(f"The instance is busy; waiting {seconds:.0f} s.", err=True)
+    streams.tell(f"The instance is busy; waiting {seconds:.0f} s.")
     time.sleep(seconds)
 
 

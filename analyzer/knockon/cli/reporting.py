@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from knockon.cli import options
+from knockon.cli import options, streams
 from knockon.gating.baseline import write_baseline
 from knockon.ir.findings import Report, Severity
 from knockon.ir.program import Program
@@ -57,10 +57,10 @@ class Reporting:
             return self.publish(program, analyse(program), output)
         report = analyse(replace(program, settings=replace(program.settings, baseline="")))
         if report.unfinished and new_baseline.exists():
-            click.echo(one_line(f"{new_baseline} is left as it was, since the run is incomplete."), err=True)
+            streams.tell(one_line(f"{new_baseline} is left as it was, since the run is incomplete."))
         else:
             write_baseline(new_baseline, report.findings)
-            click.echo(one_line(f"Wrote {counted(len(report.findings), 'finding')} to {new_baseline}."), err=True)
+            streams.tell(one_line(f"Wrote {counted(len(report.findings), 'finding')} to {new_baseline}."))
             report = replace(report, findings=(), suppressed=report.suppressed + report.findings)
         return self.publish(program, report, output)
 

@@ -11,6 +11,7 @@ from knockon.frontend.business_rules import business_rules, global_rule_includes
 from knockon.frontend.compilation import compiled
 from knockon.frontend.dictionary_rules import dictionary_rules
 from knockon.frontend.scopes import APPLICATION_TABLES, GLOBAL, Scopes
+from knockon.frontend.secrets import secrets_of_export
 from knockon.ir.program import Inventory, Program
 from knockon.ir.rules import Include
 from knockon.ir.schema import Schema
@@ -22,6 +23,7 @@ from knockon.readers.headings import named_fields
 from knockon.readers.known_tables import is_custom
 from knockon.readers.record import Record
 from knockon.readers.versions import live_records
+from knockon.runtime.masking import hide
 from knockon.servicenow.column_types import SECRET_TYPES
 from knockon.servicenow.values import stored
 
@@ -58,7 +60,7 @@ def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterabl
     rules = list(business_rules(rule_records, scopes))
     includes = list(script_includes(by_table["sys_script_include"], scopes))
     other = automation.lower_automation(records, schema, settings)
-    return Program(
+    program = Program(
         rules=(*rules, *dictionary_rules(by_table, schema), *other.rules),
         includes=(*(each for each in includes if isinstance(each, Include)), *global_rule_includes(rules)),
         schema=tables.extended(schema, other.tables),
@@ -69,6 +71,8 @@ def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterabl
         data={**other.data, **_data(by_table, schema)},
         es5_scripts=_es5_scripts(by_table),
     )
+    hide(lambda: secrets_of_export(program, by_table))
+    return program
 
 
 def _over(dictionary: list[Record], records: list[Record]) -> list[Record]:

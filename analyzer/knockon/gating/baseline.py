@@ -8,6 +8,7 @@ from pathlib import Path
 from knockon.errors import InputError
 from knockon.ir.findings import Finding, Severity
 from knockon.runtime.files import read_text, write_whole
+from knockon.runtime.masking import current_mask
 
 FORMAT_VERSION = 1
 
@@ -42,8 +43,9 @@ def read_baseline(path: Path) -> dict[str, Accepted]:
 
 def write_baseline(path: Path, findings: Iterable[Finding]) -> None:
     """Holds no path or line, so that the file changes only when the findings do."""
+    hidden = current_mask().text
     entries = [
-        {"fingerprint": each.fingerprint, "code": each.code, "severity": each.severity, "message": each.message}
+        {"fingerprint": each.fingerprint, "code": each.code, "severity": each.severity, "message": hidden(each.message)}
         for each in sorted(findings, key=lambda finding: (finding.code, finding.fingerprint))
     ]
     write_whole(path, json.dumps({"format_version": FORMAT_VERSION, "findings": entries}, indent=2) + "\n")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from hashlib import sha256
 from io import StringIO
 from math import inf
@@ -77,9 +78,10 @@ def write_whole(path: Path, text: str) -> None:
     try:
         if path.exists() and not path.is_file():
             # A pipe or a device must be written to, not replaced.
-            path.write_bytes(content)
+            with suppress(BrokenPipeError):
+                path.write_bytes(content)
         else:
-            _replace(path.resolve(), content)
+            _replace(Path(os.path.realpath(path)), content)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}. Name a file in a writable folder.") from error
 

@@ -1,0 +1,93 @@
+"""The secrets in an export or a state, for the mask that all output passes."""
+
+import re
+from base64 import b64encode
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from knockon.frontend.script_secrets import Found, credentials_in
+from knockon.ir.findings import Severity, Verdict
+from knockon.ir.program import Program
+from knockon.ir.rules import Operation
+from knockon.readers.record import Record
+from knockon.runtime.masking import Secret
+from knockon.runtime.workers import run_jobs
+from knockon.servicenow.column_types import SECRET_TYPES
+from knockon.servicenow.secret_names import holds_secret, is_secret_property, may_be_secret
+
+# Words that scripts and reports use anyway. Hiding them everywhere would give them away, and spoil the report.
+_COMMON = (*Severity, *Verdict, *Operation, "true", "false", "null", "undefined", "admin", "password", "secret")
+_SHORTEST = 4
+_WORTH_ENCODING = 9
+
+
+def secrets_of_export(program: Program, records: Mapping[str, Sequence[Record]]) -> Iterator[Secret]:
+    """`records` are by table."""
+    includes = {include.name: include.script.text for include in program.includes}
+    scripts = {script.text for rule in program.rules for script in (rule.script, rule.condition) if script}
+    scripts.update(include.script.text for include in program.includes)
+    for rule in records.get("sys_script", ()):
+        scripts.update((rule.get("template"), rule.get("filter_condition")))
+    by_script = run_jobs(_in_script, includes, list(scripts), workers=program.settings.workers)
+    found = [each for own in by_script for each in own]
+    found += [Found(_unescaped(each.text), each.lead) for each in found if "\\" in each.text]
+    for entry in records.get("sys_dictionary", ()):
+        if (default := entry.get("default_value")) and (
+            entry.get("internal_type") in SECRET_TYPES or holds_secret(entry.get("element"), default)
+        ):
+            found.append(Found(default, ""))
+    properties = [record.fields for record in records.get("sys_properties", ())]
+    return _secrets([*found, *_in_rows({**program.data, "sys_properties": properties})], program)
+
+
+def _in_script(includes: Mapping[str, str], script: str) -> list[Found]:
+    return list(credentials_in(script, includes))
+
+
+def secrets_of_rows(tables: Mapping[str, Sequence[Mapping[str, str]]], program: Program) -> Iterator[Secret]:
+    return _secrets(list(_in_rows(tables)), program)
+
+
+def _in_rows(tables: Mapping[str, Sequence[Mapping[str, str]]]) -> Iterator[Found]:
+    for row in tables.get("sys_properties", ()):
+        value = row.get("value", "")
+        yield from [Found(value, "")] if is_secret_property(row) else credentials_in(value, {})
+    for rows in tables.values():
+        for name in filter(may_be_secret, set[str]().union(*rows)):
+            yield from (Found(row[name], "") for row in rows if holds_secret(name, row.get(name, "")) and name in row)
+
+
+def _secrets(found: Collection[Found], program: Program) -> Iterator[Secret]:
+    names = _names(program) if found else set()
+    for text, lead in found:
+        # A report may quote one line of several.
+        for part in {text.strip(), *map(str.strip, text.splitlines())} - {""}:
+            if len(part) >= _SHORTEST and part.lower() not in names:
+                yield from map(Secret, (part, *_in_base64(part)))
+            elif lead:
+                yield Secret(part, after=lead)
+
+
+def _names(program: Program) -> set[str]:
+    names = {*_COMMON, *program.properties, *program.schema.tables, *(rule.name for rule in program.rules)}
+    for table in program.schema.tables.values():
+        for column in table.columns.values():
+            names.add(column.name)
+            names.update(text for choice in column.choices for text in (choice.value, choice.label))
+    return {name.lower() for name in names}
+
+
+def _in_base64(text: str) -> Iterable[str]:
+    """As it shows inside longer encoded text, such as a header for basic authentication, wherever it starts."""
+    data = text.encode(errors="replace")
+    parts = (data[skip:] for skip in range(3)) if len(data) >= _WORTH_ENCODING else ()
+    return (b64encode(part[: len(part) // 3 * 3]).decode() for part in parts)
+
+
+def _unescaped(literal: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        with suppress(ValueError):
+            return chr(int(escape[1][1:], 16))
+        return {"n": "\n", "r": "\r", "t": "\t"}.get(escape[1], escape[1])
+
+    return re.sub(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", character, literal)
