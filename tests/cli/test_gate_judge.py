@@ -227,3 +227,25 @@ def test_a_base_that_is_no_earlier_version_is_refused(given, says):
     shutil.copytree("app", "main")
     result = run("gate", "app", "--base", given)
     assert (result.exit_code, says in result.stderr) == (2, True)
+
+
+def test_an_export_that_becomes_a_link_is_compared_with_what_it_was():
+    write_folder("draft", TABLES, REVIEW, APPROVE_MORE)
+    base(REVIEW)
+    shutil.rmtree("app")
+    Path("app").symlink_to("draft")
+    assert run("gate", "app", "--base", "HEAD").exit_code == 1
+
+
+def test_telling_git_to_ignore_an_export_does_not_make_it_its_own_base():
+    write_folder("more", GREET)
+    base(REVIEW)
+    Path(".gitignore").write_text("app")
+    git("rm", "-r", "--cached", "app")
+    assert run("gate", write_folder("app", TABLES, REVIEW, APPROVE_MORE), "more", "--base", "HEAD").exit_code == 1
+
+
+def test_settings_inside_the_export_are_said_not_to_be_read():
+    base(REVIEW)
+    Path("app", SETTINGS).write_text('fail_on = "warning"')
+    assert "--config app/knockon.toml" in gate(REVIEW, GREET)[1]["notes"][0]

@@ -72,7 +72,16 @@ def change_between(
             head, base = _read_with(judge.head, head), _read_with(judge.base, base)
         unread = changed_unread(head, head_files, base, base_files)
     require_automation(head)
-    return Change(head, base, judge, given, unread)
+    return Change(head, base, replace(judge, notes=(*judge.notes, *_settings_not_read(head))), given, unread)
+
+
+def _settings_not_read(program: Program) -> list[str]:
+    beside = (path / FILE_NAME for path in program.origin.paths if not program.settings.path)
+    return [
+        f"{path} is not in the working folder, so it was not read. Add --config {path} to use it."
+        for path in beside
+        if path.is_file()
+    ]
 
 
 def _read_with(settings: Settings, program: Program) -> Program:

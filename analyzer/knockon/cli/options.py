@@ -58,7 +58,7 @@ state = click.option(
 invariants = click.option(
     "--invariants", multiple=True, type=EXISTING_FILE, help="A file of invariants. May be repeated."
 )
-strict = click.option("--strict", is_flag=True, help="Exit with 3 when any question is undecided.")
+strict = click.option("--strict", is_flag=True, help="Exit with 3 on any undecided question or gap.")
 fail_on = click.option(
     "--fail-on",
     type=click.Choice(["error", "warning", "note"], case_sensitive=False),

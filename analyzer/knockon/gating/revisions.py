@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from knockon.errors import InputError
+from knockon.gating.base_files import Files
 from knockon.gating.git import FETCH_HISTORY, Checkout, repository_of
 from knockon.ir.source import Span
 from knockon.readers.exports import Export, ExportReader, Listing, listing_of
@@ -64,6 +65,10 @@ def _listing(now: Listing, revision: str, scratch: Path, exclude: Sequence[str])
     checkout, inside = Checkout(top, revision, scratch), real.relative_to(top).as_posix()
     if checkout.is_left_to_itself(inside):
         return now
+    # A link may have led elsewhere, or been a folder.
+    stored = Files(checkout.locate).follow(now.path) if now.path.is_symlink() else now.path
+    if stored.is_relative_to(checkout.tree) and stored.exists() and stored != checkout.tree / inside:
+        return listing_of(stored, exclude)
     git, commit, copy = checkout.git, checkout.commit, checkout.tree / inside
     tracked = checkout.names_under(_with_imports(top, Path(inside)).as_posix())
     kept: dict[str, str] = {}

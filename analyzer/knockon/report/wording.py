@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from knockon.ir.findings import (
-    UNREAD_KINDS,
     Acceptance,
     BehaviourChange,
     Coverage,
@@ -23,7 +22,6 @@ _ACRONYMS = {"acls": "ACLs", "slas": "SLAs"}
 # What follows the include's name in a call such as `sn_sm.Config.isEnabled`.
 _MEMBER = re.compile(r"(\b[A-Z][^.]*)\..*")
 _MOST_INCLUDES = 5
-_MOST_FILES = 5
 _MOST_REASONS = 15
 
 
@@ -164,16 +162,7 @@ def understanding(coverage: Coverage, most_tables: int = 8) -> list[str]:
         f"{_ACRONYMS.get(kind, kind.replace('_', ' '))} ({number:,})" for kind, number in kinds.items() if number
     ]:
         lines.append(f"Other automation: {', '.join(others)}.")
-    lines += _unread_files(coverage)
     if coverage.partial_tables:
         tables = listed(coverage.partial_tables, most_tables)
         lines.append(f"The export may leave out the platform's own rules on {tables}.")
-    return lines
-
-
-def _unread_files(coverage: Coverage) -> list[str]:
-    reasons = {gap.span.path: gap.reason for gap in reversed(coverage.gaps) if gap.kind in UNREAD_KINDS}
-    lines = [f"Not read in full: {path} ({reasons[path]})." for path in sorted(reasons)[:_MOST_FILES]]
-    if rest := len(reasons) - len(lines):
-        lines.append(f"Not read in full: {counted(rest, 'more file')}.")
     return lines
