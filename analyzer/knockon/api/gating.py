@@ -158,8 +158,9 @@ def _refuse_doubtful_base(base: str, changed: Sequence[Path], reader: ExportRead
         listing, real = reader.listing(path), path.resolve()
         return {real / Path(file).relative_to(path) for file in listing.files}
 
-    ours = set[Path]().union(*map(files, changed))
-    if ours and ours <= files(Path(base)):
+    # A path in the base may be hidden or excluded there, and one outside it may be an empty folder of edits.
+    is_inside = all(path.resolve().is_relative_to(Path(base).resolve()) for path in changed)
+    if is_inside and set[Path]().union(*map(files, changed)) <= files(Path(base)):
         raise InputError(
             f"The base {base} holds every file of {', '.join(map(str, changed))}, so the export would be compared "
             "with itself. Give the earlier version, in a folder of its own or as a git revision."
