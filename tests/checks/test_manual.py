@@ -13,7 +13,7 @@ from tests.support.folders import ROOT
 MANUAL = ROOT / "docs" / "findings.md"
 CHECKS = all_checks()
 # These are about files and suppressions, not about rules.
-WITHOUT_EXAMPLE = {"unreadable-file", "passed-over-file", "differing-copies", "stale-suppression"}
+WITHOUT_EXAMPLE = {"unreadable-file", "passed-over-file", "differing-copies", "incomplete-list", "stale-suppression"}
 INTRODUCTION = """\
 # Findings
 

@@ -51,7 +51,7 @@ def program(folder, files):
 
 def rules(folder, files):
     return [
-        (rule.name, rule.trigger, rule.filter, rule.script and rule.script.text, rule.gaps)
+        (rule.name, rule.trigger, rule.filter, rule.script and rule.script.text, rule.missing_columns)
         for rule in program(folder, files).rules
     ]
 

@@ -7,10 +7,12 @@ from dataclasses import replace
 from functools import lru_cache
 
 from knockon.frontend.encoded_query import parse_query, parse_template
+from knockon.frontend.missing_columns import column_gaps, missing_columns
 from knockon.frontend.scopes import GLOBAL, Scopes
 from knockon.ir.rules import Include, Operation, Phase, Rule, Trigger
 from knockon.ir.source import Gap, GapKind, Script, Span
 from knockon.readers.known_tables import is_table_name
+from knockon.readers.lists import LISTED
 from knockon.readers.record import Record
 from knockon.runtime.limits import SCRIPT_SIZE
 from knockon.servicenow.order import business_rule_phase
@@ -30,6 +32,7 @@ _ENTRY_POINTS = {
 }
 # A list shows 1000 as 1,000 or 1.000, by the user's locale. An order is whole, so neither is a fraction.
 _GROUPED = re.compile(r"[+-]?\d{1,3}([,.'\u2019\s]\d{3}){1,3}")
+_SCIENTIFIC = re.compile(r"[+-]?\d([.,]\d+)?[eE]\+?0?\d")
 _WHOLE = re.compile(r"([+-]?\d{1,12})([.,]0+)?")
 
 
@@ -48,6 +51,21 @@ def business_rules(records: Iterable[Record], scopes: Scopes) -> Iterator[Rule]:
             yield replace(rule, step="query" if rule.trigger.operations else "", trigger=on_query)
         else:
             yield rule
+
+
+def unplaced_gaps(records: Iterable[Record]) -> Iterator[Gap]:
+    """For listed rules whose table or time is not understood. No save meets them, so their own gaps go unseen."""
+    for record in records:
+        if LISTED in record.hints and is_active(record):
+            table, when = record.get("collection").strip(), _when(record)
+            is_lacking = "collection" not in record.fields or "when" not in record.fields
+            if table and not is_table_name(table):
+                problem = f"its table, '{table}', is not known; give the table's name, or export sys_db_object too"
+            elif is_lacking or (when and table != GLOBAL and when not in _ENTRY_POINTS):
+                problem = "it needs a Table, and before, after, async or display for When"
+            else:
+                continue
+            yield Gap(GapKind.PASSED_OVER, f'"{record.get("name")}" was left out, since {problem}', record.span())
 
 
 def global_rule_includes(rules: Iterable[Rule]) -> Iterator[Include]:
@@ -104,7 +122,9 @@ def _rule(record: Record, scopes: Scopes) -> Rule:
         is_stock=_is_stock(record),
     )
     gaps = tuple(Gap(kind, reason, record.span(field), rule.ref) for kind, field, reason in _open_points(record))
-    return replace(rule, declared_gaps=gaps) if gaps else rule
+    missing = missing_columns(record, rule)
+    gaps += column_gaps(rule, missing)
+    return replace(rule, declared_gaps=gaps, missing_columns=missing) if gaps or missing else rule
 
 
 def _when(record: Record) -> str:
@@ -120,6 +140,8 @@ def _whole_number(written: str) -> int | None:
     text = written.strip().replace("\u2212", "-")
     if _GROUPED.fullmatch(text):
         return int(re.sub(r"[^\d-]", "", text))
+    if _SCIENTIFIC.fullmatch(text):
+        text = str(float(text.replace(",", ".")))
     whole = _WHOLE.fullmatch(text)
     return int(whole[1]) if whole else None
 

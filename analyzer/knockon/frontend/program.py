@@ -7,9 +7,17 @@ from pathlib import Path
 
 from knockon.frontend import tables
 from knockon.frontend.automation import lowering as automation
-from knockon.frontend.business_rules import business_rules, global_rule_includes, is_active, script_includes
+from knockon.frontend.business_rules import (
+    business_rules,
+    global_rule_includes,
+    is_active,
+    script_includes,
+    unplaced_gaps,
+)
 from knockon.frontend.compilation import compiled
 from knockon.frontend.dictionary_rules import dictionary_rules
+from knockon.frontend.exported_rows import as_stored
+from knockon.frontend.missing_columns import list_gaps
 from knockon.frontend.scopes import APPLICATION_TABLES, GLOBAL, Scopes
 from knockon.frontend.secrets import secrets_of_export
 from knockon.ir.program import Inventory, Program
@@ -19,13 +27,12 @@ from knockon.ir.settings import Settings
 from knockon.ir.source import Gap
 from knockon.readers.content import PACKAGED
 from knockon.readers.exports import read_exports
-from knockon.readers.headings import named_fields
+from knockon.readers.headings import FROM_SHEET, named_fields
 from knockon.readers.known_tables import is_custom
 from knockon.readers.record import Record
 from knockon.readers.versions import live_records
 from knockon.runtime.masking import hide
 from knockon.servicenow.column_types import SECRET_TYPES
-from knockon.servicenow.values import stored
 
 # What a program is made from, beside the other automation's tables.
 TABLES = (
@@ -40,8 +47,10 @@ _BOOKKEEPING = ("sys_hub_", "sys_flow_", "wf_", "sys_remote_update_set", "sys_up
 
 
 def build_program(records: Iterable[Record], settings: Settings, gaps: Iterable[Gap] = ()) -> Program:
+    records = list(records)
     program = compiled(declare_program(records, settings, gaps))
-    return replace(program, data=_as_stored(program.data, program.schema))
+    shown = {record.table for record in records if FROM_SHEET in record.hints}
+    return replace(program, data=as_stored(program.data, program.schema, shown))
 
 
 def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterable[Gap] = ()) -> Program:
@@ -66,7 +75,14 @@ def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterabl
         schema=tables.extended(schema, other.tables),
         properties=_properties(by_table["sys_properties"]),
         settings=settings,
-        gaps=(*gaps, *extra.gaps, *other.gaps, *(each for each in includes if isinstance(each, Gap))),
+        gaps=(
+            *gaps,
+            *extra.gaps,
+            *list_gaps(rules),
+            *unplaced_gaps(rule_records),
+            *other.gaps,
+            *(each for each in includes if isinstance(each, Gap)),
+        ),
         inventory={"business_rules": _inventory(rule_records), **other.inventory},
         data={**other.data, **_data(by_table, schema)},
         es5_scripts=_es5_scripts(by_table),
@@ -119,13 +135,6 @@ def _data(by_table: Mapping[str, Sequence[Record]], schema: Schema) -> dict[str,
         table: [named_fields(record, schema) for record in records]
         for table, records in sorted(by_table.items())
         if records and table not in configuration and _is_whole(table, records, schema)
-    }
-
-
-def _as_stored(data: Mapping[str, Sequence[Mapping[str, str]]], schema: Schema) -> dict[str, list[Mapping[str, str]]]:
-    return {
-        table: [{name: stored(schema.column(table, name).type, text) for name, text in row.items()} for row in rows]
-        for table, rows in data.items()
     }
 
 

@@ -47,7 +47,10 @@ def with_table_names(rules: Iterable[Record], definitions: Sequence[Record]) -> 
         label = rule.get("collection").strip()
         if not label or is_table_name(label):
             return rule
-        return replace(rule, fields={**rule.fields, "collection": names.get(label, label.lower())})
+        # `Loan` is the label of u_loan or x_acme_loan, and no table's name.
+        is_name = "_" in label or label.lower() in (*names.values(), "global")
+        table = names.get(label, label.lower() if is_name else label)
+        return replace(rule, fields={**rule.fields, "collection": table})
 
     return [named(rule) for rule in rules]
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from knockon.checks.catalog import all_checks
+from knockon.checks.incomplete_rules import doubting_missing_columns
 from knockon.errors import InputError
 from knockon.gating.baseline import Accepted, read_baseline
 from knockon.gating.coverage import coverage_of
@@ -57,6 +58,7 @@ class Review:
 
     def finish(self, raw: Report, examined: frozenset[str] = frozenset()) -> Report:
         """The report as users see it. `raw` is fingerprinted, and holds every finding of the `examined` codes."""
+        raw = doubting_missing_columns(raw, self._program)
         # What a gate reports is the change's own doing, whoever wrote the rules.
         findings = self.graded(raw.findings if raw.fixed is not None else map(self._unless_stock, raw.findings))
         undecided = tuple(

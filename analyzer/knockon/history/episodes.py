@@ -12,7 +12,7 @@ from knockon.ir.actions import Action, State
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
 from knockon.ir.schema import FieldType
-from knockon.readers.audit_rows import JOURNAL_MARK, AuditRow, Log, Step
+from knockon.readers.audit_rows import JOURNAL_MARK, AuditRow, Log, LoggedStep
 from knockon.servicenow.values import date_time_text, is_sys_id
 
 # A currency field's amount is audited in this table, not in its own.
@@ -21,7 +21,7 @@ _AMOUNTS = "fx_currency_instance"
 
 @dataclass(frozen=True, slots=True)
 class Episode:
-    step: Step
+    step: LoggedStep
     # The recorded actions as they were given, and aimed at sys_ids. Both are empty when none was recorded.
     given: tuple[Action, ...]
     actions: tuple[Action, ...]
@@ -73,7 +73,7 @@ class _Reconstruction:
             self._finish(step, actions, touches)
             yield Episode(step, given, actions, touches, before, self._ledger.state(), self._audited_tables)
 
-    def _begin(self, step: Step, index: int) -> tuple[tuple[Action, ...], tuple[Action, ...], tuple[Touch, ...]]:
+    def _begin(self, step: LoggedStep, index: int) -> tuple[tuple[Action, ...], tuple[Action, ...], tuple[Touch, ...]]:
         """Identifies the step's records, and notes what they held before it."""
         given = self._given(step, index)
         actions = self._aimed(given, step, index)
@@ -82,7 +82,7 @@ class _Reconstruction:
         self._note_old_values(actions, touches)
         return tuple(given), tuple(actions), touches
 
-    def _finish(self, step: Step, actions: Sequence[Action], touches: Sequence[Touch]) -> None:
+    def _finish(self, step: LoggedStep, actions: Sequence[Action], touches: Sequence[Touch]) -> None:
         for action in () if step.failed else actions:
             self._apply_unaudited(action, touches)
         for touch in touches:
@@ -91,13 +91,13 @@ class _Reconstruction:
         self._seen |= {value for touch in touches for row in touch.rows for value in (row.key, row.old, row.new)}
         self._seen |= named_by(actions)
 
-    def _given(self, step: Step, index: int) -> list[Action]:
+    def _given(self, step: LoggedStep, index: int) -> list[Action]:
         try:
             return [] if step.call is None else actions_from_json(step.call, self._program)
         except InputError as error:
             raise InputError(f"{self._log.name}: step {index}: {error}") from error
 
-    def _aimed(self, given: Sequence[Action], step: Step, index: int) -> list[Action]:
+    def _aimed(self, given: Sequence[Action], step: LoggedStep, index: int) -> list[Action]:
         """Each action with the sys_id of its record, which for an insert only the step's outcome can tell."""
         actions: list[Action] = []
         identifier = Identifier(step.rows, given, self._ledger, self._seen, index)
@@ -116,13 +116,13 @@ class _Reconstruction:
                 actions.append(action)
         return actions
 
-    def _keys(self, action: Action, step: Step, earlier: Sequence[Action]) -> Iterator[str]:
+    def _keys(self, action: Action, step: LoggedStep, earlier: Sequence[Action]) -> Iterator[str]:
         """The keys of the step's records that the action may be about, the likeliest first."""
         rows = [row for row in step.rows if row.key and self._schema.overlap(row.table, action.table)]
         rows.sort(key=lambda row: (row.key != action.record, row.new != (action.fields or {}).get(row.field)))
         return (row.key for row in rows if all(row.key != each.record for each in earlier))
 
-    def _new_key(self, action: Action, step: Step, earlier: Sequence[Action]) -> str:
+    def _new_key(self, action: Action, step: LoggedStep, earlier: Sequence[Action]) -> str:
         answered = () if earlier or step.failed else ids_in(step.response)
         unseen = (key for key in (*self._keys(action, step, earlier), *answered) if key not in self._seen)
         return next((key for key in unseen if key not in (action.fields or {}).values()), "")
@@ -200,7 +200,7 @@ class _Reconstruction:
                     self._ledger.put(action.table, action.record, {name: amounts[value]})
 
 
-def _timed(state: State, step: Step) -> State:
+def _timed(state: State, step: LoggedStep) -> State:
     """The state with its clock at the step's own time."""
     time = step.time
     return state if time is None else replace(state, session=replace(state.session, now=date_time_text(time)))

@@ -1,6 +1,7 @@
 """Learned effects, and the file that holds them."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -15,6 +16,7 @@ from knockon.runtime.files import read_text
 from knockon.servicenow.values import number_of
 
 MODEL_VERSION = 1
+_EFFECT_KEYS = {"on", "when", "table", "record", "field", "gets", "value", "was", "support", "of"}
 
 Trigger: TypeAlias = tuple[Operation, str]
 
@@ -150,7 +152,7 @@ def read_model(path: Path) -> Model:
     if not isinstance(document, dict) or not isinstance(document.get("effects"), list):
         raise InputError(f"{path}: is not a learned model, since it has no list of effects. {remedy}")
     if (version := document.get("format_version")) != MODEL_VERSION:
-        raise InputError(f"{path}: has format_version {version}, and this knockon reads {MODEL_VERSION}. {remedy}")
+        raise InputError(f"{path}: has format_version {version!r}, and this knockon reads {MODEL_VERSION}. {remedy}")
     effects: list[Effect] = []
     place = "saves, noise or ignores"
     try:
@@ -162,7 +164,7 @@ def read_model(path: Path) -> Model:
             effects.append(_effect(item))
     except KeyError as error:
         raise InputError(f"{path}: {place} lacks the key {error}. Add it, or learn the model again") from error
-    except (AttributeError, TypeError, ValueError) as error:
+    except (AttributeError, OverflowError, TypeError, ValueError) as error:
         raise InputError(f"{path}: {place} cannot be read: {error}. Mend it, or learn the model again") from error
     return Model(tuple(effects), saves, noise, ignores)
 
@@ -184,7 +186,9 @@ def _effect_json(effect: Effect) -> dict[str, object]:
 
 
 def _effect(item: Mapping[str, Any]) -> Effect:
-    link, _, through = item["record"].partition(" ")
+    if strange := sorted(item.keys() - _EFFECT_KEYS):
+        raise ValueError(f"it has no such key as {strange[0]!r}")
+    link, through = _first_word(item["record"])
     return Effect(
         _trigger(item["on"]),
         tuple(map(_test, item.get("when", ()))),
@@ -202,11 +206,17 @@ def _support(item: Mapping[str, Any]) -> tuple[int, int]:
 
 
 def _trigger(text: str) -> Trigger:
-    operation, _, table = text.partition(" ")
+    operation, table = _first_word(text)
     return Operation(operation), table
 
 
 def _test(text: str) -> Test:
-    name, _, rest = text.partition(" ")
-    relation, _, value = rest.partition(" ")
+    name, rest = _first_word(text)
+    relation, value = _first_word(rest)
     return Test(name, Relation(relation), value)
+
+
+def _first_word(text: str) -> tuple[str, str]:
+    """And all that follows one space, of any kind: a value may itself begin with a space."""
+    word, *rest = re.split(r"\s", text.lstrip(), maxsplit=1)
+    return word, "".join(rest)

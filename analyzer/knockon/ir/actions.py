@@ -45,6 +45,8 @@ class State:
     session: Session = Session()
     # Tables that are listed without being whole, such as one that holds only what earlier steps inserted.
     partial: frozenset[str] = frozenset()
+    # The values of references that are the names of records whose sys_ids the state does not give.
+    names: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)

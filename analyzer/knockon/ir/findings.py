@@ -8,7 +8,7 @@ from knockon.ir.actions import Witness
 from knockon.ir.source import Gap, GapKind, RuleRef, Span
 
 # The gaps which say that a file may hold configuration that was not used.
-UNREAD_KINDS = (GapKind.UNREADABLE_FILE, GapKind.PASSED_OVER, GapKind.DIFFERING_COPY)
+UNREAD_KINDS = (GapKind.UNREADABLE_FILE, GapKind.PASSED_OVER, GapKind.DIFFERING_COPY, GapKind.MISSING_COLUMN)
 
 
 class Severity(StrEnum):

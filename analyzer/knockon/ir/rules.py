@@ -11,6 +11,7 @@ from functools import cached_property
 
 from knockon.ir.expressions import Const, Expr
 from knockon.ir.queries import Query, Term
+from knockon.ir.rule_columns import GUARD_COLUMNS, RuleColumn
 from knockon.ir.source import Gap, GapKind, RuleRef, Script, Span
 from knockon.ir.statements import Body
 
@@ -139,6 +140,8 @@ class Rule:
     entry_point: str = ""
     # What the declaration itself left open. Those of its scripts are in `code`.
     declared_gaps: tuple[Gap, ...] = ()
+    # What the list that it came from does not say.
+    missing_columns: tuple[RuleColumn, ...] = ()
     code: Code = field(default_factory=Code)
     # It comes from one of ServiceNow's own plugins, and nothing in the export says that it was changed.
     is_stock: bool = False
@@ -156,6 +159,13 @@ class Rule:
     @property
     def gaps(self) -> tuple[Gap, ...]:
         return self.declared_gaps + self.code.gaps
+
+    @cached_property
+    def unknown_guard(self) -> Gap | None:
+        """Why it may not run even though its known conditions hold."""
+        if GUARD_COLUMNS.isdisjoint(self.missing_columns):
+            return None
+        return next(gap for gap in self.declared_gaps if gap.kind is GapKind.MISSING_COLUMN)
 
     def failed(self, work: str, fault: Exception) -> Gap:
         """The gap that is left when the analyzer itself goes wrong on this rule."""

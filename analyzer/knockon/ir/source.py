@@ -69,6 +69,7 @@ class GapKind(StrEnum):
     BAD_QUERY = "bad-query"
     MISSING_FIELD = "missing-field"
     MISSING_DATA = "missing-data"
+    MISSING_COLUMN = "missing-column"
     UNREADABLE_FILE = "unreadable-file"
     PASSED_OVER = "passed-over"
     DIFFERING_COPY = "differing-copy"

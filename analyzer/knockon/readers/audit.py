@@ -7,9 +7,10 @@ from pathlib import Path
 
 from knockon.errors import InputError
 from knockon.readers import cascade_bench
-from knockon.readers.audit_rows import AuditRow, Log, Step, audit_row
+from knockon.readers.audit_rows import AuditRow, Log, LoggedStep, audit_row, audit_rows
 from knockon.readers.audit_transactions import in_time_order, transactions
 from knockon.readers.exports import read_exports
+from knockon.readers.formats import first_mark
 from knockon.runtime.files import read_text
 
 _LIST_KEYS = ("records", "result", "sys_audit", "steps")
@@ -23,7 +24,7 @@ def read_logs(path: Path) -> list[Log]:
     head = _head(path)
     if head.startswith(b"PAR1"):
         items: Sequence[tuple[int, object]] = list(enumerate(cascade_bench.parquet_rows(path), 1))
-    elif head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")):
+    elif first_mark(head) in (b"{", b"["):
         items = _json_items(path)
     else:
         return [Log(str(path), transactions(_exported_rows(path)))]
@@ -34,7 +35,7 @@ def read_logs(path: Path) -> list[Log]:
         return [cascade_bench.log_of(_object(row, f"{path}:{number}"), str(path), number) for number, row in items]
     if isinstance(first, Mapping) and "action" in first and "tablename" not in first:
         return [Log(str(path), tuple(_step(item, f"{path}: step {index}") for index, (_, item) in enumerate(items)))]
-    return [Log(str(path), transactions(audit_row(item, f"{path}: row {number}") for number, item in items))]
+    return [Log(str(path), transactions(audit_rows([(item, f"{path}: row {number}") for number, item in items])))]
 
 
 def _head(path: Path) -> bytes:
@@ -71,10 +72,12 @@ def _exported_rows(path: Path) -> list[AuditRow]:
     export = read_exports([path])
     if export.gaps:
         raise InputError(f"{path}:{export.gaps[0].span.line}: {export.gaps[0].reason}")
-    records = sorted((each for each in export.records if each.table == "sys_audit"), key=lambda each: each.line)
+    records = sorted(
+        (each for each in export.records if each.table == "sys_audit"), key=lambda each: (each.path, each.line)
+    )
     if not records:
         raise InputError(f"{path}: holds no sys_audit rows. {_EXPECTED}")
-    return [audit_row(record.fields, f"{path}:{record.line}") for record in records]
+    return audit_rows([(record.fields, f"{record.path}:{record.line}") for record in records])
 
 
 def _object(value: object, place: str) -> Mapping[str, object]:
@@ -83,7 +86,7 @@ def _object(value: object, place: str) -> Mapping[str, object]:
     return value
 
 
-def _step(item: object, place: str) -> Step:
+def _step(item: object, place: str) -> LoggedStep:
     step = _object(item, place)
     truth = step.get("ground_truth_state")
     given = truth.get("sysauditrecord") if isinstance(truth, Mapping) else step.get("audits")
@@ -94,4 +97,4 @@ def _step(item: object, place: str) -> Step:
         with suppress(ValueError, RecursionError):
             response = json.loads(response)
     rows = in_time_order(audit_row(row, place) for row in reversed(given))
-    return Step(rows, _object(step.get("action"), f"{place}: action"), response)
+    return LoggedStep(rows, _object(step.get("action"), f"{place}: action"), response)

@@ -1,13 +1,15 @@
 """Recorded changes, and the steps and logs that they form."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from knockon.errors import InputError
 from knockon.ir.actions import State
 from knockon.ir.outcomes import DELETED
 from knockon.ir.schema import Column, FieldType
+from knockon.readers.dates import settled_dates
+from knockon.readers.known_tables import is_table_name
 from knockon.readers.record import Record
 from knockon.readers.typed_values import stored_value
 from knockon.servicenow.values import seconds_of
@@ -37,7 +39,7 @@ class AuditRow:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class LoggedStep:
     """One transaction. Its rows are oldest first, as far as the log tells."""
 
     rows: tuple[AuditRow, ...]
@@ -57,20 +59,40 @@ class Step:
 @dataclass(frozen=True, slots=True)
 class Log:
     name: str
-    steps: tuple[Step, ...]
+    steps: tuple[LoggedStep, ...]
     # The records that it started from, where it says.
     state: State | None = None
     # The rules and tables of a log that is a world of its own.
     world: tuple[Record, ...] = ()
 
 
-def audit_row(fields: object, place: str) -> AuditRow:
+def audit_rows(placed: Sequence[tuple[object, str]]) -> list[AuditRow]:
+    """The rows of one list, each given with its place."""
+    rows = [(_texts(fields, place), place) for fields, place in placed]
+    settled = settled_dates(text.get(_CREATED.name, "") for text, _ in rows)
+    for text, _ in rows:
+        if text.get(_CREATED.name) in settled:
+            text[_CREATED.name] = settled[text[_CREATED.name]]
+    read = [audit_row(text, place) for text, place in rows]
+    for name in ("oldvalue", "newvalue"):
+        if rows and not any(name in text for text, _ in rows):
+            raise InputError(f"{rows[0][1]}: no audit row has {name}. Export sys_audit with that column")
+    return read
+
+
+def _texts(fields: object, place: str) -> dict[str, str]:
     if not isinstance(fields, Mapping):
         raise InputError(f"{place}: an audit row must be an object with tablename, fieldname, oldvalue and newvalue")
-    text = {str(name).lower(): stored_text(value) for name, value in fields.items()}
+    return {str(name).lower(): stored_text(value) for name, value in fields.items()}
+
+
+def audit_row(fields: object, place: str) -> AuditRow:
+    text = _texts(fields, place)
     for name in ("tablename", "fieldname"):
         if not text.get(name, "").strip():
             raise InputError(f"{place}: this audit row has no {name}. Export sys_audit with that column filled")
+    if not is_table_name(text["tablename"].strip().lower()):
+        raise InputError(f"{place}: '{text['tablename']}' is no table's name, such as incident or u_loan")
     for name in ("oldvalue", "newvalue"):
         text.setdefault(name, "")
     field = text["fieldname"].strip()

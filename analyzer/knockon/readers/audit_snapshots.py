@@ -6,7 +6,7 @@ from knockon.errors import InputError
 from knockon.ir.actions import Row, State
 from knockon.ir.outcomes import DELETED
 from knockon.ir.schema import SYSTEM_COLUMNS
-from knockon.readers.audit_rows import AuditRow, Log, Step
+from knockon.readers.audit_rows import AuditRow, Log, LoggedStep
 
 
 def log_between(before: State, after: State, name: str) -> Log:
@@ -15,7 +15,7 @@ def log_between(before: State, after: State, name: str) -> Log:
         raise InputError(
             f"{name}: the later snapshot lacks {', '.join(missing)}. Give the same tables in both; [] is an empty one"
         )
-    return Log(name, (Step(tuple(_differences(_records(before), _records(after)))),), before)
+    return Log(name, (LoggedStep(tuple(_differences(_records(before), _records(after)))),), before)
 
 
 def _records(state: State) -> dict[tuple[str, str], Row]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from knockon.readers.audit_rows import AuditRow, Step
+from knockon.readers.audit_rows import AuditRow, LoggedStep
 
 # The longest pause within one user's transaction, and the longest wait for the jobs that it queued.
 PAUSE_SECONDS = 2
@@ -23,7 +23,7 @@ def in_time_order(rows: Iterable[AuditRow]) -> tuple[AuditRow, ...]:
     return tuple(sorted(rows, key=lambda row: (row.time or 0, row.checkpoint)))
 
 
-def transactions(rows: Iterable[AuditRow]) -> tuple[Step, ...]:
+def transactions(rows: Iterable[AuditRow]) -> tuple[LoggedStep, ...]:
     found: list[_Transaction] = []
     latest_by_user: dict[str, _Transaction] = {}
     latest_by_record: dict[str, _Transaction] = {}
@@ -43,7 +43,7 @@ def transactions(rows: Iterable[AuditRow]) -> tuple[Step, ...]:
             current.rows.extend(save)
             if save[0].key:
                 latest_by_record[save[0].key] = current
-    return tuple(Step(tuple(each.rows)) for each in found)
+    return tuple(LoggedStep(tuple(each.rows)) for each in found)
 
 
 def _saves(rows: Iterable[AuditRow]) -> Sequence[list[AuditRow]]:

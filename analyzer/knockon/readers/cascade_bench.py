@@ -9,7 +9,7 @@ from typing import Any, TypeGuard
 
 from knockon.errors import InputError
 from knockon.ir.actions import State
-from knockon.readers.audit_rows import AuditRow, Log, Step, audit_row, stored_text
+from knockon.readers.audit_rows import AuditRow, Log, LoggedStep, audit_row, stored_text
 from knockon.readers.known_tables import is_custom
 from knockon.readers.record import Record
 from knockon.servicenow.values import sys_id_from
@@ -44,7 +44,7 @@ def records_of(row: Mapping[str, Any], path: str, line: int) -> list[Record]:
 
 def log_of(row: Mapping[str, Any], path: str, line: int) -> Log:
     world = _World(row, path, line)
-    step = Step(world.audits(), world.action())
+    step = LoggedStep(world.audits(), world.action())
     return Log(f"{path}:{line}", (step,), State(world.data()), (*world.tables(), *world.rules()))
 
 

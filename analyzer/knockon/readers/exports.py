@@ -12,7 +12,7 @@ from knockon.readers.archives import is_zip, members_of
 from knockon.readers.batches import Files, batches_of, read_batches
 from knockon.readers.content import FAULTS, Content, PassedOverError, UnreadableError, fault_problem
 from knockon.readers.fluent.files import ON_DISK, ProjectFiles, ZippedFiles
-from knockon.readers.folders import FLUENT_SUFFIX, files_under, is_opened, why_passed_over, why_unopened
+from knockon.readers.folders import files_under, is_fluent, is_opened, why_passed_over, why_unopened
 from knockon.readers.formats import read_bytes
 from knockon.readers.record import Record
 from knockon.readers.signs import HEAD_SIZE, unread_form
@@ -90,7 +90,7 @@ class ExportReader:
         for file in listing.files:
             if content := contents.get(file):
                 export.extend(_export_of(file, content, is_named=not is_folder))
-            elif file.endswith(FLUENT_SUFFIX):
+            elif is_fluent(file):
                 export.extend(_read_fluent(file, listing.path))
             elif is_zip(file):
                 export.extend(self._zipped(file, is_named=not is_folder))
@@ -118,7 +118,7 @@ def listing_of(path: Path, exclude: Sequence[str]) -> Listing:
 
 def _stands_alone(file: str) -> bool:
     """Whether what it holds can be kept: a Fluent source imports other files, and `exclude` reaches into a zip."""
-    return not (file.endswith(FLUENT_SUFFIX) or is_zip(file))
+    return not (is_fluent(file) or is_zip(file))
 
 
 def _export_of(file: str, content: Content, is_named: bool) -> Export:
@@ -143,9 +143,9 @@ def _read_zip(file: str, exclude: Sequence[str]) -> Export:
         elif not is_opened(name):
             content = Content(passed_over=why_unopened(name, data[:HEAD_SIZE]))
         else:
-            content = Content() if name.endswith(FLUENT_SUFFIX) else read_bytes(data, path)
+            content = Content() if is_fluent(name) else read_bytes(data, path)
         export.extend(_export_of(path, content, is_named=False))
-    if fluent := [path for path in sources if path.endswith(FLUENT_SUFFIX) and is_opened(path.rpartition("/")[2])]:
+    if fluent := [path for path in sources if is_fluent(path) and is_opened(path.rpartition("/")[2])]:
         files = ZippedFiles(sources)
         for path in fluent:
             export.extend(_read_fluent(path, Path(file), files))

@@ -44,6 +44,10 @@ def is_foreign_folder(name: str) -> bool:
     return name in _FOREIGN_FOLDERS or name.startswith(_HIDDEN_PREFIXES)
 
 
+def is_fluent(name: str) -> bool:
+    return name.lower().endswith(FLUENT_SUFFIX)
+
+
 def is_opened(name: str) -> bool:
     return name.lower().endswith(_SUFFIXES) and not name.startswith(_HIDDEN_PREFIXES)
 

@@ -8,6 +8,7 @@ from typing import Any
 from knockon.readers.content import Content, NoExportError, UnreadableError
 from knockon.readers.json_input import json_text
 from knockon.readers.known_tables import is_needed, table_of, table_with
+from knockon.readers.lists import as_list
 from knockon.readers.record import Record
 from knockon.runtime.limits import NESTING
 
@@ -65,6 +66,7 @@ def _read_rows(rows: list[Any], path: str) -> Content:
             content.problems.append((1, f"row {number} was left out: it is not an object"))
         elif is_needed((record := _record(row, path)).table):
             content.records.append(record)
+    content.records = as_list(content.records)
     return content
 
 

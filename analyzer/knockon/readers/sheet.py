@@ -9,6 +9,7 @@ from knockon.ir.schema import Schema
 from knockon.readers.content import Content, NoExportError, PassedOverError, UnreadableError
 from knockon.readers.headings import FROM_SHEET, LABELS, column_names, name_in, slug
 from knockon.readers.known_tables import is_custom, is_table_name, table_named_by, table_with
+from knockon.readers.lists import as_list
 from knockon.readers.record import Record
 from knockon.readers.signs import may_list_configuration
 from knockon.servicenow.base_tables import base_tables
@@ -78,6 +79,7 @@ def read_sheet(rows: Sequence[Row], header: Header | None, path: str, keeps_line
             content.records.append(_record(row, header, path, keeps_lines))
         except UnreadableError as error:
             content.problems.append((row.line, f"the row was left out: {error}"))
+    content.records = as_list(content.records)
     return content
 
 

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from knockon.errors import InputError
 from knockon.ir.actions import Session, State
 from knockon.ir.schema import Column, FieldType, Schema, is_unknown_target
+from knockon.readers.columns import settle_columns
 from knockon.readers.exports import read_exports
+from knockon.readers.formats import first_mark
 from knockon.readers.headings import FROM_SHEET, named_fields
 from knockon.readers.json_input import load_json, value_text
 from knockon.readers.known_tables import table_named_by
@@ -19,7 +21,8 @@ from knockon.servicenow.values import is_sys_id, sys_id_from
 
 STATE_FORMAT_VERSION = 1
 
-_JSON_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
+# As people make them up in JSON: `a1`, `user-2`, `G7`.
+_MADE_UP_ID = re.compile(r"[a-z_-]*\d[a-z0-9_-]*|[A-Z]\d{1,3}")
 _EXPORT_KEYS = {"result", "records"}
 # In the first cell of a sheet's row of sums.
 _TOTAL_LABELS = ("total", "totals", "grand total")
@@ -35,12 +38,19 @@ class _Form(Enum):
     SHOWN = auto()
 
 
+class _GivenRow(NamedTuple):
+    table: str
+    fields: dict[str, str]
+    place: str
+    form: _Form
+
+
 def read_state(paths: Sequence[Path], schema: Schema) -> State:
     """The files add up. Where two give the same record, the later one's fields win."""
     reader = _StateReader(schema)
     for path in map(Path, paths):
         document = load_json(path) if _is_json_object(path) else None
-        if document is None or _EXPORT_KEYS & document.keys():
+        if not isinstance(document, dict) or _EXPORT_KEYS & document.keys():
             reader.add_export(path)
         else:
             reader.add_document(document, path)
@@ -63,7 +73,8 @@ def state_doubts(state: State | None, schema: Schema) -> Iterator[str]:
 def _is_json_object(path: Path) -> bool:
     try:
         with path.open("rb") as file:
-            return _JSON_OBJECT.match(file.read(4096)) is not None
+            mark = first_mark(file.read(4096))
+        return mark == b"{" or (path.suffix.lower() == ".json" and mark not in (b"[", b"<"))
     except OSError:
         return False
 
@@ -76,6 +87,7 @@ class _StateReader:
         self._session: dict[str, Any] = {}
         # References that may hold a name, each with its row and its place.
         self._references: list[tuple[dict[str, str], Column, str]] = []
+        self._may_hold_names: list[tuple[dict[str, str], Column]] = []
         self._values: dict[tuple[str, str, str], str] = {}
         self._names: dict[str, dict[str, list[str]]] = {}
 
@@ -87,6 +99,7 @@ class _StateReader:
             if path.is_dir() or not table_named_by(path.as_posix()):
                 raise InputError(f"{path}: holds no records. Give a JSON state or a list export.")
             self._tables.setdefault(table_named_by(path.as_posix()), {})
+        files: dict[str, list[_GivenRow]] = {}
         for record in sorted(export.records, key=lambda record: (record.path, record.line)):
             place = f"{record.path}:{record.line}"
             if not record.table:
@@ -97,7 +110,12 @@ class _StateReader:
                 fields.pop("sys_class_name", None)
                 if next(iter(fields.values()), "").lower().rstrip(":") in _TOTAL_LABELS:
                     continue
-            self._add_row(record.table, fields, place, _Form.SHOWN if record.hints.get(FROM_SHEET) else _Form.TYPED)
+            form = _Form.SHOWN if record.hints.get(FROM_SHEET) else _Form.TYPED
+            files.setdefault(record.path, []).append(_GivenRow(record.table, fields, place, form))
+        for rows in files.values():
+            settle_columns([(row.table, row.fields) for row in rows], self._schema)
+            for row in rows:
+                self._add_row(*row)
 
     def add_document(self, document: dict[str, Any], path: Path) -> None:
         version = document.pop("format_version", None)
@@ -117,14 +135,19 @@ class _StateReader:
                 )
             self._tables.setdefault(table, {})
             (self._partial.add if table in partial else self._partial.discard)(table)
-            seen: set[str] = set()
+            given, form = [], _Form.TYPED if version is None else _Form.STORED
             for number, row in enumerate(rows, 1):
                 place = f"{path}: {table} record {number}"
                 fields = {key.strip().lower(): value_text(value, f"{place}, {key}") for key, value in row.items()}
-                if fields.get("sys_id") in seen:
-                    raise InputError(f"{place}: another record has the sys_id {fields['sys_id']}. Give each its own.")
                 if any(fields.values()):
-                    seen.add(self._add_row(table, fields, place, _Form.TYPED if version is None else _Form.STORED))
+                    given.append(_GivenRow(table, fields, place, form))
+            if form is _Form.TYPED:
+                settle_columns([(table, row.fields) for row in given], self._schema)
+            seen: set[str] = set()
+            for each in given:
+                if (sys_id := each.fields.get("sys_id")) in seen:
+                    raise InputError(f"{each.place}: another record has the sys_id {sys_id}. Give each its own.")
+                seen.add(self._add_row(*each))
 
     def _add_row(self, table: str, fields: dict[str, str], place: str, form: _Form) -> str:
         rows = self._tables.setdefault(table, {})
@@ -133,6 +156,8 @@ class _StateReader:
         own_table = fields.get("sys_class_name") or table
         for name, text in fields.items():
             column = self._schema.column(own_table, name)
+            if column.type is FieldType.REFERENCE and (form is _Form.SHOWN or not _MADE_UP_ID.fullmatch(text)):
+                self._may_hold_names.append((row, column))
             if form is _Form.STORED or (form is _Form.TYPED and column.type is FieldType.TEXT):
                 row[name] = text
                 continue
@@ -146,10 +171,13 @@ class _StateReader:
     def state(self) -> State:
         for row, column, place in self._references:
             row[column.name] = self._sys_id_named(column.reference, row[column.name], place)
+        known = {sys_id for rows in self._tables.values() for sys_id in rows} | {self._session.get("user")}
+        held = (row[column.name] for row, column in self._may_hold_names)
+        names = frozenset(text for text in held if text and text not in known and not is_sys_id(text))
         if user := self._session.get("user"):
             self._session["user"] = self._sys_id_named("sys_user", user, "session, user")
         tables = {table: list(rows.values()) for table, rows in self._tables.items()}
-        return State(tables, Session(**self._session), frozenset(self._partial))
+        return State(tables, Session(**self._session), frozenset(self._partial), names)
 
     def _sys_id_named(self, table: str, name: str, place: str) -> str:
         """A list shows a reference as a name. One that names no record of the state is kept as it is."""

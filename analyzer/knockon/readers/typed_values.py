@@ -1,14 +1,11 @@
 """From a value as a person types it, or a list shows it, to the value that is stored."""
 
 import re
-from contextlib import suppress
-from datetime import UTC, datetime
-from functools import lru_cache
-from itertools import product
 
 from knockon.errors import InputError
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.schema import Column, FieldType, Origin
+from knockon.readers.dates import moments
 from knockon.readers.suggestions import did_you_mean
 from knockon.servicenow.values import CLEARING_TEXT, number_of, stored
 
@@ -19,8 +16,6 @@ _BOOLEANS = {"true": "1", "1": "1", "yes": "1", "false": "0", "0": "0", "no": "0
 _CURRENCY = re.compile(r"^([A-Z]{3};|[$€£])")
 _GROUPED_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}(?:([,\s])\d{3})+(\.\d+)?")
 _GROUPED_BY_POINTS = re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+")
-_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d %b %Y", "%d-%b-%Y")
-_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _WANTED = {
     FieldType.BOOLEAN: "true or false",
     FieldType.INTEGER: "a whole number",
@@ -86,30 +81,7 @@ def _typed(kind: FieldType, text: str, place: str) -> str | None:
         ):
             return None
         return stored(kind, text)
-    readings = _moments(text)
+    readings = moments(text)
     if len(readings) > 1:
         raise InputError(f"{place}: '{text}' could have the day or the month first. Write the year first: 2025-01-31.")
     return stored(kind, readings.pop()) if readings else None
-
-
-def _moments(text: str) -> set[str]:
-    """Each time in UTC that the text can mean."""
-    with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(text)
-        return {(moment.astimezone(UTC) if moment.tzinfo else moment).isoformat(" ")[:19]}
-    readings = set()
-    for layout in _layouts(re.sub(r"\d", "1", text)):
-        with suppress(ValueError):
-            readings.add(datetime.strptime(text, layout).isoformat(" "))
-    return readings
-
-
-@lru_cache(maxsize=256)
-def _layouts(shape: str) -> list[str]:
-    """The layouts that fit text of this shape. A column has few shapes, and trying every layout is slow."""
-    fitting = []
-    for date, time in product(_DATES, _TIMES):
-        with suppress(ValueError):
-            datetime.strptime(shape, date + time)
-            fitting.append(date + time)
-    return fitting

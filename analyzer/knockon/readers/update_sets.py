@@ -6,7 +6,7 @@ from pathlib import Path
 
 from knockon.readers.archives import is_zip, members_of
 from knockon.readers.content import PassedOverError
-from knockon.readers.folders import FLUENT_SUFFIX, files_under, is_opened, why_passed_over
+from knockon.readers.folders import files_under, is_fluent, is_opened, why_passed_over
 from knockon.readers.formats import read_bytes, read_file
 
 _UPDATE = b"<sys_update_xml"
@@ -23,9 +23,9 @@ def _are_update_sets(path: Path) -> Iterator[bool]:
         if is_zip(file):
             with suppress(PassedOverError):
                 for name, data, _ in members_of(file):
-                    if name.endswith(FLUENT_SUFFIX) or (is_opened(Path(name).name) and read_bytes(data, name).records):
+                    if is_fluent(name) or (is_opened(Path(name).name) and read_bytes(data, name).records):
                         yield _is_update_set(data)
-        elif file.endswith(FLUENT_SUFFIX) or read_file(file).records:
+        elif is_fluent(file) or read_file(file).records:
             yield _is_update_set(Path(file).read_bytes())
 
 

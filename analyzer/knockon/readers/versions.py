@@ -11,6 +11,8 @@ from math import inf
 
 from knockon.ir.source import Gap, GapKind, Span
 from knockon.readers.content import BULK_DELETE, BULK_PATCH, DELETE, PATCH
+from knockon.readers.dates import moments
+from knockon.readers.headings import FROM_SHEET
 from knockon.readers.record import Record
 from knockon.servicenow.values import seconds_of
 
@@ -23,6 +25,8 @@ _NATURAL_KEYS = {
 }
 # How a column is shown, on which a dictionary file and the records beside it often disagree.
 _DISPLAY = ("label", "column_label", "sequence", "choice")
+# In milliseconds from UTC.
+_WIDEST_ZONE = 14 * 3_600_000
 _TICKS = {"true": "1", "yes": "1", "false": "", "no": "", "0": ""}
 _BULK_TERM = re.compile(r"([a-z0-9_]+)(=|!=|NOT IN|IN)(.*)")
 
@@ -57,13 +61,26 @@ def settle(paths: Iterable[Sequence[Record]]) -> tuple[list[Record], list[Gap]]:
 def _rivals(copies: Sequence[Record]) -> Iterator[Gap]:
     *others, used = copies
     for other in others:
-        if _time(other) in (None, _time(used)) and (names := _differences(other, used)):
+        if (doubt := _why_unordered(other, used)) and (names := _differences(other, used)):
             name = used.get("name") or used.get("sys_name") or used.sys_id
             reason = (
                 f'its copy of {used.table} "{name}" differs in {", ".join(names)} from the one that was used, '
-                f"in {used.path}:{used.line}, and no date says which is newer"
+                f"in {used.path}:{used.line}, and {doubt}"
             )
             yield Gap(GapKind.DIFFERING_COPY, reason, Span(other.path, other.line))
+
+
+def _why_unordered(other: Record, used: Record) -> str:
+    """Empty if the dates show that `other` is the older."""
+    earlier, later = _time(other), _time(used)
+    if earlier is None and (written := other.get("sys_updated_on").strip()):
+        problem = "could have the day or the month first" if moments(written) else "is not a date"
+        return f"its Updated, '{written}', {problem}; write it as 2025-01-31 14:30:00"
+    if earlier is None or later is None or earlier == later:
+        return "no date says which is newer"
+    if (FROM_SHEET in other.hints) != (FROM_SHEET in used.hints) and later - earlier <= _WIDEST_ZONE:
+        return "the dates do not say which is newer, since a spreadsheet's are in its author's time zone"
+    return ""
 
 
 def _differences(one: Record, other: Record) -> list[str]:

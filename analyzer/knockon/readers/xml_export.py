@@ -6,6 +6,7 @@ from dataclasses import replace
 from knockon.readers import xml_dictionary
 from knockon.readers.content import BULK_DELETE, BULK_PATCH, DELETE, PACKAGED, Content, NoExportError, UnreadableError
 from knockon.readers.known_tables import is_custom, is_needed, table_of
+from knockon.readers.lists import as_list
 from knockon.readers.record import Record
 from knockon.readers.versions import updated_at
 from knockon.readers.xml_document import Document, Element, parse, root_tag
@@ -34,7 +35,8 @@ def read_xml(data: bytes, path: str) -> Content:
         if ":" not in root and b"<!DOCTYPE" not in data:
             parse(data)
         raise NoExportError(f"its root element is <{root}>, where an export has <unload> or <record_update>")
-    return _Reader(path).read(parse(data))
+    content = _Reader(path).read(parse(data))
+    return replace(content, records=as_list(content.records)) if root == "response" else content
 
 
 def _holds_nothing_needed(data: bytes) -> bool:

@@ -83,6 +83,7 @@ class ActionRun:
         self.now = stored(FieldType.DATE_TIME, given.now or str(DEFAULT_SESSION.now))
         self.seconds = seconds_of(self.now) or 0
         self.order = given.order
+        self.names = state.names
         self.inexact: dict[RowKey, set[str]] = {}
         self._seed = seed
         self._drawn: Counter[str] = Counter()
@@ -139,6 +140,18 @@ class ActionRun:
             name = f"the table that {table[1:]} refers to" if is_unknown_target(table) else table
             self.doubt(GapKind.MISSING_DATA, f"reads {name}, which the state does not give")
 
+    def is_name(self, field: Field) -> bool:
+        """Whether a reference holds a record's name, and so could stand for any sys_id."""
+        return field[1] in self.names and field[0].type is FieldType.REFERENCE
+
+    def doubt_name(self, field: Field) -> None:
+        if self.is_name(field):
+            column, name = field
+            record = "that record" if is_unknown_target(column.target) else f"that row of {column.target}"
+            self.doubt(
+                GapKind.MISSING_DATA, f"needs the sys_id of '{name}' in {column.name}; add {record} to the state"
+            )
+
     def open(self, table: str, found: Stored | None = None) -> OpenRecord:
         record = OpenRecord(table, table)
         if found:
@@ -156,6 +169,7 @@ class ActionRun:
         """The row behind a reference. One that the state cannot rule out is a gap."""
         if not sys_id:
             return None
+        self.doubt_name((column, sys_id))
         target = column.target
         found = self.store.follow(target, sys_id)
         if not found:
@@ -176,6 +190,9 @@ class ActionRun:
         if len(path) == 1:
             return column, value
         target = column.target
+        if self.is_name((column, value)):
+            self.doubt_name((column, value))
+            value = UNKNOWN
         if value and UNKNOWN not in value:
             if found := self.store.follow(target, value):
                 column, value = self.read(found.table, found.row, path[1:])
@@ -199,6 +216,8 @@ class ActionRun:
         if column.type is not FieldType.REFERENCE or not value:
             labels = [choice.label for choice in column.choices if choice.value == value]
             return labels[0] if labels else element_text(column.type, value)
+        if self.is_name(field):
+            return value
         if found := self.store.follow(column.reference, value):
             return self.display_row(found.table, found.row)
         if self.store.is_given(column.reference):

@@ -109,6 +109,8 @@ class Matcher:
         kind, value = field[0].type, field[1]
         if test in _OF_SHOWN_TEXT and kind is FieldType.REFERENCE:
             kind, value = FieldType.TEXT, self._run.display(field)
+        elif self._run.names and self._needs_sys_id(field, wanted):
+            return True
         if (verdict := comparisons.verdict(test, kind, value, wanted, in_database)) is not None:
             return verdict
         # The rest depends on more than the values.
@@ -122,6 +124,15 @@ class Matcher:
             return self._run.schema.extends(value.lower() if in_database and kind is FieldType.TEXT else value, wanted)
         verdict = self._relative(test, value, wanted) if test in _RELATIVE else None
         return self._undecided(term) if verdict is None else verdict
+
+    def _needs_sys_id(self, field: Field, wanted: str) -> bool:
+        """Whether a name meets anything but itself or nothing, which only its sys_id could decide."""
+        column, value = field
+        named = [each for each in (field, (column, wanted)) if self._run.is_name(each)]
+        if not (named and value and wanted) or value == wanted:
+            return False
+        self._run.doubt_name(named[0])
+        return True
 
     def _relative(self, test: Operator, value: str, wanted: str) -> bool | None:
         match wanted.split("@"):

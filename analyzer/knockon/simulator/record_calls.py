@@ -65,6 +65,7 @@ class RecordCalls:
 
     def call_read(self, record: OpenRecord, path: list[str]) -> tuple[str, str]:
         column, value = self._run.read_record(record, path)
+        self._run.doubt_name((column, value))
         return column.type, value
 
     def call_old(self, record: OpenRecord, name: str) -> tuple[str, str]:

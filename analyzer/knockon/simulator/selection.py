@@ -92,7 +92,9 @@ def _candidates(run: ActionRun, table: str, lookup: _Lookup | None) -> list[Stor
             run.require(table)
         return [found] if found else []
     run.require(table)
-    return run.store.select(table, field, values)
+    # A row that holds a name may refer to any record.
+    has_names = run.names and run.schema.column(table, field).type is FieldType.REFERENCE
+    return run.store.select(table) if has_names else run.store.select(table, field, values)
 
 
 def _lookups(schema: Schema, table: str, queries: Sequence[Query[str]]) -> Iterator[_Lookup]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from knockon.ir.outcomes import UNKNOWN, Firing
 from knockon.ir.queries import Operator
+from knockon.ir.rule_columns import RuleColumn
 from knockon.ir.rules import Rule, RuleKind
 from knockon.ir.source import GapKind
 from knockon.servicenow.order import Tie, arranger
@@ -57,6 +58,7 @@ class Turns:
             rule.condition is None or bool(self._scripts.run(rule.condition, Mode.TEST))
         )
         self._run.frame = outer
+        frame.doubtful |= rule.unknown_guard is not None
         return holds
 
     def take(self, frame: Frame, firing: Firing) -> None:
@@ -94,6 +96,7 @@ class Turns:
         if rule.aborts:
             self.abort(current, True)
             return
+        frame.doubtful |= RuleColumn.ORDER in rule.missing_columns
         if rule.template and rule.script:
             run.assume("P20")
         if rule.template and run.platform.set_values_before_script:

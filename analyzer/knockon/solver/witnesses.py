@@ -40,7 +40,8 @@ def witness_of(
         if not any(name in found for name in world.schema.chain(table)):
             found[table] = []
     actions = tuple(_closed(world, model, each, cascade) for each in performed if model.holds(each.guard))
-    return Witness(State(found, execution.session.concrete(model, _order(execution, model))), actions)
+    session = execution.session.concrete(model, _order(execution, model))
+    return Witness(State(found, session, names=world.state.names), actions)
 
 
 def _order(execution: Execution, model: Model) -> tuple[str, ...]:

@@ -65,7 +65,7 @@ class Survey:
         self.keeps_user_waiting = self.phase not in (Phase.ASYNC, Phase.EVENT, Phase.NEVER)
         # A rule that nothing sets off is there for other code to call, which supplies its variables.
         self.is_set_off = self.phase is not Phase.NEVER and (self.phase > Phase.ASYNC or bool(rule.trigger.operations))
-        self.is_unconditional = not (rule.filter.alternatives or rule.condition or rule.roles)
+        self.is_unconditional = not (rule.filter.alternatives or rule.condition or rule.roles or rule.unknown_guard)
 
         code = rule.code
         gate = st.If(code.fires, (), (), rule.condition.span_at(0) if rule.condition else rule.span)

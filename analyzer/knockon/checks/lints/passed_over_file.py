@@ -18,7 +18,7 @@ from knockon.ir.source import GapKind
 def inspect(program: Program) -> Iterator[Hit]:
     for gap in program.gaps:
         if gap.kind is GapKind.PASSED_OVER:
-            yield Hit(gap.span, f"The file was passed over: {gap.reason}.", subject=PurePath(gap.span.path).name)
+            yield Hit(gap.span, f"The file was not read in full: {gap.reason}.", subject=PurePath(gap.span.path).name)
 
 
 CHECK = Check("passed-over-file", Severity.WARNING, __doc__, inspect_program=inspect)

@@ -111,6 +111,8 @@ def _run_test(m: Machine) -> Expr:
         m.stack.frame.borrowed_span = rule.filter_span
         query = encoded_queries.lower_query(m, rule.filter, lambda term: _filter_term(m, term))
         declared = all_of(declared, m.code.capture(Matches(CURRENT, query, rule.filter_span), "filter"))
+    if rule.unknown_guard:
+        declared = all_of(declared, Unknown(rule.unknown_guard))
     if not (condition := rule.condition):
         return declared
     return m.scalar(

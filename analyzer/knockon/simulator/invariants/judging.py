@@ -1,6 +1,6 @@
 """Judges invariants on a history of concrete states. The last state is now, and the one before it is `old`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from knockon.ir.actions import State
 from knockon.ir.formulas import Attribute, Bound, Formula, Invariant, IsIn, Not, Old, parts
@@ -45,7 +45,16 @@ def unread_table_gaps(invariants: Sequence[Invariant], schema: Schema, state: St
             if not is_unknown_target(table) and not store.is_given(table):
                 reason = f'invariant "{invariant.name}" reads {table}, which the state does not give'
                 gaps.append(Gap(GapKind.MISSING_DATA, reason, invariant.span))
+        gaps += _name_gaps(invariant, store, state.names) if state.names else ()
     return gaps
+
+
+def _name_gaps(invariant: Invariant, store: Store, names: frozenset[str]) -> Iterator[Gap]:
+    read = (part for part in parts(invariant.body) if isinstance(part, Attribute) and part.column.reference)
+    for table, field in dict.fromkeys((part.table, part.column.name) for part in read):
+        if rows := store.select(table, field, names):
+            reason = f"""invariant "{invariant.name}" needs the sys_id of '{rows[0].row[field]}' in {table}.{field}"""
+            yield Gap(GapKind.MISSING_DATA, reason, invariant.span)
 
 
 def _violations(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from knockon.ir.actions import DEFAULT_SESSION, Row, State
 from knockon.ir.program import Program
 from knockon.ir.schema import Column, FieldType, Origin
-from knockon.ir.source import Gap
+from knockon.ir.source import Gap, GapKind
 from knockon.runtime.memo import memoized
 from knockon.servicenow.values import SECONDS_A_DAY, number_of, seconds_of
 from knockon.solver.logic import terms, text
@@ -165,10 +165,19 @@ class World:
     @memoized
     def field(self, table: str, name: str, row: Term) -> Term:
         def of_given(_index: int, _table: str, fields: Row) -> Term:
-            return const(fields.get(name, ""))
+            value = fields.get(name, "")
+            is_name = column.type is FieldType.REFERENCE and value in self.state.names
+            return self._record_named(column, value) if is_name else const(value)
 
         root, column = self.schema.root(table), self.schema.column(table, name)
         return self._at_start(column.key, root, row, EMPTY, of_given, lambda leaf: self.open_field(column, leaf))
+
+    def _record_named(self, column: Column, name: str) -> Term:
+        sys_id = free(("record named", self.schema.root(column.target), name), Sort.TEXT)
+        self.axioms.state(sys_id, lambda: text.is_filled(sys_id))
+        reason = f"the state gives {column.name} as the name '{name}', whose sys_id is not known"
+        self.guesses.setdefault(sys_id, Gap(GapKind.MISSING_DATA, reason))
+        return sys_id
 
     def open_field(self, column: Column, row: Term) -> Term:
         def make() -> Term:

@@ -1,0 +1,59 @@
+"""What a list of business rules does not say, since it lacks the column."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from knockon.ir.rule_columns import RuleColumn
+from knockon.ir.rules import Phase, Rule
+from knockon.ir.source import Gap, GapKind, Span
+from knockon.readers.lists import LISTED
+from knockon.readers.record import Record
+
+_FIELDS = {
+    RuleColumn.ACTIVE: "active",
+    RuleColumn.FILTER: "filter_condition",
+    RuleColumn.CONDITION: "condition",
+    RuleColumn.ORDER: "order",
+    RuleColumn.INSERT: "action_insert",
+    RuleColumn.UPDATE: "action_update",
+    RuleColumn.DELETE: "action_delete",
+    RuleColumn.QUERY: "action_query",
+    RuleColumn.TEMPLATE: "template",
+    RuleColumn.ABORT: "abort_action",
+    RuleColumn.SCRIPT: "script",
+    RuleColumn.ROLES: "role_conditions",
+}
+
+
+def missing_columns(record: Record, rule: Rule) -> tuple[RuleColumn, ...]:
+    """Only those that could matter to this rule."""
+    if LISTED not in record.hints or rule.trigger.phase in (Phase.DISPLAY, Phase.NEVER):
+        return ()
+    idle = {
+        RuleColumn.TEMPLATE: rule.aborts,
+        RuleColumn.SCRIPT: rule.aborts,
+        RuleColumn.ORDER: rule.trigger.phase is Phase.ASYNC,
+        RuleColumn.QUERY: not rule.trigger.phase.is_before_write,
+    }
+    return tuple(column for column, name in _FIELDS.items() if name not in record.fields and not idle.get(column))
+
+
+def column_gaps(rule: Rule, missing: Sequence[RuleColumn]) -> tuple[Gap, ...]:
+    named = _named(missing)
+    return (Gap(GapKind.MISSING_COLUMN, f"comes from a list without {named}", rule.span, rule.ref),) if named else ()
+
+
+def list_gaps(rules: Iterable[Rule]) -> Iterator[Gap]:
+    """One for each file. A rule's own gap is not met by the saves that it may run on without the list saying so."""
+    by_path: dict[str, set[RuleColumn]] = {}
+    for rule in rules:
+        if rule.missing_columns:
+            by_path.setdefault(rule.span.path, set()).update(rule.missing_columns)
+    for path, missing in by_path.items():
+        if named := _named([column for column in RuleColumn if column in missing]):
+            yield Gap(GapKind.MISSING_COLUMN, f"its business rules are listed without {named}", Span(path))
+
+
+def _named(columns: Sequence[RuleColumn]) -> str:
+    """Missing roles hide nothing from an admin, so they are an assumption of a proof and not a gap."""
+    names = [f"{column} ({_FIELDS[column]})" for column in columns if column is not RuleColumn.ROLES]
+    return f"the column{'s' * (len(names) > 1)} {', '.join(names)}" if names else ""

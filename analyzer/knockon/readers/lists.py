@@ -1,0 +1,28 @@
+"""What holds for a list as a whole, in any format: which columns it has, and how it writes its dates."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from knockon.readers.dates import settled_dates
+from knockon.readers.record import Record
+
+# The hint on a rule from a list whose author chose its columns, so that a field that it lacks is not known.
+LISTED = ".listed"
+_STAMPS = ("sys_updated_on", "sys_created_on")
+
+
+def as_list(records: Sequence[Record]) -> list[Record]:
+    """A field that only some rules give is a column all the same, and is empty in the others."""
+    rules = (record for record in records if record.table == "sys_script")
+    # These two would be faults if they were empty.
+    blank = {name: "" for rule in rules for name in rule.fields if name not in ("active", "order")}
+    dates = {name: settled_dates(record.get(name) for record in records) for name in _STAMPS}
+
+    def completed(record: Record) -> Record:
+        if stamps := {name: stamp for name in _STAMPS if (stamp := dates[name].get(record.get(name)))}:
+            record = replace(record, fields={**record.fields, **stamps})
+        if record.table != "sys_script":
+            return record
+        return replace(record, fields={**blank, **record.fields}, hints={**record.hints, LISTED: "true"})
+
+    return list(map(completed, records))
