@@ -6,6 +6,7 @@ from click.testing import CliRunner
 
 from knockon import load
 from knockon.cli import main
+from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.source import GapKind
 from knockon.readers.exports import read_exports
 from tests.support.build import sys_id
@@ -126,6 +127,7 @@ def test_passwords_are_left_out(instance, pull, folder):
     instance.add("sys_variable_value", document="wf_activity", variable=variable, value="hunter2")
     instance.add("sys_properties", name="desk.key", type="password2", value="hunter2")
     instance.add("sys_properties", name="desk.limit", type="integer", value="3")
+    add_rule(instance, "Limit", "incident", "gs.getProperty('desk.key'); gs.getProperty('desk.limit');")
     instance.add("incident", number="INC1", u_pin="hunter2")
     instance.add("sys_user", name="Caller", user_password="hunter2")
     instance.add("sys_audit", tablename="incident", fieldname="u_pin", newvalue="hunter2", sys_created_on="2025-05-01")
@@ -244,7 +246,56 @@ def test_ctrl_c_during_the_swap_leaves_the_earlier_folder_whole(instance, pull, 
     assert contents(folder) == before
 
 
-def test_files_that_no_pull_wrote_are_never_replaced(instance, pull, folder):
-    folder.mkdir()
-    (folder / "state.json").write_text("{}")
-    assert (pull().exit_code, instance.requests, contents(folder)) == (2, [], {Path("state.json"): b"{}"})
+ACTION = ("--action", "update incident INC1 set state=2")
+
+
+@pytest.mark.parametrize("name", ["state.json", "configuration/mine.xml"])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_files_that_no_pull_wrote_are_never_replaced(instance, pull, folder, name, is_first):
+    if not is_first:
+        pull(*ACTION)
+        instance.requests.clear()
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_text("{}")
+    before = contents(folder)
+    assert (pull(*ACTION).exit_code, instance.requests, contents(folder)) == (2, [], before)
+
+
+def test_a_pull_removes_its_own_state_and_no_other(pull, folder):
+    assert [pull(*ACTION).exit_code, pull(*ACTION).exit_code, pull().exit_code] == [0, 0, 0]
+    assert not (folder / "state.json").exists()
+    (folder / "state.json").write_text("{}\n")
+    assert (pull().exit_code, (folder / "state.json").read_text()) == (0, "{}\n")
+
+
+def test_a_folder_whose_manifest_has_no_digests_is_pulled_again(pull, folder):
+    pull(*ACTION)
+    manifest = json.loads((folder / "knockon-pull.json").read_text())
+    del manifest["written"]
+    (folder / "knockon-pull.json").write_text(json.dumps(manifest))
+    assert pull(*ACTION).exit_code == 0
+
+
+@pytest.mark.parametrize(("further", "unread"), [("", None), ("gs.getProperty(current.category);", UNKNOWN)])
+def test_only_harmless_properties_that_a_rule_reads_keep_their_values(instance, pull, folder, further, unread):
+    instance.add("sys_properties", name="desk.limit", value="30")
+    instance.add("sys_properties", name="desk.partner", value="hunter2", is_private="true")
+    instance.add("sys_properties", name="desk.api_token", value="hunter2")
+    instance.add("sys_properties", name="other.setting", value="hunter2")
+    instance.add(
+        "sys_audit", tablename="sys_properties", fieldname="value", newvalue="hunter2", sys_created_on="2025-05"
+    )
+    script = "gs.getProperty('desk.limit'); gs.getProperty('desk.api_token');"
+    script += f"current.description = gs.getProperty('desk.partner'); {further}"
+    add_rule(instance, "Read", "incident", script, when="before", action_insert="true")
+    assert pull("--audit-since", "2025-01-01").exit_code == 0
+    assert b"hunter2" not in b"".join(contents(folder).values())
+    properties = load([folder], cache=False).properties
+    assert (properties["desk.limit"], properties.get("other.setting")) == ("30", unread)
+    (step,) = knockon("predict", folder, "--action", "insert incident")["steps"]
+    assert [change["exact"] for change in step["changes"] if change["fieldname"] == "description"] == [False]
+
+
+def test_a_script_that_holds_a_credential_is_named(instance, pull):
+    add_rule(instance, "Call the shop", "incident", "request.setBasicAuth('svc', 'hunter2');")
+    assert pull().output.endswith("Look before you commit:\n  Call the shop\n")

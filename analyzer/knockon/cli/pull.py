@@ -88,4 +88,7 @@ def _summary(pulled: "Pulled", folder: Path) -> str:
     if pulled.incomplete:
         lines.append("Not pulled in full, as reports on this folder will say:")
         lines += (f"  {table}: {reason}" for table, reason in pulled.incomplete.items())
+    if pulled.with_credentials:
+        lines.append("These scripts seem to hold a credential, and were written as they are. Look before you commit:")
+        lines += (f"  {name}" for name in pulled.with_credentials)
     return "\n".join(lines)

@@ -50,7 +50,7 @@ def everything(api: TableApi, definitions: Sequence[Record]) -> list[Record]:
 def _settings(api: TableApi) -> list[Record]:
     return [
         *api.rows("sys_scope", fields=("sys_id", "name", "scope", "js_level")),
-        *api.rows("sys_properties", fields=("sys_id", "name", "type", "value")),
+        *api.rows("sys_properties", fields=("sys_id", "name", "type", "value", "is_private")),
         *api.rows("sys_es_latest_script", fields=("sys_id", "id", "use_es_latest")),
         *api.rows("sys_user_role_contains", fields=("sys_id", "role", "contains"), labels=True),
     ]

@@ -1,11 +1,13 @@
 """The pulled folder: its layout, and replacing it whole or not at all."""
 
 import json
+import os
 import re
 import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from hashlib import sha256
 from pathlib import Path
 
 from lxml import etree
@@ -18,8 +20,11 @@ MANIFEST = "knockon-pull.json"
 CONFIGURATION = "configuration"
 STATE = "state.json"
 AUDIT = "audit.json"
-# All that a pull replaces. Whatever else is in the folder, such as .git, is the user's.
-_OWN = (CONFIGURATION, STATE, AUDIT, MANIFEST)
+# Written only when asked for. These are names that a user's own files have too.
+_OPTIONAL = (STATE, AUDIT)
+_XML_START = b"<?xml version='1.0' encoding='UTF-8'?>\n<record_update>"
+# What a file manager leaves in any folder that it shows.
+_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 # For a table that is spread over files, the field that names a row's file.
 _FILE_FIELDS = {
@@ -32,12 +37,44 @@ _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TAG = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
-def require_usable(folder: Path) -> None:
+def require_usable(folder: Path, wanted: Iterable[str]) -> None:
+    """Refuses to replace what no pull wrote. `wanted` are the optional files that this pull will write."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give a folder for --output.")
-    taken = [name for name in _OWN if (folder / name).exists()]
-    if taken and MANIFEST not in taken:
-        raise InputError(f"{folder / taken[0]} was not written by a pull, which would replace it. Give another folder.")
+    try:
+        foreign = [folder / name for name in wanted if os.path.lexists(folder / name) and not _is_own(folder, name)]
+        foreign += _foreign_configuration(folder)
+    except OSError as error:
+        raise InputError(f"{error.filename} cannot be read ({error.strerror}). Give another folder.") from error
+    if foreign:
+        raise InputError(
+            f"{foreign[0]} is not as a pull wrote it, and this pull would replace it. Move it, or give another folder."
+        )
+
+
+def _foreign_configuration(folder: Path) -> list[Path]:
+    top = folder / CONFIGURATION
+    if not (folder / MANIFEST).exists() or top.is_file():
+        return [top] if top.exists() else []
+    files = sorted(path for path in top.rglob("*") if path.is_file() and path.name not in _LITTER)
+    return [path for path in files if path.suffix != ".xml" or not _content(path).startswith(_XML_START)]
+
+
+def _is_own(folder: Path, name: str) -> bool:
+    """Whether an optional file is still as the last pull wrote it."""
+    try:
+        manifest, content = json.loads(_content(folder / MANIFEST)), _content(folder / name)
+        if "written" in manifest:
+            return bool(manifest["written"].get(name) == sha256(content).hexdigest())
+        # Earlier releases kept no digests, but no editor lays JSON out as they did.
+        return bool(manifest["tables"] or name == AUDIT) and json_file(json.loads(content)) == content
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return False
+
+
+def _content(path: Path) -> bytes:
+    """Git may have changed the line ends."""
+    return path.read_bytes().replace(b"\r\n", b"\n")
 
 
 def configuration_files(records: Iterable[Record]) -> dict[str, bytes]:
@@ -49,8 +86,11 @@ def configuration_files(records: Iterable[Record]) -> dict[str, bytes]:
     return {name: _xml_list(rows) for name, rows in groups.items()}
 
 
-def manifest_file(tables: Sequence[str], problems: Mapping[str, str]) -> bytes:
-    return json_file({PULL_MARK: PULL_FORMAT_VERSION, "tables": sorted(tables), "incomplete": problems})
+def manifest_file(tables: Sequence[str], problems: Mapping[str, str], files: Mapping[str, bytes]) -> bytes:
+    written = {name: sha256(files[name]).hexdigest() for name in _OPTIONAL if name in files}
+    return json_file(
+        {PULL_MARK: PULL_FORMAT_VERSION, "tables": sorted(tables), "incomplete": problems, "written": written}
+    )
 
 
 def json_file(document: object) -> bytes:
@@ -71,6 +111,8 @@ def _xml_list(records: Sequence[Record]) -> bytes:
 
 def replace_contents(folder: Path, files: Mapping[str, bytes]) -> None:
     """Everything is written aside first. The swap is a few renames, which are undone if one fails."""
+    # The download may have taken long.
+    require_usable(folder, filter(files.__contains__, _OPTIONAL))
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # Hidden, so that no command reads it should this process be killed.
@@ -84,13 +126,14 @@ def replace_contents(folder: Path, files: Mapping[str, bytes]) -> None:
 
 def _swap_in(folder: Path, aside: Path, files: Mapping[str, bytes]) -> None:
     new, old = aside / "new", aside / "old"
+    own = [CONFIGURATION, *(name for name in _OPTIONAL if name in files or _is_own(folder, name)), MANIFEST]
     begun: list[tuple[Path, Path]] = []
     try:
         old.mkdir()
         for name, content in files.items():
             (new / name).parent.mkdir(parents=True, exist_ok=True)
             (new / name).write_bytes(content)
-        for source, target in [(folder / name, old / name) for name in _OWN] + [(new / n, folder / n) for n in _OWN]:
+        for source, target in [(folder / name, old / name) for name in own] + [(new / n, folder / n) for n in own]:
             if source.exists():
                 begun.append((source, target))
                 source.rename(target)

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from knockon.errors import InputError
 from knockon.frontend.actions import parse_action
+from knockon.frontend.script_secrets import credentials_in
 from knockon.instance import folder as layout
 from knockon.instance.configuration import Reach, everything, hierarchy_of, table_definitions
 from knockon.instance.connection import InstanceError
 from knockon.instance.data import records_for
+from knockon.instance.properties import without_unread_properties
 from knockon.instance.secrets import Secrets
 from knockon.instance.table_api import TableApi
 from knockon.ir.schema import Schema
@@ -37,17 +39,20 @@ class Pulled:
     audit_rows: int | None
     # By table, why its rows are not all there.
     incomplete: Mapping[str, str]
+    # The names of the scripts that seem to have a credential typed into them.
+    with_credentials: Sequence[str]
 
 
 def pull(api: TableApi, request: Request, folder: Path) -> Pulled:
-    layout.require_usable(folder)
+    layout.require_usable(folder, [layout.STATE] * bool(request.actions) + [layout.AUDIT] * bool(request.audit_since))
     roots = sorted({*request.tables, *(parse_action(text, Schema()).table for text in request.actions)})
     definitions = table_definitions(api)
     hierarchy = hierarchy_of(definitions)
     _require_tables(roots, hierarchy, is_listed_in_full="sys_db_object" not in api.problems)
     secrets = Secrets(api, hierarchy)
     reach = Reach(api, definitions, roots) if roots else None
-    records = list(secrets.removed_from(reach.records() if reach else everything(api, definitions)))
+    fetched = reach.records() if reach else everything(api, definitions)
+    records = list(secrets.removed_from(without_unread_properties(fetched)))
     counts = Counter(record.table for record in records)
     if "sys_script" in api.problems and not counts["sys_script"]:
         raise InstanceError(f"No business rule could be pulled: {api.problems['sys_script']}. Use an admin's account.")
@@ -62,9 +67,14 @@ def pull(api: TableApi, request: Request, folder: Path) -> Pulled:
     if request.audit_since:
         audit = [row.fields for row in secrets.removed_from(_audit(api, reach, request.audit_since))]
         files[layout.AUDIT], audit_rows = layout.json_file({"result": audit}), len(audit)
-    files[layout.MANIFEST] = layout.manifest_file(roots, api.problems)
+    files[layout.MANIFEST] = layout.manifest_file(roots, api.problems, files)
     layout.replace_contents(folder, files)
-    return Pulled(dict(sorted(counts.items())), state_rows, audit_rows, dict(sorted(api.problems.items())))
+    exposed = sorted(record.get("name") for record in records if _has_credential(record))
+    return Pulled(dict(sorted(counts.items())), state_rows, audit_rows, dict(sorted(api.problems.items())), exposed)
+
+
+def _has_credential(record: Record) -> bool:
+    return any(found.text for found in credentials_in(record.get("script"), {}))
 
 
 def _require_tables(names: Sequence[str], hierarchy: Schema, is_listed_in_full: bool) -> None:

@@ -100,7 +100,7 @@ api.gs = partial('gs', {
   getEscapedMessage: messageOf,
   eventQueue: queueEvent,
   eventQueueScheduled: scheduleEvent,
-  getProperty: strict((name, fallback = null) => host('property', textOf(name)) || fallback),
+  getProperty: strict((name, fallback = null) => fromStored(host('property', textOf(name)) || '') || fallback),
   getUser: () => userOf(host('session').id),
   getUserID: () => host('session').id,
   userID: () => host('session').id,
