@@ -1,4 +1,5 @@
 import asyncio
+import json
 import shutil
 import sys
 
@@ -7,6 +8,8 @@ from mcp import Client, StdioServerParameters
 
 from knockon.agent.server import build_server
 from knockon.agent.workspace import Files, Workspace
+from tests.support.build import record, rule, sys_id
+from tests.support.command_line import write_folder
 from tests.support.folders import EXAMPLES
 
 ASSIGN = "update u_asset HSM-1 set holder=bo"
@@ -177,3 +180,59 @@ def test_a_name_that_is_not_found_is_not_called_an_update(folder):
     message = answer(served(folder), "resolve", table="u_asset", name="HSM")
     assert "no record of u_asset is called 'HSM'" in message
     assert "update" not in message
+
+
+@pytest.fixture
+def desk(tmp_path):
+    """A server on a platform table, whose fields the export does not list in full."""
+    script = "if (current.impact == 1) current.description = gs.getProperty('desk.api_key');"
+    secret = record("sys_properties", "key", name="desk.api_key", value="hunter2secret")
+    write_folder(tmp_path / "export", rule("Note", "incident", script, on="insert update"), secret)
+    state = {"incident": [{"number": "INC1", "u_site": "north"}], "sys_user": [{"user_name": "ada"}]}
+    (tmp_path / "state.json").write_text(json.dumps(state))
+    tools = '[tools.close]\nupdate = "incident"\nrecord = "$id"\nonly = true\nset = { close_notes = "$notes" }\n'
+    (tmp_path / "knockon.toml").write_text(tools)
+    return build_server(
+        Workspace(Files([tmp_path / "export"], [tmp_path / "state.json"], config=tmp_path / "knockon.toml"))
+    )
+
+
+def update(**fields):
+    return {"table_name": "incident", "operation": "update", "sys_id": "INC1", "fields": fields}
+
+
+@pytest.mark.parametrize(
+    ("action", "named"),
+    [
+        ("update incident INC1 set short_descripton=x", "short_description"),
+        ("update incident INC1 set u_nothing_like_it=x", "u_nothing_like_it"),
+        ("update incident INC1 set u_sitte=x", "u_site"),
+        ("insert incidnet set short_description=x", "incident"),
+        ("insert u_unheard_of set name=x", "u_unheard_of"),
+        ("update incident INC2 set short_description=x", "INC1"),
+        ("update incident INC1 set caller_id=adda", "ada"),
+        (update(state="Resolvd"), "Resolved"),
+        (update(state="66"), "66"),
+        (update(caller_id=sys_id("nobody")), "caller_id"),
+        ({"tool_name": "close", "parameters": {"id": "INC1", "ntoes": "done"}}, "ntoes"),
+        ({"tool_name": "close", "paramters": {"id": "INC1"}}, "paramters"),
+    ],
+)
+def test_a_slip_is_named_and_never_allowed(desk, action, named):
+    checked = answer(desk, "check_action", action=action)
+    assert named in str(checked) and (isinstance(checked, str) or checked["verdict"] == "unsure")
+
+
+def test_a_slip_makes_no_safe_plan(desk):
+    assert answer(desk, "plan", actions=[update(short_descripton="x")])["verdict"] == "unknown"
+
+
+def test_what_is_spelled_right_is_allowed_with_a_note_on_the_platforms_own_rules(desk):
+    checked = answer(desk, "check_action", action=update(state="In Progress", u_site="south", caller_id="ada"))
+    assert checked["verdict"] == "allow" and "platform's own rules on incident" in checked["notes"][0]
+
+
+@pytest.mark.parametrize("detail", [False, True])
+def test_no_answer_holds_a_secret(desk, detail):
+    predicted = str(answer(desk, "predict", actions=[update(impact="1")], detail=detail))
+    assert "(hidden)" in predicted and "hunter2" not in predicted

@@ -1,6 +1,6 @@
 """The tools that an agent can call. Their docstrings are what the agent reads."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, TypeAlias
 
@@ -8,14 +8,14 @@ from pydantic import Field
 
 from knockon.agent import answers
 from knockon.agent.workspace import Workspace
+from knockon.api.prediction import missing_rule_notes
 from knockon.errors import InputError
-from knockon.frontend.actions import actions_from_json
 from knockon.history.tracing import trace
 from knockon.history.worlds import with_program
 from knockon.ir.actions import Action
 from knockon.ir.rules import Operation
 from knockon.planning.plan import plan
-from knockon.planning.plan_steps import Move
+from knockon.planning.plan_steps import MoveResult
 from knockon.readers.audit import read_logs
 from knockon.readers.suggestions import did_you_mean
 from knockon.report.documents import Document
@@ -65,30 +65,31 @@ class Tools:
     def predict(self, actions: list[Asked], detail: Detail = False) -> Document:
         """Every change that these actions would cause, one after another, and by which rule. Keeps nothing."""
         workspace = self._workspace
-        steps = workspace.run(self._moves(actions))
-        return {"steps": answers.predicted(steps, workspace, detail)}
+        steps = workspace.run(actions)
+        return {"steps": answers.predicted(steps, workspace, detail)} | self._notes(steps)
 
     def check_action(self, action: Asked, detail: Detail = False) -> Document:
         """Ask this before taking an action. Keeps nothing.
 
         allow: it goes through, every value is stored, and no invariant breaks.
         refuse: it would be aborted, silently undone by a rule, or break an invariant. `plan` may find a safe order.
-        unsure: nothing was seen to go wrong, but part of what it sets off could not be simulated.
+        unsure: nothing was seen to go wrong, but a name may be misspelt, or part of it could not be simulated.
         """
         workspace = self._workspace
-        steps = workspace.run(self._moves([action]))
+        steps = workspace.run([action])
         if detail:
-            return answers.predicted(steps, workspace, detail)[0]
-        return answers.judgement([*steps[0].problems, *workspace.doubts], detail)
+            return answers.predicted(steps, workspace, detail)[0] | self._notes(steps)
+        return answers.judgement([*steps[0].problems, *workspace.doubts], detail) | self._notes(steps)
 
     def plan(self, actions: list[Asked], detail: Detail = False) -> Document:
         """An order in which all these actions are safe, as indexes from 0, and what goes wrong in other orders."""
         workspace = self._workspace
         *past, state = workspace.history
-        result = plan(workspace.program, self._moves(actions), state, workspace.judge.invariants, past=past)
-        if workspace.doubts and not result.reason:
-            doubt = workspace.doubts[0].message
-            result = replace(result, verdict="unknown", order=None, likely_order=result.order, reason=doubt)
+        requests = list(map(workspace.read, actions))
+        result = plan(workspace.program, [each.move for each in requests], state, workspace.judge.invariants, past=past)
+        doubts = [*(slip for each in requests for slip in each.slips), *(doubt.message for doubt in workspace.doubts)]
+        if doubts and not result.reason:
+            result = replace(result, verdict="unknown", order=None, likely_order=result.order, reason=doubts[0])
         return answers.planned(result, detail)
 
     def trace(self, change: str = "", detail: Detail = False) -> Document:
@@ -108,7 +109,7 @@ class Tools:
     def apply(self, actions: list[Asked], detail: Detail = False) -> Document:
         """Records actions that you have taken, safe or not, in the server's own copy of the records."""
         workspace = self._workspace
-        steps = workspace.run(self._moves(actions))
+        steps = workspace.run(actions)
         answer = answers.predicted(steps, workspace, detail)
         workspace.keep(steps)
         return {"steps": answer, "applied": len(workspace.history) - 1}
@@ -118,6 +119,6 @@ class Tools:
         self._workspace.reset()
         return {"applied": 0}
 
-    def _moves(self, actions: Iterable[object]) -> Sequence[Move]:
-        # Unlike the command line this takes no @FILE, so a client cannot make the server read a file.
-        return [actions_from_json(action, self._workspace.program) for action in actions]
+    def _notes(self, steps: Sequence[MoveResult]) -> Document:
+        notes = missing_rule_notes(self._workspace.program, [outcome for step in steps for outcome in step.outcomes])
+        return {"notes": notes} if notes else {}

@@ -2,14 +2,18 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
+from knockon.agent.slips import Slips
 from knockon.analysis.graph.dependencies import Graph
-from knockon.api.inputs import invariants_of, state_of
+from knockon.api.inputs import invariants_of, refuse_misspelt_tables, state_of
 from knockon.api.loading import load, require_automation
 from knockon.errors import InputError
+from knockon.frontend.actions import actions_from_json
+from knockon.frontend.tool_calls import dropped_parameters
 from knockon.ir.actions import State
 from knockon.ir.program import Program
 from knockon.planning.plan_steps import Judge, Move, MoveResult, Problem, Trouble, gap_problem
@@ -32,6 +36,12 @@ class Files:
     logs: Sequence[Path] = ()
     config: Path | None = None
     cache: bool = True
+
+
+class Request(NamedTuple):
+    move: Move
+    # What may be misspelt in it.
+    slips: tuple[str, ...]
 
 
 class Workspace:
@@ -76,6 +86,7 @@ class Workspace:
             require_automation(program)
             invariants, start = invariants_of(program, files.invariants), state_of(program, files.state)
         self.program, self.graph, self.judge = program, Graph(program), Judge(program, invariants)
+        self._slips = Slips(program, start or State())
         self.notes = tuple(state_doubts(start, program.schema))
         self._configured = [Path(path) for path in (*program.settings.invariants, *program.settings.schemas)]
         self._stamps = dict(_stamps(self._configured)) | stamps
@@ -93,17 +104,30 @@ class Workspace:
         """What keeps any answer from being sure."""
         return (*map(gap_problem, self.program.gaps[:1]), *self._doubts)
 
-    def run(self, moves: Iterable[Move]) -> list[MoveResult]:
-        """Makes the moves one after another, and keeps nothing."""
+    def read(self, action: object) -> Request:
+        """Unlike the command line this takes no @FILE, so a client cannot make the server read a file."""
+        move = actions_from_json(action, self.program)
+        refuse_misspelt_tables(self.program, self.history[-1], move)
+        slips = [slip for each in move for slip in self._slips.in_names(each)]
+        call = action.get("action", action) if isinstance(action, Mapping) else None
+        if isinstance(call, Mapping) and "tool_name" in call:
+            unused = dropped_parameters(call, self.program)
+            slips += (f"the map of {call['tool_name']} does not say what the parameter {name} does." for name in unused)
+        return Request(move, tuple(slips))
+
+    def run(self, actions: Iterable[object]) -> list[MoveResult]:
+        """Takes the actions one after another, and keeps nothing."""
         history, steps = list(self.history), list[MoveResult]()
-        for move in moves:
+        for move, slips in list(map(self.read, actions)):
             made_up: list[Problem] = []
             if not self.files.state:
                 history[-1], move = self._with_fresh_records(history[-1], move, made_up)
             step = self.judge.take(history, move)
             if not step.found_its_records:
                 raise InputError(step.problems[0].message)
-            steps.append(replace(step, problems=(*step.problems, *made_up)))
+            loose = (slip for each in step.outcomes for slip in self._slips.in_references(each.action, step.state))
+            doubts = (Problem(Trouble.GAP, slip) for slip in (*slips, *loose))
+            steps.append(replace(step, problems=(*doubts, *step.problems, *made_up)))
             history.append(step.state)
         return steps
 

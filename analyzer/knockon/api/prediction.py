@@ -1,17 +1,18 @@
 """Predicts what actions will change."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from knockon.analysis.refusals import doubtful_refusers
 from knockon.api.inputs import Actions, invariants_of, refuse_misspelt_tables, state_of, steps_of
 from knockon.api.loading import PathName, Paths
 from knockon.errors import InputError
 from knockon.gating.coverage import coverage_of
 from knockon.ir.actions import State
-from knockon.ir.outcomes import Prediction
+from knockon.ir.outcomes import Outcome, Prediction
 from knockon.ir.program import Program
 from knockon.ir.source import Gap, GapKind
 from knockon.readers.state import STATE_FORMAT_VERSION, state_doubts
@@ -57,13 +58,21 @@ def _distinct(gaps: Iterable[Gap]) -> tuple[Gap, ...]:
 
 def _with_blind_spots(prediction: Prediction, program: Program, given: State | None) -> Prediction:
     """Say where rules may be missing: in a file that could not be read, or on a platform table that was saved."""
-    steps = tuple(replace(step, gaps=_distinct((*step.gaps, *program.gaps))) for step in prediction.steps)
+    steps = tuple(
+        replace(
+            step, gaps=_distinct((*step.gaps, *program.gaps)), may_be_refused_by=(*doubtful_refusers(program, step),)
+        )
+        for step in prediction.steps
+    )
+    slips = state_doubts(given, program.schema)
+    return replace(prediction, steps=steps, notes=(*slips, *prediction.notes, *missing_rule_notes(program, steps)))
+
+
+def missing_rule_notes(program: Program, steps: Sequence[Outcome]) -> list[str]:
     saved = {step.action.table for step in steps} | {change.table for step in steps for change in step.changes}
     involved = {table for name in saved for table in program.schema.chain(name)}
     tables = [table for table in _partial_tables(program) if table in involved]
-    notes = [f"The export may leave out the platform's own rules on {listed(tables, 8)}."] if tables else []
-    slips = state_doubts(given, program.schema)
-    return replace(prediction, steps=steps, notes=(*slips, *prediction.notes, *notes))
+    return [f"The export may leave out the platform's own rules on {listed(tables, 8)}."] if tables else []
 
 
 @lru_cache(maxsize=4)

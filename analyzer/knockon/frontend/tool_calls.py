@@ -64,6 +64,8 @@ def actions_of(call: Mapping[str, object], program: Program) -> list[Action]:
     name, given = call.get("tool_name"), call.get("parameters") or {}
     if not isinstance(name, str) or not isinstance(given, Mapping):
         raise InputError('a tool call needs "tool_name" as text and "parameters" as an object')
+    if not given and (stray := next((key for key, value in call.items() if value and isinstance(value, Mapping)), "")):
+        raise InputError(f'a tool call has its values under "parameters", not under "{stray}"')
     tool = _tool(_entry_for(name, program.settings), program.settings)
     parameters = {key: value for key, value in _spread(given) if value is not None}
     mentioned = tool.ignored.union(*(operation.parameters for operation in tool.operations))
@@ -81,6 +83,16 @@ def actions_of(call: Mapping[str, object], program: Program) -> list[Action]:
             if action.fields or action.operation is not Operation.UPDATE:
                 actions.append(action)
     return actions
+
+
+def dropped_parameters(call: Mapping[str, object], program: Program) -> list[str]:
+    """Those of a sound call that its map neither uses nor lists under `ignore`."""
+    tool, given = _tool(_entry_for(str(call["tool_name"]), program.settings), program.settings), call.get("parameters")
+    if not tool.operations or (tool.passes_others and tool.operations[0].operation is not Operation.DELETE):
+        return []
+    mentioned = tool.ignored.union(*(operation.parameters for operation in tool.operations))
+    parameters = _spread(given) if isinstance(given, Mapping) else ()
+    return [key for key, value in parameters if value is not None and key not in mentioned]
 
 
 def is_upsert(action: Action) -> bool:

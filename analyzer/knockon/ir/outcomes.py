@@ -108,6 +108,8 @@ class Outcome:
     lookups: frozenset[tuple[str, str, str]] = frozenset()
     # The tables that it needed and the state does not give.
     missed: frozenset[str] = frozenset()
+    # In a prediction: the rules that may have refused the action's own save, on something that is not known.
+    may_be_refused_by: tuple[RuleRef, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,7 +27,7 @@ _MOST_RUNAWAY_LINES = 30
 
 def prediction_text(prediction: Prediction, schema: Schema, *, legend: bool = False) -> str:
     names = _Names(prediction, schema)
-    blocks = [noted(prediction.notes)] if prediction.notes else []
+    blocks = [block for block in (list(_refusal_doubts(prediction)), noted(prediction.notes)) if block]
     for number, outcome in enumerate(prediction.steps, 1):
         title = f"{number}. " * (len(prediction.steps) > 1) + names.action(outcome.action)
         blocks.append([title, *_indented(_Step(outcome, names, prediction.start.session).lines())])
@@ -36,6 +36,14 @@ def prediction_text(prediction: Prediction, schema: Schema, *, legend: bool = Fa
     if legend and any(not change.learned for outcome in prediction.steps for change in outcome.changes):
         blocks.append([WORDS["tier"]])
     return "\n\n".join("\n".join(one_line(line).rstrip() for line in block) for block in blocks)
+
+
+def _refusal_doubts(prediction: Prediction) -> Iterator[str]:
+    for number, outcome in enumerate(prediction.steps, 1):
+        if outcome.may_be_refused_by:
+            save = f"The save of step {number}" if len(prediction.steps) > 1 else "The save"
+            rules = listed([f'"{rule.name}"' for rule in outcome.may_be_refused_by], 3)
+            yield f"{save} may have been refused, by {rules}. What follows takes it to have gone through."
 
 
 def _indented(lines: Iterable[str]) -> list[str]:

@@ -15,6 +15,7 @@ def outcome_json(outcome: Outcome) -> dict[str, object]:
     return {
         "action": action_json(outcome.action) if outcome.action.table else None,
         "aborted": outcome.aborted,
+        "may_be_refused_by": [rule_json(rule) for rule in outcome.may_be_refused_by],
         "fired": [rule_json(firing.rule) for firing in outcome.fired],
         "cascade": [
             {"tablename": each.table, "documentkey": each.sys_id, "operation": each.operation, "cause": each.cause}
