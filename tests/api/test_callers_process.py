@@ -46,6 +46,7 @@ def test_deep_inputs_need_nothing_of_the_caller(tmp_path, start):
     ]
     rivals = [rule("Deep", "u_order", nested), rule("Flat", "u_order", set="u_status=flat")]
     export = write_folder(tmp_path / "export", table("u_order", u_total="integer", u_status="string"), rivals, chain)
+    (tmp_path / "export" / "sys_script_include.csv").write_text(f"name,active,script\nLong,true,//{'x' * 200_000}\n")
     (tmp_path / "caller.py").write_text(CALLER)
     done = subprocess.run([sys.executable, "caller.py", export, start], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

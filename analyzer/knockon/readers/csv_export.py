@@ -7,14 +7,13 @@ from itertools import islice
 
 from knockon.readers.content import Content, UnreadableError
 from knockon.readers.sheet import HEADER_SEARCH_ROWS, Header, Row, find_header, read_sheet
-from knockon.runtime.limits import FILE_SIZE
+from knockon.runtime.exhaustion import NeedsOwnProcess
+from knockon.runtime.process import is_own_process
 
 _SEPARATORS = ",;\t|"
 
 
 def read_csv(text: str, path: str) -> Content:
-    # The default is smaller than a long script.
-    csv.field_size_limit(FILE_SIZE.most)
     # Scripts are full of commas and semicolons, so only the header can tell which of them separates.
     headers = {separator: _header(text, separator, path) for separator in _SEPARATORS}
     separator = max(headers, key=lambda separator: found.fit if (found := headers[separator]) else (0, 0))
@@ -35,6 +34,8 @@ def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
             yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
+        if "field limit" in str(error) and not is_own_process():
+            raise NeedsOwnProcess from error
         raise UnreadableError(
             f"a quotation mark in this row is out of place or never closed ({error})", line
         ) from error

@@ -79,6 +79,7 @@ class Stage(Generic[Shared, Job, Result]):
         """As `run`, but returns at the deadline, by `time.monotonic`, with what is known or finished by then.
 
         Any other job gives an `Unfinished`, as does one that ran out of memory. Those are not kept.
+        Z3 ends its whole process when memory runs out, so give its jobs a deadline, if only `math.inf`.
         """
         return self._run(shared, jobs, resources, progress, deadline, needs_all=False)
 

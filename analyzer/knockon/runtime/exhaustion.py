@@ -11,7 +11,7 @@ _LIBXML2_NO_MEMORY = 2
 
 
 class NeedsOwnProcess(BaseException):
-    """The caller's recursion limit is too low, so the work must be done again in a worker. No handler may stop this."""
+    """A limit of the caller's process is too low, so the work is done again in a worker. No handler may stop this."""
 
 
 def pass_on_exhaustion(fault: BaseException) -> None:

@@ -1,11 +1,14 @@
-"""Settings of the whole process: its stack, collector and allocator.
+"""Settings of the whole process: its stack, collector, allocator and longest CSV field.
 
 The command line and the workers are ours to tune. A program that calls the API is not, and there nothing is changed.
 """
 
+import csv
 import gc
 import sys
 from contextlib import suppress
+
+from knockon.runtime.limits import FILE_SIZE
 
 # The solver's terms nest as deep as a table has rules, and cascades nest on top of that.
 _FRAMES = 20_000
@@ -32,6 +35,8 @@ def take_over_process() -> None:
     # Nearly all that is made lives to the end. Most runs now end before their first collection.
     gc.set_threshold(_ALLOCATIONS_A_COLLECTION, 4, 10)
     _keep_freed_memory()
+    # The default is smaller than a long script.
+    csv.field_size_limit(FILE_SIZE.most)
 
 
 def _let_stack_grow() -> None:
