@@ -1,14 +1,16 @@
 """Whether a record matches an encoded query (P18, P66 to P78)."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from knockon.ir import queries
 from knockon.ir.queries import FIELD_OPERATORS, Operator, Query
 from knockon.ir.schema import Column, FieldType
 from knockon.servicenow.queries import NO_ROWS_PROPERTY, lacks_path, listed
+from knockon.servicenow.values import stored
 from knockon.solver.database.store import Reader, Store, blank
 from knockon.solver.logic import terms, text
-from knockon.solver.logic.terms import FALSE, TRUE, Op, Sort, Term, and_, apply, const, free, not_, or_
+from knockon.solver.logic.terms import FALSE, TRUE, Op, Sort, Symbol, Term, and_, apply, const, free, not_, or_
 from knockon.solver.logic.values import is_true
 
 _OPPOSITES = {Operator.NOT_EQUALS: Operator.EQUALS, Operator.NOT_IN: Operator.IN, Operator.NOT_LIKE: Operator.LIKE}
@@ -102,7 +104,7 @@ class Matcher:
                 return TRUE
             case Operator.IN:
                 return text.at_leaves((self, column, value), operand, lambda items: self._listed(column, value, items))
-            case Operator.BETWEEN if bounds := _split(operand, "@", 2):
+            case Operator.BETWEEN if len(bounds := _split(operand, "@")) == 2:
                 low, high = bounds
                 return and_(
                     self._ordered(column, value, Operator.AT_LEAST, low),
@@ -113,10 +115,21 @@ class Matcher:
         return free(operator, Sort.BOOL, value, operand)
 
     def _listed(self, column: Column, value: Term, items: Term) -> Term:
-        if items.op is Op.CONST:
-            return or_(*(self._equals(column, value, const(item)) for item in listed(items.data) if item))
-        among = or_(self._equals(column, value, items), apply(text.LISTS, self._folded(items), self._folded(value)))
-        return and_(text.is_filled(items), TRUE if column.type is FieldType.BOOLEAN else text.is_filled(value), among)
+        is_boolean, fold = (
+            column.type is FieldType.BOOLEAN,
+            self._folded if column.type is FieldType.TEXT else _as_it_is,
+        )
+
+        def among(piece: Term) -> Term:
+            """A piece is one item, unless it turns out to hold commas itself."""
+            item = text.recased(text.TRIM, piece)
+            is_it = and_(text.is_filled(item), self._equals(column, value, item))
+            if (is_list := text.has_separator(piece, text.COMMA)) is FALSE:
+                return is_it
+            sought = text.flag(is_true(value)) if is_boolean else fold(value)
+            return terms.ite(is_list, apply(_lists(column.type), fold(piece), sought), is_it)
+
+        return and_(TRUE if is_boolean else text.is_filled(value), or_(*map(among, _split(items, text.COMMA))))
 
     def _ordered(self, column: Column, value: Term, operator: Operator, operand: Term) -> Term:
         low, high = (value, operand) if operator in (Operator.LESS, Operator.AT_MOST) else (operand, value)
@@ -129,11 +142,22 @@ class Matcher:
         return and_(text.is_filled(low), text.is_filled(high), in_order)
 
 
-def _split(operand: Term, separator: str, count: int) -> list[Term] | None:
-    """The pieces of a text that is joined around constant separators, if there are this many."""
+def _as_it_is(value: Term) -> Term:
+    return value
+
+
+@cache
+def _lists(kind: FieldType) -> Symbol:
+    return Symbol(
+        ("lists", kind), Sort.BOOL, lambda items, item: item in (stored(kind, each) for each in listed(items))
+    )
+
+
+def _split(operand: Term, separator: str) -> list[Term]:
+    """The pieces of a text that is joined around constant separators."""
     pieces = [terms.EMPTY]
     for part in text.parts(operand):
         first, *rest = map(const, part.data.split(separator)) if part.op is Op.CONST else (part,)
         pieces[-1] = text.join(pieces[-1], first)
         pieces += rest
-    return pieces if len(pieces) == count else None
+    return pieces

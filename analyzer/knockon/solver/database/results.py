@@ -5,7 +5,7 @@ from functools import cached_property
 
 from knockon.ir.queries import Ordering
 from knockon.solver.database.store import Reader, Store
-from knockon.solver.logic import terms, text
+from knockon.solver.logic import numbers, terms, text
 from knockon.solver.logic.axioms import ForEachRow, Weight
 from knockon.solver.logic.terms import (
     EMPTY,
@@ -57,11 +57,12 @@ class Results:
         # Knowing this keeps what it finds apart from every inserted row, with no help from Z3.
         self._finds_only_old_rows = all(self.matches(row) is FALSE for row in inserted)
         # Queries that say the same of any row are one query, whichever rule or version asks.
-        self._name = (table, self._finds_only_old_rows, None if self.is_closed else self._of_any_row(self.matches))
+        self._name = (table, self._finds_only_old_rows, None if self.is_closed else self.of_any_row(self.matches))
         store.tables_read.add(table)
 
     def _any_row(self, name: Hashable, marks: Marks = ()) -> Term:
-        return free((name, self._finds_only_old_rows), Sort.TEXT, is_input=self._finds_only_old_rows, marks=marks)
+        is_old = self._finds_only_old_rows
+        return free((name, is_old), Sort.TEXT, is_input=is_old, marks=marks, is_id=True)
 
     @cached_property
     def _marks(self) -> Marks:
@@ -74,7 +75,7 @@ class Results:
             if store.field(self.table, name, row, self.time) is store.field(self.table, name, row, 0)
         )
 
-    def _of_any_row(self, about: Callable[[Term], Term]) -> Term:
+    def of_any_row(self, about: Callable[[Term], Term]) -> Term:
         # A query inside the test needs a stand-in of its own.
         self._store.probing += 1
         term = about(self._any_row(self._store.probing))
@@ -194,8 +195,8 @@ class Results:
 
         if self.is_closed:
             return terms.total(map(of_row, self.candidates))
-        axioms, sample = self._store.world.axioms, self._of_any_row(of_row)
-        total = free(("total", self.table, sample), sample.sort)
+        axioms, sample = self._store.world.axioms, self.of_any_row(of_row)
+        total = free(("total", self.table, sample), sample.sort, is_input=numbers.fits_a_field(sample))
         self._store.tables_totalled.add(self.table)
         if total not in axioms.universals:
             axioms.for_each_row(total, ForEachRow(self.table, of_row, self._known, total))
@@ -209,4 +210,4 @@ class Results:
         def both(row: Term) -> Term:
             return and_(self._test(row), test(row))
 
-        return Results(self._store, self.table, both, order, time=self.time)
+        return Results(self._store, self.table, both, order, time=self.time, pinned=self._pinned)

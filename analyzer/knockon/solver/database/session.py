@@ -21,7 +21,7 @@ class OpenSession:
         self._properties: dict[str, tuple[Term, Term]] = {}
         self._pinned: set[str] = set()
         axioms = world.axioms
-        self._user = user = free("user", Sort.TEXT, is_input=True)
+        self._user = user = free("user", Sort.TEXT, is_input=True, is_id=True)
         self._interactive = free("interactive", Sort.BOOL)
         self._clock = clock = free("now", Sort.INT)
         world.id_variables.add(user)

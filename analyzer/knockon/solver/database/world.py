@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 
 from knockon.ir.actions import DEFAULT_SESSION, Row, State
 from knockon.ir.program import Program
-from knockon.ir.schema import Column, FieldType, Origin
+from knockon.ir.schema import Column, FieldType, OnDelete, Origin
 from knockon.ir.source import Gap, GapKind
 from knockon.runtime.memo import memoized
 from knockon.servicenow.values import SECONDS_A_DAY, number_of, seconds_of
@@ -211,19 +211,19 @@ class World:
             value, variables = text.flag(truth), [truth]
         elif kind.is_number or kind.is_date:
             filled = free((name, "filled"), Sort.BOOL, *row)
-            quantity = free(name, Sort.REAL if kind is FieldType.DECIMAL else Sort.INT, *row)
+            quantity = free(name, Sort.REAL if kind is FieldType.DECIMAL else Sort.INT, *row, is_input=True)
             value, variables = ite(filled, self._spell(kind, quantity), EMPTY), [quantity, filled]
         else:
             # A value entered in a later step can name a row that an earlier step inserted.
-            value = free(
-                name, Sort.TEXT, *row, is_input=column.key != _ATTACHED_TO and (bool(row) or exists == self.exists)
-            )
+            is_input = column.key != _ATTACHED_TO and (bool(row) or exists == self.exists)
+            is_id = kind in (FieldType.REFERENCE, FieldType.ID)
+            value = free(name, Sort.TEXT, *row, is_input=is_input, is_id=is_id)
             variables = [value]
             self.axioms.stored_texts.add(value)
-            if kind in (FieldType.REFERENCE, FieldType.ID):
+            if is_id:
                 self.id_variables.add(value)
             if column.reference and column.origin is not Origin.INFERRED:
-                self.axioms.targets[value] = lambda: or_(eq(value, EMPTY), exists(column.reference, value))
+                self._point(value, lambda: or_(eq(value, EMPTY), exists(column.reference, value)), column, bool(row))
         # A child table can offer words as the choices of a number that it inherits.
         for choice in column.choices if kind.is_number else ():
             if choice.value and number_of(choice.value) is None:
@@ -234,6 +234,13 @@ class World:
             self.axioms.prefer(variables[0], Weight.PLAUSIBLE_VALUE, or_(text.is_empty(value), *offered))
         self.variables[value] = tuple(variables)
         return value
+
+    def _point(self, reference: Term, is_sound: Callable[[], Term], column: Column, is_stored: bool) -> None:
+        """A stored reference that is not cleared when its row is deleted can point at nothing."""
+        if is_stored and self._has_loops and column.on_delete is OnDelete.KEEP:
+            self.axioms.prefer(reference, Weight.NO_UNCHECKED_ROW, is_sound())
+        else:
+            self.axioms.targets[reference] = is_sound
 
     def _spell(self, kind: FieldType, quantity: Term) -> Term:
         axioms = self.axioms

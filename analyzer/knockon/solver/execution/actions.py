@@ -62,7 +62,7 @@ def perform(execution: Execution, root: Root, step: int = 0, choice: Hashable = 
     if action.record:
         row = const(action.record)
     else:
-        row = new_id(name) if inserts else free(("target", name), Sort.TEXT, is_input=step == 0)
+        row = new_id(name) if inserts else free(("target", name), Sort.TEXT, is_input=step == 0, is_id=True)
     before = blank if inserts else store.reader(action.table, row)
     if not inserts:
         is_in = store.is_exactly if root.is_exact else store.exists

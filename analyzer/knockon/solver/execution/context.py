@@ -111,8 +111,8 @@ class Context(ABC):
         self.trace = Trace()
         self.jobs: list[Job] = []
         self.cascading_deletes = 0
-        # The rows whose deletes are under way. Deleting one again does nothing.
-        self.being_deleted: tuple[Term, ...] = ()
+        # The rows whose deletes are under way, each with its root table. Deleting one again does nothing.
+        self.being_deleted: tuple[tuple[str, Term], ...] = ()
         self.priorities: dict[Rule, Term] = {}
         # Tells this action's new rows and unknown values from those of the actions before it.
         self.step: Hashable = 0

@@ -13,6 +13,8 @@ from knockon.solver.execution.trace import Assignment
 from knockon.solver.logic import text
 from knockon.solver.logic.terms import FALSE, TRUE, ZERO, Term, and_, given, ite, not_, or_
 
+# The place of a query that has given all its rows.
+PAST_THE_END = 10**9
 _USUAL_OPTIONS = {
     Option.WORKFLOW: TRUE,
     Option.ENGINES: TRUE,
@@ -114,6 +116,10 @@ class Cursor:
 
     def set_option(self, option: Option, value: Term, guard: Term) -> None:
         self.options[option] = ite(self.local(guard), value, self.options[option])
+
+    def start(self, fresh: Position) -> None:
+        kept = (position._replace(guard=and_(position.guard, not_(fresh.guard))) for position in self.positions)
+        self.positions = [position for position in (*kept, fresh) if position.guard is not FALSE]
 
     def load(self, guard: Term, row: Term, exists: Term, read: Reader) -> None:
         """Takes on these values as unchanged ones, and forgets what was not saved."""

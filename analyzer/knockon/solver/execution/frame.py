@@ -6,16 +6,16 @@ from knockon.ir import expressions as ir
 from knockon.ir import queries
 from knockon.ir.expressions import CURRENT, PREVIOUS, Expr, Fact, Form, Returns, Source
 from knockon.ir.queries import Ordering, Query
-from knockon.ir.source import Gap
+from knockon.ir.source import Gap, GapKind
 from knockon.servicenow.queries import lacks_path
 from knockon.solver.database.matching import Matcher
 from knockon.solver.database.results import Results
 from knockon.solver.database.store import Reader
 from knockon.solver.execution.context import Context
-from knockon.solver.execution.cursor import Cursor
+from knockon.solver.execution.cursor import PAST_THE_END, Cursor
 from knockon.solver.execution.trace import Run
-from knockon.solver.logic import terms, text, values
-from knockon.solver.logic.operators import OPERATORS, unconstrained
+from knockon.solver.logic import numbers, terms, text, values
+from knockon.solver.logic.operators import operate, unconstrained
 from knockon.solver.logic.pure import known_value
 from knockon.solver.logic.terms import FALSE, ZERO, Term, and_, const, decided, given, ite, not_, or_
 from knockon.solver.logic.values import Value, boolean, choose, number, string
@@ -36,6 +36,8 @@ class Frame:
         self.steps: list[tuple[Results, int]] = []
         # The queries that a loop has stepped through for longer than it was followed: when, and the gap.
         self.lost_places: dict[Results, tuple[Term, Gap]] = {}
+        # The time at which it reads other rows. None is the present.
+        self.time: int | None = None
         self._occurrences: dict[str, int] = {}
 
     def fresh_name(self, what: str) -> tuple[object, ...]:
@@ -80,9 +82,12 @@ class Frame:
             self.store.world.guesses[value[0].term] = self.execution.located(gap, self.run.rule)
         return value
 
+    def gap(self, reason: str, kind: GapKind = GapKind.LIMIT) -> Gap:
+        return Gap(kind, reason, self.run.rule.span, self.run.rule.ref)
+
     def row_at(self, results: Results, index: int) -> tuple[Term, Term]:
         """Whether a query has this row, and which it is. Past a loop that was cut short it may be any, or none."""
-        found, row = results.row(index)
+        found, row = results.row(index) if index < PAST_THE_END else (FALSE, terms.EMPTY)
         if results not in self.lost_places:
             return found, row
         when, gap = self.lost_places[results]
@@ -96,7 +101,7 @@ class Frame:
             case ir.Var():
                 return self.variable(expression.name, guard)
             case ir.Apply():
-                return OPERATORS[expression.op](*(self.value(operand, guard) for operand in expression.operands))
+                return self._apply(expression, guard)
             case ir.Read():
                 return self._of_record(expression.record, guard, lambda at, when: self._read(at, expression, when))
             case ir.Matches():
@@ -116,6 +121,14 @@ class Frame:
                 inputs = expression.inputs if self.execution.limits.follows_inputs else ()
                 texts = (values.as_text(self.value(each, guard)) for each in inputs)
                 return self.guess(expression.gap, expression.returns, *texts)
+
+    def _apply(self, expression: ir.Apply, guard: Term) -> Value:
+        operands = [self.value(operand, guard) for operand in expression.operands]
+        value = operate(expression.op, self.execution.for_proof, *operands)
+        for case in value if self.execution.for_proof else ():
+            if text.symbol_of(case.term) in numbers.ROUNDED:
+                self.store.world.guesses.setdefault(case.term, self.gap("computes with fractions, which scripts round"))
+        return value
 
     def _pure(self, call: ir.Pure, guard: Term) -> Value:
         def text_of(operand: Expr) -> Term:
@@ -138,7 +151,7 @@ class Frame:
         return values.as_assigned(self.value(expression, guard))
 
     def term(self, term: queries.Term[Expr], guard: Term) -> queries.Term[Term]:
-        return queries.Term(term.path, term.operator, self.assigned_text(term.value, guard))
+        return queries.Term(term.path, term.operator, self.assigned_text(term.value, guard), term.is_joined)
 
     def query(self, query: Query[Expr], guard: Term) -> Query[Term]:
         alternatives = tuple(
@@ -154,16 +167,16 @@ class Frame:
         if read.form is Form.ELEMENT and lacks_path(self.store.schema, cursor.table, read.path):
             # A name with a capital is no field, but a property that some script may have hung on the object (P89).
             return values.UNDEFINED if read.path[-1].islower() else self.guess(None)
-        column, value = self.store.walk(cursor.table, under(source, guard), read.path)
+        column, value = self.store.walk(cursor.table, under(source, guard), read.path, self.time)
         if read.path == ("sys_class_name",):
             value = ite(text.is_empty(value), const(cursor.table), value)
         match read.form:
             case Form.VALUE:
                 return choose(text.is_empty(value), values.NULL, string(value))
             case Form.DISPLAY:
-                return string(self.store.display(column, value))
+                return string(self.store.display(column, value, self.time))
             case Form.CHANGED:
-                original = self.store.walk(cursor.table, under(earlier, guard), read.path)[1]
+                original = self.store.walk(cursor.table, under(earlier, guard), read.path, self.time)[1]
                 return boolean(not_(text.same(value, original)))
         return values.of(column.type, value)
 
@@ -227,8 +240,9 @@ class Frame:
                     found, values.primitive(values.of(kind, extreme)) if kind.is_number else string(extreme), nothing
                 )
             total = filled.total(lambda row: text.read(field(row), text.AS_NUMBER)[1])
-            mean = terms.divide(total, filled.count()) if aggregate.function == "AVG" else total
-            return choose(found, number(mean), nothing)
+            if aggregate.function == "AVG":
+                total = numbers.compute(numbers.MEAN, total, filled.count(), self.execution.for_proof)
+            return choose(found, number(total), nothing)
 
         before_first = or_(*(given(when, guard) for when, _, upcoming in cursor.positions if upcoming == 0))
         return choose(before_first, values.NULL, self._over_results(cursor, guard, evaluate))

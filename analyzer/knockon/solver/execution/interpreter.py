@@ -5,14 +5,17 @@ from dataclasses import replace
 from functools import lru_cache
 
 from knockon.ir import statements as ir
-from knockon.ir.expressions import About, Apply, Const, Fact, Op, Returns, Unknown, Var, subexpressions
+from knockon.ir.expressions import Const, Returns, Unknown, Var, subexpressions
 from knockon.ir.rules import Rule
-from knockon.ir.source import Gap
+from knockon.ir.source import Gap, GapKind
 from knockon.solver.execution import bounds, records
 from knockon.solver.execution.frame import Frame
-from knockon.solver.execution.trace import ShortLoop
+from knockon.solver.execution.loop_shapes import Tally, driving_record, parted, surely_ends, tallies_in
+from knockon.solver.execution.pruning import pruned_body
+from knockon.solver.execution.tallies import add_up
+from knockon.solver.execution.trace import Doubt, ShortLoop
 from knockon.solver.logic import text, values
-from knockon.solver.logic.terms import FALSE, Term, and_, join, not_, or_
+from knockon.solver.logic.terms import FALSE, TRUE, Term, and_, join, not_, or_
 
 _Move = ir.Open | ir.Follow | ir.NextRow | ir.Get | ir.Initialize
 
@@ -74,6 +77,10 @@ def _queue_event(frame: Frame, statement: ir.QueueEvent, guard: Term) -> None:
 
 def _loop(frame: Frame, loop: ir.Loop, guard: Term) -> Term:
     """Unrolls a loop. Gives the guard of the paths on which it was cut short."""
+    head, rest = parted(loop)
+    tally = _tallies(frame.run.rule).get(loop.label)
+    if tally and tally.loop == loop and add_up(frame, tally, guard, lambda one_pass: execute(one_pass, rest, TRUE)):
+        return execute(frame, head, guard)
     passes = uncertain = 0
     driver = None
     # A loop that saves nothing is cheap to follow, and is often a count.
@@ -89,17 +96,19 @@ def _loop(frame: Frame, loop: ir.Loop, guard: Term) -> Term:
         driver = frame.steps[steps][0] if len(frame.steps) > steps else None
         passes, uncertain, guard = passes + 1, uncertain + (after is not guard), after
 
-    test_end = next((index + 1 for index, part in enumerate(loop.body) if _leaves(part, loop.label)), 0)
-    test_end += _takes_the_row_seen(loop.body[: test_end + 1])
-    steps, head, rest = len(frame.steps), loop.body[:test_end], loop.body[test_end:]
+    steps = len(frame.steps)
     if (guard := execute(frame, head, guard)) is FALSE:
         return FALSE
-    short = ShortLoop(*frame.steps[steps]) if len(frame.steps) == steps + 1 and _only_takes_a_row(head) else None
+    short = ShortLoop(*frame.steps[steps]) if len(frame.steps) == steps + 1 and driving_record(head) else None
     gap = bounds.cut_short(loop.span, passes)
     frame.execution.trace.cut_loops.append(guard)
     if not frame.execution.for_proof:
         _forget(frame, loop.body, guard, gap, settled=_moved_in(loop.body))
         return guard
+    # A script that never ends is stopped, and what it had saved by then stays.
+    if (saves or frame.store.log) and not surely_ends(loop):
+        endless = Gap(GapKind.LIMIT, "has a loop that may never end", loop.span, frame.run.rule.ref)
+        frame.execution.trace.doubts.append(Doubt(guard, endless))
     further = rest if _only_steps(head) else loop.body
     _forget(frame, loop.body, guard, gap, settled=_moved_in(head) - _moved_in(further))
     _lose_place(frame, further, guard, gap)
@@ -111,6 +120,11 @@ def _loop(frame: Frame, loop: ir.Loop, guard: Term) -> Term:
     _forget(frame, loop.body, after, gap)
     _lose_place(frame, loop.body, guard, gap)
     return after
+
+
+@lru_cache(maxsize=4096)
+def _tallies(rule: Rule) -> dict[str, Tally]:
+    return tallies_in(pruned_body(rule))
 
 
 def _saves(body: ir.Body) -> bool:
@@ -139,34 +153,11 @@ def _tests_an_earlier_pass(body: ir.Body) -> bool:
     return False
 
 
-def _only_takes_a_row(head: ir.Body) -> bool:
-    """Whether a loop's test is `next()` and nothing else."""
-    match head:
-        case (ir.NextRow(result=found), ir.If(test=Apply(op=Op.NOT, operands=(Var(name=tested),)))):
-            return found == tested
-    return _takes_the_row_seen(head)
-
-
-def _takes_the_row_seen(head: ir.Body) -> bool:
-    """Whether a loop begins as `while (rows.hasNext()) { rows.next();` does."""
-    match head:
-        case (
-            ir.If(test=Apply(op=Op.NOT, operands=(About(record=seen, fact=Fact.HAS_NEXT),))),
-            ir.NextRow(record=taken),
-        ):
-            return seen == taken
-    return False
-
-
 def _decides(body: ir.Body) -> bool:
     """Whether a single row can settle something for good, by an abort, a flag or a jump."""
     return ir.can_jump_out(body) or any(
         isinstance(part, ir.Abort | ir.Assign | ir.Write) and isinstance(part.value, Const) for part in ir.flatten(body)
     )
-
-
-def _leaves(statement: ir.Statement, label: str) -> bool:
-    return any(isinstance(part, ir.Leave) and part.label == label for part in ir.flatten((statement,)))
 
 
 def _only_steps(body: ir.Body) -> bool:

@@ -20,6 +20,7 @@ from knockon.ir.statements import (
     expressions_of,
     flatten,
 )
+from knockon.solver.execution.loop_shapes import surely_ends
 
 
 @lru_cache(maxsize=4096)
@@ -58,7 +59,8 @@ def _kept(body: Body, needed: set[str]) -> Iterator[Statement]:
             if then or otherwise:
                 yield replace(statement, then=then, otherwise=otherwise)
         elif isinstance(statement, Block | Loop):
-            if not _is_idle(pruned := replace(statement, body=tuple(_kept(statement.body, needed)))):
+            pruned = replace(statement, body=tuple(_kept(statement.body, needed)))
+            if not _is_idle(pruned) or (isinstance(statement, Loop) and not surely_ends(statement)):
                 yield pruned
         elif statement.variable in needed if isinstance(statement, Assign) else not isinstance(statement, Call):
             yield statement

@@ -58,6 +58,7 @@ RecordStatement = (
     | ir.Abort
 )
 _NO_LIMIT = 10**12
+_GARBLED = "joins a text into an encoded query, where a ^ in it would change the query"
 
 
 def open_record(frame: Frame, name: str, table: str, guard: Term, aggregate: bool = False) -> Cursor:
@@ -111,7 +112,7 @@ def operate(frame: Frame, cursor: Cursor, statement: RecordStatement, guard: Ter
             setting = values.as_number(value)[1] if statement.option is Option.LIMIT else values.truthy(value)
             cursor.set_option(statement.option, setting, guard)
         case ir.RunQuery():
-            _start(cursor, Position(local, _results(frame, cursor, guard, limited=not cursor.is_aggregate), 0))
+            cursor.start(Position(local, _results(frame, cursor, guard, limited=not cursor.is_aggregate), 0))
         case ir.NextRow():
             frame.assign(statement.result, boolean(_step(frame, cursor, guard)), guard)
         case ir.Get():
@@ -161,8 +162,7 @@ def _write(frame: Frame, cursor: Cursor, statement: ir.Write, guard: Term) -> No
 
 
 def _doubt(frame: Frame, guard: Term, reason: str) -> None:
-    rule = frame.run.rule
-    frame.execution.trace.doubts.append(Doubt(guard, Gap(GapKind.UNSUPPORTED, reason, rule.span, rule.ref)))
+    frame.execution.trace.doubts.append(Doubt(guard, frame.gap(reason, GapKind.UNSUPPORTED)))
 
 
 def _abort(frame: Frame, cursor: Cursor, wanted: Term, guard: Term) -> None:
@@ -182,12 +182,26 @@ def _row_test(frame: Frame, cursor: Cursor, guard: Term, own: Sequence[Condition
     conditions = [
         (when, condition) for condition in (*own, *added) if (when := given(condition.guard, guard)) is not FALSE
     ]
+    is_garbled = _is_garbled(frame, (*own, *added), guard)
+    anything = None if is_garbled is FALSE else unknown_term(frame, frame.gap(_GARBLED))
 
     def test(row: Term) -> Term:
         matcher = Matcher(store, cursor.table, lambda name: store.field(cursor.table, name, row, time), time)
-        return all_of(implies(when, _holds(matcher, condition, guard)) for when, condition in conditions)
+        passes = all_of(implies(when, _holds(matcher, condition, guard)) for when, condition in conditions)
+        return ite(is_garbled, matcher.term(anything), passes) if anything else passes
 
     return test
+
+
+def _is_garbled(frame: Frame, conditions: Sequence[Condition], guard: Term) -> Term:
+    """Whether a joined value holds a `^`. What follows it can narrow, widen or sort the query, or begin a new one."""
+    if not frame.execution.for_proof:
+        return FALSE
+    used = [(each.guard, term) for each in conditions for term in each.query.terms()]
+    used += (widening for each in conditions for widening in each.widenings)
+    return or_(
+        *(and_(given(when, guard), text.has_separator(term.value, text.CARET)) for when, term in used if term.is_joined)
+    )
 
 
 def _holds(matcher: Matcher, condition: Condition, guard: Term) -> Term:
@@ -203,20 +217,16 @@ def _holds(matcher: Matcher, condition: Condition, guard: Term) -> Term:
     return or_(*others, and_(*map(matcher.clause, clauses), widened))
 
 
-def _start(cursor: Cursor, fresh: Position) -> None:
-    kept = (position._replace(guard=and_(position.guard, not_(fresh.guard))) for position in cursor.positions)
-    cursor.positions = [position for position in (*kept, fresh) if position.guard is not FALSE]
-
-
 def _results(frame: Frame, cursor: Cursor, guard: Term, limited: bool, also: Sequence[Condition] = ()) -> Results:
     sorts: dict[Ordering, Term] = {}
+    is_sound = not_(_is_garbled(frame, cursor.conditions, guard))
     for when, ordering in cursor.sorts:
-        if (applies := given(when, guard)) is not FALSE:
+        if (applies := and_(given(when, guard), is_sound)) is not FALSE:
             sorts[ordering] = or_(applies, sorts.get(ordering, FALSE))
     limit = given(cursor.options[Option.LIMIT], guard) if limited else ZERO
     most = None if limit is ZERO else ite(terms.at_most(terms.ONE, limit), terms.floor(limit), const(_NO_LIMIT))
     test = _row_test(frame, cursor, guard, [*cursor.conditions, *also])
-    pinned = dict(_pinned(frame, cursor, guard))
+    pinned = dict(_pinned(frame, cursor, guard)) if is_sound is TRUE else {}
     return Results(frame.store, cursor.table, test, list(sorts), most, sorts_when=sorts, pinned=pinned)
 
 
@@ -265,12 +275,12 @@ def _get(frame: Frame, cursor: Cursor, statement: ir.Get, guard: Term) -> Term:
         found = and_(store.exists(table, key), visible(key))
     # It is a query, and stands on the first row: `next()` and `getRowCount()` go on from there.
     by_id = found
-    _start(cursor, Position(local, Results(store, table, lambda each: and_(by_id, text.same(each, key)), ()), 1))
+    cursor.start(Position(local, Results(store, table, lambda each: and_(by_id, text.same(each, key)), ()), 1))
     field = statement.field or ("" if _is_an_id(frame, key) is TRUE else store.schema.display_field(table))
     if field not in ("", "sys_id"):
         lookup = Condition(TRUE, Query((((queries.Term(tuple(field.split(".")), Operator.EQUALS, key),),),)))
         results = _results(frame, cursor, guard, True, [lookup])
-        _start(cursor, Position(and_(local, not_(by_id), text.is_filled(key)), results, 1))
+        cursor.start(Position(and_(local, not_(by_id), text.is_filled(key)), results, 1))
         named, other = results.row(0)
         found, row = or_(found, and_(text.is_filled(key), named)), ite(found, key, other)
     stand_on(frame, cursor, found, row, guard)

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from knockon.ir.rules import Operation, Phase, Rule
 from knockon.ir.schema import Column, FieldType, OnDelete
+from knockon.ir.source import Gap, GapKind
 from knockon.ir.statements import Option
 from knockon.servicenow.order import DICTIONARY_PHASES, ENGINE_PHASES, Tie
 from knockon.servicenow.values import numbered_field
@@ -37,7 +38,9 @@ def fill_defaults(execution: Context, cursor: Cursor, guard: Term, *, inserts: b
         if name in stamps:
             return stamps[name]() if name in ("sys_id", "sys_class_name") else ite(is_stamped, stamps[name](), value)
         if (prefix := schema.number_prefix(table)) and name == numbered_field(schema, table):
-            return ite(text.is_empty(value), text.join(const(prefix), free("number", Sort.TEXT, row)), value)
+            return ite(
+                text.is_empty(value), text.join(const(prefix), free("number", Sort.TEXT, row, is_id=True)), value
+            )
         if default := schema.column(table, name).default:
             return ite(and_(not_(assigned.get(name, FALSE)), text.is_empty(value)), const(default), value)
         return value
@@ -62,8 +65,9 @@ def save(
     if operation is not Operation.INSERT:
         begins = and_(guard, given(execution.store.exists(cursor.table, row), guard))
     if operation is Operation.DELETE:
-        begins = and_(begins, *(not_(text.same(row, other)) for other in being_deleted))
-        execution.being_deleted = (*being_deleted, row)
+        root = execution.schema.root(cursor.table)
+        begins = and_(begins, *(not_(text.same(row, other)) for table, other in being_deleted if table == root))
+        execution.being_deleted = (*being_deleted, (root, row))
     done = FALSE if begins is FALSE else Save(execution, operation, cursor, begins, cause, previous, via_current).run()
     execution.being_deleted = being_deleted
     return given(done, guard)
@@ -192,7 +196,7 @@ class Save:
         def sets(name: str) -> tuple[Term, Term]:
             value = given(now(name), guard)
             is_as_it_was = and_(*(text.same(value, given(was(name), guard)) for was in (original, flushed)))
-            return TRUE if inserts else not_(is_as_it_was), value
+            return TRUE if inserts else not_(is_as_it_was), self._kept(name, value)
 
         entry = Entry(
             self.operation, current.table, self.row, guard, sets, tuple(current.assigned), not current.is_prefilled
@@ -203,6 +207,12 @@ class Save:
             current.is_deleted = or_(current.is_deleted, current.local(guard))
             self._delete_referrers(guard)
         return guard
+
+    def _kept(self, name: str, value: Term) -> Term:
+        if not self.execution.for_proof or self.schema.column(self.current.table, name).type is not FieldType.DECIMAL:
+            return value
+        gap = Gap(GapKind.LIMIT, f"{self.current.table}.{name} may round what it is given to two decimals")
+        return text.as_kept(value, lambda amount: self.store.world.guesses.update({amount: gap}))
 
     def _stamp(self, guard: Term, has_changes: Callable[[], Term]) -> None:
         execution, options = self.execution, dict(self.current.options)
@@ -226,7 +236,8 @@ class Save:
 
     def _delete_referrers(self, guard: Term) -> None:
         for column in self._referrers(OnDelete.DELETE):
-            results = self._rows_where(column, self.row, ordered=True, but=self.row)
+            itself = self.row if self.schema.overlap(column.table, self.current.table) else None
+            results = self._rows_where(column, self.row, ordered=True, but=itself)
 
             def delete(row: Term, reached: Term, table: str = column.table) -> None:
                 referrer = Cursor(table, reached, row)

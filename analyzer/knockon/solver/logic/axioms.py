@@ -36,7 +36,9 @@ from knockon.solver.logic.terms import (
 GENERATIONS = 3
 # In place of a number of generations: nothing but the essential statements.
 BARE = -1
-MAX_REPEATED_ROWS = 3
+# Each total needs a repeated row of its own, or some outcomes would be out of reach. Those that only a statement about
+# every row brings in are the same total for other rows, and share the first few.
+MAX_REPEATED_ROWS, SHARED_REPEATED_ROWS = 8, 3
 # How many statements about single rows a question may take, for each generation that it follows.
 INSTANCES = 150
 COPY_LIMITS = (1024, 256, 64, 16, 8, 4, 3, 2, 1)
@@ -145,9 +147,13 @@ class Grounding:
         self._seen: set[Term] = set()
         self._universals: dict[ForEachRow, int] = {}
         self._instances: dict[tuple[ForEachRow, Term], Term] = {}
+        # Totals for which no repeated row was left, and which may therefore be anything.
+        self._open_totals: set[ForEachRow] = set()
         self.require(goal)
         self._instantiate()
         self._close()
+        if with_preferences:
+            self._keep_tables_apart()
         if with_preferences and detail.generations == GENERATIONS:
             self._fold_back()
 
@@ -175,14 +181,17 @@ class Grounding:
                     continue
                 self._universals.setdefault(universal, generation)
                 if universal.total is not None:
-                    self._add_repeated_row(axioms.schema.root(universal.table))
+                    self._make_room_for(universal, generation)
             for weight, preference in axioms.preferences.get(term, ()):
                 self.prefer(weight, preference, generation)
 
-    def _add_repeated_row(self, root: str) -> None:
+    def _make_room_for(self, total: ForEachRow, generation: int) -> None:
+        root = self._axioms.schema.root(total.table)
         repeated_rows = self.repeated_rows.setdefault(root, [])
-        if len(repeated_rows) < MAX_REPEATED_ROWS:
-            row = free(("repeated", root, len(repeated_rows)), Sort.TEXT, is_input=True)
+        if len(repeated_rows) == MAX_REPEATED_ROWS and not generation:
+            self._open_totals.add(total)
+        elif len(repeated_rows) < (SHARED_REPEATED_ROWS if generation else MAX_REPEATED_ROWS):
+            row = free(("repeated", root, len(repeated_rows)), Sort.TEXT, is_input=True, is_id=True)
             size = self._axioms.repeated_rows[row] = free(("copies", root, len(repeated_rows)), Sort.INT)
             repeated_rows.append(row)
             self.require(ite(eq(class_of(root, row), ZERO), eq(size, ZERO), less(ZERO, size)))
@@ -228,6 +237,7 @@ class Grounding:
         for instance in broken:
             self.require(instance, GENERATIONS + 1)
         self._instantiate()
+        self._keep_tables_apart()
         return bool(broken)
 
     def _about(self, universal: ForEachRow, row: Term) -> Term:
@@ -272,10 +282,16 @@ class Grounding:
                 apart = and_(*(not_(eq(repeated, row)) for row in self.rows[root] if row is not repeated))
                 self.require(implies(less(ZERO, self._axioms.repeated_rows[repeated]), apart))
         for universal in list(self._universals):
-            if universal.total is not None:
+            if universal.total is not None and universal not in self._open_totals:
                 rows = [row for row, _ in self._rows_for(universal) if (universal, row) in self._instances]
                 shares = (self._share(universal, row, rows[:index]) for index, row in enumerate(rows))
                 self.require(eq(universal.total, total(shares)))
+
+    def _keep_tables_apart(self) -> None:
+        """In a witness a sys_id is that of one record. A script can copy one, so a proof does not count on that."""
+        for number, root in enumerate(sorted(self.rows) if len(self.rows) > 1 else ()):
+            for row in list(self.rows[root]):
+                self.require(or_(eq(class_of(root, row), ZERO), eq(free("table of", Sort.INT, row), const(number))))
 
     def _fold_back(self) -> None:
         """A row beyond the last generation could break what is said of all rows, so it had best be a nearer one."""

@@ -7,7 +7,7 @@ simulator then rejects the witness; it can never prove something false.
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise, product, starmap
 
-from knockon.solver.logic import text
+from knockon.solver.logic import numbers, text
 from knockon.solver.logic.forced_constants import LinkedTexts
 from knockon.solver.logic.terms import (
     EMPTY,
@@ -39,6 +39,10 @@ def fact(symbol: Symbol, *args: Term) -> Term:
 
 
 def lemmas(cone: Sequence[Term]) -> list[Term]:
+    return [*_about_text(cone), *numbers.lemmas(cone)]
+
+
+def _about_text(cone: Sequence[Term]) -> list[Term]:
     calls = [term for term in cone if term.op is Op.APPLY and (term.data.meaning or term.data is text.COLLATION)]
     if not calls:
         return []
@@ -77,7 +81,9 @@ def lemmas(cone: Sequence[Term]) -> list[Term]:
     )
     found += starmap(fact, on_constants)
     sorted_texts = {each for call in calls if call.data is text.COLLATION for each in linked.constants(call.args[0])}
-    ranks = [apply(text.COLLATION, constant) for constant in sorted(sorted_texts, key=lambda term: term.data)]
+    ranks = [
+        apply(text.COLLATION, constant) for constant in sorted(sorted_texts, key=lambda term: text.in_units(term.data))
+    ]
     return [*dict.fromkeys(found), *starmap(less, pairwise(ranks))]
 
 
@@ -133,8 +139,10 @@ def plain_text(cone: Sequence[Term]) -> list[Term]:
             continue
         if term.data in (LOWER, UPPER, TRIM):
             preferences.append(eq(term, term.args[0]))
-        elif term.data is text.HAS_LEADING_NUMBER or (
-            term.data in _PATTERN_TESTS and text.symbol_of(term.args[0]) is JOIN
+        elif (
+            term.data is text.HAS_LEADING_NUMBER
+            or (term.data in _PATTERN_TESTS and text.symbol_of(term.args[0]) is JOIN)
+            or (term.data is CONTAINS and term.args[1].op is Op.CONST and term.args[1].data in text.SEPARATORS)
         ):
             preferences.append(not_(term))
         elif term.data in (text.FIRST_PIECE, text.PIECES):

@@ -5,12 +5,19 @@ from collections.abc import Callable, Hashable
 
 from knockon.ir.expressions import Op, Returns
 from knockon.ir.schema import FieldType
-from knockon.solver.logic import terms, text, values
+from knockon.solver.logic import numbers, terms, text, values
 from knockon.solver.logic.terms import EMPTY, ZERO, Sort, Symbol, Term, and_, const, eq, free, ite, not_, or_
 from knockon.solver.logic.values import Case, Kind, Value, as_number, as_text, boolean, choose, number, string, truthy
 
 _WHOLE_START = re.compile(r"[+-]?(0x[\da-f]+|\d+)", re.ASCII | re.IGNORECASE)
 _DECIMAL_START = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+# The texts that each way of making a number reads otherwise than a field does: '0x10' or ' ', and '1e3' or '.5'.
+_MISLEADS_NUMBER = Symbol("misleads Number", Sort.BOOL, values.is_number_only_to_scripts)
+_MISLEADS_PARSE_INT = Symbol(
+    "misleads parseInt", Sort.BOOL, lambda written: bool(re.match(r"\s*[+-]?(0[xX]|\.|[\d.]+[eE])", written))
+)
+_MAKING_NUMBERS = (Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE, Op.REMAINDER, Op.NUMBER, Op.IS_NAN, Op.FLOOR)
+_COMPARISONS = (Op.EQUAL, Op.LESS, Op.AT_MOST)
 _TYPE_NAMES: dict[Kind | FieldType, str] = {
     Kind.UNDEFINED: "undefined",
     Kind.BOOLEAN: "boolean",
@@ -29,17 +36,16 @@ def unconstrained(name: Hashable, returns: Returns, *args: Term) -> Value:
     return values.of(Kind.TEXT if returns is Returns.TEXT else Kind.ANY, free(name, Sort.TEXT, *args))
 
 
-def _arithmetic(compute: Callable[[Term, Term], Term], divides: bool = False) -> Callable[[Value, Value], Value]:
-    def operate(first: Value, second: Value) -> Value:
+def _arithmetic(arithmetic: numbers.Arithmetic, subtracts: bool = False) -> Callable[[Value, Value, bool], Value]:
+    divides = arithmetic in (numbers.QUOTIENT, numbers.REMAINDER)
+
+    def operate(first: Value, second: Value, rounds: bool) -> Value:
         (valid, left), (other_valid, right) = as_number(first), as_number(second)
-        result = number(compute(left, right), and_(valid, other_valid))
+        quantity = numbers.compute(arithmetic, left, numbers.negated(right) if subtracts else right, rounds)
+        result = number(quantity, and_(valid, other_valid))
         return choose(eq(right, ZERO), unconstrained("by zero", Returns.ANY, left), result) if divides else result
 
     return operate
-
-
-def _remainder(left: Term, right: Term) -> Term:
-    return terms.subtract(left, terms.multiply(right, terms.truncate(terms.divide(left, right))))
 
 
 def _parsed_part(leaf: Term, whole: bool) -> Term:
@@ -55,7 +61,7 @@ def _parsed_part(leaf: Term, whole: bool) -> Term:
 def _parse(value: Value, whole: bool) -> Value:
     source = text.at_leaves(("start", whole), as_text(value), lambda leaf: _parsed_part(leaf, whole))
     (valid, quantity), (leads, leading) = text.read(source, text.AS_NUMBER), text.read(source, text.AS_LEADING_NUMBER)
-    if text.spelling(source) is not text.NUMERAL:
+    if valid is not terms.TRUE and text.spelling(source) is not text.NUMERAL:
         valid, quantity = or_(valid, leads), ite(valid, quantity, leading)
     return number(terms.truncate(quantity) if whole else quantity, valid)
 
@@ -113,7 +119,14 @@ def _test(symbol: Symbol) -> Callable[[Value, Value], Value]:
     return lambda value, part: boolean(text.has(symbol, as_text(value), as_text(part)))
 
 
-OPERATORS: dict[Op, Callable[..., Value]] = {
+_ARITHMETIC: dict[Op, Callable[[Value, Value, bool], Value]] = {
+    Op.ADD: values.plus,
+    Op.SUBTRACT: _arithmetic(numbers.SUM, subtracts=True),
+    Op.MULTIPLY: _arithmetic(numbers.PRODUCT),
+    Op.DIVIDE: _arithmetic(numbers.QUOTIENT),
+    Op.REMAINDER: _arithmetic(numbers.REMAINDER),
+}
+_OPERATORS: dict[Op, Callable[..., Value]] = {
     Op.NOT: lambda value: boolean(not_(truthy(value))),
     Op.AND: lambda first, second: choose(truthy(first), second, first),
     Op.OR: lambda first, second: choose(truthy(first), first, second),
@@ -122,11 +135,6 @@ OPERATORS: dict[Op, Callable[..., Value]] = {
     Op.IDENTICAL: lambda first, second: boolean(values.identical(first, second)),
     Op.LESS: lambda first, second: boolean(values.before(first, second, or_equal=False)),
     Op.AT_MOST: lambda first, second: boolean(values.before(first, second, or_equal=True)),
-    Op.ADD: values.plus,
-    Op.SUBTRACT: _arithmetic(terms.subtract),
-    Op.MULTIPLY: _arithmetic(terms.multiply),
-    Op.DIVIDE: _arithmetic(terms.divide, divides=True),
-    Op.REMAINDER: _arithmetic(_remainder, divides=True),
     Op.TEXT: lambda value: string(as_text(value)),
     Op.NUMBER: _of_number(lambda quantity: quantity),
     Op.PARSE_INT: lambda value, *_: _parse(value, whole=True),
@@ -146,3 +154,33 @@ OPERATORS: dict[Op, Callable[..., Value]] = {
     Op.DATE_TIME: _spelled(text.date_time),
     Op.DATE: _spelled(text.date),
 }
+
+
+@terms.remembered
+def operate(op: Op, for_proof: bool, *operands: Value) -> Value:
+    """A proof allows for rounding, and for oddly written numbers. A search has no use for either."""
+    if for_proof and op is Op.PARSE_INT:
+        operands = (_oddly_written(string(as_text(operands[0])), _MISLEADS_PARSE_INT),)
+    elif for_proof and (op in _MAKING_NUMBERS or (op in _COMPARISONS and any(map(values.is_a_number, operands)))):
+        operands = tuple(_oddly_written(operand, _MISLEADS_NUMBER) for operand in operands)
+    return _ARITHMETIC[op](operands[0], operands[1], for_proof) if op in _ARITHMETIC else _OPERATORS[op](*operands)
+
+
+def _oddly_written(value: Value, misleads: Symbol) -> Value:
+    """The value, with any text at all in place of each open one that misleads."""
+
+    def of_leaf(leaf: Term) -> Term:
+        symbol = text.symbol_of(leaf)
+        if not symbol or symbol.is_id or symbol in (text.NUMERAL, text.DATE, text.DATE_TIME):
+            return leaf
+        is_odd = terms.apply(misleads, leaf)
+        if misleads is _MISLEADS_NUMBER:
+            is_odd = and_(is_odd, not_(text.read(leaf, text.AS_NUMBER)[0]))
+        return ite(is_odd, free(misleads.name, Sort.TEXT, leaf), leaf)
+
+    return tuple(
+        case._replace(term=text.at_leaves(misleads, case.term, of_leaf))
+        if case.kind in (Kind.TEXT, FieldType.TEXT)
+        else case
+        for case in value
+    )

@@ -6,7 +6,7 @@ import warnings
 from functools import cache
 
 from knockon.solver.logic.terms import Op, Sort, Symbol, Term, apply
-from knockon.solver.logic.text import at_leaves
+from knockon.solver.logic.text import at_leaves, in_units
 
 _LITERAL = re.compile(r"/(.+)/(i?)")
 # Escapes and groups that JavaScript and Python read differently, or that depend on what is around them.
@@ -33,14 +33,14 @@ def _symbol_for(literal: str) -> Symbol | None:
     """`test()` of a literal such as /^a+$/i. None if Python might read it otherwise, or be very slow over it."""
     if not (parts := _LITERAL.fullmatch(literal)) or _UNSHARED.search(parts[1]) or _NESTED_REPEAT.search(parts[1]):
         return None
-    source = re.sub(rf"{_CHARACTER}|\$", lambda found: r"\Z" if found[0] == "$" else found[0], parts[1])
+    source = re.sub(rf"{_CHARACTER}|\$", lambda found: r"\Z" if found[0] == "$" else found[0], in_units(parts[1]))
     try:
         with warnings.catch_warnings(action="error"):
             pattern = re.compile(source, re.ASCII | (re.IGNORECASE if parts[2] else 0))
             examples = _examples(parts[1])
     except (re.error, Warning, OverflowError):
         return None
-    symbol = Symbol(("matches", literal), Sort.BOOL, lambda text: bool(pattern.search(text)))
+    symbol = Symbol(("matches", literal), Sort.BOOL, lambda text: bool(pattern.search(in_units(text))))
     _EXAMPLES[symbol] = examples
     return symbol
 

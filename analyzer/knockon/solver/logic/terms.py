@@ -56,6 +56,8 @@ class Symbol:
     is_input: bool = False
     # Constants that go with its value. Two that differ under one key make two values differ.
     marks: Marks = ()
+    # Its values are sys_ids or record numbers: letters and digits, and nothing else.
+    is_id: bool = False
 
 
 class Term:
@@ -138,11 +140,13 @@ def unevaluated(symbol: Symbol, *args: Term) -> Term:
 
 
 @remembered
-def free(name: Hashable, sort: str, *args: Term, is_input: bool = False, marks: Marks = ()) -> Term:
+def free(
+    name: Hashable, sort: str, *args: Term, is_input: bool = False, marks: Marks = (), is_id: bool = False
+) -> Term:
     """A variable, or with arguments a function, about which nothing is known. One name is one symbol."""
     key = (Op.APPLY, name, sort)
     if key not in shared:
-        shared[key] = Symbol(name, sort, is_input=is_input, marks=marks)
+        shared[key] = Symbol(name, sort, is_input=is_input, marks=marks, is_id=is_id)
     return unevaluated(shared[key], *args)
 
 

@@ -6,15 +6,16 @@ its value, and comparing two of them compares the values.
 """
 
 import re
+import struct
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
 
 from knockon.ir.schema import FieldType
 from knockon.servicenow import values
-from knockon.servicenow.queries import listed
-from knockon.solver.logic import terms
+from knockon.solver.logic import numbers, terms
 from knockon.solver.logic.terms import (
     EMPTY,
     FALSE,
@@ -36,7 +37,28 @@ from knockon.solver.logic.terms import (
 
 # The last second of the year 9999, and the first of the year 1000.
 LATEST, EARLIEST = 253_402_300_799, -30_610_224_000
-_LEADING_NUMBER = re.compile(r"\s*([+-]?\d{1,30}(\.\d{1,30})?)", re.ASCII)
+_LEADING_NUMBER = re.compile(r"\s*([+-]?(\d{1,30}(\.\d{1,30})?|\.\d{1,30})([eE][+-]?\d{1,2})?)", re.ASCII)
+_WIDE = re.compile("[\U00010000-\U0010ffff]")
+# Between the terms of an encoded query, and between the items of a list.
+SEPARATORS = CARET, COMMA = "^", ","
+# A script writes a number with an exponent unless its size lies between these.
+_LEAST_PLAIN, _MOST_PLAIN = Fraction(1, 10**6), 10**21
+
+
+def in_units(text: str) -> str:
+    """As scripts count and cut it: an emoji is two characters."""
+    return _WIDE.sub(lambda wide: "".join(map(chr, struct.unpack("<2H", wide[0].encode("utf-16-le")))), text)
+
+
+def _from_units(units: str) -> str:
+    return units.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+
+
+def _with_exponent(number: Fraction) -> str:
+    if abs(number) >= numbers.INFINITY:
+        return "Infinity" if number > 0 else "-Infinity"
+    return f"{Decimal(repr(float(number))).normalize():e}"
+
 
 JOIN = Symbol("join", Sort.TEXT, lambda first, second: first + second)
 LOWER = Symbol("lower", Sort.TEXT, str.lower)
@@ -46,10 +68,9 @@ LENGTH = Symbol("length", Sort.INT, values.length_of)
 CONTAINS = Symbol("contains", Sort.BOOL, lambda text, part: part in text)
 STARTS = Symbol("starts", Sort.BOOL, str.startswith)
 ENDS = Symbol("ends", Sort.BOOL, str.endswith)
-POSITION = Symbol("position", Sort.INT, str.find)
-LISTS = Symbol("lists", Sort.BOOL, lambda items, item: item in listed(items))
-PREFIX = Symbol("prefix", Sort.TEXT, lambda text, size: text[:size])
-SUFFIX = Symbol("suffix", Sort.TEXT, lambda text, size: text[-size:])
+POSITION = Symbol("position", Sort.INT, lambda text, part: in_units(text).find(in_units(part)))
+PREFIX = Symbol("prefix", Sort.TEXT, lambda text, size: _from_units(in_units(text)[:size]))
+SUFFIX = Symbol("suffix", Sort.TEXT, lambda text, size: _from_units(in_units(text)[-size:]))
 FIRST_PIECE = Symbol("first piece", Sort.TEXT, lambda text, separator: text.partition(separator)[0])
 PIECES = Symbol("pieces", Sort.INT, lambda text, separator: text.count(separator) + 1)
 # A number that orders texts as the alphabet does.
@@ -65,6 +86,7 @@ LEADING_NUMBER = Symbol(
     "leading number", Sort.REAL, lambda text: Fraction(found[1]) if (found := _LEADING_NUMBER.match(text)) else 0
 )
 NUMERAL = Symbol("numeral", Sort.TEXT, values.number_text)
+EXPONENTIAL = Symbol("exponential", Sort.TEXT, _with_exponent)
 DATE_TIME = Symbol("date-time", Sort.TEXT, lambda at: values.date_time_text(min(max(at, EARLIEST), LATEST)))
 DATE = Symbol("date", Sort.TEXT, lambda at: values.date_text(min(max(at, EARLIEST), LATEST)))
 
@@ -81,7 +103,7 @@ AS_NUMBER = Reading(IS_NUMBER, NUMBER)
 AS_MOMENT = Reading(IS_MOMENT, SECONDS)
 AS_LEADING_NUMBER = Reading(HAS_LEADING_NUMBER, LEADING_NUMBER)
 # Each way of writing a quantity, and how it is read back. A date is written of whole days only.
-SPELLINGS = {NUMERAL: AS_NUMBER, DATE_TIME: AS_MOMENT, DATE: AS_MOMENT}
+SPELLINGS = {NUMERAL: AS_NUMBER, EXPONENTIAL: AS_NUMBER, DATE_TIME: AS_MOMENT, DATE: AS_MOMENT}
 
 
 def symbol_of(term: Term) -> Symbol | None:
@@ -102,6 +124,18 @@ def at_leaves(key: Hashable, text: Term, function: Callable[[Term], Term]) -> Te
 
 def numeral(number: Term) -> Term:
     return apply(NUMERAL, terms.real(number))
+
+
+@terms.remembered
+def printed(number: Term) -> Term:
+    """As a script writes a number. Whole numbers and their fractions are too ordinary in size for an exponent."""
+    if number.op is not Op.CONST and numbers.step(number) is not None:
+        return numeral(number)
+    size = ite(terms.less(number, ZERO), numbers.negated(number), number)
+    is_plain = or_(
+        eq(number, ZERO), and_(terms.at_most(const(_LEAST_PLAIN), size), terms.less(size, const(_MOST_PLAIN)))
+    )
+    return ite(is_plain, numeral(number), apply(EXPONENTIAL, terms.real(number)))
 
 
 def date_time(seconds: Term) -> Term:
@@ -221,7 +255,7 @@ def _cuts_to(cut: Term, constant: Term) -> Term:
         return FALSE
     if symbol is FIRST_PIECE:
         return or_(same(whole, constant), has(STARTS, whole, join(constant, where)))
-    if len(constant.data) < where.data:
+    if len(in_units(constant.data)) < where.data:
         return same(whole, constant)
     return has(STARTS if symbol is PREFIX else ENDS, whole, constant)
 
@@ -258,7 +292,9 @@ def recased(symbol: Symbol, text: Term) -> Term:
 
     def of_leaf(leaf: Term) -> Term:
         inner = symbol_of(leaf)
-        if inner is symbol or inner in SPELLINGS or (leaf.op is Op.NEW_ID and symbol is not UPPER):
+        if inner is symbol or (inner in SPELLINGS and inner is not EXPONENTIAL):
+            return leaf
+        if (leaf.op is Op.NEW_ID and symbol is not UPPER) or (inner and inner.is_id and symbol is TRIM):
             return leaf
         if inner is JOIN and symbol is not TRIM:
             return reduce(join, (recased(symbol, piece) for piece in parts(leaf)))
@@ -296,6 +332,21 @@ def has(symbol: Symbol, text: Term, part: Term) -> Term:
     return at_leaves((symbol, part), text, of_leaf)
 
 
+@terms.remembered
+def has_separator(text: Term, separator: str) -> Term:
+    """No sys_id, number or date has one."""
+
+    def of_leaf(leaf: Term) -> Term:
+        symbol = symbol_of(leaf)
+        if leaf.op is Op.NEW_ID or symbol in SPELLINGS or (symbol and symbol.is_id):
+            return FALSE
+        if symbol in (JOIN, LOWER, UPPER, TRIM):
+            return or_(*(has_separator(piece, separator) for piece in leaf.args))
+        return apply(CONTAINS, leaf, const(separator))
+
+    return at_leaves(("has separator", separator), text, of_leaf)
+
+
 def index_of(text: Term, part: Term) -> Term:
     if text.op is Op.CONST and part.op is Op.CONST:
         return apply(POSITION, text, part)
@@ -321,7 +372,7 @@ def count_pieces(text: Term, separator: Term) -> Term:
 
 def precedes(first: Term, second: Term) -> Term:
     if first.op is Op.CONST and second.op is Op.CONST:
-        return const(first.data < second.data)
+        return const(in_units(first.data) < in_units(second.data))
     return terms.less(apply(COLLATION, first), apply(COLLATION, second))
 
 
@@ -343,6 +394,19 @@ def stored(kind: FieldType, text: Term) -> Term:
         return kept if symbol and symbol.is_input else ite(same(leaf, const(values.CLEARING_TEXT)), EMPTY, kept)
 
     return at_leaves(("stored", kind), text, of_leaf)
+
+
+def as_kept(text: Term, note: Callable[[Term], None]) -> Term:
+    """What the database keeps of a decimal field's text. `note` is told each amount that it may have rounded."""
+
+    def of_leaf(leaf: Term) -> Term:
+        valid, number = read(leaf, AS_NUMBER)
+        if valid is not TRUE or numbers.fits_a_field(number):
+            return leaf
+        note(kept := apply(numbers.KEPT, terms.real(number)))
+        return numeral(kept)
+
+    return at_leaves("kept", text, of_leaf)
 
 
 _SPELL: dict[FieldType, Callable[[Term], Term]] = {

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 from knockon.ir.expressions import Undefined
 from knockon.ir.schema import FieldType
 from knockon.servicenow.values import number_of
-from knockon.solver.logic import terms, text
+from knockon.solver.logic import numbers, terms, text
 from knockon.solver.logic.terms import (
     EMPTY,
     FALSE,
@@ -56,7 +56,6 @@ Value: TypeAlias = tuple[Case, ...]
 UNDEFINED: Value = (Case(Kind.UNDEFINED),)
 NULL: Value = (Case(Kind.NULL),)
 NAN: Value = (Case(Kind.NAN),)
-_INFINITY = 10**40
 _IN_ANOTHER_BASE = re.compile(r"0x[\da-f]{1,24}|0o[0-7]{1,30}|0b[01]{1,90}", re.ASCII | re.IGNORECASE)
 _WORDS = {Kind.UNDEFINED: "undefined", Kind.NULL: "null", Kind.NAN: "NaN"}
 
@@ -90,7 +89,7 @@ def constant(value: str | int | float | bool | Undefined | None) -> Value:
     if isinstance(value, int):
         return number(const(value))
     if math.isinf(value):
-        return number(const(_INFINITY if value > 0 else -_INFINITY))
+        return number(const(numbers.INFINITY if value > 0 else -numbers.INFINITY))
     return NAN if math.isnan(value) else number(const(Fraction(str(value))))
 
 
@@ -149,7 +148,13 @@ def primitive(value: Value) -> Value:
 
 
 def _is_numeral(leaf: Term) -> bool:
-    return text.symbol_of(leaf) is text.NUMERAL or (leaf.op is Op.CONST and number_of(leaf.data) is not None)
+    return text.symbol_of(leaf) in (text.NUMERAL, text.EXPONENTIAL) or (
+        leaf.op is Op.CONST and number_of(leaf.data) is not None
+    )
+
+
+def is_a_number(value: Value) -> bool:
+    return all(case.kind in (Kind.NUMBER, Kind.NAN) for case in value)
 
 
 def is_true(stored: Term) -> Term:
@@ -194,7 +199,7 @@ def _text_of(case: Case) -> Term:
     if case.kind is Kind.BOOLEAN or case.kind is FieldType.BOOLEAN:
         return ite(case.term if case.kind is Kind.BOOLEAN else is_true(case.term), const("true"), const("false"))
     if case.kind is Kind.NUMBER:
-        return text.numeral(case.term)
+        return text.printed(case.term)
     return const(_WORDS[case.kind]) if isinstance(case.kind, Kind) and case.kind in _WORDS else case.term
 
 
@@ -207,6 +212,10 @@ def as_text(value: Value) -> Term:
 def as_assigned(value: Value) -> Term:
     """The text that a value gives to a field or to a query: null and undefined give none (P91)."""
     return fold(value, lambda case: EMPTY if case.kind in (Kind.NULL, Kind.UNDEFINED) else _text_of(case))
+
+
+def is_number_only_to_scripts(written: str) -> bool:
+    return written.isspace() or "Infinity" in written or bool(_IN_ANOTHER_BASE.fullmatch(written.strip()))
 
 
 def _plainly_written(subject: Term) -> Term:
@@ -337,7 +346,7 @@ def before(first: Value, second: Value, or_equal: bool) -> Term:
 
 
 @terms.remembered
-def plus(first: Value, second: Value) -> Value:
+def plus(first: Value, second: Value, rounds: bool = False) -> Value:
     def joins(case: Case) -> bool:
         if isinstance(case.kind, FieldType):
             return not case.kind.is_number
@@ -349,6 +358,6 @@ def plus(first: Value, second: Value) -> Value:
         if Kind.ANY in (one.kind, other.kind):
             return of(Kind.ANY, free("+", Sort.TEXT, _text_of(one), _text_of(other)))
         (valid, quantity), (other_valid, more) = as_number(_alone(one)), as_number(_alone(other))
-        return number(terms.add(quantity, more), and_(valid, other_valid))
+        return number(numbers.compute(numbers.SUM, quantity, more, rounds), and_(valid, other_valid))
 
     return merge((and_(one.guard, other.guard), of_pair(one, other)) for one in first for other in second)
