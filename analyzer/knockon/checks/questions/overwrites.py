@@ -11,9 +11,10 @@ from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.servicenow.order import position
 from knockon.solver.execution.actions import Performed
 from knockon.solver.execution.cascade import Execution
+from knockon.solver.execution.replacements import Replacements
 from knockon.solver.execution.trace import Assignment, Run
 from knockon.solver.logic import text
-from knockon.solver.logic.terms import FALSE, Term, and_, const, not_, or_
+from knockon.solver.logic.terms import FALSE, Term, and_, const, not_
 
 ROW_OWNERS = (RuleKind.SLA, RuleKind.APPROVAL, RuleKind.OTHER)
 
@@ -95,14 +96,16 @@ def overwrites(
             by_field.setdefault(write.key, []).append(write)
     counted = {id(write.statement): write for rule in writers for write in counted_writes(execution.footprints, rule)}
     for key, writes in sorted(by_field.items()):
-        for index, first in enumerate((None, *writes)):
+        replacements = Replacements(writes)
+        for first in (None, *writes):
             if first is None:
                 start = _by_action(execution, performed, key) if any(write.run.cause for write in writes) else None
+                replacing = replacements.of_value(*start) if start else iter(())
             elif id(first.statement) in counted:
-                start = first.row, first.value, and_(first.saved, not_(_is_redone(first, writes[index:])))
+                replacing = replacements.of_write(first)
             else:
                 continue
-            for second, happens in _replacing(*start, writes[index:]) if start else ():
+            for second, happens in replacing:
                 if id(second.statement) not in counted or (first and not are_rivals(first.run.rule, second.run.rule)):
                     continue
                 if first is None:
@@ -121,18 +124,3 @@ def _by_action(execution: Execution, performed: Performed, key: FieldKey) -> tup
     if action.operation is Operation.INSERT:
         is_set = and_(is_set, not_(text.same(value, const(execution.schema.column(action.table, key[1]).default))))
     return performed.row, value, and_(performed.done, is_set)
-
-
-def _replacing(row: Term, value: Term, stands: Term, later: list[Assignment]) -> Iterator[tuple[Assignment, Term]]:
-    for index, write in enumerate(later):
-        if stands is FALSE:
-            return
-        hits = and_(write.saved, text.same(write.row, row))
-        lasts = and_(hits, not_(_is_redone(write, later[index + 1 :])))
-        yield write, and_(stands, lasts, not_(text.same(write.value, value)))
-        stands = and_(stands, not_(lasts))
-
-
-def _is_redone(write: Assignment, later: list[Assignment]) -> Term:
-    """Only a rule's last write to a field counts."""
-    return or_(*(and_(own.saved, text.same(own.row, write.row)) for own in later if own.run is write.run))

@@ -81,6 +81,7 @@ ONE = Term(Op.CONST, Sort.INT, data=1)
 
 # A longer conjunction is built by halves, since each step copies the conjuncts so far.
 _ONE_BY_ONE = 8
+_MOST_OPEN_CASES = 32
 _NEGATION = operator.attrgetter("negation")
 
 shared: dict[Hashable, Any] = {}
@@ -208,7 +209,14 @@ def _both(first: Term, second: Term) -> Term:
 
 @remembered
 def or_(*terms: Term) -> Term:
-    return not_(and_(*map(not_, terms)))
+    return not_(and_(*map(not_, map(_sealed, terms))))
+
+
+def _sealed(term: Term) -> Term:
+    """A long disjunction as one piece. Otherwise each case that is added to it would copy all the others."""
+    if term.op is Op.NOT and len(term.args[0].args) > _MOST_OPEN_CASES:
+        return _make(Op.ITE, Sort.BOOL, (term, TRUE, FALSE))
+    return term
 
 
 @remembered
