@@ -91,3 +91,8 @@ def test_a_listed_rule_that_cannot_be_placed_is_named_and_stops_proofs(tmp_path,
 
 def test_an_order_in_a_spreadsheet_s_scientific_form(tmp_path):
     assert listed(tmp_path, [RIVALS[0] | {"order": "1.50E+03"}]).rules[0].trigger.order == 1500
+
+
+def test_an_order_that_is_no_number_makes_no_confirmed_tie(tmp_path):
+    program = listed(tmp_path, [RIVALS[0], RIVALS[1] | {"order": "#REF!"}])
+    assert {verdict for verdict, _ in conflicts(program)} == {"possible"}

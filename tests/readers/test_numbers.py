@@ -1,6 +1,9 @@
 import pytest
 
+from knockon.errors import InputError
+from knockon.ir.schema import Column, FieldType, Origin
 from knockon.readers.numbers import settled_numbers
+from knockon.readers.typed_values import stored_value
 
 
 @pytest.mark.parametrize(
@@ -20,3 +23,9 @@ def test_one_number_settles_its_column(column, are_whole, last):
 @pytest.mark.parametrize(("column", "are_whole"), [(["1,200", "7"], False), (["1.000"], True), (["1,5", "1.5"], False)])
 def test_a_column_that_shows_neither_mark_or_both_settles_nothing(column, are_whole):
     assert settled_numbers(column, are_whole) == {}
+
+
+@pytest.mark.parametrize("origin", Origin)
+def test_a_comma_that_could_mean_either_is_refused_even_where_the_type_is_a_guess(origin):
+    with pytest.raises(InputError, match="the comma could begin a fraction"):
+        stored_value(Column("u_order", "u_total", FieldType.DECIMAL, origin=origin), "1,500", "here")

@@ -74,7 +74,7 @@ def test_list_exports_add_up_and_names_are_linked_across_them(tmp_path):
         ({"u_order": [{"u_due": "01/02/2025"}]}, "record 1, u_due: '01/02/2025' could have the day or the month first"),
         ({"u_order": [{"u_total": "1.000"}]}, "is not a whole number"),
         ('{"u_order": [{"u_total": NaN}]}', "'NaN' is not a whole number"),
-        ({"u_order": [{"u_rate": "1,234"}]}, "is not a number"),
+        ({"u_order": [{"u_rate": "1,234"}]}, "the comma could begin a fraction"),
         ({"u_order": [{"u_buyer": "Ann"}], "u_person": [{"u_name": "Ann"}] * 2}, "names 2 records"),
         ({"session": {"role": []}}, "Did you mean roles"),
         ({"format_version": 1, "findings": [], "coverage": {}}, "is a report"),

@@ -88,3 +88,25 @@ def test_a_column_is_one_record_whether_named_by_sys_id_or_by_name(tmp_path):
     assert [record.get("internal_type") for record in export.records if record.get("element")] == ["integer"]
     export = read(tmp_path, {"b.xml": studio(element("sys_dictionary", "1", "DELETE"))})
     assert [record for record in export.records if record.get("element")] == []
+
+
+def listed(*rules):
+    rows = (f"{name},task,before,true,{script},{updated}" for name, script, updated in rules)
+    return "\n".join(["Name,Table,When,Update,Script,Updated", *rows])
+
+
+def test_listed_rules_without_sys_ids_are_matched_by_name_between_files_only(tmp_path):
+    files = {"a.csv": listed(("A", "one()", OLD), ("A", "two()", OLD)), "b.csv": listed(("A", "new()", NEW))}
+    together = read(tmp_path, files)
+    in_turn = read_exports([tmp_path / "a.csv", tmp_path / "b.csv"])
+    assert [each.get("script") for each in in_turn.records] == ["two()", "new()"]
+    assert (together.records, in_turn.gaps) == (in_turn.records, [])
+    assert ["may be two rules of one name" in gap.reason for gap in together.gaps] == [True]
+
+
+def test_a_bulk_operation_that_is_not_understood_is_a_gap_if_it_could_meet_a_record(tmp_path):
+    deletion = '<sys_script action="delete_multiple" query="nameSTARTSWITHR"/>'
+    write(tmp_path, {"a.xml": studio(rule("Rule")), "b.xml": studio(deletion)})
+    assert read_exports([tmp_path / "b.xml"]).gaps == []
+    (gap,) = read_exports([tmp_path / "a.xml", tmp_path / "b.xml"]).gaps
+    assert "`nameSTARTSWITHR`, which is not understood" in gap.reason

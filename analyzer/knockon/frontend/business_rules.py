@@ -122,7 +122,7 @@ def _rule(record: Record, scopes: Scopes) -> Rule:
         is_stock=_is_stock(record),
     )
     gaps = tuple(Gap(kind, reason, record.span(field), rule.ref) for kind, field, reason in _open_points(record))
-    missing = missing_columns(record, rule)
+    missing = missing_columns(record, rule, has_order=_order(record) is not None)
     gaps += column_gaps(rule, missing)
     return replace(rule, declared_gaps=gaps, missing_columns=missing) if gaps or missing else rule
 

@@ -1,6 +1,6 @@
 """What a list of business rules does not say, since it lacks the column."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from knockon.ir.rule_columns import RuleColumn
 from knockon.ir.rules import Phase, Rule
@@ -24,7 +24,7 @@ _FIELDS = {
 }
 
 
-def missing_columns(record: Record, rule: Rule) -> tuple[RuleColumn, ...]:
+def missing_columns(record: Record, rule: Rule, has_order: bool) -> tuple[RuleColumn, ...]:
     """Only those that could matter to this rule."""
     if LISTED not in record.hints or rule.trigger.phase in (Phase.DISPLAY, Phase.NEVER):
         return ()
@@ -34,12 +34,13 @@ def missing_columns(record: Record, rule: Rule) -> tuple[RuleColumn, ...]:
         RuleColumn.ORDER: rule.trigger.phase is Phase.ASYNC,
         RuleColumn.QUERY: not rule.trigger.phase.is_before_write,
     }
-    return tuple(column for column, name in _FIELDS.items() if name not in record.fields and not idle.get(column))
+    given = record.fields.keys() - (() if has_order else ("order",))
+    return tuple(column for column, name in _FIELDS.items() if name not in given and not idle.get(column))
 
 
 def column_gaps(rule: Rule, missing: Sequence[RuleColumn]) -> tuple[Gap, ...]:
-    named = _named(missing)
-    return (Gap(GapKind.MISSING_COLUMN, f"comes from a list without {named}", rule.span, rule.ref),) if named else ()
+    reason = f"comes from a list that does not give its {', '.join(_grave(missing))}"
+    return (Gap(GapKind.MISSING_COLUMN, reason, rule.span, rule.ref),) if _grave(missing) else ()
 
 
 def list_gaps(rules: Iterable[Rule]) -> Iterator[Gap]:
@@ -49,11 +50,11 @@ def list_gaps(rules: Iterable[Rule]) -> Iterator[Gap]:
         if rule.missing_columns:
             by_path.setdefault(rule.span.path, set()).update(rule.missing_columns)
     for path, missing in by_path.items():
-        if named := _named([column for column in RuleColumn if column in missing]):
-            yield Gap(GapKind.MISSING_COLUMN, f"its business rules are listed without {named}", Span(path))
+        if names := [f"{column} ({_FIELDS[column]})" for column in _grave(missing)]:
+            reason = f"the list of rules does not give the column{'s' * (len(names) > 1)} {', '.join(names)}"
+            yield Gap(GapKind.MISSING_COLUMN, reason, Span(path))
 
 
-def _named(columns: Sequence[RuleColumn]) -> str:
+def _grave(missing: Collection[RuleColumn]) -> list[RuleColumn]:
     """Missing roles hide nothing from an admin, so they are an assumption of a proof and not a gap."""
-    names = [f"{column} ({_FIELDS[column]})" for column in columns if column is not RuleColumn.ROLES]
-    return f"the column{'s' * (len(names) > 1)} {', '.join(names)}" if names else ""
+    return [column for column in RuleColumn if column in missing and column is not RuleColumn.ROLES]

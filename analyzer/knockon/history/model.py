@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -186,8 +187,10 @@ def _effect_json(effect: Effect) -> dict[str, object]:
 
 
 def _effect(item: Mapping[str, Any]) -> Effect:
-    if strange := sorted(item.keys() - _EFFECT_KEYS):
-        raise ValueError(f"it has no such key as {strange[0]!r}")
+    for key in sorted(item.keys() - _EFFECT_KEYS):
+        # Other keys are the user's own remarks.
+        if meant := get_close_matches(key.strip().lower(), _EFFECT_KEYS - item.keys(), 1, 0.7):
+            raise ValueError(f"it has {key!r}, where {meant[0]!r} may be meant")
     link, through = _first_word(item["record"])
     return Effect(
         _trigger(item["on"]),

@@ -75,6 +75,9 @@ def _typed(kind: FieldType, text: str, place: str) -> str | None:
             kind is FieldType.INTEGER or grouped.groups() != (",", None)
         ):
             text = text.replace(grouped[1], "")
+        elif grouped:
+            plain = text.replace(",", "")
+            raise InputError(f"{place}: in '{text}' the comma could begin a fraction. Write {plain}, or use a point.")
         number = number_of(text)
         if number is None or (
             kind is FieldType.INTEGER and (number.denominator > 1 or _GROUPED_BY_POINTS.fullmatch(text))

@@ -4,7 +4,7 @@ Versions are replayed as an instance would apply them: path by path, and within 
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from math import inf
@@ -13,6 +13,7 @@ from knockon.ir.source import Gap, GapKind, Span
 from knockon.readers.content import BULK_DELETE, BULK_PATCH, DELETE, PATCH
 from knockon.readers.dates import moments
 from knockon.readers.headings import FROM_SHEET
+from knockon.readers.lists import LISTED
 from knockon.readers.record import Record
 from knockon.servicenow.values import seconds_of
 
@@ -44,18 +45,31 @@ def live_records(paths: Iterable[Sequence[Record]]) -> list[Record]:
 def settle(paths: Iterable[Sequence[Record]]) -> tuple[list[Record], list[Gap]]:
     """The newest version of each record that is not deleted, in the order that they were read.
 
-    The gaps are for the copies that lost to a different one, although no date says that they are older.
+    The gaps are for bulk operations that were not applied, and for copies that lost without being known to be older.
     """
     instance, first = _Instance(), 0
     rivals: dict[Hashable, list[Gap]] = {}
     for records in paths:
         instance.copies.clear()
+        identities = _stand_in_identities(records, first)
         for position, record in sorted(enumerate(records, first), key=lambda item: _moment(item[1])):
-            instance.apply(position, record)
+            instance.apply(position, record, identities.get(position, position))
         rivals |= {key: list(_rivals(copies)) for key, copies in instance.copies.items() if key in rivals or copies[1:]}
         first += len(records)
     live = [record for _, record in sorted(instance.rows.values(), key=lambda item: item[0])]
-    return live, [gap for key, gaps in rivals.items() if key in instance.rows for gap in gaps]
+    return live, instance.gaps + [gap for key, gaps in rivals.items() if key in instance.rows for gap in gaps]
+
+
+def _stand_in_identities(records: Sequence[Record], first: int) -> dict[int, Hashable]:
+    """By position. A list seldom has sys_ids, so a rule is known by its table, time and name, which may repeat."""
+    seen: Counter[Hashable] = Counter()
+    identities: dict[int, Hashable] = {}
+    for position, record in enumerate(records, first):
+        if LISTED in record.hints and not record.sys_id and record.get("name"):
+            identity = record.table, record.get("collection"), record.get("when").lower(), record.get("name")
+            seen[record.path, identity] += 1
+            identities[position] = *identity, seen[record.path, identity]
+    return identities
 
 
 def _rivals(copies: Sequence[Record]) -> Iterator[Gap]:
@@ -78,6 +92,8 @@ def _why_unordered(other: Record, used: Record) -> str:
         return f"its Updated, '{written}', {problem}; write it as 2025-01-31 14:30:00"
     if earlier is None or later is None or earlier == later:
         return "no date says which is newer"
+    if LISTED in other.hints and not other.sys_id:
+        return "with no Sys ID column they may be two rules of one name"
     if (FROM_SHEET in other.hints) != (FROM_SHEET in used.hints) and later - earlier <= _WIDEST_ZONE:
         return "the dates do not say which is newer, since a spreadsheet's are in its author's time zone"
     return ""
@@ -112,16 +128,15 @@ class _Instance:
         self.rows: dict[Hashable, tuple[int, Record]] = {}
         # The whole versions of each record that the present path has given.
         self.copies: dict[Hashable, list[Record]] = defaultdict(list)
+        self.gaps: list[Gap] = []
         self._key_of_id: dict[tuple[str, str], Hashable] = {}
         self._keys: dict[str, list[Hashable]] = defaultdict(list)
         # By table, field and value. A field is indexed once a bulk operation asks for it.
         self._indexes: dict[str, dict[str, dict[str, list[Hashable]]]] = defaultdict(dict)
 
-    def apply(self, position: int, record: Record) -> None:
-        if record.action in (BULK_DELETE, BULK_PATCH):
-            keys = self._matching(record.table, record.hints.get("query", ""))
-        else:
-            keys = [self._key(position, record)]
+    def apply(self, position: int, record: Record, stand_in: Hashable) -> None:
+        """`stand_in` is its key if it has neither a sys_id nor a natural one."""
+        keys = self._matching(record) if record.action in (BULK_DELETE, BULK_PATCH) else [self._key(record, stand_in)]
         for key in keys:
             if record.action in (DELETE, BULK_DELETE):
                 self.rows.pop(key, None)
@@ -132,7 +147,7 @@ class _Instance:
                 self._store(key, position, record)
                 self.copies[key].append(record)
 
-    def _key(self, position: int, record: Record) -> Hashable:
+    def _key(self, record: Record, stand_in: Hashable) -> Hashable:
         identity = record.table, record.sys_id
         if record.table in _NATURAL_KEYS and record.get("name"):
             key = record.table, record.get("language") or "en", *map(record.get, _NATURAL_KEYS[record.table])
@@ -142,7 +157,7 @@ class _Instance:
                 if earlier in self.rows and self.rows[earlier][1].sys_id == record.sys_id:
                     del self.rows[earlier]
             return key
-        return self._key_of_id.get(identity, identity) if record.sys_id else position
+        return self._key_of_id.get(identity, identity) if record.sys_id else stand_in
 
     def _store(self, key: Hashable, position: int, record: Record) -> None:
         self.rows[key] = position, record
@@ -150,10 +165,14 @@ class _Instance:
         for name, index in self._indexes[record.table].items():
             index[record.get(name)].append(key)
 
-    def _matching(self, table: str, query: str) -> list[Hashable]:
+    def _matching(self, operation: Record) -> list[Hashable]:
         """The rows that a bulk operation means. Exports write only `parent=ID`, with some rows excepted."""
+        table, query = operation.table, operation.hints.get("query", "")
         terms = [term for text in query.split("^") if (term := _BULK_TERM.fullmatch(text))]
         if len(terms) <= query.count("^") or terms[0][2] != "=":
+            if self._keys[table]:
+                reason = f"it changes or deletes the {table} records that meet `{query}`, which is not understood"
+                self.gaps.append(Gap(GapKind.PASSED_OVER, reason, Span(operation.path, operation.line)))
             return []
         tests = [_test(*term.groups()) for term in terms]
         candidates = dict.fromkeys(self._index(table, terms[0][1]).get(terms[0][3], ()))

@@ -20,7 +20,7 @@ def inspect(program: Program) -> Iterator[Hit]:
     grave = {rule.span.path for rule in program.rules if rule.unknown_guard or RuleColumn.ORDER in rule.missing_columns}
     for gap in program.gaps:
         if gap.kind is GapKind.MISSING_COLUMN:
-            path, message = gap.span.path, f"The file does not say enough: {gap.reason}."
+            path, message = gap.span.path, f"Not all that the rules do is known: {gap.reason}."
             yield Hit(gap.span, message, subject=PurePath(path).name, severity=None if path in grave else Severity.NOTE)
 
 
