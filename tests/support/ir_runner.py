@@ -17,6 +17,8 @@ def logged(body, properties):
         match expression:
             case e.Const():
                 return expression
+            case e.Risk():
+                return scalars.FALSE
             case e.Var(name):
                 return variables.get(name, scalars.VOID)
             case e.Input(e.Source.PROPERTY, key):

@@ -8,6 +8,8 @@ from knockon.frontend.digests import Digests
 from knockon.frontend.field_uses import Uses, uses_of
 from knockon.frontend.scripts.lowering import lower_rule
 from knockon.frontend.scripts.machine.linking import Linker
+from knockon.frontend.scripts.machine.shared_slots import OtherWrites, SharedUse
+from knockon.frontend.shared_variables import other_writes
 from knockon.frontend.type_inference import Guesses, guesses_about, refollowed, with_guesses
 from knockon.ir.program import Program
 from knockon.ir.rules import Code, Phase, Rule
@@ -21,25 +23,35 @@ class _Task(NamedTuple):
     digests: Digests
 
 
+class _Job(NamedTuple):
+    rule: Rule
+    others: OtherWrites
+
+
 class _Lowered(NamedTuple):
     code: Code
     uses: Uses
     uses_digest: str
+    shared: SharedUse
 
 
 def compiled(program: Program) -> Program:
     """The program with its rules lowered, and with the types that their code suggests for undeclared fields."""
     task = _Task(Linker(program), Digests(program))
 
-    def lowered(rules: list[Rule]) -> dict[Rule, _Lowered]:
+    def lowered(rules: list[Rule], others: Mapping[Rule, OtherWrites] | None = None) -> dict[Rule, _Lowered]:
         # Rules on one table use the same includes, which each worker that meets them has to parse.
         rules.sort(key=lambda rule: rule.trigger.table)
-        return dict(zip(rules, _LOWERING.run(task, rules, program.settings), strict=True))
+        jobs = [_Job(rule, others[rule] if others else OtherWrites()) for rule in rules]
+        return dict(zip(rules, _LOWERING.run(task, jobs, program.settings), strict=True))
 
     made = lowered([rule for rule in program.rules if not _lacks_table(rule)])
     carried = _tables_carried(made) if len(made) < len(program.rules) else {}
     rules = [rule if rule in made else _on_table_of_event(rule, carried) for rule in program.rules]
     made |= lowered([rule for rule in rules if rule not in made])
+    # Only now is it known what each rule writes. The few that another can disturb are lowered again.
+    disturbed = other_writes(program.schema, {rule: (made[rule].code, made[rule].shared) for rule in rules})
+    made |= lowered(list(disturbed), disturbed)
     (guesses,) = _INFERENCE.run(task, [[made[rule] for rule in rules]], program.settings)
     schema = with_guesses(program.schema, guesses)
     return replace(
@@ -49,16 +61,16 @@ def compiled(program: Program) -> Program:
     )
 
 
-def _lower(task: _Task, rule: Rule) -> _Lowered:
-    code = lower_rule(task.linker, rule)
-    uses = uses_of(code, rule.trigger.table)
-    return _Lowered(replace(code, fields=uses.names), uses, digest(uses))
+def _lower(task: _Task, job: _Job) -> _Lowered:
+    code, shared = lower_rule(task.linker, *job)
+    uses = uses_of(code, job.rule.trigger.table)
+    return _Lowered(replace(code, fields=uses.names), uses, digest(uses), shared)
 
 
-_LOWERING: Stage[_Task, Rule, _Lowered] = Stage(
+_LOWERING: Stage[_Task, _Job, _Lowered] = Stage(
     "lowering",
     _lower,
-    key=lambda task, rule: task.digests.declared(rule) + task.digests.whole_schema,
+    key=lambda task, job: task.digests.declared(job.rule) + task.digests.whole_schema + repr(job.others),
     stamp=lambda task, _, lowered: task.digests.includes(lowered.code),
 )
 

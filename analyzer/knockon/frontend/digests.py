@@ -52,7 +52,9 @@ class Digests:
         if rule not in self._of_rules:
             code = rule.code
             inferred = (self._inferred.get(name, "") for name in (*USUAL_DISPLAY_FIELDS, *sorted(code.fields)))
-            self._of_rules[rule] = text_digest(self.declared(rule), self.includes(code), repr(code.tables), *inferred)
+            self._of_rules[rule] = text_digest(
+                self.declared(rule), self.includes(code), repr(code.tables), code.other_writes, *inferred
+            )
         return self._of_rules[rule]
 
     def table(self, name: str) -> str:

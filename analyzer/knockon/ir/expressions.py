@@ -7,7 +7,7 @@ string: `current`, `previous`, or the name that an `Open` or `Follow` statement 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 from typing import TypeAlias
 
@@ -211,6 +211,21 @@ class Unknown:
     returns: Returns = Returns.ANY
 
 
+@dataclass(frozen=True, slots=True)
+class Risk(Unknown):
+    """Whether something happens that a script does not expect, such as `JSON.parse()` throwing.
+
+    It is no gap. The search for a witness takes it to be false, and a proof must hold whichever it is.
+    """
+
+    returns: Returns = Returns.BOOLEAN
+    # What the rule does, as a gap would say it.
+    reason: str = ""
+    span: Span = field(default_factory=Span)
+    # False if the code does not say what follows from it. No proof can then use a path that evaluates it.
+    is_described: bool = True
+
+
 Expr: TypeAlias = Const | Var | Read | About | Aggregate | Matches | Input | Apply | Pure | Unknown
 _COMPOUND = (Apply, Pure, Unknown, Matches)
 
@@ -232,3 +247,8 @@ def subexpressions(expression: Expr) -> Iterator[Expr]:
         yield (expression := pending.pop())
         if isinstance(expression, _COMPOUND):
             pending += operands_of(expression)[::-1]
+
+
+def is_risk(test: Expr) -> bool:
+    """Whether the test holds only if a risk comes true."""
+    return isinstance(test, Risk) or (isinstance(test, Apply) and test.op is Op.AND and is_risk(test.operands[0]))

@@ -80,6 +80,8 @@ def format_expression(expression: e.Expr) -> str:
             return f" {op} ".join(map(_operand, operands)) if op in _INFIX else _call(op, operands)
         case e.Pure(name, operands):
             return _call(name, operands)
+        case e.Risk():
+            return f"{'risk' if expression.is_described else 'doubt'}({_quoted(expression.reason)})"
         case e.Unknown(gap, inputs):
             return _call("gap" if gap else "untracked", inputs)
 

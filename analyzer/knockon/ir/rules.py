@@ -115,6 +115,8 @@ class Code:
     remarks: tuple[Remark, ...] = ()
     # The names of the fields that the code uses, on whichever table. Type inference fills it.
     fields: frozenset[str] = frozenset()
+    # For the cache: what other scripts were found to do to the shared variables that the code reads.
+    other_writes: str = ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,12 @@ A statement's `result` names the variable that receives its value, or is empty w
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from operator import is_
 from typing import TypeAlias
 
-from knockon.ir.expressions import Expr
+from knockon.ir.expressions import Expr, is_risk
 from knockon.ir.queries import Ordering, Query, Term
 from knockon.ir.source import Gap, Span
 
@@ -267,6 +268,23 @@ def can_jump_out(body: Body) -> bool:
     parts = list(flatten(body))
     inner = {part.label for part in parts if isinstance(part, Block | Loop)}
     return any(isinstance(part, Leave) and part.label not in inner for part in parts)
+
+
+def without_risks(body: Body) -> Body:
+    """The code as it runs when no risk comes true. A statement that holds none stays the same object."""
+    kept: list[Statement] = []
+    for statement in body:
+        if isinstance(statement, If):
+            then, otherwise = without_risks(statement.then), without_risks(statement.otherwise)
+            if is_risk(statement.test):
+                kept += otherwise
+                continue
+            if then is not statement.then or otherwise is not statement.otherwise:
+                statement = replace(statement, then=then, otherwise=otherwise)
+        elif isinstance(statement, (Block, Loop)) and (inner := without_risks(statement.body)) is not statement.body:
+            statement = replace(statement, body=inner)
+        kept.append(statement)
+    return body if len(kept) == len(body) and all(map(is_, kept, body)) else tuple(kept)
 
 
 def expressions_of(statement: Statement) -> tuple[Expr, ...]:

@@ -5,7 +5,7 @@ import pytest
 from knockon.checks.questions import ask
 from knockon.frontend.invariants.parsing import parse_invariants
 from tests.differential.boxes import MARK, SCHEMA
-from tests.support.build import include, program, rule
+from tests.support.build import program, rule
 from tests.support.library import parsed
 
 
@@ -21,24 +21,6 @@ def test_a_proof_names_the_other_invariants_that_it_assumes():
     small, named = proof_of(claims, rule("Note", "u_box", "current.u_note = 'x';"))
     assert (small.verdict, named.verdict) == ("holds", "violated")
     assert small.assumptions == ('The invariant "named" holds before the action.',)
-
-
-@pytest.mark.parametrize(
-    ("first", "assumption"),
-    [
-        (
-            "current.u_name = JSON.parse(current.u_note);",
-            "Built-in calls such as JSON.parse() throw only inside a try.",
-        ),
-        ("if (isSecond()) return;", "Script includes keep no values from one rule to the next."),
-    ],
-)
-def test_a_proof_names_what_it_takes_for_granted_of_scripts(first, assumption):
-    counter = include("isSecond", "var calls = 0; function isSecond() { return ++calls == 2; }")
-    guard = rule("Guard", "u_box", f"{first} current.u_hit = true;")
-    (result,) = proof_of('invariant "hit": for b in u_box: b.u_hit', counter, guard)
-    assert result.verdict == "holds"
-    assert assumption in result.assumptions
 
 
 def test_a_violation_is_found_among_the_rules_that_only_a_proof_runs():

@@ -1,7 +1,7 @@
 import pytest
 
 from knockon.ir.settings import Settings
-from knockon.ir.statements import Call, Opaque, flatten
+from knockon.ir.statements import Call, Opaque, Write, flatten, without_risks
 from tests.support.build import include, program, rule, sys_id
 from tests.support.lowered import gaps, listing, lowered
 
@@ -35,10 +35,11 @@ def test_another_scope_s_include_needs_its_prefix():
     assert gaps("new Child().grant(current);", BASE, CHILD) == [("missing-include", "Child.grant")]
 
 
-def test_a_rule_does_not_see_what_another_did_to_an_include():
+def test_what_another_rule_did_to_an_include_is_only_a_risk():
     first = rule("first", "u_order", "Base.FIELD = 'u_other'; new Base(1).grant(current);")
     second = rule("second", "u_order", "new Base(1).grant(current);")
-    assert [each.code.body[0].field for each in program(first, second, BASE).rules] == ["u_other", "u_tier"]
+    bodies = (flatten(without_risks(each.code.body)) for each in program(first, second, BASE).rules)
+    assert [[each.field for each in body if isinstance(each, Write)] for body in bodies] == [["u_other"], ["u_tier"]]
 
 
 def test_an_include_that_acts_when_loaded_acts_once_in_each_rule():

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import cache
 
 from knockon.frontend.scripts.glide import encoded_queries, fields
+from knockon.frontend.scripts.idle_risks import without_idle_risks
 from knockon.frontend.scripts.language.functions import INTERPRETER, run_source
 from knockon.frontend.scripts.machine.drafts import Draft, seal
 from knockon.frontend.scripts.machine.emitter import TooLarge
 from knockon.frontend.scripts.machine.exceptions import catching
 from knockon.frontend.scripts.machine.linking import Linker
 from knockon.frontend.scripts.machine.scalars import FALSE, NULL, TRUE, VOID, all_of, any_of
+from knockon.frontend.scripts.machine.shared_slots import OtherWrites, SharedUse
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.values import Element, Named, Record, Value
 from knockon.frontend.scripts.remarks import idle_script, remarks_on_script
@@ -45,13 +47,14 @@ class _Part:
     includes: tuple[str, ...] = ()
     remarks: tuple[Remark, ...] = ()
     names_made: int = 0
+    shared: SharedUse = SharedUse()
 
 
-def lower_rule(linker: Linker, rule: Rule) -> Code:
+def lower_rule(linker: Linker, rule: Rule, others: OtherWrites) -> tuple[Code, SharedUse]:
     with further_frames(_FRAMES):
-        test = _lower_part(rule, linker, _run_test, 0)
-        body = _lower_part(rule, linker, _run_body, test.names_made)
-    return Code(
+        test = _lower_part(rule, linker, others, _run_test, 0)
+        body = _lower_part(rule, linker, others, _run_body, test.names_made)
+    code = Code(
         test=test.body,
         fires=test.result,
         body=body.body,
@@ -59,11 +62,15 @@ def lower_rule(linker: Linker, rule: Rule) -> Code:
         gaps=tuple(dict.fromkeys(test.gaps + body.gaps)),
         includes=frozenset(test.includes + body.includes),
         remarks=tuple(dict.fromkeys(test.remarks + body.remarks)),
+        other_writes=repr(others) if others.earlier else "",
     )
+    return code, test.shared | body.shared
 
 
-def _lower_part(rule: Rule, linker: Linker, run: Callable[[Machine], Expr], names_made: int) -> _Part:
-    m = Machine(INTERPRETER, linker, rule, _no_script(rule.scope))
+def _lower_part(
+    rule: Rule, linker: Linker, others: OtherWrites, run: Callable[[Machine], Expr], names_made: int
+) -> _Part:
+    m = Machine(INTERPRETER, linker, rule, _no_script(rule.scope), others)
     m.code.names_made = names_made
     m.stack.frame.borrowed_span = rule.span
     table = rule.trigger.table
@@ -73,7 +80,8 @@ def _lower_part(rule: Rule, linker: Linker, run: Callable[[Machine], Expr], name
     out: Draft = []
     try:
         end = m.paths.follow(lambda: run(m), out)
-        tidied = Tidied(seal(out), m.scalar(end.value) if end else FALSE)
+        body = without_idle_risks(seal(out)) if run is _run_body and m.has_risks else seal(out)
+        tidied = Tidied(body, m.scalar(end.value) if end else FALSE)
     except (TooLarge, RecursionError) as error:
         pass_on_exhaustion(error)
         return _given_up(m, Gap(GapKind.LIMIT, "is too large or too deeply nested to follow", rule.span, rule.ref))
@@ -90,6 +98,7 @@ def _lower_part(rule: Rule, linker: Linker, run: Callable[[Machine], Expr], name
         tuple(m.includes.reached),
         tuple(m.remarks),
         m.code.names_made,
+        m.shared.use,
     )
 
 

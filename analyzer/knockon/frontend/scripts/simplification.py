@@ -14,6 +14,7 @@ from knockon.ir.expressions import (
     Matches,
     Pure,
     Read,
+    Risk,
     Unknown,
     Var,
     operands_of,
@@ -186,6 +187,8 @@ class Tidied:
         if isinstance(expression, Apply):
             return Apply(expression.op, tuple(map(self._expression, expression.operands)))
         match expression:
+            case Risk():
+                return expression
             case Pure(name, operands, returns):
                 return Pure(name, tuple(map(self._expression, operands)), returns)
             case Unknown(gap, inputs, returns):

@@ -44,14 +44,14 @@ def declared_names(declaration: Node) -> list[str]:
     return [name for declarator in children(declaration) for name in bound_names(part(declarator, "name"))]
 
 
-def lexical_names(statements: Sequence[Node]) -> list[str]:
-    """What `let`, `const` and `class` declare in a block."""
-    names = []
+def lexical_names(statements: Sequence[Node]) -> dict[str, bool]:
+    """What `let`, `const` and `class` declare in a block, and whether each is a constant."""
+    names: dict[str, bool] = {}
     for statement in statements:
         if statement.type == "lexical_declaration":
-            names += declared_names(statement)
+            names |= dict.fromkeys(declared_names(statement), statement.children[0].type == "const")
         elif statement.type == "class_declaration":
-            names.append(source_of(part(statement, "name")))
+            names[source_of(part(statement, "name"))] = False
     return names
 
 

@@ -73,7 +73,9 @@ class Execution(Context):
             self.trace.is_cut_short |= is_spent
             self.doubt_cascade([run.rule], run.guard, Gap(GapKind.LIMIT, reason, run.rule.span, run.rule.ref))
         elif not (self.plan and self.plan.skips(run.route)):
-            execute(Frame(self, run, current, previous, event), pruned_body(run.rule), run.guard)
+            execute(
+                Frame(self, run, current, previous, event), pruned_body(run.rule, keeps_risks=self.for_proof), run.guard
+            )
 
     @property
     def _is_spent(self) -> bool:

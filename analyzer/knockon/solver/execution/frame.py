@@ -7,6 +7,7 @@ from knockon.ir import queries
 from knockon.ir.expressions import CURRENT, PREVIOUS, Expr, Fact, Form, Returns, Source
 from knockon.ir.queries import Ordering, Query
 from knockon.ir.source import Gap, GapKind
+from knockon.ir.statements import Opaque
 from knockon.servicenow.queries import lacks_path
 from knockon.solver.database.matching import Matcher
 from knockon.solver.database.results import Results
@@ -117,6 +118,8 @@ class Frame:
                 return self._input(expression)
             case ir.Pure():
                 return self._pure(expression, guard)
+            case ir.Risk():
+                return self._risk(expression, guard)
             case ir.Unknown():
                 inputs = expression.inputs if self.execution.limits.follows_inputs else ()
                 texts = (values.as_text(self.value(each, guard)) for each in inputs)
@@ -129,6 +132,15 @@ class Frame:
             if text.symbol_of(case.term) in numbers.ROUNDED:
                 self.store.world.guesses.setdefault(case.term, self.gap("computes with fractions, which scripts round"))
         return value
+
+    def _risk(self, risk: ir.Risk, guard: Term) -> Value:
+        if not self.execution.for_proof:
+            return boolean(FALSE)
+        gap = Gap(GapKind.UNSUPPORTED, risk.reason, risk.span, self.run.rule.ref)
+        if risk.is_described:
+            return self.guess(gap, Returns.BOOLEAN)
+        self.execution.doubt_call(Opaque(gap), self.run.rule, guard)
+        return boolean(FALSE)
 
     def _pure(self, call: ir.Pure, guard: Term) -> Value:
         def text_of(operand: Expr) -> Term:

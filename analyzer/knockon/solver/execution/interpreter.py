@@ -78,7 +78,7 @@ def _queue_event(frame: Frame, statement: ir.QueueEvent, guard: Term) -> None:
 def _loop(frame: Frame, loop: ir.Loop, guard: Term) -> Term:
     """Unrolls a loop. Gives the guard of the paths on which it was cut short."""
     head, rest = parted(loop)
-    tally = _tallies(frame.run.rule).get(loop.label)
+    tally = _tallies(frame.run.rule, frame.execution.for_proof).get(loop.label)
     if tally and tally.loop == loop and add_up(frame, tally, guard, lambda one_pass: execute(one_pass, rest, TRUE)):
         return execute(frame, head, guard)
     passes = uncertain = 0
@@ -123,8 +123,8 @@ def _loop(frame: Frame, loop: ir.Loop, guard: Term) -> Term:
 
 
 @lru_cache(maxsize=4096)
-def _tallies(rule: Rule) -> dict[str, Tally]:
-    return tallies_in(pruned_body(rule))
+def _tallies(rule: Rule, for_proof: bool) -> dict[str, Tally]:
+    return tallies_in(pruned_body(rule, keeps_risks=for_proof))
 
 
 def _saves(body: ir.Body) -> bool:

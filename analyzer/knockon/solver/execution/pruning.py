@@ -19,18 +19,20 @@ from knockon.ir.statements import (
     can_jump_out,
     expressions_of,
     flatten,
+    without_risks,
 )
 from knockon.solver.execution.loop_shapes import surely_ends
 
 
 @lru_cache(maxsize=4096)
-def pruned_body(rule: Rule) -> Body:
+def pruned_body(rule: Rule, *, keeps_risks: bool = True) -> Body:
+    whole = rule.code.body if keeps_risks else without_risks(rule.code.body)
     needed: set[str] = set()
     while True:
-        body = tuple(_kept(rule.code.body, needed))
+        body = tuple(_kept(whole, needed))
         if (read := {name for statement in flatten(body) for name in _variables_in(statement)}) <= needed:
             return body
-        needed |= _with_sources(rule.code.body, read)
+        needed |= _with_sources(whole, read)
 
 
 def _variables_in(statement: Statement) -> Iterator[str]:

@@ -1,9 +1,11 @@
 """Dates and durations. Each object holds a number of seconds, and the session's time zone is taken to be UTC."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
 from knockon.frontend.scripts.machine import external, heap
+from knockon.frontend.scripts.machine.exceptions import risk_throwing
 from knockon.frontend.scripts.machine.scalars import (
     NUMBER,
     ONE,
@@ -24,6 +26,10 @@ from knockon.servicenow.values import SECONDS_A_DAY
 NOW = Input(Source.NOW)
 CLASSES = ("GlideDateTime", "GlideDate", "GlideDuration", "GlideTime", "Date")
 _CLOCK = apply(Op.SECONDS, NOW)
+_OF_JAVASCRIPT_DATES = re.compile(
+    r"[gs]et(UTC)?(FullYear|Year|Month|Date|Day|Hours|Minutes|Seconds|Milliseconds|Time|TimezoneOffset)"
+    r"|to(ISO|UTC|GMT|Locale)?(Date|Time)?String|toJSON|valueOf"
+)
 _THOUSAND = Const(1000)
 _UNITS = {"Seconds": 1, "Minutes": 60, "Hours": 3600, "Days": SECONDS_A_DAY, "Weeks": 7 * SECONDS_A_DAY}
 _COMPARISONS: dict[str, Callable[[Expr, Expr], Expr]] = {
@@ -68,7 +74,7 @@ def _weekday(seconds: Expr) -> Expr:
 def seconds_of(m: Machine, value: Value) -> Expr:
     def of_leaf(leaf: Value) -> Value:
         if isinstance(leaf, Object) and is_date(leaf):
-            return m.memory.slots(leaf)[heap.SECONDS]
+            return heap.get(m, leaf, heap.SECONDS)
         return apply(Op.SECONDS, m.text(leaf))
 
     return m.scalar(m.paths.each(value, of_leaf))
@@ -130,12 +136,16 @@ def _difference(m: Machine, start: Value, end: Value) -> Expr:
 
 def call_method(m: Machine, date: Object, method: str, arguments: Arguments) -> Value:
     own, first = seconds_of(m, date), argument(arguments, 0)
+    if date.kind == "Date" and not _OF_JAVASCRIPT_DATES.fullmatch(method):
+        risk_throwing(m, f"stops if it calls {method}() on a Date, which has no such method")
+    elif method == "toISOString" and own != _CLOCK:
+        risk_throwing(m, "stops if it calls toISOString() on a date that is not valid", apply(Op.IS_NAN, own))
     # With the time zone taken as UTC, the local and UTC forms of a method are one.
     plain = method.removesuffix("UTC").removesuffix("LocalTime") if method != "getLocalTime" else "getTime"
     if (moved := _moved(m, date, plain, arguments)) is not None:
         if date.kind == "GlideDuration" and plain in ("add", "subtract"):
             return new_date(m, date.kind, moved)
-        m.memory.put(date, heap.SECONDS, _settled(m, date.kind, moved))
+        heap.put(m, date, heap.SECONDS, _settled(m, date.kind, moved))
         return VOID
     if plain in _COMPARISONS:
         return _COMPARISONS[plain](own, seconds_of(m, first))

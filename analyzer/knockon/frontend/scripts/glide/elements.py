@@ -3,7 +3,7 @@
 from knockon.frontend.scripts.glide import dates, fields, records
 from knockon.frontend.scripts.library import strings
 from knockon.frontend.scripts.machine import external, heap
-from knockon.frontend.scripts.machine.exceptions import throw_if
+from knockon.frontend.scripts.machine.exceptions import risk_throwing, throw_if
 from knockon.frontend.scripts.machine.scalars import (
     BOOLEAN,
     NUMBER,
@@ -119,6 +119,8 @@ def call_method(m: Machine, element: Element, method: str, arguments: Arguments)
         case _ if method in strings.METHODS:
             # An empty element has no string methods (P88).
             throw_if(m, _is_empty(m, element))
+            if method in strings.OF_NUMBERS_ONLY:
+                risk_throwing(m, f"stops if it calls {method}() on a field, which is no number")
             return strings.call_method(m, m.text(element), method, arguments)
         case _:
             name = f"GlideElement.{method}"

@@ -140,6 +140,7 @@ def run_query(m: Machine, record: Record, arguments: Arguments) -> None:
         # With nothing to total, it steps through the rows as a GlideRecord does.
         aggregates.group(m, record, ())
     m.code.emit(RunQuery(record.name, m.span))
+    m.shared.let_others_run(m.shared.others.in_queries, record.table)
     if record.is_aggregate:
         m.memory.put(record.cursor, _AT_START, TRUE)
 
@@ -160,6 +161,7 @@ def _get(m: Machine, record: Record, arguments: Arguments) -> Value | None:
         m.last_steps[record] = tick()
         found, value = Temp(m.code.fresh("found"), BOOLEAN), field_value(m, argument(arguments, len(arguments) > 1))
         m.code.emit(Get(record.name, field, value, found.name, m.span))
+        m.shared.let_others_run(m.shared.others.in_queries, record.table)
         return found
 
     def by_query() -> Value:

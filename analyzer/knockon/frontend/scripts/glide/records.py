@@ -8,6 +8,7 @@ from knockon.frontend.scripts.glide import aggregates, querying, row_classes
 from knockon.frontend.scripts.glide.encoded_queries import lower_term
 from knockon.frontend.scripts.glide.fields import Method, element, is_missing, with_field, write, write_named
 from knockon.frontend.scripts.machine import external, heap
+from knockon.frontend.scripts.machine.exceptions import doubt
 from knockon.frontend.scripts.machine.scalars import (
     BOOLEAN,
     EMPTY,
@@ -27,7 +28,7 @@ from knockon.frontend.scripts.machine.scalars import (
 from knockon.frontend.scripts.machine.state import Machine, Model
 from knockon.frontend.scripts.machine.text_pieces import with_name
 from knockon.frontend.scripts.machine.values import Arguments, Element, NonScalar, Record, Value, argument
-from knockon.ir.expressions import CURRENT, About, Const, Expr, Fact, Form, Op, Returns
+from knockon.ir.expressions import CURRENT, About, Const, Expr, Fact, Form, Input, Op, Returns, Source
 from knockon.ir.queries import Operator
 from knockon.ir.rules import Phase
 from knockon.ir.source import GapKind
@@ -70,6 +71,12 @@ def _construct(aggregate: bool, m: Machine, arguments: Arguments) -> Value | Non
     return with_name(m, argument(arguments, 0), opened, unknown)
 
 
+def _construct_secure(m: Machine, arguments: Arguments) -> Value | None:
+    is_checked = negate(Input(Source.HAS_ROLE, "admin"))
+    doubt(m, "uses GlideRecordSecure, whose access checks are not modelled", is_checked)
+    return _construct(False, m, arguments)
+
+
 def _flag(m: Machine, arguments: Arguments) -> Expr:
     """A boolean parameter, which is true when left out and takes the text 'false' for false."""
     if argument(arguments, 0) == VOID:
@@ -87,6 +94,7 @@ def _set_option(option: Option, m: Machine, record: Record, arguments: Arguments
 def _save(kind: SaveKind, m: Machine, record: Record, _: Arguments) -> Value:
     result = Temp(m.code.fresh("saved"), BOOLEAN if kind is SaveKind.DELETE else TEXT | NULLISH)
     m.code.emit(Save(record.name, kind, result.name, m.span))
+    m.shared.let_others_run(m.shared.others.in_saves, record.table)
     return VOID if kind in (SaveKind.UPDATE_ALL, SaveKind.DELETE_ALL) else result
 
 
@@ -186,7 +194,7 @@ _METHODS: dict[str, Method] = {
 }
 CONSTRUCTORS: dict[str, Model] = {
     "GlideRecord": partial(_construct, False),
-    "GlideRecordSecure": partial(_construct, False),
+    "GlideRecordSecure": _construct_secure,
     "GlideAggregate": partial(_construct, True),
 }
 

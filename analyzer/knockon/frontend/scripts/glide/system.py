@@ -8,7 +8,7 @@ from knockon.frontend.scripts.machine import external, heap
 from knockon.frontend.scripts.machine.scalars import EMPTY, FALSE, NULL, TRUE, VOID, any_of, apply, negate
 from knockon.frontend.scripts.machine.state import Machine, Model, is_object
 from knockon.frontend.scripts.machine.text_pieces import with_name
-from knockon.frontend.scripts.machine.values import Arguments, Named, Object, Record, Value, argument, is_array
+from knockon.frontend.scripts.machine.values import Arguments, Named, Object, Record, Value, Wrapped, argument, is_array
 from knockon.ir.expressions import Const, Expr, Input, Matches, Op, Pure, Returns, Source
 from knockon.ir.rules import Phase
 from knockon.ir.source import GapKind
@@ -28,7 +28,7 @@ def _session_fact(name: str, returns: Returns, m: Machine, arguments: Arguments)
 
 def _nil(m: Machine, arguments: Arguments) -> Value:
     def is_nil(value: Value) -> Expr:
-        plain = is_object(value) and not is_array(value) and not dates.is_date(value)
+        plain = is_object(value) and not is_array(value) and not (dates.is_date(value) or isinstance(value, Wrapped))
         return FALSE if plain else apply(Op.NIL, m.scalar(value))
 
     return m.paths.each(argument(arguments, 0), is_nil)

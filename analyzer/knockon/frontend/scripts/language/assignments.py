@@ -7,10 +7,12 @@ from tree_sitter import Node
 
 from knockon.frontend.scripts.language import includes, members, operators, variables
 from knockon.frontend.scripts.machine import external, heap
+from knockon.frontend.scripts.machine.exceptions import throw_if_nullish
 from knockon.frontend.scripts.machine.primitives import to_text
-from knockon.frontend.scripts.machine.scalars import NULL, TRUE, VOID
+from knockon.frontend.scripts.machine.scalars import NULL, NULLISH, TRUE, VOID
+from knockon.frontend.scripts.machine.shared_slots import ANY_NAME
 from knockon.frontend.scripts.machine.state import Machine
-from knockon.frontend.scripts.machine.values import Named, Object, Value
+from knockon.frontend.scripts.machine.values import Named, NonScalar, Object, Value, is_array
 from knockon.ir.expressions import PREVIOUS, Const
 from knockon.ir.remarks import RemarkKind
 from knockon.readers.syntax_trees import children, part, source_of
@@ -75,17 +77,18 @@ def place_of(m: Machine, node: Node) -> Place:
         settled = variables.name_if_computed(m, value, "t")
         if owner == GLOBAL_OBJECT and isinstance(key, Const):
             m.memory.put(m.stack.frame.scope.outermost, to_text(key.value), settled)
+            m.shared.note_write(m.stack.frame.scope.outermost, to_text(key.value), settled)
         else:
             m.paths.each(owner, lambda leaf: members.assign(m, leaf, key, settled))
 
     return lambda: get_member(m, owner, key), assign
 
 
-def bind(m: Machine, pattern: Node, value: Value) -> None:
-    """Assigns to a name, a member or a destructuring pattern."""
+def bind(m: Machine, pattern: Node, value: Value, *, declares: bool = False) -> None:
+    """Assigns to a name, a member or a destructuring pattern. `declares` gives a name its first value."""
     match pattern.type:
         case "identifier" | "shorthand_property_identifier_pattern":
-            variables.assign_variable(m, source_of(pattern), value)
+            variables.assign_variable(m, source_of(pattern), value, declares=declares)
         case "undefined" if value == VOID:
             # Old libraries take a parameter of this name, and pass nothing for it.
             pass
@@ -94,21 +97,26 @@ def bind(m: Machine, pattern: Node, value: Value) -> None:
         case "assignment_pattern" | "object_assignment_pattern":
             missing = operators.equal(m, value, VOID, strict=True)
             chosen = m.paths.branch(missing, lambda: m.evaluate(part(pattern, "right")), lambda: value)
-            bind(m, part(pattern, "left"), chosen)
+            bind(m, part(pattern, "left"), chosen, declares=declares)
         case "array_pattern":
             index = 0
             for child in pattern.children:
                 index += child.type == ","
                 if child.is_named and not child.is_extra:
-                    bind(m, child, get_member(m, value, Const(index)))
+                    bind(m, child, get_member(m, value, Const(index)), declares=declares)
         case "object_pattern":
             for child in children(pattern):
                 name = child.child_by_field_name("key") or child.child_by_field_name("left") or child
-                bind(m, child.child_by_field_name("value") or child, get_member(m, value, key_of(m, name)))
+                bind(
+                    m,
+                    child.child_by_field_name("value") or child,
+                    get_member(m, value, key_of(m, name)),
+                    declares=declares,
+                )
         case _:
             rest = unsupported(m, pattern)
             for child in children(pattern):
-                bind(m, child, rest)
+                bind(m, child, rest, declares=declares)
 
 
 def delete(m: Machine, operand: Node) -> Value:
@@ -118,6 +126,12 @@ def delete(m: Machine, operand: Node) -> Value:
             m.memory.fill(target, {each: held for each, held in m.memory.slots(target).items() if each != name})
         elif isinstance(target, Object):
             heap.forget_contents(m, target, [key])
+        elif not isinstance(target, NonScalar):
+            throw_if_nullish(m, target, "deletes a member of")
+        if isinstance(target, Object):
+            m.shared.note_write(target, to_text(key.value) if isinstance(key, Const) else ANY_NAME, VOID)
+        if isinstance(target, Object) and is_array(target):
+            heap.allow_items(m, target, NULLISH)
 
     if operand.type in ACCESSES:
         owner, key = access(m, operand)

@@ -1,16 +1,23 @@
 """Models of JavaScript's global functions and classes, by their dotted names, with the platform's among them."""
 
+import json
 import math
 from functools import partial, reduce
 
 from knockon.frontend.scripts.glide import dates, records, system
 from knockon.frontend.scripts.glide.system import always
+from knockon.frontend.scripts.library import strings
 from knockon.frontend.scripts.machine import heap
-from knockon.frontend.scripts.machine.exceptions import may_throw
+from knockon.frontend.scripts.machine.exceptions import may_throw, risk_throwing, throw, throw_if_nullish
+from knockon.frontend.scripts.machine.primitives import to_text
 from knockon.frontend.scripts.machine.scalars import (
     EMPTY,
     NULL,
+    NULLISH,
+    NUMBER,
+    TEXT,
     TRUE,
+    UNTRACKED,
     VOID,
     ZERO,
     any_of,
@@ -18,6 +25,8 @@ from knockon.frontend.scripts.machine.scalars import (
     boolean,
     choose,
     concatenate,
+    is_index,
+    kinds_of,
     whole_number,
 )
 from knockon.frontend.scripts.machine.state import Machine, Model
@@ -30,11 +39,13 @@ from knockon.frontend.scripts.machine.values import (
     Object,
     Pattern,
     Value,
+    Wrapped,
     argument,
     is_array,
+    presence,
     tick,
 )
-from knockon.ir.expressions import Const, Expr, Op, Returns
+from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
 
 
 def number_of(m: Machine, value: Value) -> Expr:
@@ -79,11 +90,13 @@ def _extend(m: Machine, arguments: Arguments) -> Value:
 
 def _keys(m: Machine, arguments: Arguments) -> Value:
     def keys(target: Value) -> Value:
+        if not isinstance(target, NonScalar):
+            throw_if_nullish(m, target, "lists the keys of")
         if isinstance(target, Object) and not heap.is_forgotten(m, target):
             names = heap.keys_of(m, target)
-            if all(heap.presence(m.memory.slots(target)[name]) == TRUE for name in names):
+            if all(presence(m.memory.slots(target)[name]) == TRUE for name in names):
                 return heap.new_array(m, [Const(name) for name in names])
-        return heap.untracked_array(m, heap.summary(m, [target]))
+        return heap.untracked_array(m, heap.summary(m, [target]), TEXT)
 
     return m.paths.each(argument(arguments, 0), keys)
 
@@ -102,19 +115,43 @@ def _new_array(m: Machine, arguments: Arguments) -> Value:
     if len(arguments) != 1:
         return heap.new_array(m, arguments)
     if whole_number(arguments[0]) is not None:
-        return heap.new_object(m, {"length": arguments[0]}, "Array")
+        made = heap.new_object(m, {"length": arguments[0]}, "Array")
+        heap.allow_items(m, made, NULLISH)
+        return made
+    if not isinstance(size := arguments[0], NonScalar) and kinds_of(size) & (NUMBER | UNTRACKED) and not is_index(size):
+        risk_throwing(m, "stops if the length of a new array is negative or no whole number")
     return heap.untracked_array(m, heap.summary(m, arguments))
 
 
 def _new_pattern(m: Machine, arguments: Arguments) -> Value:
     flags = m.text(arguments[1]) if len(arguments) > 1 else EMPTY
     stateful = not isinstance(flags, Const) or bool({"g", "y"} & set(str(flags.value)))
-    return Pattern(concatenate(Const("/"), m.text(argument(arguments, 0)), Const("/"), flags), stateful, tick())
+    source = m.text(argument(arguments, 0))
+    strings.check_pattern(m, source)
+    return Pattern(concatenate(Const("/"), source, Const("/"), flags), stateful, tick())
 
 
 def _parse_json(m: Machine, arguments: Arguments) -> Expr:
-    may_throw(m)
-    return m.unknown(arguments)
+    if not isinstance(given := argument(arguments, 0), Const):
+        may_throw(m, "stops if JSON.parse() is given a text that is not JSON")
+        return m.unknown(arguments)
+    try:
+        # Python also reads NaN and Infinity, which `int` refuses.
+        parsed = json.loads(to_text(given.value), parse_constant=int)
+    except ValueError:
+        throw(m)
+    return NULL if parsed is None else m.some_object()
+
+
+def _decode(name: str, m: Machine, arguments: Arguments) -> Expr:
+    encoded = m.text(argument(arguments, 0))
+    has_escape = apply(Op.AT_MOST, ZERO, apply(Op.INDEX_OF, encoded, Const("%")))
+    risk_throwing(m, f"stops if {name}() is given a malformed text", has_escape)
+    return Pure(name, (encoded,), Returns.TEXT)
+
+
+def _wrapped(convert: Model, m: Machine, arguments: Arguments) -> Value:
+    return Wrapped(m.scalar(convert(m, arguments) or VOID))
 
 
 _CONVERSIONS: dict[str, Model] = {
@@ -129,6 +166,7 @@ CONSTRUCTORS: dict[str, Model] = {
     **records.CONSTRUCTORS,
     **dates.CONSTRUCTORS,
     **_CONVERSIONS,
+    **{name: partial(_wrapped, _CONVERSIONS[name]) for name in ("String", "Number", "Boolean")},
     **{name: always(Named(name)) for name in ("JSON", "ArrayUtil", "JSUtil")},
 }
 FUNCTIONS: dict[str, Model] = {
@@ -144,6 +182,7 @@ FUNCTIONS: dict[str, Model] = {
     "Math.max": partial(_extreme, True),
     "Math.min": partial(_extreme, False),
     **dict.fromkeys(("JSON.parse", "JSON.decode"), _parse_json),
+    **{name: partial(_decode, name) for name in ("decodeURI", "decodeURIComponent")},
     "Class.create": lambda m, _: Function(),
     "Object.extendsObject": _extend,
     "Object.create": lambda m, given: heap.new_object(m, {}, prototype=next(filter(NULL.__ne__, given), None)),

@@ -14,6 +14,7 @@ from knockon.frontend.scripts.machine.exceptions import throw
 from knockon.frontend.scripts.machine.frames import Frame
 from knockon.frontend.scripts.machine.paths import Target
 from knockon.frontend.scripts.machine.scalars import VOID
+from knockon.frontend.scripts.machine.shared_slots import DECLARED
 from knockon.frontend.scripts.machine.state import Interpreter, Machine
 from knockon.frontend.scripts.machine.values import (
     Arguments,
@@ -151,12 +152,12 @@ def _run(m: Machine, function: Closure, arguments: Arguments) -> Value:
 
 def _run_body(m: Machine, body: Node) -> Value:
     scope, hoisted, statements = m.stack.frame.scope, m.stack.frame.source.hoisted(body), children(body)
-    lexical = lexical_names(statements)
     functions = {name: closure(m, node) for name, node in hoisted.functions.items()}
-    if hoisted.variables or lexical or functions:
-        m.memory.fill(
-            scope, {**dict.fromkeys([*hoisted.variables, *lexical], VOID), **m.memory.slots(scope), **functions}
-        )
+    if hoisted.variables or functions:
+        m.memory.fill(scope, {**dict.fromkeys(hoisted.variables, VOID), **m.memory.slots(scope), **functions})
+    for name, function in functions.items() if scope.shared_name else ():
+        m.shared.note_write(scope, name, function, DECLARED)
+    variables.declare_lexicals(m, lexical_names(statements))
     return execute_all(m, statements)
 
 

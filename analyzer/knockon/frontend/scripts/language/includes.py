@@ -3,13 +3,28 @@
 from knockon.frontend.scripts.machine import external
 from knockon.frontend.scripts.machine.drafts import seal
 from knockon.frontend.scripts.machine.emitter import TooLarge
+from knockon.frontend.scripts.machine.exceptions import doubt, throw
 from knockon.frontend.scripts.machine.linking import Loaded
+from knockon.frontend.scripts.machine.shared_reads import read_shared
+from knockon.frontend.scripts.machine.shared_slots import OtherWrites, name_as_shared
 from knockon.frontend.scripts.machine.state import Machine
-from knockon.frontend.scripts.machine.values import ABSENT, Named, NonScalar, Scope, SlotOwner, Value, leaves, tick
+from knockon.frontend.scripts.machine.values import (
+    ABSENT,
+    UNINITIALIZED,
+    Named,
+    NonScalar,
+    Scope,
+    SlotOwner,
+    Value,
+    leaves,
+    tick,
+)
+from knockon.ir.expressions import CURRENT, PREVIOUS
 from knockon.ir.rules import Include
 from knockon.ir.source import GapKind
 from knockon.ir.statements import Opaque
 
+GIVEN_TO_EACH_RULE = (CURRENT, PREVIOUS, "event")
 _WHY_NOT_LOADED = {
     GapKind.UNREADABLE_SCRIPT: "is encrypted",
     GapKind.SYNTAX_ERROR: "has a syntax error",
@@ -19,9 +34,13 @@ _WHY_NOT_LOADED = {
 
 def variable(m: Machine, scope: Scope, name: str) -> Value:
     value = m.memory.slots(scope)[name]
-    if isinstance(value, NonScalar) and ABSENT in leaves(value):
-        # Assigned on some paths only, without a declaration.
-        return m.paths.each(value, lambda leaf: Named(name) if leaf is ABSENT else leaf)
+    if isinstance(value, NonScalar) and (ABSENT in (options := leaves(value)) or UNINITIALIZED in options):
+        # One that is absent was assigned on some paths only, without a declaration.
+        value = m.paths.each(
+            value, lambda leaf: throw(m) if leaf is UNINITIALIZED else Named(name) if leaf is ABSENT else leaf
+        )
+    if scope.shared_name and name not in GIVEN_TO_EACH_RULE:
+        return read_shared(m, scope, name, value)
     return value
 
 
@@ -50,7 +69,10 @@ def _load(m: Machine, include: Include) -> Scope | GapKind:
     if shared:
         return shared
     if not isinstance(scope := m.memory.slots(m.includes.run_here).get(include.sys_id), Scope):
+        opened = len(m.tables)
         m.memory.put(m.includes.run_here, include.sys_id, scope := _run_include(m, include))
+        if len(m.tables) > opened:
+            doubt(m, f"uses the script include {include.name}, which reads records only when it is first loaded")
     return scope
 
 
@@ -60,12 +82,13 @@ def _run_include(m: Machine, include: Include) -> Scope:
         m.interpreter.run_source(m, m.includes.linker.source(include), scope, False)
     finally:
         del m.includes.loading[include]
+    name_as_shared(m.memory, scope, include.scope, include.name)
     return scope
 
 
 def _run_apart(m: Machine, include: Include) -> Loaded | GapKind | None:
     """Runs the include's top level in a machine of its own, to see whether it only defines things."""
-    apart = Machine(m.interpreter, m.includes.linker, m.rule, m.stack.frame.source)
+    apart = Machine(m.interpreter, m.includes.linker, m.rule, m.stack.frame.source, OtherWrites())
     apart.includes.loading = dict(m.includes.loading)
     try:
         result: Loaded | GapKind | None = _share(apart, include)
@@ -80,7 +103,9 @@ def _run_apart(m: Machine, include: Include) -> Loaded | GapKind | None:
 def _share(m: Machine, include: Include) -> Loaded | None:
     start = tick()
     edge = m.paths.follow(lambda: _run_include(m, include), m.code.out)
-    made = {holder: slots for holder, slots in m.memory.store.items() if holder is not m.includes.run_here}
+    made = {
+        holder: slots for holder, slots in m.memory.store.items() if holder not in (m.includes.run_here, m.shared.own)
+    }
     if not edge or not isinstance(edge.value, Scope) or seal(m.code.out) or m.includes.leans_on_caller:
         return None
     if m.memory.slots(m.includes.run_here) or any(holder.born < start for holder in made):

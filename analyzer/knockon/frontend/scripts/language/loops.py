@@ -14,7 +14,7 @@ from knockon.frontend.scripts.machine.paths import Arm, Target
 from knockon.frontend.scripts.machine.repetition import repeat
 from knockon.frontend.scripts.machine.scalars import NULL, ONE, TRUE, VOID, ZERO, apply, negate
 from knockon.frontend.scripts.machine.state import Machine
-from knockon.frontend.scripts.machine.values import Object, Value, tick
+from knockon.frontend.scripts.machine.values import Object, Value, presence, tick
 from knockon.frontend.scripts.syntax import bound_names, loop_keyword
 from knockon.ir.expressions import Const, Expr, Op, Returns
 from knockon.readers.syntax_trees import part, source_of
@@ -75,7 +75,9 @@ class LoopRunner:
 
         def visit(value: Value) -> Value:
             def run() -> Value:
-                assignments.bind(m, variable, value)
+                assignments.bind(m, variable, value, declares=bool(names))
+                if loop_keyword(node) == "const":
+                    m.stack.frame.scope.constants = names
                 self._execute(part(node, "body"))
                 return VOID
 
@@ -107,7 +109,7 @@ class LoopRunner:
             source = heap.summary(m, [subject])
             self._loop(
                 lambda: m.unknown([source], Returns.BOOLEAN),
-                lambda: visit(m.unknown([source], Returns.TEXT)),
+                lambda: visit(self._some_key(subject, source)),
                 lambda: None,
                 unroll=False,
             )
@@ -116,10 +118,17 @@ class LoopRunner:
         def all_passes() -> None:
             for key, held in slots.items():
                 one_pass = partial(run_pass, partial(visit, Const(key)))
-                m.paths.branch(heap.presence(held), one_pass, as_value=False)
+                m.paths.branch(presence(held), one_pass, as_value=False)
 
         with self._looping() as run_pass:
             return m.paths.block(Target(m.code.fresh("loop"), ("break",)), all_passes)
+
+    def _some_key(self, subject: Value, source: Expr) -> Expr:
+        m = self._m
+        key = m.unknown([source], Returns.TEXT)
+        if isinstance(subject, Object):
+            m.paths.assume(heap.holds_key(m, subject, key), True)
+        return key
 
     def _loop(self, test: Callable[[], Expr], body: Arm, advance: Arm, *, unroll: bool = True) -> None:
         m = self._m

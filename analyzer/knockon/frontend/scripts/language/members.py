@@ -5,7 +5,7 @@ from knockon.frontend.scripts.language import builtins
 from knockon.frontend.scripts.library import arrays, strings
 from knockon.frontend.scripts.library.in_javascript import library_function
 from knockon.frontend.scripts.machine import external, heap
-from knockon.frontend.scripts.machine.exceptions import throw, throw_if, throw_if_nullish
+from knockon.frontend.scripts.machine.exceptions import risk_throwing, throw, throw_if, throw_if_nullish
 from knockon.frontend.scripts.machine.primitives import to_text
 from knockon.frontend.scripts.machine.scalars import (
     ELEMENT,
@@ -22,6 +22,8 @@ from knockon.frontend.scripts.machine.scalars import (
     kinds_of,
     text,
 )
+from knockon.frontend.scripts.machine.shared_reads import read_shared
+from knockon.frontend.scripts.machine.shared_slots import ANY_NAME
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.text_pieces import with_name
 from knockon.frontend.scripts.machine.values import (
@@ -37,8 +39,10 @@ from knockon.frontend.scripts.machine.values import (
     Pattern,
     Record,
     Value,
+    Wrapped,
     argument,
     is_array,
+    presence,
 )
 from knockon.ir.expressions import Const, Expr, Input, Op, Pure, Returns, Source
 from knockon.ir.remarks import RemarkKind
@@ -67,9 +71,11 @@ def get(m: Machine, target: Value, key: str) -> Value:
             return target if key == "prototype" else Named(f"{name}.{key}")
         case ExternalValue():
             return external.member(m, target, key)
+        case Wrapped():
+            return get(m, target.value, key)
         case NonScalar():
             return m.unknown()
-    throw_if_nullish(m, target)
+    throw_if_nullish(m, target, f"reads {key} of")
     if heap.may_be_object(target) or kinds_of(target) & ELEMENT or key in strings.METHODS or key in _OF_ALL_OBJECTS:
         return m.unknown([target], Returns.NUMBER if key == "length" else Returns.ANY)
     if key == "length" and kinds_of(target) & TEXT:
@@ -94,6 +100,8 @@ def get_at(m: Machine, target: Value, key: Value) -> Value:
         return with_name(m, key, lambda name: get(m, target, name), lambda: m.unknown([key], gap=gap)) or VOID
     if isinstance(target, ExternalValue):
         return external.member(m, target, "*")
+    if not isinstance(target, NonScalar):
+        throw_if_nullish(m, target, "reads a member of")
     return m.unknown([m.scalar(target), key])
 
 
@@ -114,7 +122,7 @@ def assign(m: Machine, target: Value, key: Value, value: Value) -> None:
             gap = m.gap(GapKind.UNSUPPORTED, f"assigns `{name}` of a value that may be one of its records")
             external.opaque(m, Opaque(gap, tuple(m.escaped)), [value])
         case _:
-            throw_if_nullish(m, target)
+            throw_if_nullish(m, target, f"assigns {name} of")
             heap.escape(m, [value])
 
 
@@ -122,9 +130,11 @@ def has(m: Machine, target: Value, key: Value, *, own: bool) -> Value:
     """`key in target`, or `hasOwnProperty`."""
     if not isinstance(target, Object) or heap.is_forgotten(m, target):
         return heap.summary(m, [target, key], Returns.BOOLEAN)
+    if target.shared_name:
+        read_shared(m, target, ANY_NAME, target)
     name = m.text(key)
     present = [
-        apply(Op.AND, apply(Op.IDENTICAL, name, Const(each)), heap.presence(value))
+        apply(Op.AND, apply(Op.IDENTICAL, name, Const(each)), presence(value))
         for each, value in m.memory.slots(target).items()
         if not isinstance(name, Const) or each == name.value
     ]
@@ -136,6 +146,8 @@ def primitive(m: Machine, value: NonScalar) -> Expr:
     match value:
         case Named():
             return external.read_named(m, value)
+        case Wrapped():
+            return value.value
         case Pattern():
             return value.text
         case Object() if dates.is_date(value):
@@ -182,14 +194,20 @@ def call_method(m: Machine, receiver: Value, method: str, arguments: Arguments) 
         ):
             return external.call_method(m, receiver, method, arguments)
         case ExternalValue():
+            external.use(m, receiver, f"calls {method}() on")
             return _call_untracked_method(m, receiver, method, arguments)
         case Object():
             return _call_object_method(m, receiver, method, arguments)
+        case Wrapped():
+            return call_method(m, receiver.value, method, arguments)
         case NonScalar():
             throw(m)
+    throw_if_nullish(m, receiver, f"calls {method}() on")
     if heap.may_be_object(receiver) or (kinds_of(receiver) & ELEMENT and method not in strings.METHODS):
         return _call_untracked_method(m, receiver, method, arguments)
-    throw_if_nullish(m, receiver)
+    if kinds_of(receiver) & ELEMENT and method not in strings.OF_ANY_VALUE:
+        # An empty element has no string methods (P88).
+        throw_if(m, all_of(apply(Op.IDENTICAL, apply(Op.TYPE_OF, receiver), Const("object")), apply(Op.NIL, receiver)))
     _may_throw_if(m, _lacks_method(receiver, method))
     if method in strings.METHODS:
         return strings.call_method(m, receiver, method, arguments)
@@ -257,6 +275,8 @@ def _call_untracked_method(
 ) -> Value | None:
     """The receiver may be a text, an array, or anything else."""
     value = m.scalar(receiver)
+    if method not in (*strings.OF_ANY_VALUE, "hasOwnProperty") and not external.is_in_doubt(receiver):
+        risk_throwing(m, f"stops if it calls {method}() on a value that has no such method")
     if method in strings.METHODS and (method not in arrays.METHODS or (method == "toString" and not arguments)):
         return strings.call_method(m, text(value), method, arguments)
     if method in strings.METHODS:

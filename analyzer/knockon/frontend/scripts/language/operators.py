@@ -2,8 +2,19 @@
 
 from knockon.frontend.scripts.glide.fields import is_missing
 from knockon.frontend.scripts.language import builtins, members
+from knockon.frontend.scripts.machine.exceptions import risk_throwing, throw
 from knockon.frontend.scripts.machine.heap import get, may_be_object
-from knockon.frontend.scripts.machine.scalars import FALSE, NULL, VOID, apply, choose, negate
+from knockon.frontend.scripts.machine.scalars import (
+    ELEMENT,
+    FALSE,
+    NULL,
+    UNTRACKED,
+    VOID,
+    apply,
+    choose,
+    kinds_of,
+    negate,
+)
 from knockon.frontend.scripts.machine.state import Machine, is_object
 from knockon.frontend.scripts.machine.values import (
     Choice,
@@ -31,6 +42,7 @@ def binary(m: Machine, operator: str, left: Value, right: Value) -> Value:
         case "+":
             return apply(Op.ADD, m.scalar(left), m.scalar(right))
         case "in":
+            m.paths.each(right, lambda target: _require_object(m, target))
             return m.paths.each(right, lambda target: members.has(m, target, left, own=False))
         case "instanceof":
             return m.paths.each(left, lambda value: _instance_of(m, value, right))
@@ -41,6 +53,14 @@ def binary(m: Machine, operator: str, left: Value, right: Value) -> Value:
     if operator in _ARITHMETIC:
         return apply(_ARITHMETIC[operator], *operands)
     return Pure(operator, operands, Returns.NUMBER)
+
+
+def _require_object(m: Machine, value: Value) -> None:
+    if isinstance(value, NonScalar):
+        return
+    if not kinds_of(value) & (UNTRACKED | ELEMENT):
+        throw(m)
+    risk_throwing(m, "stops if it uses `in` on a value that is no object")
 
 
 def equal(m: Machine, left: Value, right: Value, *, strict: bool) -> Expr:

@@ -53,7 +53,9 @@ def _expression(m: Machine, node: Node) -> None:
 def _declaration(m: Machine, node: Node) -> None:
     for declarator in children(node):
         if initial := declarator.child_by_field_name("value"):
-            assignments.bind(m, part(declarator, "name"), evaluate(m, initial))
+            assignments.bind(m, part(declarator, "name"), evaluate(m, initial), declares=True)
+        elif node.type == "lexical_declaration":
+            assignments.bind(m, part(declarator, "name"), VOID, declares=True)
 
 
 def _if(m: Machine, node: Node) -> None:
@@ -151,7 +153,7 @@ _EXECUTORS: dict[str, Callable[[Machine, Node], None]] = {
     "expression_statement": _expression,
     "variable_declaration": _declaration,
     "lexical_declaration": _declaration,
-    "class_declaration": lambda m, node: assignments.bind(m, part(node, "name"), define_class(m, node)),
+    "class_declaration": lambda m, node: assignments.bind(m, part(node, "name"), define_class(m, node), declares=True),
     "statement_block": _block,
     "if_statement": _if,
     "switch_statement": _switch,

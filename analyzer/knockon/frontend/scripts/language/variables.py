@@ -1,15 +1,17 @@
 """Finds, reads and assigns variables."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from tree_sitter import Node
 
 from knockon.frontend.scripts.language import builtins, includes
+from knockon.frontend.scripts.language.includes import GIVEN_TO_EACH_RULE
 from knockon.frontend.scripts.library.in_javascript import library_function, library_source
+from knockon.frontend.scripts.machine.exceptions import risk_throwing, throw
 from knockon.frontend.scripts.machine.scalars import NAN, is_large
 from knockon.frontend.scripts.machine.state import Machine
-from knockon.frontend.scripts.machine.values import Named, Scope, Value
+from knockon.frontend.scripts.machine.values import UNINITIALIZED, Named, NonScalar, Scope, Value, leaves
 from knockon.frontend.scripts.syntax import lexical_names
 from knockon.ir.expressions import Apply, Const, Pure
 from knockon.ir.remarks import RemarkKind
@@ -58,6 +60,7 @@ def _is_variable_name(m: Machine, name: str) -> bool:
 def note_if_undefined(m: Machine, name: str, value: Value) -> None:
     if value == Named(name) and _is_variable_name(m, name) and not _declaring(m, name):
         m.remark(RemarkKind.UNDEFINED_NAME, name)
+        risk_throwing(m, f"stops if nothing has defined {name}")
 
 
 def scoped_name(m: Machine, application: str, name: str) -> Value:
@@ -68,14 +71,21 @@ def scoped_name(m: Machine, application: str, name: str) -> Value:
     return Named(name if application in api.TRANSPARENT_SCOPES else f"{application}.{name}")
 
 
-def assign_variable(m: Machine, name: str, value: Value) -> Value:
+def assign_variable(m: Machine, name: str, value: Value, *, declares: bool) -> Value:
     scope = _declaring(m, name)
+    if scope and not declares:
+        if name in scope.constants:
+            throw(m)
+        if isinstance(held := m.memory.slots(scope)[name], NonScalar) and UNINITIALIZED in leaves(held):
+            includes.variable(m, scope, name)
     if not scope:
         scope = m.stack.frame.scope.outermost
         if not m.includes.loading and not m.stack.frame.source.script.origins:
             m.remark(RemarkKind.IMPLICIT_GLOBAL, name)
     value = name_if_computed(m, value, name)
     m.memory.put(scope, name, value)
+    if scope.shared_name and name not in GIVEN_TO_EACH_RULE:
+        m.shared.note_write(scope, name, value)
     return value
 
 
@@ -87,5 +97,17 @@ def name_if_computed(m: Machine, value: Value, hint: str) -> Value:
 
 
 def with_lexicals(m: Machine, statements: Sequence[Node], run: Callable[[], Value]) -> None:
+    def declared() -> Value:
+        declare_lexicals(m, names)
+        return run()
+
     names = lexical_names(statements)
-    m.in_scope(names, run) if names else run()
+    m.in_scope((), declared) if names else run()
+
+
+def declare_lexicals(m: Machine, names: Mapping[str, bool]) -> None:
+    """`names` tells of each whether it is a constant."""
+    if names:
+        scope = m.stack.frame.scope
+        scope.constants = [name for name, is_constant in names.items() if is_constant]
+        m.memory.fill(scope, {**m.memory.slots(scope), **dict.fromkeys(names, UNINITIALIZED)})

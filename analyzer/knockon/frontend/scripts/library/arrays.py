@@ -1,8 +1,22 @@
 """Methods of arrays. Those that take a callback are in library.js."""
 
+from functools import reduce
+from operator import or_
+
 from knockon.frontend.scripts.library.in_javascript import library_function
 from knockon.frontend.scripts.machine import heap
-from knockon.frontend.scripts.machine.scalars import EMPTY, NULL, VOID, apply, choose, concatenate, text, whole_number
+from knockon.frontend.scripts.machine.scalars import (
+    ANYTHING,
+    EMPTY,
+    NULL,
+    VOID,
+    apply,
+    choose,
+    concatenate,
+    text,
+    whole_number,
+)
+from knockon.frontend.scripts.machine.shared_slots import ANY_NAME
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.values import Arguments, NonScalar, Object, Value, argument, is_array, leaves
 from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
@@ -17,6 +31,8 @@ _MOST_JOINED = 60
 
 def call_method(m: Machine, array: Object, method: str, arguments: Arguments) -> Value | None:
     items = heap.items_of(m, array)
+    if method in _REARRANGING:
+        m.shared.note_write(array, ANY_NAME, array)
     if method == "push":
         for item in arguments:
             heap.put_at(m, array, m.scalar(heap.get(m, array, "length")), item)
@@ -29,13 +45,19 @@ def call_method(m: Machine, array: Object, method: str, arguments: Arguments) ->
         return _computed(m, array, method, arguments, QUESTIONS[method])
     if method in _COPYING:
         copy = heap.new_array(m, [])
-        heap.forget_contents(m, copy, [*m.memory.slots(array).values(), *arguments])
+        kinds = heap.item_kinds(m, array) if method == "slice" else ANYTHING
+        if method == "concat" and all(isinstance(each, Object) and is_array(each) for each in arguments):
+            kinds = reduce(or_, (heap.item_kinds(m, each) for each in (array, *arguments) if isinstance(each, Object)))
+        heap.forget_contents(m, copy, [*m.memory.slots(array).values(), *arguments], kinds)
         return copy
     if method in _REARRANGING:
         if method == "sort" and arguments:
             m.call_method(array, "comparisons", arguments)
-        heap.forget_contents(m, array, arguments)
+        adds = method in ("unshift", "fill") or (method == "splice" and len(arguments) > 2)
+        heap.forget_contents(m, array, arguments, ANYTHING if adds else 0)
         removed = heap.summary(m, [array])
+        if method == "splice":
+            return heap.untracked_array(m, removed, heap.item_kinds(m, array))
         return array if method in ("sort", "reverse", "fill") else removed
     function = library_function(m, f"Array_{method}")
     return function and m.call(function, array, arguments)

@@ -30,7 +30,10 @@ function Array_every(callback, self) {
 }
 function Array_reduce(callback, total) {
   var i = 0;
-  if (arguments.length < 2) total = this[i++];
+  if (arguments.length < 2) {
+    if (!this.length) throw "TypeError";
+    total = this[i++];
+  }
   for (var n = this.length; i < n; i++) total = callback(total, this[i], i, this);
   return total;
 }

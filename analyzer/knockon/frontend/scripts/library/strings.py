@@ -1,10 +1,22 @@
 """Methods of texts, numbers and regular expressions."""
 
 from knockon.frontend.scripts.machine import heap
+from knockon.frontend.scripts.machine.exceptions import risk_throwing, throw_if
 from knockon.frontend.scripts.machine.primitives import to_text
-from knockon.frontend.scripts.machine.scalars import EMPTY, NULL, VOID, ZERO, apply, concatenate, text, whole_number
+from knockon.frontend.scripts.machine.scalars import (
+    EMPTY,
+    NULL,
+    TEXT,
+    VOID,
+    ZERO,
+    any_of,
+    apply,
+    concatenate,
+    text,
+    whole_number,
+)
 from knockon.frontend.scripts.machine.state import Machine
-from knockon.frontend.scripts.machine.values import Arguments, Choice, Function, Pattern, Value, argument
+from knockon.frontend.scripts.machine.values import Arguments, Choice, Function, NonScalar, Pattern, Value, argument
 from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
 
 _UNARY = {"toLowerCase": Op.LOWER, "toUpperCase": Op.UPPER, "trim": Op.TRIM}
@@ -19,6 +31,8 @@ _PURE = {
 }
 METHODS = frozenset({*_UNARY, *_PURE, "split", "match", "concat", "valueOf", "equals", "equalsIgnoreCase", "isEmpty"})
 OF_NUMBERS_ONLY = frozenset({"toFixed", "toPrecision"})
+# The least and the most that these take as an argument.
+_RANGES = {"toFixed": (0, 100), "toPrecision": (1, 100), "repeat": (0, 2**30)}
 OF_ANY_VALUE = frozenset({"toString", "toLocaleString", "valueOf"})
 
 
@@ -27,6 +41,7 @@ def call_method(m: Machine, receiver: Expr, method: str, arguments: Arguments) -
     if any(isinstance(each, Function) for each in arguments):
         return _with_callback(m, receiver, arguments)
     subject, operands = text(receiver), tuple(map(m.scalar, arguments))
+    _check_argument(m, method, argument(arguments, 0))
     sought = text(operands[0] if operands else VOID)
     if method in _UNARY:
         return apply(_UNARY[method], subject)
@@ -52,8 +67,24 @@ def call_method(m: Machine, receiver: Expr, method: str, arguments: Arguments) -
     if isinstance(receiver, Const) and (folded := _folded(m, receiver, method, arguments)):
         return folded
     if method == "split":
-        return heap.untracked_array(m, Pure(method, (subject, *operands)))
+        return heap.untracked_array(m, Pure(method, (subject, *operands)), TEXT)
     return Pure(method, (receiver if method.startswith("to") else subject, *operands), _PURE[method])
+
+
+def _check_argument(m: Machine, method: str, first: Value) -> None:
+    if method in ("match", "search") and not isinstance(first, Pattern):
+        check_pattern(m, m.text(first))
+    elif method in _RANGES and first != VOID and not isinstance(first, NonScalar):
+        least, most = _RANGES[method]
+        throw_if(m, any_of(apply(Op.LESS, first, Const(least)), apply(Op.LESS, Const(most), first)))
+    elif method in _RANGES and first != VOID:
+        _check_argument(m, method, m.scalar(first))
+
+
+def check_pattern(m: Machine, source: Expr) -> None:
+    """For a text that is taken as a regular expression."""
+    if not isinstance(source, Const):
+        risk_throwing(m, "stops if a text that it uses as a regular expression is not a valid one")
 
 
 def _folded(m: Machine, receiver: Const, method: str, arguments: Arguments) -> Value | None:

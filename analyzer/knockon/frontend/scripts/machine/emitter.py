@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from knockon.frontend.scripts.machine.drafts import Draft, Fork
 from knockon.frontend.scripts.machine.frames import CallStack
-from knockon.frontend.scripts.machine.scalars import Temp, kinds_of
+from knockon.frontend.scripts.machine.scalars import NUMBER, Temp, is_index, kinds_of
 from knockon.ir.expressions import Expr
 from knockon.ir.statements import Assign, Statement
 
@@ -41,9 +41,10 @@ class Emitter:
         self.names_made += 1
         return f"{hint if hint.isidentifier() else 't'}#{self.names_made}"
 
-    def capture(self, value: Expr, hint: str = "t") -> Temp:
-        """Evaluates an expression now."""
-        variable = Temp(self.fresh(hint), kinds_of(value), value)
+    def capture(self, value: Expr, hint: str = "t", kinds: int = 0) -> Temp:
+        """Evaluates an expression now. `kinds` says what it can be, where that does not follow from it."""
+        kinds = kinds or kinds_of(value)
+        variable = Temp(self.fresh(hint), kinds, value, is_index=kinds == NUMBER and is_index(value))
         self.out.append(Assign(variable.name, value, self._stack.span))
         return variable
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from knockon.frontend.scripts.machine import heap
-from knockon.frontend.scripts.machine.exceptions import may_throw
+from knockon.frontend.scripts.machine.exceptions import may_throw, throw_if_nullish
 from knockon.frontend.scripts.machine.paths import Target
 from knockon.frontend.scripts.machine.repetition import repeat
 from knockon.frontend.scripts.machine.scalars import negate
@@ -41,7 +41,9 @@ def opaque(
     room.append(statement)
     result = ExternalValue(name, m.unknown() if constructs else _result_of(m, statement), statement, room, constructs)
     _call_back(m, arguments, result)
-    may_throw(m)
+    # A call that may write anything is in the way of a proof already, and a declaration tells all that a call does.
+    is_limited = statement.writes is not None and not statement.declared
+    may_throw(m, f"{statement.gap.reason}, and stops if that fails" if is_limited else "")
     return result
 
 
@@ -115,7 +117,7 @@ def call_named(m: Machine, name: str, arguments: Arguments) -> ExternalValue:
     result = ExternalValue(api.RESULT_CLASSES.get(name, name), heap.summary(m, arguments))
     _call_back(m, arguments, result)
     if name in api.MAY_THROW:
-        may_throw(m)
+        may_throw(m, f"stops if {name} fails")
     return result
 
 
@@ -128,7 +130,19 @@ def construct_named(m: Machine, name: str, arguments: Arguments) -> ExternalValu
     return opaque(m, describe_call(m, name), arguments, name, constructs=True)
 
 
+def is_in_doubt(value: Value) -> bool:
+    """Whether it came from a call that is a gap or is declared, which covers what is done with it."""
+    return isinstance(value, ExternalValue) and value.origin is not None
+
+
+def use(m: Machine, receiver: ExternalValue, how: str) -> None:
+    """A platform call may give null, and a catalog variable may not exist."""
+    if not (receiver.is_instance or is_in_doubt(receiver) or receiver.name in api.RESULT_CLASSES.values()):
+        throw_if_nullish(m, receiver.value, how)
+
+
 def call_method(m: Machine, receiver: ExternalValue, method: str, arguments: Arguments) -> Value:
+    use(m, receiver, f"calls {method}() on")
     name, origin = f"{receiver.name}.{method}", receiver.origin
     if origin is None:
         return call_named(m, name, arguments)
@@ -153,6 +167,7 @@ def _acts_alone(constructor: Opaque) -> bool:
 
 
 def member(m: Machine, receiver: ExternalValue, key: str) -> ExternalValue:
+    use(m, receiver, f"reads {key} of" if key != "*" else "reads a member of")
     return ExternalValue(f"{receiver.name}.{key}", m.unknown([receiver]), receiver.origin)
 
 

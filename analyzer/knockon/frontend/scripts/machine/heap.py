@@ -4,22 +4,30 @@ Once an object is written under a key that is not known, its contents are forgot
 for every property that has not been written by name since.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from knockon.frontend.scripts.machine.primitives import to_text
 from knockon.frontend.scripts.machine.scalars import (
-    FALSE,
+    ANYTHING,
+    NULLISH,
     NUMBER,
     ONE,
+    RETURNS_OF_KIND,
     TRUE,
     UNTRACKED,
     VOID,
+    ZERO,
+    Temp,
+    all_of,
     apply,
     choose,
+    is_index,
     is_large,
     kinds_of,
     whole_number,
 )
+from knockon.frontend.scripts.machine.shared_reads import read_shared
+from knockon.frontend.scripts.machine.shared_slots import ANY_NAME
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.values import (
     ABSENT,
@@ -28,6 +36,7 @@ from knockon.frontend.scripts.machine.values import (
     Element,
     ExternalValue,
     Function,
+    ItemKinds,
     Named,
     NonScalar,
     Object,
@@ -38,12 +47,13 @@ from knockon.frontend.scripts.machine.values import (
     leaves,
 )
 from knockon.frontend.scripts.syntax import loops_left_after
-from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
+from knockon.ir.expressions import Apply, Const, Expr, Op, Pure, Returns
 from knockon.ir.remarks import RemarkKind
 
 # Slots that no script can name.
 REST = "\0rest"
 SECONDS = "\0seconds"
+_ITEMS = "\0items"
 _MOST_KEYS_COMPARED = 40
 _MOST_INPUTS = 100
 _MOST_ITEMS = 1000
@@ -59,9 +69,40 @@ def new_array(m: Machine, items: Arguments) -> Object:
     return new_object(m, {"length": Const(len(items))} | {str(i): item for i, item in enumerate(items)}, "Array")
 
 
-def untracked_array(m: Machine, source: Expr) -> Object:
-    """An array whose items are some function of `source`."""
-    return new_object(m, {"length": Pure("length", (source,), Returns.NUMBER), REST: source}, "Array")
+def untracked_array(m: Machine, source: Expr, kinds: int = ANYTHING) -> Object:
+    """An array whose items are some function of `source`, and of these kinds."""
+    length = Pure("length", (source,), Returns.NUMBER)
+    return new_object(m, {"length": length, REST: source, _ITEMS: ItemKinds(kinds)}, "Array")
+
+
+def item_kinds(m: Machine, array: Object) -> int:
+    """What the items below an array's length can be."""
+    return _kinds_among(value for key, value in m.memory.slots(array).items() if key not in ("length", REST))
+
+
+def _kinds_among(values: Iterable[Value]) -> int:
+    kinds = 0
+    for leaf in (leaf for value in values for leaf in leaves(value) if leaf is not ABSENT):
+        if isinstance(leaf, ItemKinds):
+            kinds |= leaf.kinds
+        elif isinstance(leaf, ExternalValue):
+            kinds |= kinds_of(leaf.value)
+        else:
+            kinds |= (
+                ANYTHING if isinstance(leaf, Named) else UNTRACKED if isinstance(leaf, NonScalar) else kinds_of(leaf)
+            )
+    return kinds
+
+
+def allow_items(m: Machine, array: Object, kinds: int) -> None:
+    """The array may now hold items of these kinds too. A hole counts as undefined."""
+    m.memory.put(array, _ITEMS, ItemKinds(kinds | _kinds_among([m.memory.slots(array).get(_ITEMS, ABSENT)])))
+
+
+def holds_key(m: Machine, target: Object, key: Expr) -> Expr:
+    """A fact that for-in establishes of an object whose contents are forgotten. It never stands in the code."""
+    rest = m.memory.slots(target).get(REST, VOID)
+    return Pure("in", (key, VOID if isinstance(rest, NonScalar) else rest))
 
 
 def is_forgotten(m: Machine, target: Object) -> bool:
@@ -85,6 +126,8 @@ def enumerable(m: Machine, target: Object) -> Slots | None:
 
 def keys_of(m: Machine, target: Object) -> list[str]:
     """The own keys that the object has on any path, in JavaScript's order."""
+    if target.shared_name:
+        read_shared(m, target, ANY_NAME, target)
     hidden = ("length",) if is_array(target) else ()
     keys = [key for key in m.memory.slots(target) if not key.startswith("\0") and key not in hidden]
     return sorted(keys, key=lambda key: (0, len(key), key) if key.isdecimal() else (1, 0, ""))
@@ -94,6 +137,8 @@ def items_of(m: Machine, value: Value) -> list[Value] | None:
     """The items of an array, if it is known how many there are."""
     if not (isinstance(value, Object) and is_array(value)) or is_forgotten(m, value):
         return None
+    if value.shared_name:
+        read_shared(m, value, ANY_NAME, value)
     length = whole_number(m.memory.slots(value).get("length"))
     return None if length is None or length > _MOST_ITEMS else [get(m, value, str(i)) for i in range(length)]
 
@@ -116,19 +161,15 @@ def summary(m: Machine, values: Iterable[Value], returns: Returns = Returns.ANY)
     return m.unknown(contents(m, values), returns)
 
 
-def presence(value: Value) -> Expr:
-    if isinstance(value, Choice):
-        return choose(value.test, presence(value.then), presence(value.otherwise))
-    return FALSE if value is ABSENT else TRUE
+def _or_else(m: Machine, held: Value, when_absent: Callable[[], Value]) -> Value:
+    if isinstance(held, Choice):
+        return m.paths.select(held.test, _or_else(m, held.then, when_absent), _or_else(m, held.otherwise, when_absent))
+    return when_absent() if held is ABSENT else held
 
 
 def get(m: Machine, target: Object, key: str) -> Value:
-    def or_inherited(value: Value) -> Value:
-        if isinstance(value, Choice):
-            return m.paths.select(value.test, or_inherited(value.then), or_inherited(value.otherwise))
-        return _inherited(m, target, key) if value is ABSENT else value
-
-    return or_inherited(m.memory.slots(target).get(key, ABSENT))
+    found = _or_else(m, m.memory.slots(target).get(key, ABSENT), lambda: _inherited(m, target, key))
+    return read_shared(m, target, key, found) if target.shared_name else found
 
 
 def _inherited(m: Machine, target: Object, key: str) -> Value:
@@ -148,12 +189,34 @@ def _in_rest(m: Machine, target: Object, key: Expr) -> Expr:
     rest = m.memory.slots(target)[REST]
     if isinstance(rest, NonScalar):
         return m.unknown([m.scalar(rest), key])
-    returns = Returns.TEXT if isinstance(rest, Pure) and rest.name == "split" else Returns.ANY
-    item = Pure("at", (rest, key), returns)
-    if returns is Returns.ANY:
-        return item
-    # Past its end, even an array of texts holds undefined.
-    return item if key == Const("0") else choose(apply(Op.LESS, key, m.scalar(get(m, target, "length"))), item, VOID)
+    if not is_array(target) or (isinstance(key, Const) and not to_text(key.value).isdecimal()):
+        return Pure("at", (rest, key))
+    if (kinds := item_kinds(m, target)) & ANYTHING == ANYTHING:
+        return Pure("at", (rest, key))
+    item: Expr = Pure("at", (rest, key), RETURNS_OF_KIND.get(kinds, Returns.ANY))
+    if kinds not in RETURNS_OF_KIND:
+        item = m.code.capture(item, "item", UNTRACKED | kinds & NULLISH)
+    return choose(_is_within(m, target, key), item, VOID)
+
+
+def _is_within(m: Machine, array: Object, key: Expr) -> Expr:
+    length = m.scalar(get(m, array, "length"))
+    index = apply(Op.NUMBER, key) if isinstance(key, Const) else key
+    below = apply(Op.LESS, index, length)
+    match m.memory.slots(array)[REST], index:
+        case Pure("split", (_, Const(separator))), Const(0) if separator:
+            return TRUE
+    if m.paths.known(holds_key(m, array, key)):
+        return TRUE
+    tests = [TRUE if m.paths.known(below) else below]
+    if not is_index(index):
+        tests.append(apply(Op.AT_MOST, ZERO, index))
+        match index.definition if isinstance(index, Temp) else index:
+            case Apply(Op.SUBTRACT, (start, step)) if is_index(step) and (start == length or is_index(start)):
+                pass
+            case _:
+                tests.append(apply(Op.EQUAL, apply(Op.FLOOR, index), index))
+    return all_of(*tests)
 
 
 def get_at(m: Machine, target: Object, key: Expr) -> Value:
@@ -163,16 +226,19 @@ def get_at(m: Machine, target: Object, key: Expr) -> Value:
         escape(m, m.memory.slots(target).values())
         return summary(m, [target, key])
     key = m.code.capture(key) if is_large(key, 1) else key
-    found: Value = _in_rest(m, target, key) if is_forgotten(m, target) else VOID
+    found: Value
+    found = rest = _in_rest(m, target, key) if is_forgotten(m, target) else VOID
     for name in reversed(keys):
         numeric = name.isdecimal() and kinds_of(key) == NUMBER
         test = apply(Op.IDENTICAL, *((key, Const(int(name))) if numeric else (m.text(key), Const(name))))
-        found = m.paths.select(test, get(m, target, name), found)
-    return found
+        found = m.paths.select(test, _or_else(m, m.memory.slots(target)[name], lambda: rest), found)
+    return read_shared(m, target, ANY_NAME, found) if target.shared_name else found
 
 
 def put(m: Machine, target: Object, key: str, value: Value) -> None:
     _note_kept_elements(m, target, value)
+    if is_array(target) and _may_leave_hole(m, target, key, value):
+        allow_items(m, target, NULLISH)
     slots = dict(m.memory.slots(target))
     if is_array(target) and key == "length":
         if (length := whole_number(value)) is None:
@@ -183,6 +249,14 @@ def put(m: Machine, target: Object, key: str, value: Value) -> None:
     elif is_array(target) and key.isdecimal() and len(key) < 10:
         slots["length"] = _length_with(m, target, Const(int(key)))
     m.memory.fill(target, slots | {key: value})
+    m.shared.note_write(target, ANY_NAME if is_array(target) else key, value)
+
+
+def _may_leave_hole(m: Machine, array: Object, key: str, value: Value) -> bool:
+    if key != "length" and not (key.isdecimal() and len(key) < 10):
+        return False
+    wanted = whole_number(value) if key == "length" else int(key)
+    return wanted is None or wanted > (whole_number(m.memory.slots(array).get("length")) or 0)
 
 
 def put_at(m: Machine, target: Object, key: Expr, value: Value) -> None:
@@ -191,7 +265,10 @@ def put_at(m: Machine, target: Object, key: Expr, value: Value) -> None:
         return
     _note_kept_elements(m, target, value)
     length = {"length": _length_with(m, target, key)} if is_array(target) else {}
-    forget_contents(m, target, [key, value])
+    if is_array(target) and key != m.memory.slots(target).get("length"):
+        allow_items(m, target, NULLISH)
+    m.shared.note_write(target, ANY_NAME, value)
+    forget_contents(m, target, [key, value], _kinds_among([value]))
     m.memory.fill(target, {**m.memory.slots(target), **length})
 
 
@@ -202,14 +279,14 @@ def _length_with(m: Machine, array: Object, index: Expr) -> Expr:
     return result if isinstance(result, Const) else m.code.capture(result, "length")
 
 
-def forget_contents(m: Machine, target: Object, added: Arguments = ()) -> None:
-    """Gives up tracking what the object holds, but for its methods."""
+def forget_contents(m: Machine, target: Object, added: Arguments = (), kinds: int = 0) -> None:
+    """Gives up tracking what the object holds, but for its methods. `kinds` are those of the items that are added."""
     held = [
         *(value for key, value in m.memory.slots(target).items() if key != "length" or not is_array(target)),
         *added,
     ]
     rest = summary(m, held)
-    _forget(m, target, rest)
+    _forget(m, target, rest, kinds | item_kinds(m, target))
     escape(m, held, spare=target)
 
 
@@ -222,10 +299,12 @@ def forget_if_growing(m: Machine, target: Object, changing: str) -> bool:
     return True
 
 
-def _forget(m: Machine, target: Object, rest: Expr) -> None:
+def _forget(m: Machine, target: Object, rest: Expr, kinds: int = ANYTHING) -> None:
     slots: dict[str, Value] = {key: held for key, held in m.memory.slots(target).items() if isinstance(held, Function)}
     for key in ("length",) if is_array(target) else (SECONDS,) if SECONDS in m.memory.slots(target) else ():
         slots[key] = m.unknown([rest], Returns.NUMBER)
+    if is_array(target):
+        slots[_ITEMS] = ItemKinds(kinds)
     m.memory.fill(target, slots | {REST: rest})
 
 
@@ -261,7 +340,7 @@ def outlive(m: Machine, value: Value, loop_start: int) -> Value:
     if isinstance(value, ExternalValue):
         return value.value
     escape(m, [each for each in contents(m, [value]) if isinstance(each, NonScalar) and 0 < each.born < loop_start])
-    return m.unknown([each for each in contents(m, [value]) if not isinstance(each, NonScalar)])
+    return m.some_object([each for each in contents(m, [value]) if not isinstance(each, NonScalar)])
 
 
 def _note_kept_elements(m: Machine, target: Object, value: Value) -> None:

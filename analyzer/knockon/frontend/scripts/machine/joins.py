@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from knockon.frontend.scripts.machine.scalars import Temp, apply, choose, kinds_of
+from knockon.frontend.scripts.machine.scalars import Temp, apply, choose, is_index, kinds_of
 from knockon.frontend.scripts.machine.values import Choice, NonScalar, Value, leaves
 from knockon.ir.expressions import Const, Expr, Op, Var
 
@@ -17,25 +17,27 @@ class Join:
         self._kinds = 0
         # The one constant that all the scalars are, if there is one.
         self._constant: Const | None = None
+        self._is_index = True
         for value in values:
             self.absorb(value)
 
     def absorb(self, value: Value) -> bool:
         """Makes room for the value, and says whether there was none."""
-        before = len(self.non_scalars), self._kinds, self._constant
+        before = len(self.non_scalars), self._kinds, self._constant, self._is_index
         for leaf in leaves(value):
             if not isinstance(leaf, NonScalar):
                 same = not self._kinds or leaf == self._constant
                 self._constant = leaf if same and isinstance(leaf, Const) else None
                 self._kinds |= kinds_of(leaf)
+                self._is_index = self._is_index and is_index(leaf)
             elif leaf not in self.non_scalars:
                 self.non_scalars.append(leaf)
-        return before != (len(self.non_scalars), self._kinds, self._constant)
+        return before != (len(self.non_scalars), self._kinds, self._constant, self._is_index)
 
     def value(self) -> Value:
         options: list[Value] = [*self.non_scalars]
         if self._kinds:
-            options.append(self._constant or Temp(self._name, self._kinds))
+            options.append(self._constant or Temp(self._name, self._kinds, is_index=self._is_index))
         result = options.pop()
         while options:
             result = Choice(selects(self.selector, len(options) - 1), options.pop(), result)

@@ -79,12 +79,12 @@ class Paths:
             return None if inner is None else not inner
         return self.facts.get(test)
 
-    def _assume(self, test: Expr, truth: bool) -> None:
+    def assume(self, test: Expr, truth: bool) -> None:
         if isinstance(test, Apply) and test.op is Op.NOT:
-            self._assume(test.operands[0], not truth)
+            self.assume(test.operands[0], not truth)
         elif isinstance(test, Apply) and test.op is (Op.AND if truth else Op.OR):
             for operand in test.operands:
-                self._assume(operand, truth)
+                self.assume(operand, truth)
         else:
             self.facts = {**self.facts, test: truth}
 
@@ -109,7 +109,7 @@ class Paths:
         edges = []
         for truth, arm, out in ((True, then, fork.then), (False, otherwise, fork.otherwise)):
             self._memory.store, self.facts = store, facts
-            self._assume(test, truth)
+            self.assume(test, truth)
             if edge := self.follow(arm, out):
                 edges.append(edge)
         if as_value and len(edges) == 2 and all(_only_reads(edge, store) for edge in edges):

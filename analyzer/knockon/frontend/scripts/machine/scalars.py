@@ -31,8 +31,9 @@ from knockon.ir.expressions import (
 TRUE, FALSE, NULL, VOID, EMPTY, ZERO, ONE = map(Const, (True, False, None, UNDEFINED, "", 0, 1))
 NAN = Const(math.nan)
 
-# What a value can be at run time, as a set of bits. UNTRACKED may be an object.
+# What a value can be at run time, as a set of bits. UNTRACKED is any value but null and undefined.
 TEXT, NUMBER, BOOLEAN, NULLISH, ELEMENT, UNTRACKED = (1 << bit for bit in range(6))
+ANYTHING = UNTRACKED | NULLISH
 _OPEN = ELEMENT | UNTRACKED
 
 
@@ -40,12 +41,13 @@ _OPEN = ELEMENT | UNTRACKED
 class Temp(Var):
     """A variable, with what is known of it while lowering."""
 
-    kinds: int = UNTRACKED
+    kinds: int = ANYTHING
     # Set when it is assigned only once.
     definition: Expr | None = None
     # Where paths joined: it equals the variant whose index `selector` holds.
     selector: Var | None = None
     variants: tuple[Expr, ...] = ()
+    is_index: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -57,7 +59,8 @@ class ClassName(Temp):
     may_be: Callable[[str], bool]
 
 
-_OF_RETURNS = {Returns.TEXT: TEXT, Returns.NUMBER: NUMBER, Returns.BOOLEAN: BOOLEAN, Returns.ANY: UNTRACKED}
+_OF_RETURNS = {Returns.TEXT: TEXT, Returns.NUMBER: NUMBER, Returns.BOOLEAN: BOOLEAN, Returns.ANY: ANYTHING}
+RETURNS_OF_KIND = {kind: returns for returns, kind in _OF_RETURNS.items() if returns is not Returns.ANY}
 _OF_FORM = {Form.VALUE: TEXT | NULLISH, Form.DISPLAY: TEXT, Form.CHANGED: BOOLEAN}
 _OF_FACT = {Fact.OPERATION: TEXT, Fact.ROW_COUNT: NUMBER}
 _OF_SOURCE = {Source.HAS_ROLE: BOOLEAN, Source.INTERACTIVE: BOOLEAN, Source.PROPERTY: TEXT | NULLISH}
@@ -88,10 +91,12 @@ def kinds_of(value: Expr) -> int:
             return _OF_SOURCE.get(value.source, TEXT)
         case Aggregate():
             return NUMBER if value.function == "COUNT" else NUMBER | NULLISH
-    return BOOLEAN if isinstance(value, Matches) else UNTRACKED
+    return BOOLEAN if isinstance(value, Matches) else ANYTHING
 
 
 def _kinds_by_operands(op: Op, operands: tuple[Expr, ...]) -> int:
+    if op is Op.OR:
+        return kinds_of(operands[0]) & ~NULLISH | kinds_of(operands[1])
     if op in _GIVE_AN_OPERAND:
         return kinds_of(operands[-2]) | kinds_of(operands[-1])
     if op is not Op.ADD:
@@ -251,3 +256,10 @@ def whole_number(value: object) -> int | None:
 
 def is_large(value: Expr, most: int = 24) -> bool:
     return next(islice(subexpressions(value), most, None), None) is not None
+
+
+def is_index(value: Expr) -> bool:
+    """Whether it is certain to be a whole number that is not negative."""
+    if isinstance(value, Apply):
+        return value.op is Op.ADD and all(map(is_index, value.operands))
+    return value.is_index if isinstance(value, Temp) else (number := whole_number(value)) is not None and number >= 0

@@ -12,7 +12,8 @@ from knockon.frontend.scripts.machine.frames import CallStack, Frame
 from knockon.frontend.scripts.machine.linking import IncludesInUse, Linker
 from knockon.frontend.scripts.machine.memory import Memory
 from knockon.frontend.scripts.machine.paths import Paths
-from knockon.frontend.scripts.machine.scalars import FALSE, TRUE, VOID, text
+from knockon.frontend.scripts.machine.scalars import FALSE, TRUE, UNTRACKED, VOID, text
+from knockon.frontend.scripts.machine.shared_slots import OtherWrites, SharedSlots
 from knockon.frontend.scripts.machine.values import (
     ABSENT,
     Arguments,
@@ -24,14 +25,17 @@ from knockon.frontend.scripts.machine.values import (
     Record,
     Scope,
     Value,
+    Wrapped,
     leaves,
 )
 from knockon.frontend.scripts.syntax import Source
-from knockon.ir.expressions import Const, Expr, Form, Read, Returns, Unknown
+from knockon.ir.expressions import Const, Expr, Form, Read, Returns, Risk, Unknown
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import Remark, Rule
 from knockon.ir.source import Gap, GapKind, Span
 from knockon.ir.statements import Call
+
+_WORK_OF_A_RISK = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +55,9 @@ class Interpreter:
 
 
 class Machine:
-    def __init__(self, interpreter: Interpreter, linker: Linker, rule: Rule, source: Source) -> None:
+    def __init__(
+        self, interpreter: Interpreter, linker: Linker, rule: Rule, source: Source, others: OtherWrites
+    ) -> None:
         self.interpreter = interpreter
         self.evaluate: Callable[[Node], Value] = partial(interpreter.evaluate, self)
         self.call: Callable[[Value, Value, Arguments], Value] = partial(interpreter.call, self)
@@ -59,13 +65,16 @@ class Machine:
         self.program = linker.program
         self.rule = rule
         self.globals = Scope(None)
+        self.globals.shared_name = rule.scope
         self.stack = CallStack(Frame(source, self.globals, source.root))
         self.code = Emitter(self.stack)
         self.memory = Memory()
         self.paths = Paths(self.stack, self.code, self.memory, partial(interpreter.untrack, self))
         self.includes = IncludesInUse(linker, {self.globals: None})
         self.memory.fill(self.includes.run_here, {})
+        self.shared = SharedSlots(self.memory, others)
         self.in_async_script = False
+        self.has_risks = False
         self.tables: dict[str, str] = {}
         self.remarks: dict[Remark, None] = {}
         # Records that untracked values may be aliases of.
@@ -87,11 +96,23 @@ class Machine:
     def unknown(self, inputs: Iterable[Value] = (), returns: Returns = Returns.ANY, gap: Gap | None = None) -> Expr:
         return self.code.capture(Unknown(gap, self.inputs(inputs), returns))
 
+    def some_object(self, inputs: Iterable[Value] = ()) -> Expr:
+        """An untracked value that is neither null nor undefined."""
+        return self.code.capture(Unknown(None, self.inputs(inputs)), kinds=UNTRACKED)
+
+    def risk(self, reason: str, *, is_described: bool = True) -> Expr:
+        self.has_risks = True
+        # Neither it nor its branch may use up what is allowed for following calls.
+        self.code.spend(-_WORK_OF_A_RISK)
+        return self.code.capture(Risk(reason=reason, span=self.span, is_described=is_described))
+
     def inputs(self, values: Iterable[Value]) -> tuple[Expr, ...]:
         """Those of the values that can be had as scalars without running any code, but for constants."""
         reached = (leaf for value in values for leaf in leaves(value))
         plain = (
-            leaf for leaf in reached if isinstance(leaf, (Element, ExternalValue)) or not isinstance(leaf, NonScalar)
+            leaf
+            for leaf in reached
+            if isinstance(leaf, (Element, ExternalValue, Wrapped)) or not isinstance(leaf, NonScalar)
         )
         return tuple(self.scalar(leaf) for leaf in plain if not isinstance(leaf, Const))
 
@@ -123,7 +144,10 @@ class Machine:
 
     def announce(self, name: str, arguments: Arguments) -> None:
         """A call that changes no record."""
-        scalars = tuple(self.unknown() if is_object(value) else self.scalar(value) for value in arguments)
+        scalars = tuple(
+            self.unknown() if is_object(value) and not isinstance(value, Wrapped) else self.scalar(value)
+            for value in arguments
+        )
         self.code.emit(Call(name, scalars, self.span))
 
     def in_scope(self, names: Iterable[str], run: Callable[[], Value]) -> Value:

@@ -6,7 +6,7 @@ happen. So it means the same wherever it is used later.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import TypeAlias
@@ -14,7 +14,7 @@ from typing import TypeAlias
 from tree_sitter import Node
 
 from knockon.frontend.scripts.machine.drafts import Draft
-from knockon.frontend.scripts.machine.scalars import VOID
+from knockon.frontend.scripts.machine.scalars import FALSE, TRUE, VOID, choose
 from knockon.frontend.scripts.syntax import Source
 from knockon.ir.expressions import Expr
 from knockon.ir.source import Span
@@ -35,6 +35,8 @@ class Absent(NonScalar):
 
 
 ABSENT = Absent()
+# What a `let`, `const` or `class` holds until its declaration has run.
+UNINITIALIZED = NonScalar()
 
 
 class SlotOwner(NonScalar):
@@ -44,6 +46,8 @@ class SlotOwner(NonScalar):
         self.born = tick()
         # The slots on any path that has not changed them. None if the holder exists only on some paths.
         self.base: Slots | None = None
+        # What every rule calls it, if it outlasts the script.
+        self.shared_name = ""
 
     def share(self) -> None:
         """Makes it older than every loop, as what all rules start from is."""
@@ -56,6 +60,7 @@ class Scope(SlotOwner):
         self.parent = parent
         self.outermost: Scope = parent.outermost if parent else self
         self.captured = False
+        self.constants: Collection[str] = ()
 
 
 class Object(SlotOwner):
@@ -175,6 +180,21 @@ class Choice(NonScalar):
     otherwise: Value
 
 
+@dataclass(eq=False)
+class Wrapped(NonScalar):
+    """What `new String()`, `new Number()` or `new Boolean()` gives."""
+
+    value: Expr
+    born: int = field(default_factory=tick)
+
+
+@dataclass(frozen=True)
+class ItemKinds(NonScalar):
+    """Kept with an array: what its holes, and the items that it no longer tracks, can be."""
+
+    kinds: int
+
+
 Value: TypeAlias = Expr | NonScalar
 Slots: TypeAlias = Mapping[str, Value]
 Store: TypeAlias = Mapping[SlotOwner, Slots]
@@ -191,3 +211,9 @@ def argument(arguments: Arguments, index: int) -> Value:
 
 def is_array(value: Value) -> bool:
     return isinstance(value, Object) and value.kind == "Array"
+
+
+def presence(value: Value) -> Expr:
+    if isinstance(value, Choice):
+        return choose(value.test, presence(value.then), presence(value.otherwise))
+    return FALSE if value is ABSENT else TRUE
