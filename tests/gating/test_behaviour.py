@@ -72,7 +72,7 @@ def test_a_loop_equals_a_bulk_update_but_not_a_limited_loop():
 def test_what_could_differ_only_in_further_passes_is_undecided_and_no_change():
     base, head = (
         library(before("Count", f"var n = 0; {each(body, 'u_fine', 'u_loan')} current.u_days = {count};"))
-        for body, count in (("n++;", "n"), ("", "row.getRowCount()"))
+        for body, count in (("if (n < 40) n++;", "n"), ("", "Math.min(row.getRowCount(), 40)"))
     )
     changes, undecided = behaviour_changes(base, head, frozenset([sys_id("Count")]))
     assert changes == []
@@ -105,7 +105,7 @@ def test_a_fault_in_one_comparison_is_undecided_and_the_others_go_on(monkeypatch
 def test_the_fields_of_a_table_that_are_left_open_alike_are_one_question():
     base, head = (
         library(before("Count", f"var n = 0; {each(body, 'u_fine', 'u_loan')} current.u_days = current.u_code = {n};"))
-        for body, n in (("n++;", "n"), ("", "row.getRowCount()"))
+        for body, n in (("if (n < 40) n++;", "n"), ("", "Math.min(row.getRowCount(), 40)"))
     )
     _, undecided = behaviour_changes(base, head, frozenset([sys_id("Count")]))
     assert undecided[0].question.endswith("on u_loan.u_code, u_loan.u_days?")

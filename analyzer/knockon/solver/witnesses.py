@@ -60,12 +60,13 @@ def _is_settled(world: World, model: Model, value: Term) -> bool:
 def _rows_under(world: World, model: Model, root: str, named: Iterable[Term]) -> Iterator[tuple[str, Row]]:
     tables, repeated_rows = list(world.family(root)), world.axioms.repeated_rows
     rows = {model.text(row): row for row in named if 0 < model.number(class_of(root, row)) <= len(tables)}
-    for given in world.given_rows(root):
-        rows.pop(given.data, None)
+    rows = {sys_id: row for sys_id, row in rows.items() if sys_id not in world.given[root].by_id}
     for sys_id, row in sorted(
         rows.items(), key=lambda item: (item[1] in repeated_rows, model.number(world.rank(root, item[1])))
     ):
         table = tables[int(model.number(class_of(root, row))) - 1]
+        if world.is_given(table):
+            continue
         fields = {}
         for (owner, name), column in sorted(world.columns.get(root, {}).items()):
             value = world.open_field(column, row)

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
+from itertools import accumulate
 
 from knockon.ir.queries import Ordering
+from knockon.ir.schema import FieldType
+from knockon.solver.database.given_rows import MOST_SPELLED_OUT
 from knockon.solver.database.store import Reader, Store
 from knockon.solver.logic import numbers, terms, text
 from knockon.solver.logic.axioms import ForEachRow, Weight
@@ -29,6 +32,8 @@ from knockon.solver.logic.terms import (
     or_,
 )
 
+_IDS = (FieldType.REFERENCE, FieldType.ID)
+
 
 class Results:
     """The rows of a table that pass a test at one time. With no `order`, only the first may be asked for."""
@@ -42,23 +47,43 @@ class Results:
         limit: Term | None = None,
         time: int | None = None,
         sorts_when: Mapping[Ordering, Term] | None = None,
-        pinned: Mapping[str, Term] | None = None,
+        equal: Mapping[str, Term] | None = None,
     ) -> None:
-        """`pinned` holds the fields to which the test allows only one value."""
-        self._sorts_when, self._pinned = sorts_when or {}, pinned or {}
+        """`equal` holds the fields to which the test allows only one value, letter case aside."""
+        self._sorts_when, self._equal = sorts_when or {}, equal or {}
+        # A sys_id has no letter case, so a row that is found holds that very one.
+        self._pinned = {
+            name: value for name, value in self._equal.items() if store.schema.column(table, name).type in _IDS
+        }
         self.table, self.time = table, store.time if time is None else time
         self._store, self._test, self._order, self._limit = store, test, order, limit
         inserted = store.inserted(table, self.time)
-        self._known = (*store.world.given_rows(store.schema.root(table)), *inserted)
+        given = self._given_rows()
+        self._known = tuple(dict.fromkeys((*(given or ()), *inserted)))
         self._matches: dict[Term, Term] = {}
         self._rows: list[tuple[Term, Term]] = []
-        self.is_closed = store.world.is_given(table)
+        self.is_closed = given is not None and store.world.is_given(table)
         self.is_limited, self.is_sorted = limit is not None, bool(order)
         # Knowing this keeps what it finds apart from every inserted row, with no help from Z3.
         self._finds_only_old_rows = all(self.matches(row) is FALSE for row in inserted)
         # Queries that say the same of any row are one query, whichever rule or version asks.
         self._name = (table, self._finds_only_old_rows, None if self.is_closed else self.of_any_row(self.matches))
         store.tables_read.add(table)
+
+    def _given_rows(self) -> list[Term] | None:
+        """Those that may match. None if that may be too many, so that the table has to count as open."""
+        store, root = self._store, self._store.schema.root(self.table)
+        if not store.world.given[root].by_id:
+            return []
+        narrowed = (store.given_having(self.table, name, value, self.time) for name, value in self._equal.items())
+        fewest = min((rows for rows in narrowed if rows is not None), key=len, default=None)
+        if not store.world.given[root].are_many:
+            return store.world.given_rows(root) if fewest is None else fewest
+        return (
+            fewest
+            if fewest is not None and len(fewest) <= MOST_SPELLED_OUT and store.world.is_given(self.table)
+            else None
+        )
 
     def _any_row(self, name: Hashable, marks: Marks = ()) -> Term:
         is_old = self._finds_only_old_rows
@@ -124,17 +149,11 @@ class Results:
     @cached_property
     def _positions(self) -> list[Term]:
         rows = self.candidates
-
-        def is_ahead(other: int, index: int) -> Term:
-            return self._before(rows[other], rows[index]) if self._order else const(other < index)
-
-        if not self._order and all(self.matches(row) is TRUE for row in rows):
-            return [const(index) for index in range(len(rows))]
+        if not self._order:
+            return list(accumulate((ite(self.matches(row), ONE, ZERO) for row in rows[:-1]), terms.add, initial=ZERO))
         return [
-            terms.total(
-                ite(and_(self.matches(row), is_ahead(other, index)), ONE, ZERO) for other, row in enumerate(rows)
-            )
-            for index in range(len(rows))
+            terms.total(ite(and_(self.matches(other), self._before(other, row)), ONE, ZERO) for other in rows)
+            for row in rows
         ]
 
     def _closed_row(self) -> tuple[Term, Term]:
@@ -210,4 +229,4 @@ class Results:
         def both(row: Term) -> Term:
             return and_(self._test(row), test(row))
 
-        return Results(self._store, self.table, both, order, time=self.time, pinned=self._pinned)
+        return Results(self._store, self.table, both, order, time=self.time, equal=self._equal)

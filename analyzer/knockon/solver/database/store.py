@@ -9,7 +9,7 @@ from knockon.ir.rules import Operation
 from knockon.ir.schema import UPDATE_STAMPS, Column, FieldType, OnDelete
 from knockon.solver.database.world import LAST_RANK, World
 from knockon.solver.logic import text
-from knockon.solver.logic.terms import EMPTY, FALSE, ZERO, Term, and_, const, eq, given, ite, not_
+from knockon.solver.logic.terms import EMPTY, FALSE, ZERO, Op, Term, and_, const, eq, given, ite, not_
 
 # A record's stored text, by field name.
 Reader: TypeAlias = Callable[[str], Term]
@@ -33,6 +33,9 @@ class Entry:
     is_narrow: bool = False
     # For a change to many rows at once, in place of `row`: whether it reaches a given row.
     selects: Callable[[Term], Term] | None = None
+
+    def may_set(self, name: str) -> bool:
+        return not self.is_narrow or name in self.fields or name in UPDATE_STAMPS
 
     def hits(self, row: Term) -> Term:
         return and_(self.guard, self.selects(row) if self.selects else text.same(row, self.row))
@@ -72,6 +75,20 @@ class Store:
     def inserted(self, table: str, time: int | None = None) -> list[Term]:
         rows = (entry.row for _, entry in self.entries(table, time) if entry.operation is Operation.INSERT)
         return list(dict.fromkeys(rows))
+
+    def given_having(self, table: str, name: str, value: Term, time: int) -> list[Term] | None:
+        """The given rows whose field can hold a value, in their order. None unless that is plain."""
+        given, is_known = self.world.given[self.schema.root(table)], value.op is Op.CONST and value is not EMPTY
+        if not is_known or name == "sys_class_name":
+            return None
+        sys_ids = {sys_id for each in (value.data, *self.world.state.names) for sys_id in given.having(name, each)}
+        for _, entry in self.entries(table, time):
+            if name != "sys_id" and entry.operation is not Operation.DELETE and entry.may_set(name):
+                rows = text.leaves(entry.row)
+                if entry.selects or any(row.op not in (Op.CONST, Op.NEW_ID) for row in rows):
+                    return None
+                sys_ids.update(row.data for row in rows if row.data in given.by_id)
+        return [const(sys_id) for sys_id in sorted(sys_ids, key=lambda sys_id: given.by_id[sys_id].place)]
 
     def _replay(
         self,
@@ -140,7 +157,7 @@ class Store:
         def step(index: int, entry: Entry, value: Term) -> Term:
             if entry.operation is Operation.DELETE:
                 return ite(entry.hits(value), EMPTY, value) if (index, entry) in deletes else value
-            if (entry.is_narrow and name not in entry.fields + UPDATE_STAMPS) or (hit := entry.hits(row)) is FALSE:
+            if not entry.may_set(name) or (hit := entry.hits(row)) is FALSE:
                 return value
             is_set, new = entry.sets(name)
             # Not storing a value because it is there already is the same as storing it.

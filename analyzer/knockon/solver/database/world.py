@@ -1,13 +1,17 @@
 """The inputs of a question: the rows that exist at the start, and the values that anyone may enter."""
 
-from collections.abc import Callable, Hashable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
-from knockon.ir.actions import DEFAULT_SESSION, Row, State
+from knockon.ir.actions import DEFAULT_SESSION, State
 from knockon.ir.program import Program
 from knockon.ir.schema import Column, FieldType, OnDelete, Origin
 from knockon.ir.source import Gap, GapKind
 from knockon.runtime.memo import memoized
-from knockon.servicenow.values import SECONDS_A_DAY, number_of, seconds_of
+from knockon.servicenow.values import SECONDS_A_DAY, number_of, number_text, seconds_of
+from knockon.solver.database.given_rows import GivenRow, GivenRows
 from knockon.solver.logic import terms, text
 from knockon.solver.logic.axioms import Axioms, Weight, class_of
 from knockon.solver.logic.smt import IS_NEW
@@ -18,6 +22,7 @@ from knockon.solver.logic.terms import (
     ZERO,
     Op,
     Sort,
+    Symbol,
     Term,
     and_,
     apply,
@@ -63,11 +68,13 @@ class World:
         self.id_variables: set[Term] = set()
         self._values: dict[Hashable, Term] = {}
         self._families: dict[str, dict[str, int]] = {}
-        self._given: dict[str, dict[str, tuple[str, Row]]] = {}
+        self.given: dict[str, GivenRows] = defaultdict(GivenRows)
         for table, rows in state.tables.items():
+            given = self.given[self.schema.root(table)]
             for row in rows:
-                entry = (row.get("sys_class_name") or table, row)
-                self._given.setdefault(self.schema.root(table), {})[row.get("sys_id", "")] = entry
+                given.add(table, row)
+        self._large = {root: _LargeTable(self, root) for root, given in self.given.items() if given.are_many}
+        self.axioms.large_tables.update(self._large)
 
     def once(self, key: Hashable, make: Callable[[], Term]) -> Term:
         if key not in self._values:
@@ -78,7 +85,8 @@ class World:
         return any(name in self.state.tables for name in self.schema.chain(table))
 
     def given_rows(self, root: str) -> list[Term]:
-        return [const(sys_id) for sys_id in self._given.get(root, ())]
+        """None of a large table, whose rows come into a question as it reaches them."""
+        return [] if root in self._large else [const(sys_id) for sys_id in self.given[root].by_id]
 
     def family(self, root: str) -> dict[str, int]:
         """Each table's number. Depth-first numbering puts a table's descendants right after it."""
@@ -95,29 +103,27 @@ class World:
         high = low + len(self.schema.family(table)) - 1
         return text.at_leaves(("within", low, high), class_number, lambda leaf: within(leaf, low, high))
 
-    def _look_up(self, root: str, row: Term, of_given: Callable[[int, str, Row], Term], rest: Term) -> Term:
-        given = self._given.get(root, {})
-        if row.op is Op.CONST and row.data not in given:
-            return rest
-        for index, (sys_id, (table, fields)) in enumerate(given.items()):
-            if row.op is not Op.CONST or row.data == sys_id:
-                rest = ite(text.same(row, const(sys_id)), of_given(index, table, fields), rest)
-        return rest
-
     def _at_start(
         self,
         key: Hashable,
         root: str,
         row: Term,
         absent: Term,
-        of_given: Callable[[int, str, Row], Term],
+        of_given: Callable[[GivenRow], Term],
         of_open: Callable[[Term], Term],
     ) -> Term:
         def of_leaf(leaf: Term) -> Term:
             if leaf is EMPTY or leaf.op is Op.NEW_ID:
                 return absent
+            given = self.given[root].by_id
+            if leaf.op is Op.CONST and leaf.data in given:
+                return of_given(given[leaf.data])
+            if leaf.op is not Op.CONST and root in self._large:
+                return of_open(leaf)
             rest = absent if root in self.state.tables else of_open(leaf)
-            return self._look_up(root, leaf, of_given, rest)
+            for sys_id, each in () if leaf.op is Op.CONST else given.items():
+                rest = ite(text.same(leaf, const(sys_id)), of_given(each), rest)
+            return rest
 
         return text.at_leaves((self, key), row, lambda leaf: self.once((key, leaf), lambda: of_leaf(leaf)))
 
@@ -126,6 +132,8 @@ class World:
         def of_open(leaf: Term) -> Term:
             number = class_of(root, leaf)
             closed = [table for table in self.family(root) if table in self.state.tables]
+            if root in self._large and leaf.op is not Op.CONST:
+                closed = []
             may_be_new = leaf.op is Op.APPLY and not leaf.data.is_input
             self.axioms.state(
                 number,
@@ -138,7 +146,7 @@ class World:
             self.axioms.prefer(number, Weight.NO_ROW, eq(number, ZERO))
             return number
 
-        return self._at_start(("class", root), root, row, ZERO, lambda _, table, __: const(self.number(table)), of_open)
+        return self._at_start(("class", root), root, row, ZERO, lambda given: const(self.number(given.table)), of_open)
 
     def look_for(self, table: str, row: Term) -> None:
         def note(leaf: Term) -> Term:
@@ -156,16 +164,16 @@ class World:
         """Where a row comes in an unsorted query."""
 
         def of_open(leaf: Term) -> Term:
-            rank = free(("rank", root), Sort.INT, leaf)
-            self.axioms.state(rank, lambda: within(rank, len(self._given.get(root, ())), LAST_RANK))
+            rank = _open_rank(root, leaf)
+            self.axioms.state(rank, lambda: within(rank, len(self.given_rows(root)), LAST_RANK))
             return rank
 
-        return self._at_start(("rank", root), root, row, ZERO, lambda index, _, __: const(index), of_open)
+        return self._at_start(("rank", root), root, row, ZERO, lambda given: const(given.place), of_open)
 
     @memoized
     def field(self, table: str, name: str, row: Term) -> Term:
-        def of_given(_index: int, _table: str, fields: Row) -> Term:
-            value = fields.get(name, "")
+        def of_given(given: GivenRow) -> Term:
+            value = given.fields.get(name, "")
             is_name = column.type is FieldType.REFERENCE and value in self.state.names
             return self._record_named(column, value) if is_name else const(value)
 
@@ -181,7 +189,9 @@ class World:
 
     def open_field(self, column: Column, row: Term) -> Term:
         def make() -> Term:
-            self.columns.setdefault(self.schema.root(column.table), {})[column.key] = column
+            self.columns.setdefault(root := self.schema.root(column.table), {})[column.key] = column
+            if root in self._large:
+                return self._large[root].field(column, row)
             value = self.any_value(column.key, column, self.exists, row)
             self.keep_acyclic(column, row, value)
             blank = not_(text.same(value, const("1"))) if column.type is FieldType.BOOLEAN else text.is_empty(value)
@@ -254,3 +264,59 @@ class World:
         axioms.state(quantity, lambda: within(seconds, text.EARLIEST, text.LATEST))
         axioms.prefer(quantity, Weight.PLAUSIBLE_VALUE, within(seconds, USUAL_NOW - _YEAR, USUAL_NOW + _YEAR))
         return apply(text.DATE if kind is FieldType.DATE else text.DATE_TIME, seconds)
+
+
+class _LargeTable:
+    """See `axioms.LargeTable`. Nothing is said of its rows that a given one could contradict."""
+
+    def __init__(self, world: World, root: str) -> None:
+        self._world, self._root, self._given = world, root, world.given[root]
+        self._tables = [table for table in world.family(root) if table in world.state.tables]
+        self._columns: dict[Symbol, Column] = {}
+
+    def is_given(self, row: Term) -> Term:
+        return or_(*(self._world.belongs(class_of(self._root, row), table) for table in self._tables))
+
+    @memoized
+    def _as_it_is_used(self, column: Column) -> Column:
+        kind = column.type if self._given.all_fit(column) else FieldType.TEXT
+        return replace(column, type=kind, reference="", choices=())
+
+    def field(self, column: Column, row: Term) -> Term:
+        world = self._world
+        value = world.any_value(column.key, self._as_it_is_used(column), world.exists, row)
+        world.axioms.stored_texts.discard(value)
+        held = self._given.few_values(column.name)
+        for variable in world.variables[value]:
+            self._columns[variable.data] = column
+            if held and row.op is not Op.CONST and world.state.names.isdisjoint(held):
+                is_held = or_(*(text.same(value, const(each)) for each in held))
+                world.axioms.state(variable, partial(implies, self.is_given(row), is_held))
+        return value
+
+    def _read_in(self, cone: Sequence[Term]) -> list[Column]:
+        return list(
+            dict.fromkeys(
+                self._columns[term.data] for term in cone if term.op is Op.APPLY and term.data in self._columns
+            )
+        )
+
+    def reached(self, cone: Sequence[Term], with_samples: bool) -> list[Term]:
+        constants = [
+            term.data if term.sort is Sort.TEXT else number_text(term.data) for term in cone if term.op is Op.CONST
+        ]
+        named = [each for each in constants if each in self._given.by_id]
+        samples = self._given.samples(self._read_in(cone), constants) if with_samples else ()
+        return [const(sys_id) for sys_id in dict.fromkeys((*named, *samples)) if sys_id]
+
+    def facts(self, row: Term, cone: Sequence[Term]) -> Iterator[Term]:
+        world, root, given = self._world, self._root, self._given.by_id[row.data]
+        world.look_for(given.table, row)
+        yield eq(class_of(root, row), const(world.number(given.table)))
+        yield eq(_open_rank(root, row), const(given.place))
+        for column in self._read_in(cone):
+            yield text.same(world.open_field(column, row), world.field(*column.key, row))
+
+
+def _open_rank(root: str, row: Term) -> Term:
+    return free(("rank", root), Sort.INT, row)

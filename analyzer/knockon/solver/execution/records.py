@@ -226,20 +226,20 @@ def _results(frame: Frame, cursor: Cursor, guard: Term, limited: bool, also: Seq
     limit = given(cursor.options[Option.LIMIT], guard) if limited else ZERO
     most = None if limit is ZERO else ite(terms.at_most(terms.ONE, limit), terms.floor(limit), const(_NO_LIMIT))
     test = _row_test(frame, cursor, guard, [*cursor.conditions, *also])
-    pinned = dict(_pinned(frame, cursor, guard)) if is_sound is TRUE else {}
-    return Results(frame.store, cursor.table, test, list(sorts), most, sorts_when=sorts, pinned=pinned)
+    equal = dict(_equations(frame, cursor, guard, also)) if is_sound is TRUE else {}
+    return Results(frame.store, cursor.table, test, list(sorts), most, sorts_when=sorts, equal=equal)
 
 
-def _pinned(frame: Frame, cursor: Cursor, guard: Term) -> Iterator[tuple[str, Term]]:
-    """The references that a query requires to hold one value."""
+def _equations(frame: Frame, cursor: Cursor, guard: Term, also: Sequence[Condition]) -> Iterator[tuple[str, Term]]:
+    """The fields that a query requires to hold one value. An empty boolean passes for false, so none is among them."""
     schema = frame.store.schema
-    for condition in cursor.conditions:
+    for condition in (*cursor.conditions, *also):
         if len(condition.query.alternatives) == 1 and not condition.widenings and decided(condition.guard, guard):
             for term, *others in condition.query.alternatives[0]:
                 is_equation = term.operator is Operator.EQUALS and len(term.path) == 1 and not others
                 if is_equation and not lacks_path(schema, cursor.table, term.path):
                     kind = schema.column(cursor.table, term.path[0]).type
-                    if kind in (FieldType.REFERENCE, FieldType.ID):
+                    if kind is not FieldType.BOOLEAN:
                         yield term.path[0], text.stored(kind, term.value)
 
 
@@ -275,7 +275,11 @@ def _get(frame: Frame, cursor: Cursor, statement: ir.Get, guard: Term) -> Term:
         found = and_(store.exists(table, key), visible(key))
     # It is a query, and stands on the first row: `next()` and `getRowCount()` go on from there.
     by_id = found
-    cursor.start(Position(local, Results(store, table, lambda each: and_(by_id, text.same(each, key)), ()), 1))
+    cursor.start(
+        Position(
+            local, Results(store, table, lambda each: and_(by_id, text.same(each, key)), (), equal={"sys_id": key}), 1
+        )
+    )
     field = statement.field or ("" if _is_an_id(frame, key) is TRUE else store.schema.display_field(table))
     if field not in ("", "sys_id"):
         lookup = Condition(TRUE, Query((((queries.Term(tuple(field.split(".")), Operator.EQUALS, key),),),)))

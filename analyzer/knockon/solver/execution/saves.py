@@ -152,7 +152,7 @@ class Save:
                 pair = [text.recased(text.LOWER, each) for each in pair]
             return and_(TRUE if but is None else not_(text.same(row, but)), text.same(*pair))
 
-        return Results(store, table, test, () if ordered else None)
+        return Results(store, table, test, () if ordered else None, equal={name: value})
 
     def _referrers(self, rule: OnDelete) -> list[Column]:
         tables = [self.current.table] if self.is_exact else self.schema.family(self.current.table)

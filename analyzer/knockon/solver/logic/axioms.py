@@ -5,9 +5,10 @@ said of all rows is said of each row that the question names. The rows that it d
 into repeated rows, which stand for any number of copies, and which only counts and sums can see.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Protocol
 
 from knockon.ir.schema import Schema
 from knockon.servicenow.values import CLEARING_TEXT
@@ -71,6 +72,7 @@ class Weight(IntEnum):
     NO_LOOP = 9
     NOT_ITSELF = 10
     NO_UNCHECKED_ROW = 11
+    NO_MADE_UP_ROW = 12
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -89,6 +91,19 @@ class ForEachRow:
     def may_be_thinned(self) -> bool:
         """Leaving a row out of a statement only weakens it, but every total must see the same rows."""
         return self.total is None and not self.is_essential
+
+
+class LargeTable(Protocol):
+    """Given rows that are too many to list. The table counts as open, but for the rows that a question reaches."""
+
+    def reached(self, cone: Sequence[Term], with_samples: bool) -> list[Term]:
+        """The given rows that these terms name, and perhaps some for a witness to choose from."""
+
+    def facts(self, row: Term, cone: Sequence[Term]) -> Iterable[Term]:
+        """What a given row holds in the fields that these terms read."""
+
+    def is_given(self, row: Term) -> Term:
+        """Whether a row is in one of the tables that the state gives."""
 
 
 def class_of(root: str, row: Term) -> Term:
@@ -114,6 +129,8 @@ class Axioms:
     looked_for_in: dict[Term, set[str]] = field(default_factory=dict)
     # The row that a statement is being made about. Being looked for in that statement does not count.
     subject: Term | None = None
+    # By root table.
+    large_tables: dict[str, LargeTable] = field(default_factory=dict)
 
     def look_for(self, row: Term, table: str) -> None:
         if row is not self.subject:
@@ -149,10 +166,13 @@ class Grounding:
         self._instances: dict[tuple[ForEachRow, Term], Term] = {}
         # Totals for which no repeated row was left, and which may therefore be anything.
         self._open_totals: set[ForEachRow] = set()
+        # By root table, the rows of a large table that are described.
+        self._reached: dict[str, list[Term]] = {}
         self.require(goal)
         self._instantiate()
         self._close()
         if with_preferences:
+            self._prefer_given_rows()
             self._keep_tables_apart()
         if with_preferences and detail.generations == GENERATIONS:
             self._fold_back()
@@ -247,7 +267,7 @@ class Grounding:
         return instance
 
     def _instantiate(self) -> None:
-        while self._instantiate_once() or self._targets:
+        while self._instantiate_once() or self._targets or self._describe_given_rows():
             targets, self._targets = self._targets, []
             for fact, generation in targets:
                 self.require(fact(), generation)
@@ -256,6 +276,26 @@ class Grounding:
                 self.require(not_(eq(term, word)))
             for root in list(self.rows):
                 self.require(eq(class_of(root, word), ZERO))
+
+    def _describe_given_rows(self) -> bool:
+        """Whether there was more to say."""
+        said = len(self.constraints)
+        for root, table in self._axioms.large_tables.items():
+            if root in self.rows and root not in self._reached:
+                self._reached[root] = table.reached(self.cone, self.with_preferences)
+            cone = self.cone.copy()
+            for fact in [fact for row in self._reached.get(root, ()) for fact in table.facts(row, cone)]:
+                self.require(fact)
+        return len(self.constraints) > said
+
+    def _prefer_given_rows(self) -> None:
+        for root, reached in self._reached.items():
+            for row in [row for row in self.rows[root] if row.op is not Op.CONST]:
+                is_made_up = and_(
+                    self._axioms.large_tables[root].is_given(row), *(not_(eq(row, each)) for each in reached)
+                )
+                weight = Weight.FEW_ROWS if row in self._axioms.repeated_rows else Weight.NO_MADE_UP_ROW
+                self.preferences.append((weight, not_(is_made_up)))
 
     def _instantiate_once(self) -> bool:
         pending = [

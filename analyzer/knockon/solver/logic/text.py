@@ -122,6 +122,12 @@ def at_leaves(key: Hashable, text: Term, function: Callable[[Term], Term]) -> Te
     return found
 
 
+@terms.remembered
+def leaves(text: Term) -> frozenset[Term]:
+    """The texts that a choice can give."""
+    return leaves(text.args[1]) | leaves(text.args[2]) if text.op is Op.ITE else frozenset((text,))
+
+
 def numeral(number: Term) -> Term:
     return apply(NUMERAL, terms.real(number))
 
