@@ -167,3 +167,11 @@ def test_control_over_the_save_is_noted():
     found = accesses("if (!current.isActionAborted()) current.setAbortAction(true); current.setWorkflow(false);")
     assert (found.aborts, found.reads_abort, found.switches_rules) == (True, True, True)
     assert not accesses("gs.eventQueue('paid', current);").aborts
+
+
+def test_a_value_is_followed_through_a_loop_for_as_many_passes_as_it_takes():
+    declared = "".join(f"var v{n} = 0; " for n in range(13))
+    shifted = "".join(f"v{n} = v{n + 1}; " for n in range(12))
+    loop = f"{BUYER} buyer.query(); while (buyer.next()) {{ {shifted} v12 = current.u_total + 1; }}"
+    [write] = accesses(f"{declared} {loop} current.u_total = v0;").writes
+    assert write.accumulates

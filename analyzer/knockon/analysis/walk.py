@@ -6,8 +6,7 @@ be taken.
 """
 
 from abc import ABC, abstractmethod
-from itertools import count
-from typing import ClassVar, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from knockon.ir import statements as st
 
@@ -15,9 +14,6 @@ State = TypeVar("State")
 
 
 class ForwardWalk(ABC, Generic[State]):
-    # With None, a loop is repeated until the state at its head stops changing.
-    most_passes: ClassVar[int | None] = None
-
     def __init__(self) -> None:
         # The loops around the statement in hand, outermost first.
         self.loops: tuple[st.Loop, ...] = ()
@@ -27,7 +23,7 @@ class ForwardWalk(ABC, Generic[State]):
 
     @abstractmethod
     def join(self, first: State, second: State) -> State:
-        """The state where two paths meet."""
+        """The state where two paths meet. A loop is repeated until this adds nothing, so it must come to rest."""
 
     @abstractmethod
     def split(self, branch: st.If, state: State) -> tuple[State | None, State | None]:
@@ -82,9 +78,9 @@ class ForwardWalk(ABC, Generic[State]):
         # Starting from what an earlier visit found keeps nested loops from costing a power of their depth.
         earlier = self._last_passes.get(id(loop))
         head = entry if earlier is None else self.join(entry, earlier)
-        for passes in count(1):
+        while True:
             end = self._last_passes[id(loop)] = self.walk(loop.body, self.start_pass(loop, head))
-            if end is None or passes == self.most_passes or (widened := self.join(head, end)) == head:
+            if end is None or (widened := self.join(head, end)) == head:
                 break
             head = widened
         self.loops = self.loops[:-1]

@@ -46,9 +46,6 @@ class SaveContext:
 class Dataflow(ForwardWalk[Knowledge]):
     """The context of each write and save that can be reached, by the statement's identity."""
 
-    # What saves need settles in two passes; more only carry inputs along chains of variables.
-    most_passes = 6
-
     def __init__(self, code: Code, column_at: Callable[[str, tuple[str, ...]], Column]) -> None:
         super().__init__()
         self.writes: dict[int, WriteContext] = {}
