@@ -67,17 +67,18 @@ def ends(outcomes):
     return {frozenset(_results(outcome).items()) for outcome in outcomes}
 
 
-def test_the_orders_tried_give_every_result_that_any_order_gives():
+@pytest.mark.parametrize(("size", "trials"), [(3, 60), (5, 12)])
+def test_the_orders_tried_give_every_result_that_any_order_gives(size, trials):
     choose, sensitive = random.Random(5), 0
-    for _ in range(60):
-        scripts = choose.sample(SCRIPTS, 3)
+    for _ in range(trials):
+        scripts = choose.sample(SCRIPTS, size)
         # An async rule that saves its own record never ends.
         phases = ["before", "before", "after"] + ["async"] * ("current.update();" not in scripts)
         run = tied(scripts, LATER, when=choose.choice(phases))
         sys_ids = [each.sys_id for each in run.simulator.program.rules if each.name[0] == "r"]
         starts = (replace(START, session=Session(order=order)) for order in itertools.permutations(sys_ids))
         expected = ends(run.simulator.step(start, run.action)[0] for start in starts)
-        assert ends(outcome for _, outcome in run.simulator.tie_orders(START, run.action, 24)) == expected, scripts
+        assert ends(outcome for _, outcome in run.simulator.tie_orders(START, run.action, 120)) == expected, scripts
         sensitive += len(expected) > 1
     assert sensitive
 

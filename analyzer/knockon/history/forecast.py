@@ -18,7 +18,7 @@ from knockon.servicenow.values import is_sys_id, number_of
 from knockon.simulator.engine import Simulator
 from knockon.simulator.invariants.judging import broken_by_step, unread_table_gaps
 from knockon.simulator.resolve import resolve_action
-from knockon.simulator.rollout import doubts, order_sensitive, require_closed
+from knockon.simulator.rollout import doubts, require_closed, with_other_orders
 
 NO_WRITE = Action(Operation.UPDATE, "", fields={})
 
@@ -146,7 +146,7 @@ class Forecaster:
         before, action = self.state, self._taken(asked)
         outcome, after = self._simulator.step(before, action)
         if self._tries_orders:
-            outcome = replace(outcome, order_sensitive=order_sensitive(self._simulator, before, outcome))
+            outcome = with_other_orders(self._simulator, before, outcome)
             self.notes += doubts(action, before, self._schema)
         self._ledger = Ledger(after, self._schema)
         if self._model:

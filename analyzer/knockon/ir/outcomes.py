@@ -100,6 +100,8 @@ class Outcome:
     ties: tuple[tuple[str, ...], ...] = ()
     # Of each such group, the rules that touched what another of them changed. The order of the rest cannot matter.
     contested: tuple[tuple[str, ...], ...] = ()
+    # Who clashed with whom: rules that changed something, and the rules of their tie whose work that bears on.
+    clashes: tuple[tuple[tuple[str, ...], tuple[str, ...]], ...] = ()
     # The (table, field) pairs that end differently under another order of tied rules, where that was tried.
     order_sensitive: tuple[tuple[str, str], ...] = ()
     # The sys_ids of the rows that it added.

@@ -15,7 +15,7 @@ from knockon.ir.rules import Operation
 from knockon.ir.schema import FieldType
 from knockon.ir.source import Gap, RuleRef
 from knockon.simulator.engine import Simulator
-from knockon.simulator.invariants.judging import broken_by_step, unread_table_gaps
+from knockon.simulator.invariants.judging import broken_by_step, stands, unread_table_gaps
 from knockon.simulator.invariants.lookups import lookups_behind
 from knockon.simulator.resolve import resolve_names
 from knockon.simulator.rollout import run_step
@@ -106,7 +106,8 @@ class Judge:
         violations = broken_by_step(self.invariants, schema, (*history, state))
         review = _Review(self, (*history, state))
         harms = (review.refusal(each) if each.aborted else review.undone(each) for each in outcomes)
-        gaps = [gap for each in outcomes for gap in each.gaps] + unread_table_gaps(self.invariants, schema, state)
+        gaps = [gap for each in outcomes for gap in each.gaps]
+        gaps += unread_table_gaps(self.invariants, schema, state, history[0])
         problems = [
             *(problem for harm in harms for problem in harm),
             *review.violations(violations, outcomes),
@@ -182,10 +183,14 @@ class _Review:
             rules = max(chains, key=len, default=())
             records = ", ".join(self._record(*record) for record in violation.records)
             who = f'"{rules[-1].name}"' if rules else "the action itself"
-            message = f'{who} breaks "{violation.invariant}"' + (f" for {records}" if records else "")
+            further = " further" if self._was_broken(violation) else ""
+            message = f'{who} breaks "{violation.invariant}"{further}' + (f" for {records}" if records else "")
             yield Problem(Trouble.INVARIANT, message, rules)
-        if (further := len(violations) - _VIOLATIONS_SHOWN) > 0:
-            yield Problem(Trouble.INVARIANT, f"and {further:,} more of the kind")
+        if (more := len(violations) - _VIOLATIONS_SHOWN) > 0:
+            yield Problem(Trouble.INVARIANT, f"and {more:,} more of the kind")
+
+    def _was_broken(self, violation: Violation) -> bool:
+        return stands(violation, self._invariants[violation.invariant], self._schema, self._history[:-1])
 
     def _behind(self, violation: Violation, outcome: Outcome) -> Iterable[Change]:
         """The changes to rows and fields that the broken invariant looked at."""

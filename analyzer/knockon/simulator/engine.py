@@ -1,10 +1,10 @@
 """Runs an action, with all that it sets off, on concrete records."""
 
 import threading
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain, islice
 
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.ir.actions import Action, State
@@ -13,11 +13,12 @@ from knockon.ir.program import Program
 from knockon.ir.rules import Operation
 from knockon.ir.source import GapKind
 from knockon.runtime.exhaustion import pass_on_exhaustion
-from knockon.servicenow.order import Schedule, tie_key
+from knockon.servicenow.order import Schedule
 from knockon.simulator.action_run import ActionRun, Layouts, Runaway
 from knockon.simulator.host import Host, Library
 from knockon.simulator.resolve import rows_where
 from knockon.simulator.sandbox import Sandbox
+from knockon.simulator.tie_orders import distinct_orders
 
 
 class Simulator:
@@ -72,29 +73,14 @@ class Simulator:
         """The outcome under each order of the tied rules that affect one another, with its `Session.order`.
 
         The state's own order comes first, and the orders most likely to differ from it follow. `own` is its
-        outcome, if that is known.
+        outcome, if that is known. If fewer than `limit` come, there are no others.
         """
-        sources: deque[Iterator[tuple[tuple[str, ...], Sequence[Sequence[str]]]]] = deque()
-        sources.append(iter([(state.session.order, ())]))
-        tried: set[frozenset[tuple[str, ...]]] = set()
-        while sources and limit > 0:
-            for order, ties in sources.popleft():
-                expected = frozenset(
-                    tuple(sorted(tie, key=lambda sys_id: tie_key(self.program.by_id[sys_id], order))) for tie in ties
-                )
-                if expected in tried:
-                    continue
-                reordered = replace(state, session=replace(state.session, order=order))
-                outcome = own if own and not tried else self.step(reordered, action)[0]
-                taken = frozenset(outcome.contested)
-                is_new = taken not in tried
-                tried |= {expected, taken}
-                if is_new:
-                    yield order, outcome
-                    limit -= 1
-                    if not limit:
-                        return
-                    sources.append(_other_orders(order, outcome))
+
+        def run(order: tuple[str, ...]) -> Outcome:
+            return self.step(replace(state, session=replace(state.session, order=order)), action)[0]
+
+        first = state.session.order
+        yield from islice(distinct_orders(self.program, first, own or run(first), run), limit)
 
 
 def warm_simulator(program: Program) -> Simulator:
@@ -106,18 +92,6 @@ def warm_simulator(program: Program) -> Simulator:
 def _simulator_for(program: Program, thread: int) -> Simulator:
     # `thread` is only part of the cache's key: a JavaScript engine belongs to the thread that made it.
     return Simulator(program)
-
-
-def _other_orders(order: tuple[str, ...], outcome: Outcome) -> Iterator[tuple[tuple[str, ...], list[tuple[str, ...]]]]:
-    """Every tie reversed; then one rule moved to an end of its tie, those that wrote something first."""
-    ties = list(outcome.contested)
-    writers = {write.rule.sys_id for write in outcome.writes if write.rule}
-    yield tuple(dict.fromkeys([*(sys_id for tie in ties for sys_id in reversed(tie)), *order])), ties
-    moves = [(sys_id, tie) for tie in ties for sys_id in tie]
-    for moved, tie in sorted(moves, key=lambda move: move[0] not in writers):
-        others = [each for each in tie if each != moved]
-        for arranged in ([moved, *others], [*others, moved]):
-            yield tuple(dict.fromkeys([*arranged, *order])), ties
 
 
 def _perform(run: ActionRun, host: Host, action: Action, sys_id: str) -> bool:
@@ -140,7 +114,9 @@ def _perform(run: ActionRun, host: Host, action: Action, sys_id: str) -> bool:
 def _outcome(run: ActionRun, action: Action, aborted: bool, runaway: bool) -> Outcome:
     ledger = run.ledger
     # Turns that were cut off have not shown all that they touch.
-    contested = tuple(ledger.ties) if runaway else run.touches.contested()
+    clashes = {tie: [(tie, tie)] for tie in ledger.ties} if runaway else run.touches.clashes()
+    involved = {tie: set(chain(*chain(*found))) for tie, found in clashes.items()}
+    contested = tuple(dict.fromkeys(tuple(rule for rule in tie if rule in involved[tie]) for tie in clashes))
     if contested:
         run.assume("P5")
     unaudited = BOOKKEEPING_TABLES - {action.table}
@@ -158,6 +134,7 @@ def _outcome(run: ActionRun, action: Action, aborted: bool, runaway: bool) -> Ou
         assumptions=tuple(sorted(ledger.assumptions, key=lambda key: int(key[1:]))),
         ties=tuple(ledger.ties),
         contested=contested,
+        clashes=tuple(chain(*clashes.values())),
         inserted=run.store.inserted,
         lookups=frozenset(run.store.lookups),
         missed=frozenset(run.store.missed),

@@ -11,7 +11,7 @@ from knockon.ir.outcomes import Outcome, Prediction
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
 from knockon.ir.schema import Schema
-from knockon.ir.source import GapKind
+from knockon.ir.source import Gap, GapKind
 from knockon.readers.suggestions import did_you_mean
 from knockon.simulator.engine import Simulator, warm_simulator
 from knockon.simulator.fresh import with_fresh_records
@@ -20,8 +20,8 @@ from knockon.simulator.resolve import resolve_names
 from knockon.simulator.store import Store
 
 # How many orders of tied rules are tried. A large cascade gets fewer, so that this many rules fire in all.
-MOST_ORDERS = 24
-FIRINGS_FOR_ORDERS = 5_000
+MOST_ORDERS = 720
+FIRINGS_FOR_ORDERS = 6_000
 
 
 def predict(
@@ -53,11 +53,11 @@ def run_step(
     require_closed(action)
     action = resolve_names(action, before, schema)
     outcome, after = simulator.step(before, action)
+    outcome = with_other_orders(simulator, before, outcome)
     return replace(
         outcome,
         violations=tuple(broken_by_step(invariants, schema, [*history, after])),
-        gaps=(*outcome.gaps, *unread_table_gaps(invariants, schema, before)),
-        order_sensitive=order_sensitive(simulator, before, outcome),
+        gaps=(*outcome.gaps, *unread_table_gaps(invariants, schema, before, after)),
     ), after
 
 
@@ -83,17 +83,24 @@ def doubts(action: Action, state: State, schema: Schema) -> Iterator[str]:
             yield f"Nothing in the export defines {action.table}.{name}.{hint}"
 
 
-def order_sensitive(simulator: Simulator, state: State, outcome: Outcome) -> tuple[tuple[str, str], ...]:
-    """The fields that end differently under some other order of tied rules."""
-    is_inert = not outcome.refusals and not any(write.rule for write in (*outcome.writes, *outcome.changes))
-    if not outcome.contested or is_inert or any(gap.kind is GapKind.LIMIT for gap in outcome.gaps):
-        return ()
-    limit = max(2, min(MOST_ORDERS, FIRINGS_FOR_ORDERS // (len(outcome.fired) + 1)))
-    expected, differing = _results(outcome), set()
-    for _, other in simulator.tie_orders(state, outcome.action, limit, outcome):
+def with_other_orders(simulator: Simulator, state: State, outcome: Outcome) -> Outcome:
+    """Adds what the other orders of tied rules show: the fields that end differently, and what was not followed."""
+    if not outcome.contested or any(gap.kind is GapKind.LIMIT for gap in outcome.gaps):
+        return outcome
+    expected, differing = _results(outcome), set[tuple[str, str]]()
+    gaps, lookups, firings = dict.fromkeys(outcome.gaps), set(outcome.lookups), 0
+    for tried, (_, other) in enumerate(simulator.tie_orders(state, outcome.action, MOST_ORDERS + 1, outcome)):
         found = _results(other)
         differing |= {(table, field) for table, field, *_ in (expected - found) + (found - expected)}
-    return tuple(sorted(differing))
+        gaps |= dict.fromkeys(other.gaps)
+        lookups |= other.lookups
+        if tried == MOST_ORDERS or (tried > 1 and firings > FIRINGS_FOR_ORDERS):
+            rule = simulator.program.by_id[max(outcome.contested, key=len)[0]]
+            reason = f"is tied with rules that affect one another, and only {tried + 1} of their orders were tried"
+            gaps[Gap(GapKind.LIMIT, reason, rule.span, rule.ref)] = None
+            break
+        firings += len(other.fired) + 1
+    return replace(outcome, order_sensitive=tuple(sorted(differing)), gaps=tuple(gaps), lookups=frozenset(lookups))
 
 
 def _results(outcome: Outcome) -> Counter[tuple[str, str, str, str]]:

@@ -11,6 +11,8 @@ from typing import TypeAlias, TypeVar
 Turn = TypeVar("Turn")
 # A row, a root table or some other owner, and then a field's name or one of the marks below.
 Place: TypeAlias = tuple[Hashable, str]
+# As in `Outcome.clashes`.
+Clash: TypeAlias = tuple[tuple[str, ...], tuple[str, ...]]
 
 # That a row exists, or which rows a table has.
 EXISTENCE = "<existence>"
@@ -32,9 +34,9 @@ class Touches:
     def __init__(self) -> None:
         self._now = _Footprint()
         self._lists: set[Place] = set()
-        self._clashing: dict[tuple[str, ...], set[str]] = {}
+        self._clashes: dict[tuple[str, ...], set[Clash]] = {}
         # Tied rules that added to one place, which is harmless unless it is a list that something reads.
-        self._shared: list[tuple[Place, set[str], set[str]]] = []
+        self._shared: list[tuple[Place, tuple[str, ...], set[Clash]]] = []
 
     def read(self, owner: Hashable, part: str) -> None:
         self._now.reads.add((owner, part))
@@ -68,33 +70,39 @@ class Touches:
             taken.append(own)
             outer.reads |= own.reads
         self._now = outer
-        clashing = self._clashing.setdefault(tuple(dict.fromkeys(rules)), set())
+        clashes = self._clashes.setdefault(tuple(dict.fromkeys(rules)), set())
         if changed := [own for own in taken if own.writes or own.additions]:
             written = set[Place]().union(*[own.writes for own in changed])
             added = set[Place]().union(*[own.additions for own in changed])
             outer.writes |= written
             outer.additions |= added
-            self._compare(zip(rules, taken, strict=True), written | added, clashing)
+            self._compare(zip(rules, taken, strict=True), written | added, clashes)
 
-    def _compare(self, taken: Iterable[tuple[str, _Footprint]], changed: set[Place], clashing: set[str]) -> None:
-        users: defaultdict[Place, set[str]] = defaultdict(set)
-        fragile: set[Place] = set()
-        for rule, own in taken:
-            seen_or_set = own.reads & changed
-            seen_or_set |= own.writes
-            fragile |= seen_or_set
-            for place in seen_or_set | own.additions:
-                users[place].add(rule)
-        for place, rules in users.items():
-            if len(rules) > 1 and place in fragile:
-                clashing |= rules
-            elif len(rules) > 1 and place in self._lists:
-                self._shared.append((place, rules, clashing))
+    def _compare(self, taken: Iterable[tuple[str, _Footprint]], changed: set[Place], clashes: set[Clash]) -> None:
+        users: defaultdict[Place, list[tuple[str, _Footprint]]] = defaultdict(list)
+        for turn in taken:
+            own = turn[1]
+            for place in (own.reads & changed).union(own.writes, own.additions):
+                users[place].append(turn)
+        for place, turns in users.items():
+            if len(turns) == 1:
+                continue
+            writers = tuple([rule for rule, own in turns if place in own.writes])
+            adders = tuple([rule for rule, own in turns if place in own.additions])
+            readers = tuple([rule for rule, own in turns if place in own.reads])
+            _note(clashes, writers, writers + adders + readers)
+            _note(clashes, adders, readers)
+            if place in self._lists:
+                self._shared.append((place, adders, clashes))
 
-    def contested(self) -> tuple[tuple[str, ...], ...]:
-        """Of each tie, the rules that can affect one another, in the order taken. To be asked when the step is over."""
-        for place, rules, clashing in self._shared:
+    def clashes(self) -> dict[tuple[str, ...], list[Clash]]:
+        """By tie, in the order taken, the rules that can affect one another. To be asked when the step is over."""
+        for place, adders, clashes in self._shared:
             if place in self._now.reads:
-                clashing |= rules
-        groups = (tuple(rule for rule in tie if rule in clashing) for tie, clashing in self._clashing.items())
-        return tuple(dict.fromkeys(filter(None, groups)))
+                _note(clashes, adders, adders)
+        return {tie: sorted(clashes) for tie, clashes in self._clashes.items() if clashes}
+
+
+def _note(clashes: set[Clash], changers: tuple[str, ...], users: tuple[str, ...]) -> None:
+    if changers and users and len({*changers, *users}) > 1:
+        clashes.add((changers, users))

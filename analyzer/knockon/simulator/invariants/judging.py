@@ -9,7 +9,9 @@ from knockon.ir.schema import Schema, is_unknown_target
 from knockon.ir.source import Gap, GapKind
 from knockon.simulator.invariants.changes import affected_rows
 from knockon.simulator.invariants.evaluation import Evaluator
+from knockon.simulator.invariants.names import unknown_name_clause, unknown_names
 from knockon.simulator.invariants.tables import TableView
+from knockon.simulator.invariants.worsening import Worsening
 from knockon.simulator.store import Store
 
 
@@ -22,9 +24,17 @@ def violations(invariant: Invariant, schema: Schema, history: Sequence[State]) -
     return _violations(invariant, Evaluator(schema, history), len(history) - 1)
 
 
-def broken_by_step(invariants: Sequence[Invariant], schema: Schema, history: Sequence[State]) -> list[Violation]:
-    """The violations that the last step brought about, leaving out those that were there before it."""
+def stands(violation: Violation, invariant: Invariant, schema: Schema, history: Sequence[State]) -> bool:
+    """Whether the last state has the violation. One of an invariant about a step belongs to no state."""
+    among = {row.name: [sys_id] for row, (_, sys_id) in zip(invariant.rows, violation.records, strict=True)}
     evaluator, now = Evaluator(schema, history), len(history) - 1
+    return not invariant.about_step and violation in _violations(invariant, evaluator, now, among or None)
+
+
+def broken_by_step(invariants: Sequence[Invariant], schema: Schema, history: Sequence[State]) -> list[Violation]:
+    """The violations that the last step brought about or made worse."""
+    evaluator, now = Evaluator(schema, history), len(history) - 1
+    worsening = Worsening(evaluator, now)
     broken: list[Violation] = []
     for invariant in invariants:
         among = affected_rows(invariant, evaluator, now)
@@ -32,17 +42,25 @@ def broken_by_step(invariants: Sequence[Invariant], schema: Schema, history: Seq
         # A statement about the step is broken afresh each time. One that only recalls the past stays broken.
         afresh = any(isinstance(part, Old) for part in parts(invariant.body))
         inherited = set(_violations(invariant, evaluator, now - 1, among) if found and now and not afresh else ())
-        broken += (violation for violation in found if violation not in inherited)
+        for violation in found:
+            bound = {row.name: sys_id for row, (_, sys_id) in zip(invariant.rows, violation.records, strict=True)}
+            if violation not in inherited or worsening.is_worse(invariant.body, bound):
+                broken.append(violation)
     return broken
 
 
-def unread_table_gaps(invariants: Sequence[Invariant], schema: Schema, state: State) -> list[Gap]:
-    """A gap for each table that an invariant reads and the state does not give."""
+def unread_table_gaps(invariants: Sequence[Invariant], schema: Schema, state: State, *later: State) -> list[Gap]:
+    """A gap for each table that an invariant reads and the state does not give, and each name that nothing knows."""
     gaps, store = [], Store(schema, state)
     for invariant in invariants:
+        known_nowhere = (unknown_names((*invariant.rows, invariant.body), schema, each) for each in (state, *later))
+        unknown = sorted(set.intersection(*map(set, known_nowhere)))
+        for name in unknown:
+            reason = f'invariant "{invariant.name}" {unknown_name_clause(name)}'
+            gaps.append(Gap(GapKind.MISSING_FIELD, reason, invariant.span))
         readers = (part for part in parts(*invariant.rows, invariant.body) if isinstance(part, Bound | Attribute))
         for table in dict.fromkeys(part.table for part in readers):
-            if not is_unknown_target(table) and not store.is_given(table):
+            if table not in unknown and not is_unknown_target(table) and not store.is_given(table):
                 reason = f'invariant "{invariant.name}" reads {table}, which the state does not give'
                 gaps.append(Gap(GapKind.MISSING_DATA, reason, invariant.span))
         gaps += _name_gaps(invariant, store, state.names) if state.names else ()
