@@ -2,6 +2,7 @@
 
 import pytest
 
+import knockon
 from knockon.frontend.actions import parse_action
 from knockon.frontend.invariants.parsing import parse_invariants
 from knockon.ir.actions import State
@@ -65,3 +66,12 @@ def test_a_name_that_nothing_knows_is_said(body, name):
     result = plan(built, [[action]], start, parse_invariants(f'invariant "it": {body}', built.schema))
     assert result.verdict == ("unknown" if name else "safe")
     assert [f"reads {name}, which is not in the export" in each for each in messages(result)] == [True] * bool(name)
+
+
+def test_check_and_reach_note_a_name_that_nothing_knows(tmp_path):
+    built, action = program(rule("Clear", "incident", "current.u_known = '';")), "update incident set u_known=?"
+    (policy := tmp_path / "policy.inv").write_text('invariant "it": for i in incident: empty(i.zzqq)')
+    [checked] = knockon.check(built, actions=action, invariants=policy, workers=1).notes
+    [reached] = knockon.reach(built, "exists(i in incident where i.zzqq == i.u_known)", actions=action, steps=1).notes
+    assert checked.startswith('The invariant "it" reads incident.zzqq, which is not in the export')
+    assert reached.startswith("The goal reads incident.zzqq, which is not in the export")

@@ -15,6 +15,7 @@ from knockon.gating.review import INVARIANT_VIOLATION, Review
 from knockon.ir.findings import Report
 from knockon.ir.program import Program
 from knockon.readers.state import state_doubts
+from knockon.simulator.invariants.names import name_doubts
 
 Progress: TypeAlias = Callable[[int, int], None]
 
@@ -49,5 +50,7 @@ def check(
         examined |= review.solver_codes - (set() if stated else {INVARIANT_VIOLATION})
     findings = fingerprinted(linted.findings + asked.findings)
     notes = tuple(state_doubts(start, program.schema))
+    for each in stated:
+        notes += tuple(name_doubts(f'The invariant "{each.name}"', (*each.rows, each.body), program.schema, start))
     raw = replace(asked, findings=findings, coverage=faults_of(linted, asked), notes=notes)
     return review.finish(raw, examined=examined)

@@ -10,6 +10,7 @@ from knockon.ir.findings import Reachability
 from knockon.ir.program import Program
 from knockon.planning.reach import reach as search
 from knockon.readers.state import state_doubts
+from knockon.simulator.invariants.names import name_doubts
 
 DEFAULT_STEPS = 3
 
@@ -22,4 +23,5 @@ def reach(
     if steps < 1:
         raise InputError(f"A goal cannot be reached in {steps} steps. Allow at least one.")
     wanted, given, start = parse_goal(goal, program.schema), actions_of(program, actions), state_of(program, state)
-    return replace(search(program, wanted, given, start, steps), notes=tuple(state_doubts(start, program.schema)))
+    notes = (*state_doubts(start, program.schema), *name_doubts("The goal", [wanted], program.schema, start))
+    return replace(search(program, wanted, given, start, steps), notes=notes)

@@ -26,6 +26,10 @@ def unknown_names(formulas: Iterable[Formula], schema: Schema, state: State | No
     return list(dict.fromkeys(names))
 
 
+def name_doubts(subject: str, formulas: Iterable[Formula], schema: Schema, state: State | None) -> list[str]:
+    """A sentence for each unknown name. `subject` says whose formulas they are."""
+    return [f"{subject} {unknown_name_clause(name)}." for name in unknown_names(formulas, schema, state)]
+
+
 def unknown_name_clause(name: str) -> str:
-    """Reads well after `the goal` or an invariant's name."""
     return f"reads {name}, which is not in the export, the stock tables or the state and may be misspelt"
