@@ -1,5 +1,6 @@
 import pytest
 
+from knockon.frontend.secrets import secrets_of_rows
 from knockon.runtime.masking import HIDDEN, Mask, masking
 from tests.support import build
 
@@ -82,3 +83,10 @@ def test_a_secret_is_known_when_encoded():
     for form in ("open sesame! now", "OPEN%20SESAME%21+now", "open sesame\\u0021 now", "open ses..."):
         assert mask.text(form).rstrip(".") == HIDDEN
     assert "c2VzYW1l" not in mask.text("c3ZjOm9wZW4gc2VzYW1lISBub3c=") != "c3ZjOm9wZW4gc2VzYW1lISBub3c="
+
+
+def test_a_reference_to_a_credential_is_no_secret():
+    program = build.declared(*build.table("u_link", u_credential="-> u_vault", u_token="string"))
+    row = {"u_credential": build.sys_id("vault"), "u_token": build.sys_id("token")}
+    mask = Mask(secrets_of_rows({"u_link": [row]}, program))
+    assert mask.document(row) == row | {"u_token": HIDDEN}

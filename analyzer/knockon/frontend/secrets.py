@@ -37,7 +37,7 @@ def secrets_of_export(program: Program, records: Mapping[str, Sequence[Record]])
         ):
             found.append(Found(default, ""))
     properties = [record.fields for record in records.get("sys_properties", ())]
-    return _secrets([*found, *_in_rows({**program.data, "sys_properties": properties})], program)
+    return _secrets([*found, *_in_rows({**program.data, "sys_properties": properties}, program)], program)
 
 
 def _in_script(includes: Mapping[str, str], script: str) -> list[Found]:
@@ -45,15 +45,17 @@ def _in_script(includes: Mapping[str, str], script: str) -> list[Found]:
 
 
 def secrets_of_rows(tables: Mapping[str, Sequence[Mapping[str, str]]], program: Program) -> Iterator[Secret]:
-    return _secrets(list(_in_rows(tables)), program)
+    return _secrets(list(_in_rows(tables, program)), program)
 
 
-def _in_rows(tables: Mapping[str, Sequence[Mapping[str, str]]]) -> Iterator[Found]:
+def _in_rows(tables: Mapping[str, Sequence[Mapping[str, str]]], program: Program) -> Iterator[Found]:
     for row in tables.get("sys_properties", ()):
         value = row.get("value", "")
         yield from [Found(value, "")] if is_secret_property(row) else credentials_in(value, {})
-    for rows in tables.values():
+    for table, rows in tables.items():
         for name in filter(may_be_secret, set[str]().union(*rows)):
+            if program.schema.column(table, name).reference:
+                continue
             yield from (Found(row[name], "") for row in rows if holds_secret(name, row.get(name, "")) and name in row)
 
 
