@@ -53,7 +53,7 @@ def test_a_fault_in_one_step_is_its_gap(monkeypatch):
     ],
 )
 def test_a_fault_in_one_flow_or_workflow_is_its_gap_and_stands_in_the_way_of_a_proof(monkeypatch, module, faulty):
-    monkeypatch.setattr(f"knockon.frontend.automation.{module}._Lowering", None)
+    monkeypatch.setattr(f"knockon.frontend.automation.{module}.lowering._Lowering", None)
     built = program(ORDERS, faulty, rule("Sound", "u_order", set="u_status=new"))
     assert {each.name: [gap.kind for gap in each.gaps] for each in built.rules} == {
         "Odd": [GapKind.INTERNAL],
