@@ -4,7 +4,8 @@
 
 Each world is run twice in the solver. With its tables given, everything folds to constants, which tests the
 symbolic interpreter. With its tables open and pinned by constraints, Z3 has to find the result, which tests the
-encoding of rows, queries and text as well.
+encoding of rows, queries and text as well. Where the solver leaves a value open, the simulator's must be among those
+that it allows.
 """
 
 import sys
@@ -14,27 +15,35 @@ from unittest.mock import patch
 
 from knockon.analysis.footprints import Footprints
 from knockon.analysis.graph.dependencies import Graph
+from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.ir.actions import State
+from knockon.ir.rules import RuleKind
 from knockon.runtime.workers import run_jobs
 from knockon.simulator import saves
 from knockon.simulator.engine import Simulator
 from knockon.solver.execution.actions import Root
 from knockon.solver.execution.cascade import Limits
 from knockon.solver.logic import terms, text
-from knockon.solver.logic.axioms import ForEachRow
+from knockon.solver.logic.axioms import Detail, ForEachRow, Grounding
+from knockon.solver.logic.lemmas import lemmas
+from knockon.solver.logic.smt import Z3
 from knockon.solver.logic.terms import ONE, ZERO, Sort, and_, const, eq, implies, ite, not_, or_
 from knockon.solver.problem import Problem
 from tests.differential.seeds import parser_for, seeds_of
 from tests.support.worlds import generate
 
 AGREE, DISAGREE, BEYOND_BOUNDS, UNDECIDED = "agree", "disagree", "beyond the solver's bounds", "undecided"
+ALLOWED = "among the results that the solver allows"
 GIVEN_LIMITS = Limits(depth=30, repeats=12)
-PINNED_LIMITS = Limits(rows=4, nested_rows=3, depth=4, repeats=2, terms=40_000)
+PINNED_LIMITS = Limits(rows=3, nested_rows=3, depth=4, repeats=2, terms=10_000, effort=2_000_000)
 
 
 def rows_by_id(state):
     return {
-        row["sys_id"]: (row.get("sys_class_name") or table, row) for table, rows in state.tables.items() for row in rows
+        row["sys_id"]: (row.get("sys_class_name") or table, row)
+        for table, rows in state.tables.items()
+        if table not in BOOKKEEPING_TABLES
+        for row in rows
     }
 
 
@@ -100,14 +109,18 @@ def pins(world, open_world):
     return and_(*pinned)
 
 
-def compare(world, pinned):
-    """The verdict, and with a disagreement, what the simulator had and the solver need not."""
+def simulated(world):
     # Some worlds multiply their rows without end, and there is no need to wait for the usual limit.
     with patch.object(saves, "MAX_SAVES", 300):
-        outcome, final = Simulator(world.program).step(world.state, world.action)
+        return Simulator(world.program).step(world.state, world.action)
+
+
+def compare(world, pinned):
+    """The verdict, and with a disagreement, what the simulator had and the solver rules out."""
+    outcome, final = simulated(world)
     if outcome.runaway or outcome.gaps:
         return BEYOND_BOUNDS if outcome.runaway else DISAGREE, [gap.reason for gap in outcome.gaps]
-    given = State({"sys_user": [], "sys_properties": []}, world.state.session)
+    given = State({table: [] for table in ("sys_user", "sys_properties", *BOOKKEEPING_TABLES)}, world.state.session)
     state = given if pinned else replace(given, tables={**given.tables, **world.state.tables})
     problem = Problem(Footprints(Graph(world.program)), state, PINNED_LIMITS if pinned else GIVEN_LIMITS)
     execution, performed = problem.run(Root(world.action), world.program.rules, for_proof=True)
@@ -115,20 +128,41 @@ def compare(world, pinned):
     expected = dict(expectations(world, execution.store, final))
     expected[f"aborted: {outcome.aborted}"] = eq(performed.done, const(not outcome.aborted))
     left_out = or_(*(doubt.guard for doubt in execution.trace.doubts), *execution.trace.cut_loops)
-    agrees = and_(*expected.values())
-    goal = and_(start, or_(not_(agrees), left_out))
-    solution = problem.solve(goal, refinements=12)
-    if solution.possible is False:
-        # Contradictory axioms would rule out a disagreement along with everything else.
-        possible = problem.is_possible(and_(start, agrees))
-        if possible is False:
-            return DISAGREE, ["no run at all is possible"]
-        return AGREE if possible else UNDECIDED, []
-    if not solution.model or not solution.model.holds(goal) or solution.model.mistakes or solution.is_partial:
-        return UNDECIDED, []
-    if solution.model.holds(left_out):
-        return BEYOND_BOUNDS, []
-    return DISAGREE, [description for description, term in expected.items() if not solution.model.holds(term)]
+    return verdict_on(problem, start, expected, left_out)
+
+
+def possibilities(problem, start, *cases):
+    """Whether each case can hold with `start`, from one statement of the axioms, which is most of the cost."""
+    flags = [terms.free(("case", index), Sort.BOOL) for index in range(len(cases))]
+    goal = and_(start, *map(implies, flags, cases))
+    grounding, z3 = Grounding(problem.world.axioms, goal, Detail(generations=0), False), Z3(problem.limits.effort)
+    z3.begin()
+    z3.add([*grounding.constraints, *lemmas(grounding.cone)], flags, ())
+    return [z3.check([flag]) for flag in flags]
+
+
+def verdict_on(problem, start, expected, left_out):
+    def is_possible(*conditions):
+        # Every row is named by the pins, so there is no need to follow references to further ones.
+        return problem.solve(and_(start, *conditions), 0, with_model=False).possible
+
+    agrees = and_(*expected.values(), not_(left_out))
+    if and_(start, agrees) is terms.TRUE:
+        return AGREE, []
+    # Both are asked, since contradictory axioms would rule out a disagreement along with everything else.
+    is_allowed, can_differ = possibilities(problem, start, agrees, not_(agrees))
+    if is_allowed:
+        if can_differ is False:
+            return AGREE, []
+        # A proof goes on to work out the functions of text that a model gets wrong, so the result must survive that.
+        is_allowed = problem.solve(and_(start, agrees), 0, refinements=12).possible
+    if is_allowed is not False:
+        return ALLOWED if is_allowed else UNDECIDED, []
+    if (is_beyond := is_possible(left_out)) is not False:
+        return BEYOND_BOUNDS if is_beyond else UNDECIDED, []
+    if is_possible() is False:
+        return DISAGREE, ["no run at all is possible"]
+    return DISAGREE, [said for said, term in expected.items() if is_possible(term) is False] or ["not all at once"]
 
 
 def judge(pin_every, seed):
@@ -143,6 +177,11 @@ def show(seed):
             keys = ("name", "collection", "when", "order", "filter_condition", "condition", "template", "abort_action")
             operations = [name for name in ("insert", "update", "delete") if rule.flag(f"action_{name}")]
             print(*map(rule.get, keys), operations, sep=" | ", end=f"\n{rule.get('script')}\n")
+        elif rule.get("script"):
+            print(*map(rule.get, ("name", "event_name", "order", "condition_script", "script")), sep=" | ")
+    for rule in world.program.rules:
+        if rule.kind is RuleKind.FLOW and rule.script:
+            print(rule.name, rule.trigger.table, rule.filter, rule.script.text, sep=" | ")
     print(*(f"{table} {row}" for table, row in rows_by_id(world.state).values()), world.action, sep="\n")
 
 

@@ -1,9 +1,16 @@
+from collections import Counter
+
 import pytest
 
+from knockon.analysis.footprints import Footprints
+from knockon.analysis.graph.dependencies import Graph
 from knockon.checks.questions import proofs
 from knockon.ir.queries import Operator
+from knockon.ir.rules import RuleKind
 from knockon.simulator import dictionary
 from knockon.solver.database import matching
+from knockon.solver.logic.terms import FALSE, TRUE, Sort, const, eq, free, less
+from knockon.solver.problem import Problem
 from tests.differential import engines, invariants
 from tests.support.worlds import generate
 
@@ -12,16 +19,41 @@ def verdicts(seeds, pinned=False):
     return (engines.compare(generate(seed), pinned)[0] for seed in seeds)
 
 
-@pytest.mark.parametrize(("seeds", "pinned"), [(range(60), False), (range(1, 9), True)], ids=["given", "pinned"])
+@pytest.mark.parametrize(("seeds", "pinned"), [(range(60), False), (range(20), True)], ids=["given", "pinned"])
 def test_solver_and_simulator_reach_the_same_state(seeds, pinned):
     found = list(verdicts(seeds, pinned))
     assert engines.DISAGREE not in found
     assert found.count(engines.AGREE) >= 0.7 * len(found)
 
 
-def test_a_fault_planted_in_the_solver_is_caught(monkeypatch):
+def test_the_worlds_run_each_kind_of_automation():
+    writers = Counter()
+    for world in map(generate, range(40)):
+        outcome, _ = engines.simulated(world)
+        for write in (each for each in outcome.writes if each.rule):
+            writers.update([world.program.by_id[write.rule.sys_id].kind, write.field])
+            writers["include"] += bool(write.span and write.span.path.startswith("Util"))
+    assert all(writers[each] for each in (RuleKind.FLOW, RuleKind.SCRIPT_ACTION, "include", "u_cost", "u_day"))
+
+
+@pytest.mark.parametrize(("result", "verdict"), [(1, engines.ALLOWED), (9, engines.DISAGREE)])
+def test_a_value_that_the_solver_leaves_open_must_allow_the_result(result, verdict):
+    problem, value = Problem(Footprints(Graph(generate(0).program))), free("value", Sort.INT)
+    assert engines.verdict_on(problem, less(value, const(5)), {"value": eq(value, const(result))}, FALSE)[0] == verdict
+
+
+def test_axioms_that_allow_nothing_are_no_agreement():
+    problem = Problem(Footprints(Graph(generate(0).program)))
+    assert engines.verdict_on(problem, FALSE, {"anything": TRUE}, FALSE) == (
+        engines.DISAGREE,
+        ["no run at all is possible"],
+    )
+
+
+@pytest.mark.parametrize("pinned", [False, True], ids=["given", "pinned"])
+def test_a_fault_planted_in_the_solver_is_caught(monkeypatch, pinned):
     monkeypatch.setitem(matching._OPPOSITES, Operator.NOT_EQUALS, Operator.IS_EMPTY)
-    assert engines.DISAGREE in verdicts(range(300))
+    assert engines.DISAGREE in verdicts(range(300), pinned)
 
 
 def test_a_fault_planted_in_the_simulator_is_caught(monkeypatch):

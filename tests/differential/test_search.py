@@ -2,7 +2,7 @@ from knockon.checks.questions import contests, meetings
 from tests.differential import conflicts
 
 # Worlds in which random trials meet a conflict.
-SEEDS = (9, 14, 20, 30)
+SEEDS = (6, 165)
 
 
 def verdicts():
