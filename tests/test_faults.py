@@ -2,7 +2,7 @@
 
 import pytest
 
-from knockon.checks.questions import ask
+from knockon.checks.asking import ask
 from knockon.frontend.actions import parse_action
 from knockon.frontend.invariants.parsing import parse_invariants
 from knockon.ir.actions import Action
@@ -21,7 +21,7 @@ def fail_on(monkeypatch, owner, method, table):
     original = getattr(owner, method)
 
     def faulty(self, subject, *rest, **options):
-        if subject.table == table:
+        if (subject[0] if isinstance(subject, tuple) else subject).table == table:
             raise ZeroDivisionError
         return original(self, subject, *rest, **options)
 
@@ -29,7 +29,7 @@ def fail_on(monkeypatch, owner, method, table):
 
 
 def test_a_fault_in_one_question_leaves_it_undecided(monkeypatch):
-    fail_on(monkeypatch, Problem, "run", "u_fine")
+    fail_on(monkeypatch, Problem, "attempt", "u_fine")
     tied = [before(on + stage, table=on, set=f"u_stage={stage}") for on in ("u_loan", "u_fine") for stage in "ab"]
     report = ask(library(tied), workers=1)
     assert [(finding.code, finding.table) for finding in report.findings] == [("write-conflict", "u_loan")]

@@ -9,9 +9,9 @@ import pytest
 
 import knockon
 from knockon.api import gating
-from knockon.checks.questions.agenda import Job
 from knockon.ir.rules import Rule
 from knockon.runtime import cache, store
+from knockon.search.jobs import Job
 from tests.support.build import include, record, rule, table
 from tests.support.command_line import write_folder
 from tests.support.export_files import SAMPLES
@@ -80,7 +80,7 @@ def done(monkeypatch):
 
     def counted(function, shared, jobs, *rest, **options):
         counts.update(job.name for job in jobs if isinstance(job, Rule))
-        counts.update(job.topic for job in jobs if isinstance(job, Job))
+        counts.update(job.question.question for job in jobs if isinstance(job, Job))
         for_each_result(function, shared, jobs, *rest, **options)
 
     monkeypatch.setattr(cache, "for_each_result", counted)

@@ -45,7 +45,7 @@ def codes_found(check, example):
     program = examples.program(example, Settings(select=(check.code,)))
     if not needs_solver(check):
         return {finding.code for finding in run_lint(program).findings}
-    from knockon.checks.questions import ask
+    from knockon.checks.asking import ask
 
     text = examples.invariants_text(example)
     invariants = parse_invariants(text, program.schema) if text else ()

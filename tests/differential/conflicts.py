@@ -3,14 +3,15 @@
     python -m tests.differential.conflicts --worlds 1000
 
 Each generated world is run on random states and actions. Where one rule's value is seen to replace another's, `check`
-should report those two rules, or say that it left a question open. The search is bounded, so it may miss some.
+should report those two rules, or say that it left a question about them open.
+The search is bounded, so it may miss some.
 """
 
 from collections import Counter
 from itertools import pairwise
 
 from knockon.analysis.graph.dependencies import Graph
-from knockon.checks.questions import ask
+from knockon.checks.asking import ask
 from knockon.ir.findings import Verdict
 from knockon.runtime.workers import run_jobs
 from knockon.simulator.engine import Simulator
@@ -57,8 +58,15 @@ def judge(_, seed):
         for finding in sorted(report.findings, key=lambda each: each.verdict is Verdict.CONFIRMED)
         if finding.code == "write-conflict"
     }
-    unreported = UNDECIDED if report.undecided else MISSED
-    return {(field, *sorted(rules)): str(verdicts.get((field, rules), unreported)) for field, rules in seen}
+
+    def unreported(field, rules):
+        """Another question's being open is no excuse: it must name both rules, and no other field."""
+        about = (each for each in report.undecided if each.field in ("", field))
+        return UNDECIDED if any(rules <= {rule.name for rule in each.rules} for each in about) else MISSED
+
+    return {
+        (field, *sorted(rules)): str(verdicts.get((field, rules)) or unreported(field, rules)) for field, rules in seen
+    }
 
 
 def main():

@@ -123,7 +123,8 @@ def compare(world, pinned):
     given = State({table: [] for table in ("sys_user", "sys_properties", *BOOKKEEPING_TABLES)}, world.state.session)
     state = given if pinned else replace(given, tables={**given.tables, **world.state.tables})
     problem = Problem(Footprints(Graph(world.program)), state, PINNED_LIMITS if pinned else GIVEN_LIMITS)
-    execution, performed = problem.run(Root(world.action), world.program.rules, for_proof=True)
+    attempt = problem.attempt([Root(world.action)], world.program.rules, for_proof=True)
+    execution, performed = attempt.execution, attempt.action
     start = pins(world, problem.world) if pinned else terms.TRUE
     expected = dict(expectations(world, execution.store, final))
     expected[f"aborted: {outcome.aborted}"] = eq(performed.done, const(not outcome.aborted))

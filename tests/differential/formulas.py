@@ -16,6 +16,7 @@ from knockon.frontend.invariants.parsing import parse_goal
 from knockon.ir.actions import State
 from knockon.runtime.workers import run_jobs
 from knockon.simulator.invariants.judging import holds
+from knockon.solver.database.store import Store
 from knockon.solver.formulas import Evaluator
 from knockon.solver.logic.terms import not_
 from knockon.solver.problem import Problem
@@ -94,7 +95,7 @@ class Conditions:
 
 def is_possible(program, state, goal, negated=False):
     problem = Problem(Footprints(Graph(program)), state)
-    truth = Evaluator(problem.execution(()).store, [0]).truth(goal)
+    truth = Evaluator(Store(problem.world), [0]).truth(goal)
     return problem.is_possible(not_(truth) if negated else truth)
 
 

@@ -10,23 +10,24 @@ two jobs in which the invariant holds. It must never break.
 import random
 import sys
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations_with_replacement, product
 from unittest.mock import patch
 
-from knockon.checks.questions import invariants as questions
-from knockon.checks.questions.inquiry import Inquiry
+from knockon.checks.asking import ask
 from knockon.frontend.invariants.parsing import parse_invariants
 from knockon.ir.actions import Action, Session, State
 from knockon.ir.rules import Operation
 from knockon.runtime.workers import run_jobs
+from knockon.search.budget import PROOF
+from knockon.search.focus import Focus
 from knockon.simulator.engine import Simulator
 from knockon.simulator.invariants.judging import violations
-from knockon.solver.execution.actions import Root
-from knockon.solver.logic.smt import Z3
 from tests.differential.seeds import parser_for, seeds_of
 from tests.support import build
 
 TEAM, UNSOUND = build.sys_id("team"), "unsound"
+NO_FINDINGS = Focus()
 DOMAINS = {
     "u_team": {"u_stage": ("open", "shut"), "u_load": ("1", "2")},
     "u_job": {"u_stage": ("open", "shut"), "u_team": ("", TEAM)},
@@ -147,11 +148,13 @@ def counterexample(program, invariant, kind):
 def judge(_shared, seed):
     """The solver's verdict, or what shows it to be unsound."""
     program, invariant, kind = generate(seed)
-    # The few worlds that would take Z3 many seconds come out as unknown.
-    with patch("knockon.solver.problem.Z3", lambda effort, is_hasty: Z3(effort // 20, is_hasty)):
-        answers = questions.ask_invariant(Inquiry(program, None, [invariant]), 0, [Root(kind)])
-    verdict = questions.combine(invariant, answers.invariants).verdict
-    found = counterexample(program, invariant, kind) if verdict == questions.HOLDS else None
+    # The proof must be true by itself, so nothing attacks it. The few that would take Z3 many seconds are unknown.
+    budget = replace(PROOF, limits=replace(PROOF.limits, effort=PROOF.limits.effort // 20), attack=0, trials=300)
+    with patch("knockon.search.proofs.PROOF", budget):
+        verdict = (
+            ask(program, actions=[kind], invariants=[invariant], focus=NO_FINDINGS, workers=1).invariants[0].verdict
+        )
+    found = counterexample(program, invariant, kind) if verdict == "holds" else None
     return (UNSOUND, found) if found else (verdict, "")
 
 

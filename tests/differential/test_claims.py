@@ -2,7 +2,7 @@
 
 import pytest
 
-from knockon.checks.questions import ask
+from knockon.checks.asking import ask
 from knockon.frontend.invariants.parsing import parse_invariants
 from tests.differential.boxes import BOX, PARTS, SCHEMA, hit_if, setting
 from tests.support.build import program, rule, sys_id, table

@@ -4,9 +4,11 @@ import pytest
 
 from knockon.analysis.footprints import Footprints
 from knockon.analysis.graph.dependencies import Graph
-from knockon.checks.questions import proofs
 from knockon.ir.queries import Operator
 from knockon.ir.rules import RuleKind
+from knockon.search import proofs
+from knockon.search.claim import Impossible
+from knockon.search.decide import Search
 from knockon.simulator import dictionary
 from knockon.solver.database import matching
 from knockon.solver.logic.terms import FALSE, TRUE, Sort, const, eq, free, less
@@ -69,6 +71,6 @@ def test_exhaustive_search_breaks_no_invariant_that_was_proved():
 
 
 def test_exhaustive_search_catches_a_false_proof(monkeypatch):
-    monkeypatch.setattr(invariants.questions, "_search", lambda *arguments: False)
-    monkeypatch.setattr(proofs, "obstacles", lambda *arguments: ("", []))
+    monkeypatch.setattr(Search, "_follow", lambda *arguments: None)
+    monkeypatch.setattr(proofs, "prove", lambda *arguments: Impossible())
     assert any(invariants.judge(None, seed)[0] == invariants.UNSOUND for seed in range(16))

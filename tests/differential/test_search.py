@@ -1,4 +1,4 @@
-from knockon.checks.questions import contests, meetings
+from knockon.checks.cascade import rival_writes, tied_pairs
 from tests.differential import conflicts
 
 # Worlds in which random trials meet a conflict.
@@ -14,6 +14,6 @@ def test_the_search_confirms_the_conflicts_that_random_trials_meet():
 
 
 def test_a_search_that_asks_nothing_is_caught(monkeypatch):
-    for module in (contests, meetings):
+    for module in (rival_writes, tied_pairs):
         monkeypatch.setattr(module, "are_rivals", lambda first, second: False)
     assert set(verdicts()) == {conflicts.MISSED}

@@ -1,17 +1,25 @@
 import pytest
 
-from knockon.gating.behaviour import behaviour_changes
+from knockon.gating.behaviour import compare_behaviour
+from knockon.gating.changes import edit_between
 from knockon.ir.settings import Settings
+from knockon.search.inquiry import Inquiry
 from knockon.solver.execution.actions import perform
-from tests.support.build import include, record, sys_id
+from tests.support.build import include, record
 from tests.support.library import after, before, each, edit, library
 
 SOUTH = before("South", filter="u_stage=out", set="u_desk=south")
 WAIVE = "row.u_stage = 'waived'; row.update();"
 
 
-def differences(base, head, *changed):
-    changes, undecided = behaviour_changes(library(*base), library(*head), frozenset(map(sys_id, changed)))
+def behaviour_changes(base, head):
+    inquiry = Inquiry(head, base=Inquiry(base))
+    report = compare_behaviour(inquiry, edit_between(inquiry.base.graph, inquiry.graph), (), None, None)
+    return list(report.behaviour_changes), report.undecided
+
+
+def differences(base, head):
+    changes, undecided = behaviour_changes(library(*base), library(*head))
     assert not undecided
     return [f"{change.table}.{change.field} {change.verdict}" for change in changes]
 
@@ -25,22 +33,22 @@ def waive(body=WAIVE, **loop):
 
 
 def test_a_new_order_matters_only_when_it_passes_another_rule():
-    assert differences([north(10), SOUTH], [north(20), SOUTH], "North") == []
-    assert differences([north(10), SOUTH], [north(200), SOUTH], "North") == ["u_loan.u_desk confirmed"]
+    assert differences([north(10), SOUTH], [north(20), SOUTH]) == []
+    assert differences([north(10), SOUTH], [north(200), SOUTH]) == ["u_loan.u_desk confirmed"]
 
 
 def test_settling_a_tie_takes_a_possible_value_away():
-    assert differences([north(), SOUTH], [north(10), SOUTH], "North") == ["u_loan.u_desk confirmed"]
+    assert differences([north(), SOUTH], [north(10), SOUTH]) == ["u_loan.u_desk confirmed"]
 
 
 def test_a_rewrite_inside_a_tie_changes_nothing():
     scripted = before("North", "if (current.u_days > 7) current.setValue('u_desk', 'north');")
-    assert differences([north(), SOUTH], [scripted, SOUTH], "North") == []
+    assert differences([north(), SOUTH], [scripted, SOUTH]) == []
 
 
 def test_a_deleted_rule_changes_what_it_fed():
     ready = before("Ready", filter="u_desk=north", set="u_stage=ready", order=200)
-    assert differences([north(), ready], [ready], "North") == ["u_loan.u_desk confirmed", "u_loan.u_stage confirmed"]
+    assert differences([north(), ready], [ready]) == ["u_loan.u_desk confirmed", "u_loan.u_stage confirmed"]
 
 
 def test_a_changed_include_is_seen_through_its_user():
@@ -48,35 +56,34 @@ def test_a_changed_include_is_seen_through_its_user():
         user = before("Term", "current.u_days = term(Number(current.getValue('u_days')));")
         return [include("term", f"function term(days) {{ return {term}; }}"), user]
 
-    assert differences(version("days > 7 ? 28 : 7"), version("days <= 7 ? 7 : 28"), "Term") == []
-    assert differences(version("days > 7 ? 28 : 7"), version("days < 7 ? 7 : 28"), "Term") == [
-        "u_loan.u_days confirmed"
-    ]
+    assert differences(version("days > 7 ? 28 : 7"), version("days <= 7 ? 7 : 28")) == []
+    assert differences(version("days > 7 ? 28 : 7"), version("days < 7 ? 7 : 28")) == ["u_loan.u_days confirmed"]
 
 
 def test_a_new_refusal_is_a_change_with_no_field():
-    assert differences([], [before("Cap", filter="u_days>28", abort=True)], "Cap") == ["u_loan. confirmed"]
+    assert differences([], [before("Cap", filter="u_days>28", abort=True)]) == ["u_loan. confirmed"]
 
 
 def test_a_change_on_a_child_table_names_the_child():
     short = before("Short", table="u_short_loan", set="u_stage=ready")
-    assert differences([], [short], "Short") == ["u_short_loan.u_stage confirmed"]
+    assert differences([], [short]) == ["u_short_loan.u_stage confirmed"]
 
 
-def test_a_loop_equals_a_bulk_update_but_not_a_limited_loop():
+def test_an_edited_loop_is_a_change_or_undecided_and_never_silence():
     bulk = waive("", narrow="row.setValue('u_stage', 'waived'); row.updateMultiple();")
-    assert differences(waive(), bulk, "Waive") == []
-    assert differences(waive(), waive(narrow="row.setLimit(3);"), "Waive") == ["u_fine.u_stage confirmed"]
+    changes, (undecided,) = behaviour_changes(library(waive()), library(bulk))
+    assert (changes, "passes of a loop" in undecided.reason) == ([], True)
+    for limit in (10, 25):
+        assert differences(waive(), waive(narrow=f"row.setLimit({limit});")) == ["u_fine.u_stage confirmed"]
+    assert differences(waive(), waive(narrow="row.setLimit(3);")) == ["u_fine.u_stage confirmed"]
 
 
-def test_what_could_differ_only_in_further_passes_is_undecided_and_no_change():
+def test_a_count_by_a_loop_equals_the_count_of_rows():
     base, head = (
-        library(before("Count", f"var n = 0; {each(body, 'u_fine', 'u_loan')} current.u_days = {count};"))
-        for body, count in (("if (n < 40) n++;", "n"), ("", "Math.min(row.getRowCount(), 40)"))
+        [before("Count", f"var n = 0; {each(body, 'u_fine', 'u_loan')} current.u_days = {count};")]
+        for body, count in (("n++;", "n"), ("", "row.getRowCount()"))
     )
-    changes, undecided = behaviour_changes(base, head, frozenset([sys_id("Count")]))
-    assert changes == []
-    assert "passes of a loop" in undecided[0].reason
+    assert differences(base, head) == []
 
 
 def test_turning_rules_off_changes_what_they_would_have_written():
@@ -85,30 +92,27 @@ def test_turning_rules_off_changes_what_they_would_have_written():
         [after("Praise", edit(f"{switch} row.u_standing = 'good';")), forgive]
         for switch in ("", "row.setWorkflow(false);")
     )
-    assert differences(base, head, "Praise") == ["u_member.u_strikes confirmed"]
+    assert differences(base, head) == ["u_member.u_strikes confirmed"]
 
 
 def test_a_fault_in_one_comparison_is_undecided_and_the_others_go_on(monkeypatch):
-    def faulty(execution, root):
+    def faulty(execution, root, *rest):
         if root.table == "u_member":
             raise ZeroDivisionError
-        return perform(execution, root)
+        return perform(execution, root, *rest)
 
-    monkeypatch.setattr("knockon.gating.behaviour.perform", faulty)
+    monkeypatch.setattr("knockon.solver.problem.perform", faulty)
     head = library(SOUTH, before("Pardon", table="u_member", set="u_strikes=0"), settings=Settings(workers=1))
-    changes, (undecided,) = behaviour_changes(library(), head, frozenset(map(sys_id, ("South", "Pardon"))))
+    changes, (undecided,) = behaviour_changes(library(), head)
     assert [change.field for change in changes] == ["u_desk"]
     assert "u_member" in undecided.question
     assert "ZeroDivisionError" in undecided.reason
 
 
 def test_the_fields_of_a_table_that_are_left_open_alike_are_one_question():
-    base, head = (
-        library(before("Count", f"var n = 0; {each(body, 'u_fine', 'u_loan')} current.u_days = current.u_code = {n};"))
-        for body, n in (("if (n < 40) n++;", "n"), ("", "Math.min(row.getRowCount(), 40)"))
-    )
-    _, undecided = behaviour_changes(base, head, frozenset([sys_id("Count")]))
-    assert undecided[0].question.endswith("on u_loan.u_code, u_loan.u_days?")
+    script = "current.u_desk = current.u_code = gs.getPreference('%s');"
+    (doubt,) = left_open(script % "desk", script % "shelf")
+    assert "on u_loan.u_code, u_loan.u_desk?" in doubt
 
 
 def test_many_slas_are_seen_to_agree_after_a_rewrite_of_what_they_read():
@@ -118,13 +122,13 @@ def test_many_slas_are_seen_to_agree_after_a_rewrite_of_what_they_read():
         for days in range(9)
     ]
     scripted = before("North", "if (current.u_days >= 8) current.u_desk = 'north';")
-    assert differences([north(), *slas], [scripted, *slas], "North") == []
+    assert differences([north(), *slas], [scripted, *slas]) == []
 
 
 def left_open(old, new, *others):
     """What stays undecided when a script is edited and no change is found."""
     base, head = (library(before("Edited", script), *others) for script in (old, new))
-    changes, undecided = behaviour_changes(base, head, frozenset([sys_id("Edited")]))
+    changes, undecided = behaviour_changes(base, head)
     assert changes == []
     return [f"{each.question} {each.reason}" for each in undecided]
 
@@ -137,8 +141,6 @@ def listed(field, separator):
 @pytest.mark.parametrize(
     ("script", "old", "new"),
     [
-        (listed("u_stage", "%s"), ",", ";"),
-        ("current.u_desk = JSON.parse(current.u_code).%s;", "desk", "shelf"),
         ("var key = '%s';\ncurrent.u_desk = gs.getPreference(key);", "desk", "shelf"),
         ("var a = gs.getPreference('a'), b = gs.getPreference('b');\ncurrent.u_desk = %s;", "a", "b"),
         ("if (gs.getPreference(`%s`)) current.u_desk = 'north';", "desk", "shelf"),
@@ -155,10 +157,17 @@ def test_an_untracked_value_that_decides_a_refusal_is_undecided():
     assert "behave differently? it rests on a value" in doubt
 
 
-def test_a_sum_that_differs_only_in_late_passes_is_undecided():
-    script = f"var n = 0; {each('n += %s;', 'u_fine', 'u_loan')} current.u_days = n;"
-    (doubt,) = left_open(script % "1", script % "n > 8 ? 2 : 1")
-    assert "passes of a loop" in doubt
+@pytest.mark.parametrize(
+    ("script", "old", "new"),
+    [
+        (listed("u_stage", "%s"), ",", ";"),
+        ("current.u_desk = JSON.parse(current.u_code).%s;", "desk", "shelf"),
+        ("current.u_desk = current.u_code.toString().replace('a', '%s');", "b", "c"),
+        (f"var n = 0; {each('n += %s;', 'u_fine', 'u_loan')} current.u_desk = n;", "1", "n > 8 ? 2 : 1"),
+    ],
+)
+def test_concrete_search_shows_what_the_solver_does_not_track(script, old, new):
+    assert differences(*([before("Edited", script % each)] for each in (old, new))) == ["u_loan.u_desk confirmed"]
 
 
 def test_comments_and_layout_leave_nothing_open():
@@ -175,15 +184,9 @@ def test_an_untracked_value_leaves_open_only_the_fields_that_rest_on_it():
 def test_an_untracked_value_differs_when_its_inputs_do():
     parse = before("Parse", "current.u_desk = JSON.parse(current.u_code); current.u_code = '';", order=200)
     base, head = ([before("Code", set=f"u_code={code}"), parse] for code in (1, 2))
-    assert differences(base, head, "Code") == ["u_loan.u_desk confirmed"]
+    assert differences(base, head) == ["u_loan.u_desk confirmed"]
     base, head = ([before("List", listed(field, ","))] for field in ("u_stage", "u_amount"))
-    assert differences(base, head, "List") == ["u_loan.u_desk confirmed"]
-
-
-def test_a_tie_does_not_hide_a_difference_that_fails_to_replay():
-    script = "current.u_desk = current.u_code.toString().replace('a', '%s');"
-    (doubt,) = left_open(script % "b", script % "c", SOUTH)
-    assert "on u_loan.u_desk? the solver could not rule a difference out" in doubt
+    assert differences(base, head) == ["u_loan.u_desk confirmed"]
 
 
 @pytest.mark.parametrize(
@@ -198,5 +201,5 @@ def test_an_unknown_call_may_differ_though_its_line_does_not(script):
 def test_an_unknown_call_under_another_filter_is_one_open_question():
     post = "new Ledger().post();"
     base, head = (library(after("Post", post, on="insert update", filter=f"u_days>{days}")) for days in (7, 14))
-    changes, (undecided,) = behaviour_changes(base, head, frozenset([sys_id("Post")]))
+    changes, (undecided,) = behaviour_changes(base, head)
     assert (changes, [rule.name for rule in undecided.rules]) == ([], ["Post"])

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from knockon.analysis.graph.dependencies import Graph
-from knockon.gating.changes import changed_rules, surroundings
+from knockon.gating.changes import edit_between
 from tests.support.build import include, program, record, rule, table
 from tests.support.orders import APPROVE, GREET, PROMOTE, REVIEW, TABLES
 
@@ -14,11 +14,10 @@ PROPERTY = record("sys_properties", "desk", name="desk.name", value="north")
 BASE = [*TABLES, REVIEW, PROMOTE, GREET, CALLER, OUTER, INNER, PROPERTY]
 
 
-def names(*updates, without=None, widen=False):
+def names(*updates, without=None):
     head = {each.sys_id: each for each in [*BASE, *updates] if each is not without}
     graphs = Graph(program(BASE)), Graph(program(list(head.values())))
-    changed = changed_rules(*graphs)
-    found = surroundings(*graphs, changed) if widen else changed
+    found = edit_between(*graphs).changed
     return sorted({each.name for graph in graphs for each in graph.program.rules if each.sys_id in found})
 
 
@@ -40,7 +39,3 @@ def test_a_change_affects_the_rules_that_use_it(updates, expected):
 
 def test_removing_an_include_affects_its_users():
     assert names(without=INNER) == ["Caller"]
-
-
-def test_a_removed_rule_is_stood_in_for_by_its_callers():
-    assert names(without=GREET, widen=True) == ["Greet", "Promote"]

@@ -26,7 +26,7 @@ from knockon.runtime.workers import run_jobs
 # `check`, with a solver that says which process it is in and then never answers.
 STUCK = """
 import os, time
-from knockon.checks.questions.grounds import Grounds
+from knockon.search.decide import Search
 from knockon.cli import main
 from knockon.runtime import workers
 
@@ -34,7 +34,7 @@ def stuck(*_):
     os.write(1, b"%d\\n" % os.getpid())
     time.sleep(60)
 
-Grounds.answer, workers._PATIENCE = stuck, -1
+Search.__init__, workers._PATIENCE = stuck, -1
 main(["check", "exports/service-desk", "--no-cache", "--workers", "2"])
 """
 

@@ -92,7 +92,7 @@ def allows_what_the_simulator_does(seed):
     if outcome.runaway or outcome.gaps:
         return None
     problem = Problem(Footprints(Graph(world.program)), world.state, engines.PINNED_LIMITS)
-    execution, _ = problem.run(Root(world.action), world.program.rules, for_proof=True)
+    execution = problem.attempt([Root(world.action)], world.program.rules, for_proof=True).execution
     expected = terms.and_(*(term for _, term in engines.expectations(world, execution.store, final)))
     left_out = [*(doubt.guard for doubt in execution.trace.doubts), *execution.trace.cut_loops]
     return problem.is_possible(terms.or_(expected, *left_out))

@@ -1,6 +1,6 @@
 """A small lending library, and short ways to write its rules and to ask the solver about them."""
 
-from knockon.checks.questions import ask
+from knockon.checks.asking import ask
 from knockon.frontend.actions import parse_action
 from knockon.ir.actions import State
 from tests.support.build import program, rule, sys_id, table

@@ -37,7 +37,8 @@ class Attempt:
         (self.invariant,) = parse_invariants(f'invariant "claim": {claim}', built.schema)
         self.problem = Problem(Footprints(Graph(built)), state, Limits())
         root = Root(parse_action(action, built.schema), is_exact=True)
-        self.execution, self.performed = self.problem.run(root, built.rules, for_proof=for_proof)
+        self.run = self.problem.attempt([root], built.rules, for_proof=for_proof)
+        self.execution, self.performed = self.run.execution, self.run.action
         store = self.execution.store
         before = [] if self.invariant.about_step else [Evaluator(store, [0]).assumed(self.invariant)]
         self.start = and_(self.performed.guard, *before)
@@ -60,7 +61,7 @@ def counterexample(claim, *rules, action="update u_trip", state=None):
     solution = attempt.problem.solve(and_(attempt.start, attempt.broken))
     if solution.possible is False:
         return None
-    witness = attempt.problem.witness(attempt.execution, [attempt.performed], solution, attempt.program.rules)
+    witness = attempt.problem.witness(attempt.run, solution, attempt.program.rules, ())
     after = Simulator(attempt.program).step(witness.state, witness.actions[0])[1]
     assert violations(attempt.invariant, attempt.program.schema, [witness.state, after])
     return witness

@@ -11,7 +11,7 @@ from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.ir.expressions import CURRENT, Const
 from knockon.ir.rules import Operation, Phase, Rule
 from knockon.ir.schema import UPDATE_STAMPS, FieldType, OnDelete, Schema, is_unknown_target
-from knockon.ir.statements import Abort, Filter, Get, RunQuery, Save, SaveKind, flatten
+from knockon.ir.statements import Abort, Filter, Get, Loop, RunQuery, Save, SaveKind, flatten
 
 _BULK = (SaveKind.UPDATE_ALL, SaveKind.DELETE_ALL)
 
@@ -114,6 +114,10 @@ class Footprints:
         if rule not in self._saves:
             self._saves[rule] = [part for part in flatten(rule.code.body) if isinstance(part, Save)]
         return self._saves[rule]
+
+    def saves_in_a_loop(self, rule: Rule) -> bool:
+        loops = (part for part in flatten(rule.code.body) if isinstance(part, Loop)) if self.saves(rule) else ()
+        return any(isinstance(part, Save) for loop in loops for part in flatten(loop.body))
 
     def only_inserts(self, rule: Rule, write: FieldWrite) -> bool:
         """Whether a write is to a record that the rule itself then inserts."""

@@ -30,6 +30,7 @@ class Routes:
         self._graph, self._schema = graph, graph.program.schema
         self._successors: dict[Rule, tuple[Rule, ...]] = {}
         self._from: dict[Rule, dict[Rule, list[Route]]] = {}
+        self._unfollowed: dict[Rule, set[Rule]] = {}
 
     def successors(self, rule: Rule) -> tuple[Rule, ...]:
         if rule not in self._successors:
@@ -54,7 +55,14 @@ class Routes:
                     if len(route) <= LONGEST_ROUTE and len(found.setdefault(route[-1], [])) < ROUTES_A_RULE:
                         found[route[-1]].append(route)
                         frontier.append(route)
+                    else:
+                        self._unfollowed.setdefault(rule, set()).add(route[-1])
         return self._from[rule]
+
+    def unfollowed(self, rule: Rule) -> set[Rule]:
+        """The rules to which further routes lead than those that `starting_at` gives."""
+        self.starting_at(rule)
+        return self._unfollowed.get(rule, set())
 
     def laps(self, rule: Rule) -> Iterator[Route]:
         """The routes from a rule whose last step can set it off again."""

@@ -1,13 +1,11 @@
 """Lint and the solver's questions together."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeAlias
 
 from knockon.api.inputs import Actions, actions_of, invariants_of, refuse_misspelt_tables, state_of
 from knockon.api.loading import Paths, require_automation
+from knockon.checks.asking import ask
 from knockon.checks.lint import run_lint
-from knockon.checks.questions import ask
 from knockon.errors import InputError
 from knockon.gating.coverage import faults_of
 from knockon.gating.fingerprints import fingerprinted
@@ -15,9 +13,9 @@ from knockon.gating.review import INVARIANT_VIOLATION, Review
 from knockon.ir.findings import Report
 from knockon.ir.program import Program
 from knockon.readers.state import state_doubts
+from knockon.runtime.deadlines import deadline_in
+from knockon.search.running import Progress
 from knockon.simulator.invariants.names import name_doubts
-
-Progress: TypeAlias = Callable[[int, int], None]
 
 
 def check(
@@ -28,12 +26,14 @@ def check(
     invariants: Paths = (),
     shard: tuple[int, int] = (1, 1),
     workers: int | None = None,
+    time_limit: float | None = None,
     progress: Progress | None = None,
 ) -> Report:
     """Finds write conflicts, cycles, broken invariants and lint, for these actions or else for every save.
 
     `shard=(i, n)` asks the i-th of n parts of the solver's questions; lint goes with the first part.
     """
+    deadline = deadline_in(time_limit)
     require_automation(program)
     part, parts = shard
     if not 1 <= part <= parts:
@@ -43,7 +43,9 @@ def check(
     given, start, stated = actions_of(program, actions), state_of(program, state), invariants_of(program, invariants)
     refuse_misspelt_tables(program, start, given)
     linted = run_lint(program) if part == 1 else Report()
-    asked = ask(program, actions=given, state=start, invariants=stated, shard=shard, progress=progress)
+    asked = ask(
+        program, actions=given, state=start, invariants=stated, shard=shard, deadline=deadline, progress=progress
+    )
 
     examined = review.lint_codes if part == 1 else frozenset[str]()
     if not given and start is None and parts == 1:

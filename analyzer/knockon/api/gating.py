@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from knockon.api.checking import Progress
 from knockon.api.inputs import invariants_of
 from knockon.api.loading import PathName, Paths, export_reader, path_list, read_program, require_automation
 from knockon.errors import InputError
@@ -29,7 +28,9 @@ from knockon.readers.settings import FILE_NAME
 from knockon.readers.update_sets import holds_only_update_sets
 from knockon.runtime.cache import sharing_results
 from knockon.runtime.collector import collector_paused
+from knockon.runtime.deadlines import deadline_in
 from knockon.runtime.files import read_text
+from knockon.search.running import Progress
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,17 @@ def gate(
     *,
     invariants: Paths = (),
     workers: int | None = None,
+    time_limit: float | None = None,
     progress: Progress | None = None,
 ) -> Report:
     """Says what `program` breaks, mends and does differently from `base`. Its findings are the new ones.
 
     Where `base` has settings and invariants of its own, the stricter of the two versions' apply.
     """
-    return examine(change_between(base.with_workers(workers), program.with_workers(workers), invariants), progress)
+    deadline = deadline_in(time_limit)
+    return examine(
+        change_between(base.with_workers(workers), program.with_workers(workers), invariants), deadline, progress
+    )
 
 
 def change_between(
@@ -91,19 +96,19 @@ def _read_with(settings: Settings, program: Program) -> Program:
     return replace(program, settings=settings)
 
 
-def examine(change: Change, progress: Progress | None = None) -> Report:
+def examine(change: Change, deadline: float | None = None, progress: Progress | None = None) -> Report:
     judge = change.judge
     review = Review(change.head, judge.baseline, judge.standing.severity)
     head = Version(change.head, invariants_of(change.head, change.invariants))
     texts = {str(path): read_text(path) for path in change.invariants or path_list(judge.head.invariants)}
     base = Version(change.base, fitting_invariants(texts, change.base.schema))
     with sharing_results():
-        raw = compare(base, head, progress=progress)
-        raw, invariant_edits = _with_standing_invariants(raw, change, head.invariants, progress)
+        raw = compare(base, head, deadline=deadline, progress=progress)
+        raw, invariant_edits = _with_standing_invariants(raw, change, head.invariants, deadline, progress)
         report = review.finish(raw)
         earlier = waivers_of(replace(change.base, settings=judge.standing))
         accepted = (
-            *suppressions_shown(head, review, report.suppressed, earlier),
+            *suppressions_shown(head, review, report.suppressed, earlier, deadline),
             *baseline_shown(judge.head.baseline, judge.baseline, report.suppressed, judge.standing_baseline),
         )
     settings = judge.head.path or judge.standing.path
@@ -113,7 +118,7 @@ def examine(change: Change, progress: Progress | None = None) -> Report:
 
 
 def _with_standing_invariants(
-    raw: Report, change: Change, today: Sequence[Invariant], progress: Progress | None
+    raw: Report, change: Change, today: Sequence[Invariant], deadline: float | None, progress: Progress | None
 ) -> tuple[Report, list[str]]:
     """Adds what the base's invariants find, if they are not today's. Also gives the edits to them."""
     texts = change.judge.standing_invariants
@@ -127,7 +132,9 @@ def _with_standing_invariants(
     def version(program: Program, invariants: Iterable[Invariant]) -> Version:
         return Version(program, [replace(each, name=names.get(each.name, each.name)) for each in invariants])
 
-    standing = compare(version(change.base, at_base), version(change.head, at_head), progress=progress)
+    standing = compare(
+        version(change.base, at_base), version(change.head, at_head), deadline=deadline, progress=progress
+    )
     return standing_invariants.worse_of(raw, standing), list(standing_invariants.edits_not_applied(at_head, today))
 
 

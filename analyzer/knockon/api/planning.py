@@ -9,13 +9,17 @@ from knockon.ir.program import Program
 from knockon.planning.plan import Plan
 from knockon.planning.plan import plan as search
 from knockon.readers.state import state_doubts
+from knockon.runtime.deadlines import deadline_in
 
 
-def plan(program: Program, actions: Actions, *, state: Paths, invariants: Paths = ()) -> Plan:
+def plan(
+    program: Program, actions: Actions, *, state: Paths, invariants: Paths = (), time_limit: float | None = None
+) -> Plan:
     """Finds an order in which no action is refused or undone, and no invariant is broken."""
     require_automation(program)
     start = state_of(program, state)
     if start is None:
         raise InputError("A plan needs the starting records. Name a file that holds them.")
-    found = search(program, steps_of(program, actions), start, invariants_of(program, invariants))
+    moves, stated = steps_of(program, actions), invariants_of(program, invariants)
+    found = search(program, moves, start, stated, deadline=deadline_in(time_limit))
     return replace(found, notes=(*state_doubts(start, program.schema), *found.notes))

@@ -5,25 +5,16 @@ from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 
-from knockon import checks
-from knockon.checks import lints
+from knockon.checks import cascade, lints
 from knockon.checks.check import Check
 from knockon.errors import InputError
 from knockon.readers.suggestions import nearest_or_all
-
-# These hold no check, and some of them load the solver.
-_MACHINERY = ("analysis", "catalog", "check", "lint", "manual", "questions")
 
 
 @cache
 def all_checks() -> Mapping[str, Check]:
     """By code, in alphabetical order."""
-    names = [module.name for module in iter_modules(lints.__path__, f"{lints.__name__}.")]
-    names += [
-        f"{checks.__name__}.{module.name}"
-        for module in iter_modules(checks.__path__)
-        if not module.ispkg and module.name.partition("_")[0] not in _MACHINERY
-    ]
+    names = [module.name for each in (cascade, lints) for module in iter_modules(each.__path__, f"{each.__name__}.")]
     found: list[Check] = [module.CHECK for module in map(import_module, names) if hasattr(module, "CHECK")]
     return {check.code: check for check in sorted(found, key=lambda check: check.code)}
 

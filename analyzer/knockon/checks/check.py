@@ -10,6 +10,7 @@ from knockon.ir.findings import Place, Severity
 from knockon.ir.program import Program
 from knockon.ir.settings import Settings
 from knockon.ir.source import Span
+from knockon.search.jobs import Agenda, Job
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,7 @@ class Hit:
 
 @dataclass(frozen=True)
 class Check:
-    """Each check module holds one, named CHECK. One with nothing to inspect is raised by the solver or the gate."""
+    """Each check module holds one, named CHECK. One with nothing to inspect and no jobs is raised by another's."""
 
     code: str
     severity: Severity
@@ -38,6 +39,8 @@ class Check:
     manual: str | None
     inspect_rule: Callable[[Survey], Iterable[Hit]] | None = None
     inspect_program: Callable[[Program], Iterable[Hit]] | None = None
+    # For a check that needs the search: the jobs in which it states its claims.
+    jobs: Callable[[Agenda], Iterable[Job]] | None = None
     # An opt-in check runs only when selected.
     opt_in: bool = False
     # It also inspects flows, workflows and policies: it finds only what their authors chose, not how they are lowered.

@@ -10,6 +10,7 @@ from knockon.cli import options
 from knockon.cli.reporting import FORMATS, Reporting, new_baseline, reporting
 from knockon.ir.findings import Report
 from knockon.ir.program import Program
+from knockon.runtime.deadlines import seconds_until
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -28,6 +29,7 @@ def _shard(text: str) -> tuple[int, int]:
 @new_baseline
 @click.option("--shard", type=_shard, default="1/1", metavar="I/N", help="Ask the I-th of N parts of the questions.")
 @options.workers
+@options.deadline
 def command(
     source: options.Source,
     invariants: tuple[Path, ...],
@@ -38,6 +40,7 @@ def command(
     new_baseline: Path | None,
     shard: tuple[int, int],
     workers: int | None,
+    deadline: float,
 ) -> int:
     """Find write conflicts, cycles, broken invariants and lint.
 
@@ -55,6 +58,7 @@ def command(
                 invariants=invariants,
                 shard=shard,
                 workers=workers,
+                time_limit=seconds_until(deadline),
                 progress=advance,
             )
 

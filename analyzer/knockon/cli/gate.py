@@ -16,6 +16,7 @@ from knockon.cli.reporting import FORMATS, Reporting, reporting
 @options.output(*FORMATS)
 @reporting
 @options.workers
+@options.deadline
 def command(
     source: options.Source,
     base: str,
@@ -23,6 +24,7 @@ def command(
     output: options.Output,
     reporting: Reporting,
     workers: int | None,
+    deadline: float,
 ) -> int:
     """Show what a change breaks, mends and does differently. Only new findings fail it.
 
@@ -32,5 +34,5 @@ def command(
     head, old = load_versions(source.paths, base, config=source.config, cache=not source.no_cache, workers=workers)
     change = change_between(old, head, invariants, reporting.overlay)
     with options.progress("Solving") as advance:
-        report = examine(change, advance)
+        report = examine(change, deadline, advance)
     return reporting.publish(change.head, report, output)

@@ -26,6 +26,7 @@ from knockon.cli import streams
 from knockon.errors import InputError
 from knockon.report.masked import masked
 from knockon.report.terminal import one_line, printable
+from knockon.runtime.deadlines import deadline_in
 from knockon.runtime.files import write_whole
 from knockon.runtime.masking import current_mask
 
@@ -63,6 +64,15 @@ fail_on = click.option(
     "--fail-on",
     type=click.Choice(["error", "warning", "note"], case_sensitive=False),
     help="Exit with 1 on a finding of this severity or above.  [default: error]",
+)
+deadline = click.option(
+    "--time-limit",
+    "deadline",
+    type=click.FloatRange(min=0, min_open=True),
+    default=600,
+    metavar="SECONDS",
+    callback=lambda _context, _option, seconds: deadline_in(seconds),
+    help="Stop then, and report what was decided.  [default: 600]",
 )
 workers = click.option(
     "--workers", type=click.IntRange(min=1), metavar="N", help="How many processes to use.  [default: one a core]"

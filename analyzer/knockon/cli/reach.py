@@ -8,6 +8,7 @@ from knockon.api.reaching import DEFAULT_STEPS, reach
 from knockon.cli import options
 from knockon.report.documents import reachability_json
 from knockon.report.text import reachability_text
+from knockon.runtime.deadlines import seconds_until
 
 _STATUS = {"reachable": options.PASSED, "unreachable": options.FOUND, "unknown": options.UNKNOWN}
 
@@ -21,6 +22,7 @@ _STATUS = {"reachable": options.PASSED, "unreachable": options.FOUND, "unknown":
     "--steps", type=int, default=DEFAULT_STEPS, show_default=True, metavar="N", help="The most actions to take."
 )
 @options.output()
+@options.deadline
 def command(
     source: options.Source,
     goal: str,
@@ -28,8 +30,9 @@ def command(
     state: tuple[Path, ...],
     steps: int,
     output: options.Output,
+    deadline: float,
 ) -> int:
     """Find the fewest actions that lead to a state. Each --action may be used more than once."""
-    result = reach(source.load(), goal, actions=actions, state=state, steps=steps)
+    result = reach(source.load(), goal, actions=actions, state=state, steps=steps, time_limit=seconds_until(deadline))
     output.show(lambda: reachability_text(result), lambda: reachability_json(result))
     return _STATUS[result.verdict]

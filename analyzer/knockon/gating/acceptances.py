@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from knockon.checks.asking import ask
 from knockon.checks.lint import run_lint
-from knockon.checks.questions import ask
 from knockon.gating.baseline import Accepted
 from knockon.gating.comparison import Version
 from knockon.gating.fingerprints import fingerprinted
@@ -13,15 +13,17 @@ from knockon.gating.suppressions import Waiver
 from knockon.ir.findings import Acceptance, Finding
 from knockon.ir.settings import Suppression
 from knockon.ir.source import Span
+from knockon.search.focus import focus_on
+from knockon.search.inquiry import Inquiry
 
 
 def suppressions_shown(
-    head: Version, review: Review, held: Sequence[Finding], earlier: Sequence[Waiver]
+    head: Version, review: Review, held: Sequence[Finding], earlier: Sequence[Waiver], deadline: float | None
 ) -> Iterator[Acceptance]:
     """Each new suppression with all that it hides, and each old one that hides a new finding, which is in `held`."""
     known = {_reach(waiver) for waiver in earlier}
     new = [waiver for waiver in review.waivers if waiver.is_whole and _reach(waiver) not in known]
-    present = {each.fingerprint: each for each in (*_findings_for(head, review, new), *held)}
+    present = {each.fingerprint: each for each in (*_findings_for(head, review, new, deadline), *held)}
     for waiver in review.waivers:
         hides = tuple(filter(waiver.covers, present.values() if waiver in new else held))
         if hides or waiver in new:
@@ -56,12 +58,13 @@ def _subject(waiver: Waiver) -> str:
     return f'suppression of {what} for "{rule}"' if rule else f"suppression of {what}"
 
 
-def _findings_for(head: Version, review: Review, waivers: Sequence[Waiver]) -> list[Finding]:
+def _findings_for(head: Version, review: Review, waivers: Sequence[Waiver], deadline: float | None) -> list[Finding]:
     """A comparison gives only the new findings, and these suppressions may be for old ones."""
     if not waivers:
         return []
     found = run_lint(head.program).findings
     if rules := {waiver.terms.rule for waiver in waivers if waiver.terms.code not in review.lint_codes}:
         named = frozenset(rule.sys_id for rule in head.program.rules if rules & {rule.name, rule.process, rule.sys_id})
-        found += ask(head.program, invariants=head.invariants, only_rules=None if "" in rules else named).findings
+        focus = None if "" in rules else focus_on(named, Inquiry(head.program))
+        found += ask(head.program, invariants=head.invariants, focus=focus, deadline=deadline).findings
     return review.graded(fingerprinted(found))

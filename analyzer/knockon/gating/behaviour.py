@@ -1,336 +1,329 @@
-"""Actions on which two versions of a program store different values, or only one refuses the save.
+"""Actions that two versions of a program end differently, and invariants that only the newer one breaks on them."""
 
-With ties, one save can end in several ways, so what is compared is all the ways in which it can leave a
-field. The solver looks for an order of ties in one version whose result the other misses; the simulator
-tries the other's orders, and an order that does match is added to the question before it is asked again.
-"""
-
-import os
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
-from knockon.analysis.footprints import Footprint
-from knockon.analysis.graph.accesses import FieldKey
-from knockon.checks.questions import wording
-from knockon.checks.questions.agenda import every_save
-from knockon.checks.questions.inquiry import CUT_SHORT, SPENT, Inquiry, gap_clause
-from knockon.errors import KnockonError
-from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
-from knockon.gating.endings import REFUSAL, described, ending, is_exact
-from knockon.gating.rewrites import rewritten_rules
-from knockon.ir.actions import Action, Witness
-from knockon.ir.findings import BehaviourChange, Undecided, Verdict
+from knockon.checks.cascade import wording
+from knockon.checks.cascade.invariant_violation import CODE, Broken
+from knockon.gating.changes import Edit
+from knockon.gating.endings import Kind, Respect
+from knockon.gating.versions import Versions, saves_to_compare
+from knockon.ir.findings import BehaviourChange, Finding, Report, Undecided, Verdict
 from knockon.ir.outcomes import Outcome
-from knockon.ir.program import Program
-from knockon.ir.rules import Operation, Rule
-from knockon.ir.schema import Schema
-from knockon.ir.source import Gap, GapKind
-from knockon.runtime.exhaustion import pass_on_exhaustion
-from knockon.runtime.workers import run_jobs
+from knockon.ir.source import Gap, GapKind, RuleRef
+from knockon.search.budget import COMPARISON, Budget
+from knockon.search.claim import Claim, Confirmed, Evidence, Goal, Impossible, Inconclusive, Way
+from knockon.search.decide import Search
+from knockon.search.focus import Focus
+from knockon.search.inquiry import Inquiry
+from knockon.search.jobs import Job
+from knockon.search.proofs import gap_clause
+from knockon.search.replay import Replay
+from knockon.search.running import Progress, run
+from knockon.search.scopes import Scope
+from knockon.simulator.invariants.judging import violations
 from knockon.solver.database.store import Store
-from knockon.solver.differences import ROWS, changed_fields, differs
-from knockon.solver.execution.actions import Performed, Root, perform
-from knockon.solver.execution.bounds import rows_counted_by
-from knockon.solver.execution.cascade import USUAL_LIMITS, Execution
-from knockon.solver.logic import terms
-from knockon.solver.logic.terms import FALSE, Term, and_, eq, not_, reachable
-from knockon.solver.problem import Problem
+from knockon.solver.differences import ROWS, call_differently, differs, leave_differently
+from knockon.solver.execution.actions import Root
+from knockon.solver.formulas import Evaluator
+from knockon.solver.logic.terms import Term, and_, eq, not_, or_, reachable
+from knockon.solver.problem import Attempt
 
-_ORDERS_TRIED = 24
-_ROUNDS = 4
 _LONGER_LOOP = "the versions agree on the passes of a loop that were followed, but it may go on"
 _UNTRACKED = "it rests on a value that the solver does not track, in a script that has changed"
-_UNREPLAYED = "the solver could not rule a difference out among tied rules, and no replay showed one"
-_LIMITS = replace(USUAL_LIMITS, rows=2, repeats=1, terms=30_000, follows_inputs=True)
-
-Attempt = tuple[Execution, Performed]
+_AMONG_TIES = "it differs in one order of tied rules, but the other version can end that way in another"
+_EFFECTS = Respect(Kind.EFFECTS)
 
 
 @dataclass(frozen=True, slots=True)
-class _Versions:
-    base: Inquiry
-    head: Inquiry
-    changed: frozenset[str]
-    rewritten: frozenset[str]
+class _Settled:
+    """An edited rule needs no search of large cascades further off: it differs, is undecided, or is the same alone."""
+
+    sys_id: str
 
 
-def behaviour_changes(
-    base: Program,
-    head: Program,
-    changed: frozenset[str],
-    *,
-    progress: Callable[[int, int], None] | None = None,
-) -> tuple[list[BehaviourChange], list[Undecided]]:
-    versions = _Versions(Inquiry(base), Inquiry(head), changed, rewritten_rules(base, head, changed))
-    for inquiry in (versions.base, versions.head):
-        inquiry.graph.prepare()
-    redefined = _redefined_defaults(base.schema, head.schema)
-    roots = {
-        (root.table, root.operation): root
-        for inquiry in (versions.base, versions.head)
-        for root in every_save(inquiry)
-        if any(rule.sys_id in changed for rule in inquiry.reached(root))
-    }
-    roots |= {(table, Operation.INSERT): Root(Action(Operation.INSERT, table), True) for table, _ in redefined}
-    ordered = sorted(
-        roots.values(), key=lambda root: (len(head.schema.chain(root.table)), root.table, root.operation != "update")
-    )
-    answers = run_jobs(_compare, versions, ordered, workers=head.settings.workers, progress=progress)
-    best: dict[Hashable, BehaviourChange] = {}
-    found = (change for changes, _ in answers for change in changes)
-    for change in sorted(
-        found, key=lambda each: (each.verdict is Verdict.POSSIBLE, len(head.schema.chain(each.table)), len(each.rules))
-    ):
-        if not any((table, change.field) in best for table in head.schema.chain(change.table)):
-            best[change.table, change.field] = change
-    undecided = dict.fromkeys(each for _, open_ones in answers for each in open_ones)
-    return sorted(best.values(), key=lambda each: (each.table, each.field)), list(undecided)
-
-
-def _redefined_defaults(base: Schema, head: Schema) -> list[FieldKey]:
-    return [
-        (name, field)
-        for name, table in head.tables.items()
-        if name in base.tables and table != base.tables[name]
-        for field, column in head.columns(name).items()
-        if column.default != base.column(name, field).default
-    ]
-
-
-def _compare(versions: _Versions, root: Root) -> tuple[list[BehaviourChange], list[Undecided]]:
-    try:
-        return _Comparison(versions, root).run()
-    except Exception as fault:
-        pass_on_exhaustion(fault)
-        if isinstance(fault, KnockonError) or os.environ.get("KNOCKON_DEBUG"):
-            raise
-        return [], [Undecided(_question(root, ()), f"the analysis failed ({type(fault).__name__}: {fault})")]
-    finally:
-        terms.forget()
-
-
-def _question(root: Root, keys: Sequence[FieldKey]) -> str:
-    fields = ", ".join(f"{table}.{field}" for table, field in keys if field)
-    return f"Does {wording.naming(root)} behave differently" + (f" on {fields}?" if fields else "?")
-
-
-class _Comparison:
-    def __init__(self, versions: _Versions, root: Root) -> None:
-        self._sides, self._root = (versions.base, versions.head), root
-        self._changed, self._rewritten = versions.changed, versions.rewritten
-        reached = [side.reached(root) for side in self._sides]
-        # Both versions must follow as many rows as either counts to.
-        counted = (rows_counted_by(rule) for rules in reached for rule in rules if rule.sys_id in versions.changed)
-        limits = replace(_LIMITS, rows=max((_LIMITS.rows, *counted)))
-        self._problem = Problem(versions.head.footprints, limits=limits)
-        self._problem.session.pin_properties(side.program for side in self._sides)
-        affected = [_affected(side, rules, versions.changed) for side, rules in zip(self._sides, reached, strict=True)]
-        self._wanted = _wanted(self._sides, affected)
-        names = {
-            rule.sys_id
-            for side, rules, seeds in zip(self._sides, reached, affected, strict=True)
-            for rule in side.footprints.slice(rules, self._wanted, seeds)
-        }
-        self._rules = [frozenset(rule for rule in rules if rule.sys_id in names) for rules in reached]
-        self._reached = reached
-        # What may differ although no witness shows it, and why.
-        self._doubts: dict[FieldKey, str] = {}
-
-    def _attempt(self, side: int, order: tuple[str, ...] | None) -> Attempt:
-        execution = Execution(
-            self._problem.session, self._sides[side].footprints, self._rules[side], order, limits=self._problem.limits
-        )
-        return execution, perform(execution, self._root)
-
-    def run(self) -> tuple[list[BehaviourChange], list[Undecided]]:
-        attempts = [self._attempt(side, None) for side in (0, 1)]
-        changes: list[BehaviourChange] = []
-        # By table and reason.
-        left_open: dict[tuple[str, str], list[FieldKey]] = {}
-        if any(execution.trace.is_cut_short for execution, _ in attempts):
-            left_open["", CUT_SHORT] = []
-        for key in (REFUSAL, *self._keys(attempts)):
-            answer = self._ask(key, attempts)
-            if isinstance(answer, BehaviourChange):
-                changes.append(answer)
-            elif reason := SPENT if answer is None else self._doubts.get(key) or self._untracked_in(key, attempts):
-                left_open.setdefault((key[0], reason), []).append(key)
-        undecided = [Undecided(_question(self._root, keys), reason) for (_, reason), keys in left_open.items()]
-        return changes, [*undecided, *self._unseen()]
-
-    def _keys(self, attempts: Sequence[Attempt]) -> list[FieldKey]:
-        base, head = (side.schema for side in self._sides)
-        stores = [execution.store for execution, _ in attempts]
-        inserted = {entry.table for store in stores for entry in store.log if entry.operation is Operation.INSERT}
-        defaults = {
-            head.column(table, name).key for table, name in _redefined_defaults(base, head) if table in inserted
-        }
-        keys = (key for key in changed_fields(*stores) if head.column(*key).key in self._wanted.reads or key[1] == ROWS)
-        return sorted(key for key in {*keys, *defaults} if key[0] not in BOOKKEEPING_TABLES)
-
-    def _untracked_in(self, key: FieldKey, attempts: Sequence[Attempt]) -> str:
-        """Both versions give such values the same names, which says nothing of a script that was rewritten."""
-        world = self._problem.world
-        for execution, performed in attempts:
-            if suspects := {term for term, rule in execution.trace.untracked.items() if rule.sys_id in self._rewritten}:
-                end = performed.done if key == REFUSAL else differs(execution.store, Store(world), key, performed.row)
-                if gaps := [world.guesses.get(term) for term in suspects.intersection(reachable([end], set()))]:
-                    return _LONGER_LOOP if all(gap and gap.kind is GapKind.LIMIT for gap in gaps) else _UNTRACKED
-        return ""
-
-    def _unseen(self) -> Iterator[Undecided]:
-        """A changed rule may differ in what was not understood of it."""
-        calls = [
-            {
-                (gap.call or gap.reason, gap.span.excerpt): gap
-                for rule in rules
-                if rule.sys_id in self._changed and self._is_own(rule)
-                for gap in rule.gaps
-            }
-            for rules in self._reached
+def compare_behaviour(
+    head: Inquiry, edit: Edit, were_broken: Sequence[Finding], deadline: float | None, progress: Progress | None
+) -> Report:
+    """`were_broken` are the head's violations of invariants that did not hold at the base either."""
+    changed, schema = edit.changed - edit.idly_moved, head.schema
+    budget = replace(COMPARISON, limits=replace(COMPARISON.limits, traced_calls=changed))
+    seeds = Focus(witnesses=tuple(each.witness for each in were_broken if each.witness))
+    results, questions = list[object](), 0
+    for roots in saves_to_compare(head, changed):
+        settled = frozenset(each.sys_id for each in results if isinstance(each, _Settled))
+        known = {each.subject for each in results if isinstance(each, Finding)}
+        names = [each.subject for each in were_broken if _anew(each.subject) not in known]
+        by_table = [(f"a save of {table}", tuple(own)) for table, own in groupby(roots, lambda root: root.table)]
+        jobs = [
+            Job(_compare, (own, edit, settled, names), _question(s), own, budget, focus=seeds) for s, own in by_table
         ]
-        gaps = [(calls[0] | calls[1])[key] for key in sorted(calls[0].keys() ^ calls[1].keys())]
-        named = {gap.rule.sys_id for gap in gaps if gap.rule}
-        for gap in (*gaps, *self._calls_kept(self._changed - named)):
-            yield Undecided(
-                "Does the change behave differently in code that was not understood?",
-                gap_clause(gap),
-                rules=(gap.rule,) if gap.rule else (),
+        for answers in run(head, jobs, deadline, progress):
+            results, questions = results + answers.results, questions + answers.questions
+    changes: dict[Hashable, BehaviourChange] = {}
+    found = (each for each in results if isinstance(each, BehaviourChange))
+    for change in sorted(
+        found, key=lambda c: (c.verdict is Verdict.POSSIBLE, len(schema.chain(c.table)), len(c.rules))
+    ):
+        kind = change.kind, change.field
+        if not any((table, kind) in changes for table in schema.chain(change.table)):
+            changes[change.table, kind] = change
+    broken = {each.subject: each for each in reversed(results) if isinstance(each, Finding)}
+    undecided = (each for each in results if isinstance(each, Undecided) and each.field not in broken)
+    return Report(
+        findings=tuple(broken.values()),
+        undecided=(*dict.fromkeys(undecided), *_not_understood(head, changed, edit.rewritten)),
+        questions=questions,
+        behaviour_changes=tuple(sorted(changes.values(), key=lambda each: (each.table, each.field))),
+    )
+
+
+def _question(saving: str, fields: str = "") -> Undecided:
+    return Undecided(f"Does {saving} behave differently{fields and ' on '}{fields}?", "")
+
+
+def _anew(name: str) -> str:
+    """The subject of a new way to break an invariant, so that a baseline entry for the old way does not hide it."""
+    return f"{name}, in a new way"
+
+
+def _compare(
+    search: Search, roots: Sequence[Root], edit: Edit, settled: frozenset[str], broken: Sequence[str]
+) -> Iterator[object]:
+    head, changed, shown, unsettled = search.inquiry, edit.changed - edit.idly_moved, set(settled), dict[str, bool]()
+    search.problem.session.pin_properties(side.program for side in (head, head.base) if side)
+    for root in roots:
+        versions = Versions(head, root, changed, search.budget)
+        differing: dict[str, Confirmed[Replay] | Inconclusive] = {}
+        for sys_id in dict.fromkeys(rule.sys_id for rule in versions.rules("")) or [""]:
+            if versions.is_large and sys_id in shown:
+                continue
+            search.renew()
+            answer = search.decide(
+                Differs(versions, versions.scope(sys_id), [*versions.respects, _EFFECTS], edit, sys_id)
+            )
+            if isinstance(answer, Impossible):
+                unsettled[sys_id] = unsettled.get(sys_id, False) or not answer.is_lean
+            else:
+                differing[sys_id] = answer
+        shown.update(sys_id for sys_id, answer in differing.items() if isinstance(answer, Confirmed))
+        yield from map(_Settled, differing)
+        yield from _respects(search, versions, edit, differing) if differing else ()
+        for invariant in (each for each in head.invariants if each.name in broken and (differing or versions.is_large)):
+            search.renew()
+            search.settle([NewlyBroken(head, invariant, root, edit, search.budget)])
+    yield from (_Settled(sys_id) for sys_id, is_unsettled in unsettled.items() if not is_unsettled)
+
+
+def _respects(
+    search: Search, versions: Versions, edit: Edit, differing: dict[str, Confirmed[Replay] | Inconclusive]
+) -> Iterator[BehaviourChange | Undecided]:
+    """In what the versions differ. In a large cascade, that is what the witnesses so far show."""
+    scope = replace(versions.scope(), plan=list) if versions.is_large else versions.scope()
+    left_open: dict[str, list[str]] = {}
+    changes: list[BehaviourChange] = []
+    for respect in (*versions.respects, _EFFECTS):
+        if respect is _EFFECTS and (changes or left_open):
+            break
+        claim = Differs(versions, scope, [respect], edit)
+        claim.shares_witnesses, claim.prints_a_proof = True, False
+        search.renew()
+        if isinstance(answer := search.decide(claim, explores=not versions.is_large), Impossible):
+            continue
+        if answer.witness and (change := claim.change(answer, search.budget.tie_orders)):
+            changes.append(change)
+        elif isinstance(answer, Confirmed) or not versions.is_large:
+            reason = _AMONG_TIES if isinstance(answer, Confirmed) else answer.reason
+            left_open.setdefault(reason, []).extend([f"{respect.table}.{respect.field}"] if respect.field else [])
+    saving = wording.naming(versions.root)
+    yield from changes
+    yield from (replace(_question(saving, ", ".join(keys)), reason=reason) for reason, keys in left_open.items())
+    for sys_id, answer in differing.items() if versions.is_large or not (changes or left_open) else ():
+        if isinstance(answer, Inconclusive):
+            yield replace(
+                _question(saving), reason=answer.reason, rules=tuple(r.ref for r in versions.rules(sys_id)[:1])
             )
 
-    def _calls_kept(self, sys_ids: frozenset[str]) -> Iterator[Gap]:
-        """For each rule, a call that both versions make, but perhaps on other occasions or with other arguments."""
-        base, head = self._sides
-        for sys_id in sorted(sys_ids & base.program.by_id.keys() & head.program.by_id.keys()):
-            old, new = base.program.by_id[sys_id], head.program.by_id[sys_id]
-            is_edited = sys_id in self._rewritten or _occasions(old) != _occasions(new)
-            if is_edited and new in self._reached[1] and self._is_own(new):
-                yield from [call.gap for call in head.graph.accesses(new).opaque if call.writes is None][:1]
 
-    def _is_own(self, rule: Rule) -> bool:
-        return rule.trigger.table == self._root.table or bool(rule.trigger.event)
+@dataclass(eq=False)
+class Differs(Claim[Replay]):
+    """In any of these respects, with tied rules in the same order. It is shown by the base's replay."""
 
-    def _differs(self, key: FieldKey, one: Attempt, other: Attempt) -> Term:
-        same_fate = eq(one[1].done, other[1].done)
-        if key == REFUSAL:
-            return and_(one[1].guard, not_(same_fate))
-        return and_(one[1].guard, same_fate, differs(one[0].store, other[0].store, key, one[1].row))
+    versions: Versions
+    scope: Scope
+    respects: Sequence[Respect]
+    edit: Edit
+    # The edited rule that must have a part in it, if any.
+    sys_id: str = ""
+    prints_a_proof = True
 
-    def _ask(self, key: FieldKey, attempts: Sequence[Attempt]) -> BehaviourChange | bool | None:
-        problem, unconfirmed = self._problem, None
-        if self._differs(key, *attempts) is FALSE and not any(execution.priorities for execution, _ in attempts):
-            return False
-        for side in (1, 0):
-            own, other = attempts[side], attempts[1 - side]
-            goal = self._differs(key, own, other)
-            for _ in range(_ROUNDS):
-                solution = problem.solve(goal)
-                if not solution.model:
-                    if solution.possible is None:
-                        return unconfirmed
-                    break
-                own[1].open_values.update(other[1].open_values)
-                own[0].store.tables_read.update(
-                    table
-                    for rule in self._reached[1 - side]
-                    for table in self._sides[1 - side].graph.accesses(rule).queried
+    def _term(self, respect: Respect, one: Attempt, other: Attempt) -> Term:
+        same_fate = eq(one.action.done, other.action.done)
+        if respect.kind is Kind.EFFECTS:
+            edited = dict.fromkeys(rule.sys_id for rule in self.versions.rules(self.sys_id))
+            return or_(*(call_differently(one.execution.trace, other.execution.trace, each) for each in edited))
+        if respect.kind is Kind.REFUSAL:
+            return not_(same_fate)
+        key = respect.table, respect.field or ROWS
+        return and_(same_fate, differs(one.execution.store, other.execution.store, key, one.action.row))
+
+    def goal(self, attempts: Sequence[Attempt]) -> Goal:
+        one, other = attempts
+        ways = [Way(self._term(each, one, other), None, _with_more_ties(attempts)) for each in self.respects]
+        # Alone, a rule that refuses the save may still leave another record to the rules after it.
+        if self.sys_id and not one.execution.plan and len(one.execution.rules) < 2:
+            ways.append(Way(leave_differently(one.action, other.action)))
+        return Goal(ways, one.is_taken, next(filter(None, map(self._doubt, attempts)), ""))
+
+    def _doubt(self, attempt: Attempt) -> str:
+        """Both versions give untracked values the same names, which says nothing of a script that was rewritten."""
+        execution, rewritten = attempt.execution, self.edit.rewritten
+        trace, world = execution.trace, execution.world
+        ends = [attempt.action.done] if any(each.kind is Kind.REFUSAL for each in self.respects) else []
+        for each in (each for each in self.respects if each.table):
+            ends.append(differs(execution.store, Store(world), (each.table, each.field or ROWS), attempt.action.row))
+        if _EFFECTS in self.respects:
+            ends += (term for _, _, guard, texts in trace.calls for term in (guard, *texts))
+        used = set(reachable(ends, set()))
+        gaps = [
+            world.guesses.get(term)
+            for term, rule in trace.untracked.items()
+            if rule.sys_id in rewritten and term in used
+        ]
+        if not all(gap and gap.kind is GapKind.LIMIT for gap in gaps):
+            return _UNTRACKED
+        looping = [rule for rule in trace.looping if rule.sys_id in rewritten]
+        written = {(write.table, write.key[1]) for rule in looping for write in execution.graph.accesses(rule).writes}
+        is_loops = any((each.table, each.field) in written or (looping and self.sys_id) for each in self.respects)
+        return _LONGER_LOOP if gaps or is_loops else ""
+
+    def shows(self, replay: Replay) -> Replay | None:
+        schema, before = self.versions.schema, replay.on(self.versions.sides[1].simulator)
+        now, then = replay.outcome, before.outcome
+        if (now.runaway and then.runaway) or (self.sys_id and not self._has_a_part(now, then)):
+            return None
+        for respect in self.respects:
+            if respect.kind in (Kind.VALUE, Kind.ROWS) and now.aborted != then.aborted:
+                continue
+            if respect.ending(now, replay, schema) != respect.ending(then, replay, schema):
+                is_guess = respect.kind is Kind.REFUSAL and any(
+                    g.rule in self._refs for g in (*now.gaps, *then.gaps) if g.kind is not GapKind.MISSING_DATA
                 )
-                witness = problem.witness(own[0], [own[1]], solution, self._reached[side])
-                ends = [self._ends(index, key, witness) for index in (0, 1)]
-                if guesses := [gap for gap in problem.guesses_in(goal) if gap.kind is not GapKind.LIMIT]:
-                    unconfirmed = unconfirmed or self._change(
-                        key, witness, ends, "; ".join(map(gap_clause, guesses[:2]))
-                    )
-                if ends[0].keys() != ends[1].keys() and all(
-                    is_exact(outcome, key) for each in ends for _, outcome in each.values()
-                ):
-                    return self._change(key, witness, ends)
-                cut_loops = [guard for execution, _ in attempts for guard in execution.trace.cut_loops]
-                if not guesses and any(map(solution.model.holds, cut_loops)):
-                    goal = and_(goal, *map(not_, cut_loops))
-                    self._doubts[key] = _LONGER_LOOP
-                    continue
-                matching = ends[1 - side].get(ending(self._sides[side].replay(witness), key, witness))
-                if guesses or matching is None or not other[0].priorities:
-                    if own[0].priorities:
-                        self._doubts.setdefault(key, _UNREPLAYED)
-                    elif not unconfirmed:
-                        unconfirmed = self._change(key, witness, ends, "a value that the solver does not track")
-                    break
-                goal = and_(goal, self._differs(key, own, self._attempt(1 - side, matching[0])))
-            else:
-                if problem.is_possible(goal) is not False:
-                    self._doubts.setdefault(key, _UNREPLAYED)
-            if not any(execution.priorities for execution, _ in attempts):
-                break
-        return unconfirmed or False
+                if not is_guess and respect.is_exact(now, schema) and respect.is_exact(then, schema):
+                    return before
+        return None
 
-    def _ends(self, side: int, key: FieldKey, witness: Witness) -> dict[Hashable, tuple[tuple[str, ...], Outcome]]:
-        """Each way in which a version can leave the field, with an order of ties that does."""
-        inquiry = self._sides[side]
-        own = (witness.state.session.order, inquiry.replay(witness))
-        outcomes = (own, *inquiry.simulator.tie_orders(witness.state, witness.actions[0], _ORDERS_TRIED))
-        return {ending(outcome, key, witness): (order, outcome) for order, outcome in outcomes}
+    @property
+    def _refs(self) -> set[RuleRef]:
+        return {rule.ref for rule in self.scope.rules}
 
-    def _change(
-        self,
-        key: FieldKey,
-        witness: Witness,
-        ends: Sequence[dict[Hashable, tuple[tuple[str, ...], Outcome]]],
-        doubt: str = "",
-    ) -> BehaviourChange:
-        outcomes = [[outcome for _, outcome in each.values()] for each in ends]
-        before, after = (tuple(sorted({described(outcome, key, witness) for outcome in each})) for each in outcomes)
-        fired = dict.fromkeys(
-            firing.rule for each in reversed(outcomes) for outcome in each for firing in outcome.fired
+    def _has_a_part(self, *outcomes: Outcome) -> bool:
+        """Whether the rule itself did something else, or has moved, or is the only edited one that ran."""
+
+        def deeds(outcome: Outcome) -> object:
+            fired = {at for at, each in enumerate(outcome.fired) if each.rule.sys_id == self.sys_id}
+            writes = [(each.field, each.new, each.saved) for each in outcome.writes if each.firing in fired]
+            return len(fired), sorted(writes), [each.text for each in outcome.effects if each.firing in fired]
+
+        ran = {each.rule.sys_id for outcome in outcomes for each in outcome.fired} & self.edit.changed
+        has_moved = len({rule.trigger for rule in self.versions.rules(self.sys_id)}) > 1
+        return ran <= {self.sys_id} or (self.sys_id in ran and has_moved) or deeds(outcomes[0]) != deeds(outcomes[1])
+
+    def change(self, evidence: Evidence[Replay], orders: int) -> BehaviourChange | None:
+        """With every way in which each version can end. None if those are the same."""
+        assert evidence.witness
+        (respect,), witness, root, schema = self.respects, evidence.witness, self.versions.root, self.versions.schema
+        start = Replay(self.versions.sides[0].simulator, witness)
+        outcomes = [
+            [outcome for _, outcome in side.simulator.tie_orders(witness.state, witness.actions[0], orders)]
+            for side in self.versions.sides
+        ]
+        now, then = ({respect.ending(each, start, schema) for each in ends} for ends in outcomes)
+        if now == then and isinstance(evidence, Confirmed):
+            return None
+        after, before = (tuple(sorted({respect.described(each, start, schema) for each in ends})) for ends in outcomes)
+        fired = (each.rule for ends in outcomes for outcome in ends for each in outcome.fired)
+        rules = tuple(
+            {rule.sys_id: rule for rule in reversed(list(fired)) if rule.sys_id in self.edit.changed}.values()
         )
-        rules = tuple({rule.sys_id: rule for rule in reversed(fired) if rule.sys_id in self._changed}.values())
-        table, action = self._table(key), wording.naming(self._root).capitalize()
-        what = (
-            "is refused by only one version"
-            if key == REFUSAL
-            else f"leaves different rows in {table}"
-            if key[1] == ROWS
-            else f"leaves {table}.{key[1]} with a different value"
+        table = (
+            root.table
+            if not respect.table or (respect.field and schema.extends(root.table, respect.table))
+            else respect.table
         )
-        message = f"{action} {what}, possibly: it rests on {doubt}." if doubt else f"{action} {what}."
+        what = {
+            Kind.REFUSAL: "is refused by only one version",
+            Kind.EFFECTS: "sets off other messages, events or calls",
+            Kind.ROWS: f"leaves different rows in {table}",
+            Kind.VALUE: f"leaves {table}.{respect.field} with a different value",
+        }[respect.kind]
+        doubt = f", possibly: it rests on {evidence.reason}" if isinstance(evidence, Inconclusive) else ""
+        message, verdict = (
+            f"{wording.naming(root).capitalize()} {what}{doubt}.",
+            Verdict.POSSIBLE if doubt else Verdict.CONFIRMED,
+        )
         return BehaviourChange(
-            table, key[1], message, witness, before, after, Verdict.POSSIBLE if doubt else Verdict.CONFIRMED, rules
+            table, respect.field, message, witness, before, after, verdict, rules, respect.kind.name.lower()
         )
 
-    def _table(self, key: FieldKey) -> str:
-        """The declaring table, unless every rule that writes the field keeps to one of its children."""
-        if key == REFUSAL:
-            return self._root.table
-        schema = self._sides[1].schema
-        if schema.extends(self._root.table, key[0]):
-            return self._root.table
-        writers = (
-            write.table
-            for side, rules in zip(self._sides, self._rules, strict=True)
-            for rule in rules
-            for write in side.graph.accesses(rule).writes
-            if write.key == key
+
+def _with_more_ties(attempts: Sequence[Attempt]) -> int:
+    """The variant whose witness must give the order."""
+    return int(len(attempts[1].execution.priorities) > len(attempts[0].execution.priorities))
+
+
+@dataclass(eq=False)
+class NewlyBroken(Broken):
+    """The head breaks an invariant on a save on which the base keeps it."""
+
+    root: Root
+    edit: Edit
+    budget: Budget
+    shares_witnesses = True
+
+    def __post_init__(self) -> None:
+        changed, name = self.edit.changed - self.edit.idly_moved, self.invariant.name
+        self._versions = versions = Versions(self.inquiry, self.root, changed, self.budget, self.read)
+        self.scope = replace(versions.scope(is_whole=not versions.is_large), formulas=self.formulas)
+        self.subject = _anew(name)
+        question = f'Does a save of {self.root.table} break the invariant "{name}" in a new way?'
+        self.question = Undecided(question, "", CODE, field=_anew(name))
+
+    def goal(self, attempts: Sequence[Attempt]) -> Goal:
+        now, then = (Evaluator(each.execution.store, each.times).broken(self.invariant) for each in attempts)
+        doubt = Differs(self._versions, self.scope, self._versions.respects, self.edit).goal(attempts).doubt
+        return Goal([Way(and_(now, not_(then)), None, _with_more_ties(attempts))], self.premise(attempts[0]), doubt)
+
+    def shows(self, replay: Replay) -> str | None:
+        seen, before = super().shows(replay), replay.on(self._versions.sides[1].simulator)
+        name, schema = self.invariant, self.inquiry.schema
+        is_new = seen and set(violations(name, schema, replay.history)) - set(violations(name, schema, before.history))
+        return seen if is_new else None
+
+    def finding(self, evidence: Evidence[str]) -> Finding:
+        finding, edited = super().finding(evidence), (rule.ref for rule in self._versions.rules(""))
+        rules = tuple({rule.sys_id: rule for rule in (*edited, *finding.rules)}.values())
+        details = (*finding.details, "It could be broken before, but not by this save.")
+        return replace(finding, rules=rules, details=details, subject=_anew(self.invariant.name))
+
+
+def _not_understood(head: Inquiry, changed: frozenset[str], rewritten: frozenset[str]) -> Iterator[Undecided]:
+    """An edited rule may differ in what was not understood of it, or make such a call on other occasions."""
+    assert head.base
+    for sys_id in sorted(changed):
+        old, new = (side.program.by_id.get(sys_id) for side in (head.base, head))
+        before, after = (
+            {(g.call or g.reason, g.span.excerpt.strip()): g for g in (r.gaps if r else ())} for r in (old, new)
         )
-        return min(writers, key=lambda table: (len(schema.chain(table)), table), default=key[0])
-
-
-def _occasions(rule: Rule) -> Hashable:
-    return rule.trigger, rule.filter, rule.roles
-
-
-def _affected(inquiry: Inquiry, reached: frozenset[Rule], changed: frozenset[str]) -> frozenset[Rule]:
-    """The changed rules, and those that may do something else because of them."""
-    footprints, affected = inquiry.footprints, {rule for rule in reached if rule.sys_id in changed}
-    while True:
-        affected |= inquiry.graph.cascade(affected) & reached
-        steers = any(inquiry.graph.accesses(rule).switches_rules for rule in affected)
-        written = footprints.of(affected)
-        if not (more := [rule for rule in reached - affected if steers or written.feeds(footprints.own(rule))]):
-            return frozenset(affected)
-        affected.update(more)
-
-
-def _wanted(sides: Sequence[Inquiry], affected: Sequence[frozenset[Rule]]) -> Footprint:
-    written = [side.footprints.of(rules) for side, rules in zip(sides, affected, strict=True)]
-    return Footprint(written[0].writes | written[1].writes, queried=written[0].resized | written[1].resized)
+        gaps: list[Gap] = [(before | after)[key] for key in sorted(before.keys() ^ after.keys())]
+        if (
+            not gaps
+            and old
+            and new
+            and (sys_id in rewritten or (old.trigger, old.filter, old.roles) != (new.trigger, new.filter, new.roles))
+        ):
+            gaps = [call.gap for call in head.graph.accesses(new).opaque if call.writes is None][:1]
+        for gap in gaps:
+            question = "Does the change behave differently in code that was not understood?"
+            yield Undecided(question, gap_clause(gap), rules=(gap.rule,) if gap.rule else ())

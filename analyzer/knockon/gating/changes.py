@@ -1,25 +1,39 @@
 """Which rules a change touches. Places do not count, so moving a rule to another file changes nothing."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from knockon.analysis.footprints import Footprints
 from knockon.analysis.graph.accesses import FieldKey
 from knockon.analysis.graph.dependencies import Graph
+from knockon.gating.same_code import is_same_code
 from knockon.ir.program import Program
-from knockon.ir.rules import Rule
+from knockon.ir.rules import Phase, Rule
 from knockon.ir.schema import Column, OnDelete, Schema, Table
 from knockon.runtime.codec import parts_but
+from knockon.servicenow.order import position
 
 Key = TypeVar("Key")
 
 _shape = parts_but(Table, "label", "columns", "overrides", "span")
 
 
-def changed_rules(base: Graph, head: Graph) -> frozenset[str]:
-    """The sys_ids of the rules that were added, removed or edited, or that use something that was."""
+@dataclass(frozen=True, slots=True)
+class Edit:
+    # The sys_ids of the rules that were added, removed or edited, or that use something that was.
+    changed: frozenset[str] = frozenset()
+    # Those of them that both versions have, with other code.
+    rewritten: frozenset[str] = frozenset()
+    # Those that have only another order, and so pass no rule that they have anything to do with.
+    idly_moved: frozenset[str] = frozenset()
+
+
+def edit_between(base: Graph, head: Graph) -> Edit:
     old, new = base.program, head.program
-    changed = _differing(_declarations(old), _declarations(new))
+    retyped = _differing(_texts(old), _texts(new)) & old.by_id.keys() & new.by_id.keys()
+    rewritten = {key for key in retyped if not is_same_code(old, old.by_id[key], new, new.by_id[key])}
+    changed = rewritten | _differing(_declarations(old), _declarations(new))
     properties = _differing(old.properties, new.properties)
     edited = _differing(old.schema.tables, new.schema.tables)
     columns = _differing(_columns(old.schema, edited), _columns(new.schema, edited))
@@ -30,38 +44,30 @@ def changed_rules(base: Graph, head: Graph) -> frozenset[str]:
         for rule in program.rules:
             if _names_any(rule, sources, properties) or _uses_any(graph, rule, columns, tables):
                 changed.add(rule.sys_id)
-    return frozenset(changed)
+    moved = {key for key in old.by_id.keys() & new.by_id.keys() if old.by_id[key].trigger != new.by_id[key].trigger}
+    idly_moved = {key for key in moved - changed if not _passes_any(base, head, key)}
+    return Edit(frozenset(changed | moved), frozenset(rewritten), frozenset(idly_moved))
 
 
-def surroundings(base: Graph, head: Graph, changed: frozenset[str]) -> frozenset[str]:
-    """The changed rules, and enough others that every save which runs one in either version is found in both.
+def _passes_any(base: Graph, head: Graph, sys_id: str) -> bool:
+    old, new, footprints = base.program.by_id[sys_id], head.program.by_id[sys_id], Footprints(head)
+    if new.trigger.phase > Phase.ASYNC or old.trigger.phase is not new.trigger.phase:
+        return True
 
-    A save cannot be found through a rule that it no longer runs, so its other rules and its callers stand in.
-    """
-    found = set(changed)
-    for graph, other in ((base, head), (head, base)):
-        own, others = graph.program.by_id, other.program.by_id
-        moved = {
-            own[key] for key in changed & own.keys() if key not in others or others[key].trigger != own[key].trigger
-        }
-        if not moved:
-            continue
-        schema, triggers = graph.program.schema, {rule.trigger for rule in moved}
-        causes = {cause for rule in graph.program.rules for cause in graph.causes(rule)}
-        reaching = {cause for cause in causes if not moved.isdisjoint(graph.run_by(cause))}
-        related = {
-            (table, op)
-            for each in triggers
-            for table in (*schema.chain(each.table), *schema.family(each.table))
-            for op in each.operations
-        }
-        found.update(
-            rule.sys_id
-            for rule in graph.program.rules
-            if any((rule.trigger.table, op) in related for op in rule.trigger.operations)
-            or not reaching.isdisjoint(graph.causes(rule))
-        )
-    return frozenset(found)
+    def relation(rule: Rule, other: Rule) -> tuple[bool, bool]:
+        return position(rule) < position(other), position(rule) > position(other)
+
+    beside = (
+        rule for table in head.program.schema.relatives(new.trigger.table) for rule in head.schedule.own_rules(table)
+    )
+    return any(
+        footprints.interfere(new, other, for_proof=True)
+        or footprints.whole(new).is_opaque
+        or footprints.whole(other).is_opaque
+        for other in beside
+        if other.trigger.operations & new.trigger.operations and other.sys_id in base.program.by_id
+        if relation(new, other) != relation(old, base.program.by_id[other.sys_id])
+    )
 
 
 def _differing(old: Mapping[Key, object], new: Mapping[Key, object]) -> set[Key]:
@@ -69,33 +75,25 @@ def _differing(old: Mapping[Key, object], new: Mapping[Key, object]) -> set[Key]
 
 
 def _declarations(program: Program) -> dict[str, object]:
-    reached = {key for rule in program.rules for key in rule.code.includes}
-    includes = {
-        each.sys_id: (each.name, each.scope, _text(each.script.text))
-        for each in program.includes
-        if each.sys_id in reached
-    }
+    """All but each rule's code and order."""
     return {
         rule.sys_id: (
-            (
-                rule.kind,
-                rule.scope,
-                rule.trigger,
-                rule.filter,
-                rule.roles,
-                rule.template,
-                rule.aborts,
-                rule.entry_point,
-            ),
-            [script and _text(script.text) for script in (rule.condition, rule.script)],
-            {key: includes.get(key) for key in rule.code.includes},
+            (rule.kind, rule.scope, replace(rule.trigger, order=0), rule.filter, rule.roles),
+            (rule.template, rule.aborts, rule.entry_point, [(gap.kind, gap.reason) for gap in rule.declared_gaps]),
         )
         for rule in program.rules
     }
 
 
-def _text(script: str) -> str:
-    return script.replace("\r\n", "\n").strip()
+def _texts(program: Program) -> dict[str, object]:
+    includes = {each.sys_id: (each.name, each.scope, each.script.text) for each in program.includes}
+    return {
+        rule.sys_id: (
+            [script and script.text for script in (rule.condition, rule.script)],
+            {key: includes.get(key) for key in rule.code.includes},
+        )
+        for rule in program.rules
+    }
 
 
 def _columns(schema: Schema, tables: Iterable[str]) -> dict[FieldKey, dict[str, Column]]:

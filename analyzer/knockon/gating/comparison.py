@@ -1,22 +1,24 @@
-"""Asks the same questions of two versions, and keeps the answers that differ."""
+"""Starts from what a change edits: asks what that can touch, and keeps the answers in which the versions differ."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-from knockon.analysis.graph.dependencies import Graph, graph_of
+from knockon.checks.asking import ask
 from knockon.checks.lint import run_lint
-from knockon.checks.questions import ask
-from knockon.gating.behaviour import behaviour_changes
-from knockon.gating.changes import changed_rules, surroundings
+from knockon.gating.behaviour import compare_behaviour
+from knockon.gating.changes import edit_between
 from knockon.gating.coverage import faults_of
 from knockon.gating.fingerprints import fingerprinted
 from knockon.gating.review import INVARIANT_VIOLATION
-from knockon.ir.findings import Finding, Report, Undecided
+from knockon.ir.findings import Finding, Report, Undecided, Verdict
 from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
 from knockon.ir.source import GapKind
+from knockon.search.focus import Focus, focus_on
+from knockon.search.inquiry import Inquiry
+from knockon.search.running import Progress
 
+_UNPROVED = ("violated", "unknown")
 _UNREAD = (GapKind.SYNTAX_ERROR, GapKind.UNREADABLE_SCRIPT, GapKind.LIMIT, GapKind.INTERNAL)
 
 
@@ -25,64 +27,70 @@ class Version:
     program: Program
     invariants: Sequence[Invariant] = ()
 
-    @cached_property
-    def graph(self) -> Graph:
-        graph = graph_of(self.program)
-        graph.prepare()
-        return graph
 
-
-def compare(base: Version, head: Version, *, progress: Callable[[int, int], None] | None = None) -> Report:
+def compare(base: Version, head: Version, *, deadline: float | None = None, progress: Progress | None = None) -> Report:
     """A report whose findings are the new ones, and those that became graver. They are fingerprinted."""
 
-    def answers(version: Version, scope: frozenset[str], invariants: Sequence[Invariant]) -> Report:
-        if not scope and not invariants:
+    def answers(version: Version, focus: Focus, invariants: Sequence[Invariant]) -> Report:
+        if not (focus.edited or focus.found or invariants):
             return Report()
-        asked = ask(version.program, invariants=invariants, only_rules=scope, progress=progress)
+        asked = ask(version.program, invariants=invariants, focus=focus, deadline=deadline, progress=progress)
         return replace(asked, findings=fingerprinted(asked.findings))
 
-    def widened(version: Version, report: Report, other: Report) -> Report:
-        """Looks again for what only the other version shows: here it may take a save that the change misses."""
-        missing = (
-            finding for finding in _beyond(other.findings, report.findings) if finding.code != INVARIANT_VIOLATION
-        )
-        more = frozenset(rule.sys_id for finding in missing for rule in finding.rules) - scope
-        extra = answers(version, more, ())
-        return replace(report, findings=report.findings + extra.findings, undecided=report.undecided + extra.undecided)
+    inquiry = Inquiry(head.program, None, head.invariants, before := Inquiry(base.program))
+    for each in (before, inquiry):
+        each.graph.prepare()
+    edit = edit_between(before.graph, inquiry.graph)
+    focus = focus_on(edit.changed - edit.idly_moved, before, inquiry)
+    is_same = not focus.edited and (base.program.schema.tables, base.program.gaps) == (
+        head.program.schema.tables,
+        head.program.gaps,
+    )
+    new = answers(head, focus, head.invariants)
+    if is_same and list(base.invariants) == list(head.invariants):
+        old = new
+    else:
+        old = answers(base, _looking_for(new.findings, replace(focus, is_narrow=True)), base.invariants)
+    # What only the base shows may take a save that the edit does not touch, or the base's own witness.
+    again = answers(head, _looking_for(_beyond(old.findings, new.findings), Focus()), ())
 
-    changed = changed_rules(base.graph, head.graph)
-    scope = surroundings(base.graph, head.graph, changed)
-    old, new = answers(base, scope, base.invariants), answers(head, scope, head.invariants)
-    all_old, all_new = widened(base, old, new), widened(head, new, old)
+    at_base, now = ({result.name: result.verdict for result in each.invariants} for each in (old, new))
+    were_broken = [
+        each for each in new.findings if each.code == INVARIANT_VIOLATION and at_base.get(each.subject) in _UNPROVED
+    ]
+    behaviour = Report() if is_same else compare_behaviour(inquiry, edit, were_broken, deadline, progress)
+
     old_lint, linted = fingerprinted(run_lint(base.program).findings), run_lint(head.program)
     new_lint, faults = fingerprinted(linted.findings), faults_of(linted, new)
-
-    remaining = {finding.fingerprint for finding in (*new_lint, *all_new.findings)}
-    gone = [finding for finding in (*old_lint, *old.findings) if finding.fingerprint not in remaining]
-    doubts = {
-        finding.fingerprint: _doubt(finding, replace(all_new, coverage=faults), base.program, head.program)
-        for finding in gone
-    }
+    remaining = {finding.fingerprint for finding in (*new_lint, *new.findings, *again.findings)}
+    gone = [each for each in (*old_lint, *old.findings) if each.fingerprint not in remaining]
+    gone = [each for each in gone if each.code != INVARIANT_VIOLATION or now.get(each.subject) != "violated"]
+    asked = replace(new, undecided=new.undecided + again.undecided, coverage=faults)
+    doubts = {finding.fingerprint: _doubt(finding, asked, base.program, head.program) for finding in gone}
     open_again = (
         Undecided(f"Is this mended? {each.message}", why, each.code, each.rules)
         for each in gone
         if (why := doubts[each.fingerprint])
     )
-    is_same = not changed and base.program.schema.tables == head.program.schema.tables
-    differences, unsettled = (
-        ([], []) if is_same else behaviour_changes(base.program, head.program, changed, progress=progress)
-    )
-    at_base = {result.name: result.verdict for result in old.invariants}
+    unfinished = (each for each in (*old.undecided, *again.undecided) if each.is_unfinished)
+    further = _beyond((each for each in new.findings if each not in were_broken), old.findings)
     return Report(
-        findings=(*_beyond(new_lint, old_lint), *_beyond(new.findings, all_old.findings)),
+        findings=(*_beyond(new_lint, old_lint), *further, *fingerprinted(behaviour.findings)),
         invariants=tuple(replace(result, at_base=at_base.get(result.name, "")) for result in new.invariants),
-        undecided=(*new.undecided, *open_again, *unsettled),
+        undecided=tuple(dict.fromkeys((*new.undecided, *unfinished, *open_again, *behaviour.undecided))),
         coverage=faults,
-        questions=new.questions,
+        questions=new.questions + behaviour.questions,
         fixed=tuple(finding for finding in gone if not doubts[finding.fingerprint]),
-        behaviour_changes=tuple(differences),
-        changed=tuple(sorted((head.program.by_id.get(key) or base.program.by_id[key]).ref for key in changed)),
+        behaviour_changes=behaviour.behaviour_changes or (),
+        changed=tuple(sorted((head.program.by_id.get(key) or base.program.by_id[key]).ref for key in edit.changed)),
     )
+
+
+def _looking_for(findings: Iterable[Finding], focus: Focus) -> Focus:
+    wanted = [finding for finding in findings if finding.code != INVARIANT_VIOLATION]
+    found = tuple(frozenset(rule.sys_id for rule in finding.rules) for finding in wanted)
+    shown = (each.witness for each in wanted if each.witness and each.verdict is Verdict.CONFIRMED)
+    return replace(focus, found=found, witnesses=tuple(shown))
 
 
 def _beyond(findings: Iterable[Finding], others: Iterable[Finding]) -> list[Finding]:

@@ -16,6 +16,7 @@ from knockon.ir.program import Program
 from knockon.ir.settings import Settings
 from knockon.ir.source import Span
 from knockon.readers.suggestions import did_you_mean, nearest_or_all
+from knockon.search.caveats import Caveat, with_caveats
 
 STALE = "stale-suppression"
 INVARIANT_VIOLATION = "invariant-violation"
@@ -86,7 +87,7 @@ class Review:
             and not (is_grave or finding.severity is Severity.NOTE)
             and all(rule and rule.is_stock for rule in rules)
         ):
-            return finding.as_note("it is about nothing but ServiceNow's own rules")
+            return with_caveats(finding, (Caveat.STOCK_RULES, "it is about nothing but ServiceNow's own rules"))
         return finding
 
     def graded(self, findings: Iterable[Finding]) -> list[Finding]:

@@ -1,7 +1,7 @@
 """What the checks report."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from knockon.ir.actions import Witness
@@ -63,9 +63,6 @@ class Finding:
     # The general reasons for which it matters less than its code suggests.
     caveats: tuple[str, ...] = ()
 
-    def as_note(self, reason: str) -> "Finding":
-        return replace(self, severity=Severity.NOTE, details=(*self.details, f"It is only a note: {reason}."))
-
     @property
     def span(self) -> Span:
         """The main place."""
@@ -83,6 +80,9 @@ class Undecided:
     rules: tuple[RuleRef, ...] = ()
     # The analysis failed, or ran out of memory or time, so the run is incomplete. A spent budget or a gap is not that.
     is_unfinished: bool = False
+    # The table that is saved, and the field that it is about, where it has them.
+    table: str = ""
+    field: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +115,7 @@ class Coverage:
 @dataclass(frozen=True, slots=True)
 class BehaviourChange:
     table: str
-    # Empty when the difference is that one version refuses the save.
+    # Empty unless the difference is in a value.
     field: str
     message: str
     witness: Witness
@@ -124,6 +124,8 @@ class BehaviourChange:
     after: tuple[str, ...] = ()
     verdict: Verdict = Verdict.CONFIRMED
     rules: tuple[RuleRef, ...] = ()
+    # value, rows, refusal or effects
+    kind: str = "value"
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from knockon.ir.actions import State
 from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
-from knockon.planning.plan_search import MOST_STEPS, Attempt, OutOfSteps, Position, Search
+from knockon.planning.plan_search import Attempt, Position, Search, Stopped
 from knockon.planning.plan_steps import SAFE, UNKNOWN, UNSAFE, Judge, Move, gap_problem
 from knockon.servicenow.assumptions import describe
 from knockon.simulator.invariants.judging import violations
@@ -37,23 +37,24 @@ def plan(
     invariants: Sequence[Invariant] = (),
     *,
     past: Sequence[State] = (),
+    deadline: float | None = None,
 ) -> Plan:
     """Keeps the order given if it is safe. `past` holds the states before `state`, for `earlier(...)`."""
     if not actions:
         raise InputError("There is nothing to plan. Give at least one action.")
     judge, history = Judge(program, invariants), (*past, state)
-    search = Search(judge, actions, history)
+    search = Search(judge, actions, history, deadline)
     end, reason = None, ""
     try:
         end = search.run()
-    except OutOfSteps:
-        reason = f"the search was stopped after {MOST_STEPS:,} steps"
+    except Stopped as stop:
+        reason = str(stop)
     if end is None and not reason:
         _refuse_unknown_records(search, actions)
         if search.has_doubts:
             reason = "no order is sure to be safe, since some steps could not be judged"
-            with suppress(OutOfSteps):
-                end = Search(judge, actions, history, past_doubts=True).run()
+            with suppress(Stopped):
+                end = Search(judge, actions, history, deadline, past_doubts=True).run()
     if program.gaps and not reason:
         reason = f"part of the export was not read: {gap_problem(program.gaps[0]).message}"
     order = None if end is None else end.order

@@ -13,13 +13,15 @@ from knockon.ir.actions import State
 from knockon.ir.formulas import Earlier, parts
 from knockon.planning.plan_footprints import Footprint, Footprints, Key, Version, names_of_new_rows
 from knockon.planning.plan_steps import UNKNOWN, Judge, Move, MoveResult, Problem
+from knockon.runtime.deadlines import has_passed
+from knockon.runtime.pool import OUT_OF_TIME
 
 # Enough to try each of 12 actions after every subset of the others.
 MOST_STEPS = 30_000
 
 
-class OutOfSteps(Exception):
-    pass
+class Stopped(Exception):
+    """The search ran out of steps or time. The message says which."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +57,13 @@ class _Group:
 
 class Search:
     def __init__(
-        self, judge: Judge, actions: Sequence[Move], history: tuple[State, ...], *, past_doubts: bool = False
+        self,
+        judge: Judge,
+        actions: Sequence[Move],
+        history: tuple[State, ...],
+        deadline: float | None,
+        *,
+        past_doubts: bool = False,
     ) -> None:
         """With `past_doubts`, a step may have gaps or ties as long as nothing is seen to go wrong in it."""
         self._judge, self._actions, self._past_doubts = judge, actions, past_doubts
@@ -67,7 +75,7 @@ class Search:
             {} for _ in actions
         ]
         self._attempts: dict[tuple[int, tuple[Problem, ...]], Attempt] = {}
-        self.steps = 0
+        self.steps, self._deadline = 0, deadline
         self.has_doubts = False
         # The actions that, in some order, found the records that they name; and those that went through.
         self.resolved: set[int] = set()
@@ -171,7 +179,9 @@ class Search:
     def _take(self, position: Position, index: int) -> tuple[Position | None, Footprint]:
         self.steps += 1
         if self.steps > MOST_STEPS:
-            raise OutOfSteps
+            raise Stopped(f"the search was stopped after {MOST_STEPS:,} steps")
+        if has_passed(self._deadline):
+            raise Stopped(OUT_OF_TIME.reason)
         action, order = self._actions[index], (*position.order, index)
         step = self._judge.take(position.history, action)
         names = {**position.names, **names_of_new_rows(index, step)}

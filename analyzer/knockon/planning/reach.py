@@ -1,161 +1,113 @@
 """Which actions lead to a state: the shortest sequence, replayed, or a proof that there is none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from knockon.checks.questions import proofs, slices
-from knockon.checks.questions.agenda import roots_of
-from knockon.checks.questions.inquiry import SPENT, Evidence, Inquiry, establish
-from knockon.errors import InputError
 from knockon.ir.actions import Action, State, Witness
-from knockon.ir.findings import Reachability
+from knockon.ir.findings import Reachability, Undecided
 from knockon.ir.formulas import Formula
-from knockon.ir.outcomes import Outcome
 from knockon.ir.program import Program
-from knockon.ir.rules import Operation, Rule
-from knockon.runtime.workers import run_jobs
+from knockon.search import proofs
+from knockon.search.claim import Claim, Confirmed, Goal, Impossible, Inconclusive, Way
+from knockon.search.decide import Search
+from knockon.search.inquiry import Inquiry
+from knockon.search.jobs import Job
+from knockon.search.replay import Replay
+from knockon.search.running import run
+from knockon.search.scopes import Scope, Stage, Variant, bearing_on
 from knockon.simulator.invariants.judging import holds
-from knockon.solver.execution.actions import Performed, Root, perform
-from knockon.solver.execution.cascade import Execution
+from knockon.solver.execution.actions import Root
 from knockon.solver.formulas import Evaluator, footprint_of, tables_of
-from knockon.solver.logic import terms
-from knockon.solver.logic.terms import Sort, Term, and_, const, eq, free, not_, or_
-from knockon.solver.problem import Problem
+from knockon.solver.logic.terms import and_, not_, or_
+from knockon.solver.problem import Attempt, followed
 
 REACHABLE, UNREACHABLE, UNKNOWN = "reachable", "unreachable", "unknown"
 
 
-@dataclass(frozen=True, slots=True)
-class _Walk:
-    """Some steps, each of them any one of the allowed actions."""
-
-    execution: Execution
-    performed: list[Performed]
-    # Every step's action has a row to act on.
-    is_taken: Term
-    times: list[int]
-
-
-def reach(program: Program, goal: Formula, actions: Sequence[Action], state: State | None, steps: int) -> Reachability:
+def reach(
+    program: Program,
+    goal: Formula,
+    actions: Sequence[Action],
+    state: State | None,
+    steps: int,
+    deadline: float | None = None,
+) -> Reachability:
     """With no actions, any insert, update or delete is allowed."""
-    # As a job, which takes its turn among threads and puts the recursion limit back.
-    return run_jobs(_answer, Inquiry(program, state), [(goal, actions, steps)], workers=1)[0]
+    question, budget = Undecided("Can the goal be reached?", ""), proofs.budget_for(0, goal)
+    job = Job(_ask, (goal, actions, steps), question, (), budget, is_kept=False)
+    (result,) = run(Inquiry(program, state), [job], deadline)[0].results
+    return result if isinstance(result, Reachability) else Reachability(UNKNOWN, reason=result.reason)
 
 
-def _answer(inquiry: Inquiry, question: tuple[Formula, Sequence[Action], int]) -> Reachability:
-    try:
-        return _reach(inquiry, *question)
-    finally:
-        terms.forget()
-
-
-def _reach(inquiry: Inquiry, goal: Formula, actions: Sequence[Action], steps: int) -> Reachability:
-    read = footprint_of(inquiry.schema, goal)
-    roots = roots_of(inquiry, actions) if actions else _useful_roots(inquiry, goal, steps)
-    reached = frozenset(rule for root in roots for rule in inquiry.reached(root))
-    problem = Problem(inquiry.footprints, inquiry.state, proofs.limits_for(0, goal))
-    rules = slices.rules_bearing_on(inquiry, reached, read, roots)
-    unconfirmed = ""
+def _ask(search: Search, goal: Formula, actions: Sequence[Action], steps: int) -> Iterator[Reachability]:
+    inquiry, start = search.inquiry, search.inquiry.state or State()
+    roots = tuple(inquiry.roots_of(actions) if actions else _useful_roots(inquiry, goal, steps))
     # In an open state the goal can simply be there from the start, which is no answer.
-    for length in range(steps + 1):
-        walk = _walk(problem, roots, rules, length, for_proof=False)
-        evidence = _search(inquiry, problem, walk, goal, reached)
-        if isinstance(evidence, Evidence) and evidence.seen:
-            return Reachability(REACHABLE, evidence.seen)
-        if evidence is not False and not unconfirmed:
-            unconfirmed = evidence.why_unconfirmed if isinstance(evidence, Evidence) else SPENT
-
-    walk = _walk(problem, roots, rules, steps, for_proof=True)
-    evaluator = Evaluator(walk.execution.store, walk.times)
-    is_met = or_(*(evaluator.truth(goal, state=index) for index in range(1, steps + 1)))
-    start = not_(evaluator.truth(goal, state=0))
-    reason, _ = proofs.obstacles(inquiry, problem, walk.execution, evaluator, start, is_met)
-    if reason or unconfirmed:
-        return Reachability(UNKNOWN, reason=reason or unconfirmed)
-    assumptions = proofs.assumptions_of(inquiry, walk.execution, (root.table for root in roots))
+    if all(map(search.problem.world.is_given, tables_of(goal))) and holds(goal, inquiry.schema, [start]):
+        yield Reachability(REACHABLE, Witness(start, ()))
+        return
+    reached = frozenset(rule for root in roots for rule in inquiry.reached(root))
+    rules = bearing_on(inquiry, roots, reached, footprint_of(inquiry.schema, goal))
+    variant, is_dear = Variant(inquiry, rules, None), len(rules) > search.budget.many_rules
+    decision: Impossible | Inconclusive = Impossible()
+    for length in range(1, steps + 1):
+        stages = [Stage((variant,), refutes=length < steps, is_dear=is_dear)]
+        stages += [Stage((variant,), for_proof=True)] if length == steps else []
+        scope = Scope(roots, rules, stages.copy, length, formulas=(goal,))
+        search.renew()
+        if isinstance(answer := search.decide(Reaches(inquiry, scope, goal, length == steps)), Confirmed):
+            yield Reachability(REACHABLE, answer.seen)
+            return
+        decision = answer
+    if isinstance(decision, Inconclusive):
+        yield Reachability(UNKNOWN, reason=decision.reason)
+        return
+    assumptions = list(decision.assumptions)
     if steps > 1:
         assumptions.append("Every step is taken by one user, at one moment and under the same system properties.")
     if any(action.where for action in actions):
         assumptions.append("A step changes one of the rows that a where selects.")
     assumptions += proofs.declarations(inquiry, roots if actions else ())
-    return Reachability(
-        UNREACHABLE, bounds={"steps": steps, **proofs.bounds_of(problem.limits)}, assumptions=tuple(assumptions)
-    )
+    bounds = {"steps": steps, **proofs.bounds_of(search.budget)}
+    yield Reachability(UNREACHABLE, bounds=bounds, assumptions=tuple(assumptions))
+
+
+@dataclass(eq=False)
+class Reaches(Claim[Witness]):
+    inquiry: Inquiry
+    scope: Scope
+    wanted: Formula
+    prints_a_proof: bool
+
+    def goal(self, attempts: Sequence[Attempt]) -> Goal:
+        (attempt,), wanted = attempts, self.wanted
+        evaluator = Evaluator(attempt.execution.store, attempt.times)
+        if not attempt.execution.for_proof:
+            return Goal([Way(evaluator.truth(wanted))], and_(attempt.is_taken, not_(evaluator.truth(wanted, state=0))))
+        is_met = or_(*(evaluator.truth(wanted, state=index) for index in range(1, len(attempt.times))))
+        start = not_(evaluator.truth(wanted, state=0))
+        return Goal([Way(is_met)], and_(start, followed(attempt.execution, evaluator.subjects)))
+
+    def can_start(self, state: State) -> bool:
+        return not holds(self.wanted, self.inquiry.schema, [state])
+
+    def shows(self, replay: Replay) -> Witness | None:
+        schema, read = self.inquiry.schema, footprint_of(self.inquiry.schema, self.wanted).reads
+        for length, outcome in enumerate(replay.outcomes if self.can_start(replay.witness.state) else (), 1):
+            if any(not each.exact and schema.column(each.table, each.field).key in read for each in outcome.changes):
+                return None
+            if holds(self.wanted, schema, replay.history[: length + 1]):
+                return replace(replay.witness, actions=tuple(each.action for each in replay.outcomes[:length]))
+        return None
 
 
 def _useful_roots(inquiry: Inquiry, goal: Formula, steps: int) -> list[Root]:
     """The actions that can change what the goal reads, or prepare the ground for one that can."""
-    wanted, roots = footprint_of(inquiry.schema, goal), list[Root]()
-    tables = tables_of(goal)
+    wanted, roots, tables = footprint_of(inquiry.schema, goal), list[Root](), set(tables_of(goal))
     for _ in range(steps):
         roots = proofs.roots_affecting(inquiry, wanted, tables)
         rules = inquiry.footprints.slice({rule for root in roots for rule in inquiry.reached(root)}, wanted)
         read = inquiry.footprints.of(rules)
         wanted = replace(wanted, reads=wanted.reads | read.reads, queried=wanted.queried | read.queried)
-        tables = sorted(
-            {
-                *tables,
-                *(root.table for root in roots),
-                *(table for rule in rules for table in inquiry.graph.accesses(rule).queried),
-            }
-        )
+        tables.update((root.table for root in roots), *(inquiry.graph.accesses(rule).queried for rule in rules))
     return roots
-
-
-def _walk(problem: Problem, roots: Sequence[Root], rules: frozenset[Rule], length: int, for_proof: bool) -> _Walk:
-    execution = problem.execution(rules, None, for_proof)
-    performed: list[Performed] = []
-    taken, times = [], [0]
-    for step in range(length):
-        choice = free(("choice", step), Sort.INT)
-        options = [perform(execution, root, step, index, eq(choice, const(index))) for index, root in enumerate(roots)]
-        performed += options
-        taken.append(or_(*(option.guard for option in options)))
-        times.append(execution.store.time)
-    return _Walk(execution, performed, and_(*taken), times)
-
-
-def _search(
-    inquiry: Inquiry, problem: Problem, walk: _Walk, goal: Formula, reached: frozenset[Rule]
-) -> Evidence[Witness] | bool | None:
-    evaluator = Evaluator(walk.execution.store, walk.times)
-    if len(walk.times) == 1:
-        is_closed = all(map(problem.world.is_given, tables_of(goal)))
-        start = inquiry.state or State()
-        return (
-            Evidence(Witness(start, ()), Witness(start, ()))
-            if is_closed and holds(goal, inquiry.schema, [start])
-            else False
-        )
-
-    def judge(witness: Witness) -> tuple[Witness | None, Outcome]:
-        history, outcomes = [witness.state], list[Outcome]()
-        for action in witness.actions:
-            try:
-                outcome, after = inquiry.simulator.step(
-                    history[-1], _on_real_rows(action, history[0], history[-1], witness)
-                )
-            except InputError:
-                return None, outcomes[-1] if outcomes else Outcome(action)
-            history.append(after)
-            outcomes.append(outcome)
-        is_exact = all(
-            change.exact
-            for outcome in outcomes
-            for change in outcome.changes
-            if inquiry.schema.column(change.table, change.field).key in read.reads
-        )
-        replayed = replace(witness, actions=tuple(outcome.action for outcome in outcomes))
-        return replayed if is_exact and holds(goal, inquiry.schema, history) else None, outcomes[-1]
-
-    read = footprint_of(inquiry.schema, goal)
-    wanted = and_(walk.is_taken, not_(evaluator.truth(goal, state=0)), evaluator.truth(goal))
-    return establish(problem, walk.execution, walk.performed, wanted, reached, judge)
-
-
-def _on_real_rows(action: Action, start: State, now: State, witness: Witness) -> Action:
-    """The solver cannot know the sys_id that a rule's insert will get, so such a row is taken to be the newest."""
-    known = {row.get("sys_id") for rows in start.tables.values() for row in rows}
-    known.update(each.record for each in witness.actions if each.operation is Operation.INSERT)
-    inserted = [row["sys_id"] for row in now.tables.get(action.table, ()) if row["sys_id"] not in known]
-    return replace(action, record=inserted[-1]) if inserted and action.record not in known else action

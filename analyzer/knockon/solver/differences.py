@@ -1,12 +1,16 @@
 """Whether two executions of one action, from one start, store different things."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from itertools import zip_longest
 from typing import NamedTuple
 
 from knockon.analysis.graph.accesses import FieldKey
 from knockon.ir.rules import Operation
+from knockon.ir.statements import Option
 from knockon.solver.database.store import Store
+from knockon.solver.execution.actions import Performed
+from knockon.solver.execution.trace import Trace
 from knockon.solver.logic import text
 from knockon.solver.logic.terms import (
     EMPTY,
@@ -47,6 +51,40 @@ def changed_fields(*stores: Store) -> list[FieldKey]:
             if entry.operation is not Operation.UPDATE:
                 keys.add((entry.table, ROWS))
     return sorted(keys)
+
+
+def end_differently(
+    one: Store, done: Performed, other: Store, other_done: Performed, counts: Callable[[FieldKey], bool] = bool
+) -> Term:
+    """In whether the action is refused, or in a field that counts."""
+    alike = eq(done.done, other_done.done)
+    for key in (key for key in changed_fields(one, other) if counts(one.schema.column(*key).key)):
+        # Where the rows differ, so does each of their fields, and that need not be said again.
+        if and_(alike, difference := differs(one, other, key, done.row)) is not FALSE:
+            alike = and_(alike, not_(difference))
+    return and_(done.guard, not_(alike))
+
+
+def leave_differently(first: Performed, second: Performed) -> Term:
+    """Whether the rules that follow would be handed a different `current`."""
+    one, other = first.record, second.record
+    names = dict.fromkeys((*one.assigned, *other.assigned))
+    switches = (not_(eq(one.options[option], other.options[option])) for option in (Option.WORKFLOW, Option.ENGINES))
+    return and_(first.guard, or_(*switches, *(not_(text.same(one.read(n), other.read(n))) for n in names)))
+
+
+def call_differently(first: Trace, second: Trace, sys_id: str) -> Term:
+    """Whether a rule's n-th call of some name is made in only one of two runs, or with other arguments."""
+    named: list[dict[str, list[tuple[Term, list[Term]]]]] = [{}, {}]
+    for calls, trace in zip(named, (first, second), strict=True):
+        for _, name, guard, arguments in (call for call in trace.calls if call[0].sys_id == sys_id):
+            calls.setdefault(name, []).append((guard, arguments))
+    unlike: list[Term] = []
+    for name in {**named[0], **named[1]}:
+        for (one, own), (other, theirs) in zip_longest(*(each.get(name, ()) for each in named), fillvalue=(FALSE, [])):
+            are_same = and_(*(text.same(*pair) for pair in zip_longest(own, theirs, fillvalue=EMPTY)))
+            unlike += (not_(eq(one, other)), and_(one, not_(are_same)))
+    return or_(*unlike)
 
 
 def differs(first: Store, second: Store, key: FieldKey, target: Term) -> Term:

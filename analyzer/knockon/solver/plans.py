@@ -43,12 +43,19 @@ class Plan:
 
 
 def full_plan(
-    footprints: Footprints, routes: Iterable[Route], reached: Collection[Rule], fields: Iterable[FieldKey] = ()
+    footprints: Footprints,
+    routes: Iterable[Route],
+    reached: Collection[Rule],
+    fields: Iterable[FieldKey] = (),
+    saved: Iterable[str] = (),
 ) -> Plan:
-    """These routes, with every rule beside them that can refuse their saves or change what is read there."""
+    """These routes, with every rule beside them that can refuse their saves or change what is read there.
+
+    `saved` are further tables whose saves count.
+    """
     routes, graph = with_prefixes(routes), footprints.graph
     on_route = {route[-1] for route in routes}
-    tables = {save.table for rule in on_route for save in graph.accesses(rule).saves}
+    tables = {save.table for rule in on_route for save in graph.accesses(rule).saves}.union(saved)
     candidates = _in_saves_of(footprints, tables.union(rule.trigger.table for rule in on_route), reached)
     read, context = {*fields, *footprints.of(on_route).reads}, set[Rule]()
     needs_a_resave = leaves_writes_unsaved(footprints, on_route)

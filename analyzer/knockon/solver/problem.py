@@ -1,36 +1,49 @@
 """The solver's front door: one world, the executions over it, and the questions about them."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from knockon.analysis.footprints import Footprints
-from knockon.analysis.graph.accesses import FieldKey
 from knockon.ir.actions import Action, State, Witness
 from knockon.ir.rules import Rule
-from knockon.ir.schema import is_unknown_target
 from knockon.ir.source import Gap
-from knockon.ir.statements import Option
 from knockon.solver.database.session import OpenSession
 from knockon.solver.database.world import World
-from knockon.solver.differences import changed_fields, differs
+from knockon.solver.differences import end_differently, leave_differently
 from knockon.solver.execution.actions import Performed, Root, perform
 from knockon.solver.execution.cascade import USUAL_LIMITS, Execution, Limits
 from knockon.solver.execution.trace import Doubt
-from knockon.solver.logic import terms, text
+from knockon.solver.logic import terms
 from knockon.solver.logic.satisfy import REFINEMENTS, Solution, solve
 from knockon.solver.logic.smt import Z3
-from knockon.solver.logic.terms import FALSE, Term, and_, eq, not_, or_
+from knockon.solver.logic.terms import FALSE, TRUE, Sort, Term, and_, const, eq, free, not_, or_
 from knockon.solver.plans import Plan
 from knockon.solver.witnesses import witness_of
 
-# Questions of more terms than the first draw on an allowance of the second, so that every search ends soon.
-_LARGE, _LARGE_TERMS = 2_500, 8_000
-# With fewer options left, each may as well have a question of its own.
+# Runs and questions of more terms than this count as spending.
+_LARGE = 2_500
+# With fewer goals left, each may as well have a question of its own.
 _WORTH_A_ROUND = 4
 
 Candidate = TypeVar("Candidate")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Attempt:
+    """A run of some steps, each of them any one of the allowed actions."""
+
+    execution: Execution
+    performed: list[Performed]
+    # Every step's action has a row to act on.
+    is_taken: Term
+    # The store's time before each step, and after the last.
+    times: list[int]
+
+    @property
+    def action(self) -> Performed:
+        """Where there is only one."""
+        return self.performed[0]
 
 
 class Problem:
@@ -41,49 +54,47 @@ class Problem:
         self.footprints, self.limits = footprints, limits
         self.world = World(footprints.graph.program, state or State(), limits.has_loops)
         self.session = OpenSession(self.world)
-        self.questions = self._spent = 0
-        # The tables on which an execution was too large to finish.
-        self.cut_short: set[str] = set()
-        # Further tables that replays have read, which every later witness gives.
-        self.replayed_tables: set[str] = set()
+        self.questions = self.spent = 0
+        self.impossible = {FALSE}
         self._z3 = Z3(limits.effort, limits.is_hasty)
         self._commutes: dict[frozenset[Rule], bool] = {}
 
-    def execution(
-        self, rules: Collection[Rule], order: tuple[str, ...] | None = (), for_proof: bool = False
-    ) -> Execution:
-        return Execution(
-            self.session, self.footprints, rules, order, for_proof=for_proof, limits=self.limits, commute=self.commute
+    def attempt(
+        self,
+        roots: Sequence[Root],
+        rules: Collection[Rule] | Plan,
+        order: tuple[str, ...] | None = (),
+        *,
+        steps: int = 1,
+        for_proof: bool = False,
+        footprints: Footprints | None = None,
+        rows: int = 0,
+    ) -> Attempt:
+        """`footprints` are those of another version of the program, and `rows` the least passes of a loop."""
+        execution = Execution(
+            self.session,
+            footprints or self.footprints,
+            rules.rules if isinstance(rules, Plan) else rules,
+            order,
+            for_proof=for_proof,
+            limits=replace(self.limits, rows=max(rows, self.limits.rows)),
+            commute=self.commute,
         )
-
-    def run(
-        self, root: Root, rules: Collection[Rule] | Plan, order: tuple[str, ...] | None = (), for_proof: bool = False
-    ) -> tuple[Execution, Performed]:
-        execution = self.execution(rules.rules if isinstance(rules, Plan) else rules, order, for_proof)
         execution.plan = rules if isinstance(rules, Plan) else None
-        before = len(terms.shared)
-        performed = perform(execution, root)
+        before, performed, taken, times = len(terms.shared), list[Performed](), list[Term](), [0]
+        for step in range(steps):
+            choice = free(("choice", step), Sort.INT)
+            performed += (
+                perform(execution, root, step, index, eq(choice, const(index)) if len(roots) > 1 else TRUE)
+                for index, root in enumerate(roots)
+            )
+            taken.append(or_(*(each.guard for each in performed[-len(roots) :])))
+            times.append(execution.store.time)
         self._charge((len(terms.shared) - before) // 2)
-        if execution.trace.is_cut_short:
-            self.cut_short.add(root.table)
-        return execution, performed
+        return Attempt(execution, performed, and_(*taken), times)
 
     def _charge(self, *sizes: int) -> None:
-        self._spent += sum(size for size in sizes if size > _LARGE)
-
-    def renew_allowance(self) -> None:
-        """Each subject has its own, so that a hard one takes nothing from the next."""
-        self._spent = 0
-
-    @property
-    def is_spent(self) -> bool:
-        return self._spent > _LARGE_TERMS
-
-    def is_spent_on(self, table: str) -> bool:
-        """Whether large questions have used up their share. If so, the table is noted as cut short."""
-        if self.is_spent:
-            self.cut_short.add(table)
-        return self.is_spent
+        self.spent += sum(size for size in sizes if size > _LARGE)
 
     def solve(
         self,
@@ -118,24 +129,23 @@ class Problem:
             return first.possible
         return self.solve(goal, generations, with_model=False).possible
 
-    def possible_among(
-        self, options: Sequence[Candidate], goal: Callable[[Candidate], Term], most: int
-    ) -> Iterator[Candidate]:
-        """The first few options that are worth a question. Those that cannot hold are ruled out together."""
-        return islice(self._not_ruled_out([(option, goal(option)) for option in options]), most)
+    def rule_out(self, goals: Iterable[Term]) -> None:
+        """Adds to `impossible` those that a few joint questions show to be."""
+        for _ in self.not_ruled_out([(None, goal) for goal in goals]):
+            pass
 
-    def _not_ruled_out(self, options: list[tuple[Candidate, Term]]) -> Iterator[Candidate]:
+    def not_ruled_out(self, options: Sequence[tuple[Candidate, Term]]) -> Iterator[tuple[Candidate, Term]]:
         """Asks only as far as it is followed, since the first option that is confirmed often settles the matter."""
-        doubtful, impossible = list(dict.fromkeys(term for _, term in options if term is not FALSE)), {FALSE}
+        doubtful = list(dict.fromkeys(term for _, term in options if term not in self.impossible))
         for option, term in options:
             while term in doubtful and len(doubtful) > 1:
                 answer = self.solve(or_(*doubtful), 0, with_model=False, watched=doubtful)
-                impossible.update(doubtful if answer.possible is False else ())
+                self.impossible.update(doubtful if answer.possible is False else ())
                 doubtful = [each for each in doubtful if each not in answer.seen]
                 if not answer.seen or len(doubtful) < _WORTH_A_ROUND:
                     doubtful = []
-            if term not in impossible:
-                yield option
+            if term not in self.impossible:
+                yield option, term
 
     def guesses_in(self, goal: Term) -> list[Gap]:
         """What was not understood, of all that the goal's own terms depend on."""
@@ -146,14 +156,11 @@ class Problem:
             else []
         )
 
-    def witness(
-        self, execution: Execution, performed: Sequence[Performed], solution: Solution, rules: Collection[Rule]
-    ) -> Witness:
-        """`rules` are all that the actions can reach, and not only those that were executed."""
-        graph = execution.graph
-        tables = {table for rule in rules for table in graph.accesses(rule).queried} | execution.store.tables_read
-        tables.update(table for table in self.replayed_tables if not is_unknown_target(table))
-        return witness_of(execution, performed, solution, execution.footprints.of(rules), tables)
+    def witness(self, attempt: Attempt, solution: Solution, rules: Collection[Rule], tables: Iterable[str]) -> Witness:
+        """`rules` are all that the actions can reach, and not only those that were run. It gives `tables` too."""
+        execution = attempt.execution
+        read = {*tables, *execution.store.tables_read}.union(*(execution.graph.accesses(r).queried for r in rules))
+        return witness_of(execution, attempt.performed, solution, execution.footprints.of(rules), read)
 
     def open_doubts(self, execution: Execution) -> list[Doubt]:
         """The doubts that could change something that has been read from the store."""
@@ -169,47 +176,13 @@ class Problem:
 
         return [doubt for doubt in execution.trace.doubts if matters(doubt)]
 
-    def followed(self, execution: Execution, subjects: Sequence[tuple[str, Term]]) -> Term:
-        """Unsorted rows come in any order, so those that a proof is about can be taken to come first in a loop."""
-        schema = execution.schema
-        return and_(
-            *(
-                not_(and_(loop.visits_all, loop.results.is_beyond(row, loop.last)))
-                for loop in execution.trace.short_loops
-                for row in [row for table, row in subjects if schema.overlap(table, loop.results.table)][: loop.room]
-            )
-        )
-
-    def order_matters(
-        self,
-        first: tuple[Execution, Performed],
-        second: tuple[Execution, Performed],
-        counts: Callable[[FieldKey], bool] = lambda key: True,
-    ) -> Term:
-        """Whether two executions of one action end differently, in whether it is refused or in a field that counts."""
-        (one, done), (other, other_done) = first, second
-        keys = (key for key in changed_fields(one.store, other.store) if counts(one.schema.column(*key).key))
-        alike = eq(done.done, other_done.done)
-        for key in keys:
-            # Where the rows differ, so does each of their fields, and that need not be said again.
-            if and_(alike, difference := differs(one.store, other.store, key, done.row)) is not FALSE:
-                alike = and_(alike, not_(difference))
-        return and_(done.guard, not_(alike))
-
-    def leaves_differently(self, first: Performed, second: Performed) -> Term:
-        """Whether the rules that follow would be handed a different `current`."""
-        one, other = first.record, second.record
-        names = dict.fromkeys((*one.assigned, *other.assigned))
-        switches = (
-            not_(eq(one.options[option], other.options[option])) for option in (Option.WORKFLOW, Option.ENGINES)
-        )
-        return and_(first.guard, or_(*switches, *(not_(text.same(one.read(n), other.read(n))) for n in names)))
-
     def commute(self, first: Rule, second: Rule) -> bool:
         """Whether two tied rules surely give the same in either order, from any record."""
         pair = frozenset((first, second))
         if pair not in self._commutes:
-            self._commutes[pair] = not self.world.state.tables and self._commute(first, second)
+            # Two versions are compared term by term, so both must lay out their ties alike.
+            is_free = not (self.world.state.tables or self.limits.follows_inputs)
+            self._commutes[pair] = is_free and self._commute(first, second)
         return self._commutes[pair]
 
     def _commute(self, first: Rule, second: Rule) -> bool:
@@ -223,10 +196,20 @@ class Problem:
         for operation in sorted(first.trigger.operations & second.trigger.operations):
             root = Root(Action(operation, table))
             orders = ((first.sys_id, second.sys_id), (second.sys_id, first.sys_id))
-            one, other = (self.run(root, {first, second}, order, for_proof=True) for order in orders)
-            if (
-                self.is_possible(or_(self.order_matters(one, other), self.leaves_differently(one[1], other[1])))
-                is not False
-            ):
+            one, other = (self.attempt([root], {first, second}, order, for_proof=True) for order in orders)
+            ends = end_differently(one.execution.store, one.action, other.execution.store, other.action)
+            if self.is_possible(or_(ends, leave_differently(one.action, other.action))) is not False:
                 return False
         return True
+
+
+def followed(execution: Execution, subjects: Sequence[tuple[str, Term]]) -> Term:
+    """Unsorted rows come in any order, so those that a proof is about can be taken to come first in a loop."""
+    schema = execution.schema
+    return and_(
+        *(
+            not_(and_(loop.visits_all, loop.results.is_beyond(row, loop.last)))
+            for loop in execution.trace.short_loops
+            for row in [row for table, row in subjects if schema.overlap(table, loop.results.table)][: loop.room]
+        )
+    )

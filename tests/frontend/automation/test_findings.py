@@ -3,7 +3,7 @@
 import pytest
 
 from knockon import load
-from knockon.checks.questions import ask
+from knockon.checks.asking import ask
 from knockon.frontend.actions import parse_action
 from knockon.frontend.invariants.parsing import parse_invariants
 from knockon.ir.settings import Platform, Settings

@@ -1,6 +1,6 @@
 import pytest
 
-from knockon.checks.questions import ask
+from knockon.checks.asking import ask
 from knockon.frontend.invariants.parsing import parse_invariants
 from knockon.ir.actions import Action
 from knockon.ir.rules import Operation

@@ -67,6 +67,7 @@ def for_each_row(
         if uncertain >= passes_for(execution, results, run) or index == MAX_PASSES:
             gap = cut_short(run.rule.span if run else Span(), index)
             execution.trace.cut_loops.append(reached)
+            execution.trace.looping.update([run.rule] if run else ())
             if execution.for_proof:
                 with further_passes(execution, reached, gap, run, ShortLoop(results, index)):
                     visit(row, reached)

@@ -73,9 +73,9 @@ class Execution(Context):
             self.trace.is_cut_short |= is_spent
             self.doubt_cascade([run.rule], run.guard, Gap(GapKind.LIMIT, reason, run.rule.span, run.rule.ref))
         elif not (self.plan and self.plan.skips(run.route)):
-            execute(
-                Frame(self, run, current, previous, event), pruned_body(run.rule, keeps_risks=self.for_proof), run.guard
-            )
+            is_traced = run.rule.sys_id in limits.traced_calls
+            body = pruned_body(run.rule, keeps_risks=self.for_proof or is_traced, keeps_calls=is_traced)
+            execute(Frame(self, run, current, previous, event), body, run.guard)
 
     @property
     def _is_spent(self) -> bool:

@@ -47,6 +47,8 @@ class Limits:
     is_hasty: bool = False
     # Whether a value that is not tracked is a function of its inputs. Only a comparison of versions can tell.
     follows_inputs: bool = False
+    # The sys_ids of the rules whose messages, events and outbound calls are kept in the trace.
+    traced_calls: frozenset[str] = frozenset()
 
 
 # For a search along planned routes.

@@ -1,13 +1,14 @@
 """Runs lowered statements. Both sides of a branch run, each under its guard, so paths are never listed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 from knockon.ir import statements as ir
-from knockon.ir.expressions import Const, Returns, Unknown, Var, subexpressions
+from knockon.ir.expressions import Const, Expr, Returns, Unknown, Var, subexpressions
 from knockon.ir.rules import Rule
 from knockon.ir.source import Gap, GapKind
+from knockon.servicenow.api import LOG_CALLS
 from knockon.solver.execution import bounds, records
 from knockon.solver.execution.frame import Frame
 from knockon.solver.execution.loop_shapes import Tally, driving_record, parted, surely_ends, tallies_in
@@ -48,7 +49,7 @@ def execute(frame: Frame, body: ir.Body, guard: Term) -> Term:
             case ir.Opaque():
                 frame.execution.doubt_call(statement, frame.run.rule, guard)
             case ir.Call():
-                pass
+                _trace_call(frame, statement.name, statement.arguments, guard)
             case _:
                 for when, cursor in frame.cursors(statement.record, guard):
                     records.operate(frame, cursor, statement, when)
@@ -68,7 +69,14 @@ def _rejoin(frame: Frame, label: str, entered: Term, leaving_before: dict[str, T
     return entered if frame.leaving == leaving_before else join(fell_through, left)
 
 
+def _trace_call(frame: Frame, name: str, arguments: Sequence[Expr], guard: Term) -> None:
+    if frame.run.rule.sys_id in frame.execution.limits.traced_calls and name not in LOG_CALLS:
+        texts = [frame.assigned_text(argument, guard) for argument in arguments]
+        frame.execution.trace.calls.append((frame.run.rule, name, guard, texts))
+
+
 def _queue_event(frame: Frame, statement: ir.QueueEvent, guard: Term) -> None:
+    _trace_call(frame, f"event {statement.name}", statement.parameters, guard)
     first, second = (values.string(frame.assigned_text(parameter, guard)) for parameter in statement.parameters)
     event = {"name": values.constant(statement.name), "parm1": first, "parm2": second}
     for when, cursor in frame.cursors(statement.record, guard) if statement.record else [(guard, None)]:
@@ -102,6 +110,7 @@ def _loop(frame: Frame, loop: ir.Loop, guard: Term) -> Term:
     short = ShortLoop(*frame.steps[steps]) if len(frame.steps) == steps + 1 and driving_record(head) else None
     gap = bounds.cut_short(loop.span, passes)
     frame.execution.trace.cut_loops.append(guard)
+    frame.execution.trace.looping.add(frame.run.rule)
     if not frame.execution.for_proof:
         _forget(frame, loop.body, guard, gap, settled=_moved_in(loop.body))
         return guard

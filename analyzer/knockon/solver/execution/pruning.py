@@ -21,15 +21,17 @@ from knockon.ir.statements import (
     flatten,
     without_risks,
 )
+from knockon.servicenow.api import LOG_CALLS
 from knockon.solver.execution.loop_shapes import surely_ends
 
 
 @lru_cache(maxsize=4096)
-def pruned_body(rule: Rule, *, keeps_risks: bool = True) -> Body:
+def pruned_body(rule: Rule, *, keeps_risks: bool = True, keeps_calls: bool = False) -> Body:
+    """With `keeps_calls`, only logging is left out."""
     whole = rule.code.body if keeps_risks else without_risks(rule.code.body)
     needed: set[str] = set()
     while True:
-        body = tuple(_kept(whole, needed))
+        body = tuple(_kept(whole, needed, keeps_calls))
         if (read := {name for statement in flatten(body) for name in _variables_in(statement)}) <= needed:
             return body
         needed |= _with_sources(whole, read)
@@ -54,17 +56,23 @@ def _with_sources(body: Body, names: set[str]) -> set[str]:
     return found
 
 
-def _kept(body: Body, needed: set[str]) -> Iterator[Statement]:
+def _kept(body: Body, needed: set[str], keeps_calls: bool) -> Iterator[Statement]:
     for statement in body:
         if isinstance(statement, If):
-            then, otherwise = tuple(_kept(statement.then, needed)), tuple(_kept(statement.otherwise, needed))
+            then, otherwise = (
+                tuple(_kept(statement.then, needed, keeps_calls)),
+                tuple(_kept(statement.otherwise, needed, keeps_calls)),
+            )
             if then or otherwise:
                 yield replace(statement, then=then, otherwise=otherwise)
         elif isinstance(statement, Block | Loop):
-            pruned = replace(statement, body=tuple(_kept(statement.body, needed)))
+            pruned = replace(statement, body=tuple(_kept(statement.body, needed, keeps_calls)))
             if not _is_idle(pruned) or (isinstance(statement, Loop) and not surely_ends(statement)):
                 yield pruned
-        elif statement.variable in needed if isinstance(statement, Assign) else not isinstance(statement, Call):
+        elif isinstance(statement, Call):
+            if keeps_calls and statement.name not in LOG_CALLS:
+                yield statement
+        elif not isinstance(statement, Assign) or statement.variable in needed:
             yield statement
 
 

@@ -117,11 +117,15 @@ class Trace:
     saves: list[tuple[Entry, Run | None]] = field(default_factory=list)
     # Each call that refuses the save of `current`.
     aborts: list[tuple[Run, Term]] = field(default_factory=list)
+    # For `Limits.traced_calls`: each call's rule, its name, its guard and its arguments as text.
+    calls: list[tuple[Rule, str, Term, list[Term]]] = field(default_factory=list)
     reentries: list[Reentry] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     short_loops: list[ShortLoop] = field(default_factory=list)
     # When each loop went on for longer than it was followed.
     cut_loops: list[Term] = field(default_factory=list)
+    # The rules that those loops are in.
+    looping: set[Rule] = field(default_factory=set)
     # When each update() becomes an insert that was not followed, because a lookup failed.
     stray_inserts: list[Term] = field(default_factory=list)
     # The variables that stand for values that were not tracked, and whose script each is from.

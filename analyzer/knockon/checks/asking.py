@@ -1,0 +1,123 @@
+"""Puts every cascade check's claims to the search, and gathers the answers."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from knockon.checks.cascade import cycle, invariant_violation, rival_writes, write_conflict, write_survives_abort
+from knockon.checks.catalog import all_checks
+from knockon.ir.actions import Action, State
+from knockon.ir.findings import Coverage, Finding, InvariantResult, Report, Undecided, Verdict
+from knockon.ir.formulas import Invariant
+from knockon.ir.program import Program
+from knockon.runtime.collector import collector_paused
+from knockon.runtime.deadlines import has_passed
+from knockon.runtime.pool import OUT_OF_TIME
+from knockon.search import proofs
+from knockon.search.budget import CUT_SHORT
+from knockon.search.focus import Focus
+from knockon.search.inquiry import Inquiry
+from knockon.search.jobs import Agenda, Job
+from knockon.search.running import Progress, run
+
+
+def ask(
+    program: Program,
+    *,
+    actions: Sequence[Action] = (),
+    state: State | None = None,
+    invariants: Sequence[Invariant] = (),
+    focus: Focus | None = None,
+    shard: tuple[int, int] = (1, 1),
+    workers: int | None = None,
+    deadline: float | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """`focus` narrows every claim but those about invariants."""
+    inquiry = Inquiry(program.with_workers(workers), state, invariants)
+    faults = inquiry.graph.prepare()
+    agenda = Agenda(inquiry, inquiry.roots_of(actions), focus)
+    with collector_paused():
+        jobs, unplanned = _jobs(agenda, deadline)
+    # An invariant's index stands for its job's, so that a shard knows which verdicts are its own.
+    part, parts = shard[0] - 1, shard[1]
+    jobs = [job for at, job in enumerate(jobs) if (at if job.invariant is None else job.invariant) % parts == part]
+    answers = run(inquiry, jobs, deadline, progress)
+    results = [*(result for each in answers for result in each.results), *(() if part else agenda.cuts.dropped)]
+    findings = _distinct(program, (each for each in results if isinstance(each, Finding)))
+    verdicts = {each.name: each for each in results if isinstance(each, InvariantResult)}
+    declared = proofs.declarations(inquiry, agenda.given) if verdicts else ()
+    return Report(
+        findings=tuple(findings),
+        invariants=tuple(
+            replace(result, assumptions=(*result.assumptions, *declared)) if result.verdict == "holds" else result
+            for each in invariants[part::parts]
+            for result in [verdicts.get(each.name) or invariant_violation.unfinished(each)]
+        ),
+        undecided=(*_still_open((each for each in results if isinstance(each, Undecided)), findings), *unplanned),
+        coverage=Coverage(gaps=faults),
+        questions=sum(each.questions for each in answers),
+    )
+
+
+def _jobs(agenda: Agenda, deadline: float | None) -> tuple[list[Job], list[Undecided]]:
+    """With a question for each check whose jobs could not all be drawn up in time."""
+    jobs: list[Job] = []
+    unplanned: list[Undecided] = []
+    for check in all_checks().values():
+        for job in check.jobs(agenda) if check.jobs else ():
+            jobs.append(job if job.invariant is not None else replace(job, focus=agenda.focus))
+            if has_passed(deadline):
+                question = f"Is there a further {check.code}?"
+                unplanned.append(Undecided(question, OUT_OF_TIME.reason, check.code, is_unfinished=True))
+                break
+    # The longest go first, so that no core is left with one at the end.
+    return sorted(jobs, key=lambda job: job.invariant is None), unplanned
+
+
+def _still_open(questions: Iterable[Undecided], findings: Collection[Finding]) -> list[Undecided]:
+    """Less those that another action confirmed. Chains that were not followed are listed once a table."""
+    confirmed = {
+        (each.code, field, frozenset(each.rules))
+        for each in findings
+        for field in ("", each.field)
+        if each.verdict is Verdict.CONFIRMED
+    }
+    listed: dict[object, Undecided] = {}
+    for each in (each for each in questions if (each.code, each.field, frozenset(each.rules)) not in confirmed):
+        if each.reason != CUT_SHORT or not each.table:
+            listed.setdefault((each.code, each.field, each.rules) if each.rules else each, each)
+            continue
+        question = f"Does a save of {each.table} reach a further {each.code}?"
+        rules = {*each.rules, *listed.get(question, each).rules}
+        listed[question] = Undecided(question, CUT_SHORT, each.code, tuple(sorted(rules)), table=each.table)
+    return list(listed.values())
+
+
+def _distinct(program: Program, findings: Iterable[Finding]) -> list[Finding]:
+    """One finding a root cause: of those that several actions reach, the best founded and most general."""
+
+    def merit(finding: Finding) -> tuple[object, ...]:
+        is_direct = invariant_violation.BY_ACTION in finding.details
+        generality = len(program.schema.chain(finding.witness.actions[0].table)) if finding.witness else 0
+        return finding.verdict is Verdict.POSSIBLE, finding.severity.rank, is_direct, len(finding.places), generality
+
+    best: dict[tuple[object, ...], Finding] = {}
+    for finding in findings:
+        key = (finding.code, finding.subject, *_about(finding))
+        if key not in best or merit(finding) < merit(best[key]):
+            best[key] = finding
+    loops = [set(finding.rules) for finding in best.values() if finding.code == cycle.CODE]
+    return [
+        each for each in best.values() if each.code != cycle.CODE or not any(loop < set(each.rules) for loop in loops)
+    ]
+
+
+def _about(finding: Finding) -> tuple[object, ...]:
+    records = [rule.process for rule in finding.rules]
+    if finding.code == invariant_violation.CODE:
+        return ()
+    if finding.code == write_survives_abort.CODE:
+        return (records[0],)
+    if finding.subject == write_conflict.BY_ACTION:
+        return records[-1], finding.field
+    return frozenset(records), finding.field if finding.code == rival_writes.CODE else ""

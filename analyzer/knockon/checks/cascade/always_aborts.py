@@ -1,0 +1,129 @@
+"""The rules refuse one operation on a table, whatever the record.
+
+Why it matters: usually the test was meant to be in the script, but a rule with Abort action ticked refuses the
+save whenever its conditions hold, and does not run its script at all.
+
+Example:
+
+    table u_claim: u_amount integer
+    rule "Refuse negative amounts": before insert on u_claim
+        abort
+        script: if (current.u_amount < 0) current.setAbortAction(true);
+
+Fix: Give the rule a condition that says which saves to refuse. If none is meant to go through, an ACL says so
+more plainly.
+
+    rule "Refuse negative amounts": before insert on u_claim
+        filter: u_amount<0
+        abort
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from knockon.analysis.footprints import Footprint
+from knockon.checks.cascade import wording
+from knockon.checks.check import Check
+from knockon.ir.actions import Action
+from knockon.ir.findings import Finding, Severity, Undecided, Verdict
+from knockon.ir.rules import Operation, Rule
+from knockon.search.budget import LIVENESS
+from knockon.search.claim import Claim, Goal, Impossible, Inconclusive, Way
+from knockon.search.decide import Search
+from knockon.search.inquiry import Inquiry
+from knockon.search.jobs import Agenda, Job
+from knockon.search.replay import Replay
+from knockon.search.scopes import Scope, Stage, Variant, bearing_on
+from knockon.solver.execution.actions import Root
+from knockon.solver.logic.terms import not_, or_
+from knockon.solver.problem import Attempt
+
+CODE = "always-aborts"
+
+
+def jobs(agenda: Agenda) -> Iterator[Job]:
+    for table, roots in agenda.by_table(lambda root: _refusers(agenda.inquiry, root)):
+        question = Undecided(f"Can a save of {table} go through?", "", CODE)
+        yield Job(_ask, (roots,), question, roots, LIVENESS, has_state=False)
+
+
+def _before_rules(inquiry: Inquiry, root: Root) -> list[Rule]:
+    ties, reached = inquiry.graph.schedule.save(root.table, root.operation), inquiry.reached(root)
+    return [rule for tie in ties for rule in tie if rule.trigger.phase.is_before_write and rule in reached]
+
+
+def _refusers(inquiry: Inquiry, root: Root) -> list[Rule]:
+    return [rule for rule in _before_rules(inquiry, root) if inquiry.graph.accesses(rule).aborts]
+
+
+@dataclass(eq=False)
+class GoesThrough(Claim[bool]):
+    scope: Scope
+    # With these, it is enough that none of them refuses the save.
+    past: Collection[Rule] = ()
+    wants_a_witness = False
+
+    def __post_init__(self) -> None:
+        self.prints_a_proof = not self.past
+
+    def goal(self, attempts: Sequence[Attempt]) -> Goal:
+        action, aborts = attempts[0].action, attempts[0].execution.trace.aborts
+        refused = or_(*(guard for run, guard in aborts if run.cause is None and run.rule in self.past))
+        return Goal([Way(not_(refused) if self.past else action.done)], action.guard, heeds_gaps=not self.past)
+
+    def shows(self, replay: Replay) -> bool | None:
+        return not (replay.outcome.aborted or replay.outcome.gaps) or None
+
+
+def goes_through(inquiry: Inquiry, root: Root) -> GoesThrough:
+    before = _before_rules(inquiry, root)
+
+    def stages() -> Iterator[Stage]:
+        yield Stage((Variant(inquiry, inquiry.footprints.slice(before, saved=[root.table])),), refutes=False)
+        bearing = bearing_on(inquiry, [root], inquiry.graph.cascade(before) & inquiry.reached(root), Footprint())
+        yield Stage((Variant(inquiry, bearing, None),), for_proof=True)
+
+    return GoesThrough(Scope((root,), frozenset(_refusers(inquiry, root)), stages))
+
+
+def _ask(search: Search, roots: Sequence[Root]) -> Iterator[Finding | Undecided]:
+    refused: dict[tuple[tuple[Rule, ...], str], list[Operation]] = {}
+    for root in (Root(Action(each.operation, each.table), True) for each in roots):
+        claim, rules = goes_through(search.inquiry, root), _refusers(search.inquiry, root)
+        claim.question = Undecided(f"Can {wording.naming(root)} go through?", "", CODE, tuple(r.ref for r in rules))
+        search.renew()
+        decision = search.decide(claim) if search.is_wanted(claim) else None
+        doubt = decision.reason if isinstance(decision, Inconclusive) and decision.is_only_gaps else ""
+        if doubt or isinstance(decision, Impossible):
+            # A smallest set of rules that between them refuse every save.
+            for rule in reversed(rules[:]):
+                rest = [other for other in rules if other is not rule]
+                rules = (
+                    rest if rest and isinstance(search.decide(GoesThrough(claim.scope, rest)), Impossible) else rules
+                )
+            refused.setdefault((tuple(rules), doubt), []).append(root.operation)
+        else:
+            yield from search.left_open(claim, decision)
+    yield from (_finding(search.inquiry, *key, operations) for key, operations in refused.items())
+
+
+def _finding(inquiry: Inquiry, rules: tuple[Rule, ...], doubt: str, operations: list[Operation]) -> Finding:
+    table = wording.deepest_table(inquiry.schema, rules)
+    refused = wording.listed(sorted(operations, key=list(Operation).index))
+    details = [f"It is only possible: {doubt}, which could let a save through."] if doubt else []
+    if any(rule.aborts and rule.script and rule.code.remarks for rule in rules):
+        details.insert(0, "With Abort action ticked, a rule's script does not run, so no test in it applies.")
+    return Finding(
+        CODE,
+        Severity.WARNING,
+        f"Every {refused} of {table} is refused, by {wording.quoted(rules)}.",
+        table,
+        rules=tuple(rule.ref for rule in rules),
+        places=tuple(map(wording.abort_place, rules)),
+        details=tuple(details),
+        fix="Give the rule a condition that says which saves to refuse. If none is meant to go through, use an ACL.",
+        verdict=Verdict.POSSIBLE if doubt else Verdict.PROVED,
+    )
+
+
+CHECK = Check(CODE, Severity.WARNING, __doc__, jobs=jobs)

@@ -1,0 +1,229 @@
+"""Of two tied rules, one uses a value that the other sets, so the result depends on which runs first.
+
+Why it matters: rules with the same order may run either way round, and the way can change with a clone or an
+upgrade. The save then works on one instance and not on the next.
+
+Example:
+
+    table u_claim: u_handler string, u_stage string
+    rule "Default handler": before insert on u_claim, order 100
+        filter: u_handlerISEMPTY
+        set: u_handler=intake
+    rule "Start work": before insert on u_claim, order 100
+        filter: u_handlerISNOTEMPTY
+        set: u_stage=started
+
+Fix: Give the rules different orders, with the one that writes before the one that reads.
+
+    rule "Start work": before insert on u_claim, order 200
+        filter: u_handlerISNOTEMPTY
+        set: u_stage=started
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, product
+
+from knockon.analysis.routes import Route
+from knockon.checks.cascade import rival_writes, triage, wording
+from knockon.checks.cascade.firing import can_all_fire
+from knockon.checks.cascade.rival_writes import holds_one_value
+from knockon.checks.cascade.tied_pairs import chains_between, leads_to, stale_reads, tied_pairs
+from knockon.checks.cascade.write_conflict import Conflict, rivals_for
+from knockon.checks.check import Check
+from knockon.ir.findings import Finding, Place, Severity, Undecided
+from knockon.ir.outcomes import DELETED, Outcome
+from knockon.ir.rules import Phase
+from knockon.ir.schema import SYSTEM_COLUMNS
+from knockon.search.caveats import Caveat, with_caveats
+from knockon.search.claim import Claim, Confirmed, Evidence, Goal, Way, backed_by, seen_in
+from knockon.search.decide import Search
+from knockon.search.inquiry import Inquiry
+from knockon.search.jobs import Agenda, Job, batches
+from knockon.search.replay import Replay, differing_fields, stored_values
+from knockon.search.scopes import Pair, Scope, in_both_orders
+from knockon.solver.differences import end_differently, leave_differently
+from knockon.solver.execution.actions import Root
+from knockon.solver.logic.terms import and_, or_
+from knockon.solver.problem import Attempt
+
+CODE = "order-dependence"
+
+
+def jobs(agenda: Agenda) -> Iterator[Job]:
+    """Tied rules are asked about their write conflicts here too, since both take the same two runs."""
+    for table, roots in agenda.by_table():
+        pairs: dict[Pair, list[Root]] = {}
+        for root in roots:
+            for pair in tied_pairs(agenda.inquiry, root):
+                pairs.setdefault(pair, []).append(root)
+        listed = [(_subject(agenda.inquiry, pair), [rule.sys_id for rule in pair], own) for pair, own in pairs.items()]
+        groups = groupby(sorted(listed, key=lambda each: each[0]), lambda each: each[0])
+        for batch in batches(group for _, group in groups):
+            yield Job(_ask, (batch,), Undecided(f"Does the order of tied rules on {table} matter?", ""), roots)
+
+
+def _subject(inquiry: Inquiry, pair: Pair) -> tuple[str, tuple[str, str]]:
+    """A rule that reads a field too early is one finding, however many of its tie write that field."""
+    return next(iter(stale_reads(inquiry, pair)), (pair[0].sys_id, (pair[1].sys_id, "")))
+
+
+def _ask(search: Search, batch: Sequence[tuple[Hashable, Sequence[str], Sequence[Root]]]) -> None:
+    inquiry, cuts = search.inquiry, search.cuts
+    for subject, sys_ids, roots in batch:
+        first, second = inquiry.rules(sys_ids)
+        pair, dropped_before = (first, second), len(cuts.dropped)
+        shared = sorted(inquiry.footprints.whole(first).writes & inquiry.footprints.whole(second).writes)
+        answers = (subject, (rival_writes.CODE, pair))
+        search.renew()
+        for root in roots:
+            question = Undecided("", "", CODE, (first.ref, second.ref), table=root.table)
+            leads = [each for each in leads_to(inquiry, root, pair) if _can_be_queued(search, root, pair, each)]
+            linked = chains_between(inquiry, pair, cuts, question) if leads else []
+            cuts.drop(question for _ in leads[cuts.budget.routes_a_tie :])
+            for lead, chains in product(leads[: cuts.budget.routes_a_tie], linked):
+                if search.is_confirmed(*answers) and not (shared and all(len(route) == 1 for route in chains)):
+                    continue
+                sides = [
+                    [(*way, *each) for each in chains if each[0] is rule] for way, rule in zip(lead, pair, strict=True)
+                ]
+                scope = in_both_orders(inquiry, root, pair, [*sides[0], *sides[1]])
+                writers = [_on_the_way(inquiry, start, chains) for start in pair]
+                rivals = ((key, rules) for key in shared for rules in rivals_for(inquiry, key, *writers))
+                search.settle(
+                    Conflict(inquiry, scope, *each, pair, is_open) for each in rivals for is_open in (True, False)
+                )
+                search.settle([OrderMatters(inquiry, scope, pair, sides, subject)])
+        if search.is_confirmed(*answers):
+            del cuts.dropped[dropped_before:]
+
+
+def _on_the_way(inquiry: Inquiry, start: Rule, chains: Sequence[Route]) -> list[Rule]:
+    """The rules of the chains from one of the pair, and those that run in their saves."""
+    own = [rule for route in chains if route[0] is start for rule in route]
+    return list(dict.fromkeys((*own, *(each for rule in own for each in inquiry.footprints.routes.successors(rule)))))
+
+
+def _can_be_queued(search: Search, root: Root, pair: Pair, lead: tuple[Route, Route]) -> bool:
+    routes = [(*way, rule) for way, rule in zip(lead, pair, strict=True)]
+    return pair[0].trigger.phase < Phase.ASYNC or can_all_fire(search, root, routes)
+
+
+@dataclass(eq=False)
+class OrderMatters(Claim[tuple[Outcome, Outcome]]):
+    """The outcomes that show it are those with the pair's first rule first, and with its second first."""
+
+    inquiry: Inquiry
+    scope: Scope
+    pair: Pair
+    # The routes through each of the two.
+    sides: Sequence[Sequence[Route]]
+    subject: Hashable
+
+    def __post_init__(self) -> None:
+        root, refs = self.scope.roots[0], tuple(rule.ref for rule in self.pair)
+        question = f"Does the order of {wording.quoted(refs)} matter in {wording.naming(root)}?"
+        self.question = Undecided(question, "", CODE, refs, table=root.table)
+        self.needless_after = ((rival_writes.CODE, self.pair),)
+
+    def _counts(self, key: tuple[str, str]) -> bool:
+        return holds_one_value(self.inquiry.footprints, key)
+
+    def goal(self, attempts: Sequence[Attempt]) -> Goal:
+        one, other = attempts
+        meet = and_(*(or_(*(each.execution.trace.reaches(side) for each in attempts)) for side in self.sides))
+        ends = end_differently(one.execution.store, one.action, other.execution.store, other.action, self._counts)
+        # What after rules leave in `current` may be stored by a rule that a lean plan does not run.
+        if one.execution.plan and one.execution.plan.is_lean and self.pair[0].trigger.phase >= Phase.AFTER:
+            return Goal([Way(and_(meet, ends)), Way(and_(meet, leave_differently(one.action, other.action)))])
+        return Goal([Way(and_(meet, ends))])
+
+    def shows(self, replay: Replay) -> tuple[Outcome, Outcome] | None:
+        ahead, (one, other) = replay.witness.state.session.order[:-2], (rule.sys_id for rule in self.pair)
+        first, second = (replay.in_order((*ahead, *order)).outcome for order in ((one, other), (other, one)))
+        # Two cascades that were stopped differ whatever the order.
+        if first.runaway and second.runaway:
+            return None
+        is_sure = not any(gap.rule in self.question.rules for gap in (*first.gaps, *second.gaps))
+        differ = any(map(self._counts, differing_fields(first, second, replay.old_rows)))
+        return (first, second) if differ or (is_sure and first.aborted != second.aborted) else None
+
+    def finding(self, evidence: Evidence[tuple[Outcome, Outcome]]) -> Finding:
+        schema, pair, seen = self.inquiry.schema, self.pair, seen_in(evidence)
+        field, places, cause = self._link(seen or ())
+        table = wording.deepest_table(schema, pair)
+        table = field[0] if field[0] and not schema.overlap(field[0], table) else table
+        details, coincidence = [f"{wording.why_open(pair[0])}."], None
+        if isinstance(evidence, Confirmed):
+            details += self._results(evidence.seen, evidence.replay.old_rows)
+            if len(set(map(_fate_of_own_record, evidence.seen))) == 1:
+                coincidence = triage.needs_two_changes(pair, evidence.witness)
+        verb, saving = "depends" if seen else "may depend", wording.naming(self.scope.roots[0])
+        message = f"The result of {saving} {verb} on the order of {wording.quoted(pair)}{cause}."
+        fix = f"{wording.how_to_order(pair[0])}, with the one that writes before the one that reads."
+        finding = Finding(
+            CODE, Severity.ERROR, message, table, field[1], self.question.rules, places, tuple(details), fix
+        )
+        # Unknown code hides more here than whether the rules run: the difference itself may be its invention.
+        finding = backed_by(finding, evidence, Caveat.UNKNOWN_RESULT)
+        return with_caveats(finding, triage.needs_a_named_record(pair), coincidence)
+
+    def _link(self, outcomes: Sequence[Outcome]) -> tuple[tuple[str, str], tuple[Place, ...], str]:
+        """A field that one side writes and the other reads, the two places, and a clause that says so."""
+        graph, footprints, pair = self.inquiry.graph, self.inquiry.footprints, self.pair
+        written = {(write.rule, write.field) for outcome in outcomes for write in outcome.writes}
+        fired = {firing.rule for outcome in outcomes for firing in outcome.fired}
+        sides = [
+            {
+                r: len(ways[0])
+                for r, ways in footprints.routes.starting_at(start).items()
+                if r is start or r.ref in fired
+            }
+            for start in pair
+        ]
+        links = [
+            ((footprints.only_inserts(writer, write), writing[writer] + reading[reader]), write, writer, reader)
+            for writing, reading in (sides, sides[::-1])
+            for writer in writing
+            for write in graph.accesses(writer).writes
+            if not outcomes or (writer.ref, write.key[1]) in written
+            for reader in reading
+            if reader is not writer and write.key in graph.accesses(reader).reads and footprints.meet(writer, reader)
+        ]
+        if not links:
+            return ("", ""), tuple(Place(rule.span, wording.timing(rule), rule.ref) for rule in pair), ""
+        _, write, writer, reader = min(links, key=lambda link: link[0])
+        name = write.key[1]
+        places = (
+            Place(write.statement.span, f"{wording.timing(writer)}: writes {name}", writer.ref),
+            Place(graph.accesses(reader).reads[write.key], f"{wording.timing(reader)}: reads {name}", reader.ref),
+            *(Place(rule.span, wording.timing(rule), rule.ref) for rule in pair if rule not in (writer, reader)),
+        )
+        further = "" if {writer, reader} == set(pair) else "along with what they set off, "
+        return write.key, places, f": {further}one writes {name} and the other reads it"
+
+    def _results(self, outcomes: tuple[Outcome, Outcome], old_rows: set[str]) -> Iterator[str]:
+        keys = list(filter(self._counts, differing_fields(*outcomes, old_rows)))[:2]
+        stored = [stored_values(outcome, old_rows) for outcome in outcomes]
+
+        def end(index: int, key: tuple[str, str]) -> str:
+            own, other = (stored[side].get(key, Counter()) for side in (index, 1 - index))
+            if key[1] == DELETED:
+                return f"{own.total()} rows of {key[0]} are deleted"
+            if values := sorted(value for _, value in (own - other).elements()):
+                return f"{key[0]}.{key[1]} ends as {wording.shown(self.inquiry.schema.column(*key), values[0])}"
+            return f"{key[0]}.{key[1]} {'is set on fewer rows' if own else 'stays as it was before the save'}"
+
+        for index, rule in enumerate(self.pair):
+            fate = f"the save {'is refused' if outcomes[index].aborted else 'goes through'}"
+            ends = " and ".join(end(index, key) for key in keys) if outcomes[0].aborted == outcomes[1].aborted else fate
+            yield f"With {wording.quoted([rule])} first, {ends}."
+
+
+def _fate_of_own_record(outcome: Outcome) -> Hashable:
+    own = (change for change in outcome.changes if change.sys_id == outcome.action.record)
+    return outcome.aborted, frozenset((each.field, each.new) for each in own if each.field not in SYSTEM_COLUMNS)
+
+
+CHECK = Check(CODE, Severity.ERROR, __doc__, jobs=jobs)

@@ -1,0 +1,80 @@
+"""Sentences about rules, places and values, for the solver's findings."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from knockon.ir.findings import Place
+from knockon.ir.rules import Phase, Rule, RuleKind
+from knockon.ir.schema import Column, FieldType, Schema
+from knockon.ir.source import RuleRef
+from knockon.ir.statements import Abort, flatten
+from knockon.servicenow.order import ENGINE_PHASES
+from knockon.solver.execution.actions import Root
+
+_LONGEST_VALUE = 60
+
+
+def naming(root: Root) -> str:
+    article = "a" if root.operation == "delete" else "an"
+    return f"{article} {root.operation} of {root.table}"
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+
+
+def quoted(rules: Iterable[Rule | RuleRef]) -> str:
+    return listed([f'"{rule.name.strip()}"' for rule in rules])
+
+
+def chain_of(rules: Iterable[Rule | RuleRef]) -> str:
+    return " -> ".join(quoted([rule]) for rule in rules)
+
+
+def shown(column: Column, value: str) -> str:
+    if not value:
+        return "empty"
+    if column.type is FieldType.BOOLEAN:
+        return "true" if value == "1" else "false"
+    label = next((choice.label for choice in column.choices if choice.value == value), value)
+    text = value if len(value) <= _LONGEST_VALUE else value[:_LONGEST_VALUE] + "..."
+    text = text if column.type.is_number else f'"{text}"'
+    return text if label.lower() == value.lower() else f"{text} ({label})"
+
+
+def timing(rule: Rule) -> str:
+    """When a rule runs, as its form would say: `before, order 100`."""
+    trigger = rule.trigger
+    if rule.kind is not RuleKind.BUSINESS_RULE:
+        return f"{rule.kind} on {trigger.event or trigger.table}"
+    when = "async" if trigger.phase is Phase.ASYNC else "before" if trigger.phase.is_before_write else "after"
+    return f"{when} rule on {trigger.table}, order {trigger.order}"
+
+
+def why_open(first: Rule) -> str:
+    phase = first.trigger.phase
+    if phase in ENGINE_PHASES:
+        return "The platform runs its engines in no set order"
+    if phase in (Phase.ASYNC, Phase.EVENT):
+        return "They run as background jobs, in no set order"
+    return f"Both have order {first.trigger.order}, so the platform may run either first"
+
+
+def how_to_order(first: Rule) -> str:
+    if first.trigger.phase in (*ENGINE_PHASES, Phase.ASYNC, Phase.EVENT):
+        return "Do both steps in one place, since their order cannot be set"
+    return "Give the rules different orders"
+
+
+def steps_along(route: Sequence[Rule]) -> list[Place]:
+    return [Place(one.span, f"{timing(one)}: sets off {quoted([other])}", one.ref) for one, other in pairwise(route)]
+
+
+def abort_place(rule: Rule) -> Place:
+    spans = (part.span for part in flatten(rule.code.body) if isinstance(part, Abort))
+    label = "has Abort action ticked" if rule.aborts else "refuses the save"
+    return Place(next(spans, rule.span), f"{timing(rule)}: {label}", rule.ref)
+
+
+def deepest_table(schema: Schema, rules: Iterable[Rule]) -> str:
+    return max((rule.trigger.table for rule in rules), key=lambda name: len(schema.chain(name)))

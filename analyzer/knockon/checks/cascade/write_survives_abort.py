@@ -1,0 +1,170 @@
+"""A before rule writes another record, and that write stays when the save is then refused.
+
+Why it matters: the platform rolls nothing back. The user is told that the save failed, yet a task has been
+opened or a balance changed for it. A row that the next try finds and uses, instead of adding another, is a note.
+
+Example:
+
+    table u_claim: u_amount integer
+    table u_payment: u_amount integer
+    rule "Book payment": before insert on u_claim, order 100
+        script:
+            var payment = new GlideRecord('u_payment');
+            payment.initialize();
+            payment.u_amount = current.getValue('u_amount');
+            payment.insert();
+    rule "Limit amount": before insert on u_claim, order 200
+        filter: u_amount>1000
+        abort
+
+Fix: Move the write to an after rule, which runs only when the save has gone through.
+
+    rule "Book payment": after insert on u_claim, order 100
+        script:
+            var payment = new GlideRecord('u_payment');
+            payment.initialize();
+            payment.u_amount = current.getValue('u_amount');
+            payment.insert();
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from knockon.analysis.routes import Route
+from knockon.checks.cascade import triage, wording
+from knockon.checks.check import Check
+from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
+from knockon.ir.findings import Finding, Place, Severity, Undecided
+from knockon.ir.outcomes import Change, Outcome
+from knockon.ir.rules import Operation, Rule, RuleKind
+from knockon.search.caveats import Caveat, with_caveats
+from knockon.search.claim import Claim, Confirmed, Evidence, Goal, Way, backed_by, seen_in
+from knockon.search.decide import Search
+from knockon.search.inquiry import Inquiry
+from knockon.search.jobs import Agenda, Job
+from knockon.search.replay import Replay, causes_of
+from knockon.search.scopes import Scope, along
+from knockon.servicenow.order import position, tie_key
+from knockon.solver.execution.actions import Root
+from knockon.solver.execution.trace import Run, Trace
+from knockon.solver.logic import text
+from knockon.solver.logic.terms import TRUE, Term, and_, not_, or_
+from knockon.solver.problem import Attempt
+
+CODE = "write-survives-abort"
+
+
+def jobs(agenda: Agenda) -> Iterator[Job]:
+    for table, roots in agenda.by_table(lambda root: _exposed(agenda.inquiry, root)):
+        yield Job(_ask, (roots,), Undecided(f"Do writes outlive a refused save of {table}?", "", CODE), roots)
+
+
+def _exposed(inquiry: Inquiry, root: Root) -> list[tuple[Route, Rule]]:
+    """The route to each before rule that saves, with each rule that can refuse the save around it.
+
+    One further down is its own table's to ask about.
+    """
+    accesses, overlap = inquiry.graph.accesses, inquiry.schema.overlap
+    routes = (
+        [(r,) for r in inquiry.own_rules(root)] if root.is_exact else [w[0] for w in inquiry.routes_from(root).values()]
+    )
+    before = (
+        route
+        for route in routes
+        if route[-1].kind is RuleKind.BUSINESS_RULE and route[-1].trigger.phase.is_before_write
+    )
+    writers = [route for route in before if accesses(route[-1]).saves]
+    refusers = (r for r in inquiry.reached(root) if writers and r.trigger.phase.is_before_write and accesses(r).aborts)
+    ordered = sorted(refusers, key=lambda rule: (position(rule), tie_key(rule)))
+    return [
+        (route, rule) for route in writers for rule in ordered if overlap(rule.trigger.table, route[-1].trigger.table)
+    ]
+
+
+def _ask(search: Search, roots: Sequence[Root]) -> None:
+    for root in roots:
+        exposed = _exposed(search.inquiry, root)
+        scope = along(search.inquiry, root, list(dict.fromkeys(route for route, _ in exposed)), has_lean=False)
+        scope = replace(scope, rules=scope.rules.union(refuser for _, refuser in exposed))
+        search.renew()
+        search.settle(Outlives(search.inquiry, scope, route, refuser) for route, refuser in exposed)
+
+
+@dataclass(eq=False)
+class Outlives(Claim[Change]):
+    inquiry: Inquiry
+    scope: Scope
+    route: Route
+    refuser: Rule
+
+    def __post_init__(self) -> None:
+        self.subject = self.writer = writer = self.route[-1]
+        question = f"Can a write by {wording.quoted([writer])} outlive a refused save?"
+        refs = tuple(dict.fromkeys((writer.ref, self.refuser.ref)))
+        self.question = Undecided(question, "", CODE, refs, table=self.scope.roots[0].table)
+
+    def goal(self, attempts: Sequence[Attempt]) -> Goal:
+        trace, cases = attempts[0].execution.trace, []
+        for run in (run for run in trace.runs if run.route == self.route):
+            refusals = (
+                guard for each, guard in trace.aborts if each.rule is self.refuser and each.occasion is run.occasion
+            )
+            is_refused = and_(or_(*refusals), TRUE if run.cause else not_(attempts[0].action.done))
+            cases.append(and_(or_(*_side_writes(trace, run)), is_refused))
+        return Goal([Way(or_(*cases))])
+
+    def shows(self, replay: Replay) -> Change | None:
+        return next(self._left_behind(replay.outcome), None)
+
+    def _left_behind(self, outcome: Outcome) -> Iterator[Change]:
+        if any(gap.rule == self.refuser.ref for gap in outcome.gaps):
+            return
+        # A save is known by its row, and by the run of a rule that made it.
+        refused = {(refusal.sys_id, refusal.cause) for refusal in outcome.refusals}
+        refused &= {(firing.sys_id, firing.cause) for firing in outcome.fired if firing.rule == self.refuser.ref}
+        for change in (change for change in outcome.changes if change.firing is not None):
+            own = (
+                each for each in causes_of(outcome, outcome.fired[change.firing or 0]) if each.rule == self.writer.ref
+            )
+            if any((each.sys_id, each.cause) in refused and each.sys_id != change.sys_id for each in own):
+                yield change
+
+    def _is_found_next_time(self, replay: Replay) -> bool:
+        first = replay.outcome
+        second = Replay(replay.simulator, replace(replay.witness, state=replay.history[-1])).outcome
+        only_adds = all(change.sys_id in first.inserted for change in self._left_behind(first))
+        return only_adds and bool(second.refusals) and not any(self._left_behind(second))
+
+    def finding(self, evidence: Evidence[Change]) -> Finding:
+        schema, writer, refuser, seen = self.inquiry.schema, self.writer, self.refuser, seen_in(evidence)
+        saves = self.inquiry.graph.accesses(writer).saves
+        save = min(saves, key=lambda each: (each.on_current, not (seen and schema.overlap(each.table, seen.table))))
+        who = "it then" if refuser is writer else wording.quoted([refuser])
+        finding = Finding(
+            CODE,
+            Severity.WARNING,
+            f"{wording.quoted([writer])} writes to {save.table} before the save, "
+            f"and that write stays when {who} refuses the save.",
+            wording.deepest_table(schema, (writer, refuser)),
+            rules=self.question.rules,
+            places=(
+                Place(save.span, f"{wording.timing(writer)}: writes to {save.table}", writer.ref),
+                wording.abort_place(refuser),
+            ),
+            details=("The platform rolls nothing back when a save is aborted.",),
+            fix="Move the write to an after rule, which runs only when the save has gone through.",
+        )
+        is_reused = isinstance(evidence, Confirmed) and self._is_found_next_time(evidence.replay)
+        reused = (Caveat.REUSED_ROW, "it only adds a row that the next try finds and uses") if is_reused else None
+        return with_caveats(backed_by(finding, evidence), reused, triage.needs_a_named_record((writer, refuser)))
+
+
+def _side_writes(trace: Trace, run: Run) -> Iterator[Term]:
+    for entry, cause in trace.saves:
+        if cause and run in cause.chain() and entry.table not in BOOKKEEPING_TABLES:
+            is_update = entry.operation is Operation.UPDATE
+            changes = or_(*(entry.sets(name)[0] for name in entry.fields)) if is_update else TRUE
+            yield and_(entry.guard, changes, not_(text.same(entry.row, run.row)))
+
+
+CHECK = Check(CODE, Severity.WARNING, __doc__, jobs=jobs)

@@ -1,0 +1,157 @@
+"""The runs in which two versions of a program are compared on one action, from the edited rule outward."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from knockon.analysis.footprints import Footprint
+from knockon.analysis.graph.accesses import FieldKey
+from knockon.analysis.graph.dependencies import Cause
+from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
+from knockon.gating.endings import Kind, Respect
+from knockon.ir.actions import Action
+from knockon.ir.rules import Operation, Phase, Rule, RuleKind
+from knockon.ir.schema import Schema
+from knockon.search.budget import Budget
+from knockon.search.inquiry import Inquiry
+from knockon.search.scopes import Scope, Stage, Variant
+from knockon.solver.execution.actions import Root
+from knockon.solver.execution.bounds import rows_counted_by
+from knockon.solver.plans import full_plan
+
+_NOTHING = Footprint()
+
+
+def saves_to_compare(head: Inquiry, changed: Collection[str]) -> tuple[list[Root], list[Root]]:
+    """The saves nearest to an edited rule, and the rest that can run one. Parent tables and updates go first."""
+    assert head.base
+    roots, nearest = dict[Cause, Root](), set[Cause]()
+    for side in (head.base, head):
+        saves = side.every_save()
+        for rule in (rule for rule in side.program.rules if rule.sys_id in changed):
+            running = [root for root in saves if rule in side.reached(root)]
+            own = [root for root in running if root.table == rule.trigger.table and rule in side.own_rules(root)]
+            lengths = {r.cause: len(side.routes_from(r).get(rule, [running])[0]) for r in running if not own}
+            nearest.update([root.cause for root in own] or sorted(lengths, key=lengths.__getitem__)[:2])
+            roots |= {root.cause: root for root in running}
+    inserts = (
+        Root(Action(Operation.INSERT, table), True) for table, _ in _redefined_defaults(head.base.schema, head.schema)
+    )
+    roots |= {root.cause: root for root in inserts}
+    ordered = sorted(roots.values(), key=lambda r: (len(head.schema.chain(r.table)), r.table, r.operation != "update"))
+    return [root for root in ordered if root.cause in nearest], [root for root in ordered if root.cause not in nearest]
+
+
+def _redefined_defaults(base: Schema, head: Schema) -> list[FieldKey]:
+    return [
+        (name, field)
+        for name, table in head.tables.items()
+        if name in base.tables and table != base.tables[name]
+        for field, column in head.columns(name).items()
+        if column.default != base.column(name, field).default
+    ]
+
+
+class Versions:
+    """The head is each stage's first variant, and the base its second. `wanted` is what else must be followed."""
+
+    def __init__(
+        self, head: Inquiry, root: Root, changed: Collection[str], budget: Budget, wanted: Footprint = _NOTHING
+    ) -> None:
+        assert head.base
+        self.root, self.sides, self.schema = root, (head, head.base), head.schema
+        self.edited = [frozenset(r for r in side.reached(root) if r.sys_id in changed) for side in self.sides]
+        self._affected = [_affected(side, root, rules) for side, rules in zip(self.sides, self.edited, strict=True)]
+        for side, rules in zip(self.sides, self._affected, strict=True):
+            written = side.footprints.of(rules)
+            wanted = Footprint(wanted.reads | written.writes, queried=wanted.queried | written.resized)
+        sliced = zip(self.sides, self._affected, strict=True)
+        kept = {
+            rule.sys_id for side, seeds in sliced for rule in side.footprints.slice(side.reached(root), wanted, seeds)
+        }
+        variants = (
+            Variant(side, frozenset(r for r in side.reached(root) if r.sys_id in kept), None) for side in self.sides
+        )
+        self.is_large = len(kept) > budget.many_rules
+        # Both versions must follow as many rows as either counts to.
+        self._rows = max((rows_counted_by(rule) for rules in self.edited for rule in rules), default=0)
+        self._whole = Stage(tuple(variants), is_dear=self.is_large, rows=self._rows)
+
+    def rules(self, sys_id: str) -> list[Rule]:
+        """Its versions that this action can run. With no sys_id, those of every edited rule."""
+        return sorted((r for rules in self.edited for r in rules if sys_id in ("", r.sys_id)), key=lambda r: r.ref)
+
+    def scope(self, sys_id: str = "", *, is_whole: bool = True) -> Scope:
+        """With a sys_id, that rule is first compared alone, and then among the rules next to it."""
+
+        def stages() -> Iterator[Stage]:
+            if sys_id and all(rule in side.own_rules(self.root) for side, rule in self._own(sys_id)):
+                yield self._alone(sys_id)
+            for each in [sys_id] if sys_id else dict.fromkeys(rule.sys_id for rule in self.rules("")):
+                yield from [self._near(each)] if self.is_large else []
+            yield from [self._whole] if is_whole else []
+
+        return Scope((self.root,), frozenset(self.rules(sys_id)), stages)
+
+    def _own(self, sys_id: str) -> list[tuple[Inquiry, Rule]]:
+        return [
+            (side, r) for side, rules in zip(self.sides, self.edited, strict=True) for r in rules if r.sys_id == sys_id
+        ]
+
+    def _alone(self, sys_id: str) -> Stage:
+        """A rule that only works on `current`, and leaves every record the same in both versions, changes nothing."""
+        own = self._own(sys_id)
+        accesses = [side.graph.accesses(rule) for side, rule in own]
+        is_contained = not any(a.saves or a.events or a.opaque or a.switches_rules or a.reads_abort for a in accesses)
+        stays = len({(rule.trigger.phase, rule.trigger.order) for _, rule in own}) == 1
+        # Only a rule before the write sees every record that the action can hand it.
+        is_early = all(Phase.BEFORE <= rule.trigger.phase < Phase.AFTER for _, rule in own)
+        is_final = is_contained and stays and is_early and self.root.operation is not Operation.DELETE
+        variants = (Variant(side, frozenset(rule for owner, rule in own if owner is side)) for side in self.sides)
+        return Stage(tuple(variants), is_lean=True, refutes=is_final, rows=self._rows)
+
+    def _near(self, sys_id: str) -> Stage:
+        """With the way to the rule, the rules that can stop it, and those of its save that it has to do with."""
+        variants, has_moved = [], len({rule.trigger for rule in self.rules(sys_id)}) > 1
+        touched = {rule.sys_id for side, rule in self._own(sys_id) for rule in self._next_to(side, rule, has_moved)}
+        for side in self.sides:
+            found = side.routes_from(self.root)
+            routes = [found[rule][0] for rule in found if rule.sys_id in touched]
+            plan = full_plan(side.footprints, routes, side.reached(self.root), saved=[self.root.table])
+            variants.append(Variant(side, replace(plan, is_lean=True), None if has_moved else ()))
+        return Stage(tuple(variants), is_lean=True, refutes=False, rows=self._rows)
+
+    def _next_to(self, side: Inquiry, rule: Rule, has_moved: bool) -> list[Rule]:
+        own = side.own_rules(self.root) if has_moved else ()
+        return [rule, *(r for r in own if r.kind is not RuleKind.SLA and side.footprints.meet(rule, r))]
+
+    @cached_property
+    def respects(self) -> list[Respect]:
+        """All in which the edit can make the action end differently, but for its effects."""
+        values, tables = set(_redefined_defaults(self.sides[1].schema, self.schema)), set[str]()
+        for side, rules in zip(self.sides, self._affected, strict=True):
+            writes = [write for rule in rules for write in side.graph.accesses(rule).writes]
+            values.update((each.table, each.key[1]) for each in writes)
+            values.update(side.footprints.of(rules).writes - {each.key for each in writes})
+            saves = [
+                s for rule in rules for s in side.graph.accesses(rule).saves if s.operation is not Operation.UPDATE
+            ]
+            deleted = [save.table for save in saves if save.operation is Operation.DELETE]
+            tables.update((save.table for save in saves), side.graph.deleted_with(deleted))
+        listed = [
+            *(Respect(Kind.VALUE, *key) for key in sorted(values)),
+            *(Respect(Kind.ROWS, t) for t in sorted(tables)),
+        ]
+        return [Respect(Kind.REFUSAL), *(each for each in listed if each.table not in BOOKKEEPING_TABLES)]
+
+
+def _affected(inquiry: Inquiry, root: Root, edited: frozenset[Rule]) -> frozenset[Rule]:
+    """The edited rules, and those that may do something else because of them."""
+    footprints, reached, affected = inquiry.footprints, inquiry.reached(root), set(edited)
+    while True:
+        affected |= inquiry.graph.cascade(affected) & reached
+        steers = any(inquiry.graph.accesses(rule).switches_rules for rule in affected)
+        written = footprints.of(affected)
+        if not (more := [rule for rule in reached - affected if steers or written.feeds(footprints.own(rule))]):
+            return frozenset(affected)
+        affected.update(more)

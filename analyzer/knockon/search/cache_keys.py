@@ -1,0 +1,72 @@
+"""What a job's answers rest on, as keys for the cache."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from knockon.analysis.graph.dependencies import EVENT
+from knockon.frontend.digests import digests_of
+from knockon.ir.rules import Phase, Rule
+from knockon.ir.source import GapKind
+from knockon.runtime.codec import digest, text_digest
+from knockon.search.inquiry import Inquiry
+from knockon.search.jobs import Answers, Job
+
+# Past such a gap the simulator goes on, and may load includes that the lowered code does not show.
+_HIDING = (GapKind.DYNAMIC_NAME, GapKind.UNSUPPORTED, GapKind.LIMIT, GapKind.INTERNAL, GapKind.UNKNOWN_CALL)
+
+
+class CacheKeys:
+    def __init__(self, inquiry: Inquiry) -> None:
+        self.inquiry = inquiry
+        self._digests = digests_of(inquiry.program)
+        self._of_rules: dict[Rule, str] = {}
+        self._of_groups: dict[frozenset[Rule], str] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return CacheKeys, (self.inquiry,)
+
+    def key(self, job: Job) -> str:
+        """What the solver can see: the job, and the cascades of its actions and of the rules that it names."""
+        inquiry, program = self.inquiry, self.inquiry.program
+        if inquiry.base or not job.is_kept:
+            return ""
+        stated = None if job.invariant is None else (tuple(inquiry.invariants), program.gaps)
+        reached = [inquiry.reached(root) for root in job.roots]
+        named = {program.by_id[text] for text in _texts(job.arguments) if text in program.by_id}
+        beside = inquiry.graph.cascade(rule for rule in named if not any(rule in each for each in reached))
+        tables = [self._digests.table(root.table) for root in job.roots]
+        return digest(self._shared, job, stated, tables, list(map(self._of_group, [*reached, beside])))
+
+    def stamp(self, _: Job, answers: Answers) -> str | None:
+        """What the simulator saw."""
+        if answers.replayed is None:
+            return None
+        met = frozenset(rule for cause in answers.replayed for rule in self.inquiry.graph.run_by(cause))
+        hides = any(gap.kind in _HIDING for rule in met for gap in rule.code.gaps)
+        tables = [self._digests.table(cause.name) for cause in answers.replayed if cause.kind != EVENT]
+        return digest(self._of_group(met), tables, hides and self._digests.all_includes)
+
+    @cached_property
+    def _shared(self) -> str:
+        program = self.inquiry.program
+        controls = self._of_group(frozenset(rule for rule in program.rules if rule.trigger.phase is Phase.ACCESS))
+        return digest(self._digests.surroundings, program.properties, program.data, self.inquiry.state, controls)
+
+    def _of_group(self, rules: frozenset[Rule]) -> str:
+        if rules not in self._of_groups:
+            self._of_groups[rules] = text_digest(*sorted(map(self._of_rule, rules)))
+        return self._of_groups[rules]
+
+    def _of_rule(self, rule: Rule) -> str:
+        if rule not in self._of_rules:
+            tables = sorted({rule.trigger.table, *rule.code.tables.values()})
+            self._of_rules[rule] = text_digest(self._digests.rule(rule), *map(self._digests.table, tables))
+        return self._of_rules[rule]
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, (tuple, list, frozenset)):
+        for item in value:
+            yield from _texts(item)

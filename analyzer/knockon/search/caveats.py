@@ -1,0 +1,48 @@
+"""The general reasons for which a finding matters less, and what each does to its severity."""
+
+from dataclasses import replace
+from enum import StrEnum
+
+from knockon.ir.findings import Finding, Severity
+
+
+class Caveat(StrEnum):
+    UNKNOWN_CODE = "unknown-code"
+    UNKNOWN_RESULT = "unknown-result"
+    GUESSED_PARENT = "guessed-parent"
+    GUESSED_TYPE = "guessed-type"
+    ROLL_UP = "roll-up"
+    COPIED_FIELD = "copied-field"
+    OPENING_VALUE = "opening-value"
+    WAITING_PROCESS = "waiting-process"
+    THROUGH_SLA = "through-sla"
+    OWN_ANCESTOR = "own-ancestor"
+    NAMED_RECORD = "named-record"
+    DISPLAY_NAME = "display-name"
+    TWO_CHANGES = "two-changes"
+    REUSED_ROW = "reused-row"
+    SELF_UPDATE = "self-update"
+    SCHEDULED_RULE = "scheduled-rule"
+    STOCK_RULES = "stock-rules"
+
+
+_NOTE = (Severity.NOTE, Severity.NOTE)
+# What an error becomes, and what a warning becomes.
+_SEVERITIES = dict.fromkeys(Caveat, _NOTE) | {
+    Caveat.UNKNOWN_CODE: (Severity.WARNING, Severity.NOTE),
+    Caveat.GUESSED_PARENT: (Severity.WARNING, Severity.WARNING),
+}
+
+# A caveat, and a clause that says why it applies. The clause is empty if the finding already says so.
+Reason = tuple[Caveat, str]
+
+
+def with_caveats(finding: Finding, *reasons: Reason | None) -> Finding:
+    """The first clause is shown."""
+    applying = [reason for reason in reasons if reason]
+    severity = finding.severity
+    for caveat, _ in applying:
+        severity = (*_SEVERITIES[caveat], Severity.NOTE)[severity.rank]
+    said = [f"It is only a note: {clause}." for _, clause in applying if clause][:1]
+    caveats = tuple(dict.fromkeys((*finding.caveats, *(caveat.value for caveat, _ in applying))))
+    return replace(finding, severity=severity, caveats=caveats, details=(*finding.details, *said))

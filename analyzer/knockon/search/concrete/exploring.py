@@ -1,0 +1,175 @@
+"""Varies seeds, and keeps each variation that makes the rules do something new, to vary it further."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from random import Random
+from typing import Generic, TypeAlias, TypeVar
+
+from knockon.ir.actions import State, Witness
+from knockon.ir.outcomes import UNKNOWN, Outcome
+from knockon.ir.rules import Operation
+from knockon.ir.schema import SYSTEM_COLUMNS
+from knockon.ir.source import GapKind
+from knockon.search.concrete.drafts import Draft
+from knockon.search.concrete.mutations import Mutator
+from knockon.search.concrete.shrinking import smaller_drafts
+from knockon.search.inquiry import Inquiry
+from knockon.search.replay import Replay
+from knockon.search.scopes import Scope
+from knockon.servicenow.values import number_of, sys_id_from
+from knockon.solver.formulas import tables_of
+
+Seen = TypeVar("Seen")
+# Replays a witness, and gives what it showed of the claim, if anything.
+Test: TypeAlias = Callable[[Witness], tuple[Replay, Seen | None]]
+
+_REPAIRS = 6
+# The work of a run that went on until a limit stopped it.
+_HALTED = 2_000
+_SHRINKING_RUNS = 150
+
+
+class Explorer(Generic[Seen]):
+    """Its chance is seeded, so the same question always gets the same answer."""
+
+    def __init__(
+        self, inquiry: Inquiry, scope: Scope, given: State, can_start: Callable[[State], bool], test: Test[Seen]
+    ) -> None:
+        self._inquiry, self._scope, self._given, self._can_start, self._test = inquiry, scope, given, can_start, test
+        self._chance = Random(0)
+        self._mutator = Mutator(inquiry, scope, self._chance)
+        # For each thing that was seen to happen: how often it has, and a small witness of it.
+        self._times: Counter[Hashable] = Counter()
+        self._examples: dict[Hashable, Witness] = {}
+        # In rules run, roughly.
+        self.work = 0
+
+    def find(self, seeds: Sequence[Witness], work: int) -> tuple[Replay, Seen] | None:
+        tables = dict.fromkeys((*tables_of(*self._scope.formulas), *(root.table for root in self._scope.roots)), ())
+        blank = self._draft(Witness(State(tables, self._given.session), ()))
+        self._mutator.populate(blank)
+        blank.session = replace(blank.session, order=next(iter(self._scope.orders), blank.session.order))
+        orders, steps = self._scope.orders, self._scope.steps
+        fitting = (
+            each
+            for each in seeds
+            if len(each.actions) == steps and (not orders or each.state.session.order[-2:] in (o[-2:] for o in orders))
+        )
+        starts = list(map(self._draft, fitting))
+        starts = [*(draft for draft in starts if draft.could_exist(self._scope.roots)), blank]
+        for draft in self._drafts(starts):
+            if self.work >= work:
+                break
+            if found := self._try(draft):
+                return self._shrunk(found)
+        return None
+
+    def _draft(self, witness: Witness) -> Draft:
+        return Draft(self._inquiry.schema, self._given, witness)
+
+    def _drafts(self, starts: list[Draft]) -> Iterator[Draft]:
+        seeds = [draft.witness() for draft in starts]
+        yield from starts
+        while True:
+            if self._times and self._chance.random() < 0.8:
+                # What is seldom seen is most worth varying.
+                rarest = self._chance.choices(list(self._times), [1 / times for times in self._times.values()])[0]
+                draft = self._draft(self._examples[rarest])
+            else:
+                draft = self._draft(self._chance.choice(seeds))
+            if self._scope.formulas and not self._given.tables and self._chance.random() < 0.08:
+                draft = self._advanced(draft)
+            self._mutator.mutate(draft)
+            yield draft
+
+    def _advanced(self, draft: Draft) -> Draft:
+        """The state that the action leaves, taken some times over. The rules keep their own totals in step."""
+        witness, action = draft.witness(), draft.actions[0]
+        state, inserts = witness.state, action.operation is Operation.INSERT
+        for _ in range(self._mutator.count() if inserts else 1):
+            own = replace(action, record=sys_id_from(str(self._chance.random()))) if inserts else action
+            outcome, state = self._inquiry.simulator.step(state, own)
+            self.work += _work_of(outcome)
+            if outcome.gaps or outcome.aborted or any(UNKNOWN in change.new for change in outcome.changes):
+                return draft
+        advanced = self._draft(replace(witness, state=state))
+        for row in advanced.rows:
+            row.values = {k: v for k, v in row.values.items() if k not in SYSTEM_COLUMNS or k == "sys_id"}
+        return advanced
+
+    def _try(self, draft: Draft) -> tuple[Replay, Seen] | None:
+        for _ in range(_REPAIRS):
+            self.work += 1
+            if self._can_start(draft.witness().state):
+                break
+            self._mutator.repair(draft)
+        else:
+            return None
+        if not draft.could_exist(self._scope.roots):
+            return None
+        replay, seen = self._test(draft.witness())
+        self.work += sum(map(_work_of, replay.all_outcomes())) + len(draft.rows) // 4
+        if seen is not None:
+            return replay, seen
+        by_id = self._inquiry.program.by_id
+        for outcome in replay.all_outcomes():
+            self._mutator.learn(by_id[each.rule.sys_id] for each in outcome.fired if each.rule.sys_id in by_id)
+        for variant, outcome in enumerate(replay.all_outcomes()):
+            for event in _events(outcome):
+                self._times[variant, event] += 1
+                known = self._examples.get((variant, event))
+                # Taking a newer example now and then lets the search drift where nothing guides it.
+                if not known or (_size(replay.witness) <= _size(known) + 1 and self._chance.random() < 0.3):
+                    self._examples[variant, event] = replay.witness
+        return None
+
+    def _shrunk(self, found: tuple[Replay, Seen]) -> tuple[Replay, Seen]:
+        runs, skipped = 0, 0
+        while runs < _SHRINKING_RUNS:
+            for position, draft in enumerate(
+                smaller_drafts(partial(self._draft, found[0].witness), bool(self._scope.orders))
+            ):
+                if position < skipped or not draft.could_exist(self._scope.roots):
+                    continue
+                replay, seen = self._test(draft.witness())
+                runs += 1
+                if seen is not None or runs == _SHRINKING_RUNS:
+                    found, skipped = found if seen is None else (replay, seen), position
+                    break
+            else:
+                break
+        return found
+
+
+def _work_of(outcome: Outcome) -> int:
+    is_halted = outcome.runaway or any(gap.kind is GapKind.LIMIT for gap in outcome.gaps)
+    return 2 + len(outcome.fired) + (len(outcome.lookups) + len(outcome.writes)) // 4 + _HALTED * is_halted
+
+
+def _size(witness: Witness) -> int:
+    return sum(map(len, witness.state.tables.values()))
+
+
+def _events(outcome: Outcome) -> list[Hashable]:
+    """What tells one run from another, coarsely enough that there are few kinds."""
+    counted = Counter[Hashable]((each.rule, each.operation) for each in outcome.fired)
+    counted.update(
+        (each.rule, each.span, each.field, each.saved, each.old == each.new) for each in outcome.writes if each.rule
+    )
+    counted.update(("refused", each.rule) for each in outcome.refusals)
+    counted.update((each.kind, each.text[:16]) for each in outcome.effects)
+    counted.update(("looked", table, name) for table, name, _ in sorted(outcome.lookups))
+    fate = outcome.aborted
+    events: list[Hashable] = [(kind, _rough(times), fate) for kind, times in counted.items()]
+    numbers = ((each, number_of(each.new)) for each in outcome.writes if each.rule and len(each.new) < 16)
+    return [
+        fate,
+        *events,
+        *((each.field, _rough(int(number)), number.denominator > 1) for each, number in numbers if number is not None),
+    ]
+
+
+def _rough(count: int) -> int:
+    return count if 0 <= count <= 4 else -1 if count < 0 else 2 + count.bit_length()

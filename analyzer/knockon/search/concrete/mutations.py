@@ -1,0 +1,308 @@
+"""Small edits to a draft: to its cells, its rows, its action and its session."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import astuple, replace
+from functools import partial
+from random import Random
+
+from knockon.analysis.graph.accesses import FieldKey
+from knockon.ir import formulas
+from knockon.ir.actions import ADMIN_ID, Action
+from knockon.ir.expressions import Input, Source, subexpressions
+from knockon.ir.rules import Operation, Rule
+from knockon.ir.schema import SYSTEM_COLUMNS, Column, FieldType, is_unknown_target
+from knockon.ir.statements import expressions_of, flatten
+from knockon.search.concrete.constants import Vocabulary
+from knockon.search.concrete.drafts import Draft, DraftRow
+from knockon.search.concrete.values import Values
+from knockon.search.inquiry import Inquiry
+from knockon.search.scopes import Scope
+from knockon.servicenow.values import is_sys_id, sys_id_from
+
+_MOST_ROWS = 260
+_PROPERTIES = "sys_properties"
+
+
+class Mutator:
+    def __init__(self, inquiry: Inquiry, scope: Scope, chance: Random) -> None:
+        self._inquiry, self._schema, self._scope, self._chance = inquiry, inquiry.schema, scope, chance
+        self._vocabulary = Vocabulary(inquiry.program)
+        self._vocabulary.learn_formulas(scope.formulas)
+        self._values = Values(chance, self._vocabulary)
+        # The fields and tables that matter. The claim's own fields are listed more often than those learned later.
+        stated = [part for part in formulas.parts(*scope.formulas) if isinstance(part, formulas.Attribute)]
+        self._stated = [part.column.key for part in stated]
+        self._fields: list[FieldKey] = list(self._stated)
+        self._tables = dict.fromkeys([*(root.table for root in scope.roots), *(part.table for part in stated)])
+        self._inputs: dict[Input, None] = {}
+        self._learned: set[Rule] = set()
+        self._columns: dict[str, list[Column]] = {}
+        self.learn(sorted(scope.rules, key=lambda rule: rule.ref))
+        self._fields *= 3
+        self._edits: dict[Callable[[Draft], object], int] = {
+            self._set_cell: 20,
+            self._set_entered: 16,
+            self._move_to_action: 3,
+            self._drop_entered: 3,
+            self._add_row: 4,
+            self._copy_row: 7,
+            self._one_of_each: 3,
+            self._lengthen_chain: 2,
+            self._drop_row: 2,
+            self._shuffle_row: 1,
+            self._retarget: 3,
+            self._change_session: 3,
+            self._reorder_ties: 2,
+        }
+
+    def learn(self, rules: Iterable[Rule]) -> None:
+        """Takes in what these rules read, and their constants."""
+        for rule in (rule for rule in rules if rule not in self._learned):
+            self._learned.add(rule)
+            base = self._inquiry.base
+            owner = base if base and self._inquiry.program.by_id.get(rule.sys_id) is not rule else self._inquiry
+            accesses = owner.graph.accesses(rule)
+            read = sorted({*accesses.reads, *accesses.previous_reads})
+            self._fields += read
+            self._tables |= dict.fromkeys(sorted(accesses.queried))
+            self._vocabulary.learn_rule(rule, [name for _, name in read])
+            statements = flatten(rule.code.test + rule.code.body)
+            wholes = (rule.code.fires, *(whole for each in statements for whole in expressions_of(each)))
+            self._inputs |= {part: None for each in wholes for part in subexpressions(each) if isinstance(part, Input)}
+            self._columns.clear()
+
+    def mutate(self, draft: Draft) -> None:
+        for edit in self._chance.choices(
+            list(self._edits), list(self._edits.values()), k=self._chance.choice((1, 1, 2, 2, 3, 5))
+        ):
+            edit(draft)
+
+    def count(self) -> int:
+        return self._values.count(most=30)
+
+    def repair(self, draft: Draft) -> None:
+        """An edit that may bring a state back within the invariants."""
+        if self._stated:
+            table, name = self._chance.choice(self._stated)
+            rows = [row for row in draft.rows if self._schema.overlap(row.table, table)]
+            for row in rows if self._chance.random() < 0.3 else self._chance.sample(rows, min(len(rows), 1)):
+                self._fill(draft, row, self._schema.column(row.table, name))
+
+    def populate(self, draft: Draft) -> None:
+        """A row in each table that matters, each pointing at the others, and an action on one."""
+        for table in list(self._tables)[:8]:
+            if self._can_add(draft, table) and not draft.rows_of(table):
+                self._new_row(draft, table)
+        for row in draft.rows:
+            self._link(draft, row)
+        draft.actions = [self._new_action(draft) for _ in range(self._scope.steps)]
+
+    def _columns_of(self, table: str) -> list[Column]:
+        """Those worth setting, as often as they were listed."""
+        if table not in self._columns:
+            schema = self._schema
+            keys = (key for key in self._fields if schema.extends(table, key[0]) and not schema.lacks(table, key[1]))
+            columns = (schema.column(table, name) for _, name in keys)
+            self._columns[table] = [each for each in columns if each.name not in SYSTEM_COLUMNS or each.type.is_date]
+        return self._columns[table]
+
+    def _can_add(self, draft: Draft, table: str) -> bool:
+        is_exported = table in self._inquiry.program.data and table not in draft.tables
+        return draft.is_open(table) and not (is_unknown_target(table) or is_exported or len(draft.rows) > _MOST_ROWS)
+
+    def _new_id(self) -> str:
+        return sys_id_from(str(self._chance.random()))
+
+    def _new_row(self, draft: Draft, table: str) -> DraftRow:
+        columns = self._schema.columns(table).values()
+        blanks = {
+            each.name: "0" for each in columns if each.type is FieldType.BOOLEAN and each in self._columns_of(table)
+        }
+        defaults = {each.name: each.default for each in self._columns_of(table) if each.default}
+        draft.rows.append(row := DraftRow(table, {"sys_id": self._new_id(), **blanks, **defaults}))
+        return row
+
+    def _link(self, draft: Draft, row: DraftRow) -> None:
+        for column in dict.fromkeys(self._columns_of(row.table)):
+            if column.reference and not self._schema.overlap(column.reference, row.table):
+                for sys_id in draft.sys_ids(column.reference)[:1]:
+                    row.values.setdefault(column.name, sys_id)
+
+    def _value(self, draft: Draft, column: Column) -> str:
+        if column.type not in (FieldType.REFERENCE, FieldType.ID):
+            return self._values.for_column(column, draft)
+        target, roll = column.reference, self._chance.random()
+        known = (
+            draft.sys_ids(target) if target and not is_unknown_target(target) else [row.sys_id for row in draft.rows]
+        )
+        if roll < 0.1 or not (known or (target and self._can_add(draft, target))):
+            return ""
+        if known and (roll < 0.7 or not (target and self._can_add(draft, target))):
+            return self._chance.choice(known)
+        row = self._new_row(draft, target)
+        self._fill_some(draft, row)
+        # A rule may test for one particular record, or for whoever is logged in.
+        named = [text for text in self._values.nearest(column.name)[0].texts if is_sys_id(text)]
+        named += [draft.session.user or ADMIN_ID] if self._schema.overlap(target, "sys_user") else []
+        if (named := [each for each in named if not draft.row(each)]) and roll > 0.85:
+            row.values["sys_id"] = self._chance.choice(named)
+        return row.sys_id
+
+    def _fill(self, draft: Draft, row: DraftRow, column: Column) -> None:
+        if column.type is not FieldType.JOURNAL and column.name != "sys_id":
+            row.values[column.name] = self._value(draft, column)
+
+    def _fill_some(self, draft: Draft, row: DraftRow) -> None:
+        for column in dict.fromkeys(self._columns_of(row.table)):
+            if column.type not in (FieldType.REFERENCE, FieldType.ID) and self._chance.random() < 0.6:
+                self._fill(draft, row, column)
+
+    def _any_row(self, draft: Draft) -> DraftRow | None:
+        """Each table is as likely as another, however many rows it has."""
+        tables = list(dict.fromkeys(row.table for row in draft.rows))
+        table = self._chance.choice(tables) if tables else ""
+        rows = [row for row in draft.rows if row.table == table]
+        return self._chance.choice([*rows, rows[-1]]) if rows else None
+
+    def _set_cell(self, draft: Draft) -> None:
+        if (row := self._any_row(draft)) and (columns := self._columns_of(row.table)):
+            self._fill(draft, row, column := self._chance.choice(columns))
+            if column.name in row.values and self._chance.random() < 0.2:
+                for other in draft.rows_of(row.table):
+                    other.values[column.name] = row.values[column.name]
+
+    def _open_columns(self, draft: Draft) -> tuple[int, list[Column], bool]:
+        """A step, the fields that its action may set, and whether it may leave them out."""
+        action = draft.actions[step := self._chance.randrange(len(draft.actions))]
+        if action.operation is Operation.DELETE or not (root := draft.root_of(action, self._scope.roots)):
+            return step, [], False
+        if root.action.fields is None:
+            return step, [each for each in self._columns_of(action.table) if each.name not in SYSTEM_COLUMNS], True
+        names = (name for name, value in root.action.fields.items() if value is None)
+        return step, [self._schema.column(action.table, name) for name in names], False
+
+    def _set_entered(self, draft: Draft) -> None:
+        step, columns, _ = self._open_columns(draft)
+        if columns:
+            column = self._chance.choice(columns)
+            draft.set_field(step, column.name, self._value(draft, column))
+
+    def _move_to_action(self, draft: Draft) -> None:
+        """The record comes to hold by the action what it held before."""
+        step, columns, _ = self._open_columns(draft)
+        if (row := draft.row(draft.actions[step].record)) and (held := [c for c in columns if row.values.get(c.name)]):
+            column = self._chance.choice(held)
+            draft.set_field(step, column.name, row.values[column.name])
+            self._fill(draft, row, column)
+
+    def _drop_entered(self, draft: Draft) -> None:
+        step, _, is_free = self._open_columns(draft)
+        if is_free and (names := list(draft.actions[step].fields or ())):
+            draft.set_field(step, self._chance.choice(names), None)
+
+    def _add_row(self, draft: Draft) -> None:
+        table = self._chance.choice(list(self._tables))
+        table = self._chance.choice(self._schema.family(table)) if self._chance.random() < 0.15 else table
+        if self._can_add(draft, table):
+            self._link(draft, row := self._new_row(draft, table))
+            self._fill_some(draft, row)
+
+    def _copy(self, draft: Draft, row: DraftRow) -> DraftRow:
+        copy = DraftRow(row.table, {**row.values, "sys_id": self._new_id()})
+        for name, value in row.values.items():
+            if value and self._schema.column(row.table, name).unique and name != "sys_id":
+                copy.values[name] = f"{value}{len(draft.rows)}"
+        draft.rows.append(copy)
+        return copy
+
+    def _copy_row(self, draft: Draft) -> None:
+        """Once, or until the table has as many rows as some bound allows, or one more."""
+        if row := self._any_row(draft):
+            wanted = self._values.count() - len(draft.rows_of(row.table)) + self._chance.choice((0, 1))
+            columns, roll = self._columns_of(row.table), self._chance.random()
+            varied = self._chance.choice(columns) if columns and roll < 0.5 else None
+            for _ in range(max(wanted, 1) if self._chance.random() < 0.5 else 1):
+                if self._can_add(draft, row.table):
+                    copy = self._copy(draft, row)
+                    if varied:
+                        self._fill(draft, copy, varied)
+                        row, varied = (copy, None) if roll < 0.25 else (row, varied)
+
+    def _one_of_each(self, draft: Draft) -> None:
+        """A copy of a row for each value that one of its fields is tested for."""
+        if (row := self._any_row(draft)) and (columns := self._columns_of(row.table)):
+            column = self._chance.choice(columns)
+            words = self._values.nearest(column.name)[0].texts if column.type is FieldType.TEXT else ()
+            for value in ([choice.value for choice in column.choices] or list(words))[:12]:
+                if self._can_add(draft, row.table):
+                    self._copy(draft, row).values[column.name] = value
+
+    def _lengthen_chain(self, draft: Draft) -> None:
+        """Ancestors above a row, or descendants below it."""
+        row, schema = self._any_row(draft), self._schema
+        links = (
+            [c.name for c in self._columns_of(row.table) if c.reference and schema.extends(row.table, c.reference)]
+            if row
+            else []
+        )
+        name, upward = self._chance.choice(links) if links else "", self._chance.random() < 0.5
+        for _ in range(self._chance.choice((1, 2, self._values.count(most=12))) if name else 0):
+            if row and self._can_add(draft, row.table):
+                copy = self._copy(draft, row)
+                (row if upward else copy).values[name], row = (copy if upward else row).sys_id, copy
+
+    def _drop_row(self, draft: Draft) -> None:
+        if row := self._any_row(draft):
+            draft.remove([row])
+
+    def _shuffle_row(self, draft: Draft) -> None:
+        if row := self._any_row(draft):
+            draft.rows.remove(row)
+            draft.rows.insert(self._chance.choice((0, len(draft.rows))), row)
+
+    def _new_action(self, draft: Draft) -> Action:
+        root = self._chance.choice(self._scope.roots)
+        wanted, inserts = root.action, root.operation is Operation.INSERT
+        exact = [row for row in draft.rows_of(root.table) if row.table == root.table or not root.is_exact]
+        known = [row.sys_id for row in exact] if draft.is_open(root.table) else draft.sys_ids(root.table)
+        record = wanted.record or (self._chance.choice(known) if known and not inserts else self._new_id())
+        if not (inserts or draft.row(record)) and self._can_add(draft, root.table):
+            self._new_row(draft, root.table).values["sys_id"] = record
+        if row := draft.row(record):
+            row.values |= wanted.where
+        column = partial(self._schema.column, root.table)
+        fields = {
+            name: self._value(draft, column(name)) if v is None else v for name, v in (wanted.fields or {}).items()
+        }
+        if wanted.fields is None and inserts and exact:
+            fields = {k: v for k, v in self._chance.choice(exact).values.items() if k not in SYSTEM_COLUMNS}
+        return Action(root.operation, row.table if row else root.table, record, fields)
+
+    def _retarget(self, draft: Draft) -> None:
+        step, action = self._chance.randrange(len(draft.actions)), self._new_action(draft)
+        old = draft.actions[step]
+        is_alike = (old.operation, old.table) == (action.operation, action.table) and old.operation is Operation.UPDATE
+        draft.actions[step] = replace(action, fields=old.fields) if is_alike else action
+
+    def _change_session(self, draft: Draft) -> None:
+        chance, given, session = self._chance, draft.given.session, draft.session
+        source, key = astuple(chance.choice([*self._inputs, Input(Source.NOW)]))
+        if source is Source.NOW and given.now is None:
+            draft.session = replace(session, now=self._values.moment("", draft))
+        elif source is Source.HAS_ROLE and given.roles is None:
+            draft.session = replace(session, roles=chance.choice(((), (key.partition(",")[0].strip(),), None)))
+        elif source is Source.INTERACTIVE and given.interactive is None:
+            draft.session = replace(session, interactive=session.interactive is False)
+        elif source in (Source.USER_ID, Source.USER_NAME) and given.user is None and draft.sys_ids("sys_user"):
+            draft.session = replace(session, user=chance.choice(draft.sys_ids("sys_user")))
+        elif source is Source.PROPERTY and key and draft.is_open(_PROPERTIES):
+            draft.remove([row for row in draft.rows_of(_PROPERTIES) if row.values.get("name") == key])
+            value = chance.choice(("true", "false", self._values.text(key), str(self._values.count())))
+            draft.rows.append(DraftRow(_PROPERTIES, {"sys_id": self._new_id(), "name": key, "value": value}))
+
+    def _reorder_ties(self, draft: Draft) -> None:
+        rules = sorted(rule.sys_id for rule in self._learned)
+        shuffled = tuple(self._chance.sample(rules, min(len(rules), 8)))
+        draft.session = replace(
+            draft.session, order=self._chance.choice(self._scope.orders or (shuffled, shuffled, ()))
+        )

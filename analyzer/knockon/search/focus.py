@@ -1,0 +1,68 @@
+"""Which claims an edit makes worth asking."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from knockon.analysis.graph.accesses import FieldKey
+from knockon.ir.actions import Witness
+from knockon.ir.source import RuleRef
+from knockon.search.inquiry import Inquiry
+from knockon.search.scopes import Scope
+from knockon.solver.execution.actions import Root
+from knockon.solver.plans import Plan
+
+
+@dataclass(frozen=True, slots=True)
+class Focus:
+    # The sys_ids of the edited rules, the fields that either version of them writes, and the tables whose saves they
+    # can refuse or turn rules off in.
+    edited: frozenset[str] = frozenset()
+    written: frozenset[FieldKey] = frozenset()
+    steered: frozenset[str] = frozenset()
+    # The actions that can run an edited rule in either version, as (table, operation).
+    saves: frozenset[tuple[str, str]] = frozenset()
+    # The rules of findings that the other version has, and their witnesses.
+    found: tuple[frozenset[str], ...] = ()
+    witnesses: tuple[Witness, ...] = ()
+    # Only the claims about an edited rule, or about a single save, are asked besides those.
+    is_narrow: bool = False
+
+    @property
+    def narrows(self) -> bool:
+        """With only witnesses, it leaves no claim out."""
+        return bool(self.edited or self.found)
+
+    def reaches(self, inquiry: Inquiry, root: Root) -> bool:
+        if (root.table, root.operation) in self.saves:
+            return True
+        reached = {rule.sys_id for rule in inquiry.reached(root)} if self.found else set()
+        return any(rules <= reached for rules in self.found)
+
+    def includes(self, inquiry: Inquiry, scope: Scope, about: Sequence[RuleRef]) -> bool:
+        """Where no edited rule could take part in a claim's runs, both versions put the same question."""
+        named = {rule.sys_id for rule in about}
+        if any(named <= rules or rules <= named for rules in self.found) or not self.edited.isdisjoint(named):
+            return True
+        if not any((root.table, root.operation) in self.saves for root in scope.roots):
+            return False
+        last = scope.stages[-1].variants[0].rules
+        if self.is_narrow and isinstance(last, Plan) and max(map(len, last.routes), default=0) > 1:
+            return False
+        rules = last.rules if isinstance(last, Plan) else last
+        touched = inquiry.footprints.of(rules)
+        return (
+            any(rule.sys_id in self.edited for rule in rules)
+            or not self.written.isdisjoint(touched.reads | inquiry.footprints.of(scope.rules).writes)
+            or any(inquiry.schema.overlap(rule.trigger.table, table) for rule in scope.rules for table in self.steered)
+        )
+
+
+def focus_on(edited: Collection[str], *versions: Inquiry) -> Focus:
+    written, steered, saves = set[FieldKey](), set[str](), set[tuple[str, str]]()
+    for inquiry in versions if edited else ():
+        rules = {inquiry.program.by_id[sys_id] for sys_id in edited if sys_id in inquiry.program.by_id}
+        written |= inquiry.footprints.of(rules).writes
+        for rule, each in ((rule, inquiry.graph.accesses(rule)) for rule in rules):
+            steered.update([rule.trigger.table] if each.aborts or each.switches_rules or each.saves_current else ())
+        saves.update((r.table, r.operation) for r in inquiry.every_save() if not rules.isdisjoint(inquiry.reached(r)))
+    return Focus(frozenset(edited), frozenset(written), frozenset(steered), frozenset(saves))

@@ -1,0 +1,129 @@
+"""What all claims about one program share: its graph, its simulators, and the actions that can be asked about."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from knockon.analysis.footprints import Footprints
+from knockon.analysis.graph.dependencies import EVENT, QUERY, Cause, graph_of
+from knockon.analysis.routes import Route, by_length
+from knockon.errors import InputError
+from knockon.ir.actions import Action, State
+from knockon.ir.formulas import Invariant
+from knockon.ir.program import Program
+from knockon.ir.rules import Operation, Phase, Rule, RuleKind
+from knockon.servicenow.order import Schedule, Tie
+from knockon.servicenow.values import is_sys_id
+from knockon.simulator.engine import Simulator
+from knockon.simulator.resolve import resolve_action
+from knockon.solver.execution.actions import Root
+
+# An update is the most telling witness, since it has a record to start from.
+OPERATIONS = (Operation.UPDATE, Operation.INSERT, Operation.DELETE)
+
+
+class WatchedSchedule(Schedule):
+    """Notes the saves, queries and events that replays make, which can go beyond those that the solver foresaw."""
+
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self.consulted: set[Cause] = set()
+
+    def save(self, table: str, operation: Operation) -> tuple[Tie, ...]:
+        self.consulted.add(Cause(operation, table, children=False))
+        return super().save(table, operation)
+
+    def query(self, table: str) -> tuple[Tie, ...]:
+        self.consulted.add(Cause(QUERY, table, children=False))
+        return super().query(table)
+
+    def event(self, name: str) -> tuple[Tie, ...]:
+        self.consulted.add(Cause(EVENT, name))
+        return super().event(name)
+
+
+class Inquiry:
+    def __init__(
+        self,
+        program: Program,
+        state: State | None = None,
+        invariants: Sequence[Invariant] = (),
+        base: "Inquiry | None" = None,
+    ) -> None:
+        """`base` is the version that `gate` compares this one with."""
+        self.base = base
+        self.program, self.schema, self.state, self.invariants = program, program.schema, state, invariants
+        self.graph = graph_of(program)
+        self.footprints = Footprints(self.graph)
+        self.watched = WatchedSchedule(program)
+        self.simulator = Simulator(program, schedule=self.watched)
+        self.unguarded_simulator = Simulator(program, schedule=self.watched, recursion_guard=False)
+        self._reached: dict[Cause, frozenset[Rule]] = {}
+        self._routes: dict[Cause, dict[Rule, list[Route]]] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Inquiry, (self.program, self.state, self.invariants, self.base)
+
+    @cached_property
+    def bare_simulator(self) -> Simulator:
+        """Runs an action with nothing but the dictionary."""
+        kept = tuple(rule for rule in self.program.rules if rule.kind is RuleKind.DICTIONARY)
+        return Simulator(replace(self.program, rules=kept))
+
+    def rules(self, sys_ids: Sequence[str]) -> Route:
+        return tuple(map(self.program.by_id.__getitem__, sys_ids))
+
+    def reached(self, root: Root) -> frozenset[Rule]:
+        """Every rule that an action can run. Access controls count only for a user whose roles are given."""
+        if (cause := root.cause) not in self._reached:
+            has_user = self.state is not None and self.state.session.roles is not None
+            rules = self.graph.reached_by(cause)
+            self._reached[cause] = frozenset(r for r in rules if has_user or r.trigger.phase is not Phase.ACCESS)
+        return self._reached[cause]
+
+    def own_rules(self, root: Root) -> list[Rule]:
+        """The rules that the action's save runs itself, in order, those of its cascading deletes included."""
+        reached = self.reached(root)
+        return [rule for rule in self.graph.run_by(root.cause) if rule in reached]
+
+    def routes_from(self, root: Root) -> dict[Rule, list[Route]]:
+        """Each rule that an action can lead to, with the routes there, the shortest first."""
+        if (cause := root.cause) not in self._routes:
+            found = self._routes[cause] = {}
+            for start in self.own_rules(root):
+                for rule, routes in self.footprints.routes.starting_at(start).items():
+                    found.setdefault(rule, []).extend(routes)
+            for routes in found.values():
+                routes.sort(key=by_length)
+        return self._routes[cause]
+
+    def is_open(self, root: Root) -> bool:
+        """Whether the action and the rows that it meets may be anything at all."""
+        return root.is_exact and not self.state
+
+    def every_save(self) -> list[Root]:
+        """Every save that runs a rule, on each table that has rules of its own or whose deletes cascade to one."""
+        tables, schema = self.graph.schedule.tables, self.schema
+        roots = [Root(Action(operation, table), True) for table in tables for operation in OPERATIONS]
+        owners = {
+            each.reference for name in tables for each in schema.columns(name).values() if each.on_delete == "delete"
+        }
+        roots += (Root(Action(Operation.DELETE, table), True) for table in sorted(owners - {"", *tables}))
+        return [root for root in roots if self.reached(root)]
+
+    def roots_of(self, actions: Sequence[Action]) -> list[Root]:
+        """Named records are looked up in the state. In a table that it does not give, the name describes any row."""
+        schema, state = self.schema, self.state or State()
+        roots: list[Root] = []
+        for action in actions:
+            if any(table in state.tables for table in schema.chain(action.table)):
+                roots += map(Root, resolve_action(action, state, schema))
+                continue
+            record, where = action.record, dict(action.where)
+            if record and not is_sys_id(record):
+                if not (name := schema.display_field(action.table)):
+                    raise InputError(f"Nothing says which {action.table} record is {record!r}. Give it with --state.")
+                record, where = "", {name: record}
+            opened = resolve_action(replace(action, record="", where={}), state, schema)
+            roots += (Root(replace(each, record=record, where=where)) for each in opened)
+        return roots

@@ -1,0 +1,76 @@
+"""Work that stands alone, so that it can be sharded, cached or run on any core."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Any, TypeVar
+
+from knockon.analysis.graph.dependencies import Cause
+from knockon.ir.findings import Undecided
+from knockon.search.budget import SEARCH, Budget, Cuts
+from knockon.search.focus import Focus
+from knockon.search.inquiry import Inquiry
+from knockon.solver.execution.actions import Root
+
+Item = TypeVar("Item")
+
+_BATCH = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    # Called with a `Search` and the arguments. It may give results of its own, besides the claims that it settles.
+    ask: Callable[..., Iterable[object] | None]
+    # They name rules by sys_id, since they are part of the cache's key.
+    arguments: tuple[object, ...]
+    # How it is listed if it is not finished.
+    question: Undecided
+    # The actions whose cascades decide its answer.
+    roots: tuple[Root, ...]
+    budget: Budget = SEARCH
+    # Whether it starts from the user's state, if there is one.
+    has_state: bool = True
+    # The index of the invariant that it is about, if any.
+    invariant: int | None = None
+    focus: Focus | None = None
+    is_kept: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Answers:
+    results: list[Any]
+    questions: int = 0
+    # What the replays ran. None when the job failed or ran out of time, so that it is worth asking again.
+    replayed: list[Cause] | None = None
+
+
+class Agenda:
+    """What the checks make their jobs from."""
+
+    def __init__(self, inquiry: Inquiry, given: Sequence[Root] = (), focus: Focus | None = None) -> None:
+        self.inquiry, self.given, self.focus, self.cuts = inquiry, given, focus, Cuts(SEARCH)
+
+    @cached_property
+    def all_roots(self) -> Sequence[Root]:
+        return self.given or self.inquiry.every_save()
+
+    @cached_property
+    def roots(self) -> list[Root]:
+        return [root for root in self.all_roots if not self.focus or self.focus.reaches(self.inquiry, root)]
+
+    def by_table(self, wanted: Callable[[Root], object] = bool) -> Iterator[tuple[str, tuple[Root, ...]]]:
+        groups = groupby(filter(wanted, self.roots), lambda root: root.table)
+        return ((table, tuple(group)) for table, group in groups)
+
+
+def batches(groups: Iterable[Iterable[Item]], size: Callable[[Item], int] = lambda _: 1) -> Iterator[list[Item]]:
+    """Work in pieces large enough to be worth a solver context, with no group split."""
+    batch: list[Item] = []
+    for group in groups:
+        batch += group
+        if sum(map(size, batch)) >= _BATCH:
+            yield batch
+            batch = []
+    if batch:
+        yield batch

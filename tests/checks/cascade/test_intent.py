@@ -1,0 +1,105 @@
+"""Findings that are only notes, each beside a near twin that keeps its severity."""
+
+from knockon.checks.cascade.triage import needs_own_ancestor
+from knockon.ir.actions import Action, State, Witness
+from knockon.ir.rules import Operation
+from knockon.search.inquiry import Inquiry
+from tests.support.build import program, sys_id, table
+from tests.support.library import after, before, each, edit, found, notice
+
+SUM_OF_FINES = """
+var fines = new GlideAggregate('u_fine');
+fines.addQuery('u_loan', current.getUniqueValue());
+fines.addAggregate('SUM', 'u_amount');
+fines.setGroup(false);
+fines.query();
+var sum = 0;
+if (fines.next()) sum = fines.getAggregate('SUM', 'u_amount');
+current.u_days = sum;
+"""
+COUNT_OF_FINES = (
+    "var count = 0, sum = 0; " + each("sum += count; count++;", "u_fine", "u_loan") + " current.u_days = count;"
+)
+
+
+def test_a_roll_up_may_replace_what_another_rule_set():
+    nudge = before("Nudge", "current.u_days = -1;", order=50)
+    for roll_up in (SUM_OF_FINES, COUNT_OF_FINES):
+        assert found(nudge, before("Roll up", roll_up)) == ["write-conflict u_loan.u_days note confirmed"]
+
+
+def test_a_roll_up_that_is_replaced_or_tied_is_reported_in_full():
+    roll_up, warning = before("Roll up", SUM_OF_FINES), ["write-conflict u_loan.u_days warning confirmed"]
+    assert found(roll_up, before("Reset", "current.u_days = -1;", order=200)) == warning
+    assert found(roll_up, before("Count", COUNT_OF_FINES, order=200)) == warning
+    assert found(roll_up, before("Reset", "current.u_days = -1;")) == ["write-conflict u_loan.u_days error confirmed"]
+
+
+def test_two_rules_that_hand_one_field_down_differ_only_with_their_sources():
+    push = after("Push", each("row.u_stage = current.u_stage; row.update();", "u_fine", "u_loan"), filter="u_days=1")
+    loan = "var loan = new GlideRecord('u_loan'); if (loan.get('u_desk', 'main')) current.u_stage = loan.{};"
+    for source, severity in (("u_stage", "note"), ("u_code", "warning")):
+        pull = before("Pull", loan.format(source), "u_fine")
+        assert found(push, pull) == [f"write-conflict u_fine.u_stage {severity} confirmed"]
+
+
+def test_a_conflict_that_takes_a_record_above_itself_is_a_note():
+    script = edit("row.u_books = 5;", "u_above", "u_shelf").replace(
+        "row.update()", "row.setWorkflow(false); row.update()"
+    )
+    rules = before("Own", "current.u_books = 1;", "u_shelf"), after("Above", script, "u_shelf")
+    assert set(found(*rules)) == {"write-conflict u_shelf.u_books note confirmed"}
+
+
+def test_a_row_that_the_next_try_finds_again_is_no_loss():
+    refuse = before("Refuse", filter="u_days>9", abort=True, order=200)
+    absent = "var known = new GlideRecord('u_notice'); if (!known.get('u_text', 'hello'))"
+    add = notice("row.u_text = 'hello';")
+    assert found(before("Find or add", f"{absent} {{ {add} }}"), refuse) == [
+        "write-survives-abort u_loan note confirmed"
+    ]
+    assert found(before("Add", add), refuse) == ["write-survives-abort u_loan warning confirmed"]
+
+
+def test_a_rule_for_one_record_is_unlikely_to_meet_a_rule_for_another():
+    named = before("Named", "current.u_stage = 'a';", filter=f"sys_id={sys_id('L1')}")
+    assert found(named, before("Coded", "current.u_stage = 'b';", filter="u_code=L2")) == [
+        "write-conflict u_loan.u_stage note confirmed"
+    ]
+    assert found(named, before("Any", "current.u_stage = 'b';")) == ["write-conflict u_loan.u_stage error confirmed"]
+
+
+def test_a_finding_that_rests_on_unknown_code_is_one_grade_lower():
+    risky = before("Risky", "if (new Risk().isHigh()) current.u_stage = 'a';")
+    for order, severity in ((100, "warning"), (200, "note")):
+        other = before("Other", "current.u_stage = 'b';", order=order)
+        assert found(risky, other) == [f"write-conflict u_loan.u_stage {severity} possible"]
+
+
+def test_an_order_that_takes_two_changes_at_once_and_shows_only_elsewhere_is_a_note():
+    fine = "var row = new GlideRecord('u_fine'); row.initialize(); row.u_loan = current.sys_id; row.insert();"
+    count = "var count = 0; " + each("count++;", "u_fine", "u_loan") + notice("row.u_round = count;")
+    for field, severity in (("u_days", "note"), ("u_stage", "error")):
+        rules = after("Fine", fine, filter="u_stageVALCHANGES"), after("Count", count, filter=f"{field}VALCHANGES")
+        assert [finding.split()[2] for finding in found(*rules)] == [severity]
+
+
+def test_a_name_and_an_id_in_one_reference_may_be_one_record():
+    by_name = before("By name", "current.u_guarantor = current.u_borrower.getDisplayValue();")
+    for value, severity in (("current.u_borrower", "note"), ("''", "error")):
+        other = before("Other", f"current.u_guarantor = {value};")
+        assert found(by_name, other) == [f"write-conflict u_loan.u_guarantor {severity} confirmed"]
+
+
+def test_a_ring_is_contrived_only_where_many_rows_can_point_at_one():
+    def caveats(field, *others):
+        script = edit("row.u_books = current.u_books;", field, "u_rack")
+        rules = before("Own", "current.u_books = 1;", "u_rack"), after("Hand on", script, "u_rack"), *others
+        inquiry = Inquiry(program(table("u_rack", u_books="integer", **{field: "-> u_rack"}), *rules))
+        rows = [{"sys_id": one, field: other} for one, other in ("ab", "ba")]
+        witness = Witness(State({"u_rack": rows}), (Action(Operation.UPDATE, "u_rack", "a", {}),))
+        return needs_own_ancestor(inquiry, witness)
+
+    for field in ("u_parent", "u_twin"):
+        assert caveats(field) is None
+        assert caveats(field, after("Down", each("", "u_rack", field), "u_rack"))[0] == "own-ancestor"
