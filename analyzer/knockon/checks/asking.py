@@ -1,9 +1,10 @@
 """Puts every cascade check's claims to the search, and gathers the answers."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from knockon.checks.cascade import cycle, invariant_violation, rival_writes, write_conflict, write_survives_abort
+from knockon.checks.cascade.invariant_violation import HOLDS, UNKNOWN
 from knockon.checks.catalog import all_checks
 from knockon.ir.actions import Action, State
 from knockon.ir.findings import Coverage, Finding, InvariantResult, Report, Undecided, Verdict
@@ -45,11 +46,12 @@ def ask(
     results = [*(result for each in answers for result in each.results), *(() if part else agenda.cuts.dropped)]
     findings = _distinct(program, (each for each in results if isinstance(each, Finding)))
     verdicts = {each.name: each for each in results if isinstance(each, InvariantResult)}
+    verdicts |= _without_failed_premises(agenda, verdicts, deadline)
     declared = proofs.declarations(inquiry, agenda.given) if verdicts else ()
     return Report(
         findings=tuple(findings),
         invariants=tuple(
-            replace(result, assumptions=(*result.assumptions, *declared)) if result.verdict == "holds" else result
+            replace(result, assumptions=(*result.assumptions, *declared)) if result.verdict == HOLDS else result
             for each in invariants[part::parts]
             for result in [verdicts.get(each.name) or invariant_violation.unfinished(each)]
         ),
@@ -72,6 +74,26 @@ def _jobs(agenda: Agenda, deadline: float | None) -> tuple[list[Job], list[Undec
                 break
     # The longest go first, so that no core is left with one at the end.
     return sorted(jobs, key=lambda job: job.invariant is None), unplanned
+
+
+def _without_failed_premises(
+    agenda: Agenda, verdicts: Mapping[str, InvariantResult], deadline: float | None
+) -> dict[str, InvariantResult]:
+    """A proof takes every invariant to hold at the start. One that was not proved itself may not be leaned on."""
+    inquiry, unproved = agenda.inquiry, {name for name, result in verdicts.items() if result.verdict != HOLDS}
+    failed = [each.name for each in inquiry.invariants if each.name in unproved and not each.about_step]
+    if not failed or len(unproved) == len(verdicts):
+        return {}
+    rest = Inquiry(inquiry.program, inquiry.state, [each for each in inquiry.invariants if each.name not in unproved])
+    again = Agenda(rest, agenda.given)
+    jobs = [job for job in invariant_violation.jobs(again) if rest.invariants[job.invariant or 0].name in verdicts]
+    results = (result for each in run(rest, jobs, deadline) for result in each.results)
+    proved = {each.name: each for each in results if isinstance(each, InvariantResult) and each.verdict == HOLDS}
+    reason = f'it was proved only from states in which "{failed[0]}" holds, and that one can be broken or is unknown'
+    revised = {
+        name: proved.get(name) or InvariantResult(name, UNKNOWN, reason=reason) for name in verdicts.keys() - unproved
+    }
+    return revised | _without_failed_premises(again, revised, deadline)
 
 
 def _still_open(questions: Iterable[Undecided], findings: Collection[Finding]) -> list[Undecided]:

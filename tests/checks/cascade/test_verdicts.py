@@ -15,12 +15,24 @@ def proof_of(claims, *parts):
     return ask(built, actions=parsed(built, ["update u_box"]), invariants=invariants, workers=1).invariants
 
 
+SMALL = 'invariant "small": for p in u_part: not (p.u_size > 5)\n'
+
+
 def test_a_proof_names_the_other_invariants_that_it_assumes():
-    claims = """invariant "small": for p in u_part: not (p.u_size > 5)
-                invariant "named": for b in u_box: not empty(b.u_name)"""
-    small, named = proof_of(claims, rule("Note", "u_box", "current.u_note = 'x';"))
-    assert (small.verdict, named.verdict) == ("holds", "violated")
-    assert small.assumptions == ('The invariant "named" holds before the action.',)
+    small, _ = proof_of(
+        SMALL + 'invariant "few": count(p in u_part) < 9', rule("Note", "u_box", "current.u_note = 'x';")
+    )
+    assert small.assumptions == ('The invariant "few" holds before the action.',)
+
+
+@pytest.mark.parametrize(("size", "verdict"), [("1", "holds"), ("previous.u_size", "unknown")])
+def test_no_proof_leans_on_an_invariant_that_can_be_broken(size, verdict):
+    add = f"var p = new GlideRecord('u_part'); p.initialize(); p.u_size = {size}; p.insert();"
+    small, narrow = proof_of(
+        SMALL + 'invariant "narrow": for b in u_box: not (b.u_size > 5)', rule("Add", "u_box", add)
+    )
+    assert (small.verdict, narrow.verdict) == (verdict, "violated")
+    assert not any("narrow" in each for each in small.assumptions)
 
 
 def test_a_guard_after_a_call_that_can_throw_is_no_guard():

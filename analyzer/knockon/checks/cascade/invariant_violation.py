@@ -53,6 +53,7 @@ CODE = "invariant-violation"
 HOLDS, VIOLATED, UNKNOWN = "holds", "violated", "unknown"
 BY_RULES = "The action is harmless by itself: it is the rules that break the invariant, silently."
 BY_ACTION = "The action breaks it directly, and no rule refuses it."
+_NOT_OF_NEW_ROWS = "It speaks of old values, so it says nothing of a row that the action inserts or deletes."
 
 
 def jobs(agenda: Agenda) -> Iterator[Job]:
@@ -113,6 +114,7 @@ def _ask(search: Search, index: int, roots: Sequence[Root]) -> Iterator[Finding 
         others = (each.name for each in inquiry.invariants if each is not invariant and not each.about_step)
         assumptions = [assumption for each in proved for assumption in each.assumptions]
         assumptions += (f'The invariant "{name}" holds before the action.' for name in others)
+        assumptions += [_NOT_OF_NEW_ROWS] if invariant.skips_new_rows else []
         yield InvariantResult(invariant.name, HOLDS, proofs.bounds_of(search.budget), tuple(dict.fromkeys(assumptions)))
 
 

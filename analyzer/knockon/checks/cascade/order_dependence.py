@@ -34,7 +34,7 @@ from knockon.checks.cascade.write_conflict import Conflict, rivals_for
 from knockon.checks.check import Check
 from knockon.ir.findings import Finding, Place, Severity, Undecided
 from knockon.ir.outcomes import DELETED, Outcome
-from knockon.ir.rules import Phase
+from knockon.ir.rules import Phase, Rule
 from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.search.caveats import Caveat, with_caveats
 from knockon.search.claim import Claim, Confirmed, Evidence, Goal, Way, backed_by, seen_in
