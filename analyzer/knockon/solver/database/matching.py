@@ -10,7 +10,7 @@ from knockon.servicenow.queries import NO_ROWS_PROPERTY, lacks_path, listed
 from knockon.servicenow.values import stored
 from knockon.solver.database.store import Reader, Store, blank
 from knockon.solver.logic import terms, text
-from knockon.solver.logic.terms import FALSE, TRUE, Op, Sort, Symbol, Term, and_, apply, const, free, not_, or_
+from knockon.solver.logic.terms import FALSE, TRUE, Op, Sort, Symbol, Term, all_of, and_, apply, const, free, not_, or_
 from knockon.solver.logic.values import is_true
 
 _OPPOSITES = {Operator.NOT_EQUALS: Operator.EQUALS, Operator.NOT_IN: Operator.IN, Operator.NOT_LIKE: Operator.LIKE}
@@ -31,7 +31,7 @@ class Matcher:
     def query(self, query: Query[Term]) -> Term:
         if not query.alternatives:
             return TRUE
-        return or_(*(and_(*map(self.clause, clauses)) for clauses in query.alternatives))
+        return or_(*(all_of(map(self.clause, clauses)) for clauses in query.alternatives))
 
     def clause(self, clause: tuple[queries.Term[Term], ...]) -> Term:
         kept = [term for term in clause if not self.drops(term)]

@@ -1,5 +1,6 @@
 """The stored rows as a cascade changes them: the world at the start, plus a log of guarded changes."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,10 +10,18 @@ from knockon.ir.rules import Operation
 from knockon.ir.schema import UPDATE_STAMPS, Column, FieldType, OnDelete
 from knockon.solver.database.world import LAST_RANK, World
 from knockon.solver.logic import text
-from knockon.solver.logic.terms import EMPTY, FALSE, ZERO, Op, Term, and_, const, eq, given, ite, not_
+from knockon.solver.logic.terms import EMPTY, FALSE, ZERO, Op, Term, and_, const, decided, eq, given, ite, not_
 
 # A record's stored text, by field name.
 Reader: TypeAlias = Callable[[str], Term]
+
+# What changes besides a row's fields. No field has such a name.
+_EVERY_CHANGE, _CLASS, _RANK = "(anything)", "(class)", "(rank)"
+_OPERATIONS_CHANGING = {
+    _EVERY_CHANGE: tuple(Operation),
+    _CLASS: (Operation.INSERT, Operation.DELETE),
+    _RANK: (Operation.INSERT,),
+}
 
 
 def blank(_name: str) -> Term:
@@ -37,8 +46,11 @@ class Entry:
     def may_set(self, name: str) -> bool:
         return not self.is_narrow or name in self.fields or name in UPDATE_STAMPS
 
+    def is_to(self, row: Term) -> Term:
+        return self.selects(row) if self.selects else text.same(row, self.row)
+
     def hits(self, row: Term) -> Term:
-        return and_(self.guard, self.selects(row) if self.selects else text.same(row, self.row))
+        return and_(self.guard, self.is_to(row))
 
 
 class Store:
@@ -53,7 +65,8 @@ class Store:
         self.tables_totalled: set[str] = set()
         # How many queries are being described, one inside the other.
         self.probing = 0
-        self._entries: dict[tuple[str, int], list[tuple[int, Entry]]] = {}
+        # How much of the log has been searched for the changes to one thing, and those that were found.
+        self._places: dict[tuple[str, str], tuple[int, list[int]]] = {}
         # What something of a row was at the start, and after each change that could be to it.
         self._histories: dict[tuple[str, str, Term], list[Term]] = {}
 
@@ -67,14 +80,37 @@ class Store:
 
     def entries(self, table: str, time: int | None = None) -> Sequence[tuple[int, Entry]]:
         """The changes that can be to rows of a table."""
-        if (key := (table, len(self.log) if time is None else time)) not in self._entries:
-            logged, overlap = enumerate(self.log[:time]), self.schema.overlap
-            self._entries[key] = [(index, entry) for index, entry in logged if overlap(entry.table, table)]
-        return self._entries[key]
+        changes = self._changes(table, _EVERY_CHANGE)
+        return [(index, self.log[index]) for index in changes[: self._count(changes, time)]]
 
     def inserted(self, table: str, time: int | None = None) -> list[Term]:
-        rows = (entry.row for _, entry in self.entries(table, time) if entry.operation is Operation.INSERT)
-        return list(dict.fromkeys(rows))
+        changes = self._changes(table, _RANK)
+        return list(dict.fromkeys(self.log[index].row for index in changes[: self._count(changes, time)]))
+
+    def _changes(self, table: str, what: str) -> list[int]:
+        """The places in the log of all that can change one thing of a table's rows."""
+        seen, found = self._places.get((table, what)) or (0, [])
+        if seen < len(self.log):
+            found += (index for index in range(seen, len(self.log)) if self._bears_on(self.log[index], table, what))
+            self._places[table, what] = len(self.log), found
+        return found
+
+    def _bears_on(self, entry: Entry, table: str, what: str) -> bool:
+        overlap, operation = self.schema.overlap, entry.operation
+        if what in _OPERATIONS_CHANGING:
+            return operation in _OPERATIONS_CHANGING[what] and overlap(entry.table, table)
+        if operation is not Operation.DELETE:
+            return entry.may_set(what) and overlap(entry.table, table)
+        # A reference to a deleted row is cleared, and no rule sees that happen (P62, P63).
+        column = self.schema.column(table, what)
+        if is_cleared := bool(column.reference) and column.on_delete is OnDelete.CLEAR:
+            is_cleared = overlap(entry.table, column.reference)
+        self.tables_read.update([column.reference] if is_cleared else ())
+        return is_cleared
+
+    @staticmethod
+    def _count(changes: list[int], time: int | None) -> int:
+        return len(changes) if time is None else bisect_left(changes, time)
 
     def given_having(self, table: str, name: str, value: Term, time: int) -> list[Term] | None:
         """The given rows whose field can hold a value, in their order. None unless that is plain."""
@@ -91,32 +127,25 @@ class Store:
         return [const(sys_id) for sys_id in sorted(sys_ids, key=lambda sys_id: given.by_id[sys_id].place)]
 
     def _replay(
-        self,
-        what: str,
-        table: str,
-        row: Term,
-        time: int | None,
-        start: Term,
-        step: Callable[[int, Entry, Term], Term],
-        elsewhere: Sequence[tuple[int, Entry]] = (),
+        self, what: str, table: str, row: Term, time: int | None, start: Term, step: Callable[[int, Entry, Term], Term]
     ) -> Term:
-        """Carries a value through the table's changes and those `elsewhere`, in the order that they were made."""
-        entries = self.entries(table, time)
-        entries = sorted(dict([*entries, *elsewhere]).items()) if elsewhere else entries
+        """Carries a value through the changes to it, in the order that they were made."""
+        changes = self._changes(table, what)
+        if not (count := self._count(changes, time)):
+            return start
         history = self._histories.setdefault((what, table, row), [start])
-        while len(history) <= len(entries):
-            history.append(step(*entries[len(history) - 1], history[-1]))
-        return history[len(entries)]
+        while len(history) <= count:
+            index = changes[len(history) - 1]
+            history.append(step(index, self.log[index], history[-1]))
+        return history[count]
 
     def _class_number(self, table: str, row: Term, time: int | None) -> Term:
         def step(_index: int, entry: Entry, number: Term) -> Term:
-            if entry.operation is Operation.UPDATE:
-                return number
             after = const(self.world.number(entry.table)) if entry.operation is Operation.INSERT else ZERO
             return ite(entry.hits(row), after, number)
 
         self.world.look_for(table, row)
-        return self._replay("(class)", table, row, time, self.world.class_number(self.schema.root(table), row), step)
+        return self._replay(_CLASS, table, row, time, self.world.class_number(self.schema.root(table), row), step)
 
     def exists(self, table: str, row: Term, time: int | None = None) -> Term:
         self.tables_read.add(table)
@@ -127,11 +156,9 @@ class Store:
 
     def rank(self, table: str, row: Term, time: int | None = None) -> Term:
         def step(index: int, entry: Entry, rank: Term) -> Term:
-            if entry.operation is not Operation.INSERT:
-                return rank
             return ite(entry.hits(row), const(LAST_RANK + 1 + index), rank)
 
-        return self._replay("(rank)", table, row, time, self.world.rank(self.schema.root(table), row), step)
+        return self._replay(_RANK, table, row, time, self.world.rank(self.schema.root(table), row), step)
 
     def field(self, table: str, name: str, row: Term, time: int | None = None) -> Term:
         """A field of a row that exists. For a journal field, the latest entry."""
@@ -148,23 +175,17 @@ class Store:
         if time == 0 or not self.log:
             return at_start
 
-        # A reference to a deleted row is cleared, and no rule sees that happen (P62, P63).
-        deletes: Sequence[tuple[int, Entry]] = ()
-        if column.reference and column.on_delete is OnDelete.CLEAR:
-            deletes = [each for each in self.entries(column.reference, time) if each[1].operation is Operation.DELETE]
-            self.tables_read.update([column.reference] if deletes else ())
-
-        def step(index: int, entry: Entry, value: Term) -> Term:
+        def step(_index: int, entry: Entry, value: Term) -> Term:
             if entry.operation is Operation.DELETE:
-                return ite(entry.hits(value), EMPTY, value) if (index, entry) in deletes else value
-            if not entry.may_set(name) or (hit := entry.hits(row)) is FALSE:
+                return ite(entry.hits(value), EMPTY, value)
+            if decided(is_its := entry.is_to(row), entry.guard) is False:
                 return value
             is_set, new = entry.sets(name)
             # Not storing a value because it is there already is the same as storing it.
             is_moot = is_set is not FALSE and is_set is not_(text.same(new, given(value, entry.guard)))
-            return ite(hit if is_moot else and_(hit, is_set), new, value)
+            return ite(and_(entry.guard, is_its if is_moot else and_(is_its, is_set)), new, value)
 
-        return self._replay(name, table, row, time, at_start, step, deletes)
+        return self._replay(name, table, row, time, at_start, step)
 
     def reader(self, table: str, row: Term, time: int | None = None) -> Reader:
         """The row as a script that loads it now would see it."""

@@ -23,6 +23,7 @@ from knockon.solver.logic.values import Value
 
 __all__ = ["SEARCH_LIMITS", "USUAL_LIMITS", "Execution", "Limits"]
 
+_TOO_LARGE = "is past the size of cascade that is followed"
 SEARCH_LIMITS = replace(
     USUAL_LIMITS, is_hasty=True, detail=Detail(generations=0, instances=24, mendings=5, scales_sums=False)
 )
@@ -65,11 +66,7 @@ class Execution(Context):
         chain, limits = run.chain(), self.limits
         is_spent = run.cause is not None and self._is_spent
         if is_spent or len(chain) > limits.depth or sum(other.rule is run.rule for other in chain) > limits.repeats:
-            reason = (
-                "is past the size of cascade that is followed"
-                if is_spent
-                else f"is {len(chain)} rules deep in a chain that may go on"
-            )
+            reason = _TOO_LARGE if is_spent else f"is {len(chain)} rules deep in a chain that may go on"
             self.trace.is_cut_short |= is_spent
             self.doubt_cascade([run.rule], run.guard, Gap(GapKind.LIMIT, reason, run.rule.span, run.rule.ref))
         elif not (self.plan and self.plan.skips(run.route)):
@@ -84,8 +81,10 @@ class Execution(Context):
     def _takes_part(self, rule: Rule, within: SaveUnderWay, guard: Term) -> bool:
         if guard is FALSE or not self._is_planned(rule, within.cause):
             return False
-        if within.cause and self._is_spent and not self.for_proof:
+        if within.cause and self._is_spent:
             self.trace.is_cut_short = True
+            if self.for_proof:
+                self.doubt_cascade([rule], guard, Gap(GapKind.LIMIT, _TOO_LARGE, rule.span, rule.ref))
             return False
         return True
 

@@ -10,12 +10,13 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Protocol
 
-from knockon.analysis.footprints import Footprints, declared_writes
+from knockon.analysis.footprints import Footprint, Footprints, declared_writes
 from knockon.analysis.graph.dependencies import Cause
 from knockon.ir.actions import ADMIN_ID
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.source import Gap
 from knockon.ir.statements import Opaque
+from knockon.runtime.memo import memoized
 from knockon.servicenow.order import Tie, ties
 from knockon.solver.database.session import OpenSession
 from knockon.solver.database.store import Reader, Store
@@ -170,10 +171,13 @@ class Context(ABC):
             self.trace.doubts.append(Doubt(guard, gap, fields, tables))
 
     def doubt_cascade(self, rules: Sequence[Rule], guard: Term, gap: Gap) -> None:
-        cascade = [rule for rule in self.graph.cascade(rules) if rule in self.rules]
-        left_out = self.footprints.of(cascade)
+        left_out = self._footprint_from(tuple(rules))
         unbounded = left_out.is_opaque or any(self.graph.accesses(rule).aborts for rule in rules)
         self.trace.doubts.append(Doubt(guard, gap, None if unbounded else left_out.writes, left_out.resized))
+
+    @memoized
+    def _footprint_from(self, rules: tuple[Rule, ...]) -> Footprint:
+        return self.footprints.of(rule for rule in self.graph.cascade(rules) if rule in self.rules)
 
     @abstractmethod
     def fire(self, rule: Rule, within: SaveUnderWay, guard: Term) -> None:

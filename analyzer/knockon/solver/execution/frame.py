@@ -21,6 +21,8 @@ from knockon.solver.logic.pure import known_value
 from knockon.solver.logic.terms import FALSE, ZERO, Term, and_, const, decided, given, ite, not_, or_
 from knockon.solver.logic.values import Value, boolean, choose, number, string
 
+_LOGIC = (ir.Op.AND, ir.Op.OR, ir.Op.NOT)
+
 
 class Frame:
     def __init__(
@@ -152,11 +154,11 @@ class Frame:
 
     def truth(self, expression: Expr, guard: Term) -> Term:
         """The same as the truthiness of its value, with `&&` and `||` kept as plain logic."""
-        if isinstance(expression, ir.Apply) and expression.op in (ir.Op.AND, ir.Op.OR, ir.Op.NOT):
-            parts = [self.truth(operand, guard) for operand in expression.operands]
-            return (
-                not_(parts[0]) if expression.op is ir.Op.NOT else (and_ if expression.op is ir.Op.AND else or_)(*parts)
-            )
+        if isinstance(expression, ir.Apply) and expression.op in _LOGIC:
+            parts = (self.truth(operand, guard) for operand in expression.operands)
+            if expression.op is ir.Op.OR:
+                return terms.any_of(parts)
+            return terms.all_of(parts) if expression.op is ir.Op.AND else not_(next(parts))
         return given(values.truthy(self.value(expression, guard)), guard)
 
     def assigned_text(self, expression: Expr, guard: Term) -> Term:

@@ -58,8 +58,10 @@ def execute(frame: Frame, body: ir.Body, guard: Term) -> Term:
 
 def _branch(frame: Frame, statement: ir.If, guard: Term) -> Term:
     test = frame.truth(statement.test, guard)
-    taken, passed = and_(guard, test), and_(guard, not_(test))
-    after_then, after_else = execute(frame, statement.then, taken), execute(frame, statement.otherwise, passed)
+    taken = and_(guard, test)
+    if (after_then := execute(frame, statement.then, taken)) is taken and not statement.otherwise:
+        return guard
+    after_else = execute(frame, statement.otherwise, passed := and_(guard, not_(test)))
     return guard if after_then is taken and after_else is passed else join(after_then, after_else)
 
 

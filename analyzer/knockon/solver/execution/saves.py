@@ -1,6 +1,7 @@
 """One save: its rules in their order, the write between them, and what it queues (P1)."""
 
 from collections.abc import Callable
+from functools import cache
 from itertools import groupby
 
 from knockon.ir.rules import Operation, Phase, Rule
@@ -193,6 +194,7 @@ class Save:
         flushed = current.flushed or original
         current.flushed = either(current.local(guard), now, flushed)
 
+        @cache
         def sets(name: str) -> tuple[Term, Term]:
             value = given(now(name), guard)
             is_as_it_was = and_(*(text.same(value, given(was(name), guard)) for was in (original, flushed)))

@@ -193,6 +193,11 @@ def all_of(terms: Iterable[Term]) -> Term:
     return and_(*parts)
 
 
+def any_of(terms: Iterable[Term]) -> Term:
+    """Stops making them at the first that is true."""
+    return not_(all_of(not_(_sealed(term)) for term in terms))
+
+
 def _both(first: Term, second: Term) -> Term:
     known = first.data if first.op is Op.AND else frozenset((first,))
     if not (added := tuple([part for part in conjuncts(second) if part not in known])):
