@@ -37,7 +37,7 @@ class Const:
         return repr(self.value) == repr(other.value) if type(self.value) is float else self.value == other.value
 
     def __hash__(self) -> int:
-        return hash(repr(self.value))
+        return hash(repr(self.value) if type(self.value) is float else self.value)
 
 
 @dataclass(frozen=True, slots=True)

@@ -80,3 +80,8 @@ def test_a_parameter_named_undefined_is_a_gap_when_it_is_given_a_value():
 def test_taking_the_next_number_changes_no_record():
     script = "current.u_ref = getNextObjNumberPadded(); current.u_short = global.getNextObjNumber();"
     assert lowered_alone(script).gaps == ()
+
+
+def test_length_alone_is_no_gap():
+    passage = "var v{0} = current.u_a + {0};\nif (v{0} > 3)\nv{0} = 1;\ncurrent.u_b = v{0};\n"
+    assert lowered_alone("".join(map(passage.format, range(1250)))).gaps == ()

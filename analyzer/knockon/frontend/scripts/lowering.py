@@ -52,7 +52,8 @@ class _Part:
 
 def lower_rule(linker: Linker, rule: Rule, others: OtherWrites) -> tuple[Code, SharedUse]:
     with further_frames(_FRAMES):
-        test = _lower_part(rule, linker, others, _run_test, 0)
+        has_test = rule.roles or rule.filter.alternatives or rule.condition
+        test = _lower_part(rule, linker, others, _run_test, 0) if has_test else _Part((), TRUE)
         body = _lower_part(rule, linker, others, _run_body, test.names_made)
     code = Code(
         test=test.body,
@@ -108,6 +109,7 @@ def _given_up(m: Machine, gap: Gap) -> _Part:
 
 def _run_script(m: Machine, script: Script, *, gives_value: bool) -> Value:
     source = Source(script, m.rule.scope)
+    m.code.allow_for(script)
     if not source.fault:
         m.remarks |= dict.fromkeys(remarks_on_script(m.rule, script, source, is_condition=gives_value))
     return run_source(m, source, m.globals, gives_value=gives_value)

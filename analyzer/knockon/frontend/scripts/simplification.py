@@ -160,15 +160,17 @@ class Tidied:
         if isinstance(statement, (NextRow, Get, Save)) and statement.result not in self._uses:
             statement = replace(statement, result="")
         match statement:
-            case Write() | SetOption() | Get() | Abort():
+            case Write(record, field, value, span):
+                return Write(record, field, self._expression(value), span)
+            case SetOption() | Get() | Abort():
                 return replace(statement, value=self._expression(statement.value))
             case Opaque():
                 opened = tuple(filter(self._results.__contains__, statement.records))
                 return replace(statement, records=opened, arguments=tuple(map(self._expression, statement.arguments)))
-            case Call():
-                return replace(statement, arguments=tuple(map(self._expression, statement.arguments)))
-            case Filter():
-                return replace(statement, query=map_values(statement.query, self._expression))
+            case Call(name, arguments, span):
+                return Call(name, tuple(map(self._expression, arguments)), span)
+            case Filter(record, query, span, clause):
+                return Filter(record, map_values(query, self._expression), span, clause)
             case OrFilter():
                 return replace(statement, term=replace(statement.term, value=self._expression(statement.term.value)))
             case QueueEvent(parameters=(first, second)):

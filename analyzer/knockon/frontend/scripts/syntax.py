@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import tree_sitter_javascript
@@ -140,9 +140,10 @@ class Source:
         return self._hoisted[body.id]
 
 
-def assigned_names(code: Node) -> set[str]:
+@lru_cache(maxsize=64)
+def assigned_names(code: str) -> set[str]:
     """At least every variable that the code assigns."""
-    return {before or after for before, after in _ASSIGNED.findall(source_of(code))}
+    return {before or after for before, after in _ASSIGNED.findall(code)}
 
 
 def loop_keyword(loop: Node) -> str:

@@ -38,9 +38,10 @@ def typos_in(source: Source, found: Mapping[str, Sequence[Node]], *, is_conditio
     slips = [(RemarkKind.SYSTEM_QUERY, node) for node in found.get("system", ())]
     slips += ((RemarkKind.NAME_PROBED, node) for node in found.get("probed", ()))
     steps = {f"{source_of(name)}.next" for name in found.get("record", ())}
+    links = {link.id for branch in found.get("branch", ()) if (link := _else_if(branch))}
     for branch in found.get("branch", ()):
         slips += _in_test(part(branch, "condition"), steps)
-        if branch.type == "if_statement":
+        if branch.type == "if_statement" and branch.id not in links:
             slips += _repeated(_chain_of_tests(branch))
     for cases in found.get("cases", ()):
         slips += _repeated([part(case, "value") for case in children(cases) if case.type == "switch_case"])
@@ -99,13 +100,16 @@ def _without_effect(expression: Node) -> Iterator[tuple[RemarkKind, Node]]:
         yield RemarkKind.UNCALLED_METHOD, expression
 
 
+def _else_if(branch: Node) -> Node | None:
+    otherwise = branch.child_by_field_name("alternative") if branch.type == "if_statement" else None
+    return link if otherwise and (link := children(otherwise)[0]).type == "if_statement" else None
+
+
 def _chain_of_tests(branch: Node) -> list[Node]:
     """Those of an `if` and of each `else if` that follows it."""
     tests = [_bare(part(branch, "condition"))]
-    while (otherwise := branch.child_by_field_name("alternative")) and (
-        branch := children(otherwise)[0]
-    ).type == "if_statement":
-        tests.append(_bare(part(branch, "condition")))
+    while link := _else_if(branch):
+        tests.append(_bare(part(branch := link, "condition")))
     # Stepping to the next row gives another answer each time.
     return [test for test in tests if "next(" not in source_of(test)]
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from knockon.frontend.scripts.glide.fields import Method, element
-from knockon.frontend.scripts.machine.scalars import TEXT, TRUE, ClassName, any_of, apply
+from knockon.frontend.scripts.machine.scalars import TRUE, ClassName, any_of, apply
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.text_pieces import with_name
 from knockon.frontend.scripts.machine.values import Arguments, Record, Value, argument
@@ -30,7 +30,7 @@ def _class_name(m: Machine, record: Record, _: Arguments) -> Expr:
     family = m.program.schema.family(record.table)
     listed = family if len(family) <= _MOST_CLASSES else ()
     may_be = partial(_may_extend, m.program.schema, record.table)
-    return ClassName(m.code.capture(actual, "class").name, TEXT, listed=listed, may_be=may_be)
+    return ClassName(m.code.capture(actual, "class").name, listed, may_be)
 
 
 def _table_name(m: Machine, record: Record, arguments: Arguments) -> Expr:

@@ -120,7 +120,7 @@ def _not_inlined(m: Machine, function: Closure, problem: str, arguments: Argumen
     """The function may use any record that it can see, and assign the variables that it closes over."""
     seen: list[Value] = []
     scope: Scope | None = function.scope
-    assigned = assigned_names(function.node)
+    assigned = assigned_names(source_of(function.node))
     while scope:
         seen += [value for value in m.memory.slots(scope).values() if not isinstance(value, Function)]
         for name in [name for name in m.memory.slots(scope) if name in assigned]:

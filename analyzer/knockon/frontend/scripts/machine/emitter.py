@@ -6,11 +6,14 @@ from knockon.frontend.scripts.machine.drafts import Draft, Fork
 from knockon.frontend.scripts.machine.frames import CallStack
 from knockon.frontend.scripts.machine.scalars import NUMBER, Temp, is_index, kinds_of
 from knockon.ir.expressions import Expr
+from knockon.ir.source import Script
 from knockon.ir.statements import Assign, Statement
 
 # Budgets for one script, in statements, branches and variables. Past the first, calls and loops are not written out.
 _WORK_WITH_INLINING = 6_000
 _WORK_AT_ALL = 10_000
+# Both grow with the rule's own script, so that length alone is no gap.
+_WORK_A_LINE = 6
 
 
 class TooLarge(Exception):
@@ -36,6 +39,9 @@ class Emitter:
         if self.work > _WORK_AT_ALL:
             raise TooLarge
 
+    def allow_for(self, script: Script) -> None:
+        self.work -= _WORK_A_LINE * script.text.count("\n")
+
     def fresh(self, hint: str) -> str:
         self.spend()
         self.names_made += 1
@@ -49,7 +55,8 @@ class Emitter:
         return variable
 
     def assign_all(self, out: Draft, assignments: Sequence[tuple[str, Expr]]) -> None:
-        out += [Assign(name, value, self._stack.span) for name, value in assignments]
+        for name, value in assignments:
+            out.append(Assign(name, value, self._stack.span))
 
     def leave_room(self) -> Draft:
         room: Draft = []

@@ -1,5 +1,8 @@
 """What the variables and properties hold on the path being lowered."""
 
+from itertools import compress
+from operator import is_not
+
 from knockon.frontend.scripts.machine.values import SlotOwner, Slots, Store, Value
 
 
@@ -16,4 +19,13 @@ class Memory:
         self.store = {**self.store, holder: slots}
 
     def put(self, holder: SlotOwner, name: str, value: Value) -> None:
-        self.fill(holder, {**self.slots(holder), name: value})
+        self.store = {**self.store, holder: {**self.slots(holder), name: value}}
+
+
+def differing_slots(first: Slots, second: Slots) -> list[str]:
+    """The names that do not hold the very same value in both, in the order of the first."""
+    if list(first) == list(second):
+        # The usual case, kept out of Python's own loops since a script may have thousands of variables.
+        return list(compress(first, map(is_not, first.values(), second.values())))
+    changed = [name for name, value in first.items() if second.get(name) is not value]
+    return changed + [name for name in second if name not in first]

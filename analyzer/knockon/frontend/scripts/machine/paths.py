@@ -3,15 +3,17 @@
 The store and the facts are never changed in place, so a path's state is saved by keeping a reference.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
 from typing import NoReturn, TypeAlias
 
 from knockon.frontend.scripts.machine.drafts import Draft, Fork, Region
 from knockon.frontend.scripts.machine.emitter import Emitter
+from knockon.frontend.scripts.machine.facts import Facts
 from knockon.frontend.scripts.machine.frames import CallStack
 from knockon.frontend.scripts.machine.joins import Join
-from knockon.frontend.scripts.machine.memory import Memory
+from knockon.frontend.scripts.machine.memory import Memory, differing_slots
 from knockon.frontend.scripts.machine.primitives import truthy
 from knockon.frontend.scripts.machine.scalars import TEXT, VOID, Temp, choose, is_large
 from knockon.frontend.scripts.machine.values import (
@@ -28,7 +30,6 @@ from knockon.frontend.scripts.machine.values import (
 from knockon.ir.expressions import Apply, Const, Expr, Op
 from knockon.ir.statements import THROWN, Assign, Leave
 
-Facts: TypeAlias = Mapping[Expr, bool]
 Arm: TypeAlias = Callable[[], Value | None]
 
 # How many ways a value may branch before it is put behind one selector, and how many objects it may be at all.
@@ -65,8 +66,7 @@ class Paths:
     def __init__(self, stack: CallStack, code: Emitter, memory: Memory, untrack: Callable[[Value], Expr]) -> None:
         """`untrack` gives up knowing which object a value is."""
         self._stack, self._code, self._memory, self._untrack = stack, code, memory, untrack
-        # The tests whose truth is known on this path.
-        self.facts: Facts = {}
+        self.facts = Facts({})
         self.uncaught = Target(THROWN, ("throw",))
         self.targets = [self.uncaught]
 
@@ -77,7 +77,7 @@ class Paths:
         if isinstance(test, Apply) and test.op is Op.NOT:
             inner = self.known(test.operands[0])
             return None if inner is None else not inner
-        return self.facts.get(test)
+        return self.facts.truth_of(test)
 
     def assume(self, test: Expr, truth: bool) -> None:
         if isinstance(test, Apply) and test.op is Op.NOT:
@@ -86,7 +86,7 @@ class Paths:
             for operand in test.operands:
                 self.assume(operand, truth)
         else:
-            self.facts = {**self.facts, test: truth}
+            self.facts = self.facts.adding(test, truth)
 
     def follow(self, arm: Arm, out: Draft) -> Edge | None:
         """Lowers a path into `out`. None if it does not reach its end."""
@@ -164,7 +164,10 @@ class Paths:
         return edge
 
     def target_for(self, jump: str) -> Target | None:
-        return next((target for target in reversed(self.targets) if jump in target.answers), None)
+        for target in reversed(self.targets):
+            if jump in target.answers:
+                return target
+        return None
 
     def jump(self, target: Target, value: Value = VOID) -> NoReturn:
         targets = self.targets
@@ -201,9 +204,11 @@ class Paths:
             raise PathEnded
         first, *others = edges
         self._memory.store, self.facts = first.store, first.facts
+        if not others:
+            return first.value
         for edge in others:
             if edge.facts is not self.facts:
-                self.facts = dict(self.facts.items() & edge.facts.items())
+                self.facts = self.facts.shared_with(edge.facts)
         if any(edge.store is not first.store for edge in others):
             self._memory.store = self._join_stores(edges)
         return self._join_values("result", [(edge, edge.value) for edge in edges])
@@ -227,9 +232,12 @@ class Paths:
         versions.sort(key=lambda version: -len(version[1]))
         fullest, others = versions[0][1], [slots for _, slots in versions[1:]]
         joined = dict(fullest)
-        differing = {name for slots in others for name, value in fullest.items() if slots.get(name) is not value}
-        extra = {name: None for slots in others for name in slots if name not in fullest}
-        for name in (*filter(differing.__contains__, fullest), *extra):
+        differing = [differing_slots(fullest, slots) for slots in others]
+        names = differing[0]
+        if len(others) > 1:
+            union = dict.fromkeys(chain.from_iterable(differing))
+            names = [*filter(union.__contains__, fullest), *(name for name in union if name not in fullest)]
+        for name in names:
             joined[name] = self._join_values(name, [(edge, slots.get(name, ABSENT)) for edge, slots in versions])
         return joined
 
@@ -247,9 +255,9 @@ class Paths:
         # A text may turn out to be a name or a query, and then it matters which one it is.
         for index, (edge, _) in enumerate(arrivals):
             self._code.assign_all(edge.out, [(join.selector.name, Const(index))])
-        return replace(
-            joined, selector=join.selector, variants=tuple(v for v in values if not isinstance(v, NonScalar))
-        )
+        joined.selector = join.selector
+        joined.variants = tuple(value for value in values if not isinstance(value, NonScalar))
+        return joined
 
 
 def _only_reads(edge: Edge, store: Store) -> bool:

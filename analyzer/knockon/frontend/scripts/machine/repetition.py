@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 from knockon.frontend.scripts.machine import heap
 from knockon.frontend.scripts.machine.joins import Join
+from knockon.frontend.scripts.machine.memory import differing_slots
 from knockon.frontend.scripts.machine.paths import Target
 from knockon.frontend.scripts.machine.scalars import ZERO
 from knockon.frontend.scripts.machine.state import Machine
@@ -50,7 +51,7 @@ def _pass_widens(
             (holder, name)
             for holder, slots in m.memory.store.items()
             if holder.born < start and slots is not (before := head.get(holder, holder.base) or {})
-            for name in {**before, **slots}
+            for name in differing_slots(before, slots)
             if slots.get(name, ABSENT) != before.get(name, ABSENT)
         ]
 

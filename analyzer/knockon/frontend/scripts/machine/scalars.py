@@ -2,9 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial, reduce
-from itertools import islice
 
 from knockon.frontend.scripts.machine.primitives import FOLDS, Primitive, to_number, to_text, truthy
 from knockon.ir.expressions import (
@@ -25,7 +23,7 @@ from knockon.ir.expressions import (
     Source,
     Unknown,
     Var,
-    subexpressions,
+    operands_of,
 )
 
 TRUE, FALSE, NULL, VOID, EMPTY, ZERO, ONE = map(Const, (True, False, None, UNDEFINED, "", 0, 1))
@@ -37,26 +35,33 @@ ANYTHING = UNTRACKED | NULLISH
 _OPEN = ELEMENT | UNTRACKED
 
 
-@dataclass(frozen=True, slots=True, eq=False)
 class Temp(Var):
-    """A variable, with what is known of it while lowering."""
+    """A variable, with what is known of it while lowering. No data class, since those are slow to make when frozen."""
 
-    kinds: int = ANYTHING
-    # Set when it is assigned only once.
-    definition: Expr | None = None
-    # Where paths joined: it equals the variant whose index `selector` holds.
-    selector: Var | None = None
-    variants: tuple[Expr, ...] = ()
-    is_index: bool = False
+    __slots__ = ("definition", "is_index", "kinds", "selector", "variants")
+    __setattr__, __delattr__ = object.__setattr__, object.__delattr__
+
+    def __init__(self, name: str, kinds: int, definition: Expr | None = None, is_index: bool = False) -> None:
+        self.name = name  # type: ignore[misc]
+        self.kinds = kinds
+        # Set when it is assigned only once.
+        self.definition = definition
+        self.is_index = is_index
+        # Where paths joined: it equals the variant whose index `selector` holds.
+        self.selector: Var | None = None
+        self.variants: tuple[Expr, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class ClassName(Temp):
     """The name of the table that a row is in."""
 
-    # The row's table, then its children in the export. Where it is used as a name, it is taken to be one of these.
-    listed: tuple[str, ...]
-    may_be: Callable[[str], bool]
+    __slots__ = ("listed", "may_be")
+
+    def __init__(self, name: str, listed: tuple[str, ...], may_be: Callable[[str], bool]) -> None:
+        super().__init__(name, TEXT)
+        # The row's table, then its children in the export. Where it is used as a name, it is taken to be one of these.
+        self.listed = listed
+        self.may_be = may_be
 
 
 _OF_RETURNS = {Returns.TEXT: TEXT, Returns.NUMBER: NUMBER, Returns.BOOLEAN: BOOLEAN, Returns.ANY: ANYTHING}
@@ -255,7 +260,13 @@ def whole_number(value: object) -> int | None:
 
 
 def is_large(value: Expr, most: int = 24) -> bool:
-    return next(islice(subexpressions(value), most, None), None) is not None
+    parts = [value]
+    for each in parts:
+        if not isinstance(each, (Var, Const)):
+            parts += operands_of(each)
+            if len(parts) > most:
+                return True
+    return False
 
 
 def is_index(value: Expr) -> bool:

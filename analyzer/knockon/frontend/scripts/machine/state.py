@@ -108,13 +108,14 @@ class Machine:
 
     def inputs(self, values: Iterable[Value]) -> tuple[Expr, ...]:
         """Those of the values that can be had as scalars without running any code, but for constants."""
-        reached = (leaf for value in values for leaf in leaves(value))
-        plain = (
-            leaf
-            for leaf in reached
-            if isinstance(leaf, (Element, ExternalValue, Wrapped)) or not isinstance(leaf, NonScalar)
-        )
-        return tuple(self.scalar(leaf) for leaf in plain if not isinstance(leaf, Const))
+        found = []
+        for value in values:
+            for leaf in leaves(value) if isinstance(value, Choice) else (value,):
+                if isinstance(leaf, (Element, ExternalValue, Wrapped)):
+                    found.append(self.scalar(leaf))
+                elif not isinstance(leaf, (Const, NonScalar)):
+                    found.append(leaf)
+        return tuple(found)
 
     def read(self, element: Element, form: Form) -> Expr:
         return self.code.capture(Read(element.record.name, element.path, form, element.span), element.path[-1])
