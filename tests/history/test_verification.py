@@ -44,13 +44,14 @@ def test_a_recovered_action_leaves_out_what_the_rules_explain(tmp_path):
     assert (only.recovered, only.outcome.action.fields, only.score.strict_iou) == (True, {"u_total": "500"}, 1)
 
 
-def test_only_the_step_that_breaks_an_invariant_is_named(tmp_path):
-    totals = [("5", "6"), ("6", "-1"), ("-1", "-2"), ("-2", "3"), ("3", "-9")]
+def test_only_the_step_that_breaks_an_invariant_or_makes_it_worse_is_named(tmp_path):
+    totals = [("5", "6"), ("6", "-1"), ("-1", "-3"), ("-3", "-2"), ("-2", "3"), ("3", "-9")]
     recorded = [row for n, each in enumerate(totals) for row in rows("u_order", "a", at=f"09:0{n}:00", u_total=each)]
     invariants = parse_invariants('invariant "positive":\n  for o in u_order: o.u_total >= 0', PROGRAM.schema)
     assert list(verify(log(tmp_path, recorded), PROGRAM, invariants=invariants).broken()) == [
         (1, "positive"),
-        (4, "positive"),
+        (2, "positive"),
+        (5, "positive"),
     ]
 
 

@@ -67,7 +67,7 @@ def plan(
         attempts=search.attempts,
         assumptions=_assumptions(end),
         notes=tuple(
-            f'"{invariant.name}" is already broken in the starting state. Only new violations count.'
+            f'"{invariant.name}" is already broken in the starting state. Only further harm counts.'
             for invariant in invariants
             if violations(invariant, program.schema, [state])
         ),
