@@ -129,7 +129,7 @@ def delete(m: Machine, operand: Node) -> Value:
         elif not isinstance(target, NonScalar):
             throw_if_nullish(m, target, "deletes a member of")
         if isinstance(target, Object):
-            m.shared.note_write(target, to_text(key.value) if isinstance(key, Const) else ANY_NAME, VOID)
+            heap.note_change(m, target, to_text(key.value) if isinstance(key, Const) else ANY_NAME, VOID)
         if isinstance(target, Object) and is_array(target):
             heap.allow_items(m, target, NULLISH)
 

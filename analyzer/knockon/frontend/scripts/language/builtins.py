@@ -34,6 +34,7 @@ from knockon.frontend.scripts.machine.values import (
     Arguments,
     ExternalValue,
     Function,
+    ItemKinds,
     Named,
     NonScalar,
     Object,
@@ -42,6 +43,7 @@ from knockon.frontend.scripts.machine.values import (
     Wrapped,
     argument,
     is_array,
+    leaves,
     presence,
     tick,
 )
@@ -119,7 +121,7 @@ def _new_array(m: Machine, arguments: Arguments) -> Value:
         heap.allow_items(m, made, NULLISH)
         return made
     if not isinstance(size := arguments[0], NonScalar) and kinds_of(size) & (NUMBER | UNTRACKED) and not is_index(size):
-        risk_throwing(m, "stops if the length of a new array is negative or no whole number")
+        risk_throwing(m, heap.BAD_LENGTH)
     return heap.untracked_array(m, heap.summary(m, arguments))
 
 
@@ -141,6 +143,38 @@ def _parse_json(m: Machine, arguments: Arguments) -> Expr:
     except ValueError:
         throw(m)
     return NULL if parsed is None else m.some_object()
+
+
+def _stringify(m: Machine, arguments: Arguments) -> Expr:
+    value = argument(arguments, 0)
+    if value == VOID or isinstance(value, Function):
+        return VOID
+    if any(_holds_itself(m, leaf, ()) for leaf in leaves(value)):
+        risk_throwing(m, "stops if JSON.stringify() is given an object that holds itself")
+    return system.pure("JSON.stringify", Returns.TEXT, m, arguments)
+
+
+def _holds_itself(m: Machine, value: Value, around: tuple[Object, ...]) -> bool:
+    if not isinstance(value, Object) or isinstance(value, Function):
+        return False
+    m.code.spend()
+    inner = (leaf for held in m.memory.slots(value).values() for leaf in leaves(held))
+    return value in around or any(_holds_itself(m, leaf, (*around, value)) for leaf in inner)
+
+
+def _freeze(m: Machine, arguments: Arguments) -> Value:
+    def freeze(target: Value) -> Value:
+        if isinstance(target, Object):
+            m.memory.put(target, heap.FROZEN, ItemKinds(0))
+        return target
+
+    return m.paths.each(argument(arguments, 0), freeze)
+
+
+def _create(m: Machine, arguments: Arguments) -> Value:
+    if isinstance(prototype := argument(arguments, 0), Const) and prototype != NULL:
+        throw(m)
+    return heap.new_object(m, {}, prototype=None if prototype == NULL else prototype)
 
 
 def _decode(name: str, m: Machine, arguments: Arguments) -> Expr:
@@ -185,7 +219,9 @@ FUNCTIONS: dict[str, Model] = {
     **{name: partial(_decode, name) for name in ("decodeURI", "decodeURIComponent")},
     "Class.create": lambda m, _: Function(),
     "Object.extendsObject": _extend,
-    "Object.create": lambda m, given: heap.new_object(m, {}, prototype=next(filter(NULL.__ne__, given), None)),
+    "Object.create": _create,
+    "Object.freeze": _freeze,
+    "JSON.stringify": _stringify,
     **dict.fromkeys(("Object.keys", "Object.getOwnPropertyNames"), _keys),
     "Array.isArray": _is_array,
 }

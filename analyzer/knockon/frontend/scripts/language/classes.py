@@ -7,6 +7,7 @@ from tree_sitter import Node
 from knockon.frontend.scripts.language import assignments, members
 from knockon.frontend.scripts.language.closures import closure
 from knockon.frontend.scripts.machine import heap
+from knockon.frontend.scripts.machine.exceptions import throw
 from knockon.frontend.scripts.machine.scalars import VOID
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.values import Arguments, Native, Object, Value
@@ -36,6 +37,9 @@ def _define(m: Machine, declarations: list[Node], parent: Value | None) -> Value
         return VOID
 
     def construct(this: Value, arguments: Arguments) -> Value:
+        if this == VOID:
+            # It was called without `new`.
+            throw(m)
         for field in fields:
             set_field(this, field)
         return m.call(constructors[-1], this, arguments) if constructors else VOID

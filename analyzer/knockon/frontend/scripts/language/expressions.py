@@ -9,6 +9,7 @@ from knockon.frontend.scripts.language.assignments import ACCESSES, GLOBAL_OBJEC
 from knockon.frontend.scripts.language.classes import SUPER, define_class
 from knockon.frontend.scripts.language.closures import closure
 from knockon.frontend.scripts.machine import external, heap
+from knockon.frontend.scripts.machine.exceptions import throw
 from knockon.frontend.scripts.machine.primitives import to_number, to_text
 from knockon.frontend.scripts.machine.scalars import (
     FALSE,
@@ -23,7 +24,7 @@ from knockon.frontend.scripts.machine.scalars import (
     negate,
 )
 from knockon.frontend.scripts.machine.state import Machine, is_object
-from knockon.frontend.scripts.machine.values import Arguments, Function, Named, Pattern, Value
+from knockon.frontend.scripts.machine.values import Arguments, Closure, Function, Named, Pattern, Value
 from knockon.frontend.scripts.syntax import is_accessor
 from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
 from knockon.readers.syntax_trees import children, part, source_of, unescape, whole_characters
@@ -199,6 +200,8 @@ def _construct(m: Machine, constructor: Value, arguments: Arguments) -> Value | 
         return model(m, arguments) if model else external.construct_named(m, constructor.name, arguments)
     if not isinstance(constructor, Function):
         return m.call(constructor, VOID, arguments)
+    if isinstance(constructor, Closure) and constructor.node.type == "arrow_function":
+        throw(m)
     instance = heap.new_object(m, {}, prototype=heap.get(m, constructor, "prototype"))
     result = m.call(constructor, instance, arguments)
     return result if is_object(result) else instance

@@ -45,6 +45,8 @@ def binary(m: Machine, operator: str, left: Value, right: Value) -> Value:
             m.paths.each(right, lambda target: _require_object(m, target))
             return m.paths.each(right, lambda target: members.has(m, target, left, own=False))
         case "instanceof":
+            if isinstance(right, Const):
+                throw(m)
             return m.paths.each(left, lambda value: _instance_of(m, value, right))
     operands = builtins.number_of(m, left), builtins.number_of(m, right)
     if operator in _ORDERINGS:

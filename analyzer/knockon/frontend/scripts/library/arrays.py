@@ -32,7 +32,7 @@ _MOST_JOINED = 60
 def call_method(m: Machine, array: Object, method: str, arguments: Arguments) -> Value | None:
     items = heap.items_of(m, array)
     if method in _REARRANGING:
-        m.shared.note_write(array, ANY_NAME, array)
+        heap.note_change(m, array, ANY_NAME, array)
     if method == "push":
         for item in arguments:
             heap.put_at(m, array, m.scalar(heap.get(m, array, "length")), item)

@@ -56,6 +56,7 @@ function Array_replacements(replace) {
 }
 
 function Object_assign(target) {
+  target.valueOf; // Throws on null or undefined.
   for (var i = 1; i < arguments.length; i++) for (var key in arguments[i]) target[key] = arguments[i][key];
   return target;
 }
@@ -70,9 +71,6 @@ function Object_values(source) {
 }
 function Object_entries(source) {
   return Object.keys(source).map(function (key) { return [key, source[key]]; });
-}
-function Object_freeze(target) {
-  return target;
 }
 
 function JSUtil_nil(item) {

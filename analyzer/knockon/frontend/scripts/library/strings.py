@@ -1,22 +1,27 @@
 """Methods of texts, numbers and regular expressions."""
 
+import re
+import warnings
+
 from knockon.frontend.scripts.machine import heap
-from knockon.frontend.scripts.machine.exceptions import risk_throwing, throw_if
+from knockon.frontend.scripts.machine.exceptions import risk_throwing, throw, throw_if
 from knockon.frontend.scripts.machine.primitives import to_text
 from knockon.frontend.scripts.machine.scalars import (
     EMPTY,
     NULL,
+    NUMBER,
     TEXT,
     VOID,
     ZERO,
     any_of,
     apply,
     concatenate,
+    kinds_of,
     text,
     whole_number,
 )
 from knockon.frontend.scripts.machine.state import Machine
-from knockon.frontend.scripts.machine.values import Arguments, Choice, Function, NonScalar, Pattern, Value, argument
+from knockon.frontend.scripts.machine.values import Arguments, Choice, Function, Pattern, Value, argument
 from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
 
 _UNARY = {"toLowerCase": Op.LOWER, "toUpperCase": Op.UPPER, "trim": Op.TRIM}
@@ -32,7 +37,7 @@ _PURE = {
 METHODS = frozenset({*_UNARY, *_PURE, "split", "match", "concat", "valueOf", "equals", "equalsIgnoreCase", "isEmpty"})
 OF_NUMBERS_ONLY = frozenset({"toFixed", "toPrecision"})
 # The least and the most that these take as an argument.
-_RANGES = {"toFixed": (0, 100), "toPrecision": (1, 100), "repeat": (0, 2**30)}
+_RANGES = {"toFixed": (0, 100), "toPrecision": (1, 100), "toString": (2, 36), "repeat": (0, 2**30)}
 OF_ANY_VALUE = frozenset({"toString", "toLocaleString", "valueOf"})
 
 
@@ -41,7 +46,7 @@ def call_method(m: Machine, receiver: Expr, method: str, arguments: Arguments) -
     if any(isinstance(each, Function) for each in arguments):
         return _with_callback(m, receiver, arguments)
     subject, operands = text(receiver), tuple(map(m.scalar, arguments))
-    _check_argument(m, method, argument(arguments, 0))
+    _check_argument(m, receiver, method, argument(arguments, 0))
     sought = text(operands[0] if operands else VOID)
     if method in _UNARY:
         return apply(_UNARY[method], subject)
@@ -71,20 +76,32 @@ def call_method(m: Machine, receiver: Expr, method: str, arguments: Arguments) -
     return Pure(method, (receiver if method.startswith("to") else subject, *operands), _PURE[method])
 
 
-def _check_argument(m: Machine, method: str, first: Value) -> None:
-    if method in ("match", "search") and not isinstance(first, Pattern):
+def _check_argument(m: Machine, receiver: Expr, method: str, first: Value) -> None:
+    if isinstance(first, Pattern):
+        if method in ("startsWith", "endsWith", "includes") or (method == "replaceAll" and not first.stateful):
+            throw(m)
+    elif method in ("match", "search"):
         check_pattern(m, m.text(first))
-    elif method in _RANGES and first != VOID and not isinstance(first, NonScalar):
-        least, most = _RANGES[method]
-        throw_if(m, any_of(apply(Op.LESS, first, Const(least)), apply(Op.LESS, Const(most), first)))
-    elif method in _RANGES and first != VOID:
-        _check_argument(m, method, m.scalar(first))
+    elif method == "normalize" and first not in (VOID, *map(Const, ("NFC", "NFD", "NFKC", "NFKD"))):
+        risk_throwing(m, "stops if normalize() is given no Unicode form")
+    elif method in _RANGES and first != VOID and (method != "toString" or kinds_of(receiver) == NUMBER):
+        (least, most), given = _RANGES[method], m.scalar(first)
+        throw_if(m, any_of(apply(Op.LESS, given, Const(least)), apply(Op.LESS, Const(most), given)))
 
 
 def check_pattern(m: Machine, source: Expr) -> None:
     """For a text that is taken as a regular expression."""
-    if not isinstance(source, Const):
+    if not (isinstance(source, Const) and _is_valid_pattern(to_text(source.value))):
         risk_throwing(m, "stops if a text that it uses as a regular expression is not a valid one")
+
+
+def _is_valid_pattern(source: str) -> bool:
+    """Python's dialect is near enough to JavaScript's, but for its inline flags and named groups."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return re.compile(source) is not None and not re.search(r"\(\?[a-zA-Z#>]", source)
+        except (re.error, OverflowError):
+            return False
 
 
 def _folded(m: Machine, receiver: Const, method: str, arguments: Arguments) -> Value | None:

@@ -10,7 +10,17 @@ from knockon.frontend.scripts.machine.paths import Target
 from knockon.frontend.scripts.machine.repetition import repeat
 from knockon.frontend.scripts.machine.scalars import negate
 from knockon.frontend.scripts.machine.state import Machine, is_object
-from knockon.frontend.scripts.machine.values import Arguments, Closure, ExternalValue, Named, Native, Value, leaves
+from knockon.frontend.scripts.machine.values import (
+    Arguments,
+    Closure,
+    ExternalValue,
+    Named,
+    Native,
+    NonScalar,
+    Value,
+    argument,
+    leaves,
+)
 from knockon.ir.expressions import Expr, Returns, Unknown
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.source import Gap, GapKind
@@ -18,6 +28,7 @@ from knockon.ir.statements import Opaque
 from knockon.servicenow import api
 
 Entry = TypeVar("Entry")
+_GIVEN_A_LIST = ("Array.from", "ArrayUtil.diff", "ArrayUtil.intersect", "ArrayUtil.union", "ArrayUtil.unique")
 
 
 def _covering(table: Mapping[str, Entry], name: str) -> Entry | None:
@@ -111,12 +122,14 @@ def call_named(m: Machine, name: str, arguments: Arguments) -> ExternalValue:
     _note_java(m, name)
     if not api.is_read_only(name):
         return opaque(m, describe_call(m, name), arguments, name)
+    if name in _GIVEN_A_LIST and not isinstance(first := argument(arguments, 0), NonScalar):
+        throw_if_nullish(m, first, f"calls {name}() with")
     m.announce(name, arguments)
     if name.partition(".")[0] in api.CONTAINERS:
         heap.escape(m, arguments)
     result = ExternalValue(api.RESULT_CLASSES.get(name, name), heap.summary(m, arguments))
     _call_back(m, arguments, result)
-    if name in api.MAY_THROW:
+    if name in api.MAY_THROW or name == "String.fromCodePoint":
         may_throw(m, f"stops if {name} fails")
     return result
 

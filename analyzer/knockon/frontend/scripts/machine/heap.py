@@ -6,6 +6,7 @@ for every property that has not been written by name since.
 
 from collections.abc import Callable, Iterable, Iterator
 
+from knockon.frontend.scripts.machine.exceptions import doubt, risk_throwing
 from knockon.frontend.scripts.machine.primitives import to_text
 from knockon.frontend.scripts.machine.scalars import (
     ANYTHING,
@@ -53,7 +54,9 @@ from knockon.ir.remarks import RemarkKind
 # Slots that no script can name.
 REST = "\0rest"
 SECONDS = "\0seconds"
+FROZEN = "\0frozen"
 _ITEMS = "\0items"
+BAD_LENGTH = "stops if the length that it gives an array is negative or no whole number"
 _MOST_KEYS_COMPARED = 40
 _MOST_INPUTS = 100
 _MOST_ITEMS = 1000
@@ -235,12 +238,21 @@ def get_at(m: Machine, target: Object, key: Expr) -> Value:
     return read_shared(m, target, ANY_NAME, found) if target.shared_name else found
 
 
+def note_change(m: Machine, target: Object, key: str, value: Value) -> None:
+    """For each change that a script makes to an object."""
+    if FROZEN in m.memory.slots(target):
+        doubt(m, "changes an object that is frozen")
+    m.shared.note_write(target, key, value)
+
+
 def put(m: Machine, target: Object, key: str, value: Value) -> None:
     _note_kept_elements(m, target, value)
     if is_array(target) and _may_leave_hole(m, target, key, value):
         allow_items(m, target, NULLISH)
     slots = dict(m.memory.slots(target))
     if is_array(target) and key == "length":
+        if isinstance(value, NonScalar) or not is_index(value):
+            risk_throwing(m, BAD_LENGTH)
         if (length := whole_number(value)) is None:
             forget_contents(m, target)
             slots = dict(m.memory.slots(target))
@@ -249,7 +261,7 @@ def put(m: Machine, target: Object, key: str, value: Value) -> None:
     elif is_array(target) and key.isdecimal() and len(key) < 10:
         slots["length"] = _length_with(m, target, Const(int(key)))
     m.memory.fill(target, slots | {key: value})
-    m.shared.note_write(target, ANY_NAME if is_array(target) else key, value)
+    note_change(m, target, ANY_NAME if is_array(target) else key, value)
 
 
 def _may_leave_hole(m: Machine, array: Object, key: str, value: Value) -> bool:
@@ -267,7 +279,7 @@ def put_at(m: Machine, target: Object, key: Expr, value: Value) -> None:
     length = {"length": _length_with(m, target, key)} if is_array(target) else {}
     if is_array(target) and key != m.memory.slots(target).get("length"):
         allow_items(m, target, NULLISH)
-    m.shared.note_write(target, ANY_NAME, value)
+    note_change(m, target, ANY_NAME, value)
     forget_contents(m, target, [key, value], _kinds_among([value]))
     m.memory.fill(target, {**m.memory.slots(target), **length})
 
