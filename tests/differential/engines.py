@@ -18,6 +18,7 @@ from knockon.analysis.graph.dependencies import Graph
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.ir.actions import State
 from knockon.ir.rules import RuleKind
+from knockon.ir.source import GapKind
 from knockon.runtime.workers import run_jobs
 from knockon.simulator import saves
 from knockon.simulator.engine import Simulator
@@ -118,7 +119,8 @@ def simulated(world):
 def compare(world, pinned):
     """The verdict, and with a disagreement, what the simulator had and the solver rules out."""
     outcome, final = simulated(world)
-    if outcome.runaway or outcome.gaps:
+    is_endless = any(gap.kind is GapKind.LIMIT for gap in outcome.gaps)
+    if outcome.runaway or (outcome.gaps and not is_endless):
         return BEYOND_BOUNDS if outcome.runaway else DISAGREE, [gap.reason for gap in outcome.gaps]
     given = State({table: [] for table in ("sys_user", "sys_properties", *BOOKKEEPING_TABLES)}, world.state.session)
     state = given if pinned else replace(given, tables={**given.tables, **world.state.tables})
@@ -126,7 +128,8 @@ def compare(world, pinned):
     attempt = problem.attempt([Root(world.action)], world.program.rules, for_proof=True)
     execution, performed = attempt.execution, attempt.action
     start = pins(world, problem.world) if pinned else terms.TRUE
-    expected = dict(expectations(world, execution.store, final))
+    # No finished run is like one that never ends, so the solver must say that it left something out.
+    expected = {"a script never ends": terms.FALSE} if is_endless else dict(expectations(world, execution.store, final))
     expected[f"aborted: {outcome.aborted}"] = eq(performed.done, const(not outcome.aborted))
     left_out = or_(*(doubt.guard for doubt in execution.trace.doubts), *execution.trace.cut_loops)
     return verdict_on(problem, start, expected, left_out)
