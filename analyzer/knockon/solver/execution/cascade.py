@@ -109,7 +109,8 @@ class Execution(Context):
         return asked.conditions
 
     def cascade_delete(self, referrer: Cursor, guard: Term, cause: Run | None) -> None:
-        if self.cascading_deletes >= self.limits.repeats + 1:
+        self.trace.is_cut_short |= (is_spent := self.cascading_deletes > 0 and self._is_spent)
+        if is_spent or self.cascading_deletes >= self.limits.repeats + 1:
             gap = Gap(GapKind.LIMIT, f"deletes of {referrer.table} cascade further than was followed")
             self.trace.doubts.append(Doubt(guard, gap))
             return
