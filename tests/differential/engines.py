@@ -57,7 +57,8 @@ def expectations(world, store, final):
     def holds(table, row, fields):
         for name in schema.columns(table):
             value, wanted = store.field(table, name, row), fields.get(name, "")
-            is_new = wanted in after and wanted not in named
+            # A reference can point at a new row that has been deleted again.
+            is_new = wanted not in named and (wanted in after or (wanted and schema.column(table, name).reference))
             yield (
                 name,
                 or_(*(eq(value, new) for rows in new_rows.values() for new in rows))

@@ -28,6 +28,13 @@ def test_solver_and_simulator_reach_the_same_state(seeds, pinned):
     assert found.count(engines.AGREE) >= 0.7 * len(found)
 
 
+@pytest.mark.parametrize(
+    ("seed", "verdict"), [(1076, engines.BEYOND_BOUNDS), (1547, engines.AGREE)], ids=["endless loop", "new row deleted"]
+)
+def test_rare_worlds(seed, verdict):
+    assert list(verdicts([seed])) == [verdict]
+
+
 def test_the_worlds_run_each_kind_of_automation():
     writers = Counter()
     for world in map(generate, range(40)):
