@@ -29,7 +29,9 @@ def test_solver_and_simulator_reach_the_same_state(seeds, pinned):
 
 
 @pytest.mark.parametrize(
-    ("seed", "verdict"), [(1076, engines.BEYOND_BOUNDS), (1547, engines.AGREE)], ids=["endless loop", "new row deleted"]
+    ("seed", "verdict"),
+    [(1076, engines.BEYOND_BOUNDS), (1547, engines.ALLOWED)],
+    ids=["endless loop", "new row deleted"],
 )
 def test_rare_worlds(seed, verdict):
     assert list(verdicts([seed])) == [verdict]
