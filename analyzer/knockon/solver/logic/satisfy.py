@@ -13,6 +13,7 @@ from knockon.solver.logic.terms import FALSE, Term, const, decided, not_
 # How often a wrong guess about a text function is corrected before the answer is taken as it is.
 REFINEMENTS = 4
 _LARGE = 1_000
+_MANY_WATCHED = 16
 _MENDED_UP_TO = 8_000
 
 
@@ -53,6 +54,9 @@ def solve(
             return bare
     for unwanted in avoiding:
         grounding.prefer(Weight.NO_STRAY_INSERT, not_(unwanted))
+    # The caller waits for the first. Where they exclude each other, Z3 might otherwise offer all the rest in turn.
+    if len(watched) > _MANY_WATCHED:
+        grounding.preferences.append((Weight.UNTOUCHED, watched[0]))
     z3.begin()
     posed: set[Term] = set()
     cone: dict[Term, None] = {}
