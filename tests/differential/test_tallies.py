@@ -9,8 +9,9 @@ from knockon.analysis.graph.dependencies import Graph
 from knockon.frontend.actions import parse_action
 from knockon.ir.actions import State
 from knockon.simulator.engine import Simulator
-from knockon.solver.execution import interpreter, tallies
+from knockon.solver.execution import interpreter
 from knockon.solver.execution.actions import Root
+from knockon.solver.execution.loops import tallies
 from knockon.solver.logic import text
 from knockon.solver.logic.terms import TRUE, const
 from knockon.solver.problem import Problem

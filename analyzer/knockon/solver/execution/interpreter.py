@@ -11,9 +11,11 @@ from knockon.ir.source import Gap, GapKind
 from knockon.servicenow.api import LOG_CALLS
 from knockon.solver.execution import bounds, records
 from knockon.solver.execution.frame import Frame
-from knockon.solver.execution.loop_shapes import Tally, driving_record, parted, surely_ends, tallies_in
+from knockon.solver.execution.loops.endings import surely_ends
+from knockon.solver.execution.loops.passes import driving_record, parted
+from knockon.solver.execution.loops.tallies import add_up
+from knockon.solver.execution.loops.tally_shapes import Tally, tallies_in
 from knockon.solver.execution.pruning import pruned_body
-from knockon.solver.execution.tallies import add_up
 from knockon.solver.execution.trace import Doubt, ShortLoop
 from knockon.solver.logic import text, values
 from knockon.solver.logic.terms import FALSE, TRUE, Term, and_, join, not_, or_

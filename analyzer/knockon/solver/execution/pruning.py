@@ -22,7 +22,7 @@ from knockon.ir.statements import (
     without_risks,
 )
 from knockon.servicenow.api import LOG_CALLS
-from knockon.solver.execution.loop_shapes import surely_ends
+from knockon.solver.execution.loops.endings import surely_ends
 
 
 @lru_cache(maxsize=4096)

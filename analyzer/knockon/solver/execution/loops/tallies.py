@@ -8,7 +8,7 @@ from knockon.solver.database.results import Results
 from knockon.solver.execution.bounds import MAX_UNCERTAIN_ROWS
 from knockon.solver.execution.cursor import PAST_THE_END, Cursor, Position
 from knockon.solver.execution.frame import Frame
-from knockon.solver.execution.loop_shapes import Tally
+from knockon.solver.execution.loops.tally_shapes import Tally
 from knockon.solver.logic import numbers, terms, values
 from knockon.solver.logic.terms import FALSE, TRUE, ZERO, Term, and_, decided, ite, not_, or_
 from knockon.solver.logic.values import Kind, Value

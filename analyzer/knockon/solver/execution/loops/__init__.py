@@ -1,0 +1,1 @@
+"""What can be said of a loop without following it pass by pass."""
