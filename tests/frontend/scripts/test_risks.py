@@ -143,6 +143,12 @@ def test_a_risk_that_only_logs_follow_is_left_out():
     assert any("risk" in line for line in listing(condition="JSON.parse(current.u_b).name"))
 
 
+def test_a_lookup_that_may_miss_opens_no_table_called_undefined():
+    lines = listing("new GlideRecord({a: 'u_a', b: 'u_b'}[current.u_kind]).insert();")
+    assert [line.split()[-1] for line in lines if " = open " in line] == ["u_a", "u_b"]
+    assert any("doubt" in line for line in lines)
+
+
 LIMITED = "if (current.u_miles > limit) current.setAbortAction(true);"
 ADD_LEG = "var added = new GlideRecord('u_leg'); added.insert();"
 COUNTER = include("isSecond", "var calls = 0; function isSecond() { return ++calls == 2; }")

@@ -16,7 +16,7 @@ from knockon.frontend.scripts.machine.shared_slots import OtherWrites, SharedUse
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.values import Element, Named, Record, Value
 from knockon.frontend.scripts.remarks import idle_script, remarks_on_script
-from knockon.frontend.scripts.simplification import Tidied
+from knockon.frontend.scripts.simplification import Simplified
 from knockon.frontend.scripts.syntax import Source
 from knockon.ir.expressions import CURRENT, PREVIOUS, Expr, Input, Matches, Unknown
 from knockon.ir.expressions import Source as Origin
@@ -82,19 +82,19 @@ def _lower_part(
     try:
         end = m.paths.follow(lambda: run(m), out)
         body = without_idle_risks(seal(out)) if run is _run_body and m.has_risks else seal(out)
-        tidied = Tidied(body, m.scalar(end.value) if end else FALSE)
+        simplified = Simplified(body, m.scalar(end.value) if end else FALSE)
     except (TooLarge, RecursionError) as error:
         pass_on_exhaustion(error)
         return _given_up(m, Gap(GapKind.LIMIT, "is too large or too deeply nested to follow", rule.span, rule.ref))
     except Exception as error:
         pass_on_exhaustion(error)
         return _given_up(m, rule.failed("lowered", error))
-    opened = (each.record for each in flatten(tidied.body) if isinstance(each, (Open, Follow)))
+    opened = (each.record for each in flatten(simplified.body) if isinstance(each, (Open, Follow)))
     tables = tuple((name, m.tables[name]) for name in opened)
     return _Part(
-        tidied.body,
-        tidied.result,
-        tuple(tidied.gaps),
+        simplified.body,
+        simplified.result,
+        tuple(simplified.gaps),
         tables,
         tuple(m.includes.reached),
         tuple(m.remarks),

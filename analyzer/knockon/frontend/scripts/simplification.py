@@ -48,7 +48,7 @@ from knockon.ir.statements import (
 _MOST_INLINED = 40
 
 
-class Tidied:
+class Simplified:
     """`body` and `result` mean what the given ones do. `gaps` lists their gaps in order."""
 
     def __init__(self, body: Body, result: Expr) -> None:
@@ -121,29 +121,29 @@ class Tidied:
         return (*self._statements(body), *self._flush()) if body else ()
 
     def _statements(self, body: Body) -> list[Statement]:
-        tidied: list[Statement] = []
+        simplified: list[Statement] = []
         for statement in body:
             if isinstance(statement, Assign):
                 if statement.variable in self._live:
-                    tidied += self._assignment(statement)
+                    simplified += self._assignment(statement)
             elif isinstance(statement, If):
-                tidied += self._branches(statement)
+                simplified += self._branches(statement)
             elif isinstance(statement, (Block, Loop)):
-                tidied += self._flush()
-                tidied.append(type(statement)(statement.label, self._body(statement.body), statement.span))
+                simplified += self._flush()
+                simplified.append(type(statement)(statement.label, self._body(statement.body), statement.span))
             else:
                 statement = self._rewritten(statement)
-                tidied += (*self._flush(), statement)
-        return tidied
+                simplified += (*self._flush(), statement)
+        return simplified
 
     def _branches(self, branching: If) -> list[Statement]:
         test = self._expression(branching.test)
-        tidied, then, otherwise = self._flush(), self._body(branching.then), self._body(branching.otherwise)
+        simplified, then, otherwise = self._flush(), self._body(branching.then), self._body(branching.otherwise)
         if otherwise and not then:
-            tidied.append(If(negate(test), otherwise, (), branching.span))
+            simplified.append(If(negate(test), otherwise, (), branching.span))
         elif then or not isinstance(test, Var):
-            tidied.append(If(test, then, otherwise, branching.span))
-        return tidied
+            simplified.append(If(test, then, otherwise, branching.span))
+        return simplified
 
     def _assignment(self, assign: Assign) -> list[Statement]:
         name, self._inlined = assign.variable, 0

@@ -1,4 +1,4 @@
-"""Slips of the pen that lowering would fold away, found in the syntax tree and kept as remarks for lint."""
+"""Typos that lowering would fold away, found in the syntax tree and kept as remarks for lint."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -35,20 +35,20 @@ TYPO_PATTERNS = """
 
 def typos_in(source: Source, found: Mapping[str, Sequence[Node]], *, is_condition: bool) -> list[Remark]:
     """`found` is what the patterns captured. A condition's statement is a test, not something done for its effect."""
-    slips = [(RemarkKind.SYSTEM_QUERY, node) for node in found.get("system", ())]
-    slips += ((RemarkKind.NAME_PROBED, node) for node in found.get("probed", ()))
+    typos = [(RemarkKind.SYSTEM_QUERY, node) for node in found.get("system", ())]
+    typos += ((RemarkKind.NAME_PROBED, node) for node in found.get("probed", ()))
     steps = {f"{source_of(name)}.next" for name in found.get("record", ())}
     links = {link.id for branch in found.get("branch", ()) if (link := _else_if(branch))}
     for branch in found.get("branch", ()):
-        slips += _in_test(part(branch, "condition"), steps)
+        typos += _in_test(part(branch, "condition"), steps)
         if branch.type == "if_statement" and branch.id not in links:
-            slips += _repeated(_chain_of_tests(branch))
+            typos += _repeated(_chain_of_tests(branch))
     for cases in found.get("cases", ()):
-        slips += _repeated([part(case, "value") for case in children(cases) if case.type == "switch_case"])
+        typos += _repeated([part(case, "value") for case in children(cases) if case.type == "switch_case"])
     for statement in found.get("statement", ()):
-        slips += _in_test(statement, steps) if is_condition else _without_effect(statement)
-    slips.sort(key=lambda slip: (slip[1].start_byte, slip[0]))
-    return [Remark(kind, _spelling(node), source.span(node)) for kind, node in dict.fromkeys(slips)]
+        typos += _in_test(statement, steps) if is_condition else _without_effect(statement)
+    typos.sort(key=lambda typo: (typo[1].start_byte, typo[0]))
+    return [Remark(kind, _spelling(node), source.span(node)) for kind, node in dict.fromkeys(typos)]
 
 
 def _in_test(test: Node, steps: set[str]) -> Iterator[tuple[RemarkKind, Node]]:

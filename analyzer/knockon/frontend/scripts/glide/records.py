@@ -8,7 +8,7 @@ from knockon.frontend.scripts.glide import aggregates, querying, row_classes
 from knockon.frontend.scripts.glide.encoded_queries import lower_term
 from knockon.frontend.scripts.glide.fields import Method, element, is_missing, with_field, write, write_named
 from knockon.frontend.scripts.machine import external, heap
-from knockon.frontend.scripts.machine.exceptions import doubt
+from knockon.frontend.scripts.machine.exceptions import doubt, throw
 from knockon.frontend.scripts.machine.scalars import (
     BOOLEAN,
     EMPTY,
@@ -57,6 +57,10 @@ def new_record(m: Machine, table: str) -> Record:
 
 def _construct(aggregate: bool, m: Machine, arguments: Arguments) -> Value | None:
     def opened(table: str) -> Record:
+        if table in ("undefined", "null") and not isinstance(argument(arguments, 0), Const):
+            # One case of a lookup, which seldom can happen, must not count as a use of a table of that name.
+            doubt(m, f"opens a table whose name is {table}")
+            throw(m)
         record = new_record(m, table.strip())
         record.is_aggregate, record.opening = aggregate, m.code.leave_room()
         if aggregate:

@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from knockon.frontend.scripts.language import includes, members, operators, variables
 from knockon.frontend.scripts.machine import external, heap
+from knockon.frontend.scripts.machine.array_items import allow_items
 from knockon.frontend.scripts.machine.exceptions import throw_if_nullish
 from knockon.frontend.scripts.machine.primitives import to_text
 from knockon.frontend.scripts.machine.scalars import NULL, NULLISH, TRUE, VOID
@@ -131,7 +132,7 @@ def delete(m: Machine, operand: Node) -> Value:
         if isinstance(target, Object):
             heap.note_change(m, target, to_text(key.value) if isinstance(key, Const) else ANY_NAME, VOID)
         if isinstance(target, Object) and is_array(target):
-            heap.allow_items(m, target, NULLISH)
+            allow_items(m, target, NULLISH)
 
     if operand.type in ACCESSES:
         owner, key = access(m, operand)

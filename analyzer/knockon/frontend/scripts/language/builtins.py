@@ -8,6 +8,7 @@ from knockon.frontend.scripts.glide import dates, records, system
 from knockon.frontend.scripts.glide.system import always
 from knockon.frontend.scripts.library import strings
 from knockon.frontend.scripts.machine import heap
+from knockon.frontend.scripts.machine.array_items import allow_items
 from knockon.frontend.scripts.machine.exceptions import may_throw, risk_throwing, throw, throw_if_nullish
 from knockon.frontend.scripts.machine.primitives import to_text
 from knockon.frontend.scripts.machine.scalars import (
@@ -118,7 +119,7 @@ def _new_array(m: Machine, arguments: Arguments) -> Value:
         return heap.new_array(m, arguments)
     if whole_number(arguments[0]) is not None:
         made = heap.new_object(m, {"length": arguments[0]}, "Array")
-        heap.allow_items(m, made, NULLISH)
+        allow_items(m, made, NULLISH)
         return made
     if not isinstance(size := arguments[0], NonScalar) and kinds_of(size) & (NUMBER | UNTRACKED) and not is_index(size):
         risk_throwing(m, heap.BAD_LENGTH)

@@ -10,6 +10,7 @@ from knockon.frontend.scripts.language import assignments, expressions
 from knockon.frontend.scripts.language.expressions import evaluate
 from knockon.frontend.scripts.language.variables import with_lexicals
 from knockon.frontend.scripts.machine import heap
+from knockon.frontend.scripts.machine.array_items import holds_key
 from knockon.frontend.scripts.machine.paths import Arm, Target
 from knockon.frontend.scripts.machine.repetition import repeat
 from knockon.frontend.scripts.machine.scalars import NULL, ONE, TRUE, VOID, ZERO, apply, negate
@@ -127,7 +128,7 @@ class LoopRunner:
         m = self._m
         key = m.unknown([source], Returns.TEXT)
         if isinstance(subject, Object):
-            m.paths.assume(heap.holds_key(m, subject, key), True)
+            m.paths.assume(holds_key(m, subject, key), True)
         return key
 
     def _loop(self, test: Callable[[], Expr], body: Arm, advance: Arm, *, unroll: bool = True) -> None:

@@ -5,6 +5,7 @@ from operator import or_
 
 from knockon.frontend.scripts.library.in_javascript import library_function
 from knockon.frontend.scripts.machine import heap
+from knockon.frontend.scripts.machine.array_items import REST, item_kinds
 from knockon.frontend.scripts.machine.scalars import (
     ANYTHING,
     EMPTY,
@@ -45,9 +46,9 @@ def call_method(m: Machine, array: Object, method: str, arguments: Arguments) ->
         return _computed(m, array, method, arguments, QUESTIONS[method])
     if method in _COPYING:
         copy = heap.new_array(m, [])
-        kinds = heap.item_kinds(m, array) if method == "slice" else ANYTHING
+        kinds = item_kinds(m, array) if method == "slice" else ANYTHING
         if method == "concat" and all(isinstance(each, Object) and is_array(each) for each in arguments):
-            kinds = reduce(or_, (heap.item_kinds(m, each) for each in (array, *arguments) if isinstance(each, Object)))
+            kinds = reduce(or_, (item_kinds(m, each) for each in (array, *arguments) if isinstance(each, Object)))
         heap.forget_contents(m, copy, [*m.memory.slots(array).values(), *arguments], kinds)
         return copy
     if method in _REARRANGING:
@@ -57,7 +58,7 @@ def call_method(m: Machine, array: Object, method: str, arguments: Arguments) ->
         heap.forget_contents(m, array, arguments, ANYTHING if adds else 0)
         removed = heap.summary(m, [array])
         if method == "splice":
-            return heap.untracked_array(m, removed, heap.item_kinds(m, array))
+            return heap.untracked_array(m, removed, item_kinds(m, array))
         return array if method in ("sort", "reverse", "fill") else removed
     function = library_function(m, f"Array_{method}")
     return function and m.call(function, array, arguments)
@@ -92,7 +93,7 @@ def _may_be_array(value: Value) -> bool:
 
 def _computed(m: Machine, array: Object, method: str, arguments: Arguments, returns: Returns) -> Expr:
     slots = m.memory.slots(array)
-    rest = slots.get(heap.REST)
+    rest = slots.get(REST)
     if rest is None or isinstance(rest, NonScalar) or heap.keys_of(m, array):
         return heap.summary(m, [array, *arguments], returns)
     return Pure(method, (rest, m.scalar(argument(arguments, 0)), *map(m.scalar, arguments[1:])), returns)

@@ -6,6 +6,15 @@ for every property that has not been written by name since.
 
 from collections.abc import Callable, Iterable, Iterator
 
+from knockon.frontend.scripts.machine.array_items import (
+    ITEMS,
+    REST,
+    allow_items,
+    is_within,
+    item_kinds,
+    kinds_among,
+    may_leave_hole,
+)
 from knockon.frontend.scripts.machine.exceptions import doubt, risk_throwing
 from knockon.frontend.scripts.machine.primitives import to_text
 from knockon.frontend.scripts.machine.scalars import (
@@ -14,12 +23,8 @@ from knockon.frontend.scripts.machine.scalars import (
     NUMBER,
     ONE,
     RETURNS_OF_KIND,
-    TRUE,
     UNTRACKED,
     VOID,
-    ZERO,
-    Temp,
-    all_of,
     apply,
     choose,
     is_index,
@@ -48,14 +53,12 @@ from knockon.frontend.scripts.machine.values import (
     leaves,
 )
 from knockon.frontend.scripts.syntax import loops_left_after
-from knockon.ir.expressions import Apply, Const, Expr, Op, Pure, Returns
+from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
 from knockon.ir.remarks import RemarkKind
 
 # Slots that no script can name.
-REST = "\0rest"
 SECONDS = "\0seconds"
 FROZEN = "\0frozen"
-_ITEMS = "\0items"
 BAD_LENGTH = "stops if the length that it gives an array is negative or no whole number"
 _MOST_KEYS_COMPARED = 40
 _MOST_INPUTS = 100
@@ -75,37 +78,7 @@ def new_array(m: Machine, items: Arguments) -> Object:
 def untracked_array(m: Machine, source: Expr, kinds: int = ANYTHING) -> Object:
     """An array whose items are some function of `source`, and of these kinds."""
     length = Pure("length", (source,), Returns.NUMBER)
-    return new_object(m, {"length": length, REST: source, _ITEMS: ItemKinds(kinds)}, "Array")
-
-
-def item_kinds(m: Machine, array: Object) -> int:
-    """What the items below an array's length can be."""
-    return _kinds_among(value for key, value in m.memory.slots(array).items() if key not in ("length", REST))
-
-
-def _kinds_among(values: Iterable[Value]) -> int:
-    kinds = 0
-    for leaf in (leaf for value in values for leaf in leaves(value) if leaf is not ABSENT):
-        if isinstance(leaf, ItemKinds):
-            kinds |= leaf.kinds
-        elif isinstance(leaf, ExternalValue):
-            kinds |= kinds_of(leaf.value)
-        else:
-            kinds |= (
-                ANYTHING if isinstance(leaf, Named) else UNTRACKED if isinstance(leaf, NonScalar) else kinds_of(leaf)
-            )
-    return kinds
-
-
-def allow_items(m: Machine, array: Object, kinds: int) -> None:
-    """The array may now hold items of these kinds too. A hole counts as undefined."""
-    m.memory.put(array, _ITEMS, ItemKinds(kinds | _kinds_among([m.memory.slots(array).get(_ITEMS, ABSENT)])))
-
-
-def holds_key(m: Machine, target: Object, key: Expr) -> Expr:
-    """A fact that for-in establishes of an object whose contents are forgotten. It never stands in the code."""
-    rest = m.memory.slots(target).get(REST, VOID)
-    return Pure("in", (key, VOID if isinstance(rest, NonScalar) else rest))
+    return new_object(m, {"length": length, REST: source, ITEMS: ItemKinds(kinds)}, "Array")
 
 
 def is_forgotten(m: Machine, target: Object) -> bool:
@@ -199,27 +172,7 @@ def _in_rest(m: Machine, target: Object, key: Expr) -> Expr:
     item: Expr = Pure("at", (rest, key), RETURNS_OF_KIND.get(kinds, Returns.ANY))
     if kinds not in RETURNS_OF_KIND:
         item = m.code.capture(item, "item", UNTRACKED | kinds & NULLISH)
-    return choose(_is_within(m, target, key), item, VOID)
-
-
-def _is_within(m: Machine, array: Object, key: Expr) -> Expr:
-    length = m.scalar(get(m, array, "length"))
-    index = apply(Op.NUMBER, key) if isinstance(key, Const) else key
-    below = apply(Op.LESS, index, length)
-    match m.memory.slots(array)[REST], index:
-        case Pure("split", (_, Const(separator))), Const(0) if separator:
-            return TRUE
-    if m.paths.known(holds_key(m, array, key)):
-        return TRUE
-    tests = [TRUE if m.paths.known(below) else below]
-    if not is_index(index):
-        tests.append(apply(Op.AT_MOST, ZERO, index))
-        match index.definition if isinstance(index, Temp) else index:
-            case Apply(Op.SUBTRACT, (start, step)) if is_index(step) and (start == length or is_index(start)):
-                pass
-            case _:
-                tests.append(apply(Op.EQUAL, apply(Op.FLOOR, index), index))
-    return all_of(*tests)
+    return choose(is_within(m, target, key, m.scalar(get(m, target, "length"))), item, VOID)
 
 
 def get_at(m: Machine, target: Object, key: Expr) -> Value:
@@ -247,7 +200,7 @@ def note_change(m: Machine, target: Object, key: str, value: Value) -> None:
 
 def put(m: Machine, target: Object, key: str, value: Value) -> None:
     _note_kept_elements(m, target, value)
-    if is_array(target) and _may_leave_hole(m, target, key, value):
+    if is_array(target) and may_leave_hole(m, target, key, value):
         allow_items(m, target, NULLISH)
     slots = dict(m.memory.slots(target))
     if is_array(target) and key == "length":
@@ -264,13 +217,6 @@ def put(m: Machine, target: Object, key: str, value: Value) -> None:
     note_change(m, target, ANY_NAME if is_array(target) else key, value)
 
 
-def _may_leave_hole(m: Machine, array: Object, key: str, value: Value) -> bool:
-    if key != "length" and not (key.isdecimal() and len(key) < 10):
-        return False
-    wanted = whole_number(value) if key == "length" else int(key)
-    return wanted is None or wanted > (whole_number(m.memory.slots(array).get("length")) or 0)
-
-
 def put_at(m: Machine, target: Object, key: Expr, value: Value) -> None:
     if isinstance(key, Const):
         put(m, target, to_text(key.value), value)
@@ -280,7 +226,7 @@ def put_at(m: Machine, target: Object, key: Expr, value: Value) -> None:
     if is_array(target) and key != m.memory.slots(target).get("length"):
         allow_items(m, target, NULLISH)
     note_change(m, target, ANY_NAME, value)
-    forget_contents(m, target, [key, value], _kinds_among([value]))
+    forget_contents(m, target, [key, value], kinds_among([value]))
     m.memory.fill(target, {**m.memory.slots(target), **length})
 
 
@@ -316,7 +262,7 @@ def _forget(m: Machine, target: Object, rest: Expr, kinds: int = ANYTHING) -> No
     for key in ("length",) if is_array(target) else (SECONDS,) if SECONDS in m.memory.slots(target) else ():
         slots[key] = m.unknown([rest], Returns.NUMBER)
     if is_array(target):
-        slots[_ITEMS] = ItemKinds(kinds)
+        slots[ITEMS] = ItemKinds(kinds)
     m.memory.fill(target, slots | {REST: rest})
 
 
