@@ -56,6 +56,23 @@ def test_a_flag_says_whether_there_is_such_a_row():
     assert is_proved(claim, sets("u_late", "late", "if (leg.u_miles > 9) late = true;", "var late = false;"))
 
 
+@pytest.mark.parametrize("share", ["Math.floor(100 * m / n)", "Math.round(m / n * 100)"])
+def test_a_share_of_the_rows_is_at_most_all_of_them(share):
+    percent = sets("u_legs", f"n ? {share} : 0", "n++; if (leg.u_kind == 'done') m++;")
+    assert is_proved("for t in u_trip: not (t.u_legs > 100)", percent)
+    assert not is_proved("for t in u_trip: not (t.u_legs > 99)", percent)
+
+
+def test_a_count_and_a_sum_are_kept_together():
+    change = """function add(leg, sign) {
+        var t = new GlideRecord('u_trip'); if (leg.u_trip.nil() || !t.get(leg.getValue('u_trip'))) return;
+        t.u_legs = parseInt(t.u_legs) + sign; t.u_miles = parseInt(t.u_miles) + sign * (parseInt(leg.u_miles) || 0);
+        t.update();
+    } add(previous, -1); add(current, 1);"""
+    claim = f"for t in u_trip: t.u_legs == count({ITS_LEGS}) and t.u_miles == sum(l.u_miles for {ITS_LEGS})"
+    assert is_proved(claim, rule("Change", "u_leg", change, when="after"), action="update u_leg")
+
+
 def test_one_row_of_many_is_found():
     share = sets("u_late", "m < n && 10 * m > 9 * n", "n++; if (leg.u_kind == 'done') m++;")
     legs = counterexample(ON_TIME, share, action=RENAME).state.tables["u_leg"]

@@ -132,6 +132,19 @@ def test_many_counts_can_all_be_large():
     assert can_be(" && ".join(f"n('{kind}') > 9" for kind in "abcdefghijk"), count)
 
 
+def test_one_total_can_take_rows_of_several_kinds():
+    assert can_be("n == 1", "var n = 0;" + over_legs("if (leg.u_kind == 'a') n += 5; if (leg.u_kind == 'b') n -= 3;"))
+    assert not can_be(
+        "n < 0", "var n = 0;" + over_legs("if (leg.u_kind == 'a') n += 5; if (leg.u_kind == 'b') n += 3;")
+    )
+
+
+def test_many_parents_can_each_have_children():
+    claim = "for t in u_trip: t.u_legs == count(l in u_leg where l.u_trip == t) and not t.u_late"
+    rising = " && ".join(f"current{'.u_before' * steps}.u_legs == {steps + 5}" for steps in range(5))
+    assert not is_proved(claim, on_trip(f"if ({rising}) current.u_late = true;"), action="update u_trip set u_name=?")
+
+
 @pytest.mark.parametrize(("reference", "can_dangle"), [("u_trip", False), ("u_return", True)])
 def test_a_reference_that_outlives_its_row_can_point_at_nothing(reference, can_dangle):
     first = "var leg = new GlideRecord('u_leg'); leg.query(); var t = new GlideRecord('u_trip');"

@@ -8,10 +8,12 @@ into repeated rows, which stand for any number of copies, and which only counts 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import combinations
 from typing import Protocol
 
 from knockon.ir.schema import Schema
 from knockon.servicenow.values import CLEARING_TEXT
+from knockon.solver.logic.scaling import Scaling
 from knockon.solver.logic.terms import (
     TRUE,
     ZERO,
@@ -37,9 +39,10 @@ from knockon.solver.logic.terms import (
 GENERATIONS = 3
 # In place of a number of generations: nothing but the essential statements.
 BARE = -1
-# Each total needs a repeated row of its own, or some outcomes would be out of reach. Those that only a statement about
-# every row brings in are the same total for other rows, and share the first few.
-MAX_REPEATED_ROWS, SHARED_REPEATED_ROWS = 8, 3
+# What any rows add to n totals, n rows can add too, if each may stand for a fraction of a copy (Caratheodory). So
+# a proof gives each total a row, and lets a total that gets none be anything. A witness needs whole copies and true
+# totals, so there the totals that only a statement about every row brings in share the first few rows.
+MAX_REPEATED_ROWS, SHARED_REPEATED_ROWS = 40, 3
 # How many statements about single rows a question may take, for each generation that it follows.
 INSTANCES = 150
 COPY_LIMITS = (1024, 256, 64, 16, 8, 4, 3, 2, 1)
@@ -123,7 +126,7 @@ class Axioms:
     preferences: dict[Term, list[tuple[Weight, Term]]] = field(default_factory=dict)
     # The open texts that stand for stored values, and so are never the word that clears a field.
     stored_texts: set[Term] = field(default_factory=set)
-    # Each repeated row, and how many copies it stands for.
+    # Each repeated row, and how many copies it stands for in a witness.
     repeated_rows: dict[Term, Term] = field(default_factory=dict)
     # The tables that each row has been looked for in. What is said of unrelated tables is not said of it.
     looked_for_in: dict[Term, set[str]] = field(default_factory=dict)
@@ -164,6 +167,8 @@ class Grounding:
         self._seen: set[Term] = set()
         self._universals: dict[ForEachRow, int] = {}
         self._instances: dict[tuple[ForEachRow, Term], Term] = {}
+        self._copies: dict[Term, Term] = {}
+        self._scalings: dict[Term, Scaling] = {}
         # Totals for which no repeated row was left, and which may therefore be anything.
         self._open_totals: set[ForEachRow] = set()
         # By root table, the rows of a large table that are described.
@@ -208,11 +213,16 @@ class Grounding:
     def _make_room_for(self, total: ForEachRow, generation: int) -> None:
         root = self._axioms.schema.root(total.table)
         repeated_rows = self.repeated_rows.setdefault(root, [])
-        if len(repeated_rows) == MAX_REPEATED_ROWS and not generation:
+        is_proof = self._scales_sums and not self.with_preferences
+        if is_proof and (len(repeated_rows) == MAX_REPEATED_ROWS or generation > 1):
             self._open_totals.add(total)
-        elif len(repeated_rows) < (SHARED_REPEATED_ROWS if generation else MAX_REPEATED_ROWS):
+        elif len(repeated_rows) < (SHARED_REPEATED_ROWS if generation and not is_proof else MAX_REPEATED_ROWS):
             row = free(("repeated", root, len(repeated_rows)), Sort.TEXT, is_input=True, is_id=True)
-            size = self._axioms.repeated_rows[row] = free(("copies", root, len(repeated_rows)), Sort.INT)
+            name = ("copies", root, len(repeated_rows))
+            self._axioms.repeated_rows[row] = free(name, Sort.INT)
+            size = self._copies[row] = free(name, Sort.REAL if is_proof else Sort.INT)
+            if is_proof:
+                self._scalings[row] = Scaling(size)
             repeated_rows.append(row)
             self.require(ite(eq(class_of(root, row), ZERO), eq(size, ZERO), less(ZERO, size)))
             for limit in COPY_LIMITS:
@@ -320,12 +330,24 @@ class Grounding:
         for root, repeated_rows in self.repeated_rows.items():
             for repeated in repeated_rows:
                 apart = and_(*(not_(eq(repeated, row)) for row in self.rows[root] if row is not repeated))
-                self.require(implies(less(ZERO, self._axioms.repeated_rows[repeated]), apart))
+                self.require(implies(less(ZERO, self._copies[repeated]), apart))
+        rests: list[tuple[Term, dict[Term, Term]]] = []
         for universal in list(self._universals):
             if universal.total is not None and universal not in self._open_totals:
                 rows = [row for row, _ in self._rows_for(universal) if (universal, row) in self._instances]
-                shares = (self._share(universal, row, rows[:index]) for index, row in enumerate(rows))
-                self.require(eq(universal.total, total(shares)))
+                shares = {row: self._share(universal, row, rows[:index]) for index, row in enumerate(rows)}
+                if unnamed := {row: shares.pop(row) for row in rows if row in self._scalings}:
+                    rests.append((free(("rest", universal.total), universal.total.sort), unnamed))
+                    self.require(eq(rests[-1][0], total(unnamed.values())))
+                self.require(eq(universal.total, total([*shares.values(), rests[-1][0] if unnamed else ZERO])))
+        # This follows from the sums, but without it Z3 tries every combination of rows.
+        for (rest, shares), (other, others) in combinations(rests, 2):
+            if shares.keys() == others.keys():
+                self.require(implies(and_(*(eq(shares[row], others[row]) for row in shares)), eq(rest, other)))
+        numbers = (term for term in self.cone if term.op is Op.CONST and term.sort in (Sort.INT, Sort.REAL))
+        mentioned = list(numbers) if self._scalings else []
+        for fact in [fact for scaling in self._scalings.values() for fact in scaling.facts(mentioned)]:
+            self.require(fact)
 
     def _keep_tables_apart(self) -> None:
         """In a witness a sys_id is that of one record. A script can copy one, so a proof does not count on that."""
@@ -345,7 +367,9 @@ class Grounding:
 
     def _share(self, universal: ForEachRow, row: Term, earlier: list[Term]) -> Term:
         share = self._instances[universal, row]
-        if size := self._axioms.repeated_rows.get(row):
+        if row in self._scalings:
+            return self._scalings[row].of(share)
+        if size := self._copies.get(row):
             counts, amount = share.args[:2] if share.op is Op.ITE and share.args[2] is ZERO else (TRUE, share)
             if self._scales_sums or amount.op is Op.CONST:
                 return ite(counts, multiply(size, amount), ZERO)

@@ -19,7 +19,7 @@ _LARGE = 10**13
 _FINEST_EXACT_STEP = 1024
 # Some thousand times the true bound, which leaves room for the operands' own distance from their decimals.
 _ERROR = Fraction(1, 10**12)
-_HUNDREDTHS = 100
+_HUNDREDTHS = _MOST_PERCENT = 100
 
 
 def _in_floats(name: str, compute: Callable[[float, float], float]) -> Symbol:
@@ -124,6 +124,8 @@ def lemmas(cone: Sequence[Term]) -> Iterator[Term]:
     for call in calls:
         if call.data in ROUNDED:
             yield from _about_rounding(call, ROUNDED[call.data])
+            if call.data is QUOTIENT.rounded and call.args[1].op is not Op.CONST:
+                yield from _about_shares(call, cone)
         elif call.data is KEPT:
             yield from _about_keeping(call, [each for each in calls if _is_from_fields(each) and each is not call])
 
@@ -151,6 +153,20 @@ def _about_rounding(result: Term, arithmetic: Arithmetic) -> Iterator[Term]:
     for mark in (ZERO, first, second) if arithmetic is SUM else (first,):
         yield implies(at_most(mark, exact), at_most(mark, result))
         yield implies(at_most(exact, mark), at_most(result, mark))
+
+
+def _about_shares(quotient: Term, cone: Sequence[Term]) -> Iterator[Term]:
+    """What bounds a share of a count, said without the division, on which Z3 soon gives up."""
+    part, whole = quotient.args
+    mentioned = (term.data for term in cone if term.op is Op.CONST and term.sort in (Sort.INT, Sort.REAL))
+    ordinary = sorted(
+        {0, 1, *(number for number in mentioned if number.denominator == 1 and 0 < number <= _MOST_PERCENT)}
+    )
+    counts = and_(_is_whole(part), _is_whole(whole), less(ZERO, whole))
+    for mark in map(const, ordinary):
+        share = terms.multiply(mark, whole)
+        yield implies(counts, eq(at_most(part, share), at_most(quotient, mark)))
+        yield implies(counts, eq(at_most(share, part), at_most(mark, quotient)))
 
 
 def _about_keeping(kept: Term, held: Sequence[Term]) -> Iterator[Term]:
