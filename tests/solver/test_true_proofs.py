@@ -162,3 +162,11 @@ def test_no_two_records_of_a_witness_share_a_sys_id():
     assert not is_proved(ON_TIME, on_trip(twin), action=EDIT)
     trip = {"sys_id": sys_id("twin")}
     assert counterexample(ON_TIME, on_trip(twin), action=EDIT, state=State({"u_trip": [trip], "u_leg": [trip]}))
+
+
+def test_a_later_piece_of_a_list_is_spelled_and_may_be_missing():
+    parts = "var parts = current.u_name.toString().split('/');"
+    late = on_trip(f"{parts} if (parts[1] == 'north' && parts[3] == 'pier') current.u_late = true;")
+    assert counterexample(ON_TIME, late, action=EDIT).actions[0].fields["u_name"].split("/")[1:4:2] == ["north", "pier"]
+    assert can_be("parts[1] === undefined", parts)
+    assert not can_be("parts[2] == 'pier' && parts.length < 3", parts)

@@ -8,6 +8,7 @@ from knockon.solver.logic import text
 from knockon.solver.logic.patterns import examples_for
 from knockon.solver.logic.terms import COMPUTE, Concrete, Op, Sort, Symbol, Term, reachable
 
+_MOST_PIECES = 200
 _DEFAULTS: dict[str, Concrete] = {Sort.BOOL: False, Sort.INT: 0, Sort.REAL: 0, Sort.TEXT: ""}
 
 
@@ -62,7 +63,20 @@ class _Speller:
         for symbol, vary in ((text.LOWER, str.upper), (text.UPPER, str.lower), (text.TRIM, "{} ".format)):
             if symbol in asked and self._raw[asked[symbol]] in self._constants:
                 return vary(str(self.value(asked[symbol])))
+        if text.PIECE in asked:
+            return self._of_pieces(atom, asked[text.PIECE].args[1])
         return self._around_patterns(atom, asked.get(text.LENGTH))
+
+    def _of_pieces(self, atom: Concrete, separator: Term) -> str:
+        """A list with the wanted item at each place that was asked about."""
+        calls = [call for call in self._asked[atom] if separator in call.args[1:]]
+        count = max((int(self._raw[call]) for call in calls if call.data is text.PIECES), default=1)
+        pieces = [f"text{len(self._taken) + place}" for place in range(max(min(count, _MOST_PIECES), 1))]
+        for call in calls:
+            if call.data in (text.FIRST_PIECE, text.PIECE) and self._raw[call] in self._constants:
+                place = call.args[2].data if call.data is text.PIECE else 0
+                pieces[place : place + 1] = [str(self.value(call))] if place < len(pieces) else []
+        return str(separator.data).join(pieces)
 
     def _examples(self, atom: Concrete) -> list[str]:
         return [each for call in self._asked.get(atom, ()) if self._raw[call] for each in examples_for(call.data)]

@@ -72,6 +72,7 @@ POSITION = Symbol("position", Sort.INT, lambda text, part: in_units(text).find(i
 PREFIX = Symbol("prefix", Sort.TEXT, lambda text, size: _from_units(in_units(text)[:size]))
 SUFFIX = Symbol("suffix", Sort.TEXT, lambda text, size: _from_units(in_units(text)[-size:]))
 FIRST_PIECE = Symbol("first piece", Sort.TEXT, lambda text, separator: text.partition(separator)[0])
+PIECE = Symbol("piece", Sort.TEXT, lambda text, separator, place: "".join(text.split(separator)[place : place + 1]))
 PIECES = Symbol("pieces", Sort.INT, lambda text, separator: text.count(separator) + 1)
 # A number that orders texts as the alphabet does.
 COLLATION = Symbol("collation", Sort.REAL)
