@@ -156,9 +156,13 @@ class Search:
     def _ask(self, claim: Claim[Seen], stage: Stage, failed: list[Witness]) -> Decision[Seen]:
         if self._is_too_dear(stage):
             return Inconclusive(CUT_SHORT)
+        if stage.for_proof and stage.is_dear and (gaps := proofs.unknown_code(stage)):
+            return Inconclusive(proofs.reason_from(gaps), gaps)
         goal, attempts = self._goal(claim, stage), self._run(claim.scope, stage)
+        if stage.is_dear and self.problem.spent > self.budget.large_terms:
+            return Inconclusive(f"{CUT_SHORT}, among {len(attempts[0].execution.rules)} rules that bear on it")
         if stage.for_proof:
-            answer = proofs.prove(self.problem, attempts, goal, self.budget.gaps_named if claim.wants_a_witness else 1)
+            answer = proofs.prove(self.problem, attempts, goal, self.budget, claim.wants_a_witness)
             is_likely = (
                 isinstance(answer, Inconclusive) and not answer.reason.startswith(SPENT) and not answer.is_only_gaps
             )

@@ -16,26 +16,33 @@ from knockon.ir.source import Gap
 from knockon.search.budget import PROOF, SPENT, Budget
 from knockon.search.claim import Goal, Impossible, Inconclusive
 from knockon.search.inquiry import Inquiry
+from knockon.search.scopes import Stage
 from knockon.servicenow.assumptions import describe
 from knockon.servicenow.order import position
 from knockon.solver.execution.actions import Root
 from knockon.solver.execution.cascade import Execution
 from knockon.solver.logic.terms import Term, and_, or_
+from knockon.solver.plans import Plan
 from knockon.solver.problem import Attempt, Problem
 
 _MOST_ROWS = 6
 _UNTRACKED = "it depends on a value that the solver does not track, or on rows beyond its bounds"
 
 
-def prove(problem: Problem, attempts: Sequence[Attempt], goal: Goal, most_gaps: int) -> Impossible | Inconclusive:
-    """A goal is ruled out only if nothing that the runs left out can happen either."""
+def prove(
+    problem: Problem, attempts: Sequence[Attempt], goal: Goal, budget: Budget, is_whole: bool
+) -> Impossible | Inconclusive:
+    """A goal is ruled out only if nothing that the runs left out can happen either.
+
+    With `is_whole`, every gap in the way is named, and so is a file that was not read.
+    """
     if problem.is_possible(goal.premise) is False:
         return Impossible(is_vacuous=True)
     wanted, guards = or_(*(way.term for way in goal.ways)), dict[Gap, Term]()
     for doubt in (each for attempt in attempts if goal.heeds_gaps for each in problem.open_doubts(attempt.execution)):
         guards[doubt.gap] = or_(doubt.guard, guards.get(doubt.gap, doubt.guard))
     possible = problem.is_possible(and_(goal.premise, or_(wanted, *guards.values())))
-    unread = attempts[0].execution.graph.program.gaps if most_gaps > 1 else ()
+    unread = attempts[0].execution.graph.program.gaps if is_whole else ()
     if possible is False:
         if reason := reason_from(unread) or goal.doubt:
             return Inconclusive(reason, unread)
@@ -43,10 +50,21 @@ def prove(problem: Problem, attempts: Sequence[Attempt], goal: Goal, most_gaps: 
     if possible is None:
         return Inconclusive(SPENT + (f", and {reason_from(list(guards))}" if guards else ""), tuple(guards))
     reachable = problem.not_ruled_out([(gap, and_(goal.premise, guard)) for gap, guard in guards.items()])
-    in_the_way = list(islice((gap for gap, term in reachable if problem.is_possible(term) is not False), most_gaps))
-    is_only_gaps = bool(in_the_way) and most_gaps == 1 and problem.is_possible(and_(goal.premise, wanted)) is False
+    named = (
+        gap for gap, term in reachable if problem.spent > budget.large_terms or problem.is_possible(term) is not False
+    )
+    in_the_way = list(islice(named, budget.gaps_named if is_whole else 1))
+    is_only_gaps = bool(in_the_way) and not is_whole and problem.is_possible(and_(goal.premise, wanted)) is False
     gaps = (*unread, *(in_the_way or problem.guesses_in(wanted)))
     return Inconclusive(reason_from(gaps) or _UNTRACKED, gaps, is_only_gaps=is_only_gaps)
+
+
+def unknown_code(stage: Stage) -> tuple[Gap, ...]:
+    """The calls that may write anything. In a large cascade, it is not worth asking whether they can be reached."""
+    inquiry, rules, _ = stage.variants[0]
+    ordered = sorted(rules.rules if isinstance(rules, Plan) else rules, key=lambda rule: rule.ref)
+    calls = ((rule, call) for rule in ordered for call in inquiry.graph.accesses(rule).opaque if call.writes is None)
+    return tuple(replace(call.gap, rule=rule.ref) for rule, call in calls)
 
 
 def gap_clause(gap: Gap) -> str:

@@ -133,44 +133,29 @@ def in_both_orders(inquiry: Inquiry, root: Root, pair: Pair, chains: Sequence[Ro
     return Scope((root,), frozenset[Rule]().union(*chains), stages, orders=sum(placed, ()))
 
 
-def whole_cascade(
-    inquiry: Inquiry,
-    budget: Budget,
-    roots: Sequence[Root],
-    wanted: Footprint,
-    compared: Callable[[Plan | frozenset[Rule]], Sequence[Variant]] = lambda _: (),
-    *,
-    is_lost: bool = False,
-) -> Scope:
-    """All that bears on what is `wanted`. The likeliest rules go first, and only a proof rules anything out.
+def whole_cascade(inquiry: Inquiry, budget: Budget, root: Root, wanted: Footprint, beside: Variant) -> list[Scope]:
+    """All that bears on what is `wanted`, run beside another variant. Only a proof rules anything out.
 
-    `compared` gives the variants to run beside that of some rules. With `is_lost`, a proof would come too late to
-    be worth a large run.
+    A large cascade gives two scopes: its nearest writers, to be searched, and the whole, to be proved.
     """
-    footprints, reached = inquiry.footprints, frozenset[Rule]().union(*map(inquiry.reached, roots))
+    footprints, reached = inquiry.footprints, inquiry.reached(root)
     likeliest = footprints.slice(reached, wanted)
-    is_large = len(likeliest) > budget.many_rules
 
-    def searching(rules: Plan | frozenset[Rule], **options: bool) -> Stage:
-        order = () if isinstance(rules, Plan) else None
-        return Stage((Variant(inquiry, rules, order), *compared(rules)), refutes=False, **options)
+    def nearest() -> Iterator[Stage]:
+        ways = inquiry.routes_from(root).items()
+        routes = [found[0] for rule, found in ways if len(found[0]) <= 2 and footprints.own(rule).feeds(wanted)]
+        plan = full_plan(footprints, routes, reached, wanted.reads, [root.table])
+        yield Stage((Variant(inquiry, plan), beside), is_lean=True, refutes=False)
 
-    def stages() -> Iterator[Stage]:
-        if is_large:
-            ways = (each for root in roots for each in inquiry.routes_from(root).items())
-            routes = [found[0] for rule, found in ways if len(found[0]) <= 2 and footprints.own(rule).feeds(wanted)]
-            yield searching(
-                full_plan(footprints, routes, reached, wanted.reads, [root.table for root in roots]), is_lean=True
-            )
-        else:
-            yield searching(likeliest)
-        if not (is_lost and is_large):
-            bearing = bearing_on(inquiry, roots, reached, wanted)
-            yield replace(searching(bearing), for_proof=True, refutes=True, is_dear=is_large)
-            if is_large or bearing != likeliest:
-                yield searching(bearing)
+    def whole() -> Iterator[Stage]:
+        bearing = bearing_on(inquiry, [root], reached, wanted)
+        searches = [Stage((Variant(inquiry, rules, None), beside), refutes=False) for rules in (likeliest, bearing)]
+        is_dear = len(bearing) > budget.many_rules
+        yield from searches[:1] if len(likeliest) <= budget.many_rules else ()
+        yield Stage((Variant(inquiry, bearing, None),), for_proof=True, is_dear=is_dear)
+        yield from searches[1:] if bearing != likeliest and not is_dear else ()
 
-    return Scope(tuple(roots), likeliest, stages)
+    return [Scope((root,), likeliest, plan) for plan in [nearest][: len(likeliest) > budget.many_rules] + [whole]]
 
 
 def bearing_on(

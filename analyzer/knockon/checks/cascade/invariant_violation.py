@@ -73,32 +73,37 @@ def unfinished(invariant: Invariant) -> InvariantResult:
 
 
 def _ask(search: Search, index: int, roots: Sequence[Root]) -> Iterator[Finding | InvariantResult]:
-    """Once the invariant is not going to be proved, large cascades are only searched, and once it is broken, left."""
+    """Large cascades are all searched before any is proved, and are left once the verdict no longer rests on them."""
     inquiry, invariant = search.inquiry, search.inquiry.invariants[index]
     bare = Variant(inquiry, frozenset(rule for rule in inquiry.program.rules if rule.kind is RuleKind.DICTIONARY))
     found: dict[int, Finding] = {}
     unknown: list[tuple[Root, Inconclusive]] = []
     proved: list[Impossible] = []
     explained: set[str] = set()
-    spoken_of = tables_of(*invariant.rows) or tables_of(invariant.body)
-    for at, root in sorted(enumerate(roots), key=lambda each: each[1].table not in spoken_of):
-        claim = Broken(inquiry, invariant)
-        is_violated = any(each.verdict == "confirmed" for each in found.values())
-        scope = whole_cascade(inquiry, search.budget, [root], claim.read, lambda _: [bare], is_lost=bool(unknown))
-        if root.table in explained or (is_violated and len(scope.rules) > search.budget.many_rules):
+    read, spoken_of = Broken(inquiry, invariant).read, tables_of(*invariant.rows) or tables_of(invariant.body)
+    scopes = [whole_cascade(inquiry, search.budget, root, read, bare) for root in roots]
+    # A pair is a search, and then a proof. An update of a table that is spoken of is the likeliest to break it.
+    turns = sorted(
+        (turn, len(parts) > 1, root.table not in spoken_of, len(parts) > 1 and root.operation != "update", at)
+        for at, (root, parts) in enumerate(zip(roots, scopes, strict=True))
+        for turn in range(len(parts))
+    )
+    for is_proof, is_large, *_, at in turns:
+        root, is_violated = roots[at], any(each.verdict == "confirmed" for each in found.values())
+        if root.table in explained or (is_large and is_violated) or (is_proof and unknown):
             continue
-        claim.scope = replace(scope, formulas=claim.formulas)
-        claim.prints_a_proof = not is_violated
+        claim = Broken(inquiry, invariant)
+        claim.scope, claim.prints_a_proof = replace(scopes[at][is_proof], formulas=claim.formulas), not is_violated
         search.renew()
-        if isinstance(decision := search.decide(claim, explores=not is_violated), Impossible):
+        if isinstance(decision := search.decide(claim, explores=not (is_violated or is_proof)), Impossible):
             proved += [] if decision.is_vacuous else [decision]
             continue
         if decision.witness:
             found[at] = claim.finding(decision)
-        if isinstance(decision, Inconclusive):
+        if isinstance(decision, Confirmed):
+            explained.update([root.table] if decision.seen == BY_RULES else ())
+        elif is_proof or not is_large:
             unknown.append((root, decision))
-        elif decision.seen == BY_RULES:
-            explained.add(root.table)
     yield from (found[at] for at in sorted(found))
     if any(each.verdict == "confirmed" for each in found.values()):
         yield InvariantResult(invariant.name, VIOLATED)
