@@ -18,6 +18,7 @@ from knockon.search.focus import Focus, focus_on
 from knockon.search.inquiry import Inquiry
 from knockon.search.running import Progress
 
+_REPLAY = Focus(only_replays=True)
 _UNPROVED = ("violated", "unknown")
 _UNREAD = (GapKind.SYNTAX_ERROR, GapKind.UNREADABLE_SCRIPT, GapKind.LIMIT, GapKind.INTERNAL)
 
@@ -47,12 +48,14 @@ def compare(base: Version, head: Version, *, deadline: float | None = None, prog
         head.program.gaps,
     )
     new = answers(head, focus, head.invariants)
-    if is_same and list(base.invariants) == list(head.invariants):
-        old = new
-    else:
-        old = answers(base, _looking_for(new.findings, replace(focus, is_narrow=True)), base.invariants)
-    # What only the base shows may take a save that the edit does not touch, or the base's own witness.
-    again = answers(head, _looking_for(_beyond(old.findings, new.findings), Focus()), ())
+    old = new
+    if not is_same or list(base.invariants) != list(head.invariants):
+        # Most of what the head shows, its witnesses show at the base too. Only the rest takes the solver.
+        replayed = answers(base, _looking_for(new.findings, _REPLAY), ()).findings
+        rest = _looking_for(_beyond(new.findings, replayed), replace(focus, is_narrow=True))
+        old = answers(base, rest, base.invariants)
+        old = replace(old, findings=(*old.findings, *_beyond(replayed, old.findings)))
+    again = answers(head, _looking_for(_beyond(old.findings, new.findings), _REPLAY), ())
 
     at_base, now = ({result.name: result.verdict for result in each.invariants} for each in (old, new))
     were_broken = [
@@ -65,14 +68,14 @@ def compare(base: Version, head: Version, *, deadline: float | None = None, prog
     remaining = {finding.fingerprint for finding in (*new_lint, *new.findings, *again.findings)}
     gone = [each for each in (*old_lint, *old.findings) if each.fingerprint not in remaining]
     gone = [each for each in gone if each.code != INVARIANT_VIOLATION or now.get(each.subject) != "violated"]
-    asked = replace(new, undecided=new.undecided + again.undecided, coverage=faults)
+    unfinished = [each for each in (*old.undecided, *again.undecided) if each.is_unfinished]
+    asked = replace(new, undecided=(*new.undecided, *unfinished), coverage=faults)
     doubts = {finding.fingerprint: _doubt(finding, asked, base.program, head.program) for finding in gone}
     open_again = (
         Undecided(f"Is this mended? {each.message}", why, each.code, each.rules)
         for each in gone
         if (why := doubts[each.fingerprint])
     )
-    unfinished = (each for each in (*old.undecided, *again.undecided) if each.is_unfinished)
     further = _beyond((each for each in new.findings if each not in were_broken), old.findings)
     return Report(
         findings=(*_beyond(new_lint, old_lint), *further, *fingerprinted(behaviour.findings)),

@@ -35,6 +35,8 @@ class Budget:
     large_terms: int = 8_000
     # A cascade of more rules than this is searched concretely before it is run whole.
     many_rules: int = 20
+    # Z3's own steps for one question about such a cascade.
+    dear_effort: int = 1_500_000
     # Concrete search, in rules run: for one claim, for one job, and against a proof that is about to be printed.
     trials: int = 1_200
     trials_a_job: int = 2_400

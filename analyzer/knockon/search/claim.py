@@ -72,8 +72,8 @@ class Inconclusive:
     is_only_gaps: bool = False
 
 
-# For a claim that wants no witness: the solver found a way, and that is enough.
-LIKELY = Inconclusive("the solver found a way")
+# Not ruled out, where no more than that was asked.
+LIKELY = Inconclusive("it was not ruled out")
 
 Decision: TypeAlias = Confirmed[Seen] | Impossible | Inconclusive
 # What a finding can be written from.

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby, islice
+from sys import maxsize
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -36,6 +37,7 @@ class Search:
         self._attempts: WeakKeyDictionary[Stage, list[Attempt]] = WeakKeyDictionary()
         self._goals: WeakKeyDictionary[Claim[Any], dict[Stage, Goal]] = WeakKeyDictionary()
         self._known = [Replay(inquiry.simulator, witness) for witness in (focus.witnesses if focus else ())]
+        self._only_replays = bool(focus and focus.only_replays)
         self._missed: set[str] = set()
         self._trials_left = budget.trials_a_job
         self._best: dict[Hashable, tuple[Claim[Any], Confirmed[Any] | Inconclusive]] = {}
@@ -45,11 +47,11 @@ class Search:
         """Decides the claims that are still of use, and keeps the best answer for each subject."""
         for scope, group in groupby(claims, lambda claim: claim.scope):
             wanted = [claim for claim in group if self.is_wanted(claim)]
-            if len(wanted) > 1 and scope.stages and not self._is_too_dear(scope.stages[0]):
+            if len(wanted) > 1 and not self._only_replays and scope.stages and not self._is_too_dear(scope.stages[0]):
                 goals = [self._goal(claim, scope.stages[0]) for claim in wanted]
                 self.problem.rule_out([_any_way(goal) for goal in goals])
             for claim in (claim for claim in wanted if not self._is_needless(claim)):
-                if not isinstance(decision := self.decide(claim), Impossible):
+                if not isinstance(decision := self.decide(claim), Impossible) and decision is not LIKELY:
                     if _merit(decision) > self._merits.get(claim.subject, 0):
                         self._best[claim.subject] = claim, decision
                     for subject in (claim.subject, *claim.settles):
@@ -91,8 +93,10 @@ class Search:
         yield from self.cuts.dropped
 
     def decide(self, claim: Claim[Seen], explores: bool = True) -> Decision[Seen]:
-        if claim.shares_witnesses and (known := self._among_known(claim)):
+        if (claim.shares_witnesses or self._only_replays) and (known := self._among_known(claim)):
             return known
+        if self._only_replays:
+            return LIKELY
         failed: list[Witness] = []
         answer: Impossible | Inconclusive | None = None
         is_provisional, has_explored = False, not explores
@@ -160,7 +164,9 @@ class Search:
             return Inconclusive(proofs.reason_from(gaps), gaps)
         goal, attempts = self._goal(claim, stage), self._run(claim.scope, stage)
         if stage.is_dear and self.problem.spent > self.budget.large_terms:
-            return Inconclusive(f"{CUT_SHORT}, among {len(attempts[0].execution.rules)} rules that bear on it")
+            gaps = tuple(doubt.gap for doubt in self.problem.open_doubts(attempts[0].execution))
+            return Inconclusive(f"{CUT_SHORT}{': ' if gaps else ''}{proofs.reason_from(gaps)}", gaps)
+        self.problem.z3.effort = min(self.budget.limits.effort, self.budget.dear_effort if stage.is_dear else maxsize)
         if stage.for_proof:
             answer = proofs.prove(self.problem, attempts, goal, self.budget, claim.wants_a_witness)
             is_likely = (
@@ -251,9 +257,11 @@ class Search:
         return first, None
 
     def _among_known(self, claim: Claim[Seen]) -> Confirmed[Seen] | None:
-        for replay in self._known if claim.scope.steps == 1 else ():
-            is_allowed = any(root.action == _kind_of(replay.witness) for root in claim.scope.roots)
-            if is_allowed and not claim.scope.orders and (seen := claim.shows(replay)) is not None:
+        scope = claim.scope
+        for replay in self._known if scope.steps == 1 else ():
+            is_allowed = any(root.action == _kind_of(replay.witness) for root in scope.roots)
+            has_order = not scope.orders or replay.witness.state.session.order[-2:] in (o[-2:] for o in scope.orders)
+            if is_allowed and has_order and (seen := claim.shows(replay)) is not None:
                 return Confirmed(replay, seen)
         return None
 

@@ -26,6 +26,8 @@ class Focus:
     witnesses: tuple[Witness, ...] = ()
     # Only the claims about an edited rule, or about a single save, are asked besides those.
     is_narrow: bool = False
+    # Those witnesses are replayed, and the solver is asked nothing.
+    only_replays: bool = False
 
     @property
     def narrows(self) -> bool:

@@ -140,22 +140,26 @@ def whole_cascade(inquiry: Inquiry, budget: Budget, root: Root, wanted: Footprin
     """
     footprints, reached = inquiry.footprints, inquiry.reached(root)
     likeliest = footprints.slice(reached, wanted)
+    is_large = len(likeliest) > budget.many_rules
 
     def nearest() -> Iterator[Stage]:
         ways = inquiry.routes_from(root).items()
         routes = [found[0] for rule, found in ways if len(found[0]) <= 2 and footprints.own(rule).feeds(wanted)]
         plan = full_plan(footprints, routes, reached, wanted.reads, [root.table])
-        yield Stage((Variant(inquiry, plan), beside), is_lean=True, refutes=False)
+        # A guard that runs first in its tie misses what the others then write.
+        guards = sorted((rule for rule in plan.rules if inquiry.graph.accesses(rule).aborts), key=tie_key)
+        for order in dict.fromkeys(((), tuple(rule.sys_id for rule in guards))):
+            yield Stage((Variant(inquiry, plan, order), beside), is_lean=True, refutes=False)
 
     def whole() -> Iterator[Stage]:
         bearing = bearing_on(inquiry, [root], reached, wanted)
         searches = [Stage((Variant(inquiry, rules, None), beside), refutes=False) for rules in (likeliest, bearing)]
         is_dear = len(bearing) > budget.many_rules
-        yield from searches[:1] if len(likeliest) <= budget.many_rules else ()
+        yield from () if is_large else searches[:1]
         yield Stage((Variant(inquiry, bearing, None),), for_proof=True, is_dear=is_dear)
         yield from searches[1:] if bearing != likeliest and not is_dear else ()
 
-    return [Scope((root,), likeliest, plan) for plan in [nearest][: len(likeliest) > budget.many_rules] + [whole]]
+    return [Scope((root,), likeliest, plan) for plan in ([nearest, whole] if is_large else [whole])]
 
 
 def bearing_on(

@@ -56,7 +56,7 @@ class Problem:
         self.session = OpenSession(self.world)
         self.questions = self.spent = 0
         self.impossible = {FALSE}
-        self._z3 = Z3(limits.effort, limits.is_hasty)
+        self.z3 = Z3(limits.effort, limits.is_hasty)
         self._commutes: dict[frozenset[Rule], bool] = {}
 
     def attempt(
@@ -110,7 +110,7 @@ class Problem:
         self.questions += 1
         detail = self.limits.detail
         solution = solve(
-            self._z3,
+            self.z3,
             self.world.axioms,
             goal,
             detail if generations is None else replace(detail, generations=generations),

@@ -116,6 +116,7 @@ class Explorer(Generic[Seen]):
         by_id = self._inquiry.program.by_id
         for outcome in replay.all_outcomes():
             self._mutator.learn(by_id[each.rule.sys_id] for each in outcome.fired if each.rule.sys_id in by_id)
+            self._mutator.ties |= dict.fromkeys(tuple(sorted(tie)) for tie in outcome.contested)
         for variant, outcome in enumerate(replay.all_outcomes()):
             for event in _events(outcome):
                 self._times[variant, event] += 1

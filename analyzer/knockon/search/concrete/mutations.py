@@ -36,6 +36,8 @@ class Mutator:
         self._tables = dict.fromkeys([*(root.table for root in scope.roots), *(part.table for part in stated)])
         self._inputs: dict[Input, None] = {}
         self._learned: set[Rule] = set()
+        # The groups of tied rules that were seen to affect each other.
+        self.ties: dict[tuple[str, ...], None] = {}
         self._columns: dict[str, list[Column]] = {}
         self.learn(sorted(scope.rules, key=lambda rule: rule.ref))
         self._fields *= 3
@@ -52,7 +54,7 @@ class Mutator:
             self._shuffle_row: 1,
             self._retarget: 3,
             self._change_session: 3,
-            self._reorder_ties: 2,
+            self._reorder_ties: 4,
         }
 
     def learn(self, rules: Iterable[Rule]) -> None:
@@ -301,8 +303,10 @@ class Mutator:
             draft.rows.append(DraftRow(_PROPERTIES, {"sys_id": self._new_id(), "name": key, "value": value}))
 
     def _reorder_ties(self, draft: Draft) -> None:
-        rules = sorted(rule.sys_id for rule in self._learned)
-        shuffled = tuple(self._chance.sample(rules, min(len(rules), 8)))
-        draft.session = replace(
-            draft.session, order=self._chance.choice(self._scope.orders or (shuffled, shuffled, ()))
-        )
+        chance, order = self._chance, draft.session.order
+        if self._scope.orders:
+            order = chance.choice(self._scope.orders)
+        elif self.ties:
+            tie = chance.choice(list(self.ties))
+            order = tuple(dict.fromkeys((*chance.sample(tie, chance.choice((1, len(tie)))), *order)))
+        draft.session = replace(draft.session, order=order)

@@ -41,7 +41,7 @@ class Z3:
 
     def __init__(self, effort: int, is_hasty: bool = False) -> None:
         """`is_hasty` takes Z3's older arithmetic, twice as quick on roll-ups but weaker on products."""
-        self._effort = effort
+        self.effort = effort
         self._names: dict[Term, str] = {}
         self._bindings: dict[Term, str] = {}
         # What names a term outside the assertion that binds it.
@@ -88,7 +88,7 @@ class Z3:
 
     def check(self, preferences: Sequence[Term] = (), *, briefly: bool = False) -> bool | None:
         """Whether the question and these preferences can hold together. None when Z3 gave up."""
-        self._pending.append(f"(set-option :rlimit {_BRIEF_EFFORT if briefly else self._effort})")
+        self._pending.append(f"(set-option :rlimit {_BRIEF_EFFORT if briefly else self.effort})")
         started = monotonic()
         answer = self._send(
             f"(check-sat-assuming ({' '.join(map(self._preferences.__getitem__, preferences))}))"
