@@ -10,6 +10,7 @@ from knockon.ir.actions import Action, State
 from knockon.ir.findings import Coverage, Finding, InvariantResult, Report, Undecided, Verdict
 from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
+from knockon.ir.source import RuleRef
 from knockon.runtime.collector import collector_paused
 from knockon.runtime.deadlines import has_passed
 from knockon.runtime.pool import OUT_OF_TIME
@@ -104,15 +105,21 @@ def _still_open(questions: Iterable[Undecided], findings: Collection[Finding]) -
         for field in ("", each.field)
         if each.verdict is Verdict.CONFIRMED
     }
-    listed: dict[object, Undecided] = {}
+    listed, unfollowed = dict[object, Undecided](), dict[tuple[str, str], set[RuleRef]]()
     for each in (each for each in questions if (each.code, each.field, frozenset(each.rules)) not in confirmed):
-        if each.reason != CUT_SHORT or not each.table:
+        if each.reason == CUT_SHORT and each.table:
+            unfollowed.setdefault((each.table, each.code), set()).update(each.rules)
+        else:
             listed.setdefault((each.code, each.field, each.rules) if each.rules else each, each)
-            continue
-        question = f"Does a save of {each.table} reach a further {each.code}?"
-        rules = {*each.rules, *listed.get(question, each).rules}
-        listed[question] = Undecided(question, CUT_SHORT, each.code, tuple(sorted(rules)), table=each.table)
-    return list(listed.values())
+    return [
+        *listed.values(),
+        *(
+            Undecided(
+                f"Does a save of {table} reach a further {code}?", CUT_SHORT, code, tuple(sorted(rules)), table=table
+            )
+            for (table, code), rules in sorted(unfollowed.items())
+        ),
+    ]
 
 
 def _distinct(program: Program, findings: Iterable[Finding]) -> list[Finding]:

@@ -34,6 +34,8 @@ def can_all_fire(search: Search, root: Root, routes: Sequence[Route], is_alone: 
     inquiry = search.inquiry
     scope = along(inquiry, root, routes, skips_scripts=True)
     if is_alone:
-        plan = replace(lean_plan(inquiry.footprints, routes, inquiry.reached(root), is_alone=True), skips_scripts=True)
-        scope = replace(scope, plan=lambda: [Stage((Variant(inquiry, plan),), is_lean=True)])
-    return not isinstance(search.decide(Fires(scope, routes)), Impossible)
+        plan = lean_plan(inquiry.footprints, routes, inquiry.reached(root), is_alone=True)
+        stage = Stage((Variant(inquiry, replace(plan, skips_scripts=True)),), is_lean=True)
+    else:
+        stage = scope.stages[0]
+    return not isinstance(search.decide(Fires(replace(scope, plan=lambda: [stage]), routes)), Impossible)

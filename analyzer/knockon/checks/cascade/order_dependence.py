@@ -79,22 +79,28 @@ def _ask(search: Search, batch: Sequence[tuple[Hashable, Sequence[str], Sequence
         search.renew()
         for root in roots:
             question = Undecided("", "", CODE, (first.ref, second.ref), table=root.table)
-            leads = [each for each in leads_to(inquiry, root, pair) if _can_be_queued(search, root, pair, each)]
+            leads, queued = leads_to(inquiry, root, pair), dict[object, bool]()
             linked = chains_between(inquiry, pair, cuts, question) if leads else []
             cuts.drop(question for _ in leads[cuts.budget.routes_a_tie :])
             for lead, chains in product(leads[: cuts.budget.routes_a_tie], linked):
-                if search.is_confirmed(*answers) and not (shared and all(len(route) == 1 for route in chains)):
+                is_near = shared and all(len(route) == 1 for route in chains)
+                if not queued.get(lead, True) or (search.is_confirmed(*answers) and not is_near):
                     continue
-                sides = [
-                    [(*way, *each) for each in chains if each[0] is rule] for way, rule in zip(lead, pair, strict=True)
-                ]
+                ways = dict(zip(pair, lead, strict=True))
+                sides = [[(*ways[rule], *each) for each in chains if each[0] is rule] for rule in pair]
                 scope = in_both_orders(inquiry, root, pair, [*sides[0], *sides[1]])
                 writers = [_on_the_way(inquiry, start, chains) for start in pair]
-                rivals = ((key, rules) for key in shared for rules in rivals_for(inquiry, key, *writers))
-                search.settle(
+                rivals = [(key, rules) for key in shared for rules in rivals_for(inquiry, key, *writers)]
+                conflicts = [
                     Conflict(inquiry, scope, *each, pair, is_open) for each in rivals for is_open in (True, False)
-                )
-                search.settle([OrderMatters(inquiry, scope, pair, sides, subject)])
+                ]
+                matters = OrderMatters(inquiry, scope, pair, sides, subject)
+                if first.trigger.phase >= Phase.ASYNC and lead not in queued and search.is_wanted(matters):
+                    # Most pairs of jobs are never queued together, which takes no run of their scripts to see.
+                    queued[lead] = can_all_fire(search, root, [(*ways[rule], rule) for rule in pair])
+                if queued.get(lead, True):
+                    search.settle(conflicts)
+                    search.settle([matters])
         if search.is_confirmed(*answers):
             del cuts.dropped[dropped_before:]
 
@@ -103,11 +109,6 @@ def _on_the_way(inquiry: Inquiry, start: Rule, chains: Sequence[Route]) -> list[
     """The rules of the chains from one of the pair, and those that run in their saves."""
     own = [rule for route in chains if route[0] is start for rule in route]
     return list(dict.fromkeys((*own, *(each for rule in own for each in inquiry.footprints.routes.successors(rule)))))
-
-
-def _can_be_queued(search: Search, root: Root, pair: Pair, lead: tuple[Route, Route]) -> bool:
-    routes = [(*way, rule) for way, rule in zip(lead, pair, strict=True)]
-    return pair[0].trigger.phase < Phase.ASYNC or can_all_fire(search, root, routes)
 
 
 @dataclass(eq=False)

@@ -1,6 +1,7 @@
 """Which pairs of writes could meet on one row, and by which chains of rules. No solver is needed for this."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -42,6 +43,7 @@ def holds_one_value(footprints: Footprints, key: FieldKey) -> bool:
     return not (key[0] in BOOKKEEPING_TABLES or key[1] in SYSTEM_COLUMNS or footprints.is_journal(key))
 
 
+@lru_cache(maxsize=8192)
 def counted_writes(footprints: Footprints, rule: Rule) -> list[FieldWrite]:
     writes = () if rule.kind is RuleKind.DICTIONARY else footprints.graph.accesses(rule).writes
     return [write for write in writes if not write.accumulates and holds_one_value(footprints, write.key)]
