@@ -7,6 +7,7 @@ from itertools import groupby
 from knockon.checks.cascade import wording
 from knockon.checks.cascade.invariant_violation import CODE, Broken
 from knockon.gating.changes import Edit
+from knockon.gating.descriptions import describe_change
 from knockon.gating.endings import Kind, Respect
 from knockon.gating.versions import Versions, saves_to_compare
 from knockon.ir.findings import BehaviourChange, Finding, Report, Undecided, Verdict
@@ -131,7 +132,9 @@ def _respects(
         search.renew()
         if isinstance(answer := search.decide(claim, explores=not versions.is_large), Impossible):
             continue
-        if answer.witness and (change := claim.change(answer, search.budget.tie_orders)):
+        if answer.witness and (
+            change := describe_change(versions, respect, edit.changed, answer, search.budget.tie_orders)
+        ):
             changes.append(change)
         elif isinstance(answer, Confirmed) or not versions.is_large:
             reason = _AMONG_TIES if isinstance(answer, Confirmed) else answer.reason
@@ -229,43 +232,6 @@ class Differs(Claim[Replay]):
         ran = {each.rule.sys_id for outcome in outcomes for each in outcome.fired} & self.edit.changed
         has_moved = len({rule.trigger for rule in self.versions.rules(self.sys_id)}) > 1
         return ran <= {self.sys_id} or (self.sys_id in ran and has_moved) or deeds(outcomes[0]) != deeds(outcomes[1])
-
-    def change(self, evidence: Evidence[Replay], orders: int) -> BehaviourChange | None:
-        """With every way in which each version can end. None if those are the same."""
-        assert evidence.witness
-        (respect,), witness, root, schema = self.respects, evidence.witness, self.versions.root, self.versions.schema
-        start = Replay(self.versions.sides[0].simulator, witness)
-        outcomes = [
-            [outcome for _, outcome in side.simulator.tie_orders(witness.state, witness.actions[0], orders)]
-            for side in self.versions.sides
-        ]
-        now, then = ({respect.ending(each, start, schema) for each in ends} for ends in outcomes)
-        if now == then and isinstance(evidence, Confirmed):
-            return None
-        after, before = (tuple(sorted({respect.described(each, start, schema) for each in ends})) for ends in outcomes)
-        fired = (each.rule for ends in outcomes for outcome in ends for each in outcome.fired)
-        rules = tuple(
-            {rule.sys_id: rule for rule in reversed(list(fired)) if rule.sys_id in self.edit.changed}.values()
-        )
-        table = (
-            root.table
-            if not respect.table or (respect.field and schema.extends(root.table, respect.table))
-            else respect.table
-        )
-        what = {
-            Kind.REFUSAL: "is refused by only one version",
-            Kind.EFFECTS: "sets off other messages, events or calls",
-            Kind.ROWS: f"leaves different rows in {table}",
-            Kind.VALUE: f"leaves {table}.{respect.field} with a different value",
-        }[respect.kind]
-        doubt = f", possibly: it rests on {evidence.reason}" if isinstance(evidence, Inconclusive) else ""
-        message, verdict = (
-            f"{wording.naming(root).capitalize()} {what}{doubt}.",
-            Verdict.POSSIBLE if doubt else Verdict.CONFIRMED,
-        )
-        return BehaviourChange(
-            table, respect.field, message, witness, before, after, verdict, rules, respect.kind.name.lower()
-        )
 
 
 def _with_more_ties(attempts: Sequence[Attempt]) -> int:
