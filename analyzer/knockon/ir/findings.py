@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from knockon.ir.actions import Witness
+from knockon.ir.releases import UpdateSet
 from knockon.ir.source import Gap, GapKind, RuleRef, Span
 
 # The gaps which say that a file may hold configuration that was not used.
@@ -170,6 +171,9 @@ class Report:
     deferred: tuple[str, ...] = ()
     # For `gate`: each new suppression, and each old one that hides a new finding.
     accepted: tuple[Acceptance, ...] = ()
+    # For `gate`: the update sets in the order given, and their names in an order that works, if there is one.
+    update_sets: tuple[UpdateSet, ...] = ()
+    commit_order: tuple[str, ...] = ()
 
     @property
     def is_gate(self) -> bool:

@@ -3,6 +3,7 @@
 from typing import Any, TypeAlias
 
 from knockon.ir.findings import Acceptance, BehaviourChange, Coverage, Finding, InvariantResult, Reachability, Report
+from knockon.ir.releases import UpdateSet
 from knockon.ir.source import Gap, RuleRef, Span
 from knockon.report.witness import witness_json
 from knockon.report.wording import headline
@@ -57,6 +58,8 @@ def report_json(report: Report) -> Document:
         document["unread"] = [gap_json(gap) for gap in report.unread]
         document["deferred"] = list(report.deferred)
         document["accepted"] = [_acceptance_json(each) for each in report.accepted]
+        document["update_sets"] = [_update_set_json(each) for each in report.update_sets]
+        document["commit_order"] = list(report.commit_order)
     return document
 
 
@@ -124,3 +127,11 @@ def _change_json(change: BehaviourChange) -> Document:
         "rules": [rule_json(rule) for rule in change.rules],
         "witness": witness_json(change.witness),
     }
+
+
+def _update_set_json(update_set: UpdateSet) -> Document:
+    records = [
+        {"kind": each.kind, "name": each.name, "sys_id": each.sys_id, "change": each.change, "is_stock": each.is_stock}
+        for each in update_set.records
+    ]
+    return {"name": update_set.name, "path": update_set.path, "batch": update_set.batch, "records": records}

@@ -1,0 +1,34 @@
+"""What each update set of a release does to the records before it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class RecordChange(StrEnum):
+    ADDED = "added"
+    CHANGED = "changed"
+    DEACTIVATED = "deactivated"
+    DELETED = "deleted"
+
+
+@dataclass(frozen=True, slots=True)
+class SetRecord:
+    # The record's own table, such as sys_script.
+    kind: str
+    name: str
+    sys_id: str
+    # Against the base and the sets that are committed before this one.
+    change: RecordChange
+    # It is one of ServiceNow's own records, so an upgrade will skip it from now on.
+    is_stock: bool = False
+    # In the set's file.
+    line: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class UpdateSet:
+    name: str
+    path: str
+    records: tuple[SetRecord, ...] = ()
+    # The name of the set at the top of its batch, if it is part of one.
+    batch: str = ""
