@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("cache_folder")
 @pytest.fixture
 def opened(monkeypatch):
     files, read_file = [], batches.read_file
-    monkeypatch.setattr(batches, "read_file", lambda file: files.append(file) or read_file(file))
+    monkeypatch.setattr(batches, "read_file", lambda file, _: files.append(file) or read_file(file))
     return files
 
 
@@ -63,7 +63,7 @@ def test_a_reader_opens_a_file_once_even_with_no_cache(tmp_path, opened):
 
 
 def test_a_file_that_is_edited_while_it_is_read_is_not_kept(tmp_path, monkeypatch):
-    def edited_first(file):
+    def edited_first(file, _):
         Path(file).write_text(Path(file).read_text().replace("Old", "New"))
         return read_file(file)
 

@@ -54,7 +54,12 @@ def read_revision(paths: Sequence[Path], revision: str, reader: ExportReader) ->
         origins = {name: tuple(map(moved, spans)) for name, spans in record.origins.items()}
         return replace(record, path=restored(record.path), origins=origins)
 
-    return Export(list(map(returned, export.records)), [replace(gap, span=moved(gap.span)) for gap in export.gaps])
+    return replace(
+        export,
+        records=list(map(returned, export.records)),
+        gaps=[replace(gap, span=moved(gap.span)) for gap in export.gaps],
+        updates=[list(map(returned, records)) for records in export.updates],
+    )
 
 
 def _listing(now: Listing, revision: str, scratch: Path, exclude: Sequence[str]) -> Listing:

@@ -67,28 +67,28 @@ def batches_of(files: Iterable[str]) -> Iterator[Files]:
         yield tuple(batch)
 
 
-def read_batches(batches: Sequence[Files], resources: Resources) -> list[dict[str, Content]]:
+def read_batches(batches: Sequence[Files], resources: Resources, everything: bool = False) -> list[dict[str, Content]]:
     """For each, the content of its files that hold anything."""
     digests = [""] * len(batches)
     if resources.use_cache:
         digests = run_jobs(_digest, None, batches, workers=resources.workers)
-    return [read.contents for read in _READING.run(None, list(map(_Batch, batches, digests)), resources)]
+    return [read.contents for read in _READING.run(everything, list(map(_Batch, batches, digests)), resources)]
 
 
 def _digest(_: None, files: Files) -> str:
     return digest_of_files(files)
 
 
-def _read(_: None, batch: _Batch) -> _Read:
+def _read(everything: bool, batch: _Batch) -> _Read:
     nothing = Content()
-    contents = {file: content for file in batch.files if (content := read_file(file)) != nothing}
+    contents = {file: content for file in batch.files if (content := read_file(file, everything)) != nothing}
     return _Read(contents, not batch.digest or batch.digest == digest_of_files(batch.files))
 
 
-_READING: Stage[None, _Batch, _Read] = Stage(
+_READING: Stage[bool, _Batch, _Read] = Stage(
     "reading",
     _read,
-    key=lambda _, batch: batch.digest,
+    key=lambda everything, batch: batch.digest and batch.digest + "+" * everything,
     stamp=lambda _, __, read: "" if read.is_settled else None,
     codec=_ReadCodec(),
 )

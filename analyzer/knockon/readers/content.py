@@ -13,6 +13,10 @@ BULK_DELETE = "DELETE_MULTIPLE"
 BULK_PATCH = "UPDATE_MULTIPLE"
 # The hint on a record that came as part of an application, and not in a list of its table's rows.
 PACKAGED = ".packaged"
+# Where everything is read, each entry of an update set is a record of this table, and its payload's records follow it.
+UPDATE = "sys_update_xml"
+# The hint on such an entry that says how many records its payload gave.
+PAYLOAD_SIZE = ".records"
 
 # What a slip in a reader raises. A missing library, or a lack of memory, is no fault of one file.
 FAULTS = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
@@ -55,3 +59,4 @@ class Content:
     foreign: str = ""
     # Why a file that may hold configuration was not read, or not all of it.
     passed_over: str = ""
+    is_update_set: bool = False

@@ -10,7 +10,7 @@ from knockon.ir.settings import Settings
 from knockon.ir.source import Gap, GapKind, Span
 from knockon.readers.archives import is_zip, members_of
 from knockon.readers.batches import Files, batches_of, read_batches
-from knockon.readers.content import FAULTS, Content, PassedOverError, UnreadableError, fault_problem
+from knockon.readers.content import FAULTS, UPDATE, Content, PassedOverError, UnreadableError, fault_problem
 from knockon.readers.fluent.files import ON_DISK, ProjectFiles, ZippedFiles
 from knockon.readers.folders import files_under, is_fluent, is_opened, why_passed_over, why_unopened
 from knockon.readers.formats import read_bytes
@@ -26,10 +26,14 @@ _ALONE = Settings()
 class Export:
     records: list[Record] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
+    has_update_sets: bool = False
+    # Where everything is read: for each path, every record of its update sets, live or not.
+    updates: list[list[Record]] = field(default_factory=list)
 
     def extend(self, other: "Export") -> None:
         self.records += other.records
         self.gaps += other.gaps
+        self.has_update_sets |= other.has_update_sets
 
 
 class Listing(NamedTuple):
@@ -50,8 +54,10 @@ def read_exports(paths: Sequence[Path], settings: Settings = _ALONE) -> Export:
 class ExportReader:
     """Lists each folder and reads each file once, however many versions of an export they are part of."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, everything: bool = False) -> None:
+        """With `everything`, it also gives the records that no save can run or read, such as forms and reports."""
         self.settings = settings
+        self._everything = everything
         self._listings: dict[Path, Listing] = {}
         self._contents: dict[Files, dict[str, Content]] = {}
         self._zips: dict[str, Export] = {}
@@ -79,11 +85,13 @@ class ExportReader:
             for batch in batches_of(file for file in listing.files if file not in unopened and _stands_alone(file))
         ]
         unread = [batch for batch in dict.fromkeys(batches) if batch not in self._contents]
-        self._contents.update(zip(unread, read_batches(unread, self.settings), strict=True))
+        self._contents.update(zip(unread, read_batches(unread, self.settings, self._everything), strict=True))
         contents = {file: content for batch in batches for file, content in self._contents[batch].items()} | unopened
         parts = [self._gathered(listing, contents) for listing in listings]
         live, doubts = settle(part.records for part in parts)
-        return Export(live, [*(gap for part in parts for gap in part.gaps), *doubts])
+        gaps = [*(gap for part in parts for gap in part.gaps), *doubts]
+        updates = [_of_update_sets(part.records) for part in parts] if self._everything else []
+        return Export(live, gaps, any(part.has_update_sets for part in parts), updates)
 
     def _gathered(self, listing: Listing, contents: Mapping[str, Content]) -> Export:
         export, is_folder = Export(), listing.is_folder
@@ -99,7 +107,7 @@ class ExportReader:
     def _zipped(self, file: str, is_named: bool) -> Export:
         if file not in self._zips:
             try:
-                self._zips[file] = _read_zip(file, self.settings.exclude)
+                self._zips[file] = _read_zip(file, self.settings.exclude, self._everything)
             except PassedOverError as error:
                 return _export_of(file, Content(passed_over=str(error)), is_named)
         if is_named and self._zips[file] == Export():
@@ -116,6 +124,11 @@ def listing_of(path: Path, exclude: Sequence[str]) -> Listing:
         raise InputError(f"The folder {error.filename} cannot be listed ({error.strerror}).") from error
 
 
+def _of_update_sets(records: Sequence[Record]) -> list[Record]:
+    files = {record.path for record in records if record.table == UPDATE}
+    return [record for record in records if record.path in files]
+
+
 def _stands_alone(file: str) -> bool:
     """Whether what it holds can be kept: a Fluent source imports other files, and `exclude` reaches into a zip."""
     return not (is_fluent(file) or is_zip(file))
@@ -129,10 +142,10 @@ def _export_of(file: str, content: Content, is_named: bool) -> Export:
         gaps += _gaps(file, [(1, content.passed_over)], kind)
     if content.foreign and is_named:
         gaps += _gaps(file, [(1, f"it is not a ServiceNow export: {content.foreign}")])
-    return Export(content.records, gaps)
+    return Export(content.records, gaps, content.is_update_set)
 
 
-def _read_zip(file: str, exclude: Sequence[str]) -> Export:
+def _read_zip(file: str, exclude: Sequence[str], everything: bool) -> Export:
     export, sources = Export(), {}
     for path, data, refusal in members_of(file, exclude):
         name = path.rpartition("/")[2]
@@ -143,7 +156,7 @@ def _read_zip(file: str, exclude: Sequence[str]) -> Export:
         elif not is_opened(name):
             content = Content(passed_over=why_unopened(name, data[:HEAD_SIZE]))
         else:
-            content = Content() if is_fluent(name) else read_bytes(data, path)
+            content = Content() if is_fluent(name) else read_bytes(data, path, everything)
         export.extend(_export_of(path, content, is_named=False))
     if fluent := [path for path in sources if is_fluent(path) and is_opened(path.rpartition("/")[2])]:
         files = ZippedFiles(sources)

@@ -20,21 +20,21 @@ _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _LARGE_FILE_POINTER = b"version https://git-lfs"
 
 
-def read_file(file: str) -> Content:
-    """Everything in one file, whatever its format. It depends on nothing but the file and its name."""
+def read_file(file: str, everything: bool = False) -> Content:
+    """One file, whatever its format. With `everything`, also its records that no save can run or read."""
     try:
         with open(file, "rb", buffering=0) as opened:
             if os.fstat(opened.fileno()).st_size > FILE_SIZE.most:
                 return Content(problems=[(1, f"{FILE_SIZE.refusal}; export it in parts")])
-            return read_bytes(opened.readall(), file)
+            return read_bytes(opened.readall(), file, everything)
     except OSError as error:
         pass_on_exhaustion(error)
         return Content(problems=[(1, f"it cannot be opened ({error.strerror})")])
 
 
-def read_bytes(data: bytes, name: str) -> Content:
+def read_bytes(data: bytes, name: str, everything: bool = False) -> Content:
     try:
-        return _content(data, name)
+        return _content(data, name, everything)
     except NoExportError as error:
         if mentions_records(data.replace(b"\0", b"").decode("ascii", "replace")):
             return Content(passed_over=f"it seems to hold records, but {error}")
@@ -52,16 +52,16 @@ def first_mark(data: bytes) -> bytes:
     return match[1] if (match := _FIRST_MARK.match(data)) else b""
 
 
-def _content(data: bytes, name: str) -> Content:
+def _content(data: bytes, name: str, everything: bool) -> Content:
     mark = first_mark(data)
     if not mark and not name.lower().endswith(".xml"):
         raise NoExportError("it is empty")
     if data.startswith(_LARGE_FILE_POINTER):
         raise PassedOverError("it is only a pointer to a file in Git LFS; run `git lfs pull`")
     if mark in (b"{", b"[") or (mark != b"<" and name.lower().endswith(".json")):
-        return _read_json(_text(data), name)
+        return _read_json(_text(data), name, everything)
     if mark == b"<" or name.lower().endswith(".xml"):
-        return read_xml(data, name)
+        return read_xml(data, name, everything)
     if data.startswith(_OLD_EXCEL):
         raise UnreadableError("it is an .xls workbook or an encrypted one; save it as .xlsx with no password")
     if reason := unread_form(name):
@@ -79,12 +79,12 @@ def _content(data: bytes, name: str) -> Content:
     return read_csv(_text(data), name)
 
 
-def _read_json(text: str, path: str) -> Content:
+def _read_json(text: str, path: str, everything: bool) -> Content:
     if '"business_rules"' not in text:
-        return read_json(text, path)
+        return read_json(text, path, everything)
     from knockon.readers.worlds import read_json_world
 
-    return read_json_world(text, path) or read_json(text, path)
+    return read_json_world(text, path) or read_json(text, path, everything)
 
 
 def _text(data: bytes) -> str:

@@ -29,12 +29,12 @@ class _Object(dict[str, Any]):
     lines: dict[str, int]
 
 
-def read_json(text: str, path: str) -> Content:
+def read_json(text: str, path: str, everything: bool = False) -> Content:
     if not _EXPORT_SIGN.search(text):
         raise NoExportError('it has no "result" or "records" list')
     document = _parse(text)
     if isinstance(document, list):
-        return _read_rows(document, path)
+        return _read_rows(document, path, everything)
     if not isinstance(document, _Object):
         raise NoExportError("it holds no rows")
     if document.get("status") == "failure" and isinstance(error := document.get("error"), dict):
@@ -42,7 +42,7 @@ def read_json(text: str, path: str) -> Content:
     if PULL_MARK in document:
         return _read_manifest(document)
     rows = document.get("result", document.get("records", document))
-    return _read_rows(rows if isinstance(rows, list) else [rows], path)
+    return _read_rows(rows if isinstance(rows, list) else [rows], path, everything)
 
 
 def _read_manifest(manifest: _Object) -> Content:
@@ -57,14 +57,14 @@ def _is_row(value: object) -> bool:
     return isinstance(value, dict) and ("sys_id" in value or "sys_class_name" in value or bool(table_with(value)))
 
 
-def _read_rows(rows: list[Any], path: str) -> Content:
+def _read_rows(rows: list[Any], path: str, everything: bool) -> Content:
     if rows and not any(map(_is_row, rows)):
         raise NoExportError("it has no rows with a sys_id")
     content = Content()
     for number, row in enumerate(rows, 1):
         if not isinstance(row, _Object):
             content.problems.append((1, f"row {number} was left out: it is not an object"))
-        elif is_needed((record := _record(row, path)).table):
+        elif is_needed((record := _record(row, path)).table) or everything:
             content.records.append(record)
     content.records = as_list(content.records)
     return content

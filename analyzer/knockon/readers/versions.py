@@ -27,7 +27,7 @@ _NATURAL_KEYS = {
 # How a column is shown, on which a dictionary file and the records beside it often disagree.
 _DISPLAY = ("label", "column_label", "sequence", "choice")
 # In milliseconds from UTC.
-_WIDEST_ZONE = 14 * 3_600_000
+WIDEST_ZONE = 14 * 3_600_000
 _TICKS = {"true": "1", "yes": "1", "false": "", "no": "", "0": ""}
 _BULK_TERM = re.compile(r"([a-z0-9_]+)(=|!=|NOT IN|IN)(.*)")
 
@@ -36,6 +36,12 @@ def updated_at(record: Record) -> int | None:
     """When the record was last edited, in milliseconds since 1970."""
     seconds = seconds_of(record.get("sys_updated_on"))
     return None if seconds is None else seconds * 1000
+
+
+def natural_key(record: Record) -> tuple[str, ...] | None:
+    if record.table in _NATURAL_KEYS and record.get("name"):
+        return record.table, record.get("language") or "en", *map(record.get, _NATURAL_KEYS[record.table])
+    return None
 
 
 def live_records(paths: Iterable[Sequence[Record]]) -> list[Record]:
@@ -75,7 +81,7 @@ def _stand_in_identities(records: Sequence[Record], first: int) -> dict[int, Has
 def _rivals(copies: Sequence[Record]) -> Iterator[Gap]:
     *others, used = copies
     for other in others:
-        if (doubt := _why_unordered(other, used)) and (names := _differences(other, used)):
+        if (doubt := _why_unordered(other, used)) and (names := differences(other, used)):
             name = used.get("name") or used.get("sys_name") or used.sys_id
             reason = (
                 f'its copy of {used.table} "{name}" differs in {", ".join(names)} from the one that was used, '
@@ -94,12 +100,12 @@ def _why_unordered(other: Record, used: Record) -> str:
         return "no date says which is newer"
     if LISTED in other.hints and not other.sys_id:
         return "with no Sys ID column they may be two rules of one name"
-    if (FROM_SHEET in other.hints) != (FROM_SHEET in used.hints) and later - earlier <= _WIDEST_ZONE:
+    if (FROM_SHEET in other.hints) != (FROM_SHEET in used.hints) and later - earlier <= WIDEST_ZONE:
         return "the dates do not say which is newer, since a spreadsheet's are in its author's time zone"
     return ""
 
 
-def _differences(one: Record, other: Record) -> list[str]:
+def differences(one: Record, other: Record) -> list[str]:
     """Formats differ in which fields they give, in line ends, and in how they spell a tick."""
     shared = (name for name in one.fields if name in other.fields and not name.startswith("sys_"))
     return [name for name in shared if name not in _DISPLAY and _plain(one.get(name)) != _plain(other.get(name))]
@@ -149,8 +155,7 @@ class _Instance:
 
     def _key(self, record: Record, stand_in: Hashable) -> Hashable:
         identity = record.table, record.sys_id
-        if record.table in _NATURAL_KEYS and record.get("name"):
-            key = record.table, record.get("language") or "en", *map(record.get, _NATURAL_KEYS[record.table])
+        if key := natural_key(record):
             if record.sys_id and (earlier := self._key_of_id.setdefault(identity, key)) != key:
                 # The record was renamed.
                 self._key_of_id[identity] = key

@@ -2,14 +2,26 @@
 
 import re
 from dataclasses import replace
+from hashlib import sha256
 
 from knockon.readers import xml_dictionary
-from knockon.readers.content import BULK_DELETE, BULK_PATCH, DELETE, PACKAGED, Content, NoExportError, UnreadableError
+from knockon.readers.content import (
+    BULK_DELETE,
+    BULK_PATCH,
+    DELETE,
+    PACKAGED,
+    PAYLOAD_SIZE,
+    UPDATE,
+    Content,
+    NoExportError,
+    UnreadableError,
+)
 from knockon.readers.known_tables import is_custom, is_needed, table_of
 from knockon.readers.lists import as_list
 from knockon.readers.record import Record
 from knockon.readers.versions import updated_at
 from knockon.readers.xml_document import Document, Element, parse, root_tag
+from knockon.readers.xml_layouts import is_layout, read_layout
 from knockon.runtime.limits import PAYLOAD_NESTING
 
 # `xml` is the root of a list fetched with ?XML, `response` that of the Table API, `update_set` that of scripts.
@@ -22,8 +34,9 @@ _BROWSER_BANNER = b"This XML file does not appear to have any style information"
 _RECORDED_AT = re.compile(r"[0-9a-f]{11}")
 
 
-def read_xml(data: bytes, path: str) -> Content:
-    if _holds_nothing_needed(data):
+def read_xml(data: bytes, path: str, everything: bool = False) -> Content:
+    """With `everything`, it also gives the records that no save can run or read, such as forms and reports."""
+    if _holds_nothing_needed(data, everything):
         return Content()
     root = root_tag(data)
     if root.lower() == "html" and path.endswith(".xml"):
@@ -35,11 +48,11 @@ def read_xml(data: bytes, path: str) -> Content:
         if ":" not in root and b"<!DOCTYPE" not in data:
             parse(data)
         raise NoExportError(f"its root element is <{root}>, where an export has <unload> or <record_update>")
-    content = _Reader(path).read(parse(data))
+    content = _Reader(path, everything).read(parse(data))
     return replace(content, records=as_list(content.records)) if root == "response" else content
 
 
-def _holds_nothing_needed(data: bytes) -> bool:
+def _holds_nothing_needed(data: bytes, everything: bool) -> bool:
     """Most files of a Studio folder can be told to be of no use without being parsed."""
     start = _STUDIO_START.match(data)
     if not start:
@@ -51,8 +64,8 @@ def _holds_nothing_needed(data: bytes) -> bool:
             return False
         held = _PAYLOAD_START.search(data)
         is_idle = held is not None and _is_idle_copy(held[1].decode(), data, b"&lt;%b&gt;")
-        return not is_needed(linked[1].decode()) or (is_idle and data.count(_STORED) == 2)
-    return (not is_needed(table) or _is_idle_copy(table, data, b"<%b>")) and data.count(_STORED) == 1
+        return not (everything or is_needed(linked[1].decode())) or (is_idle and data.count(_STORED) == 2)
+    return (not (everything or is_needed(table)) or _is_idle_copy(table, data, b"<%b>")) and data.count(_STORED) == 1
 
 
 def _is_idle_copy(table: str, data: bytes, tag: bytes) -> bool:
@@ -61,8 +74,9 @@ def _is_idle_copy(table: str, data: bytes, tag: bytes) -> bool:
 
 
 class _Reader:
-    def __init__(self, path: str, depth: int = 0) -> None:
+    def __init__(self, path: str, everything: bool, depth: int = 0) -> None:
         self._path = path
+        self._everything = everything
         self._depth = depth
         self._content = Content()
 
@@ -74,18 +88,23 @@ class _Reader:
                 self._read_element(document, element)
         return self._content
 
+    def _wants(self, table: str) -> bool:
+        return self._everything or is_needed(table)
+
     def _read_element(self, document: Document, element: Element) -> None:
         table = element.tag
-        if table == "sys_update_xml" or (table == "record" and document.root.tag == "update_set"):
+        if table == UPDATE or (table == "record" and document.root.tag == "update_set"):
             self._read_update(document, element)
         elif table == "sys_metadata_link":
-            if _action(element) != DELETE and is_needed(element.findtext("tablename") or ""):
+            if _action(element) != DELETE and self._wants(element.findtext("tablename") or ""):
                 self._content.records += self._payload(document, element)
         elif table == "sys_choice" and element.get("field"):
             self._read_choice_list(document, element)
         elif table == "database":
             self._content.records += xml_dictionary.read_dictionary(replace(document, root=element), self._path)
-        elif is_needed(table):
+        elif self._everything and is_layout(element):
+            self._content.records.append(read_layout(document, element, self._path))
+        elif self._wants(table):
             self._content.records.append(self._record(document, element))
 
     def _read_update(self, document: Document, update: Element) -> None:
@@ -93,12 +112,23 @@ class _Reader:
         if (update.findtext("action") or "").strip().upper() == DELETE:
             records[:1] = [replace(record, action=DELETE) for record in records[:1] if record.action != BULK_DELETE]
             table, _, sys_id = (update.findtext("name") or "").rpartition("_")
-            if not records and is_needed(table):
+            if not records and self._wants(table):
                 records = [Record(table, {"sys_id": sys_id}, self._path, document.line(update), action=DELETE)]
         # The wrapper's own sys_updated_on tells when the set was moved, not when the record was edited.
         stamp = _RECORDED_AT.match(update.findtext("sys_recorded_at") or "")
         recorded_at = int(stamp[0], 16) if stamp else max(filter(None, map(updated_at, records)), default=None)
+        if self._everything:
+            records.insert(0, self._entry(document, update, len(records)))
         self._content.records += (replace(record, recorded_at=recorded_at) for record in records)
+        self._content.is_update_set = True
+
+    def _entry(self, document: Document, update: Element, size: int) -> Record:
+        """Its sys_id is a digest of what it does, since its own changes from one instance to the next."""
+        names = ("name", "action", "target_name", "remote_update_set", "update_set", "sys_recorded_at")
+        fields = {name: (update.findtext(name) or "").strip() for name in names}
+        said = (fields["name"], fields["action"], fields["sys_recorded_at"], update.findtext("payload") or "")
+        fields["sys_id"] = sha256("\n".join(said).encode()).hexdigest()
+        return Record(UPDATE, fields, self._path, document.line(update), hints={PAYLOAD_SIZE: str(size)})
 
     def _payload(self, document: Document, wrapper: Element) -> list[Record]:
         payload = wrapper.find("payload")
@@ -107,7 +137,7 @@ class _Reader:
         try:
             if self._depth >= PAYLOAD_NESTING.most:
                 raise UnreadableError(PAYLOAD_NESTING.refusal, document.line(payload))
-            inner = _Reader(self._path, self._depth + 1).read(document.payload(payload))
+            inner = _Reader(self._path, self._everything, self._depth + 1).read(document.payload(payload))
         except UnreadableError as error:
             name = wrapper.findtext("name") or wrapper.findtext("sys_name") or wrapper.tag
             self._content.problems.append((error.line, f"the payload of {name} was left out: {error}"))
