@@ -18,6 +18,7 @@ from knockon.frontend.compilation import compiled
 from knockon.frontend.dictionary_rules import dictionary_rules
 from knockon.frontend.exported_rows import as_stored
 from knockon.frontend.missing_columns import list_gaps
+from knockon.frontend.record_names import record_names
 from knockon.frontend.scopes import APPLICATION_TABLES, GLOBAL, Scopes
 from knockon.frontend.secrets import secrets_of_export
 from knockon.ir.program import Inventory, Program
@@ -86,6 +87,7 @@ def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterabl
         inventory={"business_rules": _inventory(rule_records), **other.inventory},
         data={**other.data, **_data(by_table, schema)},
         es5_scripts=_es5_scripts(by_table),
+        names=record_names(records),
     )
     hide(lambda: secrets_of_export(program, by_table))
     return program

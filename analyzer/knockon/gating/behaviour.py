@@ -1,16 +1,17 @@
 """Actions that two versions of a program end differently, and invariants that only the newer one breaks on them."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 from knockon.checks.cascade import wording
 from knockon.checks.cascade.invariant_violation import CODE, Broken
 from knockon.gating.changes import Edit
-from knockon.gating.descriptions import describe_change
+from knockon.gating.descriptions import Describer
 from knockon.gating.endings import Kind, Respect
+from knockon.gating.examples import by_field, chosen_examples
 from knockon.gating.versions import Versions, saves_to_compare
-from knockon.ir.findings import BehaviourChange, Finding, Report, Undecided, Verdict
+from knockon.ir.findings import BehaviourChange, Finding, Report, Undecided
 from knockon.ir.outcomes import Outcome
 from knockon.ir.source import Gap, GapKind, RuleRef
 from knockon.search.budget import COMPARISON, Budget
@@ -48,7 +49,7 @@ def compare_behaviour(
     head: Inquiry, edit: Edit, were_broken: Sequence[Finding], deadline: float | None, progress: Progress | None
 ) -> Report:
     """`were_broken` are the head's violations of invariants that did not hold at the base either."""
-    changed, schema = edit.changed - edit.idly_moved, head.schema
+    changed = edit.changed - edit.idly_moved
     budget = replace(COMPARISON, limits=replace(COMPARISON.limits, traced_calls=changed))
     seeds = Focus(witnesses=tuple(each.witness for each in were_broken if each.witness))
     results, questions = list[object](), 0
@@ -62,21 +63,16 @@ def compare_behaviour(
         ]
         for answers in run(head, jobs, deadline, progress):
             results, questions = results + answers.results, questions + answers.questions
-    changes: dict[Hashable, BehaviourChange] = {}
     found = (each for each in results if isinstance(each, BehaviourChange))
-    for change in sorted(
-        found, key=lambda c: (c.verdict is Verdict.POSSIBLE, len(schema.chain(c.table)), len(c.rules))
-    ):
-        kind = change.kind, change.field
-        if not any((table, kind) in changes for table in schema.chain(change.table)):
-            changes[change.table, kind] = change
+    is_late = any(isinstance(each, Undecided) and each.is_unfinished for each in results)
+    examples = chosen_examples(head, found, 0 if is_late else budget.tie_orders)
     broken = {each.subject: each for each in reversed(results) if isinstance(each, Finding)}
     undecided = (each for each in results if isinstance(each, Undecided) and each.field not in broken)
     return Report(
         findings=tuple(broken.values()),
         undecided=(*dict.fromkeys(undecided), *_not_understood(head, changed, edit.rewritten)),
         questions=questions,
-        behaviour_changes=tuple(sorted(changes.values(), key=lambda each: (each.table, each.field))),
+        behaviour_changes=by_field(examples),
     )
 
 
@@ -123,20 +119,20 @@ def _respects(
     """In what the versions differ. In a large cascade, that is what the witnesses so far show."""
     scope = replace(versions.scope(), plan=list) if versions.is_large else versions.scope()
     left_open: dict[str, list[str]] = {}
-    changes: list[BehaviourChange] = []
+    describer = Describer(versions, edit.changed, search.budget.tie_orders)
+    confirmed = ((sys_id, answer) for sys_id, answer in differing.items() if isinstance(answer, Confirmed))
+    changes = [change for sys_id, answer in confirmed for change in describer.changes_by(sys_id, answer)]
     for respect in (*versions.respects, _EFFECTS):
-        if respect is _EFFECTS and (changes or left_open):
-            break
+        # Beside other differences, effects get one look and no more.
+        is_aside = respect is _EFFECTS and bool(changes or left_open)
         claim = Differs(versions, scope, [respect], edit)
         claim.shares_witnesses, claim.prints_a_proof = True, False
         search.renew()
-        if isinstance(answer := search.decide(claim, explores=not versions.is_large), Impossible):
+        if isinstance(answer := search.decide(claim, explores=not (versions.is_large or is_aside)), Impossible):
             continue
-        if answer.witness and (
-            change := describe_change(versions, respect, edit.changed, answer, search.budget.tie_orders)
-        ):
+        if answer.witness and (change := describer.change(respect, answer)):
             changes.append(change)
-        elif isinstance(answer, Confirmed) or not versions.is_large:
+        elif not is_aside and (answer.witness or not versions.is_large):
             reason = _AMONG_TIES if isinstance(answer, Confirmed) else answer.reason
             left_open.setdefault(reason, []).extend([f"{respect.table}.{respect.field}"] if respect.field else [])
     saving = wording.naming(versions.root)
@@ -209,11 +205,11 @@ class Differs(Claim[Replay]):
         for respect in self.respects:
             if respect.kind in (Kind.VALUE, Kind.ROWS) and now.aborted != then.aborted:
                 continue
-            if respect.ending(now, replay, schema) != respect.ending(then, replay, schema):
+            if respect.tells_apart(now, then, replay, schema):
                 is_guess = respect.kind is Kind.REFUSAL and any(
                     g.rule in self._refs for g in (*now.gaps, *then.gaps) if g.kind is not GapKind.MISSING_DATA
                 )
-                if not is_guess and respect.is_exact(now, schema) and respect.is_exact(then, schema):
+                if not is_guess:
                     return before
         return None
 
@@ -227,7 +223,7 @@ class Differs(Claim[Replay]):
         def deeds(outcome: Outcome) -> object:
             fired = {at for at, each in enumerate(outcome.fired) if each.rule.sys_id == self.sys_id}
             writes = [(each.field, each.new, each.saved) for each in outcome.writes if each.firing in fired]
-            return len(fired), sorted(writes), [each.text for each in outcome.effects if each.firing in fired]
+            return len(fired), sorted(writes), [(e.text, e.detail) for e in outcome.effects if e.firing in fired]
 
         ran = {each.rule.sys_id for outcome in outcomes for each in outcome.fired} & self.edit.changed
         has_moved = len({rule.trigger for rule in self.versions.rules(self.sys_id)}) > 1

@@ -9,6 +9,7 @@ from knockon.gating.behaviour import compare_behaviour
 from knockon.gating.changes import edit_between
 from knockon.gating.coverage import faults_of
 from knockon.gating.fingerprints import fingerprinted
+from knockon.gating.query_rules import with_query_changes
 from knockon.gating.review import INVARIANT_VIOLATION
 from knockon.ir.findings import Finding, Report, Undecided, Verdict
 from knockon.ir.formulas import Invariant
@@ -62,6 +63,7 @@ def compare(base: Version, head: Version, *, deadline: float | None = None, prog
         each for each in new.findings if each.code == INVARIANT_VIOLATION and at_base.get(each.subject) in _UNPROVED
     ]
     behaviour = Report() if is_same else compare_behaviour(inquiry, edit, were_broken, deadline, progress)
+    behaviour = with_query_changes(behaviour, inquiry, edit, deadline)
 
     old_lint, linted = fingerprinted(run_lint(base.program).findings), run_lint(head.program)
     new_lint, faults = fingerprinted(linted.findings), faults_of(linted, new)

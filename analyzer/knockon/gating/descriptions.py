@@ -1,48 +1,172 @@
-"""How a behaviour change is put to a reviewer."""
+"""How a behaviour change is put to a reviewer: both endings, who made each, and which edited rule is behind it."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import count
+from operator import and_
 
 from knockon.checks.cascade import wording
-from knockon.gating.endings import Kind, Respect
+from knockon.gating.endings import Kind, Respect, effects_of
 from knockon.gating.versions import Versions
+from knockon.ir.actions import Witness
 from knockon.ir.findings import BehaviourChange, Verdict
+from knockon.ir.outcomes import Outcome
+from knockon.ir.source import RuleRef
 from knockon.search.claim import Confirmed, Evidence, Inconclusive
+from knockon.search.inquiry import Inquiry
 from knockon.search.replay import Replay
 
 
-def describe_change(
-    versions: Versions, respect: Respect, changed: Collection[str], evidence: Evidence[Replay], orders: int
-) -> BehaviourChange | None:
-    """With every way in which each version can end. None if those are the same."""
-    assert evidence.witness
-    witness, root, schema = evidence.witness, versions.root, versions.schema
-    start = Replay(versions.sides[0].simulator, witness)
-    outcomes = [
-        [outcome for _, outcome in side.simulator.tie_orders(witness.state, witness.actions[0], orders)]
-        for side in versions.sides
-    ]
-    now, then = ({respect.ending(each, start, schema) for each in ends} for ends in outcomes)
-    if now == then and isinstance(evidence, Confirmed):
+@dataclass(frozen=True, slots=True)
+class Ending:
+    """Every way in which one version can end in one respect, and the rules that make it so."""
+
+    values: tuple[str, ...]
+    authors: tuple[RuleRef, ...]
+
+
+class Runs:
+    """One witness on the head and on the base, each in up to `orders` orders of its tied rules."""
+
+    def __init__(self, sides: Sequence[Inquiry], witness: Witness, orders: int) -> None:
+        self.witness, self._sides, self._schema = witness, sides, sides[0].schema
+        self._start = Replay(sides[0].simulator, witness)
+        self.ends = [
+            [outcome for _, outcome in side.simulator.tie_orders(witness.state, witness.actions[0], orders)]
+            for side in sides
+        ]
+        self._all = [outcome for ends in self.ends for outcome in ends]
+
+    def shows(self, respect: Respect) -> bool:
+        """With tied rules in the witness's own order."""
+        (now, *_), (then, *_) = self.ends
+        is_comparable = respect.kind is Kind.REFUSAL or now.aborted == then.aborted
+        return is_comparable and respect.tells_apart(now, then, self._start, self._schema)
+
+    def endings(self, respect: Respect) -> tuple[Ending, Ending] | None:
+        """The head's and the base's. None if there is no difference to show."""
+        schema = self._schema
+        now, then = ({respect.ending(each, self._start, schema) for each in ends} for ends in self.ends)
+        if now == then and all(respect.is_exact(each, schema) for each in self._all):
+            return None
+        shared = list(reduce(and_, map(effects_of, self._all)).elements()) if respect.kind is Kind.EFFECTS else []
+        # The same values may lie on other rows.
+        for by_row in (False, True):
+            after, before = (
+                Ending(
+                    tuple(sorted({respect.described(each, schema, shared, by_row=by_row) for each in ends})),
+                    _distinct(rule for each in ends for rule in respect.authors(each, schema, shared)),
+                )
+                for ends in self.ends
+            )
+            if after.values != before.values:
+                return after, before
         return None
-    after, before = (tuple(sorted({respect.described(each, start, schema) for each in ends})) for ends in outcomes)
-    fired = (each.rule for ends in outcomes for outcome in ends for each in outcome.fired)
-    rules = tuple({rule.sys_id: rule for rule in reversed(list(fired)) if rule.sys_id in changed}.values())
-    table = (
-        root.table
-        if not respect.table or (respect.field and schema.extends(root.table, respect.table))
-        else respect.table
-    )
-    what = {
-        Kind.REFUSAL: "is refused by only one version",
-        Kind.EFFECTS: "sets off other messages, events or calls",
-        Kind.ROWS: f"leaves different rows in {table}",
-        Kind.VALUE: f"leaves {table}.{respect.field} with a different value",
-    }[respect.kind]
-    doubt = f", possibly: it rests on {evidence.reason}" if isinstance(evidence, Inconclusive) else ""
-    message, verdict = (
-        f"{wording.naming(root).capitalize()} {what}{doubt}.",
-        Verdict.POSSIBLE if doubt else Verdict.CONFIRMED,
-    )
-    return BehaviourChange(
-        table, respect.field, message, witness, before, after, verdict, rules, respect.kind.name.lower()
-    )
+
+    def behind(self, authors: Iterable[RuleRef], changed: Collection[str]) -> tuple[RuleRef, ...]:
+        """The edited rules whose work leads to these authors, the nearest first."""
+        fired = _distinct(each.rule for end in self._all for each in end.fired if each.rule.sys_id in changed)
+        suspects = [rule for rule in fired if self._acts_otherwise(rule.sys_id)] or fired
+        wanted = {rule.sys_id for rule in authors}
+        steps = {rule: self._steps(rule.sys_id, wanted) if suspects[1:] else 0 for rule in suspects}
+        leading = sorted((distance, rule) for rule, distance in steps.items() if distance is not None)
+        return tuple(rule for _, rule in leading) or tuple(suspects)
+
+    def _acts_otherwise(self, sys_id: str) -> bool:
+        def deeds(outcome: Outcome) -> Hashable:
+            own = {at for at, each in enumerate(outcome.fired) if each.rule.sys_id == sys_id}
+            writes = Counter((each.field, each.new, each.saved) for each in outcome.writes if each.firing in own)
+            effects = tuple((each.text, each.detail) for each in outcome.effects if each.firing in own)
+            refuses = any(each.rule and each.rule.sys_id == sys_id for each in outcome.refusals)
+            return len(own), sum(each.cause in own for each in outcome.fired), tuple(writes.items()), effects, refuses
+
+        now, then = (side.program.by_id.get(sys_id) for side in self._sides)
+        has_moved = bool(now and then and now.trigger != then.trigger)
+        return has_moved or set(map(deeds, self.ends[0])) != set(map(deeds, self.ends[1]))
+
+    def _steps(self, sys_id: str, wanted: set[str]) -> int | None:
+        """How many rules lie between, each set off by the last or reading a field that it wrote."""
+        reached = {sys_id}
+        for distance in count():
+            if reached & wanted:
+                return distance
+            if not (more := self._next_after(reached) - reached):
+                break
+            reached |= more
+        return None
+
+    def _next_after(self, rules: set[str]) -> set[str]:
+        written = {each.field for end in self._all for each in end.writes if each.rule and each.rule.sys_id in rules}
+        following = set[str]()
+        for side, ends in zip(self._sides, self.ends, strict=True):
+            for fired, firing in ((end.fired, each) for end in ends for each in end.fired):
+                is_caused = firing.cause is not None and fired[firing.cause].rule.sys_id in rules
+                rule = side.program.by_id.get(firing.rule.sys_id)
+                if is_caused or (rule and any(field in written for _, field in side.graph.accesses(rule).reads)):
+                    following.add(firing.rule.sys_id)
+        return following
+
+
+class Describer:
+    """Words the differences on one kind of save. A witness is run once, however many respects it shows."""
+
+    def __init__(self, versions: Versions, changed: Collection[str], orders: int) -> None:
+        self._versions, self._changed, self._orders = versions, changed, orders
+        self._runs: list[Runs] = []
+
+    def change(self, respect: Respect, evidence: Evidence[Replay]) -> BehaviourChange | None:
+        """None if the witness shows no difference."""
+        assert evidence.witness
+        runs, root, schema = self._runs_of(evidence.witness), self._versions.root, self._versions.schema
+        if not (endings := runs.endings(respect)):
+            return None
+        after, before = endings
+        is_own = not respect.table or (respect.field and schema.extends(root.table, respect.table))
+        table = root.table if is_own else respect.table
+        what = {
+            Kind.REFUSAL: "is refused by only one version",
+            Kind.EFFECTS: "sets off other messages, events or calls",
+            Kind.ROWS: f"leaves different rows in {table}",
+            Kind.VALUE: f"leaves {table}.{respect.field} with a different value",
+        }[respect.kind]
+        doubt = evidence.reason if isinstance(evidence, Inconclusive) else ""
+        return BehaviourChange(
+            table,
+            respect.field,
+            f"{wording.naming(root).capitalize()} {what}{doubt and ', possibly: it rests on '}{doubt}.",
+            runs.witness,
+            before.values,
+            after.values,
+            Verdict.POSSIBLE if isinstance(evidence, Inconclusive) else Verdict.CONFIRMED,
+            runs.behind((*after.authors, *before.authors), self._changed),
+            respect.kind.name.lower(),
+            authors_before=before.authors,
+            authors_after=after.authors,
+            doubt=doubt,
+        )
+
+    def changes_by(self, sys_id: str, evidence: Confirmed[Replay]) -> Iterator[BehaviourChange]:
+        """All that one edited rule's own witness shows of it, since another rule may change the same field."""
+        runs = self._runs_of(evidence.witness)
+        for respect in filter(runs.shows, (*self._versions.respects, Respect(Kind.EFFECTS))):
+            is_guess = respect.kind is Kind.REFUSAL and any(
+                gap.rule and gap.rule.sys_id == sys_id for own, *_ in runs.ends for gap in own.gaps
+            )
+            change = None if is_guess else self.change(respect, evidence)
+            if change and change.rules and change.rules[0].sys_id == sys_id:
+                yield change
+
+    def _runs_of(self, witness: Witness) -> Runs:
+        if not (known := next((each for each in self._runs if each.witness == witness), None)):
+            self._runs.append(known := Runs(self._versions.sides, witness, self._orders))
+        return known
+
+
+def _distinct(rules: Iterable[RuleRef]) -> tuple[RuleRef, ...]:
+    """One for each sys_id: the first, which is the head's where both versions have it."""
+    found: dict[str, RuleRef] = {}
+    for rule in rules:
+        found.setdefault(rule.sys_id, rule)
+    return tuple(found.values())

@@ -1,13 +1,16 @@
 """How a replayed save ends in one respect, in a form in which two versions can be compared."""
 
 from collections import Counter
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from knockon.ir.outcomes import DELETED, UNKNOWN, Change, Outcome
+from knockon.ir.outcomes import DELETED, UNKNOWN, Change, Effect, Outcome
 from knockon.ir.schema import Schema
+from knockon.ir.source import RuleRef
 from knockon.search.replay import Replay, stored_values
+
+_NEW_RECORD = "(a new record)"
 
 
 class Kind(Enum):
@@ -15,7 +18,7 @@ class Kind(Enum):
     VALUE = auto()
     # Which rows of a table there are.
     ROWS = auto()
-    # Messages, events and outbound calls.
+    # Messages, events, notifications and outbound calls.
     EFFECTS = auto()
 
 
@@ -27,12 +30,16 @@ class Respect:
 
     def _changes(self, outcome: Outcome, schema: Schema) -> list[Change]:
         named = (each for each in outcome.changes if self.kind is Kind.ROWS or each.field == self.field)
-        return [each for each in named if schema.overlap(each.table, self.table)]
+        own = [each for each in named if schema.overlap(each.table, self.table)]
+        if self.kind is Kind.VALUE:
+            return own
+        added = set(outcome.inserted) - {outcome.action.record}
+        return [each for each in own if each.field == DELETED or each.sys_id in added]
 
     def is_exact(self, outcome: Outcome, schema: Schema) -> bool:
         if self.kind is Kind.EFFECTS:
             return not any(UNKNOWN in each.text for each in outcome.effects if each.kind == "event")
-        return self.kind is Kind.ROWS or all(change.exact for change in self._changes(outcome, schema))
+        return self.kind is not Kind.VALUE or all(change.exact for change in self._changes(outcome, schema))
 
     def ending(self, outcome: Outcome, start: Replay, schema: Schema) -> Hashable:
         if self.kind is Kind.VALUE:
@@ -42,26 +49,72 @@ class Respect:
             )
             return tuple(sorted(each for values in own for each in values.elements()))
         if self.kind is Kind.ROWS:
-            changes, own_row = self._changes(outcome, schema), outcome.action.record
-            added = {each.sys_id for each in changes if each.sys_id in outcome.inserted and each.sys_id != own_row}
-            return len(added), frozenset(each.sys_id for each in changes if each.field == DELETED)
-        return self.described(outcome, start, schema)
+            return self.described(outcome, schema, by_row=True)
+        return self.described(outcome, schema)
 
-    def described(self, outcome: Outcome, start: Replay, schema: Schema) -> str:
+    def tells_apart(self, one: Outcome, other: Outcome, start: Replay, schema: Schema) -> bool:
+        """Whether they are known to end differently."""
+        if not (self.is_exact(one, schema) and self.is_exact(other, schema)):
+            return False
+        if self.kind is not Kind.EFFECTS:
+            return self.ending(one, start, schema) != self.ending(other, start, schema)
+        # A parameter or a body that is not known may be the very one that the other version sends.
+        vague = {(each.kind, each.text) for end in (one, other) for each in end.effects if UNKNOWN in each.detail}
+
+        def known(end: Outcome) -> Counter[str]:
+            return Counter(_said(replace(e, detail="") if (e.kind, e.text) in vague else e, end) for e in end.effects)
+
+        return known(one) != known(other)
+
+    def described(self, outcome: Outcome, schema: Schema, shared: Collection[str] = (), *, by_row: bool = False) -> str:
+        """Leaves out the `shared` effects. `by_row` gives the sys_id of each row that was there before."""
         if self.kind is Kind.REFUSAL:
             return "refused" if outcome.aborted else "saved"
         if self.kind is Kind.EFFECTS:
-            # An exception's text holds its line, which any edit can move.
-            said = (each.kind if each.kind == "exception" else f"{each.kind}: {each.text}" for each in outcome.effects)
-            return "; ".join(sorted(said)) or "(none)"
+            return "; ".join(sorted((effects_of(outcome) - Counter(shared)).elements())) or "(none)"
         changes = self._changes(outcome, schema)
         if self.kind is Kind.ROWS:
-            deleted = {each.sys_id for each in changes if each.field == DELETED}
+            deleted = sorted({each.sys_id for each in changes if each.field == DELETED})
             added = {each.sys_id for each in changes}.intersection(outcome.inserted) - {outcome.action.record}
-            return f"{len(added)} inserted, {len(deleted)} deleted"
-        values = Counter(sorted(change.new for change in changes))
-        return (
-            ", ".join(value if n == 1 else f"{value} on {n} rows" for value, n in values.items())
-            if changes
-            else "(unchanged)"
-        )
+            which = f" ({', '.join(deleted)})" if by_row and deleted else ""
+            return f"{len(added)} inserted, {len(deleted)} deleted{which}"
+        if by_row and changes:
+            cells = (f"{each.new or '(empty)'} on {each.sys_id}" for each in changes)
+            return ", ".join(sorted(_anonymous(cell, outcome) for cell in cells))
+        values = Counter(sorted(_anonymous(change.new, outcome) for change in changes))
+        listed = (value if n == 1 else f"{value or '(empty)'} on {n} rows" for value, n in values.items())
+        return ", ".join(listed) if changes else "(unchanged)"
+
+    def authors(self, outcome: Outcome, schema: Schema, shared: Collection[str] = ()) -> list[RuleRef]:
+        """The rules that made it end so."""
+        if self.kind is Kind.REFUSAL:
+            return [each.rule for each in outcome.refusals if outcome.aborted and each.rule and each.cause is None]
+        if self.kind is Kind.EFFECTS:
+            own = effects_of(outcome) - Counter(shared)
+            firings = (each.firing for each in outcome.effects if _said(each, outcome) in own)
+            return [outcome.fired[firing].rule for firing in firings if firing is not None]
+        changes = self._changes(outcome, schema)
+        if self.kind is Kind.ROWS:
+            # The first to write a new row is the rule that inserts it.
+            rows = {each.sys_id for each in changes}
+            first = {each.sys_id: each for each in reversed(outcome.writes) if each.rule and each.sys_id in rows}
+            changes = [each if each.field == DELETED else first.get(each.sys_id, each) for each in changes]
+        return [each.rule for each in changes if each.rule]
+
+
+def effects_of(outcome: Outcome) -> Counter[str]:
+    return Counter(_said(each, outcome) for each in outcome.effects)
+
+
+def _said(effect: Effect, outcome: Outcome) -> str:
+    # An exception's text holds its line, which any edit can move.
+    if effect.kind == "exception":
+        return "an uncaught exception"
+    return _anonymous(f"{effect.kind}: {effect.text}" + (f" ({effect.detail})" if effect.detail else ""), outcome)
+
+
+def _anonymous(text: str, outcome: Outcome) -> str:
+    """Each version makes up its own sys_id for a row that a rule inserts."""
+    for sys_id in outcome.inserted:
+        text = text if sys_id == outcome.action.record else text.replace(sys_id, _NEW_RECORD)
+    return text

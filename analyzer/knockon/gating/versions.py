@@ -148,6 +148,11 @@ class Versions:
 def _affected(inquiry: Inquiry, root: Root, edited: frozenset[Rule]) -> frozenset[Rule]:
     """The edited rules, and those that may do something else because of them."""
     footprints, reached, affected = inquiry.footprints, inquiry.reached(root), set(edited)
+    # A query rule writes nothing, but changes what is found by each rule that queries its table.
+    narrowed = {t for r in edited if r.trigger.phase is Phase.QUERY for t in inquiry.schema.relatives(r.trigger.table)}
+    affected.update(
+        rule for rule in reached if narrowed and narrowed.intersection(inquiry.graph.accesses(rule).queried)
+    )
     while True:
         affected |= inquiry.graph.cascade(affected) & reached
         steers = any(inquiry.graph.accesses(rule).switches_rules for rule in affected)

@@ -1,5 +1,6 @@
 """What the checks report."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -124,9 +125,19 @@ class BehaviourChange:
     before: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
     verdict: Verdict = Verdict.CONFIRMED
+    # The edited rules that bring it about, the most direct first.
     rules: tuple[RuleRef, ...] = ()
-    # value, rows, refusal or effects
+    # value, rows, refusal, effects or query. The witness of a query has no action.
     kind: str = "value"
+    # The rules that set the values, refuse the save or make the calls.
+    authors_before: tuple[RuleRef, ...] = ()
+    authors_after: tuple[RuleRef, ...] = ()
+    # What a possible change rests on.
+    doubt: str = ""
+    # What the export calls the sys_ids and the choices that it holds.
+    names: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    # Where several edited rules change this, an example for each.
+    examples: tuple["BehaviourChange", ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

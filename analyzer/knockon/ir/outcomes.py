@@ -65,6 +65,8 @@ class Effect:
     kind: str
     text: str
     firing: int | None = None
+    # An event's parameters, a call's body, a notification's recipients.
+    detail: str = ""
 
 
 @dataclass(frozen=True, slots=True)

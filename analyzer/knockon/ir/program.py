@@ -47,6 +47,8 @@ class Program:
     # The sys_ids of the rules and includes that the export shows to run in a mode older than ES2021 (P107).
     es5_scripts: frozenset[str] = frozenset()
     origin: Origin = Origin()
+    # By sys_id, for reports.
+    names: Mapping[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Program with {len(self.rules)} rules and {len(self.includes)} script includes>"

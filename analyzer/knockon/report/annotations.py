@@ -3,6 +3,7 @@
 from knockon.ir.findings import Report, Severity
 from knockon.ir.source import Span
 from knockon.report import wording
+from knockon.report.behaviour import behaviour_blocks
 from knockon.report.terminal import printable
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
@@ -21,11 +22,9 @@ def report_annotations(report: Report) -> str:
         _command(_COMMANDS[each.severity], each.code, "\n".join(wording.full_lines(each)), each.span)
         for each in report.findings
     )
-    for change in report.behaviour_changes or ():
-        span = next((Span(rule.path, rule.line) for rule in change.rules), Span())
-        lines.append(
-            _command("notice", "behaviour change", "\n".join([change.message, *wording.change_lines(change)]), span)
-        )
+    for block in behaviour_blocks(report):
+        span = next((Span(rule.path, rule.line) for rule in block.rules), Span())
+        lines.append(_command("notice", "behaviour change", "\n".join([block.headline, *block.lines()]), span))
     unknown = (result for result in report.invariants if result.verdict == "unknown")
     lines += (_command("warning", "invariant", wording.invariant_sentence(result), Span()) for result in unknown)
     summary = [wording.headline(report), *wording.caveats(report)]

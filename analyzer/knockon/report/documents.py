@@ -126,6 +126,11 @@ def _change_json(change: BehaviourChange) -> Document:
         "after": list(change.after),
         "rules": [rule_json(rule) for rule in change.rules],
         "witness": witness_json(change.witness),
+        "kind": change.kind,
+        "authors_before": [rule_json(rule) for rule in change.authors_before],
+        "authors_after": [rule_json(rule) for rule in change.authors_after],
+        "names": dict(change.names),
+        "examples": [_change_json(each) for each in change.examples],
     }
 
 

@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from knockon.ir.findings import Report
 from knockon.report import wording
+from knockon.report.behaviour import behaviour_blocks
 from knockon.report.terminal import one_line, printable
 
 
@@ -44,8 +45,8 @@ def _cases(report: Report) -> Iterator[Element]:
         yield _case("not-applied", sentence, "skipped", sentence)
     for lines in map(wording.acceptance_lines, report.accepted):
         yield _case("accepted", lines[0], "skipped", "\n".join(lines))
-    for change in report.behaviour_changes or ():
-        yield _case("behaviour-change", change.message, "system-out", "\n".join(wording.change_lines(change)))
+    for block in behaviour_blocks(report):
+        yield _case("behaviour-change", block.headline, "system-out", "\n".join(block.lines()))
     yield _case("run", "coverage", "system-out", "\n".join(wording.caveats(report)))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from knockon.ir.findings import Acceptance, Finding, Report, Severity
 from knockon.report import wording
+from knockon.report.behaviour import behaviour_blocks
 from knockon.report.terminal import one_line
 from knockon.report.text import folded
 
@@ -17,7 +18,7 @@ _LIVE = re.compile(r"[@#]\w|:[\w+-]+:|://|www\.")
 
 def report_markdown(report: Report) -> str:
     grave = folded(finding for finding in report.findings if finding.severity is not Severity.NOTE)
-    changes = [_item(_text(each.message), wording.change_lines(each)) for each in report.behaviour_changes or ()]
+    changes = [_item(_text(block.headline), block.lines()) for block in behaviour_blocks(report)]
     blocks = [
         f"### knockon: {wording.headline(report).removesuffix('.')}",
         _whole_section("Incomplete", [f"- {_text(reason)}" for reason in wording.shortfalls(report)]),

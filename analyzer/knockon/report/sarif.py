@@ -10,6 +10,7 @@ from knockon.checks.catalog import all_checks
 from knockon.checks.manual import page_markdown
 from knockon.ir.findings import Finding, Place, Report
 from knockon.report import wording
+from knockon.report.behaviour import behaviour_blocks
 from knockon.report.documents import Document, coverage_json, verdict_json
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -19,7 +20,7 @@ def report_sarif(report: Report) -> str:
     codes = sorted({finding.code for finding in report.findings})
     unsettled = [f"{each.question} ({each.reason})" for each in report.undecided]
     unsettled += (wording.invariant_sentence(each) for each in report.invariants if each.verdict == "unknown")
-    changes = ["\n".join([each.message, *wording.change_lines(each)]) for each in report.behaviour_changes or ()]
+    changes = ["\n".join([block.headline, *block.lines()]) for block in behaviour_blocks(report)]
     unsettled += (*report.deferred, *("\n".join(wording.acceptance_lines(each)) for each in report.accepted))
     notifications = [
         {"level": "note", "message": _message(wording.headline(report))},

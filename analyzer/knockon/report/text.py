@@ -7,7 +7,6 @@ from click import style
 
 from knockon.ir.findings import (
     Acceptance,
-    BehaviourChange,
     Finding,
     InvariantResult,
     Place,
@@ -17,6 +16,7 @@ from knockon.ir.findings import (
 )
 from knockon.ir.source import Gap
 from knockon.report import wording
+from knockon.report.behaviour import Block, behaviour_blocks
 from knockon.report.terminal import one_line
 from knockon.report.witness import witness_lines
 
@@ -33,7 +33,7 @@ def report_text(report: Report, *, verbose: bool = False, notes: bool = False) -
     shown = [each for each in report.findings if verbose or notes or each.severity is not Severity.NOTE]
     blocks = [
         *(_finding(group, verbose) for group in ([[each] for each in shown] if verbose else folded(shown))),
-        *map(_change, report.behaviour_changes or ()),
+        *map(_change, behaviour_blocks(report, every=verbose)),
         (
             style("fixed", fg="green", bold=True) + one_line(f"[{each.code}]: {each.message}")
             for each in report.fixed or ()
@@ -115,10 +115,10 @@ def _place(place: Place) -> Iterator[str]:
         yield f"   {style('|', fg='blue')}  {one_line(cut)}"
 
 
-def _change(change: BehaviourChange) -> Iterator[str]:
-    yield _headline("changed", "magenta", change.message, change.verdict)
-    yield from _indented(f'--> {rule.path}:{rule.line}  "{rule.name}"' for rule in change.rules[:MOST_PLACES])
-    yield from _indented(wording.change_lines(change))
+def _change(block: Block) -> Iterator[str]:
+    yield _headline("changed", "magenta", block.headline, block.verdict)
+    yield from _indented(f'--> {rule.path}:{rule.line}  "{rule.name}"' for rule in block.rules[:MOST_PLACES])
+    yield from _indented(block.lines())
 
 
 def _invariant(result: InvariantResult, verbose: bool) -> Iterator[str]:

@@ -1,11 +1,15 @@
 """States and actions as JSON that `predict` reads back, and as text that a person can retype."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from itertools import chain, groupby, islice
 
-from knockon.ir.actions import Action, Session, State, Witness
+from knockon.ir.actions import Action, Row, Session, State, Witness
 
+_MOST_ROWS = 12
+_SYS_ID = re.compile(r"\b[0-9a-f]{32}\b")
 _PLAIN = re.compile(r"-?\d+(\.\d+)?|[0-9a-f]{32}")
 _ONE_WORD = re.compile(r"(?!(set|where)$)\w[\w.@-]*", re.IGNORECASE)
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"})
@@ -56,18 +60,21 @@ def action_text(action: Action) -> str:
     return " ".join(filter(None, (action.operation, action.table, record, where, fields)))
 
 
-def witness_lines(witness: Witness) -> list[str]:
-    """The records to start from, then what to do. Each sys_id is shortened to a name such as `incident#1`."""
-    rows = [
-        (table, number, row) for table, given in witness.state.tables.items() for number, row in enumerate(given, 1)
-    ]
-    names = {row.get("sys_id", ""): f"{table}#{number}" for table, number, row in rows}
+def aliases(witness: Witness) -> dict[str, str]:
+    """A short name, such as `incident#1`, for the sys_id of each record of a witness."""
+    names = {row.get("sys_id", ""): f"{table}#{number}" for table, number, row in _numbered(witness.state)}
     for number, action in enumerate(witness.actions, 1):
         names.setdefault(action.record, f"new#{number}")
-    lines = []
-    for table, number, row in rows:
-        filled = {name: value for name, value in row.items() if value and name != "sys_id"}
-        lines.append(f"given {table}#{number}" + (f" with {_pairs(filled)}" if filled else ", with every field empty"))
+    return names
+
+
+def with_names(text: str, names: Mapping[str, str]) -> str:
+    return _SYS_ID.sub(lambda match: names.get(match[0], match[0]), text)
+
+
+def witness_lines(witness: Witness, names: Mapping[str, str] | None = None) -> list[str]:
+    """The records to start from, then what to do. `names` are put for sys_ids in place of their aliases."""
+    lines = _given(witness)
     session = witness.state.session
     facts = {"user": session.user, "now": session.now}
     facts["roles"] = None if session.roles is None else ",".join(session.roles)
@@ -75,5 +82,50 @@ def witness_lines(witness: Witness) -> list[str]:
         lines.append(f"given a session with {_pairs(stated)}")
     if session.interactive is False:
         lines.append("given a session that is not interactive")
-    lines += map(action_text, witness.actions)
-    return [re.sub(r"\b[0-9a-f]{32}\b", lambda match: names.get(match[0], match[0]), line) for line in lines]
+    known = aliases(witness) | dict(names or {})
+    return [with_names(line, known) for line in (*lines, *map(action_text, witness.actions))]
+
+
+def _numbered(state: State) -> list[tuple[str, int, Row]]:
+    return [(table, number, row) for table, rows in state.tables.items() for number, row in enumerate(rows, 1)]
+
+
+def _given(witness: Witness) -> list[str]:
+    """A line for each run of equal rows. Of a large state, only the rows next to the actions are shown."""
+
+    def filled(row: Row) -> dict[str, str]:
+        return {name: value for name, value in row.items() if value and name != "sys_id"}
+
+    def line(label: str, row: Row) -> str:
+        return f"given {label}" + (f" with {_pairs(filled(row))}" if filled(row) else ", with every field empty")
+
+    def label_of(table: str, number: int, row: Row) -> str:
+        return sys_id if _SYS_ID.fullmatch(sys_id := row.get("sys_id", "")) else f"{table}#{number}"
+
+    rows, lines = _numbered(witness.state), list[str]()
+    for (table, _), run in groupby(rows, lambda each: (each[0], filled(each[2]))):
+        if len(equal := list(run)) > 2:
+            (_, first, row), (_, last, _) = equal[0], equal[-1]
+            lines.append(line(f"each of {table}#{first} to {table}#{last}", row))
+        else:
+            lines += (line(label_of(table, number, row), row) for _, number, row in equal)
+        if len(lines) > _MOST_ROWS:
+            break
+    else:
+        return lines
+    near = _nearest(rows, witness.actions)
+    left_out = Counter(table for table, _, _ in rows) - Counter(table for table, _, _ in near)
+    rest = ", ".join(f"{number:,} of {table}" for table, number in left_out.items())
+    shown = (line(label_of(table, number, row), row) for table, number, row in near)
+    return [*shown, f"given more rows, which the JSON report has: {rest}"]
+
+
+def _nearest(rows: Sequence[tuple[str, int, Row]], actions: Sequence[Action]) -> list[tuple[str, int, Row]]:
+    """Those that the actions name, those that these point at, and those that point at these."""
+    named = {value for action in actions for value in (action.record, *(action.fields or {}).values()) if value}
+    own = [each for each in rows if each[2].get("sys_id") in named]
+    sys_ids, pointed_at = {row["sys_id"] for _, _, row in own}, {v for _, _, row in own for v in row.values()}
+    others = [each for each in rows if each[2].get("sys_id") not in sys_ids]
+    above = [each for each in others if each[2].get("sys_id") in pointed_at]
+    below = (each for each in others if not sys_ids.isdisjoint(each[2].values()) and each not in above)
+    return list(islice(chain(own, above, below), _MOST_ROWS // 2))

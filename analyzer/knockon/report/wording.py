@@ -71,14 +71,12 @@ def full_lines(finding: Finding) -> list[str]:
     return [finding.message, *places, *explanation(finding)]
 
 
-def change_lines(change: BehaviourChange) -> list[str]:
-    """The action that shows a behaviour change, and how it ends in each version."""
-    outcomes = [f"Before: {_values(change.before)}", f"Now:    {_values(change.after)}"]
-    return [*witness_lines(change.witness), *(outcomes if change.before or change.after else ())]
-
-
-def _values(values: Iterable[str]) -> str:
-    return " or ".join(value or "(empty)" for value in values) or "(nothing stored)"
+def changes_by_rule(report: Report) -> list[list[BehaviourChange]]:
+    """The examples for each edited rule. Those that no rule brings about, such as a new default, go by table."""
+    groups: dict[str, list[BehaviourChange]] = {}
+    for example in (each for change in report.behaviour_changes or () for each in change.examples or [change]):
+        groups.setdefault(example.rules[0].sys_id if example.rules else example.table, []).append(example)
+    return list(groups.values())
 
 
 def invariant_sentence(result: InvariantResult) -> str:
@@ -109,7 +107,7 @@ def _tally(report: Report) -> str:
     nothing = f"No {new}findings" + (" in what was examined" if report.incomplete else "")
     parts = [counted(grades[grade], new + grade) for grade in Severity if grades[grade]] or [nothing]
     if report.fixed is not None:
-        parts += [f"{len(report.fixed)} fixed", counted(len(report.behaviour_changes or ()), "behaviour change")]
+        parts += [f"{len(report.fixed)} fixed", counted(len(changes_by_rule(report)), "behaviour change")]
     if report.suppressed:
         parts.append(f"{len(report.suppressed):,} suppressed")
     if report.is_gate or report.undecided:

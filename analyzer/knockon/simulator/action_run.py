@@ -104,8 +104,8 @@ class ActionRun:
         self.gap(kind, reason)
         self.frame.doubtful = True
 
-    def effect(self, kind: str, text: str) -> None:
-        self.ledger.effects.append(Effect(kind, text, self.frame.firing))
+    def effect(self, kind: str, text: str, detail: str = "") -> None:
+        self.ledger.effects.append(Effect(kind, text, self.frame.firing, detail))
         if kind == "error":
             self.ledger.errors.setdefault(self.frame.firing, text)
 

@@ -113,8 +113,8 @@ class Host:
         if not self._run.frame.doubtful:
             self._run.doubt(GapKind.UNSUPPORTED, "branches on a value that is not known")
 
-    def call_effect(self, kind: str, text: str) -> None:
-        self._run.effect(kind, text)
+    def call_effect(self, kind: str, text: str, detail: str = "") -> None:
+        self._run.effect(kind, text, detail)
 
     def call_open(self, table: str, is_aggregate: bool) -> OpenRecord:
         return OpenRecord(table, table, is_aggregate=is_aggregate)

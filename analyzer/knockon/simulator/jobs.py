@@ -56,7 +56,8 @@ class Jobs:
 
     def queue_event(self, name: str, record: OpenRecord, parm1: str, parm2: str) -> None:
         run = self._run
-        run.effect("event", name)
+        parameters = (f"parm{number} {value}" for number, value in enumerate((parm1, parm2), 1) if value)
+        run.effect("event", name, ", ".join(parameters))
         if script_actions := self._schedule.event(name):
             first = min(script_actions[0], key=lambda rule: tie_key(rule, run.order))
             frame = self._turns.frame_for(first, record, None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from zlib import crc32
 
 from knockon.frontend.automation import javascript as js
 from knockon.frontend.automation.index import RecordIndex, order_of, ticked
@@ -30,11 +31,24 @@ def notifications(index: RecordIndex) -> Iterator[Rule]:
                 condition = js.evaluate_script(script, "$send") + js.at(source.span, "return $send;")
             yield source.rule(
                 trigger,
-                js.at(source.span, js.effect("notification", js.quote(source.name))),
+                js.at(source.span, js.effect("notification", js.quote(source.name), js.quote(_content(record)))),
                 filter=record.get("condition"),
                 filter_span=record.span("condition"),
                 condition=condition,
             )
+
+
+def _content(record: Record) -> str:
+    """Who gets it and what it says. The body is too long to show, so its checksum tells one wording from another."""
+    recipients = [record.get(f"recipient_{kind}") for kind in ("users", "groups", "fields")]
+    recipients += (f"parm{number}" for number in (1, 2) if record.flag(f"event_parm_{number}"))
+    body = "".join(map(record.get, ("message", "message_html", "message_text", "template")))
+    parts = {
+        "to": ",".join(filter(None, recipients)),
+        "subject": record.get("subject"),
+        "wording": body and f"{crc32(' '.join(body.split()).encode(errors='replace')):08x}",
+    }
+    return ", ".join(f"{name} {value}" for name, value in parts.items() if value)
 
 
 def _trigger(record: Record) -> Trigger | None:

@@ -59,8 +59,8 @@ def has_gap(lines: Lines) -> bool:
     return any(_GAP in line.text for line in lines)
 
 
-def effect(kind: str, text: str) -> str:
-    return f"__knockon.effect({quote(kind)}, {text});"
+def effect(kind: str, *texts: str) -> str:
+    return f"__knockon.effect({', '.join([quote(kind), *texts])});"
 
 
 def any_of(tests: Iterable[str]) -> str:

@@ -9,10 +9,11 @@ from lxml import etree
 
 from knockon.checks.catalog import all_checks
 from knockon.checks.manual import plain
-from knockon.ir.findings import Acceptance, BehaviourChange, Finding, InvariantResult, Place, Report, Severity
+from knockon.ir.findings import Acceptance, Finding, InvariantResult, Place, Report, Severity
 from knockon.ir.program import Program
 from knockon.ir.source import RuleRef
 from knockon.report import wording
+from knockon.report.behaviour import Block, behaviour_blocks
 from knockon.report.html.atlas import rule_key, subject_key
 from knockon.report.terminal import printable
 from knockon.report.witness import witness_lines
@@ -38,7 +39,7 @@ def results_markup(program: Program, report: Report) -> str:
         _section("Not applied", [_tag("p", sentence) for sentence in report.deferred]),
         _section(heading, findings, _filters(report.findings)),
         _section("Accepted", [_acceptance(each) for each in report.accepted]),
-        _section("Behaviour changes", [writer.change(each) for each in report.behaviour_changes or ()]),
+        _section("Behaviour changes", [writer.change(each) for each in behaviour_blocks(report)]),
         _section("Fixed", [writer.finding(each, False) for each in report.fixed or ()]),
         _section("Invariants", [_invariant(each) for each in report.invariants]),
         _folded("Undecided", [_tag("li", each.question, ": ", each.reason) for each in report.undecided]),
@@ -155,13 +156,12 @@ class _Writer:
         )
         return _tag("details.card", summary, _facts(facts), **attributes)
 
-    def change(self, change: BehaviourChange) -> Element:
+    def change(self, block: Block) -> Element:
         facts: dict[str, Sequence[Content]] = {
-            "About": self._subject(change.table, change.field),
-            "Rules": [self._rule(rule) for rule in change.rules],
-            "Witness": [_tag("pre.witness", "\n".join(wording.change_lines(change)))],
+            "Rules": [self._rule(rule) for rule in block.rules],
+            "Witness": [_tag("pre.witness", "\n".join(block.lines()))],
         }
-        summary = _tag("summary", _tag("span.badge", change.verdict), _tag("span.message", change.message))
+        summary = _tag("summary", _tag("span.badge", block.verdict), _tag("span.message", block.headline))
         return _tag("details.card", summary, _facts(facts), open="")
 
     def gap_line(self, rule: RuleRef | None, reason: str, place: Place) -> Element:

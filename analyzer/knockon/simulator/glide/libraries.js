@@ -103,14 +103,22 @@ api.j2js = (value) => value;
 function outboundMessage(protocol) {
   return function (...names) {
     const request = { method: '', target: names.map(textOf).join(' ') };
+    // Headers are left out, since they hold credentials.
+    const content = new Map();
+    const parameter = (name, value) => void content.set(textOf(name), textOf(value));
     const send = () => {
-      host('effect', 'outbound', [protocol, request.method, request.target].filter(Boolean).join(' '));
+      const detail = [...content].map((pair) => pair.join(' ')).sort().join(', ');
+      host('effect', 'outbound', [protocol, request.method, request.target].filter(Boolean).join(' '), detail);
       host('gap', `makes a ${protocol} call, whose answer is not known`);
       return unknown();
     };
     const modelled = {
       setEndpoint: (address) => void (request.target = textOf(address)),
       setHttpMethod: (method) => void (request.method = textOf(method).toUpperCase()),
+      setRequestBody: (body) => parameter('body', body),
+      setQueryParameter: parameter,
+      setStringParameter: parameter,
+      setStringParameterNoEscape: parameter,
       execute: send,
       executeAsync: send,
     };

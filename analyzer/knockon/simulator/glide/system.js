@@ -128,5 +128,5 @@ api.getNextObjNumberPadded = api.getNextObjNumber = () =>
 // What generated rules call.
 api.__knockon = {
   gap: (reason) => (host('gap', textOf(reason)), unknown()),
-  effect: (kind, text) => effect(textOf(kind))(text),
+  effect: (kind, text, detail) => host('effect', textOf(kind), textOf(text), textOf(detail)),
 };

@@ -1,0 +1,134 @@
+"""Behaviour changes as a reviewer reads them: one block for each edited rule. They hold users' text unescaped."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from knockon.ir.findings import BehaviourChange, Report, Verdict
+from knockon.ir.outcomes import UNKNOWN
+from knockon.ir.source import RuleRef
+from knockon.report import wording
+from knockon.report.witness import aliases, quoted, with_names, witness_lines
+
+_MOST_EXAMPLES = 2
+_MOST_DIFFERENCES = 5
+_MOST_LETTERS = 240
+_VERBS = {"value": "set by", "rows": "by", "refusal": "by", "effects": "from"}
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    subject: str
+    before: str
+    now: str
+    change: BehaviourChange
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    steps: list[str]
+    differences: list[Difference]
+    # Empty when it is confirmed.
+    doubt: str
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    headline: str
+    verdict: Verdict
+    # The edited rule, then any others that have a part in it.
+    rules: tuple[RuleRef, ...]
+    examples: list[Example]
+    # A sentence on the differences that are not shown, if there are any.
+    rest: str
+
+    def lines(self) -> Iterator[str]:
+        for example in self.examples:
+            yield from example.steps
+            for each in example.differences:
+                yield from (f"  {each.subject}", f"    Before: {each.before}", f"    Now:    {each.now}")
+            yield from [f"  {example.doubt}"] if example.doubt else []
+        yield from [self.rest] if self.rest else []
+
+
+def behaviour_blocks(report: Report, *, every: bool = False) -> list[Block]:
+    """The confirmed ones come first, and among them those that refuse a save."""
+    groups = [sorted(own, key=_weight) for own in wording.changes_by_rule(report)]
+    return [_block(own, every) for own in sorted(groups, key=lambda own: _weight(own[0]))]
+
+
+def _weight(change: BehaviourChange) -> tuple[bool, ...]:
+    """What a rule does itself says more than what follows from it."""
+    authors = {rule.sys_id for rule in (*change.authors_before, *change.authors_after)}
+    is_direct = change.kind == "query" or any(rule.sys_id in authors for rule in change.rules[:1])
+    return change.verdict is not Verdict.CONFIRMED, change.kind != "refusal", not is_direct, change.kind == "effects"
+
+
+def _block(changes: Sequence[BehaviourChange], every: bool) -> Block:
+    groups, waiting = list[list[BehaviourChange]](), list(changes)
+    while waiting:
+        key = waiting[0].witness, waiting[0].doubt
+        groups.append([each for each in waiting if (each.witness, each.doubt) == key])
+        waiting = [each for each in waiting if (each.witness, each.doubt) != key]
+    shown = groups if every else [own[:_MOST_DIFFERENCES] for own in groups[:_MOST_EXAMPLES]]
+    rest = [_subject(each) for each in changes if not any(each in own for own in shown)]
+    first = changes[0]
+    subjects = list(dict.fromkeys(_subject(each) for each in changes if each.verdict is first.verdict))
+    who = f'"{first.rules[0].name}"' if first.rules else "The dictionary"
+    verb = "changes" if first.verdict is Verdict.CONFIRMED else "may change"
+    return Block(
+        f"{who} {verb} {wording.listed(subjects, 3)}.",
+        first.verdict,
+        tuple({rule.sys_id: rule for own in shown for each in own for rule in each.rules}.values()),
+        list(map(_example, shown)),
+        f"Also different: {wording.listed(rest, 12)}." if rest else "",
+    )
+
+
+def _subject(change: BehaviourChange) -> str:
+    return {
+        "refusal": f"which saves of {change.table} are refused",
+        "rows": f"the rows of {change.table}",
+        "effects": f"what a save of {change.table} sends",
+        "query": f"what a query of {change.table} finds",
+    }.get(change.kind, wording.field_name(change.table, change.field))
+
+
+def _example(changes: Sequence[BehaviourChange]) -> Example:
+    first = changes[0]
+    names = {sys_id: quoted(name) for each in changes for sys_id, name in each.names.items()}
+    steps = witness_lines(first.witness, names) + [f"query {first.table}"] * (first.kind == "query")
+    doubt = f"This is only possible: it rests on {first.doubt}." if first.doubt else ""
+    return Example(steps, [_difference(each, aliases(first.witness) | names) for each in changes], doubt)
+
+
+def _difference(change: BehaviourChange, names: Mapping[str, str]) -> Difference:
+    def told(values: Sequence[str], names: Mapping[str, str]) -> str:
+        return " or ".join(_value(value, change, names) for value in values) or "(nothing stored)"
+
+    def by(authors: Sequence[RuleRef]) -> str:
+        named = [f'"{name}"' for name in dict.fromkeys(rule.name for rule in authors)]
+        return f", {_VERBS[change.kind]} {wording.listed(named, 2)}" if named else ""
+
+    before, now = told(change.before, names), told(change.after, names)
+    if before == now:
+        # Two records have one name.
+        before, now = told(change.before, {}), told(change.after, {})
+    alike = next((at for at, letter in enumerate(before) if now[at : at + 1] != letter), len(before))
+    start = max(0, alike - _MOST_LETTERS // 2)
+    before, now = (_clipped(text, start) for text in (before, now))
+    return Difference(_subject(change), before + by(change.authors_before), now + by(change.authors_after), change)
+
+
+def _value(value: str, change: BehaviourChange, names: Mapping[str, str]) -> str:
+    if (named := with_names(value, names)) == value and change.names.get(value, value).lower() != value.lower():
+        return f"{value} ({change.names[value]})"
+    if named != named.strip():
+        return quoted(named)
+    return named.replace(UNKNOWN, "(not known)") or "(empty)"
+
+
+def _clipped(text: str, start: int) -> str:
+    """A long text, around the place where it begins to differ."""
+    if len(text) <= _MOST_LETTERS:
+        return text
+    return "..." * bool(start) + text[start : start + _MOST_LETTERS] + "..." * (len(text) > start + _MOST_LETTERS)
