@@ -12,7 +12,8 @@ from knockon.ir.program import Program
 
 def lint(program: Program) -> Report:
     """Runs the checks that need no solver."""
-    require_automation(program)
+    if all(include.is_stock for include in program.includes):
+        require_automation(program)
     review = Review(program)
     linted = run_lint(program)
     return review.finish(replace(linted, findings=fingerprinted(linted.findings)), examined=review.lint_codes)

@@ -61,7 +61,7 @@ def read_program(reader: ExportReader, paths: Sequence[Path], revision: str | No
 
 def require_automation(program: Program) -> None:
     """Refuses a program with nothing to analyse, which must never pass for one with no findings."""
-    if any(rule.kind not in _IMPLIED_KINDS for rule in program.rules):
+    if program.scripts or any(rule.kind not in _IMPLIED_KINDS for rule in program.rules):
         return
     message = "No active business rule or other automation was found."
     if program.gaps:

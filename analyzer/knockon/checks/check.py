@@ -8,6 +8,7 @@ from knockon.analysis.code.survey import Survey
 from knockon.checks.manual import Page, read_page
 from knockon.ir.findings import Place, Severity
 from knockon.ir.program import Program
+from knockon.ir.rules import RuleKind
 from knockon.ir.settings import Settings
 from knockon.ir.source import Span
 from knockon.search.jobs import Agenda, Job
@@ -47,6 +48,8 @@ class Check:
     covers_generated: bool = False
     # It also inspects the scripts inside workflows and flows. Hits on the generated lines around them are dropped.
     covers_embedded: bool = False
+    # The kinds of script in which what it looks for is no mistake.
+    spares: tuple[RuleKind, ...] = ()
 
     @cached_property
     def page(self) -> Page:

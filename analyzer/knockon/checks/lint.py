@@ -8,12 +8,16 @@ from knockon.analysis.code.survey import Context, Survey
 from knockon.analysis.repeats import Repeats
 from knockon.checks.catalog import all_checks
 from knockon.checks.check import Check, Hit
+from knockon.checks.lints import syntax_error, undefined_name
+from knockon.frontend.compilation import lowered_scripts
 from knockon.frontend.digests import digests_of
+from knockon.frontend.scripts.include_methods import lowered_methods
+from knockon.frontend.scripts.machine.linking import Linker
 from knockon.frontend.scripts.remarks import written_lines
 from knockon.ir.findings import Coverage, Finding, Place, Report
 from knockon.ir.program import Program
-from knockon.ir.rules import PROCESS_KINDS, SCRIPTED_KINDS, Rule, RuleKind
-from knockon.ir.source import Gap, RuleRef, Span
+from knockon.ir.rules import PROCESS_KINDS, SCRIPTED_KINDS, Include, Rule, RuleKind
+from knockon.ir.source import Gap, GapKind, RuleRef, Span
 from knockon.runtime.cache import Stage
 from knockon.runtime.codec import text_digest
 from knockon.runtime.exhaustion import pass_on_exhaustion
@@ -22,6 +26,7 @@ from knockon.runtime.exhaustion import pass_on_exhaustion
 class _Task(NamedTuple):
     context: Context
     codes: list[str]
+    linker: Linker
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +39,13 @@ class _Sighting:
 
 
 _Result: TypeAlias = tuple[list[_Sighting], list[Gap]]
+
+
+class _LintedInclude(NamedTuple):
+    sightings: list[_Sighting]
+    faults: list[Gap]
+    # The sys_ids of the includes that it loads, and its own.
+    reached: list[str]
 
 
 @dataclass
@@ -49,56 +61,142 @@ class _Defect:
 
     def finding(self) -> Finding:
         hit = self.first
+        shared = self.include if self.rules else None
         return Finding(
             self.check.code,
             hit.severity or self.check.severity,
             hit.message,
             self.table,
             hit.field,
-            tuple(self.rules),
+            tuple(self.rules) or ((self.include,) if self.include else ()),
             tuple(self.places),
-            details=(f"The code is in the shared script {self.include.name}.",) if self.include else (),
+            details=(f"The code is in the shared script {shared.name}.",) if shared else (),
             fix=self.check.page.advice,
             subject=hit.subject,
         )
 
 
-def run_lint(program: Program) -> Report:
-    """The findings of the default checks and the selected ones, gravest first. Its gaps are the checks that failed."""
-    settings, checks = program.settings, all_checks()
-    codes = [code for code, check in checks.items() if check.is_enabled(settings)]
-    defects: dict[object, _Defect] = {}
-    # A calculated field, too, has several rules with the same code.
-    repeating = {rule.ref for rule in program.rules if rule.kind in (*PROCESS_KINDS, RuleKind.DICTIONARY)}
-    repeats = Repeats()
+class _Defects:
+    def __init__(self, program: Program) -> None:
+        self.found: dict[object, _Defect] = {}
+        self._checks = all_checks()
+        # A calculated field, too, has several rules with the same code.
+        self._repeating = {rule.ref for rule in program.rules if rule.kind in (*PROCESS_KINDS, RuleKind.DICTIONARY)}
+        self._repeats = Repeats()
+        # Of the hits in includes: the lines that have one, and what makes up their fingerprints.
+        self._lines: set[tuple[str, Span]] = set()
+        self._identities: set[object] = set()
 
-    def gather(sighting: _Sighting, rule: RuleRef | None) -> None:
+    def gather(self, sighting: _Sighting, rule: RuleRef | None) -> None:
         hit, include = sighting.hit, sighting.include
-        found = sighting.code, replace(hit, span=Span(), related=()) if rule else hit
-        if rule and rule in repeating and not include:
-            rule = repeats.owner(rule, found)
+        found = sighting.code, replace(hit, span=Span(), related=()) if rule or include else hit
+        if rule and rule in self._repeating and not include:
+            rule = self._repeats.owner(rule, found)
         owner = include or rule
-        defect = defects.setdefault((owner, found), _Defect(checks[sighting.code], hit, sighting.table, include))
+        new = _Defect(self._checks[sighting.code], hit, sighting.table, include)
+        defect = self.found.setdefault((owner, found), new)
         defect.places.update(dict.fromkeys([Place(hit.span, rule=owner), *hit.related]))
         if rule:
             defect.rules[rule] = None
 
+    def settle(self) -> None:
+        """From now on, what was found in an include is not found again from another caller, and keeps its number."""
+        for defect in self.found.values():
+            if defect.include:
+                code, hit = defect.check.code, defect.first
+                self._lines.update((code, place.span) for place in defect.places if place.rule == defect.include)
+                self._identities.add((code, defect.table, hit.field, hit.subject, defect.include))
+
+    def gather_further(self, sighting: _Sighting, rule: RuleRef | None) -> None:
+        code, hit, include = sighting.code, sighting.hit, sighting.include
+        if include and (include, (code, replace(hit, span=Span(), related=()))) not in self.found:
+            if (code, hit.span) in self._lines:
+                return
+            if (code, sighting.table, hit.field, hit.subject, include) in self._identities:
+                sighting = replace(sighting, hit=replace(hit, subject=f"{hit.subject} {hit.message}"))
+        self.gather(sighting, rule)
+
+
+def run_lint(program: Program, edited: Program | None = None) -> Report:
+    """The findings of the default checks and the selected ones, gravest first. Its gaps are the checks that failed.
+
+    ServiceNow's own includes and standalone scripts are left alone, but for those that are changed in `edited`.
+    """
+    settings, checks = program.settings, all_checks()
+    codes = [code for code, check in checks.items() if check.is_enabled(settings)]
+    task, defects = _Task(Context(program), codes, Linker(program)), _Defects(program)
     for code in codes:
         if inspect := checks[code].inspect_program:
             for hit in inspect(program):
-                gather(_Sighting(code, hit, hit.table, None), None)
+                defects.gather(_Sighting(code, hit, hit.table, None), None)
     rules = sorted(
         (rule for rule in program.rules if rule.kind is not RuleKind.BASE_BEHAVIOUR), key=lambda rule: rule.ref
     )
-    results = _LINTING.run(_Task(Context(program), codes), rules, settings)
+    results = _LINTING.run(task, rules, settings)
     for rule, (sightings, _) in zip(rules, results, strict=True):
         for sighting in sightings:
-            gather(sighting, rule.ref)
-    found = (defect.finding() for defect in defects.values())
+            defects.gather(sighting, rule.ref)
+    faults = [gap for _, gaps in results for gap in gaps]
+    faults += _lint_standalone(task, _own_code(program) | _own_code(edited or program), defects)
+    found = (defect.finding() for defect in defects.found.values())
     return Report(
         tuple(sorted(found, key=lambda each: (each.severity.rank, each.span, each.code))),
-        coverage=Coverage(gaps=tuple(gap for _, faults in results for gap in faults)),
+        coverage=Coverage(gaps=tuple(faults)),
     )
+
+
+def _own_code(program: Program) -> set[str]:
+    scripts = {script.sys_id for script in program.scripts if not script.is_stock}
+    return scripts | {each.sys_id for each in program.includes if not (each.is_stock or each.is_global_rule)}
+
+
+def _lint_standalone(task: _Task, own: set[str], defects: _Defects) -> list[Gap]:
+    """The includes go before the scripts, so that a new caller does not change how a defect in one is known."""
+    program, faults = task.context.program, list[Gap]()
+    includes = sorted((each for each in program.includes if each.sys_id in own), key=lambda each: each.ref)
+    called = {sys_id for rule in program.rules for sys_id in rule.code.includes}
+    defects.settle()
+    for include, linted in zip(includes, _INCLUDE_LINTING.run(task, includes, program.settings), strict=True):
+        faults += linted.faults
+        for sighting in linted.sightings:
+            if not _is_explained(sighting, program, is_called=include.sys_id in called):
+                defects.gather_further(sighting, None)
+    defects.settle()
+    declared = sorted((each for each in program.scripts if each.sys_id in own), key=lambda each: each.ref)
+    scripts = lowered_scripts(program, declared)
+    for script, (sightings, gaps) in zip(scripts, _LINTING.run(task, scripts, program.settings), strict=True):
+        faults += [*gaps, *filter(_is_unread, script.gaps)]
+        for sighting in sightings:
+            holder = sighting.include
+            if not holder or (holder.sys_id in own and not _is_explained(sighting, program, is_called=True)):
+                defects.gather_further(sighting, script.ref)
+    return faults
+
+
+def _is_explained(sighting: _Sighting, program: Program, *, is_called: bool) -> bool:
+    """By code outside the include. A rule that calls a broken include has that finding itself."""
+    if sighting.code == undefined_name.CHECK.code:
+        return undefined_name.is_set_by_other_code(program, sighting.hit.subject)
+    return sighting.code == syntax_error.CHECK.code and is_called
+
+
+def _is_unread(gap: Gap) -> bool:
+    """Whether the script's own text is hidden from lint."""
+    is_given_up = gap.kind is GapKind.LIMIT and not gap.reason.startswith("calls")
+    return not gap.call and (is_given_up or gap.kind in (GapKind.UNREADABLE_SCRIPT, GapKind.INTERNAL))
+
+
+def _lint_include(task: _Task, include: Include) -> _LintedInclude:
+    sightings: dict[_Sighting, None] = {}
+    faults: dict[Gap, None] = {}
+    reached = {include.sys_id}
+    for method in lowered_methods(task.linker, include):
+        reached |= method.code.includes
+        found, gaps = _lint_rule(task, method)
+        own = (each for each in found if each.include in (None, include.ref))
+        sightings |= dict.fromkeys(replace(each, include=include.ref) for each in own)
+        faults |= dict.fromkeys([*gaps, *filter(_is_unread, method.gaps)])
+    return _LintedInclude(list(sightings), list(faults), sorted(reached))
 
 
 def _lint_rule(task: _Task, rule: Rule) -> _Result:
@@ -121,7 +219,7 @@ def _lint_rule(task: _Task, rule: Rule) -> _Result:
 
 def _hits(check: Check, survey: Survey) -> Iterable[Hit]:
     rule, inspect = survey.rule, check.inspect_rule
-    if not inspect:
+    if not inspect or rule.kind in check.spares:
         return ()
     if check.covers_generated or rule.kind in SCRIPTED_KINDS:
         return inspect(survey)
@@ -144,4 +242,15 @@ def _key(task: _Task, rule: Rule) -> str:
     return text_digest(*task.codes, *map(digests.rule, (rule, *savers)))
 
 
+def _include_key(task: _Task, include: Include) -> str:
+    digests = digests_of(task.context.program)
+    return text_digest(*task.codes, digests.surroundings, digests.whole_schema, include.sys_id)
+
+
 _LINTING: Stage[_Task, Rule, _Result] = Stage("lint", _lint_rule, _key)
+_INCLUDE_LINTING: Stage[_Task, Include, _LintedInclude] = Stage(
+    "include lint",
+    _lint_include,
+    _include_key,
+    stamp=lambda task, _, linted: digests_of(task.context.program).named_includes(linted.reached),
+)

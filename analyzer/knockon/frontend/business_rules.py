@@ -11,7 +11,7 @@ from knockon.frontend.missing_columns import column_gaps, missing_columns
 from knockon.frontend.scopes import GLOBAL, Scopes
 from knockon.ir.rules import Include, Operation, Phase, Rule, Trigger
 from knockon.ir.source import Gap, GapKind, Script, Span
-from knockon.readers.known_tables import is_table_name
+from knockon.readers.known_tables import BASE_PACKAGE, STOCK_PACKAGES, is_table_name
 from knockon.readers.lists import LISTED
 from knockon.readers.record import Record
 from knockon.runtime.limits import SCRIPT_SIZE
@@ -42,7 +42,7 @@ def is_active(record: Record) -> bool:
 
 def business_rules(records: Iterable[Record], scopes: Scopes) -> Iterator[Rule]:
     """The active rules. One that runs both on a query and on a save gives a second rule for the query."""
-    for record in filter(is_active, _with_ids(records)):
+    for record in filter(is_active, with_ids(records)):
         rule = _rule(record, scopes)
         if record.flag("action_query") and rule.trigger.phase in (Phase.BEFORE, Phase.BEFORE_LATE):
             on_query = replace(rule.trigger, phase=Phase.QUERY, operations=frozenset())
@@ -75,17 +75,19 @@ def global_rule_includes(rules: Iterable[Rule]) -> Iterator[Include]:
 
 
 def script_includes(records: Iterable[Record], scopes: Scopes) -> Iterator[Include | Gap]:
-    for record in filter(is_active, _with_ids(records)):
+    for record in filter(is_active, with_ids(records)):
         scope, _, api_name = record.get("api_name").strip().rpartition(".")
         name = record.get("name").strip() or api_name
-        if _is_oversized(record, "script"):
+        if is_oversized(record, "script"):
             yield Gap(GapKind.LIMIT, f"{name} was left out: {SCRIPT_SIZE.refusal}", record.span("name"))
         else:
             script = record.script("script") or Script("", record.path, record.line)
-            yield Include(record.sys_id, name, scope or scopes.of(record), script)
+            yield Include(
+                record.sys_id, name, scope or scopes.of(record), script, is_stock=is_vendor_code(record, scopes)
+            )
 
 
-def _with_ids(records: Iterable[Record]) -> Iterator[Record]:
+def with_ids(records: Iterable[Record]) -> Iterator[Record]:
     """A spreadsheet seldom has sys_ids, and a hand-made file may repeat one. Make some that survive edits."""
     seen: Counter[str] = Counter()
     for record in records:
@@ -101,7 +103,7 @@ def _with_ids(records: Iterable[Record]) -> Iterator[Record]:
 def _rule(record: Record, scopes: Scopes) -> Rule:
     table = record.get("collection").strip()
     condition, script = (
-        None if _is_oversized(record, name) else record.script(name) for name in ("condition", "script")
+        None if is_oversized(record, name) else record.script(name) for name in ("condition", "script")
     )
     name = record.get("name").strip() or record.get("sys_name").strip() or record.sys_id
     rule = Rule(
@@ -160,8 +162,18 @@ def _trigger(record: Record, table: str) -> Trigger:
 
 
 def _is_stock(record: Record) -> bool:
-    is_changed = record.recorded_at is not None or record.flag("sys_customer_update")
-    return record.hints.get("sys_package.source", "").startswith(("com.", "sn_", "apps/")) and not is_changed
+    return record.hints.get("sys_package.source", "").startswith(STOCK_PACKAGES) and not _is_changed(record)
+
+
+def is_vendor_code(record: Record, scopes: Scopes) -> bool:
+    """Unchanged, and from one of ServiceNow's packages, or from a package that the instance itself cannot name."""
+    is_unnamed = record.hints.get("sys_package.display_value") == "" and not scopes.has(record.get("sys_package"))
+    is_foreign = is_unnamed or record.hints.get("sys_package.source") == BASE_PACKAGE
+    return _is_stock(record) or (is_foreign and not _is_changed(record))
+
+
+def _is_changed(record: Record) -> bool:
+    return record.recorded_at is not None or record.flag("sys_customer_update")
 
 
 def _entry_point(record: Record) -> str:
@@ -172,7 +184,7 @@ def _entry_point(record: Record) -> str:
     return name if re.search(rf"(^|[;}}]|\*/)[ \t]*function\s+{name}\s*\(", record.get("script"), re.MULTILINE) else ""
 
 
-def _is_oversized(record: Record, field: str) -> bool:
+def is_oversized(record: Record, field: str) -> bool:
     return len(record.get(field)) > SCRIPT_SIZE.most
 
 
@@ -189,5 +201,5 @@ def _open_points(record: Record) -> Iterator[tuple[GapKind, str, str]]:
     if record.get("sys_domain").strip().lower() not in ("", GLOBAL):
         yield GapKind.UNSUPPORTED, "sys_domain", "belongs to a domain, and domain separation is not modelled"
     for field in ("condition", "script"):
-        if _is_oversized(record, field):
+        if is_oversized(record, field):
             yield GapKind.LIMIT, field, f"was not read in full: {SCRIPT_SIZE.refusal}"

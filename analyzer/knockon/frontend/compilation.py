@@ -1,10 +1,10 @@
 """Gives every rule of a program its code, over every core and from the cache."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from knockon.frontend.digests import Digests
+from knockon.frontend.digests import Digests, digests_of
 from knockon.frontend.field_uses import Uses, uses_of
 from knockon.frontend.scripts.lowering import lower_rule
 from knockon.frontend.scripts.machine.linking import Linker
@@ -59,6 +59,13 @@ def compiled(program: Program) -> Program:
         schema=schema,
         rules=tuple(replace(rule, code=refollowed(made[rule].code, rule.trigger.table, schema)) for rule in rules),
     )
+
+
+def lowered_scripts(program: Program, scripts: Iterable[Rule]) -> list[Rule]:
+    """Gives code to scripts of a compiled program. They have no say in its types, or in what its rules share."""
+    jobs = [_Job(script, OtherWrites()) for script in scripts]
+    made = _LOWERING.run(_Task(Linker(program), digests_of(program)), jobs, program.settings) if jobs else []
+    return [replace(job.rule, code=each.code) for job, each in zip(jobs, made, strict=True)]
 
 
 def _lower(task: _Task, job: _Job) -> _Lowered:

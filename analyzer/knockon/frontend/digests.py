@@ -15,7 +15,7 @@ from knockon.runtime.codec import digest, parts_but, text_digest
 
 
 _declaration = parts_but(Rule, "code")
-_heading = parts_but(Include, "script")
+_heading = parts_but(Include, "script", "is_stock")
 _place = parts_but(Script, "text")
 _shape = parts_but(Table, "columns")
 _guess = parts_but(Column, "span")
@@ -45,7 +45,10 @@ class Digests:
         """The includes that lowering reached. Where it gave up, it may have read others on the way."""
         if any(gap.kind in (GapKind.LIMIT, GapKind.INTERNAL) for gap in code.gaps):
             return self.all_includes
-        return _of_includes(map(self._includes.get, sorted(code.includes)))
+        return self.named_includes(code.includes)
+
+    def named_includes(self, sys_ids: Iterable[str]) -> str:
+        return _of_includes(map(self._includes.get, sorted(sys_ids)))
 
     def rule(self, rule: Rule) -> str:
         """The lowered rule, with the types that were inferred for fields of the names that it uses."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from knockon.frontend import tables
+from knockon.frontend import server_scripts, tables
 from knockon.frontend.automation import lowering as automation
 from knockon.frontend.business_rules import (
     business_rules,
@@ -43,6 +43,7 @@ TABLES = (
     *tables.TABLES,
     *APPLICATION_TABLES,
     "sys_es_latest_script",
+    *server_scripts.TABLES,
 )
 _BOOKKEEPING = ("sys_hub_", "sys_flow_", "wf_", "sys_remote_update_set", "sys_update_set")
 
@@ -88,6 +89,7 @@ def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterabl
         data={**other.data, **_data(by_table, schema)},
         es5_scripts=_es5_scripts(by_table),
         names=record_names(records),
+        scripts=tuple(server_scripts.server_scripts(by_table, scopes)),
     )
     hide(lambda: secrets_of_export(program, by_table))
     return program
@@ -126,7 +128,8 @@ def _properties(records: Iterable[Record]) -> dict[str, str]:
 def _es5_scripts(by_table: Mapping[str, Sequence[Record]]) -> frozenset[str]:
     applications = (application for table in APPLICATION_TABLES for application in by_table[table])
     old = {each.sys_id for each in applications if each.get("js_level") in ("helsinki_es5", "traditional")}
-    scripts = (*by_table["sys_script"], *by_table["sys_script_include"])
+    holders = ("sys_script", "sys_script_include", *server_scripts.TABLES)
+    scripts = (record for table in holders for record in by_table[table])
     opted_out = {switch.get("id") for switch in by_table["sys_es_latest_script"] if switch.flag("use_es_latest")}
     return frozenset(script.sys_id for script in scripts if script.get("sys_scope") in old) - opted_out
 

@@ -24,7 +24,8 @@ _WORTH_ENCODING = 9
 def secrets_of_export(program: Program, records: Mapping[str, Sequence[Record]]) -> Iterator[Secret]:
     """`records` are by table."""
     includes = {include.name: include.script.text for include in program.includes}
-    scripts = {script.text for rule in program.rules for script in (rule.script, rule.condition) if script}
+    rules = (*program.rules, *program.scripts)
+    scripts = {script.text for rule in rules for script in (rule.script, rule.condition) if script}
     scripts.update(include.script.text for include in program.includes)
     for rule in records.get("sys_script", ()):
         scripts.update((rule.get("template"), rule.get("filter_condition")))

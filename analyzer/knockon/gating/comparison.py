@@ -65,7 +65,7 @@ def compare(base: Version, head: Version, *, deadline: float | None = None, prog
     behaviour = Report() if is_same else compare_behaviour(inquiry, edit, were_broken, deadline, progress)
     behaviour = with_query_changes(behaviour, inquiry, edit, deadline)
 
-    old_lint, linted = fingerprinted(run_lint(base.program).findings), run_lint(head.program)
+    old_lint, linted = fingerprinted(run_lint(base.program, head.program).findings), run_lint(head.program)
     new_lint, faults = fingerprinted(linted.findings), faults_of(linted, new)
     remaining = {finding.fingerprint for finding in (*new_lint, *new.findings, *again.findings)}
     gone = [each for each in (*old_lint, *old.findings) if each.fingerprint not in remaining]

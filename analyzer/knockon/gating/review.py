@@ -134,7 +134,8 @@ class Review:
 
     def _misnamed(self, rule: str) -> str:
         """A sentence on a rule that a suppression names and the export lacks, with a space before it."""
-        owners = [rule.ref for rule in self._program.rules] + [include.ref for include in self._program.includes]
+        program = self._program
+        owners = [each.ref for each in (*program.rules, *program.scripts)] + [each.ref for each in program.includes]
         if not rule or any(rule in (each.name, each.sys_id, each.process) for each in owners):
             return ""
         return f' No active rule is called "{rule}".{did_you_mean(rule, (each.name for each in owners), 0.8, 1)}'

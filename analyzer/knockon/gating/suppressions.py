@@ -46,7 +46,7 @@ class Waiver:
 def waivers_of(program: Program) -> list[Waiver]:
     settings = program.settings
     waivers = [Waiver(terms, Place(Span(settings.path))) for terms in settings.suppressions]
-    for rule in program.rules:
+    for rule in (*program.rules, *program.scripts):
         for script in (rule.condition, rule.script):
             waivers += _comments(script, rule.ref)
     for include in program.includes:

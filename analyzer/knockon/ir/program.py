@@ -49,6 +49,8 @@ class Program:
     origin: Origin = Origin()
     # By sys_id, for reports.
     names: Mapping[str, str] = field(default_factory=dict)
+    # The active server scripts that no save sets off, as declared. `lowered_scripts` gives them their code.
+    scripts: tuple[Rule, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Program with {len(self.rules)} rules and {len(self.includes)} script includes>"

@@ -66,10 +66,30 @@ class RuleKind(StrEnum):
     BASE_BEHAVIOUR = "base behaviour"
     # A kind that is not modelled. Its rule has no script, only a gap.
     OTHER = "automation"
+    # No save sets these off.
+    UI_ACTION = "UI action"
+    FIX_SCRIPT = "fix script"
+    SCHEDULED_JOB = "scheduled job"
+    TRANSFORM_SCRIPT = "transform script"
+    INBOUND_EMAIL_ACTION = "inbound email action"
+    REST_OPERATION = "REST operation"
+    RECORD_PRODUCER = "record producer"
+    # One method of an include, which lint looks at by itself.
+    SCRIPT_INCLUDE = "script include"
 
 
+# `run` can start these.
+RUNNABLE_KINDS = (RuleKind.UI_ACTION, RuleKind.FIX_SCRIPT, RuleKind.SCHEDULED_JOB)
+STANDALONE_KINDS = (
+    *RUNNABLE_KINDS,
+    RuleKind.TRANSFORM_SCRIPT,
+    RuleKind.INBOUND_EMAIL_ACTION,
+    RuleKind.REST_OPERATION,
+    RuleKind.RECORD_PRODUCER,
+    RuleKind.SCRIPT_INCLUDE,
+)
 # A person wrote the whole script of these.
-SCRIPTED_KINDS = (RuleKind.BUSINESS_RULE, RuleKind.SCRIPT_ACTION)
+SCRIPTED_KINDS = (RuleKind.BUSINESS_RULE, RuleKind.SCRIPT_ACTION, *STANDALONE_KINDS)
 # These are made of steps: a rule to start with, and one for each wait. Their code holds the steps' own scripts.
 PROCESS_KINDS = (RuleKind.WORKFLOW, RuleKind.FLOW)
 
@@ -184,6 +204,8 @@ class Include:
     scope: str
     script: Script
     is_global_rule: bool = False
+    # As for a rule.
+    is_stock: bool = False
 
     @property
     def ref(self) -> RuleRef:

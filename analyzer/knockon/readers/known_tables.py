@@ -13,6 +13,11 @@ _UNNEEDED = re.compile(
     r"|documentation|translated|update_version|metadata_delete|scope_privilege|attachment_doc"
     r"|script_(fix|client|email))|sp|par|gsw|ua|m2m_(sp|sys_nlu)|catalog_(ui|script)|fx_price)(_|$)"
 )
+# Those among them that hold code for the server.
+_SCRIPTED = re.compile(r"sys_(ui_action|script_fix|transform_(map|script|entry)|ws_operation)")
+# How the names of ServiceNow's own plugins and applications begin.
+STOCK_PACKAGES = ("com.", "sn_", "apps/")
+BASE_PACKAGE = "glidesoft"
 # Fields that only one table has together.
 _SIGNATURES = {
     "sys_script": ("collection", "when"),
@@ -27,7 +32,7 @@ _SIGNATURES = {
 
 
 def is_needed(table: str) -> bool:
-    return _UNNEEDED.match(table) is None
+    return _UNNEEDED.match(table) is None or _SCRIPTED.fullmatch(table) is not None
 
 
 def is_table_name(text: str) -> bool:

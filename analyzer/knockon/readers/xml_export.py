@@ -16,7 +16,7 @@ from knockon.readers.content import (
     NoExportError,
     UnreadableError,
 )
-from knockon.readers.known_tables import is_custom, is_needed, table_of
+from knockon.readers.known_tables import STOCK_PACKAGES, is_custom, is_needed, table_of
 from knockon.readers.lists import as_list
 from knockon.readers.record import Record
 from knockon.readers.versions import updated_at
@@ -29,6 +29,9 @@ _ROOTS = ("record_update", "unload", "database", "xml", "response", "update_set"
 _STUDIO_START = re.compile(rb'<\?xml[^>]*>\s*<record_update[^>]* table="(\w+)"')
 _LINKED_TABLE = re.compile(rb"<tablename>(\w+)<")
 _PAYLOAD_START = re.compile(rb'&lt;record_update[^&]* table="(\w+)"')
+_PAYLOAD_PACKAGE = re.compile(rb'&lt;sys_package [^\n]*? source="([\w./-]+)"')
+_UNNAMED_PACKAGE = b'&lt;sys_package display_value=""&gt;'
+_CUSTOMISED = b"&lt;sys_customer_update&gt;true"
 _STORED = b' action="INSERT_OR_UPDATE"'
 _BROWSER_BANNER = b"This XML file does not appear to have any style information"
 _RECORDED_AT = re.compile(r"[0-9a-f]{11}")
@@ -64,8 +67,16 @@ def _holds_nothing_needed(data: bytes, everything: bool) -> bool:
             return False
         held = _PAYLOAD_START.search(data)
         is_idle = held is not None and _is_idle_copy(held[1].decode(), data, b"&lt;%b&gt;")
+        is_idle |= not everything and linked[1] == b"sys_script_fix" and _is_stock_copy(data)
         return not (everything or is_needed(linked[1].decode())) or (is_idle and data.count(_STORED) == 2)
     return (not (everything or is_needed(table)) or _is_idle_copy(table, data, b"<%b>")) and data.count(_STORED) == 1
+
+
+def _is_stock_copy(data: bytes) -> bool:
+    """Backup applications keep thousands of ServiceNow's own fix scripts, which ran once, at an upgrade."""
+    package = _PAYLOAD_PACKAGE.search(data)
+    is_stock = _UNNAMED_PACKAGE in data or (package is not None and package[1].decode().startswith(STOCK_PACKAGES))
+    return is_stock and _CUSTOMISED not in data
 
 
 def _is_idle_copy(table: str, data: bytes, tag: bytes) -> bool:

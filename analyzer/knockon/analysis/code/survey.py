@@ -13,7 +13,7 @@ from knockon.ir import statements as st
 from knockon.ir.expressions import CURRENT, PREVIOUS, Const, Expr, Matches, Read, subexpressions
 from knockon.ir.program import Program
 from knockon.ir.remarks import RemarkKind
-from knockon.ir.rules import Include, Operation, Phase, Remark, Rule
+from knockon.ir.rules import STANDALONE_KINDS, Include, Operation, Phase, Remark, Rule
 from knockon.ir.schema import Column, is_unknown_target
 from knockon.ir.source import Script, Span
 from knockon.servicenow.api import LOG_CALLS
@@ -63,8 +63,11 @@ class Survey:
         self.table, self.phase = rule.trigger.table, rule.trigger.phase
         self.is_before, self.is_after = self.phase in _BEFORE_PHASES, self.phase in _AFTER_PHASES
         self.keeps_user_waiting = self.phase not in (Phase.ASYNC, Phase.EVENT, Phase.NEVER)
+        self.is_standalone = rule.kind in STANDALONE_KINDS
         # A rule that nothing sets off is there for other code to call, which supplies its variables.
-        self.is_set_off = self.phase is not Phase.NEVER and (self.phase > Phase.ASYNC or bool(rule.trigger.operations))
+        self.is_set_off = self.is_standalone or (
+            self.phase is not Phase.NEVER and (self.phase > Phase.ASYNC or bool(rule.trigger.operations))
+        )
         self.is_unconditional = not (rule.filter.alternatives or rule.condition or rule.roles or rule.unknown_guard)
 
         code = rule.code

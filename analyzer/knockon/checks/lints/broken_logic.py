@@ -36,6 +36,8 @@ _MESSAGES: dict[str, str] = {
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     for remark in survey.remarks(*_MESSAGES):
+        if survey.is_standalone and remark.kind == RemarkKind.UNREACHABLE_CODE and remark.span.excerpt == "return;":
+            continue
         source = shorten(remark.subject, 80, placeholder=" ...")
         yield Hit(remark.span, _MESSAGES[remark.kind].format(source), subject=f"{remark.kind} {source}")
 

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
-from knockon.ir.rules import Phase
+from knockon.ir.rules import STANDALONE_KINDS, Phase
 
 _BUSY = ("sysevent", "em_event", "syslog", "sys_audit")
 
@@ -31,4 +31,4 @@ def inspect(survey: Survey) -> Iterator[Hit]:
         yield Hit(survey.rule.span, f"The rule adds work to {table}, one of the busiest tables.")
 
 
-CHECK = Check("busy-table-rule", Severity.NOTE, __doc__, inspect, opt_in=True)
+CHECK = Check("busy-table-rule", Severity.NOTE, __doc__, inspect, opt_in=True, spares=STANDALONE_KINDS)

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
+from knockon.ir.rules import RuleKind
 
 _FLUSHING = ("gs.setProperty", "gs.cacheFlush", "GlideProperties.set", "GlideCacheManager.flushAll")
 
@@ -27,4 +28,4 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             yield Hit(call.span, f"{call.name}() can flush the caches of the whole instance.", subject=call.name)
 
 
-CHECK = Check("cache-flush", Severity.NOTE, __doc__, inspect)
+CHECK = Check("cache-flush", Severity.NOTE, __doc__, inspect, spares=(RuleKind.FIX_SCRIPT,))

@@ -23,6 +23,7 @@ from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.queries import CHANGE_OPERATORS
+from knockon.ir.rules import RuleKind
 from knockon.ir.source import GapKind
 
 # What a function gives when it has no query to offer. Its caller usually tests for that.
@@ -31,7 +32,9 @@ _NO_QUERY = ("`null`", "`undefined`")
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     for gap in survey.rule.gaps:
-        if gap.kind is GapKind.BAD_QUERY and not gap.reason.endswith(_NO_QUERY):
+        # A method that is given any value at all may take an object on a path that no real call takes.
+        is_guess = survey.rule.kind is RuleKind.SCRIPT_INCLUDE and "[object " in gap.reason
+        if gap.kind is GapKind.BAD_QUERY and not gap.reason.endswith(_NO_QUERY) and not is_guess:
             yield Hit(gap.span, f"The rule {gap.reason}.", subject=gap.reason)
     for record, term, span, in_database in conditions(survey):
         if term.operator in CHANGE_OPERATORS and in_database:

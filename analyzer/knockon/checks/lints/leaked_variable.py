@@ -24,6 +24,7 @@ from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind
+from knockon.ir.rules import STANDALONE_KINDS
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
@@ -33,4 +34,4 @@ def inspect(survey: Survey) -> Iterator[Hit]:
         )
 
 
-CHECK = Check("leaked-variable", Severity.NOTE, __doc__, inspect, opt_in=True)
+CHECK = Check("leaked-variable", Severity.NOTE, __doc__, inspect, opt_in=True, spares=STANDALONE_KINDS)

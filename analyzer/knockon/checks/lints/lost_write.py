@@ -24,11 +24,14 @@ from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.expressions import CURRENT, PREVIOUS
 from knockon.ir.findings import Severity
-from knockon.ir.rules import Operation, Phase
+from knockon.ir.rules import Operation, Phase, RuleKind
 from knockon.servicenow.order import position
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
+    # It shows an unsaved record in a form, for the user to save.
+    if any(call.name == "action.openGlideRecord" for call in survey.calls):
+        return
     for write, state, _ in survey.visits(st.Write):
         fates = survey.flow.fates(write)
         if Fate.USED in fates or Fate.DROPPED not in fates or write.record == PREVIOUS:
@@ -45,6 +48,8 @@ def inspect(survey: Survey) -> Iterator[Hit]:
 
 
 def _why_current_is_not_saved(survey: Survey, operations: frozenset[Operation]) -> str:
+    if survey.rule.kind is RuleKind.UI_ACTION:
+        return "a UI action saves the record only with current.update()"
     if survey.phase in (Phase.ASYNC, Phase.EVENT):
         return "the save is over when this script runs"
     if survey.is_after and operations and not _is_saved_later(survey):

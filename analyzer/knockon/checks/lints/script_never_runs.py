@@ -24,6 +24,7 @@ from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind
+from knockon.ir.rules import RuleKind
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
@@ -35,7 +36,10 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             yield Hit(remark.span, f"{skipped}.", severity=Severity.NOTE)
     if survey.is_set_off:
         for remark in survey.remarks(RemarkKind.UNCALLED_FUNCTION):
-            yield Hit(remark.span, f"The script defines {remark.subject}() and never calls it.", subject=remark.subject)
+            # Fix scripts are where people keep snippets for later.
+            severity = Severity.NOTE if survey.rule.kind is RuleKind.FIX_SCRIPT else None
+            message = f"The script defines {remark.subject}() and never calls it."
+            yield Hit(remark.span, message, subject=remark.subject, severity=severity)
 
 
 CHECK = Check("script-never-runs", Severity.WARNING, __doc__, inspect)

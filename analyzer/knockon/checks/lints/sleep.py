@@ -20,9 +20,8 @@ from knockon.ir.findings import Severity
 def inspect(survey: Survey) -> Iterator[Hit]:
     for call in survey.calls:
         if call.name == "gs.sleep":
-            yield Hit(
-                call.span, f"gs.sleep() holds up {'the user' if survey.keeps_user_waiting else 'a worker thread'}."
-            )
+            waiting = "its transaction" if survey.is_standalone else "a worker thread"
+            yield Hit(call.span, f"gs.sleep() holds up {'the user' if survey.keeps_user_waiting else waiting}.")
 
 
 CHECK = Check("sleep", Severity.NOTE, __doc__, inspect)

@@ -3,6 +3,8 @@
 Why it matters: an empty query matches all rows. So does one whose only conditions name fields that the table lacks,
 since the platform drops those. It is an error when no path adds a condition, and a warning when some path adds none
 or the rows are written one by one. In a rule on a system property, which speaks for the whole instance, it is a note.
+So it is where a fix script or a job updates the rows one by one, and where a job or an import empties a table to fill
+it again.
 
 Example:
 
@@ -29,15 +31,18 @@ from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.findings import Severity
+from knockon.ir.rules import RuleKind
+
+_DELETES = (st.SaveKind.DELETE, st.SaveKind.DELETE_ALL)
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
-    meant = Severity.NOTE if survey.table == "sys_properties" else None
     for save, state, loops in survey.visits(st.Save):
         record, table = state.of(save.record), survey.table_of(save.record)
         if not table or not record.must(Mark.OPENED) or record.may(Mark.ESCAPED):
             continue
-        verb = "deletes" if save.kind in (st.SaveKind.DELETE, st.SaveKind.DELETE_ALL) else "updates"
+        meant = Severity.NOTE if _is_meant(survey, save, table) else None
+        verb = "deletes" if save.kind in _DELETES else "updates"
         does = f"{save.kind}() {verb} every row of {table}"
         if save.kind in BULK:
             if not record.may(Mark.FILTERED):
@@ -55,6 +60,18 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             yield Hit(
                 save.span, f"{does}, one by one: the query has no condition.", table, severity=meant or Severity.WARNING
             )
+
+
+def _is_meant(survey: Survey, save: st.Save, table: str) -> bool:
+    kind = survey.rule.kind
+    if not survey.is_standalone:
+        return survey.table == "sys_properties"
+    if save.kind is st.SaveKind.UPDATE:
+        return kind in (RuleKind.FIX_SCRIPT, RuleKind.SCHEDULED_JOB)
+    if save.kind not in _DELETES or kind not in (RuleKind.SCHEDULED_JOB, RuleKind.TRANSFORM_SCRIPT):
+        return False
+    # The table is emptied to be filled again, by the import or by the script itself.
+    return table in (survey.table, *(survey.table_of(each.record) for each, _ in survey.saves(st.SaveKind.INSERT)))
 
 
 def _all_dropped(survey: Survey, record: str) -> bool:

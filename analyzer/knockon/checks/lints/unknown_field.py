@@ -20,10 +20,12 @@ from collections.abc import Iterator
 from knockon.analysis.code.fields import field_paths, steps
 from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
+from knockon.ir import statements as st
 from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import RuleKind
 from knockon.ir.schema import FieldType, Origin
+from knockon.ir.source import Span
 from knockon.readers.suggestions import did_you_mean
 
 
@@ -43,10 +45,17 @@ def inspect(survey: Survey) -> Iterator[Hit]:
                     name for name, other in schema.columns(table).items() if other.origin is not Origin.INFERRED
                 ]
                 hint = did_you_mean(column.name, declared, cutoff=0.75, most=1)
-                yield Hit(span, f"{table} has no field {column.name}.{hint}", table, column.name)
+                severity = Severity.NOTE if _is_only_cleared(survey, record, span) else None
+                yield Hit(span, f"{table} has no field {column.name}.{hint}", table, column.name, severity=severity)
                 break
             if column.type is not FieldType.REFERENCE:
                 break
+
+
+def _is_only_cleared(survey: Survey, record: str, span: Span) -> bool:
+    """A button is often copied from table to table, and clears whichever of its fields each has."""
+    writes = [write for write, _, _ in survey.visits(st.Write) if (write.record, write.span) == (record, span)]
+    return survey.is_standalone and bool(writes) and all(survey.values.text(write.value) == "" for write in writes)
 
 
 CHECK = Check("unknown-field", Severity.WARNING, __doc__, inspect, covers_generated=True)

@@ -14,18 +14,19 @@ from knockon.frontend.scripts.machine.linking import Linker
 from knockon.frontend.scripts.machine.scalars import FALSE, NULL, TRUE, VOID, all_of, any_of
 from knockon.frontend.scripts.machine.shared_slots import OtherWrites, SharedUse
 from knockon.frontend.scripts.machine.state import Machine
-from knockon.frontend.scripts.machine.values import Element, Named, Record, Value
+from knockon.frontend.scripts.machine.values import Element, ExternalValue, Named, Record, Value
 from knockon.frontend.scripts.remarks import idle_script, remarks_on_script
 from knockon.frontend.scripts.simplification import Simplified
 from knockon.frontend.scripts.syntax import Source
 from knockon.ir.expressions import CURRENT, PREVIOUS, Expr, Input, Matches, Unknown
 from knockon.ir.expressions import Source as Origin
 from knockon.ir.queries import Operator, Term
-from knockon.ir.rules import Code, Phase, Remark, Rule
+from knockon.ir.rules import Code, Phase, Remark, Rule, RuleKind
 from knockon.ir.source import Gap, GapKind, Script
 from knockon.ir.statements import Abort, Body, Follow, Opaque, Open, flatten
 from knockon.runtime.exhaustion import pass_on_exhaustion
 from knockon.runtime.stack import further_frames
+from knockon.servicenow.script_variables import GIVEN
 
 # A script that needs more is too deeply nested to follow.
 _FRAMES = 1000
@@ -55,7 +56,17 @@ def lower_rule(linker: Linker, rule: Rule, others: OtherWrites) -> tuple[Code, S
         has_test = rule.roles or rule.filter.alternatives or rule.condition
         test = _lower_part(rule, linker, others, _run_test, 0) if has_test else _Part((), TRUE)
         body = _lower_part(rule, linker, others, _run_body, test.names_made)
-    code = Code(
+    return _code(test, body, others), test.shared | body.shared
+
+
+def lower_run(linker: Linker, rule: Rule, run: Callable[[Machine], Expr]) -> Code:
+    """Lowers what `run` does, in place of the rule's own parts."""
+    with further_frames(_FRAMES):
+        return _code(_Part((), TRUE), _lower_part(rule, linker, OtherWrites(), run, 0), OtherWrites())
+
+
+def _code(test: _Part, body: _Part, others: OtherWrites) -> Code:
+    return Code(
         test=test.body,
         fires=test.result,
         body=body.body,
@@ -65,7 +76,6 @@ def lower_rule(linker: Linker, rule: Rule, others: OtherWrites) -> tuple[Code, S
         remarks=tuple(dict.fromkeys(test.remarks + body.remarks)),
         other_writes=repr(others) if others.earlier else "",
     )
-    return code, test.shared | body.shared
 
 
 def _lower_part(
@@ -74,10 +84,7 @@ def _lower_part(
     m = Machine(INTERPRETER, linker, rule, _no_script(rule.scope), others)
     m.code.names_made = names_made
     m.stack.frame.borrowed_span = rule.span
-    table = rule.trigger.table
-    m.memory.fill(m.globals, {CURRENT: Record(CURRENT, table), PREVIOUS: Record(PREVIOUS, table)})
-    if rule.trigger.phase is Phase.EVENT:
-        m.memory.fill(m.globals, {**m.memory.slots(m.globals), PREVIOUS: NULL, "event": Named("event")})
+    m.memory.fill(m.globals, _given(m))
     out: Draft = []
     try:
         end = m.paths.follow(lambda: run(m), out)
@@ -101,6 +108,27 @@ def _lower_part(
         m.code.names_made,
         m.shared.use,
     )
+
+
+def _given(m: Machine) -> dict[str, Value]:
+    """The variables that the platform has set."""
+    trigger = m.rule.trigger
+    current = Record(CURRENT, trigger.table)
+    if trigger.phase is Phase.EVENT:
+        return {CURRENT: current, PREVIOUS: NULL, "event": Named("event")}
+    if trigger.phase is not Phase.NEVER or not (given := GIVEN.get(m.rule.kind)):
+        return {CURRENT: current, PREVIOUS: Record(PREVIOUS, trigger.table)}
+    variables: dict[str, Value] = {name: given_value(m, name) for name in given.others}
+    if m.rule.kind is RuleKind.UI_ACTION:
+        # This is how a script that also runs in the browser tells that it is on the server.
+        variables["window"] = VOID
+    return {**variables, given.record: current} if given.record else variables
+
+
+def given_value(m: Machine, name: str) -> ExternalValue:
+    """Any value or object at all."""
+    gap = m.gap(GapKind.UNKNOWN_CALL, f"uses {name}, which is known only when the script runs")
+    return ExternalValue(name, Unknown(), Opaque(gap, writes=()))
 
 
 def _given_up(m: Machine, gap: Gap) -> _Part:
@@ -164,7 +192,7 @@ def _run_body(m: Machine) -> Expr:
 def _run_rule_script(m: Machine) -> None:
     if not m.rule.script:
         return
-    handed = [m.memory.slots(m.globals)[name] for name in (CURRENT, PREVIOUS)]
+    handed = [m.memory.slots(m.globals).get(name, VOID) for name in (CURRENT, PREVIOUS)]
     _run_script(m, m.rule.script, gives_value=False)
     if entry := m.memory.slots(m.globals).get(m.rule.entry_point):
         m.call(entry, VOID, handed)

@@ -68,6 +68,12 @@ def remarks_on_script(rule: Rule, script: Script, source: Source, *, is_conditio
     return []
 
 
+def remarks_on_text(source: Source) -> list[Remark]:
+    """For an include. One that was put together from files may be a module, which has every syntax."""
+    found = _remarks_on(source, is_condition=False)
+    return [each for each in found if not (source.script.origins and each.kind == RemarkKind.MODERN_SYNTAX)]
+
+
 @lru_cache(maxsize=1)
 def written_lines(script: Script) -> frozenset[Span]:
     """The places of a generated script's lines that stand in it as their author wrote them, or with a `return`."""

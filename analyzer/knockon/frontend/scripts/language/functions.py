@@ -31,6 +31,7 @@ from knockon.frontend.scripts.machine.values import (
 from knockon.frontend.scripts.syntax import Source, assigned_names, bound_names, lexical_names
 from knockon.ir.expressions import Const
 from knockon.ir.remarks import RemarkKind
+from knockon.ir.rules import RuleKind
 from knockon.ir.source import GapKind
 from knockon.ir.statements import Opaque
 from knockon.readers.syntax_trees import children, part, source_of
@@ -91,7 +92,7 @@ def _initialize(m: Machine, made_class: Function, this: Value, arguments: Argume
 
 def _inline(m: Machine, function: Closure, this: Value, arguments: Arguments) -> Value:
     node, is_library = function.node, function.source is library_source()
-    if not is_library and (problem := _why_not_inlined(m, node)):
+    if not is_library and (problem := _why_not_inlined(m, function)):
         return _not_inlined(m, function, problem, [this, *arguments])
     if node.children[0].type == "async":
         return external.unsupported(m, "calls an async function", arguments)
@@ -108,8 +109,11 @@ def _inline(m: Machine, function: Closure, this: Value, arguments: Arguments) ->
         m.stack.running = running
 
 
-def _why_not_inlined(m: Machine, node: Node) -> str:
-    if m.stack.running.count(node) >= _MOST_REENTRIES:
+def _why_not_inlined(m: Machine, function: Closure) -> str:
+    is_foreign = m.stack.running and m.stack.frame.source not in (function.source, library_source())
+    if m.rule.kind is RuleKind.SCRIPT_INCLUDE and is_foreign and not m.includes.loading:
+        return "of another include, which is looked at by itself"
+    if m.stack.running.count(function.node) >= _MOST_REENTRIES:
         return "that calls itself"
     if len(m.stack.running) >= _DEEPEST_CALL:
         return f"more than {_DEEPEST_CALL} calls deep"

@@ -26,13 +26,14 @@ class Emitter:
         self.out: Draft = []
         self.names_made = 0
         self.work = 0
+        self.work_with_inlining = _WORK_WITH_INLINING
 
     def emit(self, statement: Statement | Fork) -> None:
         self.out.append(statement)
 
     @property
     def over_budget(self) -> bool:
-        return self.work > _WORK_WITH_INLINING
+        return self.work > self.work_with_inlining
 
     def spend(self, work: int = 1) -> None:
         self.work += work
