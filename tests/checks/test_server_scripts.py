@@ -1,0 +1,124 @@
+from dataclasses import replace
+
+import pytest
+
+from knockon.checks.lint import run_lint
+from knockon.gating.fingerprints import fingerprinted
+from knockon.readers.record import Record
+from tests.support import build
+from tests.support.linting import TABLES
+
+PURGE = "var all = new GlideRecord('u_customer'); all.deleteMultiple();"
+STOCK = {"sys_package.source": "com.glide.orders"}
+
+
+def script(holder, hints=None, **fields):
+    return Record(holder, {"sys_id": "5" * 32, "name": "Script", **fields}, "script.xml", hints=hints or {})
+
+
+def include(methods, hints=None):
+    text = f"var Tools = Class.create();\nTools.prototype = {{\n{methods}\n}};"
+    return Record(
+        "sys_script_include", {"sys_id": "6" * 32, "name": "Tools", "script": text}, "tools.xml", hints=hints or {}
+    )
+
+
+def findings(*records):
+    return fingerprinted(run_lint(build.program(TABLES, *records)).findings)
+
+
+def grave(*records):
+    return [f"{each.severity} {each.code}" for each in findings(*records) if each.severity != "note"]
+
+
+@pytest.mark.parametrize(
+    ("holder", "field", "fields", "given"),
+    [
+        ("sys_ui_action", "script", {"table": "u_order"}, "current.u_note, action, parent"),
+        ("sys_script_fix", "script", {}, "1"),
+        ("sysauto_script", "script", {}, "current.name"),
+        ("sys_transform_map", "script", {"run_script": "true", "target_table": "u_order"}, "source.u_a, target.u_note"),
+        ("sys_transform_script", "script", {"map": "1"}, "source, map, log, import_set, ignore"),
+        ("sys_transform_entry", "source_script", {"map": "1", "use_source_script": "true"}, "source.u_a"),
+        ("sysevent_in_email_action", "script", {"table": "u_order"}, "email.subject, sys_email, logger"),
+        ("sys_ws_operation", "operation_script", {}, "request.body, response"),
+        ("sc_cat_item_producer", "script", {"table_name": "u_order"}, "producer.size, current.u_note"),
+    ],
+)
+def test_each_kind_is_linted_with_its_own_variables(holder, field, fields, given):
+    text = f"gs.info([{given}].join()); {PURGE} gs.info(stranger);"
+    assert grave(script(holder, **fields, **{field: text})) == ["error unfiltered-bulk-write", "warning undefined-name"]
+
+
+def test_a_fix_script_has_no_current():
+    assert grave(script("sys_script_fix", script="gs.info(current);")) == ["warning undefined-name"]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        script("sys_script_fix", script=PURGE, active="false"),
+        script("sys_script_fix", STOCK, script=PURGE),
+        script("sys_transform_map", script=PURGE, run_script="false"),
+        script("sys_ui_action", client="true", script="function go() { g_form.submit(); }"),
+        include(f"purge: function () {{ {PURGE} }}", STOCK),
+    ],
+)
+def test_what_does_not_run_on_the_server_or_is_stock_is_left_alone(record):
+    assert findings(record) == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("current.u_note = 'a'; current.update();", []),
+        ("current.update(); current.u_note = 'a';", ["warning lost-write"]),
+        ("var c = new GlideRecord('u_customer'); c.u_tier = 'a'; action.openGlideRecord(c);", []),
+        ("current.u_number = ''; current.insert();", []),
+        ("current.u_number = 'a'; current.insert();", ["warning unknown-field"]),
+    ],
+)
+def test_a_button_saves_its_own_record(text, expected):
+    assert grave(script("sys_ui_action", table="u_order", script=text)) == expected
+
+
+def test_only_the_server_side_of_a_client_action_is_followed():
+    text = f"""function go() {{ gs.info(inBrowser); gsftSubmit(null, g_form.getFormElement(), 'go'); }}
+        if (typeof window == 'undefined') {{ {PURGE} }}"""
+    assert grave(script("sys_ui_action", table="u_order", client="true", script=text)) == [
+        "error unfiltered-bulk-write"
+    ]
+
+
+def test_a_job_may_empty_a_table_that_it_fills_again():
+    text = f"{PURGE} var one = new GlideRecord('u_customer'); one.insert();"
+    assert grave(script("sysauto_script", script=text)) == []
+
+
+def test_an_include_that_nothing_calls_is_linted_through_each_method():
+    tools = include(f"fine: function (a) {{ return a.b; }},\npurge: function () {{ {PURGE} }}")
+    (found,) = findings(tools)
+    assert (found.code, found.span.line, found.rules[0].name) == ("unfiltered-bulk-write", 4, "Tools")
+
+
+def test_a_method_may_leave_a_record_to_its_caller_or_to_another_method():
+    tools = include(
+        """initialize: function () { this.row = new GlideRecord('u_customer'); },
+        purge: function () { this.row.deleteMultiple(); },
+        draft: function () { var row = new GlideRecord('u_customer'); row.u_tier = 'gold'; return row; }"""
+    )
+    assert grave(tools) == []
+
+
+def test_a_defect_in_an_include_is_one_finding_whoever_calls_it():
+    tools, call = include(f"purge: function () {{ {PURGE} }}"), "new Tools().purge();"
+    rule = build.rule("Rule", "u_order", call, when="after")
+    (called,) = findings(replace(tools, hints=STOCK), rule)
+    for callers in ([], [rule], [rule, script("sys_script_fix", script=call)]):
+        assert [each.fingerprint for each in findings(tools, *callers)] == [called.fingerprint]
+
+
+def test_a_stock_include_that_a_change_edits_is_linted_at_the_base_too():
+    method = f"purge: function () {{ {PURGE} }}"
+    base, head = build.program(TABLES, include(method, STOCK)), build.program(TABLES, include(method))
+    assert run_lint(base, head).findings == run_lint(head).findings != ()
