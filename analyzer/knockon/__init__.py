@@ -12,6 +12,7 @@ from knockon.errors import KnockonError
 if TYPE_CHECKING:
     from knockon.api.checking import check
     from knockon.api.gating import gate
+    from knockon.api.impacts import impact
     from knockon.api.linting import lint
     from knockon.api.loading import load
     from knockon.api.planning import plan
@@ -20,7 +21,20 @@ if TYPE_CHECKING:
     from knockon.ir.findings import Finding, Report
     from knockon.ir.program import Program
 
-__all__ = ["Finding", "KnockonError", "Program", "Report", "check", "gate", "lint", "load", "plan", "predict", "reach"]
+__all__ = [
+    "Finding",
+    "KnockonError",
+    "Program",
+    "Report",
+    "check",
+    "gate",
+    "impact",
+    "lint",
+    "load",
+    "plan",
+    "predict",
+    "reach",
+]
 
 _HOMES = {
     "Finding": "ir.findings",
@@ -28,6 +42,7 @@ _HOMES = {
     "Report": "ir.findings",
     "check": "api.checking",
     "gate": "api.gating",
+    "impact": "api.impacts",
     "lint": "api.linting",
     "load": "api.loading",
     "plan": "api.planning",

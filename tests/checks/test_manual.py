@@ -12,8 +12,9 @@ from tests.support.folders import ROOT
 
 MANUAL = ROOT / "docs" / "findings.md"
 CHECKS = all_checks()
-# These are about files and suppressions, not about rules.
+# These are about files, suppressions and releases, not about rules.
 WITHOUT_EXAMPLE = {"unreadable-file", "passed-over-file", "differing-copies", "incomplete-list", "stale-suppression"}
+WITHOUT_EXAMPLE |= {code for code, check in CHECKS.items() if check.only_in_gate}
 INTRODUCTION = """\
 # Findings
 
@@ -32,9 +33,13 @@ def needs_solver(check):
     return not (check.inspect_rule or check.inspect_program or check.code in WITHOUT_EXAMPLE)
 
 
+def raised_by(check):
+    return "gate" if check.only_in_gate else "check" if needs_solver(check) else "lint"
+
+
 def manual():
     rows = (
-        f"| [{code}](#{code}) | {check.grade} | `{'check' if needs_solver(check) else 'lint'}` | {check.page.summary} |"
+        f"| [{code}](#{code}) | {check.grade} | `{raised_by(check)}` | {check.page.summary} |"
         for code, check in CHECKS.items()
     )
     pages = (f"## {code}\n\n{page_markdown(check.page)}\n" for code, check in CHECKS.items())

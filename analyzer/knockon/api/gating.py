@@ -7,6 +7,7 @@ from pathlib import Path
 
 from knockon.api.inputs import invariants_of
 from knockon.api.loading import PathName, Paths, export_reader, path_list, read_program, require_automation
+from knockon.api.releases import review_release
 from knockon.errors import InputError
 from knockon.frontend.invariants.parsing import fitting_invariants
 from knockon.gating import standing_invariants
@@ -103,9 +104,10 @@ def examine(change: Change, deadline: float | None = None, progress: Progress | 
     texts = {str(path): read_text(path) for path in change.invariants or path_list(judge.head.invariants)}
     base = Version(change.base, fitting_invariants(texts, change.base.schema))
     with sharing_results():
+        release = review_release(change.base, change.head, change.unread)
         raw = compare(base, head, deadline=deadline, progress=progress)
         raw, invariant_edits = _with_standing_invariants(raw, change, head.invariants, deadline, progress)
-        report = review.finish(raw)
+        report = review.finish(_with_release(raw, release))
         earlier = waivers_of(replace(change.base, settings=judge.standing))
         accepted = (
             *suppressions_shown(head, review, report.suppressed, earlier, deadline),
@@ -115,6 +117,16 @@ def examine(change: Change, deadline: float | None = None, progress: Progress | 
     edits = (*(f"{edit} in {settings}" for edit in judge.edits_not_applied), *invariant_edits)
     deferred = tuple(f"{edit} counts only once it is merged." for edit in edits)
     return replace(report, accepted=accepted, deferred=deferred, unread=change.unread, notes=report.notes + judge.notes)
+
+
+def _with_release(raw: Report, release: Report) -> Report:
+    return replace(
+        raw,
+        findings=(*raw.findings, *release.findings),
+        notes=(*raw.notes, *release.notes),
+        update_sets=release.update_sets,
+        commit_order=release.commit_order,
+    )
 
 
 def _with_standing_invariants(

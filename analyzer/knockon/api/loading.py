@@ -11,9 +11,10 @@ from knockon.frontend.program import build_program
 from knockon.gating.revisions import read_revision
 from knockon.ir.program import Origin, Program
 from knockon.ir.rules import RuleKind
-from knockon.readers.exports import ExportReader
+from knockon.readers.exports import Export, ExportReader
 from knockon.readers.settings import read_settings
 from knockon.runtime.collector import collector_paused
+from knockon.uses.declarations import declarations
 
 PathName: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = PathName | Iterable[PathName]
@@ -55,8 +56,16 @@ def export_reader(config: PathName | None, cache: bool, workers: int | None) -> 
 def read_program(reader: ExportReader, paths: Sequence[Path], revision: str | None = None) -> Program:
     export = reader.read(paths) if revision is None else read_revision(paths, revision, reader)
     return replace(
-        build_program(export.records, reader.settings, export.gaps), origin=Origin(tuple(paths), revision or "")
+        build_program(export.records, reader.settings, export.gaps),
+        origin=Origin(tuple(paths), revision or "", export.has_update_sets),
+        declared=declarations(export.records),
     )
+
+
+def read_everything(program: Program, reader: ExportReader | None = None) -> Export:
+    """Reads its files again, with the records that no save runs, such as forms, reports and client scripts."""
+    reader, origin = reader or ExportReader(program.settings, everything=True), program.origin
+    return read_revision(origin.paths, origin.revision, reader) if origin.revision else reader.read(origin.paths)
 
 
 def require_automation(program: Program) -> None:

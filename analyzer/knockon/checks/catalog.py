@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 
-from knockon.checks import cascade, lints
+from knockon.checks import cascade, lints, release
 from knockon.checks.check import Check
 from knockon.errors import InputError
 from knockon.readers.suggestions import nearest_or_all
@@ -14,7 +14,8 @@ from knockon.readers.suggestions import nearest_or_all
 @cache
 def all_checks() -> Mapping[str, Check]:
     """By code, in alphabetical order."""
-    names = [module.name for each in (cascade, lints) for module in iter_modules(each.__path__, f"{each.__name__}.")]
+    packages = (cascade, lints, release)
+    names = [module.name for each in packages for module in iter_modules(each.__path__, f"{each.__name__}.")]
     found: list[Check] = [module.CHECK for module in map(import_module, names) if hasattr(module, "CHECK")]
     return {check.code: check for check in sorted(found, key=lambda check: check.code)}
 

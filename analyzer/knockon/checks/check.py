@@ -50,6 +50,8 @@ class Check:
     covers_embedded: bool = False
     # The kinds of script in which what it looks for is no mistake.
     spares: tuple[RuleKind, ...] = ()
+    # It is about the change from one version to another.
+    only_in_gate: bool = False
 
     @cached_property
     def page(self) -> Page:

@@ -23,6 +23,7 @@ COMMANDS = {
     "explain": "Show the manual page of a finding.",
     "compile": "Show how each rule was understood.",
     "graph": "Show run order, what a save sets off, what writes a field.",
+    "impact": "Show what uses something, and what follows from that.",
     "predict": "List every change that some actions cause.",
     "plan": "Find an order in which some actions are safe.",
     "reach": "Find the actions that lead to a state.",

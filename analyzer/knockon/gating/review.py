@@ -52,7 +52,7 @@ class Review:
         running = {
             code: bool(check.inspect_rule or check.inspect_program)
             for code, check in self._checks.items()
-            if check.is_enabled(settings)
+            if check.is_enabled(settings) and not check.only_in_gate
         }
         self.lint_codes = frozenset(code for code, is_lint in running.items() if is_lint)
         self.solver_codes = frozenset(running) - self.lint_codes

@@ -8,7 +8,8 @@ from pathlib import Path
 from knockon.ir.rules import Include, Rule
 from knockon.ir.schema import Schema
 from knockon.ir.settings import Settings
-from knockon.ir.source import Gap
+from knockon.ir.source import Gap, Span
+from knockon.ir.uses import Name
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,7 @@ class Origin:
     paths: tuple[Path, ...] = ()
     # Empty for the files as they are now.
     revision: str = ""
+    has_update_sets: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,8 @@ class Program:
     # The sys_ids of the rules and includes that the export shows to run in a mode older than ES2021 (P107).
     es5_scripts: frozenset[str] = frozenset()
     origin: Origin = Origin()
+    # Where the export defines each table, field, choice, event and property.
+    declared: Mapping[Name, Span] = field(default_factory=dict)
     # By sys_id, for reports.
     names: Mapping[str, str] = field(default_factory=dict)
     # The active server scripts that no save sets off, as declared. `lowered_scripts` gives them their code.

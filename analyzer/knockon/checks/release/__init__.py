@@ -1,0 +1,1 @@
+"""The findings that only `gate` can raise. `knockon.releases` looks for them."""

@@ -1,0 +1,48 @@
+"""What people call the records of each configuration table."""
+
+_KINDS = {
+    "catalog_script_client": "catalog client script",
+    "catalog_ui_policy": "catalog UI policy",
+    "contract_sla": "SLA",
+    "metric_definition": "metric",
+    "sc_cat_item_producer": "record producer",
+    "sp_widget": "widget",
+    "sys_app_module": "module",
+    "sys_choice": "choice",
+    "sys_data_policy2": "data policy",
+    "sys_db_object": "table",
+    "sys_dictionary": "field",
+    "sys_dictionary_override": "dictionary override",
+    "sys_filter": "filter",
+    "sys_hub_action_type_definition": "flow action",
+    "sys_hub_flow": "flow",
+    "sys_properties": "property",
+    "sys_report": "report",
+    "sys_script": "business rule",
+    "sys_script_client": "client script",
+    "sys_script_email": "mail script",
+    "sys_script_fix": "fix script",
+    "sys_script_include": "script include",
+    "sys_security_acl": "ACL",
+    "sys_transform_map": "transform map",
+    "sys_ui_action": "UI action",
+    "sys_ui_form": "form",
+    "sys_ui_list": "list",
+    "sys_ui_page": "UI page",
+    "sys_ui_policy": "UI policy",
+    "sys_ui_related": "related lists",
+    "sys_ui_script": "UI script",
+    "sys_ui_section": "form section",
+    "sys_ws_operation": "REST operation",
+    "sysauto_script": "scheduled job",
+    "sysevent_email_action": "notification",
+    "sysevent_in_email_action": "inbound action",
+    "sysevent_register": "event",
+    "sysevent_script_action": "script action",
+    "sysrule_assignment": "assignment rule",
+    "wf_workflow": "workflow",
+}
+
+
+def kind_of_record(table: str) -> str:
+    return _KINDS.get(table, table)

@@ -1,0 +1,1 @@
+"""Who names which table, field, choice, include, method, event or property."""
