@@ -2,13 +2,16 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from knockon.analysis.footprints import Footprint, Footprints
 from knockon.analysis.graph.accesses import FieldKey
 from knockon.analysis.graph.dependencies import QUERY
 from knockon.ir.actions import Action
+from knockon.ir.expressions import Risk, subexpressions
 from knockon.ir.rules import Phase, Rule
 from knockon.ir.schema import UPDATE_STAMPS, OnDelete
+from knockon.ir.statements import expressions_of, flatten
 
 
 def rules_bearing_on(
@@ -24,6 +27,7 @@ def rules_bearing_on(
     wanted = replace(
         wanted, reads=wanted.reads | selecting, queried=wanted.queried | {schema.root(each.table) for each in actions}
     )
+    keep = [*keep, *filter(_may_do_anything, rules)]
     kept = footprints.slice(rules, wanted, keep, opaque=True)
     while not kept.issuperset(rules):
         wanted = widened(footprints, wanted, kept, rules)
@@ -33,6 +37,13 @@ def rules_bearing_on(
             break
         kept |= wider
     return kept
+
+
+@lru_cache(maxsize=4096)
+def _may_do_anything(rule: Rule) -> bool:
+    """Whether it can meet something, such as an object that another rule left behind, that its code does not show."""
+    wholes = (whole for part in flatten(rule.code.test + rule.code.body) for whole in expressions_of(part))
+    return any(isinstance(each, Risk) and not each.is_described for whole in wholes for each in subexpressions(whole))
 
 
 def widened(footprints: Footprints, wanted: Footprint, kept: Collection[Rule], rules: Collection[Rule]) -> Footprint:

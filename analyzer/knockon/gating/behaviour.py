@@ -88,10 +88,10 @@ def _anew(name: str) -> str:
 def _compare(
     search: Search, roots: Sequence[Root], edit: Edit, settled: frozenset[str], broken: Sequence[str]
 ) -> Iterator[object]:
-    head, changed, shown, unsettled = search.inquiry, edit.changed - edit.idly_moved, set(settled), dict[str, bool]()
+    head, shown, unsettled = search.inquiry, set(settled), dict[str, bool]()
     search.problem.session.pin_properties(side.program for side in (head, head.base) if side)
     for root in roots:
-        versions = Versions(head, root, changed, search.budget)
+        versions = Versions(head, root, edit, search.budget)
         differing: dict[str, Confirmed[Replay] | Inconclusive] = {}
         for sys_id in dict.fromkeys(rule.sys_id for rule in versions.rules("")) or [""]:
             if versions.is_large and sys_id in shown:
@@ -173,6 +173,9 @@ class Differs(Claim[Replay]):
         # Alone, a rule that refuses the save may still leave another record to the rules after it.
         if self.sys_id and not one.execution.plan and len(one.execution.rules) < 2:
             ways.append(Way(leave_differently(one.action, other.action)))
+            if self.sys_id in self.edit.refiltered:
+                fires = (or_(*(run.guard for run in each.execution.trace.runs if not run.cause)) for each in attempts)
+                ways.append(Way(not_(eq(*fires))))
         return Goal(ways, one.is_taken, next(filter(None, map(self._doubt, attempts)), ""))
 
     def _doubt(self, attempt: Attempt) -> str:
@@ -245,8 +248,8 @@ class NewlyBroken(Broken):
     shares_witnesses = True
 
     def __post_init__(self) -> None:
-        changed, name = self.edit.changed - self.edit.idly_moved, self.invariant.name
-        self._versions = versions = Versions(self.inquiry, self.root, changed, self.budget, self.read)
+        name = self.invariant.name
+        self._versions = versions = Versions(self.inquiry, self.root, self.edit, self.budget, self.read)
         self.scope = replace(versions.scope(is_whole=not versions.is_large), formulas=self.formulas)
         self.subject = _anew(name)
         question = f'Does a save of {self.root.table} break the invariant "{name}" in a new way?'

@@ -27,6 +27,8 @@ class Edit:
     rewritten: frozenset[str] = frozenset()
     # Those that have only another order, and so pass no rule that they have anything to do with.
     idly_moved: frozenset[str] = frozenset()
+    # Those that have only another filter or other roles.
+    refiltered: frozenset[str] = frozenset()
 
 
 def edit_between(base: Graph, head: Graph) -> Edit:
@@ -44,9 +46,11 @@ def edit_between(base: Graph, head: Graph) -> Edit:
         for rule in program.rules:
             if _names_any(rule, sources, properties) or _uses_any(graph, rule, columns, tables):
                 changed.add(rule.sys_id)
-    moved = {key for key in old.by_id.keys() & new.by_id.keys() if old.by_id[key].trigger != new.by_id[key].trigger}
-    idly_moved = {key for key in moved - changed if not _passes_any(base, head, key)}
-    return Edit(frozenset(changed | moved), frozenset(rewritten), frozenset(idly_moved))
+    kept = [(key, rule, new.by_id[key]) for key, rule in old.by_id.items() if key in new.by_id and key not in changed]
+    moved = {key for key, before, now in kept if before.trigger != now.trigger}
+    refiltered = {key for key, before, now in kept if (before.filter, before.roles) != (now.filter, now.roles)}
+    idly_moved = {key for key in moved - refiltered if not _passes_any(base, head, key)}
+    return Edit(*map(frozenset, (changed | moved | refiltered, rewritten, idly_moved, refiltered - moved)))
 
 
 def _passes_any(base: Graph, head: Graph, sys_id: str) -> bool:
@@ -75,10 +79,10 @@ def _differing(old: Mapping[Key, object], new: Mapping[Key, object]) -> set[Key]
 
 
 def _declarations(program: Program) -> dict[str, object]:
-    """All but each rule's code and order."""
+    """All but each rule's code, order, filter and roles."""
     return {
         rule.sys_id: (
-            (rule.kind, rule.scope, replace(rule.trigger, order=0), rule.filter, rule.roles),
+            (rule.kind, rule.scope, replace(rule.trigger, order=0)),
             (rule.template, rule.aborts, rule.entry_point, [(gap.kind, gap.reason) for gap in rule.declared_gaps]),
         )
         for rule in program.rules

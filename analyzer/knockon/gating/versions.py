@@ -8,6 +8,7 @@ from knockon.analysis.footprints import Footprint
 from knockon.analysis.graph.accesses import FieldKey
 from knockon.analysis.graph.dependencies import Cause
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
+from knockon.gating.changes import Edit
 from knockon.gating.endings import Kind, Respect
 from knockon.ir.actions import Action
 from knockon.ir.rules import Operation, Phase, Rule, RuleKind
@@ -55,10 +56,9 @@ def _redefined_defaults(base: Schema, head: Schema) -> list[FieldKey]:
 class Versions:
     """The head is each stage's first variant, and the base its second. `wanted` is what else must be followed."""
 
-    def __init__(
-        self, head: Inquiry, root: Root, changed: Collection[str], budget: Budget, wanted: Footprint = _NOTHING
-    ) -> None:
+    def __init__(self, head: Inquiry, root: Root, edit: Edit, budget: Budget, wanted: Footprint = _NOTHING) -> None:
         assert head.base
+        self.edit, changed = edit, edit.changed - edit.idly_moved
         self.root, self.sides, self.schema = root, (head, head.base), head.schema
         self.edited = [frozenset(r for r in side.reached(root) if r.sys_id in changed) for side in self.sides]
         self._affected = [_affected(side, root, rules) for side, rules in zip(self.sides, self.edited, strict=True)]
@@ -99,7 +99,10 @@ class Versions:
         ]
 
     def _alone(self, sys_id: str) -> Stage:
-        """A rule that only works on `current`, and leaves every record the same in both versions, changes nothing."""
+        """A rule that only works on `current`, and leaves every record the same in both versions, changes nothing.
+
+        Nor does one whose new filter lets the same records through.
+        """
         own = self._own(sys_id)
         accesses = [side.graph.accesses(rule) for side, rule in own]
         is_contained = not any(a.saves or a.events or a.opaque or a.switches_rules or a.reads_abort for a in accesses)
@@ -107,6 +110,7 @@ class Versions:
         # Only a rule before the write sees every record that the action can hand it.
         is_early = all(Phase.BEFORE <= rule.trigger.phase < Phase.AFTER for _, rule in own)
         is_final = is_contained and stays and is_early and self.root.operation is not Operation.DELETE
+        is_final |= sys_id in self.edit.refiltered
         variants = (Variant(side, frozenset(rule for owner, rule in own if owner is side)) for side in self.sides)
         return Stage(tuple(variants), is_lean=True, refutes=is_final, rows=self._rows)
 

@@ -65,9 +65,11 @@ class Impossible:
 class Inconclusive:
     reason: str
     gaps: tuple[Gap, ...] = ()
-    # Given when the claim is true for some behaviour of code that neither engine can run.
+    # Given when the claim may be true for some behaviour of what is not understood.
     witness: Witness | None = None
     detail: Any = None
+    # The solver had to guess at that code, so the failed replay says nothing against the witness.
+    is_guess: bool = False
     # Nothing but the gaps keeps it from being impossible.
     is_only_gaps: bool = False
 
@@ -128,4 +130,4 @@ def backed_by(finding: Finding, evidence: Evidence[Seen], unconfirmed: Caveat = 
         return replace(finding, witness=evidence.witness, verdict=Verdict.CONFIRMED, assumptions=assumptions)
     details = (*finding.details, f"It is only possible: {evidence.reason}.")
     possible = replace(finding, witness=evidence.witness, verdict=Verdict.POSSIBLE, details=details)
-    return with_caveats(possible, (unconfirmed, ""))
+    return with_caveats(possible, (unconfirmed if evidence.is_guess else Caveat.UNKNOWN_RESULT, ""))

@@ -84,11 +84,9 @@ class Search:
     def settled(self) -> Iterator[Finding | Undecided]:
         for claim, decision in self._best.values():
             if all(self._merits.get(subject, 0) < _merit(decision) for subject in claim.needless_after):
-                if isinstance(decision, Inconclusive) and not decision.witness:
-                    yield from (
-                        [replace(claim.question, reason=decision.reason)] if claim.is_open_after(decision) else ()
-                    )
-                elif finding := claim.finding(decision):
+                if isinstance(decision, Inconclusive) and not decision.is_guess and claim.is_open_after(decision):
+                    yield replace(claim.question, reason=decision.reason)
+                if decision.witness and (finding := claim.finding(decision)):
                     yield finding
         yield from self.cuts.dropped
 
@@ -123,7 +121,7 @@ class Search:
             return (is_attacked and self._explore(claim, failed, self.budget.attack, is_attack=True)) or answer
         trials = (
             0
-            if has_explored or not claim.wants_a_witness or (answer.witness and not claim.prints_a_proof)
+            if has_explored or not claim.wants_a_witness or (answer.is_guess and not claim.prints_a_proof)
             else self.budget.trials
         )
         return self._among_known(claim) or self._explore(claim, failed, trials) or answer
@@ -179,6 +177,8 @@ class Search:
                 return Inconclusive(CUT_SHORT)
             return LIKELY if possible else Impossible() if possible is False else Inconclusive(SPENT)
         open_ways = () if _any_way(goal) in self.problem.impossible else goal.ways
+        if stage.is_dear and open_ways:
+            open_ways = [open_ways[0]._replace(term=or_(*(way.term for way in open_ways)))]
         ways = self.problem.not_ruled_out([(way, and_(goal.premise, way.term)) for way in open_ways])
         best: Inconclusive | None = None
         tries = len(stage.variants) * (1 if stage.is_lean else self.budget.ways_replayed)
@@ -187,7 +187,7 @@ class Search:
                 return followed
             if followed:
                 best = _better(best, followed, stage) if best else followed
-                if not (tries := tries - 1) or (followed.witness and not claim.prints_a_proof):
+                if not (tries := tries - 1) or (followed.is_guess and not claim.prints_a_proof):
                     break
         is_cut = not best and (next(ways, None) or any(each.execution.trace.is_cut_short for each in attempts))
         return best or (
@@ -220,10 +220,14 @@ class Search:
                 continue
             guesses = [g for g in problem.guesses_in(goal) if g.kind is not GapKind.LIMIT and g.rule not in beside]
             if guesses:
-                return Inconclusive(proofs.reason_from(guesses), tuple(guesses), replay.witness, way.detail)
+                return Inconclusive(
+                    proofs.reason_from(guesses), tuple(guesses), replay.witness, way.detail, is_guess=True
+                )
             own = {rule.ref for rule in claim.scope.rules}
             gaps = tuple(gap for each in replay.all_outcomes() for gap in each.gaps if gap.rule in own)
-            answer = answer or Inconclusive(proofs.reason_from(gaps) or UNREPLAYED, gaps, detail=way.detail)
+            answer = answer or Inconclusive(
+                proofs.reason_from(gaps) or UNREPLAYED, gaps, replay.witness if gaps else None, way.detail
+            )
             if problem.spent > self.budget.large_terms:
                 break
             # Another witness is worth a replay only if it takes another way through the rules.
@@ -297,11 +301,11 @@ class Search:
                     wanted = {each: at for each, at in wanted.items() if not solution.model.holds(each)}
 
 
-_CONFIRMED = 3
+_CONFIRMED = 4
 
 
 def _merit(decision: Confirmed[Any] | Inconclusive) -> int:
-    return _CONFIRMED if isinstance(decision, Confirmed) else 1 + bool(decision.witness)
+    return _CONFIRMED if isinstance(decision, Confirmed) else 1 + bool(decision.witness) + decision.is_guess
 
 
 def _any_way(goal: Goal) -> Term:
@@ -313,8 +317,8 @@ def _better(known: Impossible | Inconclusive, new: Inconclusive, stage: Stage) -
     if isinstance(known, Impossible):
         return new
     if stage.for_proof:
-        return replace(new, witness=known.witness, detail=known.detail)
-    return new if new.witness and not known.witness and not known.gaps else known
+        return replace(new, witness=known.witness, detail=known.detail, is_guess=known.is_guess)
+    return new if _merit(new) > _merit(known) and (known.witness or not known.gaps) else known
 
 
 def _kind_of(witness: Witness) -> object:

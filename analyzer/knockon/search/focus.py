@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from knockon.analysis.graph.accesses import FieldKey
 from knockon.ir.actions import Witness
+from knockon.ir.expressions import CURRENT
 from knockon.ir.source import RuleRef
 from knockon.search.inquiry import Inquiry
 from knockon.search.scopes import Scope
@@ -14,10 +15,10 @@ from knockon.solver.plans import Plan
 
 @dataclass(frozen=True, slots=True)
 class Focus:
-    # The sys_ids of the edited rules, the fields that either version of them writes, and the tables whose saves they
-    # can refuse or turn rules off in.
+    # The sys_ids of the edited rules, the fields of `current` that either version of them writes, with its table, and
+    # the tables whose saves they can refuse or turn rules off in.
     edited: frozenset[str] = frozenset()
-    written: frozenset[FieldKey] = frozenset()
+    written: frozenset[tuple[str, FieldKey]] = frozenset()
     steered: frozenset[str] = frozenset()
     # The actions that can run an edited rule in either version, as (table, operation).
     saves: frozenset[tuple[str, str]] = frozenset()
@@ -34,7 +35,15 @@ class Focus:
         """With only witnesses, it leaves no claim out."""
         return bool(self.edited or self.found)
 
+    def admits_tie(self, sys_ids: Collection[str]) -> bool:
+        """A witness of two tied rules ends its order with them."""
+        return not self.only_replays or any({*each.state.session.order[-2:]} == {*sys_ids} for each in self.witnesses)
+
     def reaches(self, inquiry: Inquiry, root: Root) -> bool:
+        if self.only_replays:
+            return any(
+                (w.actions[0].table, w.actions[0].operation) == (root.table, root.operation) for w in self.witnesses
+            )
         if (root.table, root.operation) in self.saves:
             return True
         reached = {rule.sys_id for rule in inquiry.reached(root)} if self.found else set()
@@ -51,20 +60,21 @@ class Focus:
         if self.is_narrow and isinstance(last, Plan) and max(map(len, last.routes), default=0) > 1:
             return False
         rules = last.rules if isinstance(last, Plan) else last
-        touched = inquiry.footprints.of(rules)
-        return (
-            any(rule.sys_id in self.edited for rule in rules)
-            or not self.written.isdisjoint(touched.reads | inquiry.footprints.of(scope.rules).writes)
-            or any(inquiry.schema.overlap(rule.trigger.table, table) for rule in scope.rules for table in self.steered)
-        )
+        if any(rule.sys_id in self.edited for rule in rules):
+            return True
+        used = inquiry.footprints.of(rules).reads | inquiry.footprints.of(scope.rules).writes
+        tables = self.steered.union(table for table, key in self.written if key in used)
+        saved = {rule.trigger.table for rule in scope.rules}
+        saved.update(save.table for rule in scope.rules for save in inquiry.graph.accesses(rule).saves)
+        return any(inquiry.schema.overlap(one, other) for one in saved for other in tables)
 
 
 def focus_on(edited: Collection[str], *versions: Inquiry) -> Focus:
-    written, steered, saves = set[FieldKey](), set[str](), set[tuple[str, str]]()
+    written, steered, saves = set[tuple[str, FieldKey]](), set[str](), set[tuple[str, str]]()
     for inquiry in versions if edited else ():
         rules = {inquiry.program.by_id[sys_id] for sys_id in edited if sys_id in inquiry.program.by_id}
-        written |= inquiry.footprints.of(rules).writes
         for rule, each in ((rule, inquiry.graph.accesses(rule)) for rule in rules):
+            written.update((rule.trigger.table, w.key) for w in each.writes if w.statement.record == CURRENT)
             steered.update([rule.trigger.table] if each.aborts or each.switches_rules or each.saves_current else ())
         saves.update((r.table, r.operation) for r in inquiry.every_save() if not rules.isdisjoint(inquiry.reached(r)))
     return Focus(frozenset(edited), frozenset(written), frozenset(steered), frozenset(saves))

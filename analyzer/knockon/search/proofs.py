@@ -51,7 +51,9 @@ def prove(
         return Inconclusive(SPENT + (f", and {reason_from(list(guards))}" if guards else ""), tuple(guards))
     reachable = problem.not_ruled_out([(gap, and_(goal.premise, guard)) for gap, guard in guards.items()])
     named = (
-        gap for gap, term in reachable if problem.spent > budget.large_terms or problem.is_possible(term) is not False
+        gap
+        for gap, term in reachable
+        if problem.spent > budget.large_terms or problem.is_possible(term, 0) is not False
     )
     in_the_way = list(islice(named, budget.gaps_named if is_whole else 1))
     is_only_gaps = bool(in_the_way) and not is_whole and problem.is_possible(and_(goal.premise, wanted)) is False

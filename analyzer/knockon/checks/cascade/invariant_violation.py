@@ -43,7 +43,8 @@ from knockon.search.inquiry import Inquiry
 from knockon.search.jobs import Agenda, Job
 from knockon.search.replay import Replay, causes_of, chain_to
 from knockon.search.scopes import Variant, whole_cascade
-from knockon.simulator.invariants.judging import violations
+from knockon.simulator.invariants.judging import broken_by_step, violations
+from knockon.simulator.invariants.names import name_doubts
 from knockon.solver.execution.actions import Root
 from knockon.solver.formulas import Evaluator, footprint_of, tables_of
 from knockon.solver.logic.terms import Term, and_, not_
@@ -119,6 +120,7 @@ def _ask(search: Search, index: int, roots: Sequence[Root]) -> Iterator[Finding 
         others = (each.name for each in inquiry.invariants if each is not invariant and not each.about_step)
         assumptions = [assumption for each in proved for assumption in each.assumptions]
         assumptions += (f'The invariant "{name}" holds before the action.' for name in others)
+        assumptions += name_doubts("It", (*invariant.rows, invariant.body), inquiry.schema, inquiry.state)
         assumptions += [_NOT_OF_NEW_ROWS] if invariant.skips_new_rows else []
         yield InvariantResult(invariant.name, HOLDS, proofs.bounds_of(search.budget), tuple(dict.fromkeys(assumptions)))
 
@@ -158,11 +160,21 @@ class Broken(Claim[str]):
         return Goal([Way(and_(broken, not_(anyway))), Way(and_(broken, anyway))], self.premise(attempts[0]))
 
     def can_start(self, state: State) -> bool:
+        return self._given_starts_well if self._given_starts_well is not None else self._starts_well(state)
+
+    def _starts_well(self, state: State) -> bool:
         stated = (each for each in self.inquiry.invariants if not each.about_step)
         return not any(violations(each, self.inquiry.schema, [state]) for each in stated)
 
+    @cached_property
+    def _given_starts_well(self) -> bool | None:
+        """Where the user's state, which may be large, has every table that the invariants read."""
+        given, schema = self.inquiry.state or State(), self.inquiry.schema
+        is_whole = all(any(name in given.tables for name in schema.chain(each)) for each in tables_of(*self.formulas))
+        return self._starts_well(given) if is_whole else None
+
     def breaks(self, replay: Replay) -> bool:
-        return bool(violations(self.invariant, self.inquiry.schema, replay.history))
+        return bool(broken_by_step([self.invariant], self.inquiry.schema, replay.history))
 
     def shows(self, replay: Replay) -> str | None:
         if not (self.breaks(replay) and self.can_start(replay.witness.state) and self.is_sure(replay.outcome)):

@@ -59,6 +59,7 @@ def jobs(agenda: Agenda) -> Iterator[Job]:
             for pair in tied_pairs(agenda.inquiry, root):
                 pairs.setdefault(pair, []).append(root)
         listed = [(_subject(agenda.inquiry, pair), [rule.sys_id for rule in pair], own) for pair, own in pairs.items()]
+        listed = [each for each in listed if not agenda.focus or agenda.focus.admits_tie(each[1])]
         groups = groupby(sorted(listed, key=lambda each: each[0]), lambda each: each[0])
         for batch in batches(group for _, group in groups):
             yield Job(_ask, (batch,), Undecided(f"Does the order of tied rules on {table} matter?", ""), roots)
