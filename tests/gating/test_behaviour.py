@@ -14,7 +14,7 @@ WAIVE = "row.u_stage = 'waived'; row.update();"
 
 def behaviour_changes(base, head):
     inquiry = Inquiry(head, base=Inquiry(base))
-    report = compare_behaviour(inquiry, edit_between(inquiry.base.graph, inquiry.graph), (), None, None)
+    report, _ = compare_behaviour(inquiry, edit_between(inquiry.base.graph, inquiry.graph), (), None, None)
     return list(report.behaviour_changes), report.undecided
 
 

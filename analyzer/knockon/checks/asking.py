@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from knockon.checks.cascade import cycle, invariant_violation, rival_writes, write_conflict, write_survives_abort
 from knockon.checks.cascade.invariant_violation import HOLDS, UNKNOWN
@@ -49,6 +50,10 @@ def ask(
     verdicts = {each.name: each for each in results if isinstance(each, InvariantResult)}
     verdicts |= _without_failed_premises(agenda, verdicts, deadline)
     declared = proofs.declarations(inquiry, agenda.given) if verdicts else ()
+    left = [each for each in results if isinstance(each, Undecided)]
+    if focus:
+        is_near = cache(partial(focus.bears_on, inquiry))
+        left = [each for each in left if each.reason != CUT_SHORT or not each.rules or is_near(each.rules)]
     return Report(
         findings=tuple(findings),
         invariants=tuple(
@@ -56,7 +61,7 @@ def ask(
             for each in invariants[part::parts]
             for result in [verdicts.get(each.name) or invariant_violation.unfinished(each)]
         ),
-        undecided=(*_still_open((each for each in results if isinstance(each, Undecided)), findings), *unplanned),
+        undecided=(*_still_open(left, findings), *unplanned),
         coverage=Coverage(gaps=faults),
         questions=sum(each.questions for each in answers),
     )

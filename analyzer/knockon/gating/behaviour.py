@@ -43,12 +43,16 @@ class _Settled:
     """An edited rule needs no search of large cascades further off: it differs, is undecided, or is the same alone."""
 
     sys_id: str
+    is_same: bool = False
 
 
 def compare_behaviour(
     head: Inquiry, edit: Edit, were_broken: Sequence[Finding], deadline: float | None, progress: Progress | None
-) -> Report:
-    """`were_broken` are the head's violations of invariants that did not hold at the base either."""
+) -> tuple[Report, frozenset[str]]:
+    """With the edited rules that were proved to do the same as before, by themselves.
+
+    `were_broken` are the head's violations of invariants that did not hold at the base either.
+    """
     changed = edit.changed - edit.idly_moved
     budget = replace(COMPARISON, limits=replace(COMPARISON.limits, traced_calls=changed))
     seeds = Focus(witnesses=tuple(each.witness for each in were_broken if each.witness))
@@ -68,12 +72,15 @@ def compare_behaviour(
     examples = chosen_examples(head, found, 0 if is_late else budget.tie_orders)
     broken = {each.subject: each for each in reversed(results) if isinstance(each, Finding)}
     undecided = (each for each in results if isinstance(each, Undecided) and each.field not in broken)
-    return Report(
+    marks = [each for each in results if isinstance(each, _Settled)]
+    same = {each.sys_id for each in marks} - {each.sys_id for each in marks if not each.is_same}
+    report = Report(
         findings=tuple(broken.values()),
         undecided=(*dict.fromkeys(undecided), *_not_understood(head, changed, edit.rewritten)),
         questions=questions,
         behaviour_changes=by_field(examples),
     )
+    return report, frozenset(same)
 
 
 def _question(saving: str, fields: str = "") -> Undecided:
@@ -110,7 +117,7 @@ def _compare(
         for invariant in (each for each in head.invariants if each.name in broken and (differing or versions.is_large)):
             search.renew()
             search.settle([NewlyBroken(head, invariant, root, edit, search.budget)])
-    yield from (_Settled(sys_id) for sys_id, is_unsettled in unsettled.items() if not is_unsettled)
+    yield from (_Settled(sys_id, is_same=True) for sys_id, is_unsettled in unsettled.items() if not is_unsettled)
 
 
 def _respects(

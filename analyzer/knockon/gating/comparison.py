@@ -11,7 +11,7 @@ from knockon.gating.coverage import faults_of
 from knockon.gating.fingerprints import fingerprinted
 from knockon.gating.query_rules import with_query_changes
 from knockon.gating.review import INVARIANT_VIOLATION
-from knockon.ir.findings import Finding, Report, Undecided, Verdict
+from knockon.ir.findings import Coverage, Finding, Report, Undecided, Verdict
 from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
 from knockon.ir.source import GapKind
@@ -20,7 +20,6 @@ from knockon.search.inquiry import Inquiry
 from knockon.search.running import Progress
 
 _REPLAY = Focus(only_replays=True)
-_UNPROVED = ("violated", "unknown")
 _UNREAD = (GapKind.SYNTAX_ERROR, GapKind.UNREADABLE_SCRIPT, GapKind.LIMIT, GapKind.INTERNAL)
 
 
@@ -33,68 +32,71 @@ class Version:
 def compare(base: Version, head: Version, *, deadline: float | None = None, progress: Progress | None = None) -> Report:
     """A report whose findings are the new ones, and those that became graver. They are fingerprinted."""
 
-    def answers(version: Version, focus: Focus, invariants: Sequence[Invariant]) -> Report:
+    def answers(version: Version, focus: Focus, invariants: Sequence[Invariant] = ()) -> Report:
         if not (focus.edited or focus.found or invariants):
             return Report()
         asked = ask(version.program, invariants=invariants, focus=focus, deadline=deadline, progress=progress)
         return replace(asked, findings=fingerprinted(asked.findings))
 
     inquiry = Inquiry(head.program, None, head.invariants, before := Inquiry(base.program))
-    for each in (before, inquiry):
-        each.graph.prepare()
+    graph_faults = [each.graph.prepare() for each in (before, inquiry)][-1]
     edit = edit_between(before.graph, inquiry.graph)
-    focus = focus_on(edit.changed - edit.idly_moved, before, inquiry)
-    is_same = not focus.edited and (base.program.schema.tables, base.program.gaps) == (
-        head.program.schema.tables,
-        head.program.gaps,
-    )
-    new = answers(head, focus, head.invariants)
-    old = new
-    if not is_same or list(base.invariants) != list(head.invariants):
-        # Most of what the head shows, its witnesses show at the base too. Only the rest takes the solver.
-        replayed = answers(base, _looking_for(new.findings, _REPLAY), ()).findings
-        rest = _looking_for(_beyond(new.findings, replayed), replace(focus, is_narrow=True))
-        old = answers(base, rest, base.invariants)
-        old = replace(old, findings=(*old.findings, *_beyond(replayed, old.findings)))
-    again = answers(head, _looking_for(_beyond(old.findings, new.findings), _REPLAY), ())
+    edited = edit.changed - edit.idly_moved
+    is_same = not edited and _surroundings(base.program) == _surroundings(head.program)
 
-    at_base, now = ({result.name: result.verdict for result in each.invariants} for each in (old, new))
-    were_broken = [
-        each for each in new.findings if each.code == INVARIANT_VIOLATION and at_base.get(each.subject) in _UNPROVED
-    ]
-    behaviour = Report() if is_same else compare_behaviour(inquiry, edit, were_broken, deadline, progress)
-    behaviour = with_query_changes(behaviour, inquiry, edit, deadline)
+    now = answers(head, Focus(), head.invariants)
+    then = now if is_same and [*base.invariants] == [*head.invariants] else answers(base, Focus(), base.invariants)
+    at_base, at_head = ({result.name: result.verdict for result in each.invariants} for each in (then, now))
+    were_broken = [each for each in now.findings if at_base.get(each.subject) in ("violated", "unknown")]
+    behaviour, unchanged = Report(), frozenset[str]()
+    if not is_same:
+        behaviour, unchanged = compare_behaviour(inquiry, edit, were_broken, deadline, progress)
+        behaviour = with_query_changes(behaviour, inquiry, edit, deadline)
+
+    focus = focus_on(edited - unchanged, before, inquiry)
+    new = answers(head, focus)
+    # Most of what the head shows, its witnesses show at the base too. Only the rest takes the solver.
+    replayed = answers(base, _looking_for(new.findings, _REPLAY))
+    old = answers(base, _looking_for(_beyond(new.findings, replayed.findings), replace(focus, is_narrow=True)))
+    again = answers(head, _looking_for(_beyond(old.findings, new.findings), _REPLAY))
 
     old_lint, linted = fingerprinted(run_lint(base.program, head.program).findings), run_lint(head.program)
-    new_lint, faults = fingerprinted(linted.findings), faults_of(linted, new)
-    remaining = {finding.fingerprint for finding in (*new_lint, *new.findings, *again.findings)}
-    gone = [each for each in (*old_lint, *old.findings) if each.fingerprint not in remaining]
-    gone = [each for each in gone if each.code != INVARIANT_VIOLATION or now.get(each.subject) != "violated"]
-    unfinished = [each for each in (*old.undecided, *again.undecided) if each.is_unfinished]
-    asked = replace(new, undecided=(*new.undecided, *unfinished), coverage=faults)
-    doubts = {finding.fingerprint: _doubt(finding, asked, base.program, head.program) for finding in gone}
-    open_again = (
-        Undecided(f"Is this mended? {each.message}", why, each.code, each.rules)
-        for each in gone
-        if (why := doubts[each.fingerprint])
+    at_first = (*old_lint, *replayed.findings, *old.findings, *then.findings)
+    found = (
+        *fingerprinted(linted.findings),
+        *new.findings,
+        *(each for each in now.findings if each not in were_broken),
     )
-    further = _beyond((each for each in new.findings if each not in were_broken), old.findings)
-    return Report(
-        findings=(*_beyond(new_lint, old_lint), *further, *fingerprinted(behaviour.findings)),
-        invariants=tuple(replace(result, at_base=at_base.get(result.name, "")) for result in new.invariants),
-        undecided=tuple(dict.fromkeys((*new.undecided, *unfinished, *open_again, *behaviour.undecided))),
-        coverage=faults,
-        questions=new.questions + behaviour.questions,
-        fixed=tuple(finding for finding in gone if not doubts[finding.fingerprint]),
+    unfinished = (each for report in (then, replayed, old, again) for each in report.undecided if each.is_unfinished)
+    report = Report(
+        findings=(*_beyond(found, at_first), *fingerprinted(behaviour.findings)),
+        invariants=tuple(replace(result, at_base=at_base.get(result.name, "")) for result in now.invariants),
+        undecided=tuple(dict.fromkeys((*now.undecided, *new.undecided, *unfinished, *behaviour.undecided))),
+        coverage=faults_of(linted, Report(coverage=Coverage(gaps=graph_faults))),
+        questions=now.questions + new.questions + behaviour.questions,
         behaviour_changes=behaviour.behaviour_changes or (),
         changed=tuple(sorted((head.program.by_id.get(key) or base.program.by_id[key]).ref for key in edit.changed)),
     )
+    remaining = {finding.fingerprint for finding in (*found, *again.findings)}
+    gone = {each.fingerprint: each for each in at_first if each.fingerprint not in remaining}.values()
+    mended = [each for each in gone if each.code != INVARIANT_VIOLATION or at_head.get(each.subject) != "violated"]
+    return _with_fixed(report, mended, base.program, head.program)
 
 
-def _looking_for(findings: Iterable[Finding], focus: Focus) -> Focus:
-    wanted = [finding for finding in findings if finding.code != INVARIANT_VIOLATION]
-    found = tuple(frozenset(rule.sys_id for rule in finding.rules) for finding in wanted)
-    shown = (each.witness for each in wanted if each.witness and each.verdict is Verdict.CONFIRMED)
+def _surroundings(program: Program) -> object:
+    return program.schema.tables, [gap.reason for gap in program.gaps]
+
+
+def _with_fixed(report: Report, gone: Sequence[Finding], base: Program, head: Program) -> Report:
+    """A finding is fixed only if nothing suggests that it is merely out of sight."""
+    doubts = [(finding, _doubt(finding, report, base, head)) for finding in gone]
+    asked = (Undecided(f"Is this mended? {each.message}", why, each.code, each.rules) for each, why in doubts if why)
+    return replace(report, fixed=tuple(each for each, why in doubts if not why), undecided=(*report.undecided, *asked))
+
+
+def _looking_for(findings: Sequence[Finding], focus: Focus) -> Focus:
+    found = tuple(frozenset(rule.sys_id for rule in finding.rules) for finding in findings)
+    shown = (each.witness for each in findings if each.witness and each.verdict is Verdict.CONFIRMED)
     return replace(focus, found=found, witnesses=tuple(shown))
 
 
@@ -115,7 +117,9 @@ def _doubt(finding: Finding, answers: Report, base: Program, head: Program) -> s
         unknown = (each for each in answers.invariants if each.verdict == "unknown" and each.name == finding.subject)
         return next((f"the invariant is now unknown: {each.reason}" for each in unknown), "")
     for question in answers.undecided if finding.verdict else ():
-        if question.code in ("", finding.code) and (
+        if question.is_unfinished:
+            return question.reason
+        if question.code == finding.code and (
             not question.rules or not keys or keys & {rule.sys_id for rule in question.rules}
         ):
             return question.reason

@@ -100,7 +100,7 @@ class Search:
         is_provisional, has_explored = False, not explores
         for stage in claim.scope.stages:
             if stage.is_dear and not has_explored:
-                if found := self._explore(claim, failed, self.budget.trials):
+                if found := self._explore(claim, failed, min(self.budget.trials, self.budget.brief_trials)):
                     return found
                 has_explored = True
             if isinstance(outcome := self._ask(claim, stage, failed), Confirmed):
@@ -124,6 +124,8 @@ class Search:
             if has_explored or not claim.wants_a_witness or (answer.is_guess and not claim.prints_a_proof)
             else self.budget.trials
         )
+        if len(claim.scope.rules) > self.budget.many_rules or any(gap.call for gap in answer.gaps):
+            trials = min(trials, self.budget.brief_trials)
         return self._among_known(claim) or self._explore(claim, failed, trials) or answer
 
     def _is_too_dear(self, stage: Stage) -> bool:

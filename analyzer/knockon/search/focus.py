@@ -49,6 +49,16 @@ class Focus:
         reached = {rule.sys_id for rule in inquiry.reached(root)} if self.found else set()
         return any(rules <= reached for rules in self.found)
 
+    def bears_on(self, inquiry: Inquiry, refs: Sequence[RuleRef]) -> bool:
+        """Whether the edit could matter to some chain that leads to these rules."""
+        by_id = inquiry.program.by_id
+        rules, edited = [by_id[each.sys_id] for each in refs], (by_id[each] for each in self.edited if each in by_id)
+        touched = inquiry.footprints.of(rules)
+        tables = self.steered.union(table for table, key in self.written if key in touched.reads | touched.writes)
+        return any(not inquiry.footprints.cascade(each).isdisjoint(rules) for each in edited) or any(
+            inquiry.schema.overlap(rule.trigger.table, table) for rule in rules for table in tables
+        )
+
     def includes(self, inquiry: Inquiry, scope: Scope, about: Sequence[RuleRef]) -> bool:
         """Where no edited rule could take part in a claim's runs, both versions put the same question."""
         named = {rule.sys_id for rule in about}

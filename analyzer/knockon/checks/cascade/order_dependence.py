@@ -62,7 +62,7 @@ def jobs(agenda: Agenda) -> Iterator[Job]:
         listed = [each for each in listed if not agenda.focus or agenda.focus.admits_tie(each[1])]
         groups = groupby(sorted(listed, key=lambda each: each[0]), lambda each: each[0])
         for batch in batches(group for _, group in groups):
-            yield Job(_ask, (batch,), Undecided(f"Does the order of tied rules on {table} matter?", ""), roots)
+            yield Job(_ask, (batch,), Undecided(f"Does the order of tied rules on {table} matter?", "", CODE), roots)
 
 
 def _subject(inquiry: Inquiry, pair: Pair) -> tuple[str, tuple[str, str]]:

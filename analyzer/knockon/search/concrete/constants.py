@@ -1,21 +1,29 @@
 """The constants that rules and invariants hold, sorted by the field that they are likely to be meant for."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
+from random import Random
+from typing import TypeVar
+
+from tree_sitter import Node
 
 from knockon.frontend.scripts.syntax import Source
 from knockon.ir import formulas
+from knockon.ir.expressions import CURRENT, PREVIOUS
 from knockon.ir.formulas import Formula
 from knockon.ir.program import Program
 from knockon.ir.rules import Rule
 from knockon.ir.source import Script
 from knockon.readers.syntax_trees import source_of, unescape, whole_characters
 from knockon.servicenow.values import number_of, number_text
-from knockon.solver.logic.patterns import accepted_texts
 
+Item = TypeVar("Item")
+
+# Where the number of digits changes, text and numbers sort apart.
+NUMBERS = tuple(map(Fraction, (0, 1, 1, 2, 2, 3, 4, 5, 7, 9, 10, 11, 20, 50, 99, 100, 1000, -1)))
 _LONGEST = 80
 # What parts the values in an encoded query, a list or a code such as SEC-1.
 _BETWEEN_VALUES = re.compile(
@@ -34,6 +42,9 @@ class Constants:
     separators: dict[str, None] = field(default_factory=dict)
     # Names of properties, which parsed JSON may have.
     keys: dict[str, None] = field(default_factory=dict)
+    # The sources of regular expressions.
+    patterns: dict[str, None] = field(default_factory=dict)
+    parses_json: bool = False
 
     def add(self, literal: str) -> None:
         for text in (literal, *_BETWEEN_VALUES.split(literal)):
@@ -45,17 +56,37 @@ class Constants:
                 self.texts[text] = None
 
     def include(self, other: "Constants") -> None:
-        for name, values in vars(other).items():
-            getattr(self, name).update(values)
+        self.texts |= other.texts
+        self.numbers |= other.numbers
+        self.separators |= other.separators
+        self.keys |= other.keys
+        self.patterns |= other.patterns
+        self.parses_json |= other.parses_json
 
 
-class Vocabulary:
-    def __init__(self, program: Program) -> None:
+class Choices:
+    """Picks among the constants that it has learned."""
+
+    def __init__(self, program: Program, chance: Random) -> None:
+        self.chance = chance
         self._includes = {include.sys_id: include.script for include in program.includes}
         self.general = Constants()
         # By a field's name: what stands on the lines that name it, and what stands anywhere in those scripts.
         self.beside: dict[str, Constants] = {}
         self.around: dict[str, Constants] = {}
+
+    def pick(self, *pools: Collection[Item]) -> Item:
+        """From the first pool more often than from the second, and so on. At least one is not empty."""
+        filled = [pool for pool in pools if pool]
+        return self.chance.choice(list(next((pool for pool in filled[:-1] if self.chance.random() < 0.55), filled[-1])))
+
+    def nearest(self, name: str) -> list[Constants]:
+        return [*(each[name] for each in (self.beside, self.around) if name in each), self.general]
+
+    def count(self, most: int = 120) -> int:
+        """A bound that some script sets, or one past it."""
+        bounds = [int(number) for number in self.general.numbers if 1 < number <= most]
+        return self.pick(bounds, (2, 3, 4, 5, 10)) + self.chance.choice((0, 1, 1))
 
     def learn_rule(self, rule: Rule, fields: Iterable[str]) -> None:
         for term in (term for term in (*rule.filter.terms(), *rule.template) if term.path):
@@ -87,10 +118,12 @@ _NONE = Constants()
 @lru_cache(maxsize=512)
 def _read(text: str) -> tuple[Constants, dict[str, Constants]]:
     """A script's constants: all of them, and by each word that shares a line with some."""
-    whole, by_line, lines = Constants(), dict[int, Constants](), text.split("\n")
+    whole, by_line, lines = Constants(parses_json="JSON" in text), dict[int, Constants](), text.split("\n")
     for row, kind, literal in _literals(text):
         if kind == "key":
             whole.keys[literal] = None
+        elif kind == "pattern":
+            whole.patterns[literal] = None
         else:
             by_line.setdefault(row, Constants()).add(literal)
     by_word: dict[str, Constants] = {}
@@ -111,11 +144,17 @@ def _literals(text: str) -> Iterator[tuple[int, str, str]]:
         elif node.type in ("number", "string_fragment"):
             yield row, "text", source_of(node)
         elif node.type == "regex":
-            yield from ((row, "text", example) for example in accepted_texts(source_of(node)))
+            yield row, "pattern", source_of(node.child_by_field_name("pattern"))
         elif node.type == "property_identifier" and parent:
             if parent.type == "pair":
                 yield row, "text", source_of(node)
-            elif parent.parent and parent.parent.child_by_field_name("function") != parent:
+            elif parent.parent and parent.parent.child_by_field_name("function") != parent and _is_of_a_local(parent):
                 yield row, "key", source_of(node)
         else:
             pending += reversed(node.named_children)
+
+
+def _is_of_a_local(member: Node) -> bool:
+    """Not a field of the rule's own record, nor what the language gives every object."""
+    owner, name = (source_of(member.child_by_field_name(part)) for part in ("object", "property"))
+    return owner not in (CURRENT, PREVIOUS) and name not in ("length", "prototype")

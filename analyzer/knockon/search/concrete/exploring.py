@@ -88,7 +88,7 @@ class Explorer(Generic[Seen]):
         """The state that the action leaves, taken some times over. The rules keep their own totals in step."""
         witness, action = draft.witness(), draft.actions[0]
         state, inserts = witness.state, action.operation is Operation.INSERT
-        for _ in range(self._mutator.count() if inserts else 1):
+        for _ in range(self._mutator.choices.count(most=30) if inserts else 1):
             own = replace(action, record=sys_id_from(str(self._chance.random()))) if inserts else action
             outcome, state = self._inquiry.simulator.step(state, own)
             self.work += _work_of(outcome)
@@ -116,6 +116,8 @@ class Explorer(Generic[Seen]):
         by_id = self._inquiry.program.by_id
         for outcome in replay.all_outcomes():
             self._mutator.learn(by_id[each.rule.sys_id] for each in outcome.fired if each.rule.sys_id in by_id)
+            for write in (each for each in outcome.writes if each.rule and each.exact and each.new):
+                self._mutator.values.note_written(write.field, write.new)
             self._mutator.ties |= dict.fromkeys(tuple(sorted(tie)) for tie in outcome.contested)
         for variant, outcome in enumerate(replay.all_outcomes()):
             for event in _events(outcome):
@@ -164,13 +166,15 @@ def _events(outcome: Outcome) -> list[Hashable]:
     counted.update(("looked", table, name) for table, name, _ in sorted(outcome.lookups))
     fate = outcome.aborted
     events: list[Hashable] = [(kind, _rough(times), fate) for kind, times in counted.items()]
-    numbers = ((each, number_of(each.new)) for each in outcome.writes if each.rule and len(each.new) < 16)
-    return [
-        fate,
-        *events,
-        *((each.field, _rough(int(number)), number.denominator > 1) for each, number in numbers if number is not None),
-    ]
+    return [fate, *events, *((each.field, _shape(each.new)) for each in outcome.writes if each.rule)]
+
+
+def _shape(value: str) -> Hashable:
+    """A number's size, or a text's length and how many pieces it has."""
+    if len(value) < 16 and (number := number_of(value)) is not None:
+        return _rough(int(number)), number.denominator > 1
+    return "text", min(len(value), 12 + len(value).bit_length()), _rough(sum(not each.isalnum() for each in value))
 
 
 def _rough(count: int) -> int:
-    return count if 0 <= count <= 4 else -1 if count < 0 else 2 + count.bit_length()
+    return count if 0 <= count <= 12 else -1 if count < 0 else 9 + count.bit_length()

@@ -12,7 +12,7 @@ from knockon.ir.expressions import Input, Source, subexpressions
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import SYSTEM_COLUMNS, Column, FieldType, is_unknown_target
 from knockon.ir.statements import expressions_of, flatten
-from knockon.search.concrete.constants import Vocabulary
+from knockon.search.concrete.constants import Choices
 from knockon.search.concrete.drafts import Draft, DraftRow
 from knockon.search.concrete.values import Values
 from knockon.search.inquiry import Inquiry
@@ -26,9 +26,9 @@ _PROPERTIES = "sys_properties"
 class Mutator:
     def __init__(self, inquiry: Inquiry, scope: Scope, chance: Random) -> None:
         self._inquiry, self._schema, self._scope, self._chance = inquiry, inquiry.schema, scope, chance
-        self._vocabulary = Vocabulary(inquiry.program)
-        self._vocabulary.learn_formulas(scope.formulas)
-        self._values = Values(chance, self._vocabulary)
+        self.choices = Choices(inquiry.program, chance)
+        self.choices.learn_formulas(scope.formulas)
+        self.values = Values(self.choices)
         # The fields and tables that matter. The claim's own fields are listed more often than those learned later.
         stated = [part for part in formulas.parts(*scope.formulas) if isinstance(part, formulas.Attribute)]
         self._stated = [part.column.key for part in stated]
@@ -67,7 +67,7 @@ class Mutator:
             read = sorted({*accesses.reads, *accesses.previous_reads})
             self._fields += read
             self._tables |= dict.fromkeys(sorted(accesses.queried))
-            self._vocabulary.learn_rule(rule, [name for _, name in read])
+            self.choices.learn_rule(rule, [name for _, name in read])
             statements = flatten(rule.code.test + rule.code.body)
             wholes = (rule.code.fires, *(whole for each in statements for whole in expressions_of(each)))
             self._inputs |= {part: None for each in wholes for part in subexpressions(each) if isinstance(part, Input)}
@@ -78,9 +78,6 @@ class Mutator:
             list(self._edits), list(self._edits.values()), k=self._chance.choice((1, 1, 2, 2, 3, 5))
         ):
             edit(draft)
-
-    def count(self) -> int:
-        return self._values.count(most=30)
 
     def repair(self, draft: Draft) -> None:
         """An edit that may bring a state back within the invariants."""
@@ -130,9 +127,9 @@ class Mutator:
                 for sys_id in draft.sys_ids(column.reference)[:1]:
                     row.values.setdefault(column.name, sys_id)
 
-    def _value(self, draft: Draft, column: Column) -> str:
+    def _value(self, draft: Draft, column: Column, now: str = "") -> str:
         if column.type not in (FieldType.REFERENCE, FieldType.ID):
-            return self._values.for_column(column, draft)
+            return self.values.for_column(column, draft, now)
         target, roll = column.reference, self._chance.random()
         known = (
             draft.sys_ids(target) if target and not is_unknown_target(target) else [row.sys_id for row in draft.rows]
@@ -144,7 +141,7 @@ class Mutator:
         row = self._new_row(draft, target)
         self._fill_some(draft, row)
         # A rule may test for one particular record, or for whoever is logged in.
-        named = [text for text in self._values.nearest(column.name)[0].texts if is_sys_id(text)]
+        named = [text for text in self.choices.nearest(column.name)[0].texts if is_sys_id(text)]
         named += [draft.session.user or ADMIN_ID] if self._schema.overlap(target, "sys_user") else []
         if (named := [each for each in named if not draft.row(each)]) and roll > 0.85:
             row.values["sys_id"] = self._chance.choice(named)
@@ -152,7 +149,7 @@ class Mutator:
 
     def _fill(self, draft: Draft, row: DraftRow, column: Column) -> None:
         if column.type is not FieldType.JOURNAL and column.name != "sys_id":
-            row.values[column.name] = self._value(draft, column)
+            row.values[column.name] = self._value(draft, column, row.values.get(column.name, ""))
 
     def _fill_some(self, draft: Draft, row: DraftRow) -> None:
         for column in dict.fromkeys(self._columns_of(row.table)):
@@ -187,7 +184,8 @@ class Mutator:
         step, columns, _ = self._open_columns(draft)
         if columns:
             column = self._chance.choice(columns)
-            draft.set_field(step, column.name, self._value(draft, column))
+            now = (draft.actions[step].fields or {}).get(column.name) or ""
+            draft.set_field(step, column.name, self._value(draft, column, now))
 
     def _move_to_action(self, draft: Draft) -> None:
         """The record comes to hold by the action what it held before."""
@@ -220,7 +218,7 @@ class Mutator:
     def _copy_row(self, draft: Draft) -> None:
         """Once, or until the table has as many rows as some bound allows, or one more."""
         if row := self._any_row(draft):
-            wanted = self._values.count() - len(draft.rows_of(row.table)) + self._chance.choice((0, 1))
+            wanted = self.choices.count() - len(draft.rows_of(row.table)) + self._chance.choice((0, 1))
             columns, roll = self._columns_of(row.table), self._chance.random()
             varied = self._chance.choice(columns) if columns and roll < 0.5 else None
             for _ in range(max(wanted, 1) if self._chance.random() < 0.5 else 1):
@@ -234,7 +232,7 @@ class Mutator:
         """A copy of a row for each value that one of its fields is tested for."""
         if (row := self._any_row(draft)) and (columns := self._columns_of(row.table)):
             column = self._chance.choice(columns)
-            words = self._values.nearest(column.name)[0].texts if column.type is FieldType.TEXT else ()
+            words = self.choices.nearest(column.name)[0].texts if column.type is FieldType.TEXT else ()
             for value in ([choice.value for choice in column.choices] or list(words))[:12]:
                 if self._can_add(draft, row.table):
                     self._copy(draft, row).values[column.name] = value
@@ -248,7 +246,7 @@ class Mutator:
             else []
         )
         name, upward = self._chance.choice(links) if links else "", self._chance.random() < 0.5
-        for _ in range(self._chance.choice((1, 2, self._values.count(most=12))) if name else 0):
+        for _ in range(self._chance.choice((1, 2, self.choices.count(most=12))) if name else 0):
             if row and self._can_add(draft, row.table):
                 copy = self._copy(draft, row)
                 (row if upward else copy).values[name], row = (copy if upward else row).sys_id, copy
@@ -290,7 +288,7 @@ class Mutator:
         chance, given, session = self._chance, draft.given.session, draft.session
         source, key = astuple(chance.choice([*self._inputs, Input(Source.NOW)]))
         if source is Source.NOW and given.now is None:
-            draft.session = replace(session, now=self._values.moment("", draft))
+            draft.session = replace(session, now=self.values.moment("", draft))
         elif source is Source.HAS_ROLE and given.roles is None:
             draft.session = replace(session, roles=chance.choice(((), (key.partition(",")[0].strip(),), None)))
         elif source is Source.INTERACTIVE and given.interactive is None:
@@ -299,7 +297,14 @@ class Mutator:
             draft.session = replace(session, user=chance.choice(draft.sys_ids("sys_user")))
         elif source is Source.PROPERTY and key and draft.is_open(_PROPERTIES):
             draft.remove([row for row in draft.rows_of(_PROPERTIES) if row.values.get("name") == key])
-            value = chance.choice(("true", "false", self._values.text(key), str(self._values.count())))
+            value = chance.choice(
+                (
+                    "true",
+                    "false",
+                    self.values.text(key, draft, self._inquiry.program.properties.get(key, "")),
+                    str(self.choices.count()),
+                )
+            )
             draft.rows.append(DraftRow(_PROPERTIES, {"sys_id": self._new_id(), "name": key, "value": value}))
 
     def _reorder_ties(self, draft: Draft) -> None:

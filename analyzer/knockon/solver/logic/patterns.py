@@ -50,11 +50,6 @@ def examples_for(symbol: Symbol) -> tuple[str, ...]:
     return _EXAMPLES.get(symbol, ())
 
 
-def accepted_texts(literal: str) -> tuple[str, ...]:
-    """The same, for a literal in a script."""
-    return examples_for(symbol) if (symbol := _symbol_for(literal)) else ()
-
-
 def _examples(source: str) -> tuple[str, ...]:
     """One for each outermost alternative."""
     groups = [[""]]
