@@ -35,7 +35,7 @@ def with_query_changes(saves: Report, head: Inquiry, edit: Edit, deadline: float
         own = {rule.sys_id: rule.ref for rule in reversed(edited) if rule.trigger.table == table}
         now, then = (_probing(program, table) for program in programs)
         own_edit = Edit(frozenset(own), edit.rewritten.intersection(own))
-        answers = compare_behaviour(Inquiry(now, base=Inquiry(then)), own_edit, (), deadline, None)
+        answers, _ = compare_behaviour(Inquiry(now, base=Inquiry(then)), own_edit, (), deadline, None)
         found = (each for change in answers.behaviour_changes or () for each in change.examples or [change])
         changes += by_field(with_names(_as_query(each, table), head) for each in found if each.field == "found")
         undecided += (_about_query(each, table) for each in answers.undecided if _PROBE in each.question)

@@ -1,7 +1,7 @@
 """The constants that rules and invariants hold, sorted by the field that they are likely to be meant for."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
@@ -12,11 +12,12 @@ from tree_sitter import Node
 
 from knockon.frontend.scripts.syntax import Source
 from knockon.ir import formulas
-from knockon.ir.expressions import CURRENT, PREVIOUS
+from knockon.ir.expressions import CURRENT, PREVIOUS, Apply, Const, Expr, Op, Read, subexpressions
 from knockon.ir.formulas import Formula
 from knockon.ir.program import Program
-from knockon.ir.rules import Rule
+from knockon.ir.rules import Code, Rule
 from knockon.ir.source import Script
+from knockon.ir.statements import Filter, Get, OrFilter, Write, expressions_of, flatten
 from knockon.readers.syntax_trees import source_of, unescape, whole_characters
 from knockon.servicenow.values import number_of, number_text
 
@@ -25,6 +26,7 @@ Item = TypeVar("Item")
 # Where the number of digits changes, text and numbers sort apart.
 NUMBERS = tuple(map(Fraction, (0, 1, 1, 2, 2, 3, 4, 5, 7, 9, 10, 11, 20, 50, 99, 100, 1000, -1)))
 _LONGEST = 80
+_TESTS = (Op.EQUAL, Op.IDENTICAL, Op.LESS, Op.AT_MOST, Op.INDEX_OF, Op.STARTS_WITH, Op.ENDS_WITH)
 # What parts the values in an encoded query, a list or a code such as SEC-1.
 _BETWEEN_VALUES = re.compile(
     r"[\^=,<>!@;|:/ -]|(?:NOT ?)?(?:IN|LIKE|STARTSWITH|ENDSWITH|BETWEEN|CHANGESTO|CHANGESFROM)"
@@ -71,7 +73,9 @@ class Choices:
         self.chance = chance
         self._includes = {include.sys_id: include.script for include in program.includes}
         self.general = Constants()
-        # By a field's name: what stands on the lines that name it, and what stands anywhere in those scripts.
+        self._names = {name for table in program.schema.tables.values() for name in (table.name, *table.columns)}
+        # By a field's name: what it is compared with, what stands on the lines that name it, and in those scripts.
+        self.compared: dict[str, Constants] = {}
         self.beside: dict[str, Constants] = {}
         self.around: dict[str, Constants] = {}
 
@@ -81,17 +85,18 @@ class Choices:
         return self.chance.choice(list(next((pool for pool in filled[:-1] if self.chance.random() < 0.55), filled[-1])))
 
     def nearest(self, name: str) -> list[Constants]:
-        return [*(each[name] for each in (self.beside, self.around) if name in each), self.general]
+        return [*(each[name] for each in (self.compared, self.beside, self.around) if name in each), self.general]
 
     def count(self, most: int = 120) -> int:
         """A bound that some script sets, or one past it."""
         bounds = [int(number) for number in self.general.numbers if 1 < number <= most]
         return self.pick(bounds, (2, 3, 4, 5, 10)) + self.chance.choice((0, 1, 1))
 
-    def learn_rule(self, rule: Rule, fields: Iterable[str]) -> None:
-        for term in (term for term in (*rule.filter.terms(), *rule.template) if term.path):
-            for constants in (self.general, self.beside.setdefault(term.path[-1], Constants())):
-                constants.add(term.value)
+    def learn_rule(self, rule: Rule, fields: Sequence[str]) -> None:
+        declared = ((term.path[-1], term.value) for term in (*rule.filter.terms(), *rule.template) if term.path)
+        for name, value in (*declared, *_compared_in(rule.code)):
+            for constants in (self.general, self.compared.setdefault(name, Constants())):
+                constants.add(value)
         scripts = (rule.condition, rule.script, *map(self._includes.get, sorted(rule.code.includes)))
         own = [_read(script.text) for script in scripts if script]
         for whole, _ in own:
@@ -100,6 +105,12 @@ class Choices:
             for whole, by_word in own:
                 self.around.setdefault(name, Constants()).include(whole)
                 self.beside.setdefault(name, Constants()).include(by_word.get(name, _NONE))
+        # The names of tables and fields are the commonest texts in scripts, and are never what a field holds.
+        for constants in (
+            self.general,
+            *(each[name] for name in fields for each in (self.beside, self.around) if name in each),
+        ):
+            constants.texts = {text: None for text in constants.texts if text not in self._names}
 
     def learn_formulas(self, stated: Sequence[Formula]) -> None:
         for part in formulas.parts(*stated):
@@ -108,11 +119,29 @@ class Choices:
                 names = [each.column.name for each in inner if isinstance(each, formulas.Attribute)]
                 values = (each.value for each in inner if isinstance(each, formulas.Constant))
                 for value in (each for each in values if isinstance(each, Fraction | str)):
-                    for constants in (self.general, *(self.beside.setdefault(name, Constants()) for name in names)):
+                    for constants in (self.general, *(self.compared.setdefault(name, Constants()) for name in names)):
                         constants.add(number_text(value) if isinstance(value, Fraction) else value)
 
 
 _NONE = Constants()
+
+
+def _compared_in(code: Code) -> Iterator[tuple[str, str]]:
+    """Each field with a constant that it is tested for, queried by or set to."""
+    for statement in flatten(code.test + code.body):
+        pairs: list[tuple[Sequence[str], Expr]] = []
+        if isinstance(statement, Filter | OrFilter):
+            terms = statement.query.terms() if isinstance(statement, Filter) else [statement.term]
+            pairs += ((term.path, term.value) for term in terms)
+        elif isinstance(statement, Write | Get):
+            pairs.append(([statement.field], statement.value))
+        for test in (each for whole in expressions_of(statement) for each in subexpressions(whole)):
+            if isinstance(test, Apply) and test.op in _TESTS and any(isinstance(each, Const) for each in test.operands):
+                reads = [each for each in subexpressions(test) if isinstance(each, Read)]
+                pairs += ((read.path, operand) for read in reads for operand in test.operands)
+        for path, value in pairs:
+            if path and isinstance(value, Const) and type(value.value) in (str, int, float):
+                yield path[-1], str(value.value)
 
 
 @lru_cache(maxsize=512)

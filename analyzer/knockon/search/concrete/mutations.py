@@ -141,7 +141,7 @@ class Mutator:
         row = self._new_row(draft, target)
         self._fill_some(draft, row)
         # A rule may test for one particular record, or for whoever is logged in.
-        named = [text for text in self.choices.nearest(column.name)[0].texts if is_sys_id(text)]
+        named = [text for text in self.choices.general.texts if is_sys_id(text)]
         named += [draft.session.user or ADMIN_ID] if self._schema.overlap(target, "sys_user") else []
         if (named := [each for each in named if not draft.row(each)]) and roll > 0.85:
             row.values["sys_id"] = self._chance.choice(named)

@@ -4,7 +4,7 @@ import json
 import re
 import string
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -34,7 +34,7 @@ class Texts:
             return self.edited(now)[:_LONGEST]
         # What the scripts that read the field can parse is far likelier to matter than what any script can.
         own = self._near[:-1] or self._near
-        makers = {
+        makers: dict[Callable[[], str], int] = {
             self._word: 8,
             lambda: chance.choice(self._known): 4 * bool(self._known),
             lambda: self.edited(self._word()): 4,
@@ -64,7 +64,7 @@ class Texts:
 
     def _keys(self) -> list[str]:
         """All the names of properties that are read, or a few of them."""
-        keys = list(next((each.keys for each in self._near[1:] or self._near if each.keys), _PLAIN))
+        keys = list(next((each.keys for each in self._near if each.keys), _PLAIN))
         return keys if len(keys) < 9 and self._chance.random() < 0.5 else self._chance.choices(keys, k=2)
 
     def _list(self) -> str:
@@ -152,7 +152,7 @@ class Texts:
             return {**value, key: self._edited_structure(value[key]) if key in value else fresh}
         if isinstance(value, list) and value:
             at = chance.randrange(len(value))
-            changed = (
+            changed: tuple[list[object], ...] = (
                 [self._edited_structure(value[at])],
                 [value[at], value[at]],
                 [self._edited_structure(value[at]), value[at]],

@@ -81,7 +81,11 @@ class Values:
 
     def moment(self, name: str, draft: Draft) -> str:
         chance, pick, near = self._chance, self._choices.pick, self._choices.nearest(name)
-        known = [at for text in (*_held(draft), *near[0].texts) if (at := seconds_of(text)) is not None]
+        known = [
+            at
+            for text in (*_held(draft), *(text for each in near[:2] for text in each.texts))
+            if (at := seconds_of(text)) is not None
+        ]
         start = pick(known, [seconds_of(draft.session.now or "") or _NOW], _AWKWARD)
         amount = pick(*(each.numbers for each in near), NUMBERS) + chance.choice((0, 0, 1, 1, -1, 2))
         unit = chance.choice((0, 1, _HOUR, *[SECONDS_A_DAY] * 4))
