@@ -80,7 +80,9 @@ class Explorer(Generic[Seen]):
             else:
                 draft = self._draft(self._chance.choice(seeds))
             if self._scope.formulas and not self._given.tables and self._chance.random() < 0.08:
-                draft = self._advanced(draft)
+                # The same action once more, on what it left, is often enough.
+                yield (draft := self._advanced(draft))
+                draft = self._draft(draft.witness())
             self._mutator.mutate(draft)
             yield draft
 
@@ -88,7 +90,7 @@ class Explorer(Generic[Seen]):
         """The state that the action leaves, taken some times over. The rules keep their own totals in step."""
         witness, action = draft.witness(), draft.actions[0]
         state, inserts = witness.state, action.operation is Operation.INSERT
-        for _ in range(self._mutator.choices.count(most=30) if inserts else 1):
+        for _ in range(self._mutator.choices.count(most=30) if inserts and self._chance.random() < 0.4 else 1):
             own = replace(action, record=sys_id_from(str(self._chance.random()))) if inserts else action
             outcome, state = self._inquiry.simulator.step(state, own)
             self.work += _work_of(outcome)
