@@ -299,3 +299,15 @@ def test_only_harmless_properties_that_a_rule_reads_keep_their_values(instance, 
 def test_a_script_that_holds_a_credential_is_named(instance, pull):
     add_rule(instance, "Call the shop", "incident", "request.setBasicAuth('svc', 'hunter2');")
     assert pull().output.endswith("Look before you commit:\n  Call the shop\n")
+
+
+def test_server_scripts_are_pulled_and_only_the_changed_ones_are_linted(instance, pull, folder):
+    instance.add("sys_package", sys_id=sys_id("plugin"), source="com.snc.orders")
+    for name in ("Untouched", "Changed"):
+        purge = "new GlideRecord('u_order').deleteMultiple();"
+        instance.add("sys_script_fix", sys_id=sys_id(name), name=name, script=purge, sys_package=sys_id("plugin"))
+    instance.add("sys_update_xml", name=f"sys_script_fix_{sys_id('Changed')}")
+    assert pull().exit_code == 0
+    assert pulled(folder, "sys_script_fix") == {"Untouched", "Changed"}
+    found = [each for each in knockon("lint", folder)["findings"] if each["code"] == "unfiltered-bulk-write"]
+    assert [each["rules"][0]["name"] for each in found] == ["Changed"]

@@ -265,3 +265,23 @@ def test_a_column_says_that_its_choices_are_suggestions(read):
     column = "core.ChoiceColumn({ dropdown: 'suggestion', choices: { jam: 'Jam' } })"
     [entry] = rows(read(f"Table({{ name: 'x_a_b_case', schema: {{ topic: {column} }} }})"), "sys_dictionary")
     assert entry.get("choice") == "2"
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "core.UiAction({ $id: 1, name: 'S', table: 'u_a', script: CODE })",
+        "core.UiAction({ $id: 1, name: 'S', table: 'u_a', script: () => { new GlideRecord('u_a').deleteMultiple() } })",
+        "core.ScheduledScript({ $id: 1, name: 'S', script: CODE })",
+        "core.InboundEmailAction({ $id: 1, name: 'S', table: 'u_a', script: CODE })",
+        "core.CatalogItemRecordProducer({ $id: 1, name: 'S', table: 'u_a', postInsertScript: CODE })",
+        "core.RestApi({ $id: 1, name: 'S', routes: [{ $id: 2, method: 'POST', script: CODE }] })",
+        "core.ImportSet({ $id: 1, name: 'S', targetTable: 'u_b', scripts: [{ $id: 2, when: 'onStart', script: CODE }] })",
+        "core.ImportSet({ $id: 1, name: 'S', fields: { u_c: { useSourceScript: true, sourceScript: CODE } } })",
+        "Record({ $id: 1, table: 'sys_script_fix', data: { name: 'S', script: CODE } })",
+    ],
+)
+def test_every_kind_of_server_script_is_linted(read, tmp_path, declaration):
+    read(declaration.replace("CODE", "`new GlideRecord('u_a').deleteMultiple();`"))
+    _, report = run_json("lint", tmp_path / "app")
+    assert [each["code"] for each in report["findings"]] == ["unfiltered-bulk-write"]

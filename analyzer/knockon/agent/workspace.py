@@ -14,7 +14,7 @@ from knockon.api.loading import load, require_automation
 from knockon.errors import InputError
 from knockon.frontend.actions import actions_from_json
 from knockon.frontend.tool_calls import dropped_parameters
-from knockon.ir.actions import State
+from knockon.ir.actions import State, run_of
 from knockon.ir.program import Program
 from knockon.planning.plan_steps import Judge, Move, MoveResult, Problem, Trouble, gap_problem
 from knockon.readers.settings import FILE_NAME
@@ -107,6 +107,8 @@ class Workspace:
     def read(self, action: object) -> Request:
         """Unlike the command line this takes no @FILE, so a client cannot make the server read a file."""
         move = actions_from_json(action, self.program)
+        if any(run_of(each.table) for each in move):
+            raise InputError("The server predicts saves only. To see what a script sets off, use `knockon predict`.")
         refuse_misspelt_tables(self.program, self.history[-1], move)
         slips = [slip for each in move for slip in self._slips.in_names(each)]
         call = action.get("action", action) if isinstance(action, Mapping) else None

@@ -1,6 +1,7 @@
 """Loads a program from export files."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -55,8 +56,10 @@ def export_reader(config: PathName | None, cache: bool, workers: int | None) -> 
 
 def read_program(reader: ExportReader, paths: Sequence[Path], revision: str | None = None) -> Program:
     export = reader.read(paths) if revision is None else read_revision(paths, revision, reader)
+    program = build_program(export.records, reader.settings, export.gaps)
     return replace(
-        build_program(export.records, reader.settings, export.gaps),
+        program,
+        unread=Counter(export.unread) + Counter(program.unread),
         origin=Origin(tuple(paths), revision or "", export.has_update_sets),
         declared=declarations(export.records),
     )

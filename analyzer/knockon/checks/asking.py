@@ -7,6 +7,7 @@ from functools import cache, partial
 from knockon.checks.cascade import cycle, invariant_violation, rival_writes, write_conflict, write_survives_abort
 from knockon.checks.cascade.invariant_violation import HOLDS, UNKNOWN
 from knockon.checks.catalog import all_checks
+from knockon.frontend.launches import for_actions, own_runs, with_runs
 from knockon.ir.actions import Action, State
 from knockon.ir.findings import Coverage, Finding, InvariantResult, Report, Undecided, Verdict
 from knockon.ir.formulas import Invariant
@@ -36,6 +37,7 @@ def ask(
     progress: Progress | None = None,
 ) -> Report:
     """`focus` narrows every claim but those about invariants."""
+    program = for_actions(program, actions) if actions or not invariants else with_runs(program, own_runs(program))
     inquiry = Inquiry(program.with_workers(workers), state, invariants)
     faults = inquiry.graph.prepare()
     agenda = Agenda(inquiry, inquiry.roots_of(actions), focus)

@@ -183,6 +183,7 @@ def _is_explained(sighting: _Sighting, program: Program, *, is_called: bool) -> 
 def _is_unread(gap: Gap) -> bool:
     """Whether the script's own text is hidden from lint."""
     is_given_up = gap.kind is GapKind.LIMIT and not gap.reason.startswith("calls")
+    is_given_up |= "could not be read" in gap.reason
     return not gap.call and (is_given_up or gap.kind in (GapKind.UNREADABLE_SCRIPT, GapKind.INTERNAL))
 
 

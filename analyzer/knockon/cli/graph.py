@@ -6,7 +6,9 @@ from knockon.analysis.graph.dependencies import Graph
 from knockon.analysis.graph.views import view_of
 from knockon.api.loading import require_automation
 from knockon.cli import options
+from knockon.frontend.launches import own_runs, with_runs
 from knockon.gating.coverage import coverage_of
+from knockon.ir.rules import STANDALONE_KINDS
 from knockon.report.documents import coverage_json
 from knockon.report.drawings import view_dot, view_mermaid
 from knockon.report.graph import view_json, view_text
@@ -24,7 +26,10 @@ def command(source: options.Source, start: str, end: str, output: options.Output
     """Show run order, what a save sets off, and what writes a field."""
     program = source.load()
     require_automation(program)
-    view, coverage = view_of(Graph(program), start, end), coverage_of(program)
+    view, coverage = (
+        view_of(Graph(with_runs(program, own_runs(program, STANDALONE_KINDS))), start, end),
+        coverage_of(program),
+    )
     if output.format in _DRAWINGS:
         output.write(_DRAWINGS[output.format](view))
     else:

@@ -7,8 +7,9 @@ from typing import Any
 
 from knockon.errors import InputError
 from knockon.frontend import tool_calls
+from knockon.frontend.launches import checked_run
 from knockon.frontend.parsers import parser_for
-from knockon.ir.actions import Action
+from knockon.ir.actions import Action, Run, record_run_on, run_of
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
 from knockon.ir.schema import Origin, Schema
@@ -20,6 +21,7 @@ from knockon.servicenow.values import CLEARING_TEXT, number_of
 ANY_VALUE = "?"
 
 _EXAMPLE = 'update problem PRB0040007 set priority=High, cause_notes="Disk full, again"'
+_RUN_EXAMPLE = 'run "Close order" on u_order ORD0010001'
 _ITEM_KEYS = ("table_name", "operation", "sys_id", "fields", "where")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", '"': '"', "'": "'"}
 
@@ -34,7 +36,7 @@ def read_steps(arguments: Sequence[str], program: Program) -> list[list[Action]]
     steps: list[list[Action]] = []
     for argument in arguments:
         if not argument.startswith("@"):
-            steps.append([parse_action(argument, program.schema)])
+            steps.append([_from_text(argument, program)])
             continue
         document = load_json(Path(argument[1:]))
         for number, item in enumerate(document if isinstance(document, list) else [document], 1):
@@ -49,11 +51,14 @@ def actions_from_json(item: object, program: Program) -> list[Action]:
     if isinstance(item, Mapping) and "action" in item:
         item = item["action"]
     if isinstance(item, str):
-        return [parse_action(item, program.schema)]
+        return [_from_text(item, program)]
     if not isinstance(item, Mapping):
         raise InputError('an action is an object with "table_name" and "operation", or "tool_name" and "parameters".')
     if "tool_name" in item:
         return tool_calls.actions_of(item, program)
+    if str(item.get("operation")).lower() == "run":
+        name, table, record = (value_text(item.get(key), key).strip() for key in ("name", "table_name", "sys_id"))
+        return [_checked_run(Run(name, table.lower()), record, program)]
     for key in item:
         # Other keys are let through, as notes, unless they seem to hold what the action is about.
         if key not in _ITEM_KEYS and ((hint := did_you_mean(key, _ITEM_KEYS)) or isinstance(item[key], Mapping)):
@@ -66,6 +71,15 @@ def actions_from_json(item: object, program: Program) -> list[Action]:
     return [_checked(Action(Operation(operation.lower()), table.lower(), record, fields, where))]
 
 
+def _from_text(text: str, program: Program) -> Action:
+    action = parse_action(text, program.schema)
+    return _checked_run(run, record_run_on(action), program) if (run := run_of(action.table)) else action
+
+
+def _checked_run(run: Run, record: str, program: Program) -> Action:
+    return checked_run(program, run).action(record)
+
+
 def _json_values(given: object, key: str) -> dict[str, str]:
     if not isinstance(given, Mapping):
         raise InputError(f'"{key}" must be an object of field names and values.')
@@ -76,12 +90,18 @@ def parse_action(text: str, schema: Schema) -> Action:
     from lark import UnexpectedInput
 
     try:
-        parts: list[Any] = parser_for("action").parse(text).children
+        tree = parser_for("action").parse(text)
     except UnexpectedInput as error:
         at_end = getattr(getattr(error, "token", None), "type", "") == "$END"
         rest = "" if at_end else text[error.pos_in_stream :]
         where = f"at '{rest[:40]}'" if rest else "at its end"
-        raise InputError(f"The action '{text[:200]}' cannot be read {where}. An example: {_EXAMPLE}") from error
+        example = _RUN_EXAMPLE if text.lstrip().lower().startswith("run") else _EXAMPLE
+        raise InputError(f"The action '{text[:200]}' cannot be read {where}. An example: {example}") from error
+    parts: list[Any] = tree.children
+    if tree.data == "run":
+        script, table, record = parts
+        run = Run(_unquoted(script.children[0]).strip(), (table or "").lower())
+        return run.action(_unquoted(record.children[0]) if record else "")
     operation, table, record, conditions, assignments = parts
     table = table.lower()
     wanted = _values(conditions, table, schema) or {}

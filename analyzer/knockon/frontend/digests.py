@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary
 
+from knockon.ir.actions import run_of
 from knockon.ir.program import Program
 from knockon.ir.rules import Code, Include, Rule
 from knockon.ir.schema import USUAL_DISPLAY_FIELDS, Column, Origin, Table
@@ -94,6 +95,7 @@ class Digests:
         declared = (
             (_shape(table), [column for column in table.columns.values() if not _is_inferred(column)])
             for table in self._program.schema.tables.values()
+            if not run_of(table.name)
         )
         return digest([(shape, columns) for shape, columns in declared if columns or shape[1:] != _UNKNOWN_SHAPE])
 

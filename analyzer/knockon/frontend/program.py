@@ -45,6 +45,8 @@ TABLES = (
     "sys_es_latest_script",
     *server_scripts.TABLES,
 )
+# Read for what they say of other records.
+_CONSULTED = ("sc_cat_item", "sys_user_role", "sys_user_role_contains", "sys_module", "sys_update_xml")
 _BOOKKEEPING = ("sys_hub_", "sys_flow_", "wf_", "sys_remote_update_set", "sys_update_set")
 
 
@@ -71,6 +73,7 @@ def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterabl
     rules = list(business_rules(rule_records, scopes))
     includes = list(script_includes(by_table["sys_script_include"], scopes))
     other = automation.lower_automation(records, schema, settings)
+    data = _data(by_table, schema)
     program = Program(
         rules=(*rules, *dictionary_rules(by_table, schema), *other.rules),
         includes=(*(each for each in includes if isinstance(each, Include)), *global_rule_includes(rules)),
@@ -86,7 +89,8 @@ def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterabl
             *(each for each in includes if isinstance(each, Gap)),
         ),
         inventory={"business_rules": _inventory(rule_records), **other.inventory},
-        data={**other.data, **_data(by_table, schema)},
+        data={**other.data, **data},
+        unread=_unread(by_table, {*data, *schema.family("sys_script")}),
         es5_scripts=_es5_scripts(by_table),
         names=record_names(records),
         scripts=tuple(server_scripts.server_scripts(by_table, scopes)),
@@ -140,6 +144,15 @@ def _data(by_table: Mapping[str, Sequence[Record]], schema: Schema) -> dict[str,
         table: [named_fields(record, schema) for record in records]
         for table, records in sorted(by_table.items())
         if records and table not in configuration and _is_whole(table, records, schema)
+    }
+
+
+def _unread(by_table: Mapping[str, Sequence[Record]], used: set[str]) -> dict[str, int]:
+    used = used | {*TABLES, *automation.TABLES, *_CONSULTED}
+    return {
+        table: len(records)
+        for table, records in by_table.items()
+        if records and table not in used and not table.startswith(_BOOKKEEPING)
     }
 
 

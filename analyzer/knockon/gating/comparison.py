@@ -8,6 +8,7 @@ from knockon.checks.lint import run_lint
 from knockon.gating.behaviour import compare_behaviour
 from knockon.gating.changes import edit_between
 from knockon.gating.coverage import faults_of
+from knockon.gating.edited_scripts import able_to_run_edits
 from knockon.gating.fingerprints import fingerprinted
 from knockon.gating.query_rules import with_query_changes
 from knockon.gating.review import INVARIANT_VIOLATION
@@ -38,6 +39,10 @@ def compare(base: Version, head: Version, *, deadline: float | None = None, prog
         asked = ask(version.program, invariants=invariants, focus=focus, deadline=deadline, progress=progress)
         return replace(asked, findings=fingerprinted(asked.findings))
 
+    as_read = base.program, head.program
+    base, head = (
+        replace(each, program=able) for each, able in zip((base, head), able_to_run_edits(*as_read), strict=True)
+    )
     inquiry = Inquiry(head.program, None, head.invariants, before := Inquiry(base.program))
     graph_faults = [each.graph.prepare() for each in (before, inquiry)][-1]
     edit = edit_between(before.graph, inquiry.graph)
@@ -60,7 +65,7 @@ def compare(base: Version, head: Version, *, deadline: float | None = None, prog
     old = answers(base, _looking_for(_beyond(new.findings, replayed.findings), replace(focus, is_narrow=True)))
     again = answers(head, _looking_for(_beyond(old.findings, new.findings), _REPLAY))
 
-    old_lint, linted = fingerprinted(run_lint(base.program, head.program).findings), run_lint(head.program)
+    old_lint, linted = fingerprinted(run_lint(*as_read).findings), run_lint(as_read[1])
     at_first = (*old_lint, *replayed.findings, *old.findings, *then.findings)
     found = (
         *fingerprinted(linted.findings),

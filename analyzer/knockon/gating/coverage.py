@@ -46,4 +46,12 @@ def coverage_of(program: Program, faults: Sequence[Gap] = ()) -> Coverage:
         other={
             kind: each.active for kind, each in sorted(inventory.items()) if each.active and kind not in _COUNTED_APART
         },
+        scripts=_own_scripts(program),
+        unread=dict(sorted(program.unread.items(), key=lambda item: (-item[1], item[0]))),
     )
+
+
+def _own_scripts(program: Program) -> dict[str, int]:
+    kinds = [*{each.process: each.kind for each in program.scripts if not each.is_stock}.values()]
+    kinds += (RuleKind.SCRIPT_INCLUDE for each in program.includes if not (each.is_stock or each.is_global_rule))
+    return dict(sorted(Counter(f"{kind}s" for kind in kinds).items()))

@@ -135,7 +135,7 @@ class Describer:
         return BehaviourChange(
             table,
             respect.field,
-            f"{wording.naming(root).capitalize()} {what}{doubt and ', possibly: it rests on '}{doubt}.",
+            f"{wording.opening(root)} {what}{doubt and ', possibly: it rests on '}{doubt}.",
             runs.witness,
             before.values,
             after.values,

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from knockon.frontend.launches import for_actions
 from knockon.history.joining import joined
 from knockon.history.learned import add_learned
 from knockon.history.ledger import Ledger, defaults_of, made_up_id, with_exported_rows
@@ -31,6 +32,8 @@ def forecast(
     invariants: Sequence[Invariant] = (),
 ) -> Prediction:
     """One outcome a step, however many saves the step makes."""
+    steps = list(steps)
+    program = for_actions(program, (action for step in steps for action in step))
     forecaster = Forecaster(program, state, model, tries_orders=True)
     outcomes, past = [], []
     for actions in steps:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from knockon.analysis.graph.dependencies import Cause, Graph
 from knockon.frontend import program as frontend
+from knockon.frontend import server_scripts
 from knockon.frontend.automation import lowering as automation
 from knockon.frontend.scopes import GLOBAL
 from knockon.instance.table_api import TableApi
@@ -27,6 +28,7 @@ TABLE_FIELDS = {
 _FILTERS = {
     "sys_choice": "language=en^ORlanguageISEMPTY",
     "sys_dictionary": "nameNOT LIKEvar__m_",
+    "sys_transform_entry": "use_source_script=true",
     "sys_variable_value": "document!=sys_atf_step",
 }
 _WORD = re.compile(r"[A-Za-z_$][\w$]*")
@@ -44,7 +46,12 @@ def hierarchy_of(definitions: Sequence[Record]) -> Schema:
 def everything(api: TableApi, definitions: Sequence[Record]) -> list[Record]:
     by_table = [row for table in TABLE_FIELDS for row in api.rows(table, _FILTERS.get(table, ""))]
     other = _automation(api)
-    return [*definitions, *by_table, *api.rows("sys_script_include"), *_settings(api), *other, *_lookups(api, other)]
+    scripts = [
+        row
+        for table in ("sys_script_include", *server_scripts.TABLES)
+        for row in api.rows(table, _FILTERS.get(table, ""))
+    ]
+    return [*definitions, *by_table, *scripts, *_settings(api), *other, *_lookups(api, other)]
 
 
 def _settings(api: TableApi) -> list[Record]:
@@ -81,6 +88,7 @@ class Reach:
         self._settings = _settings(api)
         self._automation = _automation(api)
         self._by_table = api.rows_with("sys_script", "collection", [GLOBAL])
+        self._by_table += api.rows_with("sys_ui_action", "table", self._with_relatives(roots))
         self._unfetched = api.rows("sys_script_include", fields=("sys_id", "name"))
         self._includes: list[Record] = []
         self._asked_for_referrers: set[str] = set()

@@ -106,6 +106,8 @@ def _xml_list(records: Sequence[Record]) -> bytes:
             field.text = _NOT_IN_XML.sub("\ufffd", record.get(name)).replace("\r\n", "\n") or None
             if label := record.hints.get(f"{name}.display_value"):
                 field.set("display_value", _NOT_IN_XML.sub("\ufffd", label))
+            if source := record.hints.get(f"{name}.source"):
+                field.set("source", _NOT_IN_XML.sub("\ufffd", source))
     return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
 
 

@@ -14,7 +14,9 @@ from knockon.instance.connection import InstanceError
 from knockon.instance.data import records_for
 from knockon.instance.properties import without_unread_properties
 from knockon.instance.secrets import Secrets
+from knockon.instance.stock_marks import with_stock_marks
 from knockon.instance.table_api import TableApi
+from knockon.ir.actions import run_of
 from knockon.ir.schema import Schema
 from knockon.readers.known_tables import is_table_name
 from knockon.readers.record import Record
@@ -45,6 +47,8 @@ class Pulled:
 
 def pull(api: TableApi, request: Request, folder: Path) -> Pulled:
     layout.require_usable(folder, [layout.STATE] * bool(request.actions) + [layout.AUDIT] * bool(request.audit_since))
+    if any(run_of(parse_action(text, Schema()).table) for text in request.actions):
+        raise InputError("pull takes saves for --action, and no run. Give --table for each table that the script uses.")
     roots = sorted({*request.tables, *(parse_action(text, Schema()).table for text in request.actions)})
     definitions = table_definitions(api)
     hierarchy = hierarchy_of(definitions)
@@ -52,7 +56,7 @@ def pull(api: TableApi, request: Request, folder: Path) -> Pulled:
     secrets = Secrets(api, hierarchy)
     reach = Reach(api, definitions, roots) if roots else None
     fetched = reach.records() if reach else everything(api, definitions)
-    records = list(secrets.removed_from(without_unread_properties(fetched)))
+    records = list(secrets.removed_from(without_unread_properties(with_stock_marks(api, fetched))))
     counts = Counter(record.table for record in records)
     if "sys_script" in api.problems and not counts["sys_script"]:
         raise InstanceError(f"No business rule could be pulled: {api.problems['sys_script']}. Use an admin's account.")
@@ -74,7 +78,8 @@ def pull(api: TableApi, request: Request, folder: Path) -> Pulled:
 
 
 def _has_credential(record: Record) -> bool:
-    return any(found.text for found in credentials_in(record.get("script"), {}))
+    scripts = (text for name, text in record.fields.items() if name.endswith("script"))
+    return any(found.text for script in scripts for found in credentials_in(script, {}))
 
 
 def _require_tables(names: Sequence[str], hierarchy: Schema, is_listed_in_full: bool) -> None:

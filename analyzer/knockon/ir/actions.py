@@ -1,8 +1,9 @@
 """What a user does, and the records that it is done to. Every value is stored text, as in sys_audit."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from knockon.ir.rules import Operation
 
@@ -20,6 +21,41 @@ class Action:
     # None for a value is any value. None for the whole is any values in any fields.
     fields: Mapping[str, str | None] | None = None
     where: Mapping[str, str] = field(default_factory=dict)
+
+
+# The field of a run's row that holds the record which a button is pressed on.
+RUN_RECORD = "record"
+_RUN = "run "
+
+
+class Run(NamedTuple):
+    """The start of a script. As an action it is an insert into a table that no instance has, named for the run."""
+
+    # The script's name, or its sys_id where names repeat.
+    name: str
+    # The table of its record, if it has one.
+    table: str = ""
+
+    @property
+    def launch_table(self) -> str:
+        """It reads as the action is typed."""
+        return _RUN + json.dumps(self.name, ensure_ascii=False) + (f" on {self.table}" if self.table else "")
+
+    def action(self, record: str = "") -> Action:
+        """With no record, it is any."""
+        return Action(Operation.INSERT, self.launch_table, fields={RUN_RECORD: record or None} if self.table else {})
+
+
+def run_of(table: str) -> Run | None:
+    """The run that a table stands for, if it is no real one."""
+    if not table.startswith(f'{_RUN}"'):
+        return None
+    name, end = json.JSONDecoder().raw_decode(table, len(_RUN))
+    return Run(name, table[end:].removeprefix(" on "))
+
+
+def record_run_on(action: Action) -> str:
+    return (action.fields or {}).get(RUN_RECORD) or ""
 
 
 @dataclass(frozen=True, slots=True)

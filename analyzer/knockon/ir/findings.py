@@ -112,6 +112,10 @@ class Coverage:
     partial_tables: tuple[str, ...] = ()
     # Active automation of the remaining kinds, by kind.
     other: Mapping[str, int] = field(default_factory=dict)
+    # The team's own scripts that no save sets off, and its includes, by kind.
+    scripts: Mapping[str, int] = field(default_factory=dict)
+    # The records that were not read, by table.
+    unread: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,6 +55,8 @@ class Program:
     names: Mapping[str, str] = field(default_factory=dict)
     # The active server scripts that no save sets off, as declared. `lowered_scripts` gives them their code.
     scripts: tuple[Rule, ...] = ()
+    # How many records of each table were in the export, and have no part in the program.
+    unread: Mapping[str, int] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Program with {len(self.rules)} rules and {len(self.includes)} script includes>"

@@ -59,4 +59,6 @@ class Content:
     foreign: str = ""
     # Why a file that may hold configuration was not read, or not all of it.
     passed_over: str = ""
+    # The table of each record that was left out since no analysis needs it.
+    unread: list[str] = field(default_factory=list)
     is_update_set: bool = False

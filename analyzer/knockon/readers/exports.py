@@ -26,6 +26,8 @@ _ALONE = Settings()
 class Export:
     records: list[Record] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
+    # The kind of each record that was left out since no analysis needs it.
+    unread: list[str] = field(default_factory=list, kw_only=True, compare=False)
     has_update_sets: bool = False
     # Where everything is read: for each path, every record of its update sets, live or not.
     updates: list[list[Record]] = field(default_factory=list)
@@ -33,6 +35,7 @@ class Export:
     def extend(self, other: "Export") -> None:
         self.records += other.records
         self.gaps += other.gaps
+        self.unread += other.unread
         self.has_update_sets |= other.has_update_sets
 
 
@@ -91,7 +94,13 @@ class ExportReader:
         live, doubts = settle(part.records for part in parts)
         gaps = [*(gap for part in parts for gap in part.gaps), *doubts]
         updates = [_of_update_sets(part.records) for part in parts] if self._everything else []
-        return Export(live, gaps, any(part.has_update_sets for part in parts), updates)
+        return Export(
+            live,
+            gaps,
+            any(part.has_update_sets for part in parts),
+            updates,
+            unread=[kind for part in parts for kind in part.unread],
+        )
 
     def _gathered(self, listing: Listing, contents: Mapping[str, Content]) -> Export:
         export, is_folder = Export(), listing.is_folder
@@ -142,7 +151,7 @@ def _export_of(file: str, content: Content, is_named: bool) -> Export:
         gaps += _gaps(file, [(1, content.passed_over)], kind)
     if content.foreign and is_named:
         gaps += _gaps(file, [(1, f"it is not a ServiceNow export: {content.foreign}")])
-    return Export(content.records, gaps, content.is_update_set)
+    return Export(content.records, gaps, content.is_update_set, unread=content.unread)
 
 
 def _read_zip(file: str, exclude: Sequence[str], everything: bool) -> Export:
@@ -175,7 +184,7 @@ def _read_fluent(file: str, root: Path, files: ProjectFiles = ON_DISK) -> Export
         return Export(gaps=_gaps(file, [(placed.line, str(placed))]))
     except FAULTS as fault:
         return Export(gaps=_gaps(file, [fault_problem(fault)]))
-    return Export(list(declared.records), list(declared.gaps))
+    return Export(list(declared.records), list(declared.gaps), unread=declared.unread)
 
 
 def _gaps(file: str, problems: Iterable[tuple[int, str]], kind: GapKind = GapKind.UNREADABLE_FILE) -> list[Gap]:

@@ -66,6 +66,8 @@ def _read_rows(rows: list[Any], path: str, everything: bool) -> Content:
             content.problems.append((1, f"row {number} was left out: it is not an object"))
         elif is_needed((record := _record(row, path)).table) or everything:
             content.records.append(record)
+        else:
+            content.unread.append(record.table)
     content.records = as_list(content.records)
     return content
 

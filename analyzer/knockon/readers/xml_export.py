@@ -40,7 +40,7 @@ _RECORDED_AT = re.compile(r"[0-9a-f]{11}")
 def read_xml(data: bytes, path: str, everything: bool = False) -> Content:
     """With `everything`, it also gives the records that no save can run or read, such as forms and reports."""
     if _holds_nothing_needed(data, everything):
-        return Content()
+        return Content(unread=_configuration_in(data))
     root = root_tag(data)
     if root.lower() == "html" and path.endswith(".xml"):
         raise UnreadableError("it is a web page, as an instance sends when it sleeps or wants a login; export it again")
@@ -70,6 +70,13 @@ def _holds_nothing_needed(data: bytes, everything: bool) -> bool:
         is_idle |= not everything and linked[1] == b"sys_script_fix" and _is_stock_copy(data)
         return not (everything or is_needed(linked[1].decode())) or (is_idle and data.count(_STORED) == 2)
     return (not (everything or is_needed(table)) or _is_idle_copy(table, data, b"<%b>")) and data.count(_STORED) == 1
+
+
+def _configuration_in(data: bytes) -> list[str]:
+    """The table of the record that such a file is for, unless that is a row of data or a deletion."""
+    named = _LINKED_TABLE.match(data, max(data.rfind(b"<tablename>"), 0)) or _STUDIO_START.match(data)
+    table = named[1].decode() if named else ""
+    return [table] if table and not is_custom(table) and _STORED in data else []
 
 
 def _is_stock_copy(data: bytes) -> bool:
@@ -117,6 +124,8 @@ class _Reader:
             self._content.records.append(read_layout(document, element, self._path))
         elif self._wants(table):
             self._content.records.append(self._record(document, element))
+        elif _action(element) == "INSERT_OR_UPDATE":
+            self._content.unread.append(table)
 
     def _read_update(self, document: Document, update: Element) -> None:
         records = self._payload(document, update)
@@ -154,6 +163,7 @@ class _Reader:
             self._content.problems.append((error.line, f"the payload of {name} was left out: {error}"))
             return []
         self._content.problems += inner.problems
+        self._content.unread += inner.unread
         return inner.records
 
     def _read_choice_list(self, document: Document, choices: Element) -> None:

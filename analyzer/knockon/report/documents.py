@@ -30,6 +30,8 @@ def coverage_json(coverage: Coverage) -> Document:
         "workflows": coverage.workflows,
         "flows": coverage.flows,
         "other": dict(coverage.other),
+        "scripts": {kind.lower().replace(" ", "_"): number for kind, number in coverage.scripts.items()},
+        "not_read": dict(coverage.unread),
         "partial_tables": list(coverage.partial_tables),
         "gaps": [gap_json(gap) for gap in coverage.gaps],
     }

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from knockon.analysis.graph.accesses import FieldKey
 from knockon.analysis.graph.dependencies import Cause
 from knockon.analysis.graph.views import Edge, View
+from knockon.ir.actions import run_of
 from knockon.ir.expressions import CURRENT
 from knockon.ir.rules import Rule, RuleKind
 from knockon.report import wording
@@ -15,6 +16,8 @@ MOST_FIELDS = 6
 
 
 def cause_text(cause: Cause) -> str:
+    if run_of(cause.name):
+        return cause.name
     return f"{cause.kind} {cause.name}" + ("" if cause.runs_rules else " (rules off)")
 
 
@@ -48,6 +51,8 @@ def view_text(view: View, end: str = "") -> str:
 
 def _rule_text(rule: Rule, cause: Cause) -> str:
     kind = "" if rule.kind is RuleKind.BUSINESS_RULE else f" ({rule.kind})"
+    if run_of(cause.name):
+        return f'"{rule.name}"{kind}'
     inherited = f" (from {rule.trigger.table})" if rule.trigger.table not in ("", cause.name) else ""
     when = phase_name(rule).replace("_late", "").replace("_", " ")
     return f'{when} {rule.trigger.order}  "{rule.name}"{kind}{inherited}'
@@ -110,4 +115,5 @@ def view_json(view: View) -> Document:
 
 
 def _cause_json(cause: Cause) -> Document:
-    return {"cause": cause.kind, "name": cause.name}
+    run = run_of(cause.name)
+    return {"cause": "run", "name": run.name} if run else {"cause": cause.kind, "name": cause.name}

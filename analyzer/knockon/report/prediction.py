@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from knockon.ir.actions import Action, Session
+from knockon.ir.actions import Action, Session, record_run_on, run_of
 from knockon.ir.outcomes import DELETED, UNKNOWN, Change, Outcome, Prediction, Refusal
 from knockon.ir.rules import Operation
 from knockon.ir.schema import FieldType, Schema
@@ -99,6 +99,8 @@ class _Names:
     def action(self, action: Action) -> str:
         if not action.table:
             return "(no write)"
+        if run := run_of(action.table):
+            return f"{action.table} {self.name(record_run_on(action))}" if run.table else action.table
         words = [action.operation, self.record(action.table, action.record)]
         for keyword, values in (("where", action.where), ("set", action.fields)):
             if values:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from itertools import chain, groupby, islice
 
-from knockon.ir.actions import Action, Row, Session, State, Witness
+from knockon.ir.actions import Action, Row, Session, State, Witness, record_run_on, run_of
 
 _MOST_ROWS = 12
 _SYS_ID = re.compile(r"\b[0-9a-f]{32}\b")
@@ -32,6 +32,8 @@ def _session_json(session: Session) -> dict[str, object]:
 
 
 def action_json(action: Action) -> dict[str, object]:
+    if run := run_of(action.table):
+        return {"table_name": run.table, "operation": "run", "name": run.name, "sys_id": record_run_on(action)}
     document: dict[str, object] = {"table_name": action.table, "operation": str(action.operation)}
     document |= {"sys_id": action.record, "fields": dict(action.fields or {})}
     return document | ({"where": dict(action.where)} if action.where else {})
@@ -54,7 +56,10 @@ def _pairs(values: Mapping[str, str | None]) -> str:
 
 def action_text(action: Action) -> str:
     """In the action language."""
-    record = action.record if not action.record or _ONE_WORD.fullmatch(action.record) else quoted(action.record)
+    named = record_run_on(action) if run_of(action.table) else action.record
+    record = named if not named or _ONE_WORD.fullmatch(named) else quoted(named)
+    if run_of(action.table):
+        return f"{action.table} {record}".strip()
     where = f"where {_pairs(action.where)}" if action.where else ""
     fields = f"set {_pairs(action.fields)}" if action.fields else ""
     return " ".join(filter(None, (action.operation, action.table, record, where, fields)))

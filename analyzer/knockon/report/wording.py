@@ -160,6 +160,10 @@ def understanding(coverage: Coverage, most_tables: int = 8) -> list[str]:
         f"{_ACRONYMS.get(kind, kind.replace('_', ' '))} ({number:,})" for kind, number in kinds.items() if number
     ]:
         lines.append(f"Other automation: {', '.join(others)}.")
+    if scripts := [f"{kind} ({number:,})" for kind, number in coverage.scripts.items()]:
+        lines.append(f"Other scripts: {', '.join(scripts)}.")
+    if unread := [f"{table} ({number:,})" for table, number in coverage.unread.items()]:
+        lines.append(f"Records that were not read: {listed(unread, most_tables)}.")
     if coverage.partial_tables:
         tables = listed(coverage.partial_tables, most_tables)
         lines.append(f"The export may leave out the platform's own rules on {tables}.")

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any, TypeVar
 
 from knockon.analysis.graph.dependencies import Cause
+from knockon.ir.actions import run_of
 from knockon.ir.findings import Undecided
 from knockon.search.budget import SEARCH, Budget, Cuts
 from knockon.search.focus import Focus
@@ -53,7 +54,7 @@ class Agenda:
 
     @cached_property
     def all_roots(self) -> Sequence[Root]:
-        return self.given or self.inquiry.every_save()
+        return self.given or [root for root in self.inquiry.every_save() if not run_of(root.table)]
 
     @cached_property
     def roots(self) -> list[Root]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain, islice
 
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
-from knockon.ir.actions import Action, State
+from knockon.ir.actions import Action, State, run_of
 from knockon.ir.outcomes import Outcome, Refusal
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
@@ -65,7 +65,7 @@ class Simulator:
             run.gap(GapKind.INTERNAL, f"could not be simulated: {type(error).__name__}: {error}")
         finally:
             sandbox.end_step()
-        return _outcome(run, action, aborted, runaway), run.store.state()
+        return _outcome(run, action, aborted, runaway), _without_launch(run.store.state(), action)
 
     def tie_orders(
         self, state: State, action: Action, limit: int, own: Outcome | None = None
@@ -111,6 +111,13 @@ def _perform(run: ActionRun, host: Host, action: Action, sys_id: str) -> bool:
     return host.saves.insert(record) if action.operation is Operation.INSERT else host.saves.update(record)
 
 
+def _without_launch(state: State, action: Action) -> State:
+    if not run_of(action.table):
+        return state
+    tables = {table: rows for table, rows in state.tables.items() if table != action.table}
+    return replace(state, tables=tables, partial=state.partial - {action.table})
+
+
 def _outcome(run: ActionRun, action: Action, aborted: bool, runaway: bool) -> Outcome:
     ledger = run.ledger
     # Turns that were cut off have not shown all that they touch.
@@ -119,7 +126,7 @@ def _outcome(run: ActionRun, action: Action, aborted: bool, runaway: bool) -> Ou
     contested = tuple(dict.fromkeys(tuple(rule for rule in tie if rule in involved[tie]) for tie in clashes))
     if contested:
         run.assume("P5")
-    unaudited = BOOKKEEPING_TABLES - {action.table}
+    unaudited = BOOKKEEPING_TABLES | {action.table} if run_of(action.table) else BOOKKEEPING_TABLES - {action.table}
     return Outcome(
         action,
         aborted,

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from knockon.errors import InputError
-from knockon.ir.actions import Action, State
+from knockon.ir.actions import Action, State, run_of
 from knockon.ir.rules import Operation
 from knockon.ir.schema import FieldType, Schema, is_unknown_target
 from knockon.readers.suggestions import did_you_mean
@@ -46,7 +46,7 @@ def resolve_names(action: Action, state: State, schema: Schema) -> Action:
 
 
 def refuse_misspelt_table(table: str, known: Collection[str]) -> None:
-    if table not in known and (hint := did_you_mean(table, known, cutoff=0.85)):
+    if table not in known and not run_of(table) and (hint := did_you_mean(table, known, cutoff=0.85)):
         raise InputError(f"There is no table {table} in the export or the state.{hint}")
 
 
@@ -77,7 +77,7 @@ def _value(store: Store, schema: Schema, table: str, name: str, text: str) -> st
         return value
     if is_unknown_target(column.reference) or not column.reference:
         return value
-    found = _named(store, schema, column.reference, value, f"{table}.{name}")
+    found = _named(store, schema, column.reference, value, table if run_of(table) else f"{table}.{name}")
     return found.sys_id if found else value
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from knockon.errors import InputError
-from knockon.ir.actions import Action, State
+from knockon.frontend.launches import for_actions
+from knockon.ir.actions import Action, State, record_run_on, run_of
 from knockon.ir.formulas import Invariant
 from knockon.ir.outcomes import Outcome, Prediction
 from knockon.ir.program import Program
@@ -28,6 +29,7 @@ def predict(
     program: Program, state: State | None, actions: Sequence[Action], invariants: Sequence[Invariant] = ()
 ) -> Prediction:
     """With no state, each record that an action names is a fresh one."""
+    program = for_actions(program, actions)
     simulator, history = warm_simulator(program), [state or State()]
     steps: list[Outcome] = []
     notes: list[str] = []
@@ -40,6 +42,9 @@ def predict(
         aimed = outcome.action
         if aimed.record and aimed.operation is not Operation.INSERT and not _has_record(history[-1], aimed, program):
             raise InputError(f"{aimed.operation} {aimed.table}: the state has no record {aimed.record}. Add it there.")
+        run, record = run_of(aimed.table), record_run_on(aimed)
+        if run and run.table and not Store(program.schema, history[-1], program.data).get(run.table, record):
+            raise InputError(f"{aimed.table}: the state has no record {record}. Add it there.")
         steps.append(outcome)
         history.append(after)
     return Prediction(tuple(steps), history[-1], tuple(dict.fromkeys(notes)), history[0])
@@ -67,6 +72,8 @@ def _has_record(state: State, action: Action, program: Program) -> bool:
 
 def require_closed(action: Action) -> None:
     place = f"{action.operation} {action.table}"
+    if (run := run_of(action.table)) and run.table and not record_run_on(action):
+        raise InputError(f"{action.table}: name the record, as in '{action.table} NAME'.")
     if action.operation is not Operation.INSERT and not (action.record or action.where):
         raise InputError(f"{place}: name the record, as in '{place} NAME', or choose records with where.")
     for name, value in (action.fields or {}).items():

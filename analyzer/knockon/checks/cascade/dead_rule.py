@@ -28,7 +28,7 @@ from knockon.checks.cascade.firing import Fires
 from knockon.checks.check import Check
 from knockon.ir.actions import Action
 from knockon.ir.findings import Finding, Place, Severity, Undecided, Verdict
-from knockon.ir.rules import Operation, Phase, Rule, RuleKind
+from knockon.ir.rules import RUNNABLE_KINDS, Operation, Phase, Rule, RuleKind
 from knockon.ir.schema import FieldType, Origin
 from knockon.search.budget import LIVENESS
 from knockon.search.caveats import Caveat, Reason, with_caveats
@@ -57,7 +57,7 @@ _ITSELF, _EARLIER_WRITES, _REFUSALS = range(3)
 def jobs(agenda: Agenda) -> Iterator[Job]:
     schema, focus, by_table = agenda.inquiry.schema, agenda.focus, dict[str, list[str]]()
     for rule in agenda.inquiry.program.rules:
-        if rule.trigger.phase <= Phase.ASYNC and rule.kind not in _EXEMPT and not rule.step:
+        if rule.trigger.phase <= Phase.ASYNC and rule.kind not in (*_EXEMPT, *RUNNABLE_KINDS) and not rule.step:
             by_table.setdefault(rule.trigger.table, []).append(rule.sys_id)
     saved = {root.table for root in agenda.roots}
     for table, rules in sorted(by_table.items()):

@@ -30,7 +30,7 @@ from functools import cached_property
 from knockon.analysis.footprints import Footprint
 from knockon.checks.cascade import wording
 from knockon.checks.check import Check
-from knockon.ir.actions import State
+from knockon.ir.actions import State, run_of
 from knockon.ir.findings import Finding, InvariantResult, Place, Severity, Undecided
 from knockon.ir.formulas import Formula, Invariant
 from knockon.ir.outcomes import DELETED, Change, Outcome
@@ -66,14 +66,14 @@ def jobs(agenda: Agenda) -> Iterator[Job]:
         )
         question = Undecided(f'Does the invariant "{invariant.name}" hold?', "", CODE)
         budget = proofs.budget_for(len(invariant.rows), invariant.body)
-        yield Job(_ask, (index, tuple(roots)), question, tuple(roots), budget, invariant=index)
+        yield Job(_ask, (index, tuple(roots), bool(agenda.given)), question, tuple(roots), budget, invariant=index)
 
 
 def unfinished(invariant: Invariant) -> InvariantResult:
     return InvariantResult(invariant.name, UNKNOWN, reason="the analysis did not finish")
 
 
-def _ask(search: Search, index: int, roots: Sequence[Root]) -> Iterator[Finding | InvariantResult]:
+def _ask(search: Search, index: int, roots: Sequence[Root], are_given: bool) -> Iterator[Finding | InvariantResult]:
     """Large cascades are all searched before any is proved, and are left once the verdict no longer rests on them."""
     inquiry, invariant = search.inquiry, search.inquiry.invariants[index]
     bare = Variant(inquiry, frozenset(rule for rule in inquiry.program.rules if rule.kind is RuleKind.DICTIONARY))
@@ -83,21 +83,34 @@ def _ask(search: Search, index: int, roots: Sequence[Root]) -> Iterator[Finding 
     explained: set[str] = set()
     read, spoken_of = Broken(inquiry, invariant).read, tables_of(*invariant.rows) or tables_of(invariant.body)
     scopes = [whole_cascade(inquiry, search.budget, root, read, bare) for root in roots]
+    # The proof is about saves. A script that nobody named counts only where it breaks what no save does.
+    unasked = {at for at, root in enumerate(roots) if run_of(root.table) and not are_given}
+    undecided_runs: dict[str, None] = {}
     # A pair is a search, and then a proof. An update of a table that is spoken of is the likeliest to break it.
     turns = sorted(
-        (turn, len(parts) > 1, root.table not in spoken_of, len(parts) > 1 and root.operation != "update", at)
+        (
+            at in unasked,
+            turn,
+            len(parts) > 1,
+            root.table not in spoken_of,
+            len(parts) > 1 and root.operation != "update",
+            at,
+        )
         for at, (root, parts) in enumerate(zip(roots, scopes, strict=True))
         for turn in range(len(parts))
     )
-    for is_proof, is_large, *_, at in turns:
+    for is_unasked, is_proof, is_large, *_, at in turns:
         root, is_violated = roots[at], any(each.verdict == "confirmed" for each in found.values())
-        if root.table in explained or (is_large and is_violated) or (is_proof and unknown):
+        if root.table in explained or ((is_large or is_unasked) and is_violated) or (is_proof and unknown):
             continue
         claim = Broken(inquiry, invariant)
         claim.scope, claim.prints_a_proof = replace(scopes[at][is_proof], formulas=claim.formulas), not is_violated
         search.renew()
         if isinstance(decision := search.decide(claim, explores=not (is_violated or is_proof)), Impossible):
             proved += [] if decision.is_vacuous else [decision]
+            continue
+        if is_unasked and not isinstance(decision, Confirmed):
+            undecided_runs.update({wording.naming(root): None} if is_proof or not is_large else {})
             continue
         if decision.witness:
             found[at] = claim.finding(decision)
@@ -121,6 +134,7 @@ def _ask(search: Search, index: int, roots: Sequence[Root]) -> Iterator[Finding 
         assumptions = [assumption for each in proved for assumption in each.assumptions]
         assumptions += (f'The invariant "{name}" holds before the action.' for name in others)
         assumptions += name_doubts("It", (*invariant.rows, invariant.body), inquiry.schema, inquiry.state)
+        assumptions += (f"It is not broken by {run}, which could not be decided." for run in undecided_runs)
         assumptions += [_NOT_OF_NEW_ROWS] if invariant.skips_new_rows else []
         yield InvariantResult(invariant.name, HOLDS, proofs.bounds_of(search.budget), tuple(dict.fromkeys(assumptions)))
 
@@ -246,7 +260,7 @@ class Broken(Claim[str]):
         finding = Finding(
             CODE,
             Severity.ERROR,
-            f'{wording.naming(root).capitalize()} {verb} the invariant "{invariant.name}".',
+            f'{wording.opening(root)} {verb} the invariant "{invariant.name}".',
             table,
             changes[0].field if is_own else "",
             tuple(dict.fromkeys(rule for chain in chains for rule in chain)),

@@ -9,7 +9,7 @@ from knockon.checks.cascade.rival_writes import resumes
 from knockon.ir.actions import Row, Witness
 from knockon.ir.expressions import About, Aggregate, Fact, Form, Read, Var
 from knockon.ir.queries import Operator
-from knockon.ir.rules import Operation, Rule, RuleKind
+from knockon.ir.rules import RUNNABLE_KINDS, Operation, Rule, RuleKind
 from knockon.ir.schema import Column, Origin, Schema
 from knockon.ir.statements import Assign, Filter, Loop, NextRow, flatten
 from knockon.search.caveats import Caveat, Reason
@@ -76,7 +76,8 @@ def _looping_field(inquiry: Inquiry, rows: Mapping[str, Row]) -> str:
 
 def _has_many(inquiry: Inquiry, column: Column) -> bool:
     """Whether many rows can point at one through a reference: it is the platform's own, or a rule lists them."""
-    rules = (rule for rule in inquiry.program.rules if column.key in inquiry.graph.accesses(rule).stored_reads)
+    automation = (rule for rule in inquiry.program.rules if rule.kind not in RUNNABLE_KINDS)
+    rules = (rule for rule in automation if column.key in inquiry.graph.accesses(rule).stored_reads)
     queries = (part.query for rule in rules for part in flatten(rule.code.body) if isinstance(part, Filter))
     return column.origin is Origin.BASE or any(term.path == (column.name,) for each in queries for term in each.terms())
 

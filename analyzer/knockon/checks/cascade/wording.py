@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from knockon.ir.actions import run_of
 from knockon.ir.findings import Place
 from knockon.ir.rules import Phase, Rule, RuleKind
 from knockon.ir.schema import Column, FieldType, Schema
@@ -15,8 +16,16 @@ _LONGEST_VALUE = 60
 
 
 def naming(root: Root) -> str:
+    if run_of(root.table):
+        return f"a run of {root.table.removeprefix('run ')}"
     article = "a" if root.operation == "delete" else "an"
     return f"{article} {root.operation} of {root.table}"
+
+
+def opening(root: Root) -> str:
+    """At the start of a sentence."""
+    words = naming(root)
+    return words[0].upper() + words[1:]
 
 
 def listed(words: Sequence[str]) -> str:

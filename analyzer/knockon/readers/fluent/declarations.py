@@ -7,6 +7,7 @@ from typing import TypeAlias
 from knockon.ir.source import Span
 from knockon.readers.fluent.evaluation import UNKNOWN_MEMBERS
 from knockon.readers.fluent.output import Output
+from knockon.readers.fluent.server_scripts import SCRIPT_DECLARATIONS
 from knockon.readers.fluent.values import (
     Declared,
     Object,
@@ -195,6 +196,7 @@ def _column(output: Output, table: str, element: str, declared: Object, *, displ
 
 
 DECLARATIONS: Mapping[str, Callable[[Output, Options, Span], Declared]] = {
+    **SCRIPT_DECLARATIONS,
     "Acl": _acl,
     "BusinessRule": _business_rule,
     "DataPolicy": _data_policy,

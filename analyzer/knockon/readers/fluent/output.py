@@ -19,6 +19,19 @@ _SCRIPT_FIELDS = {
     ("sys_script_include", "script"): ("", ""),
     ("sysevent_script_action", "script"): ("current, event", ""),
     ("sys_security_acl", "script"): ("current", "answer"),
+    ("sys_ui_action", "script"): ("current, action", ""),
+    ("sys_script_fix", "script"): ("", ""),
+    ("sysauto_script", "script"): ("", ""),
+    ("sysauto_script", "condition"): ("", "answer"),
+    ("sys_transform_map", "script"): ("source, target, map, log, isUpdate", ""),
+    ("sys_transform_script", "script"): ("source, map, log, target", ""),
+    ("sys_transform_entry", "source_script"): ("source", "answer"),
+    ("sysevent_in_email_action", "script"): ("current, event, email, logger, classifier", ""),
+    ("sys_ws_operation", "operation_script"): ("request, response", ""),
+    **{
+        ("sc_cat_item_producer", name): ("current, producer", "")
+        for name in ("script", "post_insert_script", "save_script")
+    },
     ("sys_dictionary", "calculation"): ("current", ""),
 }
 _CONDITION_FIELDS = {"sys_script": "condition", "sysevent_script_action": "condition_script"}
@@ -28,6 +41,7 @@ _WORDING_FIELDS = ("description", "message", "label", "hint", "subject", "messag
 _CONFIGURATION_TABLES = (
     *("sys_script", "sysevent_script", "sysevent_email_action", "sys_dictionary", "sys_choice", "sys_properties"),
     *("sys_data_policy", "sysrule", "contract_sla", "sys_security_acl", "sys_hub_", "wf_", "dl_"),
+    *("sys_ui_action", "sysauto_script", "sys_transform_", "sysevent_in_", "sys_ws_operation", "sc_cat_item_producer"),
 )
 
 
@@ -39,6 +53,8 @@ class Output:
     keys: Mapping[str, str]
     records: list[Record] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
+    # The kind of each declaration that gives no record.
+    unread: list[str] = field(default_factory=list)
 
     def sys_id(self, identity: Value, *fallback: str) -> str:
         """The sys_id that a `$id` means. Before the first build it has none, and gets one that stays the same."""
@@ -58,7 +74,7 @@ class Output:
         for key, text in texts.items():
             if isinstance(text, Unknown) and key not in _WORDING_FIELDS and table.startswith(_CONFIGURATION_TABLES):
                 self._admit(table, name, key, text, known)
-        fields = {"sys_scope": self.scope} if table.startswith(("sys", "contract_sla")) else {}
+        fields = {"sys_scope": self.scope} if table.startswith(("sys", "contract_sla", "sc_cat_item_producer")) else {}
         fields |= {key: text.text for key, text in known.items()} | {"sys_id": sys_id}
         record = Record(
             table,

@@ -37,6 +37,7 @@ _SECONDS = {"days": SECONDS_A_DAY, "hours": 3600, "minutes": 60, "seconds": 1}
 class FluentFile:
     records: list[Record]
     gaps: list[Gap]
+    unread: list[str]
 
 
 def read_fluent(path: Path, root: Path, files: ProjectFiles = ON_DISK) -> FluentFile:
@@ -51,7 +52,7 @@ def read_fluent(path: Path, root: Path, files: ProjectFiles = ON_DISK) -> Fluent
             _Reading(sources.module(path), output).read()
     except RecursionError:
         raise InputError(f"{path}: its expressions are nested too deeply to read. Simplify them.") from None
-    return FluentFile(output.records, output.gaps)
+    return FluentFile(output.records, output.gaps, output.unread)
 
 
 def _scope(configuration: Path, files: ProjectFiles) -> str:
@@ -151,6 +152,8 @@ class _Reading:
             flow = self._flows[-1].read()
             self._flows.pop()
             return flow
+        # A variable is part of the catalog item that holds it.
+        output.unread += [] if kind.endswith("Variable") else [kind]
         if "table" in options and not _PASSIVE.fullmatch(kind):
             output.gap(f"a Fluent {kind} on {name_of(options['table'])} is not modelled", call.span)
         return Declared(output.sys_id(options.get("$id"), kind), name_of(options.get("name")))

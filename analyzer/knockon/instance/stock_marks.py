@@ -1,0 +1,35 @@
+"""Tells ServiceNow's own unchanged scripts from a team's, which the Table API's rows do not say."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from knockon.frontend import server_scripts
+from knockon.instance.table_api import TableApi
+from knockon.readers.record import Record
+
+SOURCE = "sys_package.source"
+_MARKED_TABLES = ("sys_script_include", *server_scripts.TABLES)
+
+
+def with_stock_marks(api: TableApi, records: Sequence[Record]) -> list[Record]:
+    """A script that no update set has touched gets the name of its package, as in an export."""
+    tables = sorted({record.table for record in records if _is_marked(record)})
+    if not tables:
+        return list(records)
+    sources = {each.sys_id: each.get("source") for each in api.rows("sys_package", fields=("sys_id", "source"))}
+    query = "^OR".join(f"nameSTARTSWITH{table}_" for table in tables)
+    changed = {each.get("name") for each in api.rows("sys_update_xml", query, fields=("sys_id", "name"))}
+    if "sys_update_xml" in api.problems:
+        return list(records)
+
+    def marked(record: Record) -> Record:
+        source = sources.get(record.get("sys_package"))
+        if source and _is_marked(record) and f"{record.table}_{record.sys_id}" not in changed:
+            return replace(record, hints={**record.hints, SOURCE: source})
+        return record
+
+    return list(map(marked, records))
+
+
+def _is_marked(record: Record) -> bool:
+    return record.table in _MARKED_TABLES and bool(record.get("sys_package"))
