@@ -276,7 +276,7 @@ def test_a_column_says_that_its_choices_are_suggestions(read):
         "core.InboundEmailAction({ $id: 1, name: 'S', table: 'u_a', script: CODE })",
         "core.CatalogItemRecordProducer({ $id: 1, name: 'S', table: 'u_a', postInsertScript: CODE })",
         "core.RestApi({ $id: 1, name: 'S', routes: [{ $id: 2, method: 'POST', script: CODE }] })",
-        "core.ImportSet({ $id: 1, name: 'S', targetTable: 'u_b', scripts: [{ $id: 2, when: 'onStart', script: CODE }] })",
+        "core.ImportSet({ $id: 1, name: 'S', scripts: [{ $id: 2, when: 'onStart', script: CODE }] })",
         "core.ImportSet({ $id: 1, name: 'S', fields: { u_c: { useSourceScript: true, sourceScript: CODE } } })",
         "Record({ $id: 1, table: 'sys_script_fix', data: { name: 'S', script: CODE } })",
     ],

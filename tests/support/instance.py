@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 USER, PASSWORD = "reader", "pässword of the test"
 CLIENT_ID, CLIENT_SECRET = "client-of-the-test", "secret-of-the-test"
-_TERM = re.compile(r"([a-z0-9_.]+)(ISEMPTY|ISNOTEMPTY|NOT LIKE|NOT IN|IN|!=|>=|=)(.*)")
+_TERM = re.compile(r"([a-z0-9_.]+)(ISEMPTY|ISNOTEMPTY|STARTSWITH|NOT LIKE|NOT IN|IN|!=|>=|=)(.*)")
 
 
 @dataclass
@@ -126,6 +126,7 @@ def _holds(row, name, operator, value):
         "IN": stored in value.split(","),
         "NOT IN": stored not in ("", *value.split(",")),
         "NOT LIKE": bool(stored) and value not in stored,
+        "STARTSWITH": stored.startswith(value),
         "ISEMPTY": not stored,
         "ISNOTEMPTY": bool(stored),
     }[operator]
