@@ -6,6 +6,7 @@ import pytest
 from click import unstyle
 
 from knockon.ir.findings import Coverage, Finding, Place, Report, Severity, Verdict
+from knockon.ir.program import Program
 from knockon.ir.source import Gap, GapKind, RuleRef, Span
 from knockon.report.annotations import report_annotations
 from knockon.report.junit import report_junit
@@ -75,8 +76,34 @@ def test_the_summary_names_the_missing_includes_by_how_often_they_are_used(compl
     ]
 
 
-def test_sarif_has_related_locations_and_fingerprints():
-    (run,) = json.loads(report_sarif(REPORT))["runs"]
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my app").mkdir()
+    for name in (REVIEW.path, APPROVE.path, "app.zip"):
+        (tmp_path / name).touch()
+
+
+@pytest.mark.parametrize(
+    ("path", "uri"),
+    [("app.zip/update/a.xml", "app.zip"), ("(stock)", "b.xml"), ("", "b.xml"), ("deleted.xml", "b.xml")],
+)
+def test_sarif_gives_every_result_a_real_file(files, path, uri):
+    report = Report((replace(NOTE, places=(Place(Span(path, 3)),)),), changed=(APPROVE,))
+    (result,) = json.loads(report_sarif(Program(), report))["runs"][0]["results"]
+    assert [each["physicalLocation"]["artifactLocation"]["uri"] for each in result["locations"]] == [uri]
+
+
+def test_annotations_come_in_order_of_severity():
+    warning, possible = replace(CONFLICT, severity=Severity.WARNING), replace(CONFLICT, verdict=Verdict.POSSIBLE)
+    report = Report((NOTE, warning, replace(possible, message="Maybe."), CONFLICT), fixed=())
+    lines = report_annotations(report).splitlines()
+    assert [line.split()[0] for line in lines] == ["::error"] * 3 + ["::warning"] + ["::notice"] * 2
+    assert "verdict" in lines[0] and "Maybe." in lines[2] and "summary" in lines[4]
+
+
+def test_sarif_has_related_locations_and_fingerprints(files):
+    (run,) = json.loads(report_sarif(Program(), REPORT))["runs"]
     result = run["results"][0]
     places = [each["physicalLocation"] for each in result["locations"] + result["relatedLocations"]]
     found = [(place["artifactLocation"]["uri"], place["region"]["startLine"]) for place in places]
@@ -95,7 +122,7 @@ def test_users_text_stays_text_in_every_format():
     odd = replace(CONFLICT, message=ODD, places=(Place(Span("a,b:c.xml", 1, ODD), ODD),))
     report = Report((odd,))
     text, markdown, annotations = report_text(report), report_markdown(report), report_annotations(report)
-    junit, sarif = report_junit(report), report_sarif(report)
+    junit, sarif = report_junit(report), report_sarif(Program(), report)
     for written in (text, markdown, annotations, junit, sarif):
         assert "\x1b[2J" not in written
         assert "\u202e" not in written

@@ -30,7 +30,7 @@ def test_a_gate_report_shows_each_of_its_parts():
             ),
         )
     )
-    for part in ("No new findings", "no debts", "rows 2", "the budget ran out", "used to disagree", "Before: was"):
+    for part in ("No new findings", "no debts", "rows 2", "the budget ran out", "used to disagree", "u_statuswasis"):
         assert part in text
 
 

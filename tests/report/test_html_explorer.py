@@ -11,6 +11,13 @@ from tests.support import build
 from tests.support.browser import CHROMIUM, Browser
 from tests.support.html_report import MARKUP, REPORT, RULES
 
+ON_TASKS = [
+    build.rule("Close", "incident", set="state=7"),
+    build.rule("Watch", "problem", filter="state=7", set="u_seen=yes"),
+    build.record("contract_sla", "Fast", name="Fast", collection="incident", start_condition="priority=1"),
+    build.record("metric_definition", "Age", name="Age", table="incident", field="priority", order=250),
+]
+
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
@@ -19,7 +26,7 @@ def browser(tmp_path_factory):
     folder = tmp_path_factory.mktemp("html")
     path = folder / "report.html"
     busy = [build.rule(f"Busy {n}", "u_busy", f"current.u_out{n} = current.u_in;", order=n) for n in range(300)]
-    path.write_text(render(build.program(RULES, busy), REPORT), encoding="utf-8")
+    path.write_text(render(build.program(RULES, busy, ON_TASKS), REPORT), encoding="utf-8")
     browser = Browser(folder / "profile")
     try:
         browser.open(path)
@@ -67,7 +74,7 @@ def test_a_table_shows_its_order_of_execution_with_ties(browser):
 
 def test_the_graph_leads_from_a_finding_through_a_field_to_another_table(browser):
     go(browser, "results")
-    navigate(browser, click("#finding-0 a", "u_status"))
+    navigate(browser, click("#finding-f00d a", "u_status"))
     assert {"Review", "Approve", "u_status", "Close lines", "update u_line"} <= set(texts(browser, ".node .row0"))
     navigate(browser, click(".node", "update u_line"))
     assert {"Price", "u_price"} <= set(texts(browser, ".node .row0"))
@@ -89,3 +96,58 @@ def test_search_and_filters_narrow_the_lists(browser):
     assert texts(browser, "#matches a") == ["u_line.u_state", "u_order.u_status"]
     enter(browser, "severity-filter", "warning")
     assert texts(browser, ".card:not([hidden]) .code") == ["lost-write"]
+    enter(browser, "severity-filter", "")
+
+
+def test_an_inherited_field_has_one_page_under_each_of_its_names(browser):
+    go(browser, "table:incident")
+    assert "state" in texts(browser, ".links a")
+    for name in ("incident.state", "change_request.state", "task.state"):
+        enter(browser, "find", name)
+        assert texts(browser, "#matches a") == [name]
+        navigate(browser, click("#matches a"))
+        assert texts(browser, "#focus h1") == [f"{name} field"]
+        assert {"Close", "Watch"} <= set(texts(browser, "#focus li a"))
+
+
+def test_search_takes_a_sys_id_and_shows_the_table(browser):
+    enter(browser, "find", build.sys_id("Price").upper())
+    assert texts(browser, "#matches li > *") == ["Price", "u_line"]
+
+
+def test_a_finding_has_a_link_by_fingerprint(browser):
+    enter(browser, "text-filter", "no such words")
+    go(browser, "finding-f00d")
+    assert texts(browser, ".card[open]:not([hidden]) a[href='#finding-f00d']") == ["f00d"]
+    enter(browser, "text-filter", "")
+
+
+def test_back_keeps_the_filter_and_the_opened_drawing(browser):
+    go(browser, "results")
+    enter(browser, "code-filter", "lost-write")
+    go(browser, "field:u_busy.u_in")
+    browser.evaluate(click(".more", "+29"))
+    opened = texts(browser, ".node.rule")
+    go(browser, "table:u_line")
+    navigate(browser, "history.back()")
+    assert len(opened) > 12 and texts(browser, ".node.rule") == opened
+    navigate(browser, "history.back()")
+    assert texts(browser, ".card:not([hidden]) .code") == ["lost-write"]
+    enter(browser, "code-filter", "")
+
+
+def test_an_sla_shows_its_conditions_and_a_metric_its_order(browser):
+    go(browser, f"rule:{build.sys_id('Fast')}")
+    assert "Start condition" in texts(browser, "#focus dt") and texts(browser, "#focus dd code") == ["priority=1"]
+    go(browser, "table:incident")
+    assert "after every rule, order 250" in texts(browser, ".stage")
+
+
+def test_a_folded_witness_prints(browser):
+    go(browser, "results")
+    browser.evaluate("document.getElementById('finding-f00d').open = false")
+    is_seen = "document.querySelector('.witness').checkVisibility()"
+    assert not browser.evaluate(is_seen)
+    browser.send("Emulation.setEmulatedMedia", media="print")
+    assert browser.evaluate(is_seen)
+    browser.send("Emulation.setEmulatedMedia", media="")

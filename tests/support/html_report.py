@@ -34,5 +34,6 @@ CONFLICT = Finding(
     tuple(PROGRAM.by_id[build.sys_id(name)].ref for name in ("Review", "Approve")),
     verdict=Verdict.CONFIRMED,
     witness=WITNESS,
+    fingerprint="f00d",
 )
 REPORT = Report((CONFLICT, *run_lint(PROGRAM).findings))

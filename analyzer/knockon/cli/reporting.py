@@ -76,7 +76,7 @@ class Reporting:
             case "json":
                 output.write_json(report_json(report))
             case "sarif":
-                output.write(report_sarif(report))
+                output.write(report_sarif(program, report))
             case "junit":
                 output.write(report_junit(report))
             case "github":

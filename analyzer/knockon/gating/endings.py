@@ -1,7 +1,7 @@
 """How a replayed save ends in one respect, in a form in which two versions can be compared."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -28,9 +28,12 @@ class Respect:
     table: str = ""
     field: str = ""
 
+    def _own(self, changes: Iterable[Change], schema: Schema) -> list[Change]:
+        named = (each for each in changes if self.kind is Kind.ROWS or each.field == self.field)
+        return [each for each in named if schema.overlap(each.table, self.table)]
+
     def _changes(self, outcome: Outcome, schema: Schema) -> list[Change]:
-        named = (each for each in outcome.changes if self.kind is Kind.ROWS or each.field == self.field)
-        own = [each for each in named if schema.overlap(each.table, self.table)]
+        own = self._own(outcome.changes, schema)
         if self.kind is Kind.VALUE:
             return own
         added = set(outcome.inserted) - {outcome.action.record}
@@ -99,6 +102,9 @@ class Respect:
             rows = {each.sys_id for each in changes}
             first = {each.sys_id: each for each in reversed(outcome.writes) if each.rule and each.sys_id in rows}
             changes = [each if each.field == DELETED else first.get(each.sys_id, each) for each in changes]
+        elif not changes:
+            # The last rule to write it put back what was there.
+            changes = [each for each in self._own(outcome.writes, schema) if each.saved][-1:]
         return [each.rule for each in changes if each.rule]
 
 

@@ -10,6 +10,7 @@ from knockon.gating.descriptions import Runs
 from knockon.gating.endings import Kind, Respect
 from knockon.ir.actions import Action, State, Witness
 from knockon.ir.findings import BehaviourChange, Verdict
+from knockon.ir.schema import Choice, FieldType
 from knockon.search.concrete.drafts import Draft
 from knockon.search.concrete.shrinking import smaller_drafts
 from knockon.search.inquiry import Inquiry
@@ -19,6 +20,7 @@ _SYS_ID = re.compile(r"\b[0-9a-f]{32}\b")
 # A witness with no more values than this is left as it is.
 _SHORT = 4
 _SHRINKING_RUNS = 30
+_TRUTHS = (Choice("0", "false"), Choice("1", "true"))
 
 
 def chosen_examples(head: Inquiry, found: Iterable[BehaviourChange], orders: int) -> list[BehaviourChange]:
@@ -61,7 +63,8 @@ def with_names(change: BehaviourChange, head: Inquiry) -> BehaviourChange:
     names: dict[str, str] = {}
     for side in (head.base, head):
         names |= {each: side.program.names[each] for each in sys_ids if each in side.program.names}
-        choices = side.schema.column(change.table, change.field).choices if change.field else ()
+        column = side.schema.column(change.table, change.field)
+        choices = _TRUTHS if column.type is FieldType.BOOLEAN else column.choices
         names |= {each.value: each.label for each in choices if each.value in values and each.label}
     return replace(change, names=names)
 

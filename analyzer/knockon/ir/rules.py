@@ -169,6 +169,8 @@ class Rule:
     is_stock: bool = False
     # Which of its process's rules this is, such as the one that resumes after a wait. Empty for the first.
     step: str = ""
+    # For reports: the labelled settings of its record that its trigger and generated code stand for.
+    as_declared: tuple[tuple[str, str], ...] = ()
 
     @cached_property
     def ref(self) -> RuleRef:

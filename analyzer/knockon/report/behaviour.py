@@ -121,7 +121,8 @@ def _difference(change: BehaviourChange, names: Mapping[str, str]) -> Difference
 
 def _value(value: str, change: BehaviourChange, names: Mapping[str, str]) -> str:
     if (named := with_names(value, names)) == value and change.names.get(value, value).lower() != value.lower():
-        return f"{value} ({change.names[value]})"
+        label = change.names[value]
+        return label if label.startswith(f"{value} ") else f"{value} ({label})"
     if named != named.strip():
         return quoted(named)
     return named.replace(UNKNOWN, "(not known)") or "(empty)"

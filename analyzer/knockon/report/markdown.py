@@ -1,65 +1,142 @@
-"""A short summary for a pull request."""
+"""One page for a pull request or an approval board."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
-from knockon.ir.findings import Acceptance, Finding, Report, Severity
-from knockon.report import wording
+from knockon.ir.findings import Acceptance, Finding, Report, Verdict
+from knockon.ir.releases import UpdateSet
+from knockon.report import approval, release, wording
 from knockon.report.behaviour import behaviour_blocks
 from knockon.report.terminal import one_line
 from knockon.report.text import folded
 
 MOST_ITEMS = 15
+# GitHub refuses a comment of more than 65,536 characters. The rest is for headings and closing lines.
+MOST_LETTERS = 56_000
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$!]|(?<!\w)_|_(?!\w)|__")
 # What a forge would turn into a mention, a reference, an emoji or a link.
 _LIVE = re.compile(r"[@#]\w|:[\w+-]+:|://|www\.")
+# From what is never cut while anything else is shown, to what is cut first.
+_DECISIVE, _CONFIRMED, _NOTABLE, _ROUTINE = range(4)
+
+
+@dataclass(eq=False)
+class _Item:
+    line: str
+    weight: int
+    details: Sequence[str] = ()
+    is_shown: bool = False
+    has_details: bool = False
+
+    def whole(self) -> str:
+        lines = [one_line(line) for line in self.details]
+        fence = "`" * max([3, *(len(run) + 1 for line in lines for run in re.findall("`+", line))])
+        body = ["<details><summary>Details</summary>", "", fence, *lines, fence, "", "</details>"] if lines else []
+        return "\n".join([self.line, *(f"  {line}".rstrip() for line in body)])
+
+
+@dataclass(frozen=True)
+class _Section:
+    title: str
+    items: Sequence[_Item]
+    opening: Sequence[str] = ()
+
+    def written(self) -> str:
+        lines = [each.whole() if each.has_details else each.line for each in self.items if each.is_shown]
+        if cut := len(self.items) - len(lines):
+            lines.append(f"\nand {cut:,} more, which the HTML report has.")
+        return "\n".join([f"#### {self.title}\n", *self.opening, *lines]) if self.items or self.opening else ""
 
 
 def report_markdown(report: Report) -> str:
-    grave = folded(finding for finding in report.findings if finding.severity is not Severity.NOTE)
-    changes = [_item(_text(block.headline), block.lines()) for block in behaviour_blocks(report)]
-    blocks = [
-        f"### knockon: {wording.headline(report).removesuffix('.')}",
-        _whole_section("Incomplete", [f"- {_text(reason)}" for reason in wording.shortfalls(report)]),
-        _whole_section("Not applied", [f"- {_text(sentence)}" for sentence in report.deferred]),
-        _section("Findings", list(map(_finding, grave))),
-        _whole_section("Accepted", list(map(_acceptance, report.accepted))),
-        _section("Behaviour changes", changes),
-        _section("Fixed", [f"- `{each.code}` {_text(each.message)}" for each in report.fixed or ()]),
-        _section("Invariants", [f"- {_text(wording.invariant_sentence(each))}" for each in report.invariants]),
-        _section("Undecided", [f"- {_text(f'{each.question} ({each.reason})')}" for each in report.undecided]),
-        " ".join(map(_text, wording.caveats(report))),
-    ]
+    sections = list(_sections(report))
+    _fit(sections)
+    blocks = [f"### knockon: {wording.headline(report).removesuffix('.')}"]
+    if report.is_gate:
+        overview = (f"- **{title}:** {_text(line)}" for title, line in approval.overview(report).items())
+        blocks += [_text(approval.reason_for_verdict(report)), "\n".join(overview)]
+    blocks += [*(each.written() for each in sections), " ".join(map(_text, wording.caveats(report)))]
     return "\n\n".join(filter(None, blocks))
 
 
-def _section(title: str, items: Sequence[str]) -> str:
-    rest = [f"- and {len(items) - MOST_ITEMS:,} more"] if len(items) > MOST_ITEMS else []
-    return _whole_section(title, [*items[:MOST_ITEMS], *rest])
+def _fit(sections: Iterable[_Section]) -> None:
+    """Gives the room to the weightiest items, and what is left of it to their details."""
+    wanted = [
+        item
+        for section in sections
+        for place, item in enumerate(section.items)
+        if item.weight <= _CONFIRMED or place < MOST_ITEMS
+    ]
+    room = MOST_LETTERS
+    for item in sorted(wanted, key=lambda each: each.weight):
+        room -= len(item.line) + 1
+        item.is_shown = room >= 0
+    for item in sorted(wanted, key=lambda each: each.weight):
+        if (more := len(item.whole()) - len(item.line)) <= room:
+            item.has_details, room = True, room - more
 
 
-def _whole_section(title: str, items: Sequence[str]) -> str:
-    return "\n".join([f"#### {title}\n", *items]) if items else ""
+def _sections(report: Report) -> Iterator[_Section]:
+    yield _Section("Incomplete", _bullets(wording.shortfalls(report), _DECISIVE))
+    yield from (_update_set(each, report) for each in report.update_sets)
+    if stock := _bullets(release.stock_records(report), _CONFIRMED):
+        yield _Section(approval.STOCK, stock, [_text(release.STOCK_WARNING), ""])
+    findings = [_finding(group, report) for group in folded(wording.weighty(report))]
+    yield _Section(approval.BREAKS if report.is_gate else "Findings", findings)
+    yield _Section("Not applied", _bullets(report.deferred, _DECISIVE))
+    yield _Section("Accepted", list(map(_acceptance, report.accepted)))
+    changes = (
+        _Item(
+            f"- {_text(each.headline)}", _CONFIRMED if each.verdict is Verdict.CONFIRMED else _NOTABLE, [*each.lines()]
+        )
+        for each in behaviour_blocks(report)
+    )
+    yield _Section(approval.BEHAVIOUR, list(changes))
+    yield _Section(approval.NOT_ANALYSED, _bullets(approval.not_analysed(report), _NOTABLE))
+    decided = sorted(
+        (each for each in report.invariants if each.verdict != "unknown"), key=lambda i: i.verdict == "holds"
+    )
+    yield _Section("Invariants", _bullets(map(wording.invariant_sentence, decided), _ROUTINE))
+    fixed = (_Item(f"- **fixed** `{each.code}` ~~{_text(each.message)}~~", _ROUTINE) for each in report.fixed or ())
+    yield _Section("Fixed", list(fixed))
 
 
-def _acceptance(acceptance: Acceptance) -> str:
+def _bullets(sentences: Iterable[str], weight: int) -> list[_Item]:
+    return [_Item(f"- {_text(sentence)}", weight) for sentence in sentences]
+
+
+def _update_set(update_set: UpdateSet, report: Report) -> _Section:
+    def row(entry: release.Entry) -> _Item:
+        found = dict.fromkeys(f"**{each.severity}** `{each.code}`" for each in entry.findings)
+        name = _text(entry.name) + " (stock)" * entry.record.is_stock
+        cells = (name, _text(entry.kind), entry.record.change, ", ".join(filter(None, (*found, entry.behaviour))))
+        # A bar ends a cell even inside a code span.
+        line = " | ".join(
+            re.sub(r"(\\*)\|", lambda bar: bar[0] if len(bar[1]) % 2 else f"\\{bar[0]}", c) for c in cells
+        )
+        return _Item(f"| {line} |", _ROUTINE if entry.is_routine else _CONFIRMED)
+
+    rows = list(map(row, release.entries_of(update_set, report)))
+    heading = ["", "| Record | Kind | Change | Found |", "|---|---|---|---|"] if rows else []
+    summary = _text(f"From {update_set.path}: {release.set_summary(update_set)}.")
+    return _Section(f"Update set: {_text(update_set.name)}", rows, [summary, *heading])
+
+
+def _acceptance(acceptance: Acceptance) -> _Item:
     first, *hidden = map(_text, wording.acceptance_lines(acceptance))
     rest = [f"and {len(hidden) - MOST_ITEMS:,} more"] if len(hidden) > MOST_ITEMS else []
-    return "\n  - ".join([f"- {first}", *hidden[:MOST_ITEMS], *rest])
+    return _Item("\n  - ".join([f"- {first}", *hidden[:MOST_ITEMS], *rest]), _DECISIVE)
 
 
-def _finding(group: Sequence[Finding]) -> str:
+def _finding(group: Sequence[Finding], report: Report) -> _Item:
     first = group[0]
     also = f" The same goes for {', '.join(each.field for each in group[1:])}." if group[1:] else ""
-    return _item(f"**{first.severity}** `{first.code}` {_text(first.message + also)}", wording.full_lines(first)[1:])
-
-
-def _item(headline: str, details: Iterable[str]) -> str:
-    lines = [one_line(line) for line in details]
-    fence = "`" * max([3, *(len(run) + 1 for line in lines for run in re.findall("`+", line))])
-    body = ["<details><summary>Details</summary>", "", fence, *lines, fence, "", "</details>"]
-    return "\n".join([f"- {headline}", *(f"  {line}".rstrip() for line in body)])
+    where = f" In {names}." if (names := wording.unnamed_rules(first)) else ""
+    weight = _DECISIVE if first.severity.reaches(report.fail_on) else _NOTABLE
+    line = f"- **{first.severity}** `{first.code}` {_text(first.message + where + also)}"
+    return _Item(line, weight, wording.full_lines(first)[1:])
 
 
 def _text(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
@@ -9,14 +10,18 @@ from urllib.parse import quote
 from knockon.checks.catalog import all_checks
 from knockon.checks.manual import page_markdown
 from knockon.ir.findings import Finding, Place, Report
+from knockon.ir.program import Program
+from knockon.ir.source import Span
 from knockon.report import wording
 from knockon.report.behaviour import behaviour_blocks
 from knockon.report.documents import Document, coverage_json, verdict_json
+from knockon.report.real_files import on_disk, stand_in
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
 
-def report_sarif(report: Report) -> str:
+def report_sarif(program: Program, report: Report) -> str:
+    fallback = stand_in(program, report)
     codes = sorted({finding.code for finding in report.findings})
     unsettled = [f"{each.question} ({each.reason})" for each in report.undecided]
     unsettled += (wording.invariant_sentence(each) for each in report.invariants if each.verdict == "unknown")
@@ -33,7 +38,7 @@ def report_sarif(report: Report) -> str:
         "properties": {**verdict_json(report), "coverage": coverage_json(report.coverage)},
         "tool": {"driver": {"name": "knockon", "version": version("knockon"), "rules": list(map(_rule, codes))}},
         "invocations": [invocation],
-        "results": [_result(finding, codes.index(finding.code)) for finding in report.findings],
+        "results": [_result(finding, codes.index(finding.code), fallback) for finding in report.findings],
     }
     return json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
 
@@ -50,8 +55,10 @@ def _rule(code: str) -> Document:
     }
 
 
-def _result(finding: Finding, rule_index: int) -> Document:
-    locations = [_location(place) for place in wording.places_of(finding) if place.span.path]
+def _result(finding: Finding, rule_index: int, fallback: Span | None) -> Document:
+    places = [replace(place, span=span) for place in wording.places_of(finding) if (span := on_disk(place.span))]
+    others = (*(on_disk(Span(rule.path, rule.line)) for rule in finding.rules), fallback)
+    locations = list(map(_location, places or [Place(span) for span in others if span][:1]))
     return {
         "ruleId": finding.code,
         "ruleIndex": rule_index,

@@ -15,13 +15,14 @@ from knockon.ir.findings import (
     Severity,
 )
 from knockon.ir.source import Gap
-from knockon.report import wording
+from knockon.report import release, wording
 from knockon.report.behaviour import Block, behaviour_blocks
 from knockon.report.terminal import one_line
 from knockon.report.witness import witness_lines
 
 MOST_PLACES = 6
 MOST_LISTED = 5
+MOST_RECORDS = 10
 EXCERPT_WIDTH = 110
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
@@ -32,6 +33,7 @@ def report_text(report: Report, *, verbose: bool = False, notes: bool = False) -
     """Notes are counted but not shown unless `notes` or `verbose`, which also lists every gap and question."""
     shown = [each for each in report.findings if verbose or notes or each.severity is not Severity.NOTE]
     blocks = [
+        _update_sets(report, verbose),
         *(_finding(group, verbose) for group in ([[each] for each in shown] if verbose else folded(shown))),
         *map(_change, behaviour_blocks(report, every=verbose)),
         (
@@ -87,6 +89,19 @@ def _indented(lines: Iterable[str]) -> Iterator[str]:
 def _headline(label: str, colour: str, message: str, verdict: str | None = None) -> str:
     headline = f"{style(label, fg=colour, bold=True)}: {style(one_line(message), bold=True)}"
     return f"{headline} ({verdict})" if verdict else headline
+
+
+def _update_sets(report: Report, verbose: bool) -> Iterator[str]:
+    for each in report.update_sets:
+        yield _headline("update set", "blue", each.name) + one_line(f" ({each.path}): {release.set_summary(each)}")
+        entries = release.entries_of(each, report)
+        shown = entries if verbose else entries[:MOST_RECORDS]
+        for entry in shown:
+            stock = ", stock" * entry.record.is_stock + ", not analysed" * (not entry.is_analysed)
+            yield from _indented([f'{entry.record.change} "{entry.name}" ({entry.kind}{stock})'])
+        if rest := entries[len(shown) :]:
+            yield from _indented([f"and {len(rest):,} more: {release.by_kind(entry.kind for entry in rest)}"])
+    yield from map(one_line, filter(None, [release.order_sentence(report)]))
 
 
 def _finding(group: Sequence[Finding], verbose: bool) -> Iterator[str]:

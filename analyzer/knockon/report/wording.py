@@ -14,6 +14,7 @@ from knockon.ir.findings import (
     Place,
     Report,
     Severity,
+    Verdict,
 )
 from knockon.ir.source import GapKind, Span
 from knockon.report.witness import witness_lines
@@ -54,6 +55,21 @@ def place_role(place: Place) -> str:
     """Whose line it is, and the part that it plays."""
     owner = f'"{place.rule.name}"' if place.rule and place.rule.name not in place.label else ""
     return ": ".join(filter(None, (owner, place.label)))
+
+
+def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda each: (each.severity.rank, each.verdict is Verdict.POSSIBLE))
+
+
+def weighty(report: Report) -> list[Finding]:
+    """The errors and warnings, and the notes too if they fail the run."""
+    shows_notes = report.fail_on is Severity.NOTE
+    return gravest_first(each for each in report.findings if shows_notes or each.severity is not Severity.NOTE)
+
+
+def unnamed_rules(finding: Finding) -> str:
+    """Those that its message does not name."""
+    return listed([*dict.fromkeys(f'"{rule.name}"' for rule in finding.rules if rule.name not in finding.message)], 2)
 
 
 def explanation(finding: Finding) -> list[str]:

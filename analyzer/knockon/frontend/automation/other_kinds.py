@@ -1,9 +1,10 @@
 """Metrics, and the automation that a save sets off but that is not modelled, which is a gap on that save."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from knockon.frontend.automation import javascript as js
-from knockon.frontend.automation.index import ON_WRITE, RecordIndex, by_order
+from knockon.frontend.automation.index import ON_WRITE, RecordIndex, by_order, order_of
 from knockon.frontend.automation.javascript import at, quote
 from knockon.frontend.automation.runs import CURRENT_ID
 from knockon.ir.rules import Phase, Rule, RuleKind, Trigger
@@ -58,9 +59,10 @@ def metrics(index: RecordIndex) -> Iterator[Rule]:
             ),
         )
         is_scripted = record.get("type") == "calculation" or not js.is_stock(record.script("script"))
-        yield source.rule(
+        rule = source.rule(
             Trigger(table, Phase.AFTER_LATE, ON_WRITE, order),
             [] if record.get("type") == "calculation" else script,
             filter=f"{field}VALCHANGES",
             unknowns=["is a metric with a script, which is not modelled"] if is_scripted else [],
         )
+        yield replace(rule, as_declared=(("Order", str(order_of(record))),))

@@ -1,6 +1,7 @@
 """SLA definitions: a task's save attaches, stops, resets, cancels, pauses and resumes its task_sla rows (P125)."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from knockon.frontend.automation import javascript as js
 from knockon.frontend.automation.index import ON_WRITE, RecordIndex
@@ -13,17 +14,20 @@ from knockon.readers.record import Record
 TASK_SLAS = "task_sla"
 # The order of the platform's own rule, Run SLAs.
 _ORDER = 101
+_CONDITIONS = ("start", "pause", "resume", "stop", "reset", "cancel")
 
 
 def slas(index: RecordIndex) -> Iterator[Rule]:
     for definition in index.active("contract_sla"):
         source = index.source(definition, RuleKind.SLA)
         decision = _decision(definition, source.span)
-        yield source.rule(
+        rule = source.rule(
             Trigger(definition.get("collection"), Phase.AFTER, ON_WRITE, _ORDER),
             decision + _transition(definition, source.span),
             condition=decision + at(source.span, 'return $stage != "" || $attach;'),
         )
+        conditions = ((f"{name.capitalize()} condition", definition.get(f"{name}_condition")) for name in _CONDITIONS)
+        yield replace(rule, as_declared=tuple((label, query) for label, query in conditions if query))
 
 
 def _holds(definition: Record, name: str) -> str:

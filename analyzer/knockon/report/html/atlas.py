@@ -9,7 +9,7 @@ from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Phase, Rule
 from knockon.ir.schema import is_unknown_target
 from knockon.report.documents import Document
-from knockon.report.terminal import one_line
+from knockon.report.terminal import one_line, printable
 from knockon.report.wording import located
 from knockon.servicenow.order import Tie
 
@@ -42,8 +42,9 @@ def rule_key(sys_id: str) -> str:
     return f"rule:{sys_id}"
 
 
-def subject_key(program: Program, table: str, field: str) -> str:
-    return "field:{}.{}".format(*program.schema.column(table, field).key) if field else f"table:{table}"
+def finding_ids(report: Report) -> list[str]:
+    """Each finding's address on the page. A fingerprint stays the same from one report to the next."""
+    return [f"finding-{finding.fingerprint or number}" for number, finding in enumerate(report.findings)]
 
 
 class _Atlas:
@@ -51,10 +52,15 @@ class _Atlas:
         self._graph = Graph(program)
         self._nodes: list[Document] = []
         self._indexes: dict[str, int] = {}
-        self._findings: defaultdict[str, list[int]] = defaultdict(list)
-        for number, finding in enumerate(report.findings):
+        self._findings: defaultdict[str, list[str]] = defaultdict(list)
+        for address, finding in zip(finding_ids(report), report.findings, strict=True):
             for rule in finding.rules:
-                self._findings[rule.sys_id].append(number)
+                self._findings[rule_key(rule.sys_id)].append(address)
+            if finding.table and finding.field:
+                self._findings[self._field_key(finding.table, finding.field)].append(address)
+        changes = report.behaviour_changes or ()
+        subjects = {(each.table, each.field) for each in report.findings} | {(c.table, c.field) for c in changes}
+        self._subjects = sorted(each for each in subjects if each[0])
 
     def document(self) -> Document:
         program = self._graph.program
@@ -66,7 +72,12 @@ class _Atlas:
             self._connect(rule)
         for table in sorted({rule.trigger.table for rule in rules} - {""}):
             self._table(table)
-        return {"nodes": self._nodes}
+        for table, field in self._subjects:
+            self._table(table)
+            if field:
+                self._list_under(table, self._field(table, field))
+        parents = {name: table.parent for name, table in program.schema.tables.items() if table.parent}
+        return {"nodes": self._nodes, "parents": parents}
 
     def _add(self, key: str, **details: object) -> int:
         if key not in self._indexes:
@@ -87,10 +98,10 @@ class _Atlas:
             "operations": trigger.listed_operations,
             "place": one_line(located(rule.span)),
             "filter": one_line(rule.filter_span.excerpt) if rule.filter.alternatives else "",
-            "condition": one_line(rule.condition.span_at(0).excerpt) if rule.condition else "",
+            "declared": {label: printable(text) for label, text in rule.as_declared or _conditions(rule)},
             "aborts": self._graph.accesses(rule).aborts,
             "gaps": list(dict.fromkeys(one_line(gap.reason) for gap in rule.gaps)),
-            "findings": self._findings.get(rule.sys_id, []),
+            "findings": self._findings.get(rule_key(rule.sys_id), []),
         }
 
     def _connect(self, rule: Rule) -> None:
@@ -103,9 +114,25 @@ class _Atlas:
         targets = [self._cause(cause) for cause in causes if not is_unknown_target(cause.name)]
         targets += [self._field(*write.key) for write in accesses.writes if not is_unknown_target(write.key[0])]
         self._nodes[index]["to"] = list(dict.fromkeys(targets))
+        schema, own = self._graph.program.schema, rule.trigger.table
+        used = {(own, field) for table, field in accesses.reads if own and schema.extends(own, table)}
+        used.update((write.table, write.key[1]) for write in accesses.writes)
+        for table, field in sorted(used):
+            if (known := self._indexes.get(self._field_key(table, field))) is not None:
+                self._list_under(table, known)
+
+    def _list_under(self, table: str, field: int) -> None:
+        """A column has one node, which is also listed under each child table on which a rule or a finding names it."""
+        node = self._nodes[field]
+        if table not in node["tables"]:
+            node["tables"].append(table)
+
+    def _field_key(self, table: str, field: str) -> str:
+        return "field:{}.{}".format(*self._graph.program.schema.column(table, field).key)
 
     def _field(self, table: str, field: str) -> int:
-        return self._add(f"field:{table}.{field}", name=one_line(field), table=table)
+        key, owner = self._field_key(table, field), self._graph.program.schema.column(table, field).table
+        return self._add(key, name=one_line(field), table=owner, tables=[owner], findings=self._findings.get(key, []))
 
     def _cause(self, cause: Cause) -> int:
         is_event = cause.kind == EVENT
@@ -135,6 +162,16 @@ class _Atlas:
         ]
 
 
+def _conditions(rule: Rule) -> list[tuple[str, str]]:
+    """As a person wrote it. Generated code is shown by the lines of the export that it stands for."""
+    if not rule.condition:
+        return []
+    written = dict.fromkeys(each.excerpt for each in rule.condition.origins if each.excerpt not in ("", rule.name))
+    return [("Condition", "\n".join(written) if rule.condition.origins else rule.condition.text.strip())]
+
+
 def _stage(rule: Rule) -> str:
     phase = rule.trigger.phase
+    if order := dict(rule.as_declared).get("Order"):
+        return f"after every rule, order {order}"
     return f"{_STAGES[phase]} {rule.trigger.order}" if phase in _ORDERED else _STAGES[phase]

@@ -110,7 +110,7 @@ const Drawing = (() => {
     );
   }
 
-  function draw(frame, roots, opened = new Map()) {
+  function draw(frame, roots, opened) {
     const { boxes, edges } = neighbourhood(roots, opened);
     const { width, height } = layOut({ boxes, edges });
     const lines = edges.map(edgeShape);
