@@ -42,7 +42,12 @@ def page(report):
 def test_the_page_holds_all_that_an_approver_needs_in_order(written):
     rest = written(RELEASE)
     for part in (
-        *("Verdict: fail", "It fails on write-conflict.", 'in another order: "Tidy", then "Order rules"'),
+        *(
+            "Verdict: fail",
+            "It fails on 1 finding:",
+            "Two rules disagree.",
+            'in another order: "Tidy", then "Order rules"',
+        ),
         *("Order rules", "Review", "behaves differently", "Hide the total", "not analysed", "Tidy", "mark closed"),
         *("Stock records touched", '"mark closed" (business rule) is deleted by "Tidy".'),
         *("What breaks", "Two rules disagree."),
@@ -85,7 +90,7 @@ def test_markdown_cuts_the_least_important():
     report = replace(RELEASE, findings=(*findings(Severity.WARNING, 900), *findings(Severity.ERROR, 300)))
     written = report_markdown(replace(report, update_sets=tuple(sets)))
     assert len(written) < 65_536
-    assert written.count("**error**") == 300 and written.count("| mark closed (stock) |") == 20
+    assert written.count("- **error**") == 300 and written.count("| mark closed (stock) |") == 20
     assert '"Review" changes' in written and "and 900 more" in written
 
 

@@ -144,7 +144,10 @@ def _respects(
             left_open.setdefault(reason, []).extend([f"{respect.table}.{respect.field}"] if respect.field else [])
     saving = wording.naming(versions.root)
     yield from changes
-    yield from (replace(_question(saving, ", ".join(keys)), reason=reason) for reason, keys in left_open.items())
+    unsure = [sys_id for sys_id, answer in differing.items() if isinstance(answer, Inconclusive)]
+    rules = tuple(rule.ref for sys_id in unsure for rule in versions.rules(sys_id)[:1])
+    for reason, keys in left_open.items():
+        yield replace(_question(saving, ", ".join(keys)), reason=reason, rules=rules)
     for sys_id, answer in differing.items() if versions.is_large or not (changes or left_open) else ():
         if isinstance(answer, Inconclusive):
             yield replace(

@@ -116,7 +116,8 @@ def _said(effect: Effect, outcome: Outcome) -> str:
     # An exception's text holds its line, which any edit can move.
     if effect.kind == "exception":
         return "an uncaught exception"
-    return _anonymous(f"{effect.kind}: {effect.text}" + (f" ({effect.detail})" if effect.detail else ""), outcome)
+    kind = "error message" if effect.kind == "error" else effect.kind
+    return _anonymous(f"{kind}: {effect.text}" + (f" ({effect.detail})" if effect.detail else ""), outcome)
 
 
 def _anonymous(text: str, outcome: Outcome) -> str:

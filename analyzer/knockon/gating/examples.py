@@ -27,7 +27,12 @@ def chosen_examples(head: Inquiry, found: Iterable[BehaviourChange], orders: int
     """One for each edited rule and what it changes. With no `orders` of tied rules to try, none is shortened."""
     assert head.base
     schema, kept = head.schema, dict[Hashable, BehaviourChange]()
-    for change in sorted(found, key=lambda c: (c.verdict is Verdict.POSSIBLE, len(schema.chain(c.table)))):
+
+    def merit(change: BehaviourChange) -> tuple[int, ...]:
+        rows = sum(map(len, change.witness.state.tables.values()))
+        return change.verdict is Verdict.POSSIBLE, len(schema.chain(change.table)), max(rows, 1)
+
+    for change in sorted(found, key=merit):
         kind = _blamed(change), change.kind, change.field
         if not any((table, kind) in kept for table in schema.chain(change.table)):
             kept[change.table, kind] = change

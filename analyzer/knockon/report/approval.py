@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from knockon.ir.findings import Report, Severity, Verdict
+from knockon.ir.findings import Finding, Report, Severity, Verdict
 from knockon.report import release, wording
 from knockon.report.behaviour import behaviour_blocks
 
@@ -12,11 +12,21 @@ BREAKS = "What breaks"
 BEHAVIOUR = "What behaves differently"
 NOT_ANALYSED = "What was not analysed"
 
+_MOST_REASONS = 5
+
+
+def decisive(report: Report) -> list[Finding]:
+    """The first findings that fail the gate, with one of each code before a second of any."""
+    seen, ranked = Counter[str](), list[tuple[int, Finding]]()
+    for each in (each for each in wording.weighty(report) if each.severity.reaches(report.fail_on)):
+        seen[each.code] += 1
+        ranked.append((seen[each.code], each))
+    return [each for _, each in sorted(ranked, key=lambda pair: pair[0])[:_MOST_REASONS]]
+
 
 def reason_for_verdict(report: Report) -> str:
-    if failing := Counter(each.code for each in wording.weighty(report) if each.severity.reaches(report.fail_on)):
-        codes = [f"{code} ({number})" if number > 1 else code for code, number in failing.items()]
-        return f"It fails on {wording.listed(codes, 6)}."
+    if failing := sum(each.severity.reaches(report.fail_on) for each in report.findings):
+        return f"It fails on {wording.counted(failing, 'finding')}{', among them' * (failing > _MOST_REASONS)}:"
     if report.incomplete:
         return "Nothing that was examined fails it, but part of the change was not examined."
     return "No new finding fails it." + " Check that what behaves differently is meant to." * bool(
@@ -66,16 +76,9 @@ def not_analysed(report: Report) -> list[str]:
     kinds = release.kinds_not_analysed(report)
     lines = [f"Records whose behaviour is not analysed: {release.by_kind(kinds.elements())}."] if kinds else []
     lines += (wording.invariant_sentence(each) for each in report.invariants if each.verdict == "unknown")
-    # Many questions are often left open for one reason.
-    by_reason: dict[str, list[str]] = {}
     for each in (each for each in report.undecided if not each.is_unfinished):
-        about = [f'"{rule.name}"' for rule in each.rules if rule.name not in each.question + each.reason]
-        by_reason.setdefault(each.reason, []).append(
-            each.question + (f" ({wording.listed(about, 2)})" if about else "")
-        )
-    for reason, questions in by_reason.items():
-        rest = f" And {wording.counted(len(questions) - 3, 'more question')}." if questions[3:] else ""
-        lines.append(f"{' '.join(questions[:3])}{rest} Undecided: {reason}.")
+        about = wording.listed([f'"{rule.name}"' for rule in each.rules if rule.name not in each.question], 2)
+        lines.append(f"{about}{about and ': '}{each.question} Undecided: {each.reason}.")
     by_rule: dict[str, dict[str, None]] = {}
     for gap in (gap for gap in report.gaps_in_scope if gap.rule and report.is_gate):
         by_rule.setdefault(gap.rule.name if gap.rule else "", {})[gap.reason] = None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from knockon.ir.actions import run_of
 from knockon.ir.findings import BehaviourChange, Report, Verdict
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.source import RuleRef
@@ -76,7 +77,7 @@ def _block(changes: Sequence[BehaviourChange], every: bool) -> Block:
     who = f'"{first.rules[0].name}"' if first.rules else "The dictionary"
     verb = "changes" if first.verdict is Verdict.CONFIRMED else "may change"
     return Block(
-        f"{who} {verb} {wording.listed(subjects, 3)}.",
+        f"{who} {verb} {_joined(subjects)}.",
         first.verdict,
         tuple({rule.sys_id: rule for own in shown for each in own for rule in each.rules}.values()),
         list(map(_example, shown)),
@@ -84,7 +85,14 @@ def _block(changes: Sequence[BehaviourChange], every: bool) -> Block:
     )
 
 
+def _joined(subjects: Sequence[str]) -> str:
+    *first, last = [*subjects[:3], f"{len(subjects) - 3} more"] if subjects[4:] else subjects
+    return f"{', '.join(first)} and {last}" if first else last
+
+
 def _subject(change: BehaviourChange) -> str:
+    if run_of(change.table):
+        return "what its run sends" if change.kind == "effects" else "whether its run is refused"
     return {
         "refusal": f"which saves of {change.table} are refused",
         "rows": f"the rows of {change.table}",
@@ -105,9 +113,10 @@ def _difference(change: BehaviourChange, names: Mapping[str, str]) -> Difference
     def told(values: Sequence[str], names: Mapping[str, str]) -> str:
         return " or ".join(_value(value, change, names) for value in values) or "(nothing stored)"
 
-    def by(authors: Sequence[RuleRef]) -> str:
+    def by(authors: Sequence[RuleRef], text: str) -> str:
+        verb = "put back by" if text == "(unchanged)" else _VERBS.get(change.kind)
         named = [f'"{name}"' for name in dict.fromkeys(rule.name for rule in authors)]
-        return f", {_VERBS[change.kind]} {wording.listed(named, 2)}" if named else ""
+        return f", {verb} {wording.listed(named, 2)}" if named else ""
 
     before, now = told(change.before, names), told(change.after, names)
     if before == now:
@@ -116,7 +125,9 @@ def _difference(change: BehaviourChange, names: Mapping[str, str]) -> Difference
     alike = next((at for at, letter in enumerate(before) if now[at : at + 1] != letter), len(before))
     start = max(0, alike - _MOST_LETTERS // 2)
     before, now = (_clipped(text, start) for text in (before, now))
-    return Difference(_subject(change), before + by(change.authors_before), now + by(change.authors_after), change)
+    return Difference(
+        _subject(change), before + by(change.authors_before, before), now + by(change.authors_after, now), change
+    )
 
 
 def _value(value: str, change: BehaviourChange, names: Mapping[str, str]) -> str:

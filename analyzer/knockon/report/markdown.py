@@ -56,7 +56,8 @@ def report_markdown(report: Report) -> str:
     blocks = [f"### knockon: {wording.headline(report).removesuffix('.')}"]
     if report.is_gate:
         overview = (f"- **{title}:** {_text(line)}" for title, line in approval.overview(report).items())
-        blocks += [_text(approval.reason_for_verdict(report)), "\n".join(overview)]
+        reasons = (f"1. {_text(wording.located_message(each))}" for each in approval.decisive(report))
+        blocks += [_text(approval.reason_for_verdict(report)), "\n".join(reasons), "\n".join(overview)]
     blocks += [*(each.written() for each in sections), " ".join(map(_text, wording.caveats(report)))]
     return "\n\n".join(filter(None, blocks))
 
@@ -133,9 +134,8 @@ def _acceptance(acceptance: Acceptance) -> _Item:
 def _finding(group: Sequence[Finding], report: Report) -> _Item:
     first = group[0]
     also = f" The same goes for {', '.join(each.field for each in group[1:])}." if group[1:] else ""
-    where = f" In {names}." if (names := wording.unnamed_rules(first)) else ""
     weight = _DECISIVE if first.severity.reaches(report.fail_on) else _NOTABLE
-    line = f"- **{first.severity}** `{first.code}` {_text(first.message + where + also)}"
+    line = f"- **{first.severity}** `{first.code}` {_text(wording.located_message(first) + also)}"
     return _Item(line, weight, wording.full_lines(first)[1:])
 
 

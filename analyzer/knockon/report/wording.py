@@ -67,6 +67,11 @@ def weighty(report: Report) -> list[Finding]:
     return gravest_first(each for each in report.findings if shows_notes or each.severity is not Severity.NOTE)
 
 
+def located_message(finding: Finding) -> str:
+    """Its message, and the rules that this does not name."""
+    return finding.message + (f" In {names}." if (names := unnamed_rules(finding)) else "")
+
+
 def unnamed_rules(finding: Finding) -> str:
     """Those that its message does not name."""
     return listed([*dict.fromkeys(f'"{rule.name}"' for rule in finding.rules if rule.name not in finding.message)], 2)

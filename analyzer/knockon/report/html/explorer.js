@@ -196,7 +196,7 @@
     }
     if (exploring) showFocus(key);
     filterFindings();
-    const target = !exploring && key !== "results" && byId(key);
+    const target = exploring || key === "results" ? null : byId(key);
     if (target?.matches(".card")) Object.assign(target, { open: true, hidden: false });
     if (history.state?.scroll !== undefined) scrollTo(0, history.state.scroll);
     else if (target) target.scrollIntoView();

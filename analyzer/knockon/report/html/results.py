@@ -52,6 +52,10 @@ def _gate(report: Report, cards: Cards) -> Content:
         "Invariants": (list(map(invariant_card, report.invariants)), None),
         "Fixed": (list(map(fixed_card, report.fixed or ())), None),
     }
+    reasons = (
+        tag("li", wording.located_message(each), " ", tag("a", each.code, href=cards.address(each)))
+        for each in approval.decisive(report)
+    )
     overview = (
         (tag("dt", tag("a", title, href=f"#{anchor(title)}") if parts[title][0] else title), tag("dd", line))
         for title, line in approval.overview(report).items()
@@ -61,12 +65,12 @@ def _gate(report: Report, cards: Cards) -> Content:
             f"div.verdict.{report.verdict}",
             tag("h1", wording.headline(report).removesuffix(".")),
             tag("p", approval.reason_for_verdict(report)),
+            tag("ul.bullets", reasons),
             tag("dl", overview),
         ),
         (section(title, items, opening) for title, (items, opening) in parts.items()),
         tag("h2", "The whole export"),
         (tag("p.quiet", line) for line in wording.caveats(report)),
-        folded("Every undecided question", [tag("li", each.question, ": ", each.reason) for each in report.undecided]),
         folded("Not understood", list(map(cards.gap_line, report.coverage.gaps))),
     )
 
