@@ -40,6 +40,7 @@ COMMANDS = [
         for command in (
             ["compile"],
             ["graph"],
+            ["impact", "--of", "u_order.u_note", "-v"],
             ["predict", *ACTION],
             ["reach", "--goal", 'exists(o in u_order where o.u_note == "plain")'],
         )

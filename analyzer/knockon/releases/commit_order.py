@@ -22,7 +22,9 @@ class Need:
     user: ShippedSet
     use: Use
     name: Name
-    provider: ShippedSet
+    # Any one of them will do. In the order given.
+    providers: tuple[ShippedSet, ...]
+    # In the first of them.
     definition: Span
 
 
@@ -30,12 +32,13 @@ def needs_of(sets: Sequence[ShippedSet], base: Program, head: Program) -> Iterat
     brought = {each: _brought(each, base) for each in sets} if sets[1:] else {}
     for user in brought:
         index, asked = UseIndex(user.rows, head), set(brought[user])
-        for provider, names in brought.items():
+        for names in brought.values():
             uses = {name: one_each(index.uses(name, with_doubts=False).certain) for name in names if name not in asked}
             asked.update(uses)
             for name, own in uses.items():
                 told = {use.sys_id for whole in whole_of(name) for use in uses.get(whole, ())}
-                yield from (Need(user, use, name, provider, names[name]) for use in own if use.sys_id not in told)
+                providers = tuple(each for each in brought if name in brought[each])
+                yield from (Need(user, use, name, providers, names[name]) for use in own if use.sys_id not in told)
 
 
 def _brought(shipped: ShippedSet, base: Program) -> dict[Name, Span]:
@@ -49,13 +52,15 @@ def _brought(shipped: ShippedSet, base: Program) -> dict[Name, Span]:
     return {name: span for name, span in (own | choices).items() if not defines(base, name)}
 
 
-def working_order(sets: Sequence[ShippedSet], pairs: Iterable[tuple[ShippedSet, ShippedSet]]) -> list[ShippedSet]:
-    """The first of each pair comes first, and a batch stays together. Empty if no order can do that."""
+def working_order(
+    sets: Sequence[ShippedSet], waits: Iterable[tuple[ShippedSet, Sequence[ShippedSet]]]
+) -> list[ShippedSet]:
+    """Each set comes after one of those that it waits for, and a batch stays together. Empty if no order does that."""
     units = {each: tuple(other for other in sets if other.is_committed_with(each)) for each in sets}
-    links = {(units[first], units[then]) for first, then in pairs if units[first] != units[then]}
+    links = {(units[waiter], frozenset(units[each] for each in awaited)) for waiter, awaited in waits}
     pending, order = list(dict.fromkeys(units.values())), list[ShippedSet]()
     while pending:
-        blocked = {then for first, then in links if first in pending}
+        blocked = {unit for unit, awaited in links if unit not in awaited and awaited.issubset(pending)}
         if (ready := next((unit for unit in pending if unit not in blocked), None)) is None:
             return []
         pending.remove(ready)
@@ -67,8 +72,8 @@ def out_of_order(needs: Iterable[Need], order: Sequence[ShippedSet]) -> Iterator
     """Sets in one folder were given in no order, so they are at fault only if there is none that works."""
     names = ", ".join(f'"{each.name}"' for each in order)
     for need in needs:
-        user, provider = need.user, need.provider
-        is_open = provider.step == user.step and not order and not user.is_committed_with(provider)
+        user, provider = need.user, need.providers[0]
+        is_open = provider.step == user.step and not order and not any(map(user.is_committed_with, need.providers))
         if provider.step > user.step or is_open:
             message = (
                 f'The {titled(need.use.kind, need.use.name)} in the set "{user.name}" uses {need.name.described}, '

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from knockon.ir.findings import Finding, Report
+from knockon.ir.findings import Report
 from knockon.ir.program import Program
 from knockon.ir.releases import UpdateSet
 from knockon.ir.source import Gap, Span
@@ -31,14 +31,14 @@ def new_sets(head: Export, base: Sequence[Record], named: Iterable[PurePath]) ->
 
 def review_sets(sets: Sequence[ShippedSet], base_records: Sequence[Record], base: Program, head: Program) -> Report:
     commits, needs = replay(sets, base_records), list(needs_of(sets, base, head))
-    pairs = [(need.provider, need.user) for need in needs]
-    order = working_order(sets, [*pairs, *(pair for own in commits.values() for pair in oldest_first(own))])
-    older: list[Finding] = [finding for each, own in commits.items() for finding in older_versions(each, own)]
+    versions = [(newer, (older,)) for own in commits.values() for older, newer in oldest_first(own)]
+    order = working_order(sets, [*versions, *((need.user, need.providers) for need in needs)])
+    undone = [finding for each, own in commits.items() for finding in older_versions(each, own)]
     listed = (
         UpdateSet(each.name, each.path, tuple(c.record for c in own), each.batch) for each, own in commits.items()
     )
     return Report(
-        findings=(*older, *out_of_order(needs, order)),
+        findings=(*undone, *out_of_order(needs, order)),
         update_sets=tuple(listed),
         commit_order=tuple(each.name for each in order),
         notes=("No order of these update sets works. Commit them as one batch.",) if sets and not order else (),

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from knockon.frontend.tables import element_of
 from knockon.ir.queries import SCRIPT_PREFIX
+from knockon.ir.schema import Schema
 from knockon.ir.source import Script, Span
 from knockon.ir.uses import Name, NameKind
 from knockon.readers.known_tables import is_table_name
@@ -44,6 +45,14 @@ def table_of(record: Record) -> str:
     return next((text.strip() for text in written if is_table_name(text.strip()) and text != "global"), "")
 
 
+def linked_table(record: Record, schema: Schema) -> str:
+    """The table that a table extends, or that a field refers to."""
+    if record.table == "sys_db_object":
+        return schema.table(record.get("name")).parent
+    is_field = record.table == "sys_dictionary" and element_of(record)
+    return schema.column(record.get("name"), element_of(record)).reference if is_field else ""
+
+
 def note_columns(record: Record, table: str, found: Mentions) -> Iterator[Script]:
     """Notes what the record declares, and gives its scripts."""
     if record.table not in DICTIONARY:
@@ -75,9 +84,9 @@ def _note_own_kind(record: Record, table: str, found: Mentions) -> None:
     if record.table == "sys_security_acl" and (field := record.get("name").partition(".")[2]).isidentifier():
         found.field(table, field, "guards", span)
     elif record.table == "sys_db_object":
-        found.table(found.schema.table(record.get("name")).parent, "extends", span)
+        found.table(linked_table(record, found.schema), "extends", span)
     elif record.table in DICTIONARY and (element := element_of(record)):
-        found.table(found.target(table, element), "refers to", record.span("reference"))
+        found.table(linked_table(record, found.schema), "refers to", record.span("reference"))
         found.choice(table, element, record.get("default_value"), "defaults to", record.span("default_value"))
 
 

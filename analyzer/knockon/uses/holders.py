@@ -14,7 +14,7 @@ from knockon.ir.source import Span
 from knockon.ir.uses import Use
 from knockon.readers.known_tables import is_custom
 from knockon.readers.record import Record
-from knockon.uses.columns import DICTIONARY, table_of
+from knockon.uses.columns import DICTIONARY, linked_table, table_of
 
 # Labels, history and bookkeeping, which name things without using them; and the parts of flows and workflows.
 _NO_USERS = (
@@ -46,14 +46,17 @@ class Holder:
     rules: Sequence[Rule] = ()
     # The inputs of steps, whose meaning is known only where they were compiled.
     inputs: Sequence[tuple[str, Span]] = ()
+    # The table that a table extends or a field refers to, which its record may give by sys_id.
+    linked_table: str = ""
 
     @cached_property
     def text(self) -> str:
         """Every name that it uses is in here, whole or in pieces."""
         scripts = (script.text for rule in self.rules for script in (rule.condition, rule.script) if script)
-        filters = (rule.filter_span.excerpt for rule in self.rules)
+        terms = (term for rule in self.rules for term in rule.filter.terms())
+        filters = (text for term in terms for text in (*term.path, term.value))
         own = self.record.fields.values() if self.record else ()
-        return "\n".join((self.table, *own, *scripts, *filters, *(text for text, _ in self.inputs)))
+        return "\n".join((self.table, self.linked_table, *own, *scripts, *filters, *(text for text, _ in self.inputs)))
 
     def use(self, how: str, span: Span) -> Use:
         return Use(self.kind, self.name, self.sys_id, Span(span.path, span.line), how)
@@ -77,7 +80,8 @@ def holders_of(records: Sequence[Record], program: Program) -> Iterator[Holder]:
             table = table_of(record) or table_of(whole)
             is_active = record.flag("active", True) and whole.flag("active", True)
             scope = record.get("api_name").rpartition(".")[0] or scopes.of(record, table)
-            yield Holder(whole.table, title_of(whole), whole.sys_id, record.span(), table, scope, is_active, record)
+            identity, linked = (whole.table, title_of(whole), whole.sys_id), linked_table(record, program.schema)
+            yield Holder(*identity, record.span(), table, scope, is_active, record, linked_table=linked)
     yield from _processes(index, scopes, program)
 
 

@@ -1,0 +1,187 @@
+"""Who uses a name, and what follows from that."""
+
+from dataclasses import replace
+
+import pytest
+
+import knockon
+from tests.support import automation
+from tests.support.build import include, record, rule, sys_id, table
+from tests.support.command_line import run, run_json, write_folder
+from tests.support.export_files import line_of
+
+STATES = {"internal_type": "integer", "choices": {"1": "New", "16": "Held"}}
+TABLES = [
+    *table("u_order", team="string", note="string", state=STATES, u_due_on="string"),
+    *table("u_rush", parent="u_order"),
+    *table("u_item", team="string", state="integer", order="-> u_order"),
+]
+ROUTER = include("Router", "var Router = Class.create(); Router.prototype = {team: function () { return 'desk'; }};")
+OPEN = "var o = new GlideRecord('u_order'); "
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def impact(target, *parts):
+    write_folder("export", TABLES, *parts)
+    return knockon.impact(knockon.load("export", cache=False, workers=1), target)
+
+
+def job(script, name="Job", **fields):
+    return record("sysauto_script", name, name=name, script=script, **fields)
+
+
+def hows(target, *parts):
+    return sorted(use.how for use in impact(target, *parts).uses)
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        (OPEN + "o.team = 'a';", ["writes"]),
+        (OPEN + "var alias = o; gs.info(alias['team']);", ["reads"]),
+        (OPEN + "var name = 'te' + 'am'; o.setValue(name, 1);", ["writes"]),
+        (OPEN + "['note', 'team'].forEach(function (name) { o.getValue(name); });", ["reads"]),
+        (OPEN + "var names = 'note,team'.split(','); for (var i in names) o[names[i]] = '';", ["writes"]),
+        (OPEN + "o.addEncodedQuery('note=' + gs.getUserName() + '^teamISEMPTY');", ["queries"]),
+        (OPEN + "o.addQuery('note', 1).addOrCondition('team', 2);", ["queries"]),
+        (OPEN + "clear(o); function clear(row) { row.team = ''; }", ["writes"]),
+        (OPEN + "const {team} = o;", ["reads"]),
+        ("function find() { return new GlideRecord('u_rush'); } find().team = '';", ["writes"]),
+        ("var i = new GlideRecord('u_item'); gs.info(i.order.team);", ["reads"]),
+        ("var i = new GlideRecord('u_item'); i.order.getRefRecord().team = '';", ["writes"]),
+        ("var i = new GlideRecord('u_item'); i.addQuery('order.team', 1);", ["queries"]),
+        (OPEN + "if (gs.isInteractive()) o = new GlideRecord('u_item'); o.team = '';", ["writes"]),
+        (OPEN + "o = new GlideRecord('u_item'); o.team = '';", []),
+        (OPEN + "/* o.team = 1; */ o.note = 'team'; // o.team", []),
+        ("var plain = {team: 1}; plain.team = 2;", []),
+    ],
+)
+def test_a_field_in_a_script(script, expected):
+    result = impact("u_order.team", job(script))
+    assert sorted(use.how for use in result.uses) == expected
+    assert not result.possible_uses
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("o.state = 16;", ["writes"]),
+        ("var s = String(o.getValue('state')); if (s === '16') gs.info(1);", ["tests"]),
+        ("switch (+o.state) { case 16: break; }", ["tests"]),
+        ("o.addQuery('state', 'IN', '1,16');", ["queries"]),
+        ("if ([1, 16].indexOf(parseInt(o.state)) > -1) gs.info(1);", ["tests"]),
+        ("o.setValue('state', States.ORDER.HELD);", ["writes"]),
+        ("o.state = 1; o.note = 16; o.addQuery('state', 160);", []),
+    ],
+)
+def test_a_choice_in_a_script(script, expected):
+    states = include("States", "var States = Class.create(); States.ORDER = {NEW: 1, HELD: 16};")
+    assert hows("u_order.state=Held", states, job(OPEN + script)) == expected
+
+
+def test_records_that_no_save_runs():
+    policy = record("sys_ui_policy", "p", short_description="Lock", table="u_order")
+    result = impact(
+        "u_order.team",
+        record("sys_script_client", "c", name="Hint", table="u_order", script="g_form.getValue('team');"),
+        policy,
+        record("sys_ui_policy_action", "a", ui_policy=policy.sys_id, field="team"),
+        record("sys_security_acl", "acl", name="u_order.team"),
+        record("sysevent_email_action", "n", name="Tell", collection="u_item", message_html="For ${order.team}"),
+        record("sys_report", "r", title="Load", table="u_order", filter="note=a^ORteam=b"),
+        record("sys_report", "other", title="Items", table="u_item", field="team", description="u_order.team"),
+    )
+    found = {use.name: use.how for use in result.uses}
+    assert found == {"Hint": "reads", "Lock": "controls", "u_order.team": "guards", "Tell": "shows", "Load": "tests"}
+    assert all("team" in line_of(use.span) for use in result.uses)
+
+
+def test_a_form_and_a_list_of_a_view(tmp_path):
+    entry = "<{0}><element>note</element></{0}>\n<{0}><element>{1}</element></{0}>"
+    form = (
+        f'<sys_ui_section table="u_order" section_id="s">{entry.format("sys_ui_element", "u_due_on")}</sys_ui_section>'
+    )
+    view = f'<sys_ui_list table="u_view">{entry.format("sys_ui_list_element", "ord_u_due_on")}</sys_ui_list>'
+    (tmp_path / "layouts.xml").write_text(f"<record_update>{form}\n{view}</record_update>")
+    program = knockon.load([write_folder("export", TABLES), "layouts.xml"], cache=False, workers=1)
+    uses = knockon.impact(program, "u_order.u_due_on").uses
+    assert [(use.kind, use.span.line) for use in uses] == [("sys_ui_list", 4), ("sys_ui_section", 2)]
+
+
+def test_flows_and_workflows():
+    flow = automation.flow("Assign", automation.update("team=desk"))
+    activities = {
+        "begin": automation.activity("Begin", "set"),
+        "set": automation.activity("Set Values", values="team=a"),
+    }
+    workflow = automation.workflow("Fulfil", "u_order", activities)
+    # A file keeps a label only beside a value.
+    labelled = [
+        replace(each, fields={**each.fields, **{hint.partition(".")[0]: "id" for hint in each.hints}})
+        for each in (*flow, *workflow)
+    ]
+    uses = impact("u_order.team", labelled).uses
+    assert {(use.name, use.how) for use in uses} == {("Assign", "writes"), ("Fulfil", "writes")}
+
+
+def test_includes_and_their_methods():
+    ajax = "var ga = new GlideAjax('global.Router'); ga.addParam('sysparm_name', 'team');"
+    parts = [
+        ROUTER,
+        include("Child", "var Child = Class.create(); Child.prototype = Object.extendsObject(Router, {});"),
+        job("var r = new global.Router(); r.team();", "Direct"),
+        job("new Child().team();", "Inherited"),
+        job("function Router() {} new Router().team();", "Own"),
+        record("sys_script_client", "c", name="Browser", table="u_order", script=ajax),
+        record("sys_report", "r", title="Mine", table="u_order", filter="team=javascript:new Router().team()"),
+    ]
+    assert {use.name for use in impact("Router", *parts).uses} == {"Child", "Direct", "Browser", "Mine"}
+    assert {use.name for use in impact("Router.team", *parts).uses} == {"Direct", "Inherited", "Browser", "Mine"}
+
+
+def test_events_properties_tables_and_rules():
+    parts = [
+        job(OPEN + "o.update(); gs.eventQueue('order.large', o, gs.getProperty('shop.limit'));"),
+        record("sysevent_script_action", "s", name="React", event_name="order.large", script="gs.info(1);"),
+        rule("Route", "u_order"),
+    ]
+    assert hows("order.large", *parts) == ["listens for", "raises"]
+    assert hows("shop.limit", *parts) == ["reads"]
+    assert hows("u_order", *parts) == ["extends", "is on", "opens", "refers to", "updates"]
+    assert [use.name for use in impact("Route", *parts).uses] == ["Job"]
+
+
+def test_what_is_not_certain_is_kept_apart():
+    result = impact(
+        "u_order.team",
+        job(OPEN + "o.setValue(gs.getUserName(), 1);", "Built"),
+        job(OPEN + "o.setValue('day_' + gs.getUserName(), 1);", "Cannot be it"),
+        job(OPEN + "o.team = 1;", "Off", active=False),
+        include("Unknown", "function Unknown(row) { return row.team; }"),
+        include("Passed", "function Passed(row) { return row.team; }"),
+        rule("Caller", "u_order", "current.note = Passed(current);"),
+    )
+    lists = (result.uses, result.possible_uses, result.inactive_uses, result.may_have_missed)
+    assert [[use.name for use in uses] for uses in lists] == [["Passed"], ["Unknown"], ["Off"], ["Built"]]
+
+
+def test_the_command_gives_uses_and_then_what_they_feed():
+    reader = rule("Reader", "u_order", filter="team=desk", set="note=routed")
+    write_folder("export", TABLES, reader, rule("Follower", "u_order", filter="note=routed", set="state=1"))
+    status, document = run_json("impact", "export", "--of", "u_order.team")
+    assert (status, [(use["sys_id"], use["how"]) for use in document["uses"]]) == (0, [(sys_id("Reader"), "tests")])
+    assert [each["through"] for each in document["downstream"]] == ['"Reader" writes u_order.note']
+    assert 'business rule "Reader": tests' in run("impact", "export", "--of", "u_order.team").stdout
+
+
+@pytest.mark.parametrize(
+    ("target", "said"), [("u_order.tema", "u_order.team"), ("", "TABLE.FIELD"), ("Router.tem", "team")]
+)
+def test_an_unknown_target_is_refused(target, said):
+    write_folder("export", TABLES, ROUTER)
+    result = run("impact", "export", "--of", target)
+    assert result.exit_code == 2 and said in result.stderr
