@@ -8,7 +8,7 @@ from knockon.checks.cascade import cycle, invariant_violation, rival_writes, wri
 from knockon.checks.cascade.invariant_violation import HOLDS, UNKNOWN
 from knockon.checks.catalog import all_checks
 from knockon.frontend.launches import for_actions, own_runs, with_runs
-from knockon.ir.actions import Action, State
+from knockon.ir.actions import Action, State, save_or_run
 from knockon.ir.findings import Coverage, Finding, InvariantResult, Report, Undecided, Verdict
 from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
@@ -122,7 +122,7 @@ def _still_open(questions: Iterable[Undecided], findings: Collection[Finding]) -
         *listed.values(),
         *(
             Undecided(
-                f"Does a save of {table} reach a further {code}?", CUT_SHORT, code, tuple(sorted(rules)), table=table
+                f"Does {save_or_run(table)} reach a further {code}?", CUT_SHORT, code, tuple(sorted(rules)), table=table
             )
             for (table, code), rules in sorted(unfollowed.items())
         ),

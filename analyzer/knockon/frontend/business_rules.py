@@ -82,9 +82,7 @@ def script_includes(records: Iterable[Record], scopes: Scopes) -> Iterator[Inclu
             yield Gap(GapKind.LIMIT, f"{name} was left out: {SCRIPT_SIZE.refusal}", record.span("name"))
         else:
             script = record.script("script") or Script("", record.path, record.line)
-            yield Include(
-                record.sys_id, name, scope or scopes.of(record), script, is_stock=is_vendor_code(record, scopes)
-            )
+            yield Include(record.sys_id, name, scope or scopes.of(record), script, is_stock=is_vendor_code(record))
 
 
 def with_ids(records: Iterable[Record]) -> Iterator[Record]:
@@ -165,9 +163,9 @@ def _is_stock(record: Record) -> bool:
     return record.hints.get("sys_package.source", "").startswith(STOCK_PACKAGES) and not _is_changed(record)
 
 
-def is_vendor_code(record: Record, scopes: Scopes) -> bool:
+def is_vendor_code(record: Record) -> bool:
     """Unchanged, and from one of ServiceNow's packages, or from a package that the instance itself cannot name."""
-    is_unnamed = record.hints.get("sys_package.display_value") == "" and not scopes.has(record.get("sys_package"))
+    is_unnamed = record.hints.get("sys_package.display_value") == ""
     is_foreign = is_unnamed or record.hints.get("sys_package.source") == BASE_PACKAGE
     return _is_stock(record) or (is_foreign and not _is_changed(record))
 

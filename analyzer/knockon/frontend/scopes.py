@@ -27,9 +27,6 @@ class Scopes:
         """A record that names no known scope is taken to share that of the table that it belongs to."""
         return self._by_id.get(record.get("sys_scope")) or self.of_table(table)
 
-    def has(self, sys_id: str) -> bool:
-        return sys_id in self._by_id
-
     def of_table(self, table: str) -> str:
         """Going by its name, which begins with that of its scope."""
         while table := table.rpartition("_")[0]:

@@ -69,7 +69,7 @@ def _rules(record: Record, owner: Record, layout: _Layout, scopes: Scopes) -> It
         Span(record.path, record.line, name),
         layout.kind,
         scopes.of(record, table),
-        is_stock=is_vendor_code(record, scopes),
+        is_stock=is_vendor_code(record),
     )
     condition = layout.condition if not layout.condition_switch or record.flag(layout.condition_switch) else ""
     for field in layout.scripts:

@@ -11,6 +11,7 @@ from knockon.gating.descriptions import Describer
 from knockon.gating.endings import Kind, Respect
 from knockon.gating.examples import by_field, chosen_examples
 from knockon.gating.versions import Versions, saves_to_compare
+from knockon.ir.actions import save_or_run
 from knockon.ir.findings import BehaviourChange, Finding, Report, Undecided
 from knockon.ir.outcomes import Outcome
 from knockon.ir.source import Gap, GapKind, RuleRef
@@ -61,7 +62,7 @@ def compare_behaviour(
         settled = frozenset(each.sys_id for each in results if isinstance(each, _Settled))
         known = {each.subject for each in results if isinstance(each, Finding)}
         names = [each.subject for each in were_broken if _anew(each.subject) not in known]
-        by_table = [(f"a save of {table}", tuple(own)) for table, own in groupby(roots, lambda root: root.table)]
+        by_table = [(save_or_run(table), tuple(own)) for table, own in groupby(roots, lambda root: root.table)]
         jobs = [
             Job(_compare, (own, edit, settled, names), _question(s), own, budget, focus=seeds) for s, own in by_table
         ]
@@ -262,7 +263,7 @@ class NewlyBroken(Broken):
         self._versions = versions = Versions(self.inquiry, self.root, self.edit, self.budget, self.read)
         self.scope = replace(versions.scope(is_whole=not versions.is_large), formulas=self.formulas)
         self.subject = _anew(name)
-        question = f'Does a save of {self.root.table} break the invariant "{name}" in a new way?'
+        question = f'Does {save_or_run(self.root.table)} break the invariant "{name}" in a new way?'
         self.question = Undecided(question, "", CODE, field=_anew(name))
 
     def goal(self, attempts: Sequence[Attempt]) -> Goal:

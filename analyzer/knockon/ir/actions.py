@@ -54,6 +54,11 @@ def run_of(table: str) -> Run | None:
     return Run(name, table[end:].removeprefix(" on "))
 
 
+def save_or_run(table: str) -> str:
+    """`a save of incident`, or `a run of "Resolve" on incident`."""
+    return f"a run of {table.removeprefix(_RUN)}" if run_of(table) else f"a save of {table}"
+
+
 def record_run_on(action: Action) -> str:
     return (action.fields or {}).get(RUN_RECORD) or ""
 

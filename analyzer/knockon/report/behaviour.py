@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from knockon.ir.actions import run_of
+from knockon.ir.actions import run_of, save_or_run
 from knockon.ir.findings import BehaviourChange, Report, Verdict
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.source import RuleRef
@@ -96,7 +96,7 @@ def _subject(change: BehaviourChange) -> str:
     return {
         "refusal": f"which saves of {change.table} are refused",
         "rows": f"the rows of {change.table}",
-        "effects": f"what a save of {change.table} sends",
+        "effects": f"what {save_or_run(change.table)} sends",
         "query": f"what a query of {change.table} finds",
     }.get(change.kind, wording.field_name(change.table, change.field))
 

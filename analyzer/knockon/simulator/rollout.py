@@ -45,6 +45,8 @@ def predict(
         run, record = run_of(aimed.table), record_run_on(aimed)
         if run and run.table and not Store(program.schema, history[-1], program.data).get(run.table, record):
             raise InputError(f"{aimed.table}: the state has no record {record}. Add it there.")
+        if run and not outcome.fired:
+            notes.append(f'The condition of "{run.name}" does not hold, so its script did not run.')
         steps.append(outcome)
         history.append(after)
     return Prediction(tuple(steps), history[-1], tuple(dict.fromkeys(notes)), history[0])

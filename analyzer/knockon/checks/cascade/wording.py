@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from knockon.ir.actions import run_of
+from knockon.ir.actions import run_of, save_or_run
 from knockon.ir.findings import Place
 from knockon.ir.rules import Phase, Rule, RuleKind
 from knockon.ir.schema import Column, FieldType, Schema
@@ -17,7 +17,7 @@ _LONGEST_VALUE = 60
 
 def naming(root: Root) -> str:
     if run_of(root.table):
-        return f"a run of {root.table.removeprefix('run ')}"
+        return save_or_run(root.table)
     article = "a" if root.operation == "delete" else "an"
     return f"{article} {root.operation} of {root.table}"
 
