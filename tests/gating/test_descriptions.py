@@ -55,6 +55,13 @@ def test_what_follows_from_an_edit_is_put_down_to_that_edit():
     assert told(report)["North"][1] == ("u_loan.u_stage", "(unchanged)", 'ready, set by "Ready"')
 
 
+def test_a_new_default_is_put_down_to_no_rule():
+    stamp = before("Stamp", table="u_ticket", on="insert", set="u_note=seen")
+    base, head = (table("u_ticket", u_note="string", u_team={"default_value": team}) for team in ("desk", "lab"))
+    headlines = [block.headline for block in behaviour_blocks(compared([base], [head, stamp]))]
+    assert headlines == ['"Stamp" changes u_ticket.u_note.', "The dictionary changes u_ticket.u_team."]
+
+
 def test_records_and_choices_have_their_names():
     ticket = table("u_ticket", u_team="-> sys_user_group", u_state={"choices": {"7": "Closed"}})
     known = [ticket, record("sys_user_group", "desk", name="Front desk")]

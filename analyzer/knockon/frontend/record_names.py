@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from knockon.readers.record import Record
+from knockon.readers.record import NAME_OF, Record
 
 _SHOWN = ".display_value"
 
@@ -17,4 +17,6 @@ def record_names(records: Iterable[Record]) -> dict[str, str]:
         for hint, shown in record.hints.items():
             if shown and hint.endswith(_SHOWN):
                 referred[record.get(hint.removesuffix(_SHOWN))] = shown
+            elif hint.startswith(NAME_OF):
+                referred[hint.removeprefix(NAME_OF)] = shown
     return referred | own

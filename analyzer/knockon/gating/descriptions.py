@@ -68,7 +68,9 @@ class Runs:
     def behind(self, authors: Iterable[RuleRef], changed: Collection[str]) -> tuple[RuleRef, ...]:
         """The edited rules whose work leads to these authors, the nearest first."""
         fired = _distinct(each.rule for end in self._all for each in end.fired if each.rule.sys_id in changed)
-        suspects = [rule for rule in fired if self._acts_otherwise(rule.sys_id)] or fired
+        today = self._sides[0].program.by_id
+        fired = tuple(today[rule.sys_id].ref if rule.sys_id in today else rule for rule in fired)
+        suspects = [rule for rule in fired if self._acts_otherwise(rule.sys_id)] or list(fired)
         wanted = {rule.sys_id for rule in authors}
         steps = {rule: self._steps(rule.sys_id, wanted) if suspects[1:] else 0 for rule in suspects}
         leading = sorted((distance, rule) for rule, distance in steps.items() if distance is not None)
@@ -131,6 +133,9 @@ class Describer:
             Kind.ROWS: f"leaves different rows in {table}",
             Kind.VALUE: f"leaves {table}.{respect.field} with a different value",
         }[respect.kind]
+        authors = (*after.authors, *before.authors)
+        defaults = {side.schema.column(table, respect.field).default for side in self._versions.sides}
+        is_new_default = not authors and len(defaults) > 1
         doubt = evidence.reason if isinstance(evidence, Inconclusive) else ""
         return BehaviourChange(
             table,
@@ -140,7 +145,7 @@ class Describer:
             before.values,
             after.values,
             Verdict.POSSIBLE if isinstance(evidence, Inconclusive) else Verdict.CONFIRMED,
-            runs.behind((*after.authors, *before.authors), self._changed),
+            () if is_new_default else runs.behind(authors, self._changed),
             respect.kind.name.lower(),
             authors_before=before.authors,
             authors_after=after.authors,

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from knockon.ir.source import Script, Span
 
+# Before a sys_id, the key of a hint that gives the name of that record.
+NAME_OF = "name of "
+
 
 @dataclass(frozen=True, slots=True)
 class Record:

@@ -18,7 +18,7 @@ from knockon.readers.content import (
 )
 from knockon.readers.known_tables import STOCK_PACKAGES, is_custom, is_needed, table_of
 from knockon.readers.lists import as_list
-from knockon.readers.record import Record
+from knockon.readers.record import NAME_OF, Record
 from knockon.readers.versions import updated_at
 from knockon.readers.xml_document import Document, Element, parse, root_tag
 from knockon.readers.xml_layouts import is_layout, read_layout
@@ -190,6 +190,10 @@ class _Reader:
             lines[name] = document.line(child)
             for attribute, hint in child.items():
                 hints[f"{name}.{attribute!s}"] = str(hint)
+            # A filter comes with an item for each of its terms, which names the record that the term is about.
+            for item in child if len(child) else ():
+                if shown := item.get("display_value"):
+                    hints[NAME_OF + item.get("value", "")] = shown
         table, action = element.tag, _action(element)
         if table == "result":
             table = table_of(fields, self._path)

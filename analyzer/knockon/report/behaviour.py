@@ -116,7 +116,7 @@ def _difference(change: BehaviourChange, names: Mapping[str, str]) -> Difference
     def by(authors: Sequence[RuleRef], text: str) -> str:
         verb = "put back by" if text == "(unchanged)" else _VERBS.get(change.kind)
         named = [f'"{name}"' for name in dict.fromkeys(rule.name for rule in authors)]
-        return f", {verb} {wording.listed(named, 2)}" if named else ""
+        return f", {verb} {_joined(named)}" if named else ""
 
     before, now = told(change.before, names), told(change.after, names)
     if before == now:

@@ -18,7 +18,8 @@ def on_disk(span: Span) -> Span | None:
 def stand_in(program: Program, report: Report) -> Span | None:
     """For a finding with no file of its own, such as one about stock behaviour or a deleted record."""
     paths = (
-        *(each.path for each in (*report.update_sets, *report.changed)),
+        *(each.path for each in report.update_sets),
+        *(each.path for each in report.changed),
         program.settings.path,
         *(each.span.path for each in program.rules),
         *(each.script.path for each in program.includes),
