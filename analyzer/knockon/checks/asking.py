@@ -14,7 +14,6 @@ from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
 from knockon.ir.source import RuleRef
 from knockon.runtime.collector import collector_paused
-from knockon.runtime.deadlines import has_passed
 from knockon.runtime.pool import OUT_OF_TIME
 from knockon.search import proofs
 from knockon.search.budget import CUT_SHORT
@@ -40,9 +39,9 @@ def ask(
     program = for_actions(program, actions) if actions or not invariants else with_runs(program, own_runs(program))
     inquiry = Inquiry(program.with_workers(workers), state, invariants)
     faults = inquiry.graph.prepare()
-    agenda = Agenda(inquiry, inquiry.roots_of(actions), focus)
+    agenda = Agenda(inquiry, inquiry.roots_of(actions), focus, deadline)
     with collector_paused():
-        jobs, unplanned = _jobs(agenda, deadline)
+        jobs = _jobs(agenda)
     # An invariant's index stands for its job's, so that a shard knows which verdicts are its own.
     part, parts = shard[0] - 1, shard[1]
     jobs = [job for at, job in enumerate(jobs) if (at if job.invariant is None else job.invariant) % parts == part]
@@ -53,6 +52,8 @@ def ask(
     verdicts |= _without_failed_premises(agenda, verdicts, deadline)
     declared = proofs.declarations(inquiry, agenda.given) if verdicts else ()
     left = [each for each in results if isinstance(each, Undecided)]
+    if agenda.is_unfinished:
+        left.append(Undecided("Do further saves reach a finding?", OUT_OF_TIME.reason, is_unfinished=True))
     if focus:
         is_near = cache(partial(focus.bears_on, inquiry))
         left = [each for each in left if each.reason != CUT_SHORT or not each.rules or is_near(each.rules)]
@@ -63,25 +64,17 @@ def ask(
             for each in invariants[part::parts]
             for result in [verdicts.get(each.name) or invariant_violation.unfinished(each)]
         ),
-        undecided=(*_still_open(left, findings), *unplanned),
+        undecided=tuple(_still_open(left, findings)),
         coverage=Coverage(gaps=faults),
         questions=sum(each.questions for each in answers),
     )
 
 
-def _jobs(agenda: Agenda, deadline: float | None) -> tuple[list[Job], list[Undecided]]:
-    """With a question for each check whose jobs could not all be drawn up in time."""
-    jobs: list[Job] = []
-    unplanned: list[Undecided] = []
-    for check in all_checks().values():
-        for job in check.jobs(agenda) if check.jobs else ():
-            jobs.append(job if job.invariant is not None else replace(job, focus=agenda.focus))
-            if has_passed(deadline):
-                question = f"Is there a further {check.code}?"
-                unplanned.append(Undecided(question, OUT_OF_TIME.reason, check.code, is_unfinished=True))
-                break
-    # The longest go first, so that no core is left with one at the end.
-    return sorted(jobs, key=lambda job: job.invariant is None), unplanned
+def _jobs(agenda: Agenda) -> list[Job]:
+    drawn = (job for check in all_checks().values() if check.jobs for job in check.jobs(agenda))
+    # An invariant is asked in full, and goes first so that no core is left with a long job at the end.
+    jobs = (replace(job, focus=agenda.focus) if job.invariant is None else job for job in drawn)
+    return sorted(jobs, key=lambda job: job.invariant is None)
 
 
 def _without_failed_premises(

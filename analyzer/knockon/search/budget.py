@@ -23,6 +23,8 @@ class Budget:
     # The longer chains are followed too, where a table, or a pair of tied rules, has no more than this.
     further_chains: int = 32
     further_tied_chains: int = 12
+    # Where one action reaches more pairs of writes than this, only the nearest writers count, each by one route.
+    pairs_a_save: int = 2_000
     # The routes by which an action reaches one writer, or one pair of tied rules; and the loops from one action.
     routes_a_writer: int = 4
     routes_a_tie: int = 2

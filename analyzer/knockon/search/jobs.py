@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from knockon.analysis.graph.dependencies import Cause
 from knockon.ir.actions import run_of
 from knockon.ir.findings import Undecided
+from knockon.runtime.deadlines import has_passed
 from knockon.search.budget import SEARCH, Budget, Cuts
 from knockon.search.focus import Focus
 from knockon.search.inquiry import Inquiry
@@ -49,7 +50,12 @@ class Answers:
 class Agenda:
     """What the checks make their jobs from."""
 
-    def __init__(self, inquiry: Inquiry, given: Sequence[Root] = (), focus: Focus | None = None) -> None:
+    def __init__(
+        self, inquiry: Inquiry, given: Sequence[Root] = (), focus: Focus | None = None, deadline: float | None = None
+    ) -> None:
+        self._deadline = deadline
+        # The time limit came while jobs were still being drawn up.
+        self.is_unfinished = False
         self.inquiry, self.given, self.focus, self.cuts = inquiry, given, focus, Cuts(SEARCH)
 
     @cached_property
@@ -60,8 +66,15 @@ class Agenda:
     def roots(self) -> list[Root]:
         return [root for root in self.all_roots if not self.focus or self.focus.reaches(self.inquiry, root)]
 
+    def in_time(self, items: Iterable[Item]) -> Iterator[Item]:
+        for item in items:
+            if has_passed(self._deadline):
+                self.is_unfinished = True
+                return
+            yield item
+
     def by_table(self, wanted: Callable[[Root], object] = bool) -> Iterator[tuple[str, tuple[Root, ...]]]:
-        groups = groupby(filter(wanted, self.roots), lambda root: root.table)
+        groups = self.in_time(groupby(filter(wanted, self.in_time(self.roots)), lambda root: root.table))
         return ((table, tuple(group)) for table, group in groups)
 
 

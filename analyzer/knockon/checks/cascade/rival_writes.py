@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations, product
+from math import comb, isqrt
 from typing import NamedTuple
 
 from knockon.analysis.footprints import Footprints
 from knockon.analysis.graph.accesses import FieldKey, FieldWrite
-from knockon.analysis.routes import Route
+from knockon.analysis.routes import Route, by_length
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.ir.expressions import CURRENT
 from knockon.ir.findings import Undecided
@@ -71,7 +72,7 @@ def rivalries(agenda: Agenda) -> list[Rivalry]:
     """Each pair's nearest chains, among all actions, and the further ones of the tables that have few."""
     wanted, cuts = set(map(id, agenda.roots)), agenda.cuts
     by_pair: dict[object, list[Rivalry]] = {}
-    for root in agenda.all_roots:
+    for root in agenda.in_time(agenda.all_roots):
         for each in _rivalries_of(agenda, root, id(root) in wanted):
             by_pair.setdefault((each.key, frozenset(route[-1] for route in each.routes)), []).append(each)
     asked: list[Rivalry] = []
@@ -97,6 +98,12 @@ def _rivalries_of(agenda: Agenda, root: Root, is_wanted: bool) -> Iterator[Rival
     for rule in ways:
         for write in counted_writes(footprints, rule):
             writers.setdefault(write.key, {}).setdefault(rule, []).append(write)
+    if sum(comb(len(rules), 2) for rules in writers.values()) > agenda.cuts.budget.pairs_a_save:
+        most, kept = 1, isqrt(2 * agenda.cuts.budget.pairs_a_save // len(writers)) + 1
+        for key, rules in writers.items():
+            nearest = sorted(rules, key=lambda rule: by_length(ways[rule][0]))
+            agenda.cuts.drop([_question(root, key, nearest)] if is_wanted and nearest[kept:] else [])
+            writers[key] = {rule: rules[rule] for rule in nearest[:kept]}
     for key, rules in sorted(writers.items()):
         alone = [(rule,) for rule, writes in rules.items() if _writes_back(inquiry, root, rule, writes)]
         pairs = [
