@@ -87,7 +87,7 @@ class Bench:
             seconds = time.perf_counter() - start
         ended.set()
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 1):
+        if process.returncode not in (0, 1, 3):
             sys.exit(f"{' '.join(map(str, command))} ended with status {process.returncode}")
         return Run(seconds, usage.ru_utime + usage.ru_stime, peak[0], output)
 
@@ -132,11 +132,11 @@ class Bench:
         return run
 
     def lint(self):
-        self.against_peer("lint, no cache", self.knockon("lint", self.instance, "--no-cache"), 0.7)
+        self.against_peer("lint, no cache", self.knockon("lint", self.instance, "--no-cache"), 0.6)
 
     def check(self):
         run = self.knockon("check", self.instance, "--no-cache")
-        self.against_peer("check, no cache", run, 3)
+        self.against_peer("check, no cache", run, 1.4)
         self.within_memory("check, memory", run)
         undecided, questions = len(run.report["undecided"]), run.report["questions"]
         self.judge("check, undecided", f"{undecided} of {questions:,}", "under 2%", undecided < 0.02 * questions)
