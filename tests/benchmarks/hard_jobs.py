@@ -56,7 +56,9 @@ class HardJobs(Bench):
 
     def breaking(self):
         outcomes, ratios = zip(*self.gates(BREAKING, 0), strict=True)
-        self.judge("breaking edits", dict(Counter(outcomes)), "85% changes", outcomes.count("change") >= 0.85 * len(outcomes))
+        self.judge(
+            "breaking edits", dict(Counter(outcomes)), "85% changes", outcomes.count("change") >= 0.85 * len(outcomes)
+        )
         figures = f"median {median(ratios):.2f} and worst {max(ratios):.2f} of the peer's time"
         self.judge("breaking edits, time", figures, "1 and 3", median(ratios) <= 1 and max(ratios) <= 3)
 
@@ -70,13 +72,22 @@ class HardJobs(Bench):
 
     def long(self):
         short, long = (self.knockon("check", self.made / f"long-{lines}", "--no-cache") for lines in (500, 5000))
-        found = any((each["code"], each["verdict"]) == ("write-conflict", "confirmed") for each in long.report["findings"])
+        found = any(
+            (each["code"], each["verdict"]) == ("write-conflict", "confirmed") for each in long.report["findings"]
+        )
         figures = f"{long}, {long.seconds / short.seconds:.1f} times 500 lines, conflict found: {found}"
         self.judge("a rule of 5,000 lines", figures, "found, 12 times", found and long.seconds <= 12 * short.seconds)
         self.within_memory("a rule of 5,000 lines", long)
 
     def rows(self):
-        given = ("--state", "u_ticket.csv", "--invariants", "policy.inv", "--action", "update u_ticket T42 set u_state=?")
+        given = (
+            "--state",
+            "u_ticket.csv",
+            "--invariants",
+            "policy.inv",
+            "--action",
+            "update u_ticket T42 set u_state=?",
+        )
         run = self.knockon("check", "export", *given, "--no-cache", folder=self.made / "rows-20000")
         self.against_peer(f"20,000 rows ({run.report['invariants'][0]['verdict']})", run, 1)
         self.within_memory("20,000 rows", run)

@@ -16,7 +16,9 @@ def runs(export):
     with TemporaryDirectory(prefix="knockon-cache-") as cache:
         for options in (["--no-cache"], [], []):
             command = [sys.executable, "-m", "knockon", "check", export.name, "--format", "json", *options]
-            done = subprocess.run(command, cwd=export.parent, env=os.environ | {"KNOCKON_CACHE": cache}, capture_output=True)
+            done = subprocess.run(
+                command, cwd=export.parent, env=os.environ | {"KNOCKON_CACHE": cache}, capture_output=True
+            )
             yield done.returncode, done.stdout, done.stderr
 
 
