@@ -169,6 +169,12 @@ def test_what_is_not_certain_is_kept_apart():
     assert [[use.name for use in uses] for uses in lists] == [["Passed"], ["Unknown"], ["Off"], ["Built"]]
 
 
+def test_a_name_that_goes_out_of_sight_is_a_possible_use():
+    listing = record("sys_properties", "p", name="shop.fields", value="note,team")
+    result = impact("u_order.team", listing, job("data.fields = ['note', 'team'];"))
+    assert (result.uses, [use.name for use in result.possible_uses]) == ((), ["shop.fields", "Job"])
+
+
 def test_the_command_gives_uses_and_then_what_they_feed():
     reader = rule("Reader", "u_order", filter="team=desk", set="note=routed")
     write_folder("export", TABLES, reader, rule("Follower", "u_order", filter="note=routed", set="state=1"))

@@ -12,7 +12,7 @@ from knockon.ir.uses import Name, NameKind
 from knockon.readers.known_tables import is_table_name
 from knockon.readers.record import Record
 from knockon.readers.xml_layouts import ENTRY
-from knockon.uses.mentions import Mentions
+from knockon.uses.mentions import WORD, Mentions
 
 DICTIONARY = ("sys_dictionary", "sys_dictionary_override")
 _TABLE_COLUMNS = ("collection", "table", "table_name", "target_table", "source_table", "matcher_table", "model_table")
@@ -26,6 +26,14 @@ _PROSE = re.compile(r"sys_.*|(short_)?description|comments|name|title|label|hint
 _WALK = re.compile(r"[a-z_][\w.]*")
 _PLACEHOLDER = re.compile(r"\$\{([a-z_][\w.]*)\}")
 _EMBEDDED = re.compile(r"<(g2?:evaluate|mail_script|script)\b[^>]*(?<!/)>(.*?)</\1>|\$[{\[](gs\.[^}\]]*)", re.DOTALL)
+# The box without which a script does not run.
+_SWITCHES = {
+    ("sys_transform_entry", "source_script"): "use_source_script",
+    ("sys_transform_map", "script"): "run_script",
+    ("sysauto_script", "condition"): "conditional",
+    ("sys_ui_policy", "script_true"): "run_scripts",
+    ("sys_ui_policy", "script_false"): "run_scripts",
+}
 _HOW = {
     "sys_report": "shows",
     "sys_ui_element": "shows",
@@ -60,7 +68,7 @@ def note_columns(record: Record, table: str, found: Mentions) -> Iterator[Script
     _note_own_kind(record, table, found)
     for column, value in record.fields.items():
         text, span = value.strip(), record.span(column)
-        if not text or text in ("true", "false") or _PROSE.fullmatch(column):
+        if not text or text in ("true", "false") or _PROSE.fullmatch(column) or _is_switched_off(record, column):
             continue
         script = record.script(column) or Script("")
         if text.startswith(SCRIPT_PREFIX):
@@ -79,6 +87,10 @@ def note_columns(record: Record, table: str, found: Mentions) -> Iterator[Script
             _note_plain(record, column, table, found)
 
 
+def _is_switched_off(record: Record, column: str) -> bool:
+    return not record.flag(_SWITCHES.get((record.table, column), ""), True)
+
+
 def _note_own_kind(record: Record, table: str, found: Mentions) -> None:
     span = record.span("name")
     if record.table == "sys_security_acl" and (field := record.get("name").partition(".")[2]).isidentifier():
@@ -92,7 +104,7 @@ def _note_own_kind(record: Record, table: str, found: Mentions) -> None:
 
 def _note_plain(record: Record, column: str, table: str, found: Mentions) -> None:
     text, span = record.get(column).strip(), record.span(column)
-    if column.startswith(ENTRY) and record.table == "sys_ui_related":
+    if column == "related_list" or (column.startswith(ENTRY) and record.table == "sys_ui_related"):
         related, _, field = text.partition(".")
         found.table(related, "shows", span)
         found.field(related, field, "shows", span)
@@ -110,8 +122,9 @@ def _note_plain(record: Record, column: str, table: str, found: Mentions) -> Non
             how = "writes" if column == "target_field" else _HOW.get(record.table, "reads")
             for walk in filter(_WALK.fullmatch, map(str.strip, text.split(","))):
                 found.field(owner, walk, how, span)
-    else:
-        found.words.setdefault(text, span)
+    elif " " not in text:
+        for word in (text, *WORD.findall(text)):
+            found.words.setdefault(word, span)
 
 
 def _is_in_force(record: Record, column: str) -> bool:
@@ -124,7 +137,7 @@ def _markup(script: Script, table: str, found: Mentions) -> Iterator[Script]:
     def place(position: int) -> Span:
         return script.span_at(script.text.count("\n", 0, position))
 
-    for placeholder in _PLACEHOLDER.finditer(script.text) if table else ():
+    for placeholder in _PLACEHOLDER.finditer(script.text):
         found.field(table, placeholder[1].removeprefix("current."), "shows", place(placeholder.start()))
     for code in _EMBEDDED.finditer(script.text):
         group = 3 if code[3] else 2

@@ -81,6 +81,8 @@ def holders_of(records: Sequence[Record], program: Program) -> Iterator[Holder]:
             is_active = record.flag("active", True) and whole.flag("active", True)
             scope = record.get("api_name").rpartition(".")[0] or scopes.of(record, table)
             identity, linked = (whole.table, title_of(whole), whole.sys_id), linked_table(record, program.schema)
+            if whole is not record and (rule := program.by_id.get(record.sys_id)):
+                identity = record.table, rule.name, rule.process
             yield Holder(*identity, record.span(), table, scope, is_active, record, linked_table=linked)
     yield from _processes(index, scopes, program)
 

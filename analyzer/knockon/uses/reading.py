@@ -13,15 +13,13 @@ from knockon.ir.uses import Name, NameKind
 from knockon.runtime.limits import SCRIPT_SIZE
 from knockon.uses.columns import note_columns
 from knockon.uses.holders import Holder
-from knockon.uses.mentions import Mentions
+from knockon.uses.mentions import WORD, Mentions
 from knockon.uses.scripts.includes import include_named
 from knockon.uses.scripts.scanner import Scanner, Surroundings
 from knockon.uses.scripts.values import UNKNOWN, Element, Global, Plain, Row, Value, only
 
 _IN_BROWSER = ("sys_script_client", "catalog_script_client", "sys_ui_script", "sys_ui_policy", "catalog_ui_policy")
 _IS_CODE = re.compile(r"\bnew [A-Z]\w*[.(]|\bgs\.\w+\(|\bcurrent\.\w+\s*[=.;)]")
-# In an encoded query an operator in capitals follows a name directly.
-_WORD = re.compile(r"[a-z_][a-z0-9_]*")
 
 
 class HolderReader:
@@ -46,7 +44,7 @@ class HolderReader:
             self._scan(filter(None, (rule.condition, rule.script)), found, replace(around, given=given))
         for text, span in holder.inputs:
             if not _IS_CODE.search(text):
-                for word in (text.strip(), *_WORD.findall(without_comments(text))):
+                for word in (text.strip(), *WORD.findall(without_comments(text))):
                     found.words.setdefault(word, span)
             elif not any(text in rule.script.text for rule in holder.rules if rule.script):
                 found.quoted_scripts.append((text, span))

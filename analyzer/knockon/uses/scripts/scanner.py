@@ -57,6 +57,8 @@ class Scanner:
         self.members: dict[str, Value] = {}
         self._functions: dict[int, tuple[Node, ChainMap[str, Value]]] = {}
         self._results: dict[int, dict[tuple[Value, ...], Value]] = {}
+        # One that is not seen to be a name or a value may still be either.
+        self._literals: dict[str, Node] = {}
         self._returned: list[Value] = [UNKNOWN]
 
     def scan(self) -> "Scanner":
@@ -67,6 +69,10 @@ class Scanner:
             for key in uncalled:
                 if key not in self._results:
                     self._enter(key, ())
+        told = {text for name, _, _ in self._found.found for text in (name.name, name.part)}
+        for text, node in self._literals.items():
+            if text not in told:
+                self._hand_over([only(text)], node)
         return self
 
     def _span(self, node: Node) -> Span:
@@ -95,7 +101,8 @@ class Scanner:
             case "this":
                 return only(self._around.own or Plain())
             case "string":
-                return only(unescape(source_of(node)[1:-1]))
+                self._literals.setdefault(literal := unescape(source_of(node)[1:-1]), node)
+                return only(literal)
             case "number" | "string_fragment" | "escape_sequence":
                 return only(unescape(source_of(node)))
             case "template_string":
@@ -234,9 +241,6 @@ class Scanner:
         if operator in _COMPARISONS:
             platform.met(self._found, left, right, "tests", self._span(node))
             platform.met(self._found, right, left, "tests", self._span(node))
-            self._hand_over(
-                [frozenset(text for text in texts(left | right) if text in self._found.schema.tables)], node
-            )
         return joined(left, right) if operator == "+" else left | right if operator in ("||", "??") else UNKNOWN
 
     def _keys(self, member: Node) -> list[str]:
