@@ -74,7 +74,7 @@ def test_what_does_not_run_on_the_server_or_is_stock_is_left_alone(record):
         ("current.u_note = 'a'; current.update();", []),
         ("current.update(); current.u_note = 'a';", ["warning lost-write"]),
         ("var c = new GlideRecord('u_customer'); c.u_tier = 'a'; action.openGlideRecord(c);", []),
-        ("current.u_number = ''; current.insert();", []),
+        ("if (current.u_number)\n current.u_number = ''; current.insert();", []),
         ("current.u_number = 'a'; current.insert();", ["warning unknown-field"]),
     ],
 )

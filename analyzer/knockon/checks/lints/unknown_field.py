@@ -25,7 +25,6 @@ from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import RuleKind
 from knockon.ir.schema import FieldType, Origin
-from knockon.ir.source import Span
 from knockon.readers.suggestions import did_you_mean
 
 
@@ -45,16 +44,16 @@ def inspect(survey: Survey) -> Iterator[Hit]:
                     name for name, other in schema.columns(table).items() if other.origin is not Origin.INFERRED
                 ]
                 hint = did_you_mean(column.name, declared, cutoff=0.75, most=1)
-                severity = Severity.NOTE if _is_only_cleared(survey, record, span) else None
+                severity = Severity.NOTE if _is_only_cleared(survey, record, column.name) else None
                 yield Hit(span, f"{table} has no field {column.name}.{hint}", table, column.name, severity=severity)
                 break
             if column.type is not FieldType.REFERENCE:
                 break
 
 
-def _is_only_cleared(survey: Survey, record: str, span: Span) -> bool:
-    """A button is often copied from table to table, and clears whichever of its fields each has."""
-    writes = [write for write, _, _ in survey.visits(st.Write) if (write.record, write.span) == (record, span)]
+def _is_only_cleared(survey: Survey, record: str, field: str) -> bool:
+    """A button is often copied from table to table, and tests for fields that only some have, to clear them."""
+    writes = [write for write, _, _ in survey.visits(st.Write) if (write.record, write.field) == (record, field)]
     return survey.is_standalone and bool(writes) and all(survey.values.text(write.value) == "" for write in writes)
 
 
