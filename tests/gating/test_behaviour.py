@@ -3,6 +3,7 @@ import pytest
 from knockon.gating.behaviour import compare_behaviour
 from knockon.gating.changes import edit_between
 from knockon.ir.settings import Settings
+from knockon.search.concrete.exploring import Explorer
 from knockon.search.inquiry import Inquiry
 from knockon.solver.execution.actions import perform
 from tests.support.build import include, record
@@ -168,6 +169,14 @@ def test_an_untracked_value_that_decides_a_refusal_is_undecided():
 )
 def test_concrete_search_shows_what_the_solver_does_not_track(script, old, new):
     assert differences(*([before("Edited", script % each)] for each in (old, new))) == ["u_loan.u_desk confirmed"]
+
+
+def test_a_new_way_to_throw_is_never_silence(monkeypatch):
+    guard = "if (current.u_days > 7) current.setAbortAction(true);"
+    versions = guard, f"JSON.parse(current.getValue('u_code')); {guard}"
+    assert differences(*([before("Edited", script)] for script in versions)) == ["u_loan. confirmed"]
+    monkeypatch.setattr(Explorer, "find", lambda *arguments: None)
+    assert "JSON.parse" in left_open(*versions)[0]
 
 
 def test_comments_and_layout_leave_nothing_open():

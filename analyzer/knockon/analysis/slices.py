@@ -27,7 +27,8 @@ def rules_bearing_on(
     wanted = replace(
         wanted, reads=wanted.reads | selecting, queried=wanted.queried | {schema.root(each.table) for each in actions}
     )
-    keep = [*keep, *filter(_may_do_anything, rules)]
+    # Such a rule can meet something that its code does not show, such as an object that another rule left behind.
+    keep = [*keep, *(rule for rule in rules if not all(risk.is_described for risk in risks_in(rule)))]
     kept = footprints.slice(rules, wanted, keep, opaque=True)
     while not kept.issuperset(rules):
         wanted = widened(footprints, wanted, kept, rules)
@@ -40,10 +41,9 @@ def rules_bearing_on(
 
 
 @lru_cache(maxsize=4096)
-def _may_do_anything(rule: Rule) -> bool:
-    """Whether it can meet something, such as an object that another rule left behind, that its code does not show."""
+def risks_in(rule: Rule) -> list[Risk]:
     wholes = (whole for part in flatten(rule.code.test + rule.code.body) for whole in expressions_of(part))
-    return any(isinstance(each, Risk) and not each.is_described for whole in wholes for each in subexpressions(whole))
+    return [each for whole in wholes for each in subexpressions(whole) if isinstance(each, Risk)]
 
 
 def widened(footprints: Footprints, wanted: Footprint, kept: Collection[Rule], rules: Collection[Rule]) -> Footprint:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from knockon.analysis.slices import risks_in
 from knockon.checks.cascade import wording
 from knockon.checks.cascade.invariant_violation import CODE, Broken
 from knockon.gating.changes import Edit
@@ -206,10 +207,16 @@ class Differs(Claim[Replay]):
         ]
         if not all(gap and gap.kind is GapKind.LIMIT for gap in gaps):
             return _UNTRACKED
-        looping = [rule for rule in trace.looping if rule.sys_id in rewritten]
+        looping = [rule for rule in trace.looping if rule.sys_id in self.edit.changed - self.edit.refiltered]
         written = {(write.table, write.key[1]) for rule in looping for write in execution.graph.accesses(rule).writes}
         is_loops = any((each.table, each.field) in written or (looping and self.sys_id) for each in self.respects)
-        return _LONGER_LOOP if gaps or is_loops else ""
+        if gaps or is_loops:
+            return _LONGER_LOOP
+        # These runs take nothing to go wrong, and the versions may differ in what does.
+        edited = (rule for rule in self.scope.rules if rule.sys_id in rewritten and self.sys_id)
+        return next(
+            (f'"{r.name}" {risk.reason}' for r in sorted(edited, key=lambda r: r.ref) for risk in risks_in(r)), ""
+        )
 
     def shows(self, replay: Replay) -> Replay | None:
         schema, before = self.versions.schema, replay.on(self.versions.sides[1].simulator)
