@@ -73,12 +73,16 @@ def compare_behaviour(
     is_late = any(isinstance(each, Undecided) and each.is_unfinished for each in results)
     examples = chosen_examples(head, found, 0 if is_late else budget.tie_orders)
     broken = {each.subject: each for each in reversed(results) if isinstance(each, Finding)}
+    unread = list(_not_understood(head, changed, edit.rewritten))
+    # What is not understood of a rule is listed once, and not again for each save.
+    listed = [{rule.sys_id for rule in each.rules} for each in unread if each.rules]
     undecided = (each for each in results if isinstance(each, Undecided) and each.field not in broken)
+    undecided = (each for each in undecided if {rule.sys_id for rule in each.rules} not in listed)
     marks = [each for each in results if isinstance(each, _Settled)]
     same = {each.sys_id for each in marks} - {each.sys_id for each in marks if not each.is_same}
     report = Report(
         findings=tuple(broken.values()),
-        undecided=(*dict.fromkeys(undecided), *_not_understood(head, changed, edit.rewritten)),
+        undecided=(*dict.fromkeys(undecided), *unread),
         questions=questions,
         behaviour_changes=by_field(examples),
     )
