@@ -9,7 +9,7 @@ from tests.support.command_line import write_folder
 
 PLACES = {
     "reading": "lxml.etree.fromstring",
-    "lowering": "knockon.frontend.scripts.lowering.Tidied",
+    "lowering": "knockon.frontend.scripts.lowering.Simplified",
     "lint": "knockon.checks.lint.Survey",
     "graph": "knockon.analysis.graph.effects._accesses",
     "solver": "z3.Z3_eval_smtlib2_string",

@@ -1,6 +1,6 @@
 """The one place that knows of plans, retries, batches and replay."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, islice
 from sys import maxsize
@@ -45,17 +45,21 @@ class Search:
 
     def settle(self, claims: Iterable[Claim[Any]]) -> None:
         """Decides the claims that are still of use, and keeps the best answer for each subject."""
-        for scope, group in groupby(claims, lambda claim: claim.scope):
+        for _, group in groupby(claims, lambda claim: claim.scope):
             wanted = [claim for claim in group if self.is_wanted(claim)]
-            if len(wanted) > 1 and not self._only_replays and scope.stages and not self._is_too_dear(scope.stages[0]):
-                goals = [self._goal(claim, scope.stages[0]) for claim in wanted]
-                self.problem.rule_out([_any_way(goal) for goal in goals])
+            self.screen(wanted)
             for claim in (claim for claim in wanted if not self._is_needless(claim)):
                 if not isinstance(decision := self.decide(claim), Impossible) and decision is not LIKELY:
                     if _merit(decision) > self._merits.get(claim.subject, 0):
                         self._best[claim.subject] = claim, decision
                     for subject in (claim.subject, *claim.settles):
                         self._merits[subject] = max(_merit(decision), self._merits.get(subject, 0))
+
+    def screen(self, claims: Sequence[Claim[Any]]) -> None:
+        """Puts claims of one scope to the solver together, which spares most of them a question of their own."""
+        for stage in claims[0].scope.stages[:1] if len(claims) > 1 and not self._only_replays else ():
+            if not self._is_too_dear(stage):
+                self.problem.rule_out([_any_way(self._goal(claim, stage)) for claim in claims])
 
     def renew(self) -> None:
         """Each subject has its own allowance, so that a hard one takes nothing from the next."""
@@ -174,7 +178,10 @@ class Search:
             )
             return LIKELY if is_likely and not claim.wants_a_witness else answer
         if not claim.wants_a_witness:
-            possible = self.problem.is_possible(_any_way(goal), generations=0)
+            term = _any_way(goal)
+            possible = term not in self.problem.impossible and (
+                term in self.problem.possible or self.problem.is_possible(term, 0)
+            )
             if possible is False and any(each.execution.trace.is_cut_short for each in attempts):
                 return Inconclusive(CUT_SHORT)
             return LIKELY if possible else Impossible() if possible is False else Inconclusive(SPENT)

@@ -12,8 +12,6 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-import quickjs
-
 from knockon.ir.source import Script, Span
 from knockon.simulator.action_run import Frame
 from knockon.simulator.instrument import Instrumented, ScriptSyntaxError, instrument
@@ -78,6 +76,9 @@ class Sandbox:
     def __init__(self, *, repeats: bool = True) -> None:
         """Without `repeats`, every run of a script goes through the engine."""
         self._repeats = repeats
+        # Only here, so that `lint` does not load the engine.
+        import quickjs
+
         self._context = quickjs.Context()
         self._context.set_memory_limit(MEMORY_BYTES)
         self._context.set_max_stack_size(STACK_BYTES)
@@ -244,6 +245,8 @@ class Sandbox:
         return self._clock[1]
 
     def _regex_ends(self, arguments: str) -> bool:
+        import quickjs
+
         if self._prober is None:
             context = quickjs.Context()
             context.set_memory_limit(MEMORY_BYTES)

@@ -55,7 +55,8 @@ class Problem:
         self.world = World(footprints.graph.program, state or State(), limits.has_loops)
         self.session = OpenSession(self.world)
         self.questions = self.spent = 0
-        self.impossible = {FALSE}
+        # What joint questions have shown. The possible are so with the least detail.
+        self.impossible, self.possible = {FALSE}, {TRUE}
         self.z3 = Z3(limits.effort, limits.is_hasty)
         self._commutes: dict[frozenset[Rule], bool] = {}
 
@@ -141,6 +142,7 @@ class Problem:
             while term in doubtful and len(doubtful) > 1:
                 answer = self.solve(or_(*doubtful), 0, with_model=False, watched=doubtful)
                 self.impossible.update(doubtful if answer.possible is False else ())
+                self.possible |= answer.seen
                 doubtful = [each for each in doubtful if each not in answer.seen]
                 if not answer.seen or len(doubtful) < _WORTH_A_ROUND:
                     doubtful = []

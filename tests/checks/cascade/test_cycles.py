@@ -45,7 +45,8 @@ def test_saving_current_is_no_cycle_but_a_job_that_reloads_it_is():
 def test_a_loop_that_the_answer_of_a_web_service_may_end_is_undecided():
     fetch = edit("row.u_desk = new sn_ws.RESTMessageV2('Desks', 'get').execute().getBody();", "sys_id", "u_loan")
     report = ask(library(later("Fetch", fetch, filter="u_deskISEMPTY")), workers=1)
-    assert (report.findings, [each.code for each in report.undecided]) == ((), ["cycle"])
+    assert [(each.severity, each.verdict) for each in report.findings] == [("note", "possible")]
+    assert [each.code for each in report.undecided] == ["cycle"]
     assert cycles(later("Fetch", fetch)) == ["u_loan error confirmed"]
 
 

@@ -75,7 +75,8 @@ def _ask(search: Search, table: str, sys_ids: Sequence[str]) -> Iterator[Finding
     for operation in Operation:
         if wanted := [rule for rule in unfired if operation in rule.trigger.operations]:
             scope = _one_save(inquiry, Root(Action(operation, table), True), wanted)
-            unfired = [r for r in unfired if r not in wanted or search.decide(Fires(scope, [(r,)])) is not LIKELY]
+            search.screen([*(firing := {rule: Fires(scope, [(rule,)]) for rule in wanted}).values()])
+            unfired = [rule for rule in unfired if rule not in firing or search.decide(firing[rule]) is not LIKELY]
     for rule in unfired:
         if any(name in _BEYOND_THE_EXPORT for _, name in inquiry.graph.accesses(rule).reads):
             continue

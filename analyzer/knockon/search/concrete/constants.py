@@ -32,6 +32,7 @@ _BETWEEN_VALUES = re.compile(
     r"[\^=,<>!@;|:/ -]|(?:NOT ?)?(?:IN|LIKE|STARTSWITH|ENDSWITH|BETWEEN|CHANGESTO|CHANGESFROM)"
 )
 _SEPARATOR = re.compile(r"[^\w\s]{1,2} ?|\s")
+_VALUE = re.compile(r"[\w.@]+")
 _WORD = re.compile(r"\w+")
 
 
@@ -42,7 +43,7 @@ class Constants:
     texts: dict[str, None] = field(default_factory=dict)
     numbers: dict[Fraction, None] = field(default_factory=dict)
     separators: dict[str, None] = field(default_factory=dict)
-    # Names of properties, which parsed JSON may have.
+    # Names of properties, which parsed JSON may have. Nested ones are joined by dots.
     keys: dict[str, None] = field(default_factory=dict)
     # The sources of regular expressions.
     patterns: dict[str, None] = field(default_factory=dict)
@@ -70,7 +71,7 @@ class Choices:
     """Picks among the constants that it has learned."""
 
     def __init__(self, program: Program, chance: Random) -> None:
-        self.chance = chance
+        self.chance, self._properties = chance, program.properties
         self._includes = {include.sys_id: include.script for include in program.includes}
         self.general = Constants()
         self._names = {name for table in program.schema.tables.values() for name in (table.name, *table.columns)}
@@ -98,7 +99,10 @@ class Choices:
             for constants in (self.general, self.compared.setdefault(name, Constants())):
                 constants.add(value)
         scripts = (rule.condition, rule.script, *map(self._includes.get, sorted(rule.code.includes)))
-        own = [_read(script.text) for script in scripts if script]
+        texts = [script.text for script in scripts if script]
+        # What a system property holds is as good as a literal.
+        values = (value for name, value in self._properties.items() if any(name in text for text in texts))
+        own = [*map(_read, texts), *((_of_property(value), {}) for value in values)]
         for whole, _ in own:
             self.general.include(whole)
         for name in fields:
@@ -124,6 +128,13 @@ class Choices:
 
 
 _NONE = Constants()
+
+
+def _of_property(value: str) -> Constants:
+    constants = Constants()
+    for piece in _VALUE.findall(value)[:_LONGEST]:
+        constants.add(piece)
+    return constants
 
 
 def _compared_in(code: Code) -> Iterator[tuple[str, str]]:
@@ -178,7 +189,7 @@ def _literals(text: str) -> Iterator[tuple[int, str, str]]:
             if parent.type == "pair":
                 yield row, "text", source_of(node)
             elif parent.parent and parent.parent.child_by_field_name("function") != parent and _is_of_a_local(parent):
-                yield row, "key", source_of(node)
+                yield row, "key", _path_of(parent)
         else:
             pending += reversed(node.named_children)
 
@@ -187,3 +198,8 @@ def _is_of_a_local(member: Node) -> bool:
     """Not a field of the rule's own record, nor what the language gives every object."""
     owner, name = (source_of(member.child_by_field_name(part)) for part in ("object", "property"))
     return owner not in (CURRENT, PREVIOUS) and name not in ("length", "prototype")
+
+
+def _path_of(member: Node) -> str:
+    owner, name = member.child_by_field_name("object"), source_of(member.child_by_field_name("property"))
+    return f"{_path_of(owner)}.{name}" if owner and owner.type == "member_expression" else name

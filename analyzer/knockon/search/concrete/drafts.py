@@ -86,7 +86,8 @@ class Draft:
                 return root
         return None
 
-    def could_exist(self, roots: Sequence[Root]) -> bool:
+    def could_exist(self, roots: Sequence[Root], may_close_a_ring: bool = False) -> bool:
+        """No row starts as its own ancestor, though an action may be allowed to make it so."""
         first = self.actions[0]
         has_row = first.operation is Operation.INSERT or self.row(first.record) or not self.is_open(first.table)
         if not (has_row and all(self.root_of(action, roots) for action in self.actions)):
@@ -103,7 +104,9 @@ class Draft:
             ):
                 return False
         entered = ((action, name, value) for action in self.actions for name, value in (action.fields or {}).items())
-        return not any(self._is_above(action.record, name, value or "") for action, name, value in entered)
+        return may_close_a_ring or not any(
+            self._is_above(action.record, name, value or "") for action, name, value in entered
+        )
 
     def _cells(self) -> Iterator[tuple[DraftRow, Column, str]]:
         for row in self.rows:
@@ -115,7 +118,7 @@ class Draft:
         return self._is_above(row.sys_id, column.name, row.values[column.name])
 
     def _is_above(self, sys_id: str, name: str, value: str) -> bool:
-        """Whether following one reference from `value` leads to the row. Rings are left to the solver."""
+        """Whether following one reference from `value` leads to the row."""
         for _ in range(len(self.rows) + 1):
             if value == sys_id:
                 return True

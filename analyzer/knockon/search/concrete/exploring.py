@@ -58,7 +58,7 @@ class Explorer(Generic[Seen]):
             if len(each.actions) == steps and (not orders or each.state.session.order[-2:] in (o[-2:] for o in orders))
         )
         starts = list(map(self._draft, fitting))
-        starts = [*(draft for draft in starts if draft.could_exist(self._scope.roots)), blank]
+        starts = [*(draft for draft in starts if self._could_exist(draft)), blank]
         for draft in self._drafts(starts):
             if self.work >= work:
                 break
@@ -68,6 +68,10 @@ class Explorer(Generic[Seen]):
 
     def _draft(self, witness: Witness) -> Draft:
         return Draft(self._inquiry.schema, self._given, witness)
+
+    def _could_exist(self, draft: Draft) -> bool:
+        # An invariant or a goal covers every action. For other claims, rings are left to the solver.
+        return draft.could_exist(self._scope.roots, may_close_a_ring=bool(self._scope.formulas))
 
     def _drafts(self, starts: list[Draft]) -> Iterator[Draft]:
         seeds = [draft.witness() for draft in starts]
@@ -109,7 +113,7 @@ class Explorer(Generic[Seen]):
             self._mutator.repair(draft)
         else:
             return None
-        if not draft.could_exist(self._scope.roots):
+        if not self._could_exist(draft):
             return None
         replay, seen = self._test(draft.witness())
         self.work += sum(map(_work_of, replay.all_outcomes())) + len(draft.rows) // 4
@@ -136,7 +140,7 @@ class Explorer(Generic[Seen]):
             for position, draft in enumerate(
                 smaller_drafts(partial(self._draft, found[0].witness), bool(self._scope.orders))
             ):
-                if position < skipped or not draft.could_exist(self._scope.roots):
+                if position < skipped or not self._could_exist(draft):
                     continue
                 replay, seen = self._test(draft.witness())
                 runs += 1

@@ -12,8 +12,9 @@ from typing import Any
 from knockon.search.concrete.constants import NUMBERS, Choices
 
 # Those that queries, lists and JSON give a meaning to.
-_SEPARATORS = (",", ",", ", ", " ", "^", "-", ".", "@", "'", '"', "\n")
+_SEPARATORS = (",", ",", ", ", " ", " ", "^", "-", ".", "@", "'", '"', "\n")
 _PLAIN = ("a", "b", "x1", "Alpha", "0", "1", "9", "10")
+_WORD = re.compile(r"\w+")
 _TOKEN = re.compile(r"\d+|[^\W\d_]+|.", re.DOTALL)
 # One piece of a regular expression, and how it repeats.
 _PIECE = re.compile(r"(\[(?:\\.|[^\]])+\]|\\.|\(\?[:=!]|.)([*+?]|\{\d+,?\d*\})?\??")
@@ -81,13 +82,21 @@ class Texts:
     def _structure(self, roll: float, depth: int) -> object:
         chance = self._chance
         if roll < 0.07 and depth:
-            return {key: self._structure(chance.random(), depth - 1) for key in self._keys()}
+            found: dict[str, Any] = {}
+            for *above, key in sorted(path.split(".") for path in self._keys()):
+                inner = found
+                for name in above:
+                    inner[name] = inner = inner[name] if isinstance(inner.get(name), dict) else {}
+                inner[key] = self._structure(chance.random(), depth - 1)
+            return found
         if roll < 0.14 and depth:
             kind = chance.choice((0.0, 0.5, 0.5, 0.9))
             return [
                 self._structure(kind, depth - 1) for _ in range(chance.choice((0, 1, 2, self._choices.count(most=12))))
             ]
-        return self._word() if roll < 0.55 else self._number() if roll < 0.93 else chance.choice((True, False, None))
+        if roll < 0.26 and self._known:
+            return chance.choice(self._known)
+        return self._word() if roll < 0.6 else self._number() if roll < 0.93 else chance.choice((True, False, None))
 
     def _matching(self, source: str) -> str:
         """Likely to be accepted. What looks ahead or back is not heeded."""
@@ -113,6 +122,11 @@ class Texts:
         with suppress(ValueError, RecursionError):
             if text[:1] in "[{" and (parsed := json.loads(text)) and chance.random() < 0.9:
                 return _spelled(self._edited_structure(parsed))
+        if chance.random() < 0.12:
+            # A further line or item, like the last.
+            last = text.rpartition(separator := self._separator())[2]
+            numbered = _WORD.sub(lambda _: str(self._number()), last)
+            return f"{text}{separator}{chance.choice((last, last, numbered, self.edited(last)))}"
         tokens = _TOKEN.findall(text) or [""]
         own = [token for token in tokens if token and not token.isalnum()]
         at = chance.choice([index for index, token in enumerate(tokens) if token.isalnum()] or [0])
@@ -148,7 +162,7 @@ class Texts:
     def _edited_structure(self, value: Any) -> object:
         chance, fresh = self._chance, self._structure(self._chance.random(), 1)
         if isinstance(value, dict):
-            key = chance.choice([*value, *self._keys()])
+            key = chance.choice([*value, *(path.rpartition(".")[2] for path in self._keys())])
             return {**value, key: self._edited_structure(value[key]) if key in value else fresh}
         if isinstance(value, list) and value:
             at = chance.randrange(len(value))
