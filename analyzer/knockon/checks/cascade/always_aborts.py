@@ -36,6 +36,7 @@ from knockon.search.replay import Replay
 from knockon.search.scopes import Scope, Stage, Variant, bearing_on
 from knockon.solver.execution.actions import Root
 from knockon.solver.logic.terms import not_, or_
+from knockon.solver.plans import full_plan
 from knockon.solver.problem import Attempt
 
 CODE = "always-aborts"
@@ -79,7 +80,7 @@ def goes_through(inquiry: Inquiry, root: Root) -> GoesThrough:
     before = _before_rules(inquiry, root)
 
     def stages() -> Iterator[Stage]:
-        yield Stage((Variant(inquiry, inquiry.footprints.slice(before, saved=[root.table])),), refutes=False)
+        yield Stage((Variant(inquiry, full_plan(inquiry.footprints, (), before, saved=[root.table])),), refutes=False)
         bearing = bearing_on(inquiry, [root], inquiry.graph.cascade(before) & inquiry.reached(root), Footprint())
         yield Stage((Variant(inquiry, bearing, None),), for_proof=True)
 
