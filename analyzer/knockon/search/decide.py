@@ -196,7 +196,7 @@ class Search:
                 return followed
             if followed:
                 best = _better(best, followed, stage) if best else followed
-                if not (tries := tries - 1) or (followed.is_guess and not claim.prints_a_proof):
+                if not (tries := tries - 1) or (followed.witness and not claim.prints_a_proof):
                     break
         is_cut = not best and (next(ways, None) or any(each.execution.trace.is_cut_short for each in attempts))
         return best or (
@@ -237,7 +237,7 @@ class Search:
             answer = answer or Inconclusive(
                 proofs.reason_from(gaps) or UNREPLAYED, gaps, replay.witness if gaps else None, way.detail
             )
-            if problem.spent > self.budget.large_terms:
+            if problem.spent > self.budget.large_terms or (gaps and not claim.prints_a_proof):
                 break
             # Another witness is worth a replay only if it takes another way through the rules.
             if cut_loops := [guard for guard in trace.cut_loops if model.holds(guard)]:
