@@ -122,3 +122,30 @@ def test_a_stock_include_that_a_change_edits_is_linted_at_the_base_too():
     method = f"purge: function () {{ {PURGE} }}"
     base, head = build.program(TABLES, include(method, STOCK)), build.program(TABLES, include(method))
     assert run_lint(base, head).findings == run_lint(head).findings != ()
+
+
+def test_a_script_is_linted_again_when_an_include_that_it_calls_is_edited(cache_folder):
+    caller = script("sys_script_fix", script="var row = new GlideRecord(new Tools().table()); row.deleteMultiple();")
+
+    def tables(name):
+        program = build.program(TABLES, caller, include(f"table: function () {{ return '{name}'; }}"))
+        found = run_lint(replace(program, settings=replace(program.settings, use_cache=True))).findings
+        return {each.table for each in found if each.code == "unfiltered-bulk-write"}
+
+    assert [tables("u_order"), tables("u_customer"), tables("u_order")] == [{"u_order"}, {"u_customer"}, {"u_order"}]
+    assert list(cache_folder.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("line", "count"),
+    [
+        ("gs.info('é'); row.addSystemEncodedQuery('active=true');", 1),
+        ("gs.info('addSystemQuery'); // row.addSystemQuery()", 0),
+        ("row.my_addSystemQuery('active', true);", 0),
+    ],
+)
+def test_a_system_query_is_told_from_text_that_only_mentions_one(line, count):
+    program = build.program(TABLES, script("sys_script_fix", script=f"var row = new GlideRecord('u_order'); {line}"))
+    selected = replace(program.settings, select=("access-check-bypass",))
+    codes = [each.code for each in run_lint(replace(program, settings=selected)).findings]
+    assert codes.count("access-check-bypass") == count

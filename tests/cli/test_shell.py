@@ -26,7 +26,7 @@ def test_help_lists_every_command_without_loading_the_analyzer():
 
 def test_lint_loads_no_engine():
     _, loaded = in_new_process("lint", write_folder("app", TABLES, REVIEW), "--no-cache")
-    assert not {"z3", "quickjs", "rich", "networkx"} & loaded
+    assert not {"z3", "quickjs", "rich", "networkx", "knockon.solver"} & loaded
 
 
 @pytest.mark.parametrize("name", COMMANDS)

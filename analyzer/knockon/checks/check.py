@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from knockon.analysis.code.survey import Survey
 from knockon.checks.manual import Page, read_page
@@ -11,7 +12,10 @@ from knockon.ir.program import Program
 from knockon.ir.rules import RuleKind
 from knockon.ir.settings import Settings
 from knockon.ir.source import Span
-from knockon.search.jobs import Agenda, Job
+
+if TYPE_CHECKING:
+    # Lint does without the solver, which is slow to import.
+    from knockon.search.jobs import Agenda, Job
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +45,7 @@ class Check:
     inspect_rule: Callable[[Survey], Iterable[Hit]] | None = None
     inspect_program: Callable[[Program], Iterable[Hit]] | None = None
     # For a check that needs the search: the jobs in which it states its claims.
-    jobs: Callable[[Agenda], Iterable[Job]] | None = None
+    jobs: "Callable[[Agenda], Iterable[Job]] | None" = None
     # An opt-in check runs only when selected.
     opt_in: bool = False
     # It also inspects flows, workflows and policies: it finds only what their authors chose, not how they are lowered.

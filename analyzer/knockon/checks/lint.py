@@ -1,18 +1,19 @@
 """Runs the checks that need no solver, and gathers their hits into findings."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
 from knockon.analysis.code.survey import Context, Survey
 from knockon.analysis.repeats import Repeats
-from knockon.checks.catalog import all_checks
+from knockon.checks.catalog import lint_checks
 from knockon.checks.check import Check, Hit
 from knockon.checks.lints import syntax_error, undefined_name
-from knockon.frontend.compilation import lowered_scripts
-from knockon.frontend.digests import digests_of
+from knockon.frontend.digests import digests_of, includes_read
 from knockon.frontend.scripts.include_methods import lowered_methods
+from knockon.frontend.scripts.lowering import lower_rule
 from knockon.frontend.scripts.machine.linking import Linker
+from knockon.frontend.scripts.machine.shared_slots import OtherWrites
 from knockon.frontend.scripts.remarks import written_lines
 from knockon.ir.findings import Coverage, Finding, Place, Report
 from knockon.ir.program import Program
@@ -38,14 +39,20 @@ class _Sighting:
     include: RuleRef | None
 
 
-_Result: TypeAlias = tuple[list[_Sighting], list[Gap]]
+class _Script(NamedTuple):
+    """A standalone script, which has no code until the worker that lints it has lowered it."""
+
+    declared: Rule
 
 
-class _LintedInclude(NamedTuple):
+_Job: TypeAlias = Rule | Include | _Script
+
+
+class _Linted(NamedTuple):
     sightings: list[_Sighting]
     faults: list[Gap]
-    # The sys_ids of the includes that it loads, and its own.
-    reached: list[str]
+    # The sys_ids of the includes that were read to lower it, if lint did that.
+    reached: tuple[str, ...] = ()
 
 
 @dataclass
@@ -79,7 +86,7 @@ class _Defect:
 class _Defects:
     def __init__(self, program: Program) -> None:
         self.found: dict[object, _Defect] = {}
-        self._checks = all_checks()
+        self._checks = lint_checks()
         # A calculated field, too, has several rules with the same code.
         self._repeating = {rule.ref for rule in program.rules if rule.kind in (*PROCESS_KINDS, RuleKind.DICTIONARY)}
         self._repeats = Repeats()
@@ -122,7 +129,7 @@ def run_lint(program: Program, edited: Program | None = None) -> Report:
 
     ServiceNow's own includes and standalone scripts are left alone, but for those that are changed in `edited`.
     """
-    settings, checks = program.settings, all_checks()
+    settings, checks = program.settings, lint_checks()
     codes = [code for code, check in checks.items() if check.is_enabled(settings)]
     task, defects = _Task(Context(program), codes, Linker(program)), _Defects(program)
     for code in codes:
@@ -132,12 +139,19 @@ def run_lint(program: Program, edited: Program | None = None) -> Report:
     rules = sorted(
         (rule for rule in program.rules if rule.kind is not RuleKind.BASE_BEHAVIOUR), key=lambda rule: rule.ref
     )
-    results = _LINTING.run(task, rules, settings)
-    for rule, (sightings, _) in zip(rules, results, strict=True):
-        for sighting in sightings:
+    own = _own_code(program) | _own_code(edited or program)
+    includes = sorted((each for each in program.includes if each.sys_id in own), key=lambda each: each.ref)
+    scripts = sorted((each for each in program.scripts if each.sys_id in own), key=lambda each: each.ref)
+    # One set of workers does it all, and ends with the shortest jobs.
+    results = _LINTING.run(task, [*includes, *map(_Script, scripts), *rules], settings)
+    linted = dict(zip([*includes, *scripts, *rules], results, strict=True))
+    for rule in rules:
+        for sighting in linted[rule].sightings:
             defects.gather(sighting, rule.ref)
-    faults = [gap for _, gaps in results for gap in gaps]
-    faults += _lint_standalone(task, _own_code(program) | _own_code(edited or program), defects)
+    # The includes go before the scripts, so that a new caller does not change how a defect in one is known.
+    _gather_includes(program, {each: linted[each] for each in includes}, defects)
+    _gather_scripts(program, {each: linted[each] for each in scripts}, own, defects)
+    faults = [gap for each in (*rules, *includes, *scripts) for gap in linted[each].faults]
     found = (defect.finding() for defect in defects.found.values())
     return Report(
         tuple(sorted(found, key=lambda each: (each.severity.rank, each.span, each.code))),
@@ -150,27 +164,22 @@ def _own_code(program: Program) -> set[str]:
     return scripts | {each.sys_id for each in program.includes if not (each.is_stock or each.is_global_rule)}
 
 
-def _lint_standalone(task: _Task, own: set[str], defects: _Defects) -> list[Gap]:
-    """The includes go before the scripts, so that a new caller does not change how a defect in one is known."""
-    program, faults = task.context.program, list[Gap]()
-    includes = sorted((each for each in program.includes if each.sys_id in own), key=lambda each: each.ref)
+def _gather_includes(program: Program, linted: Mapping[Include, _Linted], defects: _Defects) -> None:
     called = {sys_id for rule in program.rules for sys_id in rule.code.includes}
     defects.settle()
-    for include, linted in zip(includes, _INCLUDE_LINTING.run(task, includes, program.settings), strict=True):
-        faults += linted.faults
-        for sighting in linted.sightings:
+    for include, each in linted.items():
+        for sighting in each.sightings:
             if not _is_explained(sighting, program, is_called=include.sys_id in called):
                 defects.gather_further(sighting, None)
+
+
+def _gather_scripts(program: Program, linted: Mapping[Rule, _Linted], own: set[str], defects: _Defects) -> None:
     defects.settle()
-    declared = sorted((each for each in program.scripts if each.sys_id in own), key=lambda each: each.ref)
-    scripts = lowered_scripts(program, declared)
-    for script, (sightings, gaps) in zip(scripts, _LINTING.run(task, scripts, program.settings), strict=True):
-        faults += [*gaps, *filter(_is_unread, script.gaps)]
-        for sighting in sightings:
+    for script, each in linted.items():
+        for sighting in each.sightings:
             holder = sighting.include
             if not holder or (holder.sys_id in own and not _is_explained(sighting, program, is_called=True)):
                 defects.gather_further(sighting, script.ref)
-    return faults
 
 
 def _is_explained(sighting: _Sighting, program: Program, *, is_called: bool) -> bool:
@@ -187,35 +196,49 @@ def _is_unread(gap: Gap) -> bool:
     return not gap.call and (is_given_up or gap.kind in (GapKind.UNREADABLE_SCRIPT, GapKind.INTERNAL))
 
 
-def _lint_include(task: _Task, include: Include) -> _LintedInclude:
+def _lint(task: _Task, job: _Job) -> _Linted:
+    if isinstance(job, Include):
+        return _lint_include(task, job)
+    return _lint_script(task, job.declared) if isinstance(job, _Script) else _lint_rule(task, job)
+
+
+def _lint_script(task: _Task, declared: Rule) -> _Linted:
+    code, _ = lower_rule(task.linker, declared, OtherWrites())
+    script = replace(declared, code=code)
+    sightings, faults, _ = _lint_rule(task, script)
+    reached = includes_read(code, task.context.program)
+    return _Linted(sightings, [*faults, *filter(_is_unread, script.gaps)], tuple(sorted(reached)))
+
+
+def _lint_include(task: _Task, include: Include) -> _Linted:
     sightings: dict[_Sighting, None] = {}
     faults: dict[Gap, None] = {}
     reached = {include.sys_id}
     for method in lowered_methods(task.linker, include):
         reached |= method.code.includes
-        found, gaps = _lint_rule(task, method)
+        found, gaps, _ = _lint_rule(task, method)
         own = (each for each in found if each.include in (None, include.ref))
         sightings |= dict.fromkeys(replace(each, include=include.ref) for each in own)
         faults |= dict.fromkeys([*gaps, *filter(_is_unread, method.gaps)])
-    return _LintedInclude(list(sightings), list(faults), sorted(reached))
+    return _Linted(list(sightings), list(faults), tuple(sorted(reached)))
 
 
-def _lint_rule(task: _Task, rule: Rule) -> _Result:
+def _lint_rule(task: _Task, rule: Rule) -> _Linted:
     sightings: list[_Sighting] = []
     faults: list[Gap] = []
     try:
         survey = Survey(rule, task.context)
     except Exception as fault:
         pass_on_exhaustion(fault)
-        return [], [rule.failed("checked by lint", fault)]
-    for check in map(all_checks().__getitem__, task.codes):
+        return _Linted([], [rule.failed("checked by lint", fault)])
+    for check in map(lint_checks().__getitem__, task.codes):
         try:
             for hit in _hits(check, survey):
                 sightings.append(_sighting(check.code, hit, survey))
         except Exception as fault:
             pass_on_exhaustion(fault)
             faults.append(rule.failed(f"checked for {check.code}", fault))
-    return sightings, faults
+    return _Linted(sightings, faults)
 
 
 def _hits(check: Check, survey: Survey) -> Iterable[Hit]:
@@ -235,7 +258,16 @@ def _sighting(code: str, hit: Hit, survey: Survey) -> _Sighting:
     return _Sighting(code, hit, hit.table or survey.table, None)
 
 
-def _key(task: _Task, rule: Rule) -> str:
+def _key(task: _Task, job: _Job) -> str:
+    digests = digests_of(task.context.program)
+    if isinstance(job, Include):
+        return text_digest(*task.codes, digests.surroundings, digests.whole_schema, job.sys_id)
+    if isinstance(job, _Script):
+        return text_digest(_rule_key(task, job.declared), digests.whole_schema)
+    return _rule_key(task, job)
+
+
+def _rule_key(task: _Task, rule: Rule) -> str:
     digests, trigger = digests_of(task.context.program), rule.trigger
     savers = [
         each for operation in sorted(trigger.operations) for each in task.context.resaving(trigger.table, operation)
@@ -243,15 +275,9 @@ def _key(task: _Task, rule: Rule) -> str:
     return text_digest(*task.codes, *map(digests.rule, (rule, *savers)))
 
 
-def _include_key(task: _Task, include: Include) -> str:
-    digests = digests_of(task.context.program)
-    return text_digest(*task.codes, digests.surroundings, digests.whole_schema, include.sys_id)
-
-
-_LINTING: Stage[_Task, Rule, _Result] = Stage("lint", _lint_rule, _key)
-_INCLUDE_LINTING: Stage[_Task, Include, _LintedInclude] = Stage(
-    "include lint",
-    _lint_include,
-    _include_key,
+_LINTING: Stage[_Task, _Job, _Linted] = Stage(
+    "lint",
+    _lint,
+    _key,
     stamp=lambda task, _, linted: digests_of(task.context.program).named_includes(linted.reached),
 )

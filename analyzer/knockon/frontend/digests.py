@@ -43,10 +43,8 @@ class Digests:
         return self.surroundings + _of_declaration(_declaration(rule))
 
     def includes(self, code: Code) -> str:
-        """The includes that lowering reached. Where it gave up, it may have read others on the way."""
-        if any(gap.kind in (GapKind.LIMIT, GapKind.INTERNAL) for gap in code.gaps):
-            return self.all_includes
-        return self.named_includes(code.includes)
+        """The includes that lowering has read."""
+        return self.all_includes if _was_given_up(code) else self.named_includes(code.includes)
 
     def named_includes(self, sys_ids: Iterable[str]) -> str:
         return _of_includes(map(self._includes.get, sorted(sys_ids)))
@@ -107,6 +105,16 @@ class Digests:
             for column in filter(_is_inferred, table.columns.values()):
                 named[column.name].append(column)
         return {name: _of_inferred(columns) for name, columns in named.items()}
+
+
+def includes_read(code: Code, program: Program) -> Iterable[str]:
+    """Their sys_ids."""
+    return (each.sys_id for each in program.includes) if _was_given_up(code) else code.includes
+
+
+def _was_given_up(code: Code) -> bool:
+    """Where lowering gave up, it may have read any include on the way."""
+    return any(gap.kind in (GapKind.LIMIT, GapKind.INTERNAL) for gap in code.gaps)
 
 
 def _of_includes(includes: Iterable[Include | None]) -> str:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
-from knockon.checks.catalog import all_checks
+from knockon.checks.catalog import all_checks, lint_checks
+from knockon.checks.check import Check
 from knockon.checks.incomplete_rules import doubting_missing_columns
 from knockon.errors import InputError
 from knockon.gating.baseline import Accepted, read_baseline
@@ -42,20 +44,21 @@ class Review:
         """A gate gives the baseline that it has chosen, and the base's `[severity]`, below which no finding falls."""
         self._program = program
         self._settings = settings = program.settings
-        self._checks = all_checks()
         refuse_unknown_codes(settings)
         if baseline is None:
             baseline = read_baseline(Path(settings.baseline)) if settings.baseline else {}
         self._baseline = baseline
         self._grades = [settings.severity] if standing_grades is None else [settings.severity, standing_grades]
         self.waivers = waivers_of(program)
-        running = {
-            code: bool(check.inspect_rule or check.inspect_program)
-            for code, check in self._checks.items()
-            if check.is_enabled(settings) and not check.only_in_gate
-        }
-        self.lint_codes = frozenset(code for code, is_lint in running.items() if is_lint)
-        self.solver_codes = frozenset(running) - self.lint_codes
+        self.lint_codes = self._running(lint_checks())
+
+    @cached_property
+    def solver_codes(self) -> frozenset[str]:
+        return self._running(all_checks()) - self.lint_codes
+
+    def _running(self, checks: Mapping[str, Check]) -> frozenset[str]:
+        enabled = (check for check in checks.values() if check.is_enabled(self._settings))
+        return frozenset(check.code for check in enabled if not check.only_in_gate)
 
     def finish(self, raw: Report, examined: frozenset[str] = frozenset()) -> Report:
         """The report as users see it. `raw` is fingerprinted, and holds every finding of the `examined` codes."""
@@ -124,8 +127,8 @@ class Review:
         code = waiver.terms.code
         if not waiver.is_whole:
             return "This comment suppresses nothing until it has a code and a reason: // knockon: ignore CODE -- REASON"
-        if code and code not in self._checks:
-            return f"This comment names {code}, which is no check. {nearest_or_all(code, list(self._checks))}"
+        if code and code not in all_checks():
+            return f"This comment names {code}, which is no check. {nearest_or_all(code, list(all_checks()))}"
         could_match = {code} if code else self.lint_codes | (self.solver_codes - {INVARIANT_VIOLATION})
         if could_match <= examined and not any(map(waiver.covers, findings)):
             hint = self._misnamed(waiver.terms.rule)
@@ -141,7 +144,7 @@ class Review:
         return f' No active rule is called "{rule}".{did_you_mean(rule, (each.name for each in owners), 0.8, 1)}'
 
     def _stale_finding(self, message: str, place: Place, subject: str) -> Finding:
-        check = self._checks[STALE]
+        check = all_checks()[STALE]
         rules = (place.rule,) if place.rule else ()
         return Finding(
             STALE, check.severity, message, rules=rules, places=(place,), fix=check.page.advice, subject=subject
