@@ -53,6 +53,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> None:
         """Runs a command, whose return value is the exit status."""
+        # Before the command is imported, which would otherwise set off many collections.
+        take_over_process()
         with masking(Mask()):
             try:
                 status = super().invoke(ctx)
@@ -100,7 +102,6 @@ def _explain(error: Exception) -> str:
 @click.version_option(package_name="knockon", message="knockon %(version)s")
 def main() -> None:
     """Finds the knock-on effects of a save in a ServiceNow export, and the rules that conflict, loop or never run."""
-    take_over_process()
     streams.use_utf8()
     # A last collection at exit would find little.
     atexit.register(gc.freeze)

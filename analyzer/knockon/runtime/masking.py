@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 HIDDEN = "(hidden)"
@@ -19,6 +19,7 @@ _DISTINCT, _UNMISTAKABLE = 6, 10
 # A secret that a report has cut short is known by this many characters. No cut leaves more than the second number.
 _STUMP, _LONGEST_STUMP = 4, 300
 _CUT = r"(?:\\?\.){3}|…|\\u2026"
+_CUTS = re.compile(_CUT)
 _QUOTE = r"""["'`]|&quot;|&#x27;|&#39;"""
 _WORD_START = r"(?:(?<![^\W_])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 _RUN = re.compile("[a-z0-9]+")
@@ -81,8 +82,10 @@ class Mask:
         if not self.secrets:
             return self
         text = text.lower()
-        stumps = "\n".join(text[max(cut.start() - _LONGEST_STUMP, 0) : cut.start()] for cut in re.finditer(_CUT, text))
-        return Mask(each for each in self.secrets if each.longest_run in text or (stumps and each.first_run in stumps))
+        stumps = "\n".join(text[max(cut.start() - _LONGEST_STUMP, 0) : cut.start()] for cut in _CUTS.finditer(text))
+        # No run spans lines, and most lines of a report are repeats.
+        lines = "\n".join(set(text.split("\n")))
+        return Mask(each for each in self.secrets if each.longest_run in lines or (stumps and each.first_run in stumps))
 
     def text(self, text: str) -> str:
         # One secret may hold another.
@@ -92,11 +95,17 @@ class Mask:
 
     def document(self, value: Any) -> Any:
         """For what will be JSON. Its keys and numbers stay."""
-        if isinstance(value, str):
-            return self.text(value)
-        if isinstance(value, dict):
-            return {key: self.document(each) for key, each in value.items()}
-        return list(map(self.document, value)) if isinstance(value, (list, tuple)) else value
+        # A report repeats its paths, names and advice many times over.
+        masked_text = cache(self.text)
+
+        def masked(part: Any) -> Any:
+            if isinstance(part, str):
+                return masked_text(part)
+            if isinstance(part, dict):
+                return {key: masked(each) for key, each in part.items()}
+            return list(map(masked, part)) if isinstance(part, (list, tuple)) else part
+
+        return masked(value)
 
 
 _mask: ContextVar[Mask | None] = ContextVar("mask", default=None)

@@ -1,21 +1,29 @@
 """Values as bytes for our own workers and back. Nothing that is stored goes this way."""
 
+import copyreg
 import gc
 import io
 import pickle
+from collections.abc import Callable
 from dataclasses import is_dataclass
 from typing import Any
 
 from knockon.runtime.codec import builder, parts_getter
 
 
+class _Reducers(dict[type, Callable[[Any], Any]]):
+    """By class. Sends a dataclass as a call, several times quicker than pickle's way with frozen slots."""
+
+    def __missing__(self, kind: type) -> Callable[[Any], Any]:
+        if not ("__slots__" in vars(kind) and is_dataclass(kind)):
+            return copyreg.dispatch_table[kind]
+        build, parts = builder(kind), parts_getter(kind)
+        self[kind] = lambda value: (build, tuple(parts(value)))
+        return self[kind]
+
+
 class _Pickler(pickle.Pickler):
-    def reducer_override(self, value: Any) -> Any:
-        """Sends a dataclass as a call, several times quicker than pickle's way with frozen slots."""
-        kind: Any = type(value)
-        if "__slots__" in vars(kind) and is_dataclass(kind):
-            return builder(value.__class__), tuple(parts_getter(value.__class__)(value))
-        return NotImplemented
+    dispatch_table = _Reducers()
 
 
 def packed(value: object) -> bytes:

@@ -23,7 +23,7 @@ from knockon.ir.expressions import Source as Origin
 from knockon.ir.queries import Operator, Term
 from knockon.ir.rules import Code, Phase, Remark, Rule, RuleKind
 from knockon.ir.source import Gap, GapKind, Script
-from knockon.ir.statements import Abort, Body, Follow, Opaque, Open, flatten
+from knockon.ir.statements import Abort, Body, Opaque
 from knockon.runtime.exhaustion import pass_on_exhaustion
 from knockon.runtime.stack import further_frames
 from knockon.servicenow.script_variables import GIVEN
@@ -96,8 +96,7 @@ def _lower_part(
     except Exception as error:
         pass_on_exhaustion(error)
         return _given_up(m, rule.failed("lowered", error))
-    opened = (each.record for each in flatten(simplified.body) if isinstance(each, (Open, Follow)))
-    tables = tuple((name, m.tables[name]) for name in opened)
+    tables = tuple((name, m.tables[name]) for name in simplified.opened)
     return _Part(
         simplified.body,
         simplified.result,

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import replace
+from functools import cache
 
 from knockon.frontend.scripts.glide.encoded_queries import map_values
 from knockon.frontend.scripts.machine.scalars import VOID, negate
@@ -49,10 +50,11 @@ _MOST_INLINED = 40
 
 
 class Simplified:
-    """`body` and `result` mean what the given ones do. `gaps` lists their gaps in order."""
+    """`body` and `result` mean what the given ones do. `gaps` and the records `opened` are in source order."""
 
     def __init__(self, body: Body, result: Expr) -> None:
         self.gaps: dict[Gap, None] = {}
+        self.opened: list[str] = []
         self._uses: Counter[str] = Counter()
         self._definitions: defaultdict[str, list[list[str]]] = defaultdict(list)
         # The variables and records that statements other than assignments set.
@@ -60,6 +62,8 @@ class Simplified:
         self._live: set[str] = set()
         self._waiting: dict[str, tuple[Assign, int]] = {}
         self._inlined = 0
+        # One object for all the uses of a variable is less to make, and to send from a worker.
+        self._variable = cache(Var)
         self._count_uses((*body, Assign("", result, Span())))
         statements = self._statements(body)
         self.result = self._expression(result)
@@ -92,6 +96,7 @@ class Simplified:
             self._results.add(statement.result)
         elif isinstance(statement, (Open, Follow)):
             self._results.add(statement.record)
+            self.opened.append(statement.record)
         elif isinstance(statement, Opaque) and not statement.declared:
             self.gaps[statement.gap] = None
 
@@ -180,7 +185,7 @@ class Simplified:
     def _expression(self, expression: Expr) -> Expr:
         if isinstance(expression, Var):
             if (name := expression.name) not in self._waiting:
-                return Var(name) if name in self._definitions or name in self._results else VOID
+                return self._variable(name) if name in self._definitions or name in self._results else VOID
             assign, size = self._waiting.pop(name)
             self._inlined += size
             return assign.value

@@ -99,13 +99,17 @@ class Source:
         self.has_optional_chains = "?." in script.text
         self.root = _PARSER.parse(script.text.encode(errors="replace")).root_node
         self._spans: dict[int, Span] = {}
+        # A node is asked about far more often than once, and is slow to tell its row.
+        self._spans_by_node: dict[int, Span] = {}
         self._hoisted: dict[int, Hoisted] = {}
 
     def span(self, node: Node) -> Span:
-        row = node.start_point[0]
-        if row not in self._spans:
-            self._spans[row] = self.script.span_at(row)
-        return self._spans[row]
+        if not (span := self._spans_by_node.get(node.id)):
+            row = node.start_point[0]
+            if row not in self._spans:
+                self._spans[row] = self.script.span_at(row)
+            span = self._spans_by_node[node.id] = self._spans[row]
+        return span
 
     @cached_property
     def fault(self) -> Gap | None:

@@ -29,13 +29,13 @@ TYPO_PATTERNS = """
         name: (identifier) @record
         value: (new_expression constructor: (identifier) @class (#match? @class "^Glide(Record|Aggregate)")))
     (unary_expression "typeof" [(identifier) @probed (parenthesized_expression (identifier) @probed)])
-    ((property_identifier) @system (#match? @system "^addSystem(Query|EncodedQuery|OrderBy)"))
 """
+_SYSTEM_QUERY = re.compile(rb"addSystem(?:Query|EncodedQuery|OrderBy)")
 
 
 def typos_in(source: Source, found: Mapping[str, Sequence[Node]], *, is_condition: bool) -> list[Remark]:
     """`found` is what the patterns captured. A condition's statement is a test, not something done for its effect."""
-    typos = [(RemarkKind.SYSTEM_QUERY, node) for node in found.get("system", ())]
+    typos = [(RemarkKind.SYSTEM_QUERY, node) for node in _system_queries(source)]
     typos += ((RemarkKind.NAME_PROBED, node) for node in found.get("probed", ()))
     steps = {f"{source_of(name)}.next" for name in found.get("record", ())}
     links = {link.id for branch in found.get("branch", ()) if (link := _else_if(branch))}
@@ -49,6 +49,14 @@ def typos_in(source: Source, found: Mapping[str, Sequence[Node]], *, is_conditio
         typos += _in_test(statement, steps) if is_condition else _without_effect(statement)
     typos.sort(key=lambda typo: (typo[1].start_byte, typo[0]))
     return [Remark(kind, _spelling(node), source.span(node)) for kind, node in dict.fromkeys(typos)]
+
+
+def _system_queries(source: Source) -> Iterator[Node]:
+    """Sought in the text, since a pattern would be tried on the name of every member."""
+    for name in _SYSTEM_QUERY.finditer(source.script.text.encode(errors="replace")):
+        node = source.root.descendant_for_byte_range(*name.span())
+        if node and node.type == "property_identifier" and node.start_byte == name.start():
+            yield node
 
 
 def _in_test(test: Node, steps: set[str]) -> Iterator[tuple[RemarkKind, Node]]:
