@@ -201,3 +201,11 @@ def test_a_change_that_removes_nothing_reads_nothing_more(monkeypatch):
     monkeypatch.setattr(releases, "read_everything", None)
     write_folder("head", ORDER, OTHER, review("a"))
     assert gate("head")["verdict"] == "pass"
+
+
+def test_a_field_that_an_application_adds_to_a_stock_table_is_not_stock():
+    fields = [
+        record("sys_dictionary", each, name="incident", element=each, sys_scope="a" * 32) for each in ("ab_c", "state")
+    ]
+    (shipped,) = gate(write_set("fields", *fields))["update_sets"]
+    assert [(each["change"], each["is_stock"]) for each in shipped["records"]] == [("added", False), ("changed", True)]

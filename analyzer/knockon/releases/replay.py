@@ -12,6 +12,7 @@ from knockon.readers.record import Record
 from knockon.readers.versions import WIDEST_ZONE, differences, updated_at
 from knockon.readers.xml_layouts import ENTRY
 from knockon.releases.sets import Entry, ShippedSet, choice_list_key, key_of
+from knockon.servicenow.base_tables import base_tables
 from knockon.uses.holders import title_of
 
 _PLATFORM_PACKAGES = ("com.", "apps/")
@@ -64,11 +65,13 @@ def _base_copies(records: Iterable[Record], wanted: set[Hashable]) -> dict[Hasha
 def _commits(shipped: ShippedSet, copies: dict[Hashable, list[Copy]]) -> Iterator[Commit]:
     """A set that holds a record twice commits its last capture."""
     last = {each.key: each for each in sorted(shipped.entries, key=lambda each: each.main.recorded_at or 0)}
+    added = {choice_list_key(row) for row in shipped.rows if _is_added_field(row)}
     for entry in (each for each in shipped.entries if last[each.key] is each):
         earlier = tuple(copies[entry.key])
         if earlier and entry.name == entry.main.sys_id:
             entry = replace(entry, name=earlier[-1].entry.name)
-        stock = is_stock(entry.main) or any(_is_from_plugin(each.entry.main) for each in earlier if not each.source)
+        stock = is_stock(entry.main) and choice_list_key(entry.main) not in added
+        stock |= any(_is_from_plugin(each.entry.main) for each in earlier if not each.source)
         change = _change(entry, earlier[-1].entry if earlier else None, stock)
         record = SetRecord(entry.main.table, entry.name, entry.main.sys_id, change, stock, entry.main.line)
         yield Commit(Copy(entry, shipped), record, earlier)
@@ -77,8 +80,20 @@ def _commits(shipped: ShippedSet, copies: dict[Hashable, list[Copy]]) -> Iterato
 def is_stock(record: Record) -> bool:
     """Whether the record itself shows that every instance has it, though the base may not."""
     if record.table in ("sys_db_object", "sys_dictionary", "sys_choice") and record.get("name"):
-        return not is_custom(record.get("name")) and not is_custom(element_of(record))
+        return not (is_custom(record.get("name")) or is_custom(element_of(record)) or _is_added_field(record))
     return record.hints.get("sys_package.source", "").startswith(_PLATFORM_PACKAGES)
+
+
+def _is_added_field(record: Record) -> bool:
+    """A team's application may add a field of any name to a stock table."""
+    field, table = element_of(record), record.get("name")
+    is_teams = record.get("sys_scope") not in ("", "global") and not _is_from_plugin(record)
+    return record.table == "sys_dictionary" and bool(field) and is_teams and not _is_stock_field(table, field)
+
+
+def _is_stock_field(table: str, field: str) -> bool:
+    known = base_tables().get(table)
+    return known is not None and (field in known.columns or _is_stock_field(known.parent, field))
 
 
 def _is_from_plugin(record: Record) -> bool:
