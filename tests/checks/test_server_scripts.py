@@ -149,3 +149,65 @@ def test_a_system_query_is_told_from_text_that_only_mentions_one(line, count):
     selected = replace(program.settings, select=("access-check-bypass",))
     codes = [each.code for each in run_lint(replace(program, settings=selected)).findings]
     assert codes.count("access-check-bypass") == count
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("current.u_note = 'a'; current.update(); current.u_note = 'a';", []),
+        ("current.u_note = 'a'; current.update(); current.u_note = 'b';", ["warning lost-write"]),
+        ("if (current.u_rush) current.u_note = 'a';\ncurrent.update();\ncurrent.u_note = 'a';", ["warning lost-write"]),
+        ("function go() {\ng_form.setValue('u_note', 'a');\n}\ncurrent.update(); current.u_note = 'a';", []),
+        ("function go() {\ng_form.setValue('u_note', 'a');\n}\ncurrent.u_note = 'a';", ["warning lost-write"]),
+        ("if (current.u_buyer === 'your buyer') current.update();", ["warning wrong-value-type"]),
+        ("if (current.u_note === 'a') current.update();", ["error strict-field-comparison"]),
+    ],
+)
+def test_a_slip_in_a_button_that_costs_nothing_more_is_a_note(text, expected):
+    assert grave(script("sys_ui_action", table="u_order", script=text)) == expected
+
+
+def test_the_advice_for_a_button_is_about_its_update():
+    found = findings(script("sys_ui_action", table="u_order", script="current.u_note = 'a';"))
+    assert [each.fix.partition(",")[0] for each in found] == ["Set the field before current.update()"]
+
+
+@pytest.mark.parametrize(
+    ("use", "expected"),
+    [
+        ("if (c.next()) gs.info(c.u_tier);", []),
+        ("while (c.next()) gs.info(c.u_tier);", ["warning filter-after-query"]),
+        ("if (c.next()) gs.info(c.getRowCount());", ["warning filter-after-query"]),
+    ],
+)
+def test_a_late_limit_matters_only_where_more_than_one_row_is_used(use, expected):
+    text = f"var c = new GlideRecord('u_customer'); c.query(); c.setLimit(1); {use}"
+    assert grave(script("sysauto_script", script=text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("target", "value", "expected"), [("u_customer", "", 0), ("u_customer", "a", 1), ("u_order", "", 1)]
+)
+def test_an_import_may_blank_fields_of_its_own_target(target, value, expected):
+    text = f"var c = new GlideRecord('u_customer'); c.setValue('u_tier', '{value}'); c.updateMultiple();"
+    found = grave(script("sys_transform_map", run_script="true", target_table=target, script=text))
+    assert found == ["error unfiltered-bulk-write"] * expected
+
+
+@pytest.mark.parametrize(("field", "expected"), [("sys_id", []), ("u_tier", ["error read-without-next"])])
+def test_a_loop_may_wait_for_a_row(field, expected):
+    text = f"""do {{ var c = new GlideRecord('u_customer'); c.query(); if (c.hasNext()) {{ c.next(); break; }} }}
+        while (gs.nil(c.{field}));"""
+    assert grave(script("sysauto_script", script=text)) == expected
+
+
+@pytest.mark.parametrize(("tested", "expected"), [("u_tier", []), ("u_rank", ["warning unknown-field"])])
+def test_a_fallback_for_tables_without_a_field_is_not_judged_by_one_that_has_it(tested, expected):
+    text = f"""var name = gs.getProperty('target'); if (!name) name = 'u_customer';
+        var c = new GlideRecord(name);
+        if (c.isValidField('{tested}'))
+            c.setValue('{tested}', 'a');
+        else
+            c.setValue('u_level', 'a');
+        c.insert();"""
+    assert grave(script("sysauto_script", script=text)) == expected

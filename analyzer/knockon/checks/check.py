@@ -32,6 +32,8 @@ class Hit:
     # None is the check's own.
     severity: Severity | None = None
     related: tuple[Place, ...] = ()
+    # Empty is the advice on the check's page.
+    fix: str = ""
 
 
 @dataclass(frozen=True)

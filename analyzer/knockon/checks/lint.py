@@ -78,7 +78,7 @@ class _Defect:
             tuple(self.rules) or ((self.include,) if self.include else ()),
             tuple(self.places),
             details=(f"The code is in the shared script {shared.name}.",) if shared else (),
-            fix=self.check.page.advice,
+            fix=hit.fix or self.check.page.advice,
             subject=hit.subject,
         )
 

@@ -70,6 +70,7 @@ def _rules(record: Record, owner: Record, layout: _Layout, scopes: Scopes) -> It
         layout.kind,
         scopes.of(record, table),
         is_stock=is_vendor_code(record),
+        is_one_off=layout.kind is RuleKind.FIX_SCRIPT or record.get("run_type") in ("on_demand", "once"),
     )
     condition = layout.condition if not layout.condition_switch or record.flag(layout.condition_switch) else ""
     for field in layout.scripts:

@@ -11,6 +11,7 @@ from knockon.checks.incomplete_rules import doubting_missing_columns
 from knockon.errors import InputError
 from knockon.gating.baseline import Accepted, read_baseline
 from knockon.gating.coverage import coverage_of
+from knockon.gating.dormant_code import why_dormant
 from knockon.gating.fingerprints import fingerprinted, reading_order
 from knockon.gating.suppressions import Waiver, waivers_of
 from knockon.ir.findings import Finding, Place, Report, Severity, Verdict
@@ -64,7 +65,7 @@ class Review:
         """The report as users see it. `raw` is fingerprinted, and holds every finding of the `examined` codes."""
         raw = doubting_missing_columns(raw, self._program)
         # What a gate reports is the change's own doing, whoever wrote the rules.
-        findings = self.graded(raw.findings if raw.fixed is not None else map(self._unless_stock, raw.findings))
+        findings = self.graded(raw.findings if raw.fixed is not None else map(self._as_standing, raw.findings))
         undecided = tuple(
             each for each in raw.undecided if each.is_unfinished or each.code not in self._settings.ignore
         )
@@ -80,6 +81,10 @@ class Review:
             fixed=raw.fixed and tuple(self.graded(raw.fixed)),
             fail_on=Severity(self._settings.fail_on),
         )
+
+    def _as_standing(self, finding: Finding) -> Finding:
+        reason = why_dormant(finding, self._program)
+        return with_caveats(finding, reason) if reason else self._unless_stock(finding)
 
     def _unless_stock(self, finding: Finding) -> Finding:
         """How ServiceNow's own rules get along is seldom the team's to change. A stored value left to chance is."""

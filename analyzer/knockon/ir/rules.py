@@ -167,6 +167,8 @@ class Rule:
     code: Code = field(default_factory=Code)
     # It comes from one of ServiceNow's own plugins, and nothing in the export says that it was changed.
     is_stock: bool = False
+    # A fix script, or a job that is run once or on demand.
+    is_one_off: bool = False
     # Which of its process's rules this is, such as the one that resumes after a wait. Empty for the first.
     step: str = ""
     # For reports: the labelled settings of its record that its trigger and generated code stand for.

@@ -24,6 +24,8 @@ class Caveat(StrEnum):
     SELF_UPDATE = "self-update"
     SCHEDULED_RULE = "scheduled-rule"
     STOCK_RULES = "stock-rules"
+    ONE_OFF_SCRIPT = "one-off-script"
+    UNCALLED_METHOD = "uncalled-method"
 
 
 _NOTE = (Severity.NOTE, Severity.NOTE)

@@ -1,6 +1,7 @@
 """A condition, sort or limit is added after the query has run, and the query is not run again.
 
-Why it matters: it has no effect, so the script works on rows that it meant to leave out.
+Why it matters: it has no effect, so the script works on rows that it meant to leave out. A late limit is a note
+where only the first row is read anyway.
 
 Example:
 
@@ -25,11 +26,12 @@ Fix: Move the call above `query()`.
 
 from collections.abc import Iterator
 
-from knockon.analysis.code.flow import Visit
+from knockon.analysis.code.flow import Visit, stepped_by
 from knockon.analysis.code.records import Fate, Mark
 from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
+from knockon.ir.expressions import About, Fact
 from knockon.ir.findings import Severity
 
 
@@ -44,7 +46,15 @@ def inspect(survey: Survey) -> Iterator[Hit]:
         if state.of(statement.record).must(Mark.QUERIED) and Fate.USED not in survey.flow.fates(statement):
             message = f"This {what} is added after the query has run, so it has no effect."
             severity = Severity.ERROR if what == "condition" else Severity.WARNING
+            if what == "limit" and _reads_one_row(survey, statement.record):
+                severity = Severity.NOTE
             yield Hit(statement.span, message, survey.table_of(statement.record), subject=what, severity=severity)
+
+
+def _reads_one_row(survey: Survey, record: str) -> bool:
+    steps = [loops for step, _, loops in survey.visits(st.NextRow) if step.record == record]
+    is_counted = any(about == About(record, Fact.ROW_COUNT) for about, _ in survey.parts(About))
+    return len(steps) == 1 and not is_counted and not any(record in stepped_by(loop) for loop in steps[0])
 
 
 CHECK = Check("filter-after-query", Severity.ERROR, __doc__, inspect, covers_embedded=True)

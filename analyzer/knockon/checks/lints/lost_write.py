@@ -2,7 +2,8 @@
 
 Why it matters: the value is never stored. Only a before rule's changes to `current` are saved by the platform: in an
 after rule, an async rule or a script action the write is already over, and a delete stores nothing. An assignment that
-a later rule of the same save stores is not reported.
+a later rule of the same save stores is not reported. In a UI action it is a note if the same value has just been
+saved, or if the action's client half sets the field on the form.
 
 Example:
 
@@ -15,7 +16,9 @@ Fix: Set fields of `current` in a before rule, and call `update()` or `insert()`
         script: current.u_tier = 'gold';
 """
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from knockon.analysis.code.columns import is_field_name
 from knockon.analysis.code.records import Fate, Mark
@@ -44,7 +47,42 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             why = "no update() or insert() follows"
         if why and is_field_name(write.field):
             message = f"{write.field} is set but never stored: {why}."
-            yield Hit(write.span, message, survey.table_of(write.record), write.field)
+            hit = Hit(write.span, message, survey.table_of(write.record), write.field)
+            yield _in_ui_action(hit, survey, write) if survey.rule.kind is RuleKind.UI_ACTION else hit
+
+
+def _in_ui_action(hit: Hit, survey: Survey, write: st.Write) -> Hit:
+    if write.record != CURRENT:
+        return replace(hit, fix="Call update() or insert() on the record once its fields are set.")
+    if _repeats_saved_value(survey, write):
+        message = f"{write.field} is set again to the value that was already saved."
+        return replace(hit, message=message, severity=Severity.NOTE, fix="Remove the assignment.")
+    hit = replace(hit, fix="Set the field before current.update(), and add that call if there is none.")
+    on_form = rf"""^\s*g_form\.setValue\(\s*['"]{re.escape(write.field)}['"]"""
+    is_saved = any(save.record == CURRENT for save, _ in survey.saves())
+    if is_saved and survey.rule.script and re.search(on_form, survey.rule.script.text, re.MULTILINE):
+        return replace(hit, message=f"{hit.message} The value set on the form is stored.", severity=Severity.NOTE)
+    return hit
+
+
+def _repeats_saved_value(survey: Survey, write: st.Write) -> bool:
+    """Whether the field only ever gets one literal, and every path here has assigned and saved it."""
+    writes = [each for each, _, _ in survey.visits(st.Write) if (each.record, each.field) == (CURRENT, write.field)]
+    texts = {survey.values.text(each.value) for each in writes}
+    if len(texts) > 1 or None in texts:
+        return False
+    saved = {id(each) for each in writes if survey.flow.fates(each) == {Fate.USED}}
+    bodies = [survey.rule.code.body]
+    for each in st.flatten(survey.rule.code.body):
+        if isinstance(each, st.If):
+            bodies += each.then, each.otherwise
+        elif isinstance(each, st.Block | st.Loop):
+            bodies.append(each.body)
+    return any(
+        id(first) in saved and any(later is write for later in st.flatten(body[index + 1 :]))
+        for body in bodies
+        for index, first in enumerate(body)
+    )
 
 
 def _why_current_is_not_saved(survey: Survey, operations: frozenset[Operation]) -> str:

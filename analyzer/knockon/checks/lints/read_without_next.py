@@ -1,7 +1,8 @@
 """A script uses the fields of a query's result without stepping to its first row.
 
 Why it matters: until `next()` is called the record is blank. Its fields read as empty, and `update()` inserts a new
-row. Where only log lines read it, this is a note.
+row. Where only log lines read it, this is a note. So it is where a loop that waits for a row reads the sys_id to see
+whether one has come.
 
 Example:
 
@@ -36,11 +37,11 @@ _MAY_HOLD_VALUES = Mark.FETCHED | Mark.INITIALIZED | Mark.SAVED | Mark.ESCAPED
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     early = [
-        (read.span, survey.table_of(read.record), statement)
-        for read, (statement, state, _) in survey.parts(Read)
+        (read.span, survey.table_of(read.record), is_log_line(statement) or _is_polling(read, loops))
+        for read, (statement, state, loops) in survey.parts(Read)
         if _is_before_first_row(record := state.of(read.record)) and not record.unsaved
     ]
-    used = {table for _, table, statement in early if not is_log_line(statement)}
+    used = {table for _, table, is_harmless in early if not is_harmless}
     for span, table, _ in early:
         message = "Fields are read after query() with no next(), so they are empty."
         yield Hit(span, message, table, subject="read", severity=None if table in used else Severity.NOTE)
@@ -49,6 +50,12 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             effect = "inserts a new row" if save.kind is st.SaveKind.UPDATE else "deletes nothing"
             message = f"{save.kind}() follows query() with no next(), so it {effect}."
             yield Hit(save.span, message, survey.table_of(save.record), subject=save.kind)
+
+
+def _is_polling(read: Read, loops: tuple[st.Loop, ...]) -> bool:
+    inside = st.flatten(loops[-1].body) if loops and read.path == ("sys_id",) else ()
+    kinds = {type(each) for each in inside if isinstance(each, st.RunQuery | st.NextRow) and each.record == read.record}
+    return kinds == {st.RunQuery, st.NextRow}
 
 
 def _is_before_first_row(record: RecordState) -> bool:

@@ -1,7 +1,8 @@
 """A field object is compared with `===`, `!==`, `switch` or an array's `indexOf()`.
 
 Why it matters: `record.field` is an object, so it is never identical to a plain value or to another field. `===` is
-always false, `!==` always true, and no `case` matches.
+always false, `!==` always true, and no `case` matches. In a script that no save sets off, it is a note where
+`wrong-value-type` already reports that the field cannot hold the value.
 
 Example:
 
@@ -18,9 +19,10 @@ from collections.abc import Iterator
 from typing import TypeGuard
 
 from knockon.analysis.code.columns import is_field_name
-from knockon.analysis.code.fields import comparisons
+from knockon.analysis.code.fields import comparisons, steps
 from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
+from knockon.checks.lints.wrong_value_type import wrong_kind
 from knockon.ir.expressions import Apply, Const, Expr, Form, Input, Op, Read
 from knockon.ir.findings import Place, Severity
 from knockon.ir.source import Span
@@ -34,7 +36,13 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             if _is_mistake(survey, read, other, span) and not (_is_element(other) and side is test.operands[1]):
                 message = f"{'.'.join(read.path)} is a field object, so ===, switch and indexOf() never match it."
                 related = (Place(read.span, "the field is read here"),) if read.span != span else ()
-                yield Hit(span, message, survey.table_of(read.record), read.path[0], related=related)
+                severity = Severity.NOTE if survey.is_standalone and _cannot_hold(survey, read, other) else None
+                yield Hit(span, message, survey.table_of(read.record), read.path[0], "", severity, related)
+
+
+def _cannot_hold(survey: Survey, read: Read, other: Expr) -> bool:
+    text = survey.values.text(other)
+    return bool(text and text != "NULL" and wrong_kind(survey.schema, *steps(survey, read.record, read.path)[-1], text))
 
 
 def _is_element(expr: Expr) -> TypeGuard[Read]:

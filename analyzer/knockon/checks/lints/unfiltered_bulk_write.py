@@ -3,8 +3,9 @@
 Why it matters: an empty query matches all rows. So does one whose only conditions name fields that the table lacks,
 since the platform drops those. It is an error when no path adds a condition, and a warning when some path adds none
 or the rows are written one by one. In a rule on a system property, which speaks for the whole instance, it is a note.
-So it is where a fix script or a job updates the rows one by one, and where a job or an import empties a table to fill
-it again.
+So it is where a fix script or a job updates the rows one by one, where a job or an import empties a table to fill it
+again, and where an import blanks fields of its own target. Outside `gate` and update sets, so is a fix script or an
+on-demand job that resets a table of its own scoped application.
 
 Example:
 
@@ -33,6 +34,7 @@ from knockon.ir import statements as st
 from knockon.ir.findings import Severity
 from knockon.ir.rules import RuleKind
 
+NO_CONDITION = "the query has no condition."
 _DELETES = (st.SaveKind.DELETE, st.SaveKind.DELETE_ALL)
 
 
@@ -46,7 +48,7 @@ def inspect(survey: Survey) -> Iterator[Hit]:
         does = f"{save.kind}() {verb} every row of {table}"
         if save.kind in BULK:
             if not record.may(Mark.FILTERED):
-                yield Hit(save.span, f"{does}: the query has no condition.", table, severity=meant)
+                yield Hit(save.span, f"{does}: {NO_CONDITION}", table, severity=meant)
             elif _all_dropped(survey, save.record):
                 yield Hit(save.span, f"{does}: the query's conditions name only fields that the table lacks.", table)
             elif not record.must(Mark.FILTERED):
@@ -57,15 +59,16 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             and not record.may(Mark.FILTERED | Mark.LIMITED | Mark.INSPECTED)
             and any(save.record in stepped_by(loop) for loop in loops)
         ):
-            yield Hit(
-                save.span, f"{does}, one by one: the query has no condition.", table, severity=meant or Severity.WARNING
-            )
+            yield Hit(save.span, f"{does}, one by one: {NO_CONDITION}", table, severity=meant or Severity.WARNING)
 
 
 def _is_meant(survey: Survey, save: st.Save, table: str) -> bool:
     kind = survey.rule.kind
     if not survey.is_standalone:
         return survey.table == "sys_properties"
+    if kind is RuleKind.TRANSFORM_SCRIPT and save.kind not in _DELETES:
+        values = [write.value for write, _, _ in survey.visits(st.Write) if write.record == save.record]
+        return table == survey.table and {survey.values.text(value) for value in values} in ({""}, {"NULL"})
     if save.kind is st.SaveKind.UPDATE:
         return kind in (RuleKind.FIX_SCRIPT, RuleKind.SCHEDULED_JOB)
     if save.kind not in _DELETES or kind not in (RuleKind.SCHEDULED_JOB, RuleKind.TRANSFORM_SCRIPT):

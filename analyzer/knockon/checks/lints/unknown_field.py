@@ -1,7 +1,8 @@
 """A script, filter or Set field values names a field that its table does not have.
 
-Why it matters: nothing fails. The value is not stored, a read gives `undefined`, and a query drops the condition and
-so matches more rows. It is reported only when the export defines the table and all of its parents.
+Why it matters: nothing fails. The value is not stored, a read gives `undefined`, and a query drops the condition and so
+matches more rows. It is reported only when the export defines the table and all of its parents. In a script
+that no save sets off, it is a note in a branch that an `isValidField()` test keeps this table out of.
 
 Example:
 
@@ -15,6 +16,7 @@ Fix: Correct the name, or add the field to the table.
         script: current.u_status = 'open';
 """
 
+import re
 from collections.abc import Iterator
 
 from knockon.analysis.code.fields import field_paths, steps
@@ -25,7 +27,10 @@ from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import RuleKind
 from knockon.ir.schema import FieldType, Origin
+from knockon.ir.source import Span
 from knockon.readers.suggestions import did_you_mean
+
+_FIELD_TEST = re.compile(r"""\bif\s*\(\s*[\w.]+\.isValidField\(\s*['"](\w+)['"]\s*\)\s*\)""")
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
@@ -44,7 +49,8 @@ def inspect(survey: Survey) -> Iterator[Hit]:
                     name for name, other in schema.columns(table).items() if other.origin is not Origin.INFERRED
                 ]
                 hint = did_you_mean(column.name, declared, cutoff=0.75, most=1)
-                severity = Severity.NOTE if _is_only_cleared(survey, record, column.name) else None
+                is_harmless = _is_only_cleared(survey, record, column.name) or _is_ruled_out(survey, table, span)
+                severity = Severity.NOTE if is_harmless else None
                 yield Hit(span, f"{table} has no field {column.name}.{hint}", table, column.name, severity=severity)
                 break
             if column.type is not FieldType.REFERENCE:
@@ -55,6 +61,16 @@ def _is_only_cleared(survey: Survey, record: str, field: str) -> bool:
     """A button is often copied from table to table, and tests for fields that only some have, to clear them."""
     writes = [write for write, _, _ in survey.visits(st.Write) if (write.record, write.field) == (record, field)]
     return survey.is_standalone and bool(writes) and all(survey.values.text(write.value) == "" for write in writes)
+
+
+def _is_ruled_out(survey: Survey, table: str, span: Span) -> bool:
+    """A script that chooses its table at run time asks which fields it has, and each branch is for some tables only."""
+    for branch, _, _ in survey.visits(st.If) if survey.is_standalone else ():
+        if (test := _FIELD_TEST.search(branch.span.excerpt)) and span != branch.span:
+            skipped = branch.then if survey.schema.lacks(table, test[1]) else branch.otherwise
+            if any(each.span == span for each in st.flatten(skipped)):
+                return True
+    return False
 
 
 CHECK = Check("unknown-field", Severity.WARNING, __doc__, inspect, covers_generated=True)

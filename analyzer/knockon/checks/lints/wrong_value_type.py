@@ -30,10 +30,14 @@ from knockon.servicenow.base_tables import base_tables
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     for table, column, text, span, *_ in literals(survey):
-        is_declared = column.origin is not Origin.INFERRED
-        if is_declared and not known_choices(survey.schema, table, column) and (kind := misfit(column, text)):
+        if kind := wrong_kind(survey.schema, table, column, text):
             yield Hit(span, f"{column.name} holds {kind}, which '{text}' is not.", table, column.name, text)
     yield from _misplaced_references(survey)
+
+
+def wrong_kind(schema: Schema, table: str, column: Column, text: str) -> str:
+    """What the column holds, if the text is no such thing. A column with choices is unknown-choice's to judge."""
+    return "" if column.origin is Origin.INFERRED or known_choices(schema, table, column) else misfit(column, text)
 
 
 def _misplaced_references(survey: Survey) -> Iterator[Hit]:
