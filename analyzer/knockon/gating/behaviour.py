@@ -42,7 +42,7 @@ _EFFECTS = Respect(Kind.EFFECTS)
 
 @dataclass(frozen=True, slots=True)
 class _Settled:
-    """An edited rule needs no search of large cascades further off: it differs, is undecided, or is the same alone."""
+    """An edited rule needs no search of the saves further off: it differs, is undecided, or is the same alone."""
 
     sys_id: str
     is_same: bool = False
@@ -101,64 +101,61 @@ def _anew(name: str) -> str:
 def _compare(
     search: Search, roots: Sequence[Root], edit: Edit, settled: frozenset[str], broken: Sequence[str]
 ) -> Iterator[object]:
-    head, shown, unsettled = search.inquiry, set(settled), dict[str, bool]()
+    head, shown, is_same = search.inquiry, set[str](), dict[str, bool]()
     search.problem.session.pin_properties(side.program for side in (head, head.base) if side)
     for root in roots:
         versions = Versions(head, root, edit, search.budget)
-        differing: dict[str, Confirmed[Replay] | Inconclusive] = {}
-        for sys_id in dict.fromkeys(rule.sys_id for rule in versions.rules("")) or [""]:
-            if versions.is_large and sys_id in shown:
-                continue
+        edited = dict.fromkeys(rule.sys_id for rule in versions.rules("")) or [""]
+        differing: dict[str, Evidence[Replay]] = {}
+        for sys_id in (each for each in edited if each not in settled and not (versions.is_large and each in shown)):
             search.renew()
             answer = search.decide(
                 Differs(versions, versions.scope(sys_id), [*versions.respects, _EFFECTS], edit, sys_id)
             )
-            if isinstance(answer, Impossible):
-                unsettled[sys_id] = unsettled.get(sys_id, False) or not answer.is_lean
-            else:
+            is_same[sys_id] = is_same.get(sys_id, True) and isinstance(answer, Impossible) and answer.is_lean
+            if isinstance(answer, Confirmed) or (isinstance(answer, Inconclusive) and sys_id not in shown):
                 differing[sys_id] = answer
         shown.update(sys_id for sys_id, answer in differing.items() if isinstance(answer, Confirmed))
         yield from map(_Settled, differing)
         yield from _respects(search, versions, edit, differing) if differing else ()
-        for invariant in (each for each in head.invariants if each.name in broken and (differing or versions.is_large)):
+        may_differ = not all(is_same.get(each) for each in edited)
+        for invariant in (each for each in head.invariants if each.name in broken and may_differ):
             search.renew()
             search.settle([NewlyBroken(head, invariant, root, edit, search.budget)])
-    yield from (_Settled(sys_id, is_same=True) for sys_id, is_unsettled in unsettled.items() if not is_unsettled)
+    yield from (_Settled(sys_id, is_same=True) for sys_id, same in is_same.items() if same)
 
 
 def _respects(
-    search: Search, versions: Versions, edit: Edit, differing: dict[str, Confirmed[Replay] | Inconclusive]
+    search: Search, versions: Versions, edit: Edit, differing: dict[str, Evidence[Replay]]
 ) -> Iterator[BehaviourChange | Undecided]:
-    """In what the versions differ. In a large cascade, that is what the witnesses so far show."""
-    scope = replace(versions.scope(), plan=list) if versions.is_large else versions.scope()
-    left_open: dict[str, list[str]] = {}
+    """In what the versions differ. Once the cascade proves hard, that is what the witnesses so far show."""
     describer = Describer(versions, edit.changed, search.budget.tie_orders)
     confirmed = ((sys_id, answer) for sys_id, answer in differing.items() if isinstance(answer, Confirmed))
     changes = [change for sys_id, answer in confirmed for change in describer.changes_by(sys_id, answer)]
+    unsure = {sys_id: answer for sys_id, answer in differing.items() if isinstance(answer, Inconclusive)}
+    left_open: dict[str, list[str]] = {}
+    scope, is_hard = versions.scope(), versions.is_large or search.problem.spent > 0
+    search.renew()
     for respect in (*versions.respects, _EFFECTS):
         # Beside other differences, effects get one look and no more.
-        is_aside = respect is _EFFECTS and bool(changes or left_open)
-        claim = Differs(versions, scope, [respect], edit)
+        is_aside = is_hard or (respect is _EFFECTS and bool(changes or left_open))
+        claim = Differs(versions, replace(scope, plan=list) if is_hard else scope, [respect], edit)
         claim.shares_witnesses, claim.prints_a_proof = True, False
-        search.renew()
-        if isinstance(answer := search.decide(claim, explores=not (versions.is_large or is_aside)), Impossible):
+        answer = search.decide(claim, explores=not is_aside)
+        is_hard |= search.problem.spent > 0
+        if isinstance(answer, Impossible):
             continue
         if answer.witness and (change := describer.change(respect, answer)):
             changes.append(change)
-        elif not is_aside and (answer.witness or not versions.is_large):
+        elif isinstance(answer, Confirmed) or not (is_aside or is_hard):
             reason = _AMONG_TIES if isinstance(answer, Confirmed) else answer.reason
             left_open.setdefault(reason, []).extend([f"{respect.table}.{respect.field}"] if respect.field else [])
-    saving = wording.naming(versions.root)
+    saving, refs = wording.naming(versions.root), {sys_id: versions.rules(sys_id)[0].ref for sys_id in unsure if sys_id}
     yield from changes
-    unsure = [sys_id for sys_id, answer in differing.items() if isinstance(answer, Inconclusive)]
-    rules = tuple(rule.ref for sys_id in unsure for rule in versions.rules(sys_id)[:1])
     for reason, keys in left_open.items():
-        yield replace(_question(saving, ", ".join(keys)), reason=reason, rules=rules)
-    for sys_id, answer in differing.items() if versions.is_large or not (changes or left_open) else ():
-        if isinstance(answer, Inconclusive):
-            yield replace(
-                _question(saving), reason=answer.reason, rules=tuple(r.ref for r in versions.rules(sys_id)[:1])
-            )
+        yield replace(_question(saving, ", ".join(keys)), reason=reason, rules=tuple(refs.values()))
+    for sys_id, open_answer in unsure.items() if is_hard or not (changes or left_open) else ():
+        yield replace(_question(saving), reason=open_answer.reason, rules=(refs[sys_id],) if sys_id else ())
 
 
 @dataclass(eq=False)

@@ -54,7 +54,7 @@ class Budget:
 SEARCH = Budget()
 LIVENESS = Budget(replace(USUAL_LIMITS, has_loops=True), large_terms=60_000)
 COMPARISON = Budget(
-    replace(USUAL_LIMITS, rows=2, repeats=1, follows_inputs=True), large_terms=30_000, trials=4_000, trials_a_job=8_000
+    replace(SEARCH_LIMITS, rows=2, repeats=1, follows_inputs=True), large_terms=12_000, trials=4_000, trials_a_job=8_000
 )
 PROOF = Budget(Limits(terms=60_000), large_terms=40_000, trials=40_000, trials_a_job=80_000)
 

@@ -196,7 +196,8 @@ class Search:
                 return followed
             if followed:
                 best = _better(best, followed, stage) if best else followed
-                if not (tries := tries - 1) or (followed.witness and not claim.prints_a_proof):
+                is_spent = self.problem.spent > self.budget.large_terms
+                if not (tries := tries - 1) or is_spent or (followed.witness and not claim.prints_a_proof):
                     break
         is_cut = not best and (next(ways, None) or any(each.execution.trace.is_cut_short for each in attempts))
         return best or (

@@ -23,6 +23,8 @@ from knockon.solver.witnesses import witness_of
 
 # Runs and questions of more terms than this count as spending.
 _LARGE = 2_500
+# What a question counts as when Z3 gives it up, however few its terms.
+_GIVEN_UP = 10_000
 # With fewer goals left, each may as well have a question of its own.
 _WORTH_A_ROUND = 4
 
@@ -121,7 +123,7 @@ class Problem:
             ids=self.world.id_variables,
             refinements=refinements,
         )
-        self._charge(*solution.sizes)
+        self._charge(*solution.sizes, _GIVEN_UP if solution.possible is None else 0)
         return solution
 
     def is_possible(self, goal: Term, generations: int | None = None) -> bool | None:
