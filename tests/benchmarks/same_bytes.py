@@ -33,6 +33,7 @@ def main():
         print(f"{export.name}: {verdict}", flush=True)
         tally[verdict] += 1
         if options.keep:
+            options.keep.mkdir(parents=True, exist_ok=True)
             (options.keep / f"{export.name}.json").write_bytes(results[0][1])
     print(dict(tally))
     return int(any("DIFFERENT" in verdict for verdict in tally))
