@@ -5,7 +5,7 @@ import pytest
 from knockon.checks.asking import ask
 from knockon.frontend.invariants.parsing import parse_invariants
 from knockon.search import proofs
-from knockon.search.claim import Impossible
+from knockon.search.claim import Impossible, Inconclusive
 from knockon.search.decide import Search
 from tests.support.library import STATE, before, each, library, parsed
 
@@ -56,3 +56,15 @@ def test_a_false_proof_is_broken_before_it_is_printed(monkeypatch):
     monkeypatch.setattr(proofs, "prove", lambda *arguments: Impossible())
     assert asked(f"if (current.u_desk == 'annex') {FLAG}").invariants[0].verdict == "violated"
     assert asked("current.u_days = 1;").invariants[0].verdict == "holds"
+
+
+def test_a_tie_that_the_solver_gives_up_is_an_error_once_a_later_witness_shows_it(monkeypatch):
+    decide = Search.decide
+
+    def giving_up_on_ties(search, claim):
+        return Inconclusive("too hard") if getattr(claim, "is_open", False) else decide(search, claim)
+
+    monkeypatch.setattr(Search, "decide", giving_up_on_ties)
+    built = library(before("Flag", FLAG), before("Clear", "current.u_stage = 'clear';"))
+    findings = ask(built, actions=parsed(built, ["update u_loan set u_desk=?"]), workers=1).findings
+    assert [(each.code, each.severity, each.verdict) for each in findings] == [("write-conflict", "error", "confirmed")]

@@ -50,10 +50,21 @@ class Search:
             self.screen(wanted)
             for claim in (claim for claim in wanted if not self._is_needless(claim)):
                 if not isinstance(decision := self.decide(claim), Impossible) and decision is not LIKELY:
-                    if _merit(decision) > self._merits.get(claim.subject, 0):
-                        self._best[claim.subject] = claim, decision
-                    for subject in (claim.subject, *claim.settles):
-                        self._merits[subject] = max(_merit(decision), self._merits.get(subject, 0))
+                    self._keep(claim, decision)
+
+    def reconsider(self, claims: Iterable[Claim[Any]]) -> None:
+        """Tries unconfirmed claims on the witnesses that later claims of their scope have brought."""
+        for claim in claims:
+            for other, found in list(self._best.values()):
+                is_apt = other.scope is claim.scope and self.is_wanted(claim)
+                if is_apt and isinstance(found, Confirmed) and (seen := claim.shows(found.replay)) is not None:
+                    self._keep(claim, Confirmed(found.replay, seen))
+
+    def _keep(self, claim: Claim[Any], decision: Confirmed[Any] | Inconclusive) -> None:
+        if _merit(decision) > self._merits.get(claim.subject, 0):
+            self._best[claim.subject] = claim, decision
+        for subject in (claim.subject, *claim.settles):
+            self._merits[subject] = max(_merit(decision), self._merits.get(subject, 0))
 
     def screen(self, claims: Sequence[Claim[Any]]) -> None:
         """Puts claims of one scope to the solver together, which spares most of them a question of their own."""

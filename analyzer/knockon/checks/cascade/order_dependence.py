@@ -102,6 +102,7 @@ def _ask(search: Search, batch: Sequence[tuple[Hashable, Sequence[str], Sequence
                 if queued.get(lead, True):
                     search.settle(conflicts)
                     search.settle([matters])
+                    search.reconsider(conflicts)
         if search.is_confirmed(*answers):
             del cuts.dropped[dropped_before:]
 
