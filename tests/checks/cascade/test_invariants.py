@@ -54,7 +54,7 @@ def test_a_count_of_the_rows_that_a_loop_clears_is_proved():
     assert on_leaving(after, each(RELEASE), claim).verdict == "holds"
 
 
-@pytest.mark.parametrize(("narrow", "verdict"), [("", "holds"), ("row.setLimit(40);", "unknown")])
+@pytest.mark.parametrize(("narrow", "verdict"), [("", "holds"), ("row.setLimit(40);", "violated")])
 def test_a_loop_that_sets_off_another(narrow, verdict):
     claim = 'for f in u_fine: f.u_loan.u_borrower.u_standing == "pardoned" implies f.u_stage == "waived"'
     rules = (

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from knockon.ir.actions import Action, Session, State, Witness
 from knockon.ir.rules import Operation
 from knockon.ir.schema import Column, Schema
+from knockon.servicenow.values import CLEARING_TEXT
 from knockon.solver.execution.actions import Root
 
 
@@ -87,14 +88,14 @@ class Draft:
         return None
 
     def could_exist(self, roots: Sequence[Root], may_close_a_ring: bool = False) -> bool:
-        """No row starts as its own ancestor, though an action may be allowed to make it so."""
+        """No cell holds the word that clears it. No row starts as its own ancestor, though an action may make it so."""
         first = self.actions[0]
         has_row = first.operation is Operation.INSERT or self.row(first.record) or not self.is_open(first.table)
         if not (has_row and all(self.root_of(action, roots) for action in self.actions)):
             return False
         taken: set[object] = set()
         for row, column, value in self._cells():
-            if column.unique and (column.key, value.lower()) in taken:
+            if value == CLEARING_TEXT or (column.unique and (column.key, value.lower()) in taken):
                 return False
             taken.add((column.key, value.lower()))
             if (

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from random import Random
 from typing import Generic, TypeAlias, TypeVar
 
@@ -76,6 +77,9 @@ class Explorer(Generic[Seen]):
     def _drafts(self, starts: list[Draft]) -> Iterator[Draft]:
         seeds = [draft.witness() for draft in starts]
         yield from starts
+        for seed, limit in product(seeds, self._mutator.limits()):
+            if self._mutator.push_past(draft := self._draft(seed), *limit):
+                yield draft
         while True:
             if self._times and self._chance.random() < 0.8:
                 # What is seldom seen is most worth varying.

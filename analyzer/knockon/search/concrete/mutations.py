@@ -1,6 +1,6 @@
 """Small edits to a draft: to its cells, its rows, its action and its session."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import astuple, replace
 from functools import partial
 from random import Random
@@ -8,10 +8,10 @@ from random import Random
 from knockon.analysis.graph.accesses import FieldKey
 from knockon.ir import formulas
 from knockon.ir.actions import ADMIN_ID, Action
-from knockon.ir.expressions import Input, Source, subexpressions
+from knockon.ir.expressions import Const, Input, Source, subexpressions
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import SYSTEM_COLUMNS, Column, FieldType, is_unknown_target
-from knockon.ir.statements import expressions_of, flatten
+from knockon.ir.statements import Option, SetOption, expressions_of, flatten
 from knockon.search.concrete.constants import Choices
 from knockon.search.concrete.drafts import Draft, DraftRow
 from knockon.search.concrete.values import Values
@@ -95,6 +95,22 @@ class Mutator:
         for row in draft.rows:
             self._link(draft, row)
         draft.actions = [self._new_action(draft) for _ in range(self._scope.steps)]
+
+    def limits(self) -> Iterator[tuple[str, int]]:
+        """The tables whose queries the claim's rules cut short, each with the number of rows."""
+        for rule in sorted(self._scope.rules, key=lambda rule: rule.ref):
+            for part in (each for each in flatten(rule.code.body) if isinstance(each, SetOption)):
+                count = part.value.value if part.option is Option.LIMIT and isinstance(part.value, Const) else None
+                if isinstance(count, int) and 1 < count < _MOST_ROWS:
+                    yield rule.code.tables.get(part.record, ""), count
+
+    def push_past(self, draft: Draft, table: str, count: int) -> bool:
+        """Puts that many copies ahead of a table's first row, so that the rows which point at it are left out."""
+        if not ((rows := draft.rows_of(table)) and self._can_add(draft, table)):
+            return False
+        own = list(draft.rows)
+        draft.rows = [*(self._copy(draft, rows[0]) for _ in range(count)), *own]
+        return True
 
     def _columns_of(self, table: str) -> list[Column]:
         """Those worth setting, as often as they were listed."""
