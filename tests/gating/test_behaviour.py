@@ -1,6 +1,6 @@
 import pytest
 
-from knockon.gating.behaviour import compare_behaviour
+from knockon.gating.behaviour.comparing import compare_behaviour
 from knockon.gating.changes import edit_between
 from knockon.ir.settings import Settings
 from knockon.search.concrete.exploring import Explorer

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from knockon.gating.behaviour.descriptions import Runs
+from knockon.gating.behaviour.endings import Kind, Respect
+from knockon.gating.behaviour.examples import chosen_examples
 from knockon.gating.comparison import Version, compare
-from knockon.gating.descriptions import Runs
-from knockon.gating.endings import Kind, Respect
-from knockon.gating.examples import chosen_examples
 from knockon.ir.actions import Action, State, Witness
 from knockon.ir.findings import BehaviourChange, Report
 from knockon.ir.rules import Operation

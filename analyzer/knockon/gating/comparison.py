@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from knockon.checks.asking import ask
 from knockon.checks.lint import run_lint
-from knockon.gating.behaviour import compare_behaviour
+from knockon.gating.behaviour.comparing import compare_behaviour
+from knockon.gating.behaviour.query_rules import with_query_changes
 from knockon.gating.changes import edit_between
 from knockon.gating.coverage import faults_of
 from knockon.gating.edited_scripts import able_to_run_edits
 from knockon.gating.fingerprints import fingerprinted
-from knockon.gating.query_rules import with_query_changes
 from knockon.gating.review import INVARIANT_VIOLATION
 from knockon.ir.findings import Coverage, Finding, Report, Undecided, Verdict
 from knockon.ir.formulas import Invariant

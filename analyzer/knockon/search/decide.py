@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import groupby, islice, product
 from sys import maxsize
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -54,11 +54,10 @@ class Search:
 
     def reconsider(self, claims: Iterable[Claim[Any]]) -> None:
         """Tries unconfirmed claims on the witnesses that later claims of their scope have brought."""
-        for claim in claims:
-            for other, found in list(self._best.values()):
-                is_apt = other.scope is claim.scope and self.is_wanted(claim)
-                if is_apt and isinstance(found, Confirmed) and (seen := claim.shows(found.replay)) is not None:
-                    self._keep(claim, Confirmed(found.replay, seen))
+        for claim, (other, found) in product(claims, list(self._best.values())):
+            is_apt = other.scope is claim.scope and self.is_wanted(claim)
+            if is_apt and isinstance(found, Confirmed) and (seen := claim.shows(found.replay)) is not None:
+                self._keep(claim, Confirmed(found.replay, seen))
 
     def _keep(self, claim: Claim[Any], decision: Confirmed[Any] | Inconclusive) -> None:
         if _merit(decision) > self._merits.get(claim.subject, 0):
@@ -77,18 +76,14 @@ class Search:
         self.problem.spent = 0
 
     def is_wanted(self, claim: Claim[Any]) -> bool:
-        if self._is_needless(claim):
-            return False
-        return not (self.focus and self.focus.narrows) or self.focus.includes(
-            self.inquiry, claim.scope, claim.question.rules
-        )
+        focus, about = self.focus, claim.question.rules
+        return not self._is_needless(claim) and (not focus or focus.includes(self.inquiry, claim.scope, about))
 
     def left_open(self, claim: Claim[Seen], decision: Decision[Seen] | None) -> list[Undecided]:
         """For a claim that wants no witness. Code that is not understood is a way for it to come true."""
-        is_open = isinstance(decision, Inconclusive) and decision is not LIKELY and not decision.is_only_gaps
-        return (
-            [replace(claim.question, reason=decision.reason)] if is_open and isinstance(decision, Inconclusive) else []
-        )
+        if isinstance(decision, Inconclusive) and decision is not LIKELY and not decision.is_only_gaps:
+            return [replace(claim.question, reason=decision.reason)]
+        return []
 
     def is_confirmed(self, *subjects: Hashable) -> bool:
         return any(self._merits.get(subject) == _CONFIRMED for subject in subjects)
@@ -134,11 +129,8 @@ class Search:
         if isinstance(answer, Impossible):
             is_attacked = claim.prints_a_proof and not has_explored
             return (is_attacked and self._explore(claim, failed, self.budget.attack, is_attack=True)) or answer
-        trials = (
-            0
-            if has_explored or not claim.wants_a_witness or (answer.is_guess and not claim.prints_a_proof)
-            else self.budget.trials
-        )
+        is_idle = has_explored or not claim.wants_a_witness or (answer.is_guess and not claim.prints_a_proof)
+        trials = 0 if is_idle else self.budget.trials
         if len(claim.scope.rules) > self.budget.many_rules or any(gap.call for gap in answer.gaps):
             trials = min(trials, self.budget.brief_trials)
         return self._among_known(claim) or self._explore(claim, failed, trials) or answer
@@ -184,10 +176,9 @@ class Search:
         self.problem.z3.effort = min(self.budget.limits.effort, self.budget.dear_effort if stage.is_dear else maxsize)
         if stage.for_proof:
             answer = proofs.prove(self.problem, attempts, goal, self.budget, claim.wants_a_witness)
-            is_likely = (
-                isinstance(answer, Inconclusive) and not answer.reason.startswith(SPENT) and not answer.is_only_gaps
-            )
-            return LIKELY if is_likely and not claim.wants_a_witness else answer
+            if claim.wants_a_witness or isinstance(answer, Impossible):
+                return answer
+            return answer if answer.reason.startswith(SPENT) or answer.is_only_gaps else LIKELY
         if not claim.wants_a_witness:
             term = _any_way(goal)
             possible = term not in self.problem.impossible and (
@@ -211,11 +202,8 @@ class Search:
                 if not (tries := tries - 1) or is_spent or (followed.witness and not claim.prints_a_proof):
                     break
         is_cut = not best and (next(ways, None) or any(each.execution.trace.is_cut_short for each in attempts))
-        return best or (
-            Inconclusive(reason)
-            if (reason := CUT_SHORT if is_cut else goal.doubt)
-            else Impossible(is_lean=stage.is_lean)
-        )
+        reason = CUT_SHORT if is_cut else goal.doubt
+        return best or (Inconclusive(reason) if reason else Impossible(is_lean=stage.is_lean))
 
     def _follow(
         self, claim: Claim[Seen], stage: Stage, way: Way, goal: Term, failed: list[Witness]

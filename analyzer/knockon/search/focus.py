@@ -30,11 +30,6 @@ class Focus:
     # Those witnesses are replayed, and the solver is asked nothing.
     only_replays: bool = False
 
-    @property
-    def narrows(self) -> bool:
-        """With only witnesses, it leaves no claim out."""
-        return bool(self.edited or self.found)
-
     def admits_tie(self, sys_ids: Collection[str]) -> bool:
         """A witness of two tied rules ends its order with them."""
         return not self.only_replays or any({*each.state.session.order[-2:]} == {*sys_ids} for each in self.witnesses)
@@ -62,6 +57,8 @@ class Focus:
     def includes(self, inquiry: Inquiry, scope: Scope, about: Sequence[RuleRef]) -> bool:
         """Where no edited rule could take part in a claim's runs, both versions put the same question."""
         named = {rule.sys_id for rule in about}
+        if not (self.edited or self.found):
+            return True
         if any(named <= rules or rules <= named for rules in self.found) or not self.edited.isdisjoint(named):
             return True
         if not any((root.table, root.operation) in self.saves for root in scope.roots):

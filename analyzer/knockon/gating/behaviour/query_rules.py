@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from knockon.frontend.compilation import compiled
-from knockon.gating.behaviour import compare_behaviour
+from knockon.gating.behaviour.comparing import compare_behaviour
+from knockon.gating.behaviour.examples import by_field, with_names
 from knockon.gating.changes import Edit
-from knockon.gating.examples import by_field, with_names
 from knockon.ir.actions import Witness
 from knockon.ir.findings import BehaviourChange, Report, Undecided
 from knockon.ir.program import Program

@@ -8,8 +8,8 @@ from knockon.analysis.footprints import Footprint
 from knockon.analysis.graph.accesses import FieldKey
 from knockon.analysis.graph.dependencies import Cause
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
+from knockon.gating.behaviour.endings import Kind, Respect
 from knockon.gating.changes import Edit
-from knockon.gating.endings import Kind, Respect
 from knockon.ir.actions import Action
 from knockon.ir.rules import Operation, Phase, Rule, RuleKind
 from knockon.ir.schema import Schema

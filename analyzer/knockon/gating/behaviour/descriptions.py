@@ -8,8 +8,8 @@ from itertools import count
 from operator import and_
 
 from knockon.checks.cascade import wording
-from knockon.gating.endings import Kind, Respect, effects_of
-from knockon.gating.versions import Versions
+from knockon.gating.behaviour.endings import Kind, Respect, effects_of
+from knockon.gating.behaviour.versions import Versions
 from knockon.ir.actions import Witness
 from knockon.ir.findings import BehaviourChange, Verdict
 from knockon.ir.outcomes import Outcome

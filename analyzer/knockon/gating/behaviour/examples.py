@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from knockon.gating.descriptions import Runs
-from knockon.gating.endings import Kind, Respect
+from knockon.gating.behaviour.descriptions import Runs
+from knockon.gating.behaviour.endings import Kind, Respect
 from knockon.ir.actions import Action, State, Witness
 from knockon.ir.findings import BehaviourChange, Verdict
 from knockon.ir.schema import Choice, FieldType

@@ -1,0 +1,1 @@
+"""How the saves of two versions of a program end differently."""

@@ -1,0 +1,152 @@
+"""Asks, for each edited rule and each save that runs it, whether the two versions differ."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from knockon.checks.cascade import wording
+from knockon.gating.behaviour.claims import EFFECTS, Differs, NewlyBroken, anew
+from knockon.gating.behaviour.descriptions import Describer
+from knockon.gating.behaviour.examples import by_field, chosen_examples
+from knockon.gating.behaviour.versions import Versions, saves_to_compare
+from knockon.gating.changes import Edit
+from knockon.ir.actions import save_or_run
+from knockon.ir.findings import BehaviourChange, Finding, Report, Undecided
+from knockon.search.budget import COMPARISON
+from knockon.search.claim import Confirmed, Evidence, Impossible, Inconclusive
+from knockon.search.decide import Search
+from knockon.search.focus import Focus
+from knockon.search.inquiry import Inquiry
+from knockon.search.jobs import Job
+from knockon.search.proofs import gap_clause
+from knockon.search.replay import Replay
+from knockon.search.running import Progress, run
+from knockon.solver.execution.actions import Root
+
+_AMONG_TIES = "it differs in one order of tied rules, but the other version can end that way in another"
+
+
+@dataclass(frozen=True, slots=True)
+class _Settled:
+    """An edited rule needs no search of the saves further off: it differs, is undecided, or is the same alone."""
+
+    sys_id: str
+    is_same: bool = False
+
+
+def compare_behaviour(
+    head: Inquiry, edit: Edit, were_broken: Sequence[Finding], deadline: float | None, progress: Progress | None
+) -> tuple[Report, frozenset[str]]:
+    """With the edited rules that were proved to do the same as before, by themselves.
+
+    `were_broken` are the head's violations of invariants that did not hold at the base either.
+    """
+    changed = edit.changed - edit.idly_moved
+    budget = replace(COMPARISON, limits=replace(COMPARISON.limits, traced_calls=changed))
+    seeds = Focus(witnesses=tuple(each.witness for each in were_broken if each.witness))
+    results, questions = list[object](), 0
+    for roots in saves_to_compare(head, changed):
+        settled = frozenset(each.sys_id for each in results if isinstance(each, _Settled))
+        known = {each.subject for each in results if isinstance(each, Finding)}
+        names = [each.subject for each in were_broken if anew(each.subject) not in known]
+        by_table = [(save_or_run(table), tuple(own)) for table, own in groupby(roots, lambda root: root.table)]
+        jobs = [
+            Job(_compare, (own, edit, settled, names), _question(s), own, budget, focus=seeds) for s, own in by_table
+        ]
+        for answers in run(head, jobs, deadline, progress):
+            results, questions = results + answers.results, questions + answers.questions
+    found = (each for each in results if isinstance(each, BehaviourChange))
+    is_late = any(isinstance(each, Undecided) and each.is_unfinished for each in results)
+    examples = chosen_examples(head, found, 0 if is_late else budget.tie_orders)
+    broken = {each.subject: each for each in reversed(results) if isinstance(each, Finding)}
+    unread = list(_not_understood(head, changed, edit.rewritten))
+    # What is not understood of a rule is listed once, and not again for each save.
+    listed = [{rule.sys_id for rule in each.rules} for each in unread if each.rules]
+    undecided = (each for each in results if isinstance(each, Undecided) and each.field not in broken)
+    undecided = (each for each in undecided if {rule.sys_id for rule in each.rules} not in listed)
+    marks = [each for each in results if isinstance(each, _Settled)]
+    same = {each.sys_id for each in marks} - {each.sys_id for each in marks if not each.is_same}
+    report = Report(
+        findings=tuple(broken.values()),
+        undecided=(*dict.fromkeys(undecided), *unread),
+        questions=questions,
+        behaviour_changes=by_field(examples),
+    )
+    return report, frozenset(same)
+
+
+def _question(saving: str, fields: str = "") -> Undecided:
+    return Undecided(f"Does {saving} behave differently{fields and ' on '}{fields}?", "")
+
+
+def _compare(
+    search: Search, roots: Sequence[Root], edit: Edit, settled: frozenset[str], broken: Sequence[str]
+) -> Iterator[object]:
+    head, shown, is_same = search.inquiry, set[str](), dict[str, bool]()
+    search.problem.session.pin_properties(side.program for side in (head, head.base) if side)
+    for root in roots:
+        versions = Versions(head, root, edit, search.budget)
+        edited = dict.fromkeys(rule.sys_id for rule in versions.rules("")) or [""]
+        differing: dict[str, Evidence[Replay]] = {}
+        for sys_id in (each for each in edited if each not in settled and not (versions.is_large and each in shown)):
+            search.renew()
+            answer = search.decide(Differs(versions, versions.scope(sys_id), [*versions.respects, EFFECTS], sys_id))
+            is_same[sys_id] = is_same.get(sys_id, True) and isinstance(answer, Impossible) and answer.is_lean
+            if isinstance(answer, Confirmed) or (isinstance(answer, Inconclusive) and sys_id not in shown):
+                differing[sys_id] = answer
+        shown.update(sys_id for sys_id, answer in differing.items() if isinstance(answer, Confirmed))
+        yield from map(_Settled, differing)
+        yield from _respects(search, versions, differing) if differing else ()
+        may_differ = not all(is_same.get(each) for each in edited)
+        for invariant in (each for each in head.invariants if each.name in broken and may_differ):
+            search.renew()
+            search.settle([NewlyBroken(head, invariant, root, edit, search.budget)])
+    yield from (_Settled(sys_id, is_same=True) for sys_id, same in is_same.items() if same)
+
+
+def _respects(search: Search, versions: Versions, differing: dict[str, Evidence[Replay]]) -> Iterator[object]:
+    """In what the versions differ. Once the cascade proves hard, that is what the witnesses so far show."""
+    describer = Describer(versions, versions.edit.changed, search.budget.tie_orders)
+    confirmed = ((sys_id, answer) for sys_id, answer in differing.items() if isinstance(answer, Confirmed))
+    changes = [change for sys_id, answer in confirmed for change in describer.changes_by(sys_id, answer)]
+    unsure = {sys_id: answer for sys_id, answer in differing.items() if isinstance(answer, Inconclusive)}
+    left_open: dict[str, list[str]] = {}
+    scope, is_hard = versions.scope(), versions.is_large or search.problem.spent > 0
+    search.renew()
+    for respect in (*versions.respects, EFFECTS):
+        # Beside other differences, effects get one look and no more.
+        is_aside = is_hard or (respect is EFFECTS and bool(changes or left_open))
+        claim = Differs(versions, replace(scope, plan=list) if is_hard else scope, [respect])
+        claim.shares_witnesses, claim.prints_a_proof = True, False
+        answer = search.decide(claim, explores=not is_aside)
+        is_hard |= search.problem.spent > 0
+        if isinstance(answer, Impossible):
+            continue
+        if answer.witness and (change := describer.change(respect, answer)):
+            changes.append(change)
+        elif isinstance(answer, Confirmed) or not (is_aside or is_hard):
+            reason = _AMONG_TIES if isinstance(answer, Confirmed) else answer.reason
+            left_open.setdefault(reason, []).extend([f"{respect.table}.{respect.field}"] if respect.field else [])
+    saving, refs = wording.naming(versions.root), {sys_id: versions.rules(sys_id)[0].ref for sys_id in unsure if sys_id}
+    yield from changes
+    for reason, keys in left_open.items():
+        yield replace(_question(saving, ", ".join(keys)), reason=reason, rules=tuple(refs.values()))
+    for sys_id, open_answer in unsure.items() if is_hard or not (changes or left_open) else ():
+        yield replace(_question(saving), reason=open_answer.reason, rules=(refs[sys_id],) if sys_id else ())
+
+
+def _not_understood(head: Inquiry, changed: frozenset[str], rewritten: frozenset[str]) -> Iterator[Undecided]:
+    """An edited rule may differ in what was not understood of it, or make such a call on other occasions."""
+    assert head.base
+    for sys_id in sorted(changed):
+        old, new = (side.program.by_id.get(sys_id) for side in (head.base, head))
+        before, after = (
+            {(g.call or g.reason, g.span.excerpt.strip()): g for g in (r.gaps if r else ())} for r in (old, new)
+        )
+        gaps = [(before | after)[key] for key in sorted(before.keys() ^ after.keys())]
+        occasions = {(rule.trigger, rule.filter, rule.roles) for rule in (old, new) if rule}
+        if new and not gaps and (sys_id in rewritten or len(occasions) > 1):
+            gaps = [call.gap for call in head.graph.accesses(new).opaque if call.writes is None][:1]
+        for gap in gaps:
+            question = "Does the change behave differently in code that was not understood?"
+            yield Undecided(question, gap_clause(gap), rules=(gap.rule,) if gap.rule else ())
