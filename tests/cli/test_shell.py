@@ -72,8 +72,8 @@ def test_output_goes_to_the_file_alone_and_a_failed_run_leaves_it_be(tmp_path):
 
 @pytest.mark.parametrize(
     ("code", "status", "said"),
-    [("P5", 0, "order among tied rules"), ("(p5)", 0, "order among tied rules"), ("P6", 2, "Those are P5, P7")],
+    [("P5", 0, "(platform fact, unknown)"), ("(p6)", 0, "child tables"), ("P999", 2, "Those run from P1 to P")],
 )
-def test_explain_knows_the_platform_defaults(code, status, said):
+def test_explain_knows_the_platform_facts(code, status, said):
     result = CliRunner().invoke(main, ["explain", code])
     assert (result.exit_code, said in result.output) == (status, True)
