@@ -16,7 +16,7 @@ from knockon.history.learning import learn
 from knockon.history.model import model_text, read_model
 from knockon.history.tracing import trace
 from knockon.history.verification import Verification, verify, without_rules
-from knockon.readers.audit import read_logs
+from knockon.readers.audit.logs import read_logs
 
 CONFIG = Path(__file__).parents[2] / "examples" / "wow" / "knockon.toml"
 FIRST_STEPS = 5

@@ -4,7 +4,7 @@ import pytest
 
 from knockon import api
 from knockon.errors import InputError
-from knockon.readers.audit import read_logs
+from knockon.readers.audit.logs import read_logs
 from tests.support.command_line import run_json
 from tests.support.logs import rows, write
 

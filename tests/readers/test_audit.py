@@ -5,8 +5,8 @@ import pytest
 
 from knockon.errors import InputError
 from knockon.ir.actions import State
-from knockon.readers.audit import read_logs
-from knockon.readers.audit_snapshots import log_between
+from knockon.readers.audit.logs import read_logs
+from knockon.readers.audit.snapshots import log_between
 from tests.support.build import sys_id
 from tests.support.logs import call, log, rows, step, write
 

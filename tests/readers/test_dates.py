@@ -4,7 +4,7 @@ import pytest
 
 from knockon.errors import InputError
 from knockon.ir.schema import Schema
-from knockon.readers.audit import read_logs
+from knockon.readers.audit.logs import read_logs
 from knockon.readers.dates import settled_dates
 from knockon.readers.state import read_state
 from knockon.servicenow.base_tables import base_tables

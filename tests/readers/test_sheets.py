@@ -119,5 +119,7 @@ def test_what_cannot_be_read_for_certain_is_named(tmp_path, content, line, cause
 
 
 def test_a_workbook_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr("knockon.readers.xlsx_export.WORKBOOK_SIZE", Limit("the unpacked workbook", 100, "bytes"))
+    monkeypatch.setattr(
+        "knockon.readers.sheets.xlsx_export.WORKBOOK_SIZE", Limit("the unpacked workbook", 100, "bytes")
+    )
     assert "over the limit of 100 bytes" in read(tmp_path, {"a.xlsx": as_xlsx(Page=[NAMES])}).gaps[0].reason

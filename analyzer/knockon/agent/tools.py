@@ -16,7 +16,7 @@ from knockon.ir.actions import Action
 from knockon.ir.rules import Operation
 from knockon.planning.plan import plan
 from knockon.planning.plan_steps import MoveResult
-from knockon.readers.audit import read_logs
+from knockon.readers.audit.logs import read_logs
 from knockon.readers.suggestions import did_you_mean
 from knockon.report.documents import Document
 from knockon.report.history_trace import trace_json, trace_text

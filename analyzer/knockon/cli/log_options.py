@@ -9,7 +9,7 @@ from knockon.cli import options
 
 if TYPE_CHECKING:
     from knockon.ir.schema import Schema
-    from knockon.readers.audit_rows import Log
+    from knockon.readers.audit.rows import Log
 
 _LOG = click.option(
     "--log",
@@ -34,8 +34,8 @@ def logs(function: options.Callback) -> options.Callback:
 
 
 def read(logs: tuple[Path, ...], snapshots: tuple[tuple[Path, Path], ...], schema: "Schema") -> "list[Log]":
-    from knockon.readers.audit import read_logs
-    from knockon.readers.audit_snapshots import log_between
+    from knockon.readers.audit.logs import read_logs
+    from knockon.readers.audit.snapshots import log_between
     from knockon.readers.state import read_state
 
     found = [log for path in logs for log in read_logs(path)]

@@ -28,9 +28,9 @@ from knockon.ir.settings import Settings
 from knockon.ir.source import Gap
 from knockon.readers.content import PACKAGED
 from knockon.readers.exports import read_exports
-from knockon.readers.headings import FROM_SHEET, named_fields
 from knockon.readers.known_tables import is_custom
 from knockon.readers.record import Record
+from knockon.readers.sheets.headings import FROM_SHEET, named_fields
 from knockon.readers.versions import live_records
 from knockon.runtime.masking import hide
 from knockon.servicenow.column_types import SECRET_TYPES

@@ -12,7 +12,7 @@ from knockon.ir.actions import Action, State
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
 from knockon.ir.schema import FieldType
-from knockon.readers.audit_rows import JOURNAL_MARK, AuditRow, Log, LoggedStep
+from knockon.readers.audit.rows import JOURNAL_MARK, AuditRow, Log, LoggedStep
 from knockon.servicenow.values import date_time_text, is_sys_id
 
 # A currency field's amount is audited in this table, not in its own.

@@ -14,7 +14,7 @@ from knockon.ir.formulas import Invariant
 from knockon.ir.outcomes import DELETED, Change, Outcome, Prediction
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
-from knockon.readers.audit_rows import JOURNAL_MARK
+from knockon.readers.audit.rows import JOURNAL_MARK
 from knockon.servicenow.values import is_sys_id, number_of
 from knockon.simulator.engine import Simulator
 from knockon.simulator.invariants.judging import broken_by_step, unread_table_gaps

@@ -13,7 +13,7 @@ from knockon.history.touches import INSERT_MARKS, by_field, old_value
 from knockon.ir.actions import Action, Row
 from knockon.ir.outcomes import DELETED
 from knockon.ir.rules import Operation
-from knockon.readers.audit_rows import JOURNAL_MARK, AuditRow
+from knockon.readers.audit.rows import JOURNAL_MARK, AuditRow
 from knockon.servicenow.values import is_sys_id
 
 

@@ -11,7 +11,7 @@ from knockon.history.sources import filled
 from knockon.ir.actions import DEFAULT_SESSION, Row, State
 from knockon.ir.outcomes import DELETED, UNKNOWN, Change, Outcome
 from knockon.ir.schema import FieldType, Schema
-from knockon.readers.audit_rows import JOURNAL_MARK
+from knockon.readers.audit.rows import JOURNAL_MARK
 
 
 def add_learned(model: Model, outcome: Outcome, state: State, schema: Schema, *, is_new: bool) -> Outcome:

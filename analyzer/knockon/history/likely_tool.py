@@ -7,7 +7,7 @@ from knockon.history.recovery import likely_roots
 from knockon.history.touches import Touch
 from knockon.ir.rules import Operation
 from knockon.ir.schema import Schema
-from knockon.readers.audit_transactions import BACKGROUND_USERS
+from knockon.readers.audit.transactions import BACKGROUND_USERS
 from knockon.servicenow.values import seconds_of, stored
 
 

@@ -11,7 +11,7 @@ from knockon.history.touches import Touch, inserted_keys, plain_action
 from knockon.ir.actions import Action, Row
 from knockon.ir.rules import Operation
 from knockon.ir.schema import Schema
-from knockon.readers.audit_transactions import BACKGROUND_USERS
+from knockon.readers.audit.transactions import BACKGROUND_USERS
 
 # A field that changes on unconnected records after saves of this many tables is background activity.
 _NOISE_TABLES = 3

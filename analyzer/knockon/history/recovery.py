@@ -13,7 +13,7 @@ from knockon.ir.actions import Action, State
 from knockon.ir.outcomes import Outcome
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
-from knockon.readers.audit_transactions import BACKGROUND_USERS
+from knockon.readers.audit.transactions import BACKGROUND_USERS
 from knockon.simulator.engine import Simulator
 
 # How many of a transaction's records are tried as the one that the user saved.

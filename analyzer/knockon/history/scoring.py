@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from knockon.history.touches import old_value
 from knockon.ir.outcomes import Change, Outcome
-from knockon.readers.audit_rows import AuditRow
+from knockon.readers.audit.rows import AuditRow
 
 Pair: TypeAlias = tuple[str, str]
 

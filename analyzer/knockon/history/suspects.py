@@ -10,7 +10,7 @@ from knockon.history.touches import Touch
 from knockon.ir.expressions import CURRENT, Const, Expr
 from knockon.ir.outcomes import DELETED
 from knockon.ir.rules import Operation, Phase, Rule
-from knockon.readers.audit_rows import AuditRow, stored_text
+from knockon.readers.audit.rows import AuditRow, stored_text
 from knockon.servicenow.values import stored
 
 

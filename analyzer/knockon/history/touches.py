@@ -7,7 +7,7 @@ from knockon.ir.actions import Action
 from knockon.ir.outcomes import DELETED, Change
 from knockon.ir.rules import Operation
 from knockon.ir.schema import SYSTEM_COLUMNS
-from knockon.readers.audit_rows import JOURNAL_MARK, AuditRow
+from knockon.readers.audit.rows import JOURNAL_MARK, AuditRow
 
 # Only an insert fills these.
 INSERT_MARKS = frozenset({"sys_class_name", "sys_domain", "number"})

@@ -18,8 +18,8 @@ from knockon.ir.outcomes import DELETED, Change, Outcome
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import SYSTEM_COLUMNS
-from knockon.readers.audit_rows import AuditRow, Log
-from knockon.readers.audit_transactions import BACKGROUND_USERS
+from knockon.readers.audit.rows import AuditRow, Log
+from knockon.readers.audit.transactions import BACKGROUND_USERS
 
 
 class Cause(StrEnum):

@@ -16,7 +16,7 @@ from knockon.ir.program import Program
 from knockon.ir.rules import RuleKind
 from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.ir.source import RuleRef
-from knockon.readers.audit_rows import Log
+from knockon.readers.audit.rows import Log
 from knockon.simulator.invariants.judging import broken_by_step
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from knockon.frontend.program import build_program
 from knockon.ir.program import Program
 from knockon.ir.schema import SYSTEM_COLUMNS, Schema
-from knockon.readers.audit_rows import AuditRow, Log
+from knockon.readers.audit.rows import AuditRow, Log
 from knockon.servicenow.values import stored
 
 

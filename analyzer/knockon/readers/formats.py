@@ -7,7 +7,7 @@ from pathlib import Path
 from knockon.readers.content import FAULTS, Content, NoExportError, PassedOverError, UnreadableError, fault_problem
 from knockon.readers.json_export import read_json
 from knockon.readers.signs import mentions_records, unread_form
-from knockon.readers.xml_export import read_xml
+from knockon.readers.xml.export import read_xml
 from knockon.runtime.exhaustion import pass_on_exhaustion
 from knockon.runtime.files import decoded
 from knockon.runtime.limits import FILE_SIZE
@@ -67,14 +67,14 @@ def _content(data: bytes, name: str, everything: bool) -> Content:
     if reason := unread_form(name):
         raise PassedOverError(reason)
     if data.startswith(_PARQUET):
-        from knockon.readers.worlds import read_parquet_world
+        from knockon.readers.audit.worlds import read_parquet_world
 
         return read_parquet_world(Path(name))
     if data.startswith(_ZIP):
-        from knockon.readers.xlsx_export import read_xlsx
+        from knockon.readers.sheets.xlsx_export import read_xlsx
 
         return read_xlsx(data, name)
-    from knockon.readers.csv_export import read_csv
+    from knockon.readers.sheets.csv_export import read_csv
 
     return read_csv(_text(data), name)
 
@@ -82,7 +82,7 @@ def _content(data: bytes, name: str, everything: bool) -> Content:
 def _read_json(text: str, path: str, everything: bool) -> Content:
     if '"business_rules"' not in text:
         return read_json(text, path, everything)
-    from knockon.readers.worlds import read_json_world
+    from knockon.readers.audit.worlds import read_json_world
 
     return read_json_world(text, path) or read_json(text, path, everything)
 

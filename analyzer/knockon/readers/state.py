@@ -12,9 +12,9 @@ from knockon.ir.schema import Column, FieldType, Schema, is_unknown_target
 from knockon.readers.columns import settle_columns
 from knockon.readers.exports import read_exports
 from knockon.readers.formats import first_mark
-from knockon.readers.headings import FROM_SHEET, named_fields
 from knockon.readers.json_input import load_json, value_text
 from knockon.readers.known_tables import table_named_by
+from knockon.readers.sheets.headings import FROM_SHEET, named_fields
 from knockon.readers.suggestions import did_you_mean, slip_hint
 from knockon.readers.typed_values import NAMING_FIELDS, stored_value
 from knockon.servicenow.values import is_sys_id, sys_id_from

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from knockon.frontend.tables import element_of
 from knockon.ir.releases import RecordChange, SetRecord
-from knockon.readers.headings import FROM_SHEET
 from knockon.readers.known_tables import is_custom
 from knockon.readers.record import Record
+from knockon.readers.sheets.headings import FROM_SHEET
 from knockon.readers.versions import WIDEST_ZONE, differences, updated_at
-from knockon.readers.xml_layouts import ENTRY
+from knockon.readers.xml.layouts import ENTRY
 from knockon.releases.sets import Entry, ShippedSet, choice_list_key, key_of
 from knockon.servicenow.base_tables import base_tables
 from knockon.uses.holders import title_of

@@ -2,7 +2,7 @@
 
 from knockon.ir.actions import Action
 from knockon.ir.outcomes import DELETED, Change
-from knockon.readers.audit_rows import AuditRow
+from knockon.readers.audit.rows import AuditRow
 from knockon.report.documents import Document
 from knockon.report.terminal import one_line
 from knockon.report.witness import action_text

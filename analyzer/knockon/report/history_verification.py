@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from knockon.history.scoring import Comparison, Score
 from knockon.history.verification import Verification
 from knockon.ir.outcomes import Change
-from knockon.readers.audit_rows import AuditRow
+from knockon.readers.audit.rows import AuditRow
 from knockon.report.documents import Document, gap_json, rule_json
 from knockon.report.history_rows import row_json, row_text
 from knockon.report.terminal import one_line

@@ -11,7 +11,7 @@ from knockon.ir.source import Script, Span
 from knockon.ir.uses import Name, NameKind
 from knockon.readers.known_tables import is_table_name
 from knockon.readers.record import Record
-from knockon.readers.xml_layouts import ENTRY
+from knockon.readers.xml.layouts import ENTRY
 from knockon.uses.mentions import WORD, Mentions
 
 DICTIONARY = ("sys_dictionary", "sys_dictionary_override")

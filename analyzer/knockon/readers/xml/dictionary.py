@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from knockon.readers.known_tables import is_custom
 from knockon.readers.record import Record
-from knockon.readers.xml_document import Document, Element
+from knockon.readers.xml.document import Document, Element
 
 _FIELD_OF_ATTRIBUTE = {"name": "element", "type": "internal_type", "label": "column_label", "default": "default_value"}
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from knockon.errors import InputError
-from knockon.readers import cascade_bench
-from knockon.readers.audit_rows import AuditRow, Log, LoggedStep, audit_row, audit_rows
-from knockon.readers.audit_transactions import in_time_order, transactions
+from knockon.readers.audit import cascade_bench
+from knockon.readers.audit.rows import AuditRow, Log, LoggedStep, audit_row, audit_rows
+from knockon.readers.audit.transactions import in_time_order, transactions
 from knockon.readers.exports import read_exports
 from knockon.readers.formats import first_mark
 from knockon.runtime.files import read_text

@@ -9,7 +9,7 @@ from typing import Any, TypeGuard
 
 from knockon.errors import InputError
 from knockon.ir.actions import State
-from knockon.readers.audit_rows import AuditRow, Log, LoggedStep, audit_row, stored_text
+from knockon.readers.audit.rows import AuditRow, Log, LoggedStep, audit_row, stored_text
 from knockon.readers.known_tables import is_custom
 from knockon.readers.record import Record
 from knockon.servicenow.values import sys_id_from

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from knockon.errors import InputError
-from knockon.readers.cascade_bench import is_row, parquet_rows, records_of
+from knockon.readers.audit.cascade_bench import is_row, parquet_rows, records_of
 from knockon.readers.content import Content, NoExportError, UnreadableError
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from knockon.readers.content import Content, UnreadableError
-from knockon.readers.sheet import HEADER_SEARCH_ROWS, Header, Row, find_header, read_sheet
+from knockon.readers.sheets.grid import HEADER_SEARCH_ROWS, Header, Row, find_header, read_sheet
 from knockon.runtime.exhaustion import NeedsOwnProcess
 from knockon.runtime.process import is_own_process
 

@@ -1,7 +1,7 @@
 """A form section, a list or a set of related lists, whose entries are nested in it, as one record."""
 
 from knockon.readers.record import Record
-from knockon.readers.xml_document import Document, Element
+from knockon.readers.xml.document import Document, Element
 
 # Each kind of layout, with the field of an entry that says what it shows.
 LAYOUTS = {"sys_ui_section": "element", "sys_ui_list": "element", "sys_ui_related": "related_list"}

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 from hashlib import sha256
 
-from knockon.readers import xml_dictionary
 from knockon.readers.content import (
     BULK_DELETE,
     BULK_PATCH,
@@ -20,8 +19,9 @@ from knockon.readers.known_tables import STOCK_PACKAGES, is_custom, is_needed, t
 from knockon.readers.lists import as_list
 from knockon.readers.record import NAME_OF, Record
 from knockon.readers.versions import updated_at
-from knockon.readers.xml_document import Document, Element, parse, root_tag
-from knockon.readers.xml_layouts import is_layout, read_layout
+from knockon.readers.xml.dictionary import read_dictionary
+from knockon.readers.xml.document import Document, Element, parse, root_tag
+from knockon.readers.xml.layouts import is_layout, read_layout
 from knockon.runtime.limits import PAYLOAD_NESTING
 
 # `xml` is the root of a list fetched with ?XML, `response` that of the Table API, `update_set` that of scripts.
@@ -100,7 +100,7 @@ class _Reader:
 
     def read(self, document: Document) -> Content:
         if document.root.tag == "database":
-            self._content.records += xml_dictionary.read_dictionary(document, self._path)
+            self._content.records += read_dictionary(document, self._path)
         else:
             for element in document.root:
                 self._read_element(document, element)
@@ -119,7 +119,7 @@ class _Reader:
         elif table == "sys_choice" and element.get("field"):
             self._read_choice_list(document, element)
         elif table == "database":
-            self._content.records += xml_dictionary.read_dictionary(replace(document, root=element), self._path)
+            self._content.records += read_dictionary(replace(document, root=element), self._path)
         elif self._everything and is_layout(element):
             self._content.records.append(read_layout(document, element, self._path))
         elif self._wants(table):

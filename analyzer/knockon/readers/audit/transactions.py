@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from knockon.readers.audit_rows import AuditRow, LoggedStep
+from knockon.readers.audit.rows import AuditRow, LoggedStep
 
 # The longest pause within one user's transaction, and the longest wait for the jobs that it queued.
 PAUSE_SECONDS = 2

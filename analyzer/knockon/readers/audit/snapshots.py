@@ -6,7 +6,7 @@ from knockon.errors import InputError
 from knockon.ir.actions import Row, State
 from knockon.ir.outcomes import DELETED
 from knockon.ir.schema import SYSTEM_COLUMNS
-from knockon.readers.audit_rows import AuditRow, Log, LoggedStep
+from knockon.readers.audit.rows import AuditRow, Log, LoggedStep
 
 
 def log_between(before: State, after: State, name: str) -> Log:

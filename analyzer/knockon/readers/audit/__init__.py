@@ -1,0 +1,1 @@
+"""Audit logs: sys_audit exports, trajectories, snapshots and CascadeBench rows."""

@@ -1,0 +1,1 @@
+"""Exports in XML: Studio files, update sets and lists."""
