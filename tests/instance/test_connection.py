@@ -84,6 +84,28 @@ def test_wrong_credentials_are_tried_once_so_as_not_to_lock_the_account(instance
     assert "hunter2" not in result.output
 
 
+@pytest.mark.parametrize(
+    ("credentials", "headers", "advice"),
+    [
+        ({}, {}, "a new instance restricts Basic authentication"),
+        ({}, {"X-MFA_TOKEN": "invalid"}, "needs a multi-factor code"),
+        (CLIENT, {}, "glide.oauth.inbound.client.credential.grant_type.enabled"),
+        ({**CLIENT, "USER": USER, "PASSWORD": PASSWORD}, {}, "may use the password grant"),
+        ({"TOKEN": "old"}, {}, "KNOCKON_TOKEN may have expired"),
+    ],
+)
+def test_a_refused_login_is_explained_for_its_kind(instance, pull, credentials, headers, advice):
+    instance.fault = lambda request: failure(401, "User Not Authenticated", **headers)
+    result = pull(**credentials)
+    assert result.exit_code == 2
+    assert advice in " ".join(result.output.split())
+
+
+def test_a_token_that_is_given_out_and_then_refused_points_at_its_user_and_scope(instance, pull):
+    instance.fault = lambda request: failure(401, "User Not Authenticated") if request.method == "GET" else None
+    assert "auth scope covers the Table API" in " ".join(pull(**CLIENT).output.split())
+
+
 def test_a_rate_limit_is_waited_out_for_as_long_as_it_says(instance, pull, waits):
     instance.fault = first_times(2, failure(429, "Rate limit exceeded", **{"Retry-After": "17"}))
     assert pull().exit_code == 0

@@ -40,6 +40,8 @@ class Instance:
         self.labels = {}
         # The sys_ids that access controls hide.
         self.hidden = set()
+        # The sys_ids of rows in a domain that is not the user's.
+        self.elsewhere = set()
         self.tokens = []
         self.requests = []
         # Called with each request. A reply that it returns is sent instead of the usual one.
@@ -89,6 +91,8 @@ class Instance:
         family = [name for name in self.rows if table in (name, self.parents.get(name))]
         query = parameters.get("sysparm_query", "")
         rows = [(name, row) for name in family for row in self.rows[name] if _matches(row, query)]
+        if parameters.get("sysparm_query_no_domain") != "true":
+            rows = [(name, row) for name, row in rows if row["sys_id"] not in self.elsewhere]
         rows.sort(key=lambda found: found[1]["sys_id"])
         offset, limit = int(parameters.get("sysparm_offset", 0)), int(parameters.get("sysparm_limit", 10_000))
         # The limit applies before access controls.

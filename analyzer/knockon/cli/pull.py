@@ -2,6 +2,7 @@
 
 import os
 import sys
+import textwrap
 import time
 from contextlib import closing
 from datetime import datetime
@@ -85,9 +86,13 @@ def _summary(pulled: "Pulled", folder: Path) -> str:
         lines.append(f"{pulled.state_rows:9,}  records, for --state {folder / STATE}")
     if pulled.audit_rows is not None:
         lines.append(f"{pulled.audit_rows:9,}  audit rows, for --log {folder / AUDIT}")
-    if pulled.incomplete:
+    if absent := pulled.shortfall.absent:
+        lines.append(
+            textwrap.fill(f"Not on the instance, so taken as empty: {', '.join(absent)}", subsequent_indent="  ")
+        )
+    if pulled.shortfall.incomplete:
         lines.append("Not pulled in full, as reports on this folder will say:")
-        lines += (f"  {table}: {reason}" for table, reason in pulled.incomplete.items())
+        lines += (f"  {table}: {reason}" for table, reason in pulled.shortfall.incomplete.items())
     if pulled.with_credentials:
         lines.append("These scripts seem to hold a credential, and were written as they are. Look before you commit:")
         lines += (f"  {name}" for name in pulled.with_credentials)

@@ -25,6 +25,30 @@ _BUSY = (
     HTTPStatus.GATEWAY_TIMEOUT,
 )
 
+# An instance does not say why it refuses a login. These are the causes that its documentation gives.
+_USE_OAUTH = "use OAuth, with KNOCKON_CLIENT_ID and KNOCKON_CLIENT_SECRET"
+_BASIC_REFUSED = (
+    "Check them, and that the user is active. The password may be right all the same: a new instance restricts Basic "
+    "authentication to certain users and roles, and an upgraded one may begin to with a patch. Ask an administrator "
+    f"to allow it for this user, or {_USE_OAUTH}."
+)
+_SECOND_FACTOR_WANTED = (
+    f"The password is right, but this user needs a multi-factor code for REST, which knockon cannot give; {_USE_OAUTH}."
+)
+_CLIENT_GRANT_REFUSED = (
+    "Check the client's id and secret. The client credentials grant is also off until an administrator creates the "
+    "property glide.oauth.inbound.client.credential.grant_type.enabled with the value true, and fills in OAuth "
+    "Application User on the client's record."
+)
+_PASSWORD_GRANT_REFUSED = (
+    "Check the client's id and secret, the user's name and password, and that the client may use the password grant."
+)
+_OWN_TOKEN_REFUSED = (
+    "It gave an OAuth token and then did not take it. Check that the token's user is active (for client credentials, "
+    "the client's OAuth Application User), and that the client's auth scope covers the Table API."
+)
+_GIVEN_TOKEN_REFUSED = "KNOCKON_TOKEN may have expired, or its auth scope may not cover the Table API. Get a new one."
+
 
 class InstanceError(KnockonError):
     """The instance cannot be used now, so nothing more is asked of it."""
@@ -60,17 +84,23 @@ class Connection:
             self._token = ""
             response = self._patiently(request)
         if response.status_code == HTTPStatus.UNAUTHORIZED:
-            raise InstanceError(f"{self._origin} refused the credentials. Check them, and that the user is active.")
+            raise InstanceError(f"{self._origin} refused the credentials. {self._why_refused(response)}")
         return response
+
+    def _why_refused(self, response: httpx.Response) -> str:
+        if self._credentials.client_id:
+            return _OWN_TOKEN_REFUSED
+        if self._token:
+            return _GIVEN_TOKEN_REFUSED
+        return _SECOND_FACTOR_WANTED if "X-MFA_TOKEN" in response.headers else _BASIC_REFUSED
 
     def _authorization(self) -> str:
         credentials = self._credentials
         if credentials.client_id and not self._token:
             answer = body_of(self._patiently(lambda: self._client.post("/oauth_token.do", data=credentials.grant)))
             if not is_token(answer.get("access_token")):
-                raise InstanceError(
-                    f"{self._origin} gave no OAuth token. Check the client's id, secret and grant type."
-                )
+                advice = _PASSWORD_GRANT_REFUSED if credentials.user else _CLIENT_GRANT_REFUSED
+                raise InstanceError(f"{self._origin} gave no OAuth token. {advice}")
             self._token = answer["access_token"]
         if self._token:
             return f"Bearer {self._token}"

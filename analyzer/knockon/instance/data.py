@@ -33,7 +33,7 @@ def records_for(api: TableApi, reach: Reach, actions: Sequence[Action], most_row
         api.problems[table] = f"it has over {most_rows:,} rows, so the state holds only those linked to the actions"
 
     # A table that could not be read is left out, so that reading it is a gap and not an empty answer.
-    unread = {table for table in tables if table in api.problems and table not in large}
+    unread = {table for table in tables if table in (*api.problems, *api.invalid) and table not in large}
     state: dict[str, list[Record]] = {table: [] for table in tables if table not in unread}
     for row in _with_all_columns(api, found.values()):
         if not state.keys().isdisjoint(schema.chain(row.table)):

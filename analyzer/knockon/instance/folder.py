@@ -13,6 +13,7 @@ from pathlib import Path
 from lxml import etree
 
 from knockon.errors import InputError
+from knockon.instance.shortfall import Shortfall
 from knockon.readers.json_export import PULL_FORMAT_VERSION, PULL_MARK
 from knockon.readers.record import Record
 
@@ -86,11 +87,10 @@ def configuration_files(records: Iterable[Record]) -> dict[str, bytes]:
     return {name: _xml_list(rows) for name, rows in groups.items()}
 
 
-def manifest_file(tables: Sequence[str], problems: Mapping[str, str], files: Mapping[str, bytes]) -> bytes:
+def manifest_file(tables: Sequence[str], shortfall: Shortfall, files: Mapping[str, bytes]) -> bytes:
     written = {name: sha256(files[name]).hexdigest() for name in _OPTIONAL if name in files}
-    return json_file(
-        {PULL_MARK: PULL_FORMAT_VERSION, "tables": sorted(tables), "incomplete": problems, "written": written}
-    )
+    missing = {"incomplete": shortfall.incomplete, "absent": shortfall.absent}
+    return json_file({PULL_MARK: PULL_FORMAT_VERSION, "tables": sorted(tables), **missing, "written": written})
 
 
 def json_file(document: object) -> bytes:

@@ -14,6 +14,7 @@ from knockon.instance.connection import InstanceError
 from knockon.instance.data import records_for
 from knockon.instance.properties import without_unread_properties
 from knockon.instance.secrets import Secrets
+from knockon.instance.shortfall import Shortfall, shortfall_of
 from knockon.instance.stock_marks import with_stock_marks
 from knockon.instance.table_api import TableApi
 from knockon.ir.actions import run_of
@@ -39,8 +40,7 @@ class Pulled:
     counts: Mapping[str, int]
     state_rows: int | None
     audit_rows: int | None
-    # By table, why its rows are not all there.
-    incomplete: Mapping[str, str]
+    shortfall: Shortfall
     # The names of the scripts that seem to have a credential typed into them.
     with_credentials: Sequence[str]
 
@@ -52,14 +52,14 @@ def pull(api: TableApi, request: Request, folder: Path) -> Pulled:
     roots = sorted({*request.tables, *(parse_action(text, Schema()).table for text in request.actions)})
     definitions = table_definitions(api)
     hierarchy = hierarchy_of(definitions)
-    _require_tables(roots, hierarchy, is_listed_in_full="sys_db_object" not in api.problems)
+    _require_tables(roots, hierarchy, is_listed_in_full="sys_db_object" not in (*api.problems, *api.invalid))
     secrets = Secrets(api, hierarchy)
     reach = Reach(api, definitions, roots) if roots else None
     fetched = reach.records() if reach else everything(api, definitions)
     records = list(secrets.removed_from(without_unread_properties(with_stock_marks(api, fetched))))
     counts = Counter(record.table for record in records)
-    if "sys_script" in api.problems and not counts["sys_script"]:
-        raise InstanceError(f"No business rule could be pulled: {api.problems['sys_script']}. Use an admin's account.")
+    if not counts["sys_script"] and (reason := shortfall_of(api, hierarchy, records).incomplete.get("sys_script")):
+        raise InstanceError(f"No business rule could be pulled: {reason}. Use an admin's account.")
 
     files = layout.configuration_files(records)
     state_rows = audit_rows = None
@@ -71,10 +71,11 @@ def pull(api: TableApi, request: Request, folder: Path) -> Pulled:
     if request.audit_since:
         audit = [row.fields for row in secrets.removed_from(_audit(api, reach, request.audit_since))]
         files[layout.AUDIT], audit_rows = layout.json_file({"result": audit}), len(audit)
-    files[layout.MANIFEST] = layout.manifest_file(roots, api.problems, files)
+    shortfall = shortfall_of(api, hierarchy, records)
+    files[layout.MANIFEST] = layout.manifest_file(roots, shortfall, files)
     layout.replace_contents(folder, files)
     exposed = sorted(record.get("name") for record in records if _has_credential(record))
-    return Pulled(dict(sorted(counts.items())), state_rows, audit_rows, dict(sorted(api.problems.items())), exposed)
+    return Pulled(dict(sorted(counts.items())), state_rows, audit_rows, shortfall, exposed)
 
 
 def _has_credential(record: Record) -> bool:

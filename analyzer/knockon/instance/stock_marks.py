@@ -19,7 +19,7 @@ def with_stock_marks(api: TableApi, records: Sequence[Record]) -> list[Record]:
     sources = {each.sys_id: each.get("source") for each in api.rows("sys_package", fields=("sys_id", "source"))}
     query = "^OR".join(f"nameSTARTSWITH{table}_" for table in tables)
     changed = {each.get("name") for each in api.rows("sys_update_xml", query, fields=("sys_id", "name"))}
-    if "sys_update_xml" in api.problems:
+    if "sys_update_xml" in (*api.problems, *api.invalid):
         return list(records)
 
     def marked(record: Record) -> Record:

@@ -25,6 +25,10 @@ class TableApi:
         self._on_page = on_page
         # By table, why its rows are not all here.
         self.problems: dict[str, str] = {}
+        # The tables that the instance calls invalid.
+        self.invalid: set[str] = set()
+        # False once the instance has refused to look beyond the user's own domains.
+        self.sees_all_domains = True
 
     def rows(self, table: str, query: str = "", fields: Sequence[str] = (), *, labels: bool = False) -> list[Record]:
         """The rows that the user may read. With `labels`, a reference's display value comes too, as a hint."""
@@ -56,7 +60,15 @@ class TableApi:
 
     def _get(self, table: str, parameters: dict[str, str | int]) -> httpx.Response:
         # Version 1 answers 404 where there are no rows.
-        return self._connection.get(f"/api/now/v2/table/{table if is_table_name(table) else '_'}", parameters)
+        path = f"/api/now/v2/table/{table if is_table_name(table) else '_'}"
+        if not self.sees_all_domains:
+            return self._connection.get(path, parameters)
+        response = self._connection.get(path, {**parameters, "sysparm_query_no_domain": "true"})
+        if response.status_code == HTTPStatus.FORBIDDEN:
+            # That parameter takes a role of its own, so it may be all that was refused.
+            response = self._connection.get(path, parameters)
+            self.sees_all_domains = not response.is_success
+        return response
 
     def _pages(self, table: str, parameters: dict[str, str | int]) -> Iterator[list[dict[str, object]]]:
         offset, size, received = 0, PAGE_SIZE, 0
@@ -84,10 +96,9 @@ class TableApi:
     def _note_refusal(self, table: str, response: httpx.Response) -> None:
         error = body_of(response).get("error")
         message = str(error.get("message", "")) if isinstance(error, dict) else ""
-        # A table of a later release, or of a plugin that is not installed, has no rows to miss.
         if response.status_code == HTTPStatus.BAD_REQUEST and message.startswith("Invalid table"):
-            return
-        if response.status_code == HTTPStatus.FORBIDDEN:
+            self.invalid.add(table)
+        elif response.status_code == HTTPStatus.FORBIDDEN:
             self.problems[table] = "the user may not read it (403)"
         elif response.is_success:
             self.problems[table] = "the instance kept cutting its answer short"
