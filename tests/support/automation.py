@@ -73,8 +73,22 @@ def update(values, record="{{Updated_1.current}}", table="u_order", **more):
     return step("Update Record", record=record, table_name=table, values=values, **more)
 
 
+def changed(made, **fields):
+    return replace(made, fields={**made.fields, **fields})
+
+
+def declaration(kind, owner, name, declared):
+    """A variable, an input or an output. Its type is as for a column."""
+    target = declared.removeprefix("-> ") if declared.startswith("-> ") else ""
+    typed = {"internal_type": "reference" if target else declared, "reference": target}
+    return record(kind, f"{owner} {kind} {name}", model=sys_id(owner), element=name, **typed)
+
+
 def packed(inputs):
-    entries = [{"name": name, "value": value} for name, value in inputs.items()]
+    """`scripts` maps the inputs that scripts compute to those scripts."""
+    entries = [{"name": name, "value": value} for name, value in inputs.items() if name != "scripts"]
+    for name, script in inputs.get("scripts", {}).items():
+        entries.append({"name": name, "value": "", "script": {name: {"scriptActive": True, "script": script}}})
     return base64.b64encode(gzip.compress(json.dumps(entries).encode(), mtime=0)).decode()
 
 
@@ -137,3 +151,18 @@ class World:
 def with_order(*parts, **fields):
     """A world with one order, named A."""
     return World(*parts, u_order=[{"sys_id": ORDER, "u_name": "A", **fields}])
+
+
+TOUCH = "update u_order A set u_status=new"
+CURRENT = "{{Updated_1.current}}"
+LINES = table("u_line", u_order="-> u_order", u_name="string", u_done="boolean")
+DUE = "update sys_flow_context where state=waiting set state=due"
+PAUSE = step("Wait for a duration of time")
+
+
+def with_lines(*parts):
+    lines = [{"sys_id": sys_id(name), "u_name": name, "u_order": owner} for name, owner in LINE_OWNERS.items()]
+    return World(LINES, *parts, u_order=[{"sys_id": ORDER, "u_name": "A"}], u_line=lines)
+
+
+LINE_OWNERS = {"a": ORDER, "b": "", "c": ORDER}

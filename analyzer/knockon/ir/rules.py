@@ -61,6 +61,7 @@ class RuleKind(StrEnum):
     NOTIFICATION = "notification"
     APPROVAL = "approval"
     ACL = "ACL"
+    STATE_MODEL = "state model"
     # A scripted default or a calculated field. Its writes are the schema's own (tier 1).
     DICTIONARY = "dictionary"
     BASE_BEHAVIOUR = "base behaviour"

@@ -9,6 +9,7 @@ from knockon.ir.queries import Operator, Ordering, Query, Term
 from knockon.ir.schema import is_unknown_target
 from knockon.ir.source import GapKind
 from knockon.servicenow.queries import lacks_path
+from knockon.servicenow.values import sys_id_from
 from knockon.simulator import dictionary
 from knockon.simulator.action_run import ActionRun
 from knockon.simulator.aggregates import aggregate, grouped
@@ -74,6 +75,12 @@ class RecordCalls:
     def call_changed(self, record: OpenRecord) -> list[str]:
         self._run.touches.read(record.identity, ANY_FIELD)
         return record.changed_fields()
+
+    def call_change_digests(self, record: OpenRecord) -> list[str]:
+        """Of the new values of the fields that have changed, and of their old ones."""
+        names = sorted(name for name in self.call_changed(record) if not name.startswith("sys_"))
+        sides = (record.values, record.baseline)
+        return [sys_id_from(repr([(name, values.get(name, "")) for name in names])) for values in sides]
 
     def call_display(self, record: OpenRecord, path: list[str]) -> str:
         if not path:

@@ -1,7 +1,26 @@
+from dataclasses import replace
+
 import pytest
 
 from knockon.ir.actions import Session
-from tests.support.automation import ANN, BOB, ORDER, TEAM, World, activity, labelled, with_order, workflow
+from tests.support.automation import (
+    ANN,
+    BOB,
+    DUE,
+    ORDER,
+    PAUSE,
+    TEAM,
+    TOUCH,
+    World,
+    activity,
+    changed,
+    flow,
+    labelled,
+    step,
+    update,
+    with_order,
+    workflow,
+)
 from tests.support.build import record, rule, sys_id, table
 
 INCIDENT = {"sys_id": sys_id("incident"), "number": "INC1", "state": "1", "priority": "3"}
@@ -57,6 +76,13 @@ def test_p103_only_the_lowest_order_match_assigns_and_only_when_unassigned():
     assert (world.column("incident.assigned_to"), world.column("problem.assigned_to")) == ([ANN, BOB, ""], [BOB])
 
 
+@pytest.mark.parametrize(("match", "user"), [("ALL", ""), ("ANY", ANN)])
+def test_an_assignment_rule_may_match_any_one_condition(match, user):
+    fields = {"table": "incident", "condition": "category=a^^b^urgency=1^EQ", "match_conditions": match, "user": ANN}
+    world = World(record("sysrule_assignment", "Either", **fields), task=[]).do("insert incident set urgency=1")
+    assert (world.column("incident.assigned_to"), world.gaps) == ([user], [])
+
+
 def lookup(*, always_replace, exact_match=False):
     head = {"source_table": "u_order", "matcher_table": "u_rate", "run_on_insert": True, "run_on_update": True}
     tie = {"dl_definition": sys_id("Rates")}
@@ -106,6 +132,11 @@ def sla(**fields):
         ({"when_to_cancel": "on_condition", "cancel_condition": "state=8"}, ["priority=2", "state=8"], ["cancelled"]),
         ({"when_to_resume": "on_condition", "resume_condition": "state=2"}, ["state=3", "state=1"], ["paused"]),
         ({"reset_condition": "categoryVALCHANGES"}, ["category=network"], ["completed", "in_progress"]),
+        (
+            {"reset_condition": "categoryVALCHANGES", "reset_action": "cancel"},
+            ["category=a"],
+            ["cancelled", "in_progress"],
+        ),
     ],
 )
 def test_p125_sla_stages(fields, changes, stages):
@@ -201,6 +232,53 @@ ACLS = [
 def test_acls_bind_the_action(user, role, status, action, refused):
     row = {"sys_id": ORDER, "u_name": "A", "u_owner": ANN, "u_status": status}
     assert World(ACLS, u_order=[row], session=Session(user, (role,))).do(action).outcome.aborted is refused
+
+
+@pytest.mark.parametrize(
+    ("control", "refused"),
+    [
+        (acl("u_order", "write", condition="u_status=draft"), False),
+        (acl("u_order", "write", condition="u_status=draft", admin_overrides=False), True),
+        (acl("u_order", "write", "clerk", admin_overrides=False), False),
+        (acl("u_order", "write", "nobody"), True),
+        (acl("u_order", "write", "nobody") + acl("u_order", "write", "clerk"), False),
+        (acl("u_order", "write", "nobody", applies_to="u_name=A"), True),
+        (acl("u_order", "write", "nobody", applies_to="u_name=B"), False),
+    ],
+)
+def test_an_admin_is_bound_by_an_acl_that_it_does_not_override(control, refused):
+    assert with_order(control).do("update u_order A set u_total=1").outcome.aborted is refused
+
+
+def test_an_unknown_security_attribute_is_a_gap():
+    world = World(acl("u_order", "create", security_attribute=sys_id("on site")), session=Session(BOB, ()))
+    assert "security attribute" in world.do("insert u_order set u_name=B").gaps[0]
+
+
+@pytest.mark.parametrize(
+    ("properties", "role", "note"),
+    [
+        ({}, "guest", ""),
+        ({}, "clerk", "set"),
+        ({"run_as": "system"}, "guest", "set"),
+        ({"run_with_roles": "clerk"}, "guest", "set"),
+        ({"run_with_roles": "guest"}, "clerk", ""),
+    ],
+)
+def test_acls_bind_a_flow_that_runs_as_the_user_who_started_it(properties, role, note):
+    head, *steps = flow("Note", PAUSE, update("u_note=set"), trigger_strategy="once")
+    parts = changed(head, **properties), steps, acl("u_order.u_note", "write", "clerk")
+    world = World(*parts, u_order=[{"sys_id": ORDER, "u_name": "A"}], session=Session(BOB, (role,))).do(TOUCH)
+    world.state = replace(world.state, session=Session(ANN, ("guest" if role == "clerk" else "clerk",)))
+    assert (world.do(DUE).column("u_order.u_note"), world.gaps) == ([note], [])
+
+
+@pytest.mark.parametrize(("role", "count"), [("clerk", "1"), ("guest", "0")])
+def test_a_flow_finds_only_what_its_user_may_read(role, count):
+    counting = flow("Count", step("Look Up Records", id="all", table="u_order"), update("u_total={{all.Count}}"))
+    rows = [{"sys_id": ORDER, "u_name": "A"}]
+    world = World(counting, acl("u_order", "read", "clerk"), u_order=rows, session=Session(BOB, (role,))).do(TOUCH)
+    assert (world.column("u_order.u_total"), world.gaps) == ([count], [])
 
 
 def test_p23_acls_do_not_bind_rules():

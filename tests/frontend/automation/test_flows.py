@@ -8,22 +8,25 @@ import pytest
 from knockon.ir.actions import Session
 from knockon.ir.rules import Phase
 from knockon.runtime.limits import FLOW_VALUE_SIZE
-from tests.support.automation import ANN, BOB, ORDER, ORDERS, TEAM, World, flow, step, update, with_order
-from tests.support.build import program, record, rule, sys_id, table
-
-TOUCH = "update u_order A set u_status=new"
-CURRENT = "{{Updated_1.current}}"
-LINES = table("u_line", u_order="-> u_order", u_name="string", u_done="boolean")
-DUE = "update sys_flow_context where state=waiting set state=due"
-PAUSE = step("Wait for a duration of time")
-
-
-def with_lines(*parts):
-    lines = [{"sys_id": sys_id(name), "u_name": name, "u_order": owner} for name, owner in LINE_OWNERS.items()]
-    return World(LINES, *parts, u_order=[{"sys_id": ORDER, "u_name": "A"}], u_line=lines)
-
-
-LINE_OWNERS = {"a": ORDER, "b": "", "c": ORDER}
+from tests.support.automation import (
+    ANN,
+    BOB,
+    CURRENT,
+    DUE,
+    LINES,
+    ORDER,
+    ORDERS,
+    PAUSE,
+    TEAM,
+    TOUCH,
+    World,
+    flow,
+    step,
+    update,
+    with_lines,
+    with_order,
+)
+from tests.support.build import program, record, rule, sys_id
 
 
 def tally(**trigger):

@@ -1,85 +1,166 @@
-"""Create, write and delete ACLs. They bind the action unless its user is an admin, and never bind a rule (P23).
+"""ACLs. They bind the action, and a flow that runs as its user, but never a rule (P23).
 
-The most specific name that has any ACL decides, and one passing ACL under it is enough.
+The most specific name with an ACL that applies decides, and one passing ACL under it is enough.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from knockon.frontend.automation import javascript as js
-from knockon.frontend.automation.index import RecordIndex, label_of, partition
+from knockon.frontend.automation.coverage import uncovered
+from knockon.frontend.automation.index import RecordIndex, admissions, label_of, partition
 from knockon.frontend.automation.javascript import Lines, at, quote
 from knockon.ir.rules import Operation, Phase, Rule, RuleKind, Trigger
 from knockon.ir.source import Span
 from knockon.readers.record import Record
 
+ANY = "*"
+ADMIN = "admin"
+# Not even an admin has this role, or overrides an ACL that names it.
+_NOBODY = "nobody"
 _OPERATIONS = {"create": Operation.INSERT, "write": Operation.UPDATE, "delete": Operation.DELETE}
+# Whoever saves a record has logged in.
+_ALWAYS_MET = ("UserIsAuthenticated", "LoggedIn")
 
-# By table, then by field: '' for the record itself, '*' for any field.
-_Controls = Mapping[str, Mapping[str, Sequence[Record]]]
+# The ACLs of each name that can decide, the most specific first.
+Levels = Sequence[Sequence[Record]]
+
+
+def session_has(role: str) -> str:
+    return f"gs.hasRole({quote(role)})"
+
+
+class Controls:
+    """The record ACLs of one operation."""
+
+    def __init__(self, index: RecordIndex, verb: str) -> None:
+        self._schema = index.schema
+        # By table, then by field: '' for the record itself.
+        self.named: dict[str, dict[str, list[Record]]] = {}
+        for acl in index.where("sys_security_acl", "operation", verb):
+            table, _, field = acl.get("name").strip().partition(".")
+            if acl.flag("active", True) and acl.get("type") in ("", "record") and (verb != "delete" or not field):
+                self.named.setdefault(table, {}).setdefault(field, []).append(acl)
+
+    def deciding(self, table: str) -> dict[str, Levels]:
+        """By field, as in `named`."""
+        levels: dict[str, list[Sequence[Record]]] = {}
+        for owner in (*self._schema.chain(table), ANY):
+            for field, acls in self.named.get(owner, {}).items():
+                earlier = levels.setdefault(field, [])
+                if all(_applies_to_some(acl) for level in earlier for acl in level):
+                    earlier.append(acls)
+        return dict(levels)
+
+
+@dataclass(frozen=True, slots=True)
+class Judge:
+    """Writes the tests of ACLs on the record in a variable."""
+
+    index: RecordIndex
+    record: str
+    has_role: Callable[[str], str] = session_has
+
+    def exemption(self, every: Sequence[Levels]) -> Lines:
+        """Returns false for an admin, if all of these let an admin by."""
+        acls = [acl for levels in every for level in levels for acl in level]
+        is_overridden = all(map(self._is_overridden, acls))
+        return at(_span(acls[0]), f"if ({self.has_role(ADMIN)}) return false;") if is_overridden else []
+
+    def refusal(self, levels: Levels) -> Lines:
+        """Returns true if these ACLs refuse."""
+        lines: Lines = []
+        for acls in levels:
+            span, applies = _span(acls[0]), js.any_of(map(self._applies, acls))
+            opening = "else " * bool(lines) + (f"if ({applies}) {{" if all(map(_applies_to_some, acls)) else "{")
+            lines += [*at(span, opening), *self._level(acls), *at(span, "}")]
+        return lines
+
+    def _level(self, acls: Sequence[Record]) -> Lines:
+        """Every deny-unless ACL must pass, and one of the others."""
+        span, allowing = _span(acls[0]), [acl for acl in acls if acl.get("decision_type") != "deny"]
+        is_needed = "true" if not all(map(_applies_to_some, allowing)) else js.any_of(map(self._applies, allowing))
+        lines = at(span, f"var $granted = !{is_needed};")
+        for acl in acls:
+            if acl in allowing:
+                lines += self._passing(acl, "$granted", js.all_of(["!$granted", self._applies(acl)]))
+            else:
+                lines += at(_span(acl), "var $met = true;") + self._passing(acl, "$met", self._applies(acl))
+                lines += at(_span(acl), "if (!$met) return true;")
+        return lines + at(span, "if (!$granted) return true;")
+
+    def _applies(self, acl: Record) -> str:
+        return js.matches(self.record, acl.get("applies_to"))
+
+    def _is_overridden(self, acl: Record) -> bool:
+        return acl.flag("admin_overrides", True) and _NOBODY not in _roles(self.index, acl)
+
+    def _passing(self, acl: Record, result: str, needed: str) -> Lines:
+        span, script, roles = _span(acl), acl.script("script"), _roles(self.index, acl)
+        has_one = js.any_of(self.has_role(role) for role in roles if role != _NOBODY) if roles else "true"
+        test = js.all_of([has_one, *self._attribute(acl), js.matches(self.record, acl.get("condition"))])
+        lines = admissions(span, uncovered(acl)) + at(span, f"{result} = {test};")
+        if script and not js.is_stock(script):
+            evaluated = js.evaluate_script(script, result, current=self.record)
+            lines += [*at(span, f"if ({result}) {{"), *evaluated, *at(span, "}")]
+        if self._is_overridden(acl):
+            lines = [*at(span, f"if ({self.has_role(ADMIN)}) {result} = true; else {{"), *lines, *at(span, "}")]
+        return [*at(span, f"if ({needed}) {{"), *lines, *at(span, "}")]
+
+    def _attribute(self, acl: Record) -> Iterator[str]:
+        if sys_id := acl.get("security_attribute"):
+            exported = self.index.get("sys_security_attribute", sys_id)
+            asks = (
+                exported.get("condition") or exported.get("name") if exported else label_of(acl, "security_attribute")
+            )
+            if asks.removesuffix("^EQ").removesuffix("=true") not in _ALWAYS_MET:
+                yield js.gap(f"tests the security attribute {asks or sys_id!r}, which is not modelled")
+
+
+def looks_only_at_roles(levels: Levels) -> bool:
+    """Whether these ACLs give one answer for every record, and for every user with the same roles."""
+    return all(
+        js.is_stock(acl.script("script")) and js.is_blank_query(acl.get("condition")) and not _applies_to_some(acl)
+        for level in levels
+        for acl in level
+    )
 
 
 def access_rules(index: RecordIndex) -> Iterator[Rule]:
     for verb, operation in _OPERATIONS.items():
-        controls: dict[str, dict[str, list[Record]]] = {}
-        for acl in index.where("sys_security_acl", "operation", verb):
-            table, _, field = acl.get("name").strip().partition(".")
-            if acl.flag("active", True) and acl.get("type") in ("", "record") and (verb != "delete" or not field):
-                controls.setdefault(table, {}).setdefault(field, []).append(acl)
-        for table, inherited in partition(controls.keys() - {"*"}, index.schema):
+        controls = Controls(index, verb)
+        for table, inherited in partition(controls.named.keys() - {ANY}, index.schema):
             trigger = Trigger(table, Phase.ACCESS, frozenset({operation}), inherited=inherited)
-            yield _rule(index, controls, trigger, verb)
+            if controls.deciding(table):
+                yield _rule(index, controls, trigger, verb)
 
 
-def _rule(index: RecordIndex, controls: _Controls, trigger: Trigger, verb: str) -> Rule:
-    table = trigger.table
-    deciding = {
-        field: acls
-        for owner in ("*", *reversed(index.schema.chain(table)))
-        for field, acls in controls.get(owner, {}).items()
-    }
+def _rule(index: RecordIndex, controls: Controls, trigger: Trigger, verb: str) -> Rule:
+    table, deciding = trigger.table, controls.deciding(trigger.table)
     # An update is judged on the record as it is stored.
-    record = "previous" if verb == "write" else "current"
-    first = next(iter(controls.get(table, deciding).values()))[0]
-    source = index.source(first, RuleKind.ACL, name=f"Access to {verb} {table}")
-    condition = at(source.span, 'if (gs.hasRole("admin")) return false;')
-    for field, acls in sorted(deciding.items()):
-        if field == "*":
+    judge = Judge(index, "previous" if verb == "write" else "current")
+    inherited = (field for owner in (ANY, *index.schema.chain(table)[::-1]) for field in controls.named.get(owner, ()))
+    first = deciding[next(iter(controls.named.get(table) or inherited))][0][0]
+    source = index.source(first, RuleKind.ACL, name=f"Access to {verb} {table}").for_several()
+    condition = judge.exemption(list(deciding.values()))
+    for field, levels in sorted(deciding.items()):
+        if field == ANY:
             others = [name for name in index.schema.columns(table) if name not in deciding]
             touched = js.any_of(f"{js.element('current', name)}.changes()" for name in others)
         else:
             touched = f"{js.element('current', field)}.changes()" if field else "true"
-        condition += [*at(source.span, f"if ({touched}) {{"), *_refusal(index, acls, record), *at(source.span, "}")]
+        condition += [*at(source.span, f"if ({touched}) {{"), *judge.refusal(levels), *at(source.span, "}")]
     message = quote(f"The user may not {verb} this {table} record, or one of the fields given")
     script = at(source.span, f"gs.addErrorMessage({message});", "current.setAbortAction(true);")
     return source.rule(trigger, script, step=table, condition=condition + at(source.span, "return false;"))
 
 
-def _refusal(index: RecordIndex, acls: Sequence[Record], record: str) -> Lines:
-    """Returns true if these ACLs refuse. Every deny-unless ACL must pass, and one of the others."""
-    span = _span(acls[0])
-    lines = at(
-        span, f"var $granted = {'false' if any(acl.get('decision_type') != 'deny' for acl in acls) else 'true'};"
-    )
-    for acl in acls:
-        if acl.get("decision_type") == "deny":
-            lines += _passing(index, acl, record, "$met", "true") + at(_span(acl), "if (!$met) return true;")
-        else:
-            lines += _passing(index, acl, record, "$granted", "!$granted")
-    return lines + at(span, "if (!$granted) return true;")
+def _applies_to_some(acl: Record) -> bool:
+    return not js.is_blank_query(acl.get("applies_to"))
 
 
 def _span(acl: Record) -> Span:
     return Span(acl.path, acl.line, f"{acl.get('operation')} ACL on {acl.get('name')}")
-
-
-def _passing(index: RecordIndex, acl: Record, record: str, result: str, needed: str) -> Lines:
-    span, script = _span(acl), acl.script("script")
-    roles = [f"gs.hasRole({quote(role)})" for role in _roles(index, acl)]
-    test = js.all_of([js.any_of(roles or ["true"]), js.matches(record, acl.get("condition"))])
-    lines = at(span, f"if ({needed}) {{", f"var {result} = {test};")
-    if script and not js.is_stock(script):
-        lines += [*at(span, f"if ({result}) {{"), *js.evaluate_script(script, result, current=record), *at(span, "}")]
-    return lines + at(span, "}")
 
 
 def _roles(index: RecordIndex, acl: Record) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from knockon.frontend.automation.index import ON_UPDATE, ON_WRITE, RecordIndex
+from knockon.frontend.automation.index import ON_UPDATE, ON_WRITE, RecordIndex, condition_of
 from knockon.frontend.automation.javascript import (
     Lines,
     at,
@@ -27,6 +27,7 @@ ASKED = "$asked"
 DECISION = "$decision"
 
 _DOCUMENT = 'getValue("document_id")'
+_RELEASE = 'while ($open.next()) { $open.state = "not_required"; $open.update(); }'
 _ASK_LISTED = (
     'var $ids = String($listed || "").split(",");',
     "for (var $at = 0; $at < $ids.length; $at++) {",
@@ -92,17 +93,22 @@ class Approval:
 
     def decide(self, vote: str) -> Lines:
         """Given the approval that was just answered, sets DECISION and releases the others, or returns."""
-        undecided = {"document_id": f"{vote}.{_DOCUMENT}", STEP_COLUMN: quote(self.key), "state": '"requested"'}
         lines = at(self.span, f'var {DECISION} = {vote}.getValue("state");')
         if len(self.users) == 1 and not (self.groups or self.lists) and is_stock(self.script):
             return lines + self.decided_by
-        lines += at(self.span, *query("$open", APPROVALS, **undecided))
+        lines += at(self.span, *self._undecided(f"{vote}.{_DOCUMENT}"))
         if self.needs_everyone:
             lines += at(self.span, f'if ({DECISION} == "approved" && $open.hasNext()) return;')
         if not self.first_rejection_decides:
             lines += at(self.span, f'if ({DECISION} == "rejected" && $open.hasNext()) return;')
-        release = 'while ($open.next()) { $open.state = "not_required"; $open.update(); }'
-        return lines + self.decided_by + at(self.span, release)
+        return lines + self.decided_by + at(self.span, _RELEASE)
+
+    def withdraw(self, record: str) -> Lines:
+        """Releases everyone who has yet to answer."""
+        return at(self.span, *self._undecided(record), _RELEASE)
+
+    def _undecided(self, record: str) -> list[str]:
+        return query("$open", APPROVALS, document_id=record, **{STEP_COLUMN: quote(self.key)}, state='"requested"')
 
     def wait(self, name: str, record: str) -> Wait:
         found_by = {"waiting_on": f"current.{_DOCUMENT}", "step": f"current.getValue({quote(STEP_COLUMN)})"}
@@ -126,7 +132,7 @@ def approval_rules(index: RecordIndex) -> Iterator[Rule]:
         yield source.rule(
             Trigger(table, Phase.BEFORE_ENGINE if before else Phase.AFTER_ENGINE, ON_WRITE),
             script,
-            filter=record.get("condition"),
+            filter=condition_of(record),
             filter_span=record.span("condition"),
             condition=at(span, *asked, "return !$asked.hasNext();"),
         )

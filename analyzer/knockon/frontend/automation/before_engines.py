@@ -3,7 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from knockon.frontend.automation import javascript as js
-from knockon.frontend.automation.index import ON_WRITE, RecordIndex, by_order, name_of, partition, ticked
+from knockon.frontend.automation.coverage import uncovered
+from knockon.frontend.automation.index import (
+    ON_WRITE,
+    RecordIndex,
+    admissions,
+    by_order,
+    condition_of,
+    name_of,
+    partition,
+    ticked,
+)
 from knockon.frontend.automation.javascript import Lines, at, quote
 from knockon.ir.rules import Phase, Rule, RuleKind, Trigger
 from knockon.ir.source import Span
@@ -15,15 +25,13 @@ _IS_UPDATE = 'current.operation() == "update"'
 def data_policies(index: RecordIndex) -> Iterator[Rule]:
     """P100. A policy's rule fires only on a save that breaks it."""
     for policy in index.active("sys_data_policy2"):
-        source, fields = (
-            index.source(policy, RuleKind.DATA_POLICY),
-            index.where("sys_data_policy_rule", "sys_data_policy", policy.sys_id),
-        )
+        fields = index.where("sys_data_policy_rule", "sys_data_policy", policy.sys_id)
+        source = index.source(policy, RuleKind.DATA_POLICY, *fields)
         applies = js.matches("current", policy.get("conditions"))
         breaches = list(_breaches(fields, "true", applies))
         if policy.flag("reverse_if_false") and applies != "true":
             breaches += _breaches(fields, "false", f"!{applies}")
-        if not breaches:
+        if not (breaches or source.unknowns):
             continue
         condition = [js.Line(f"if ({test}) return true;", span) for span, test in breaches]
         script = [
@@ -54,14 +62,17 @@ def assignment_rules(index: RecordIndex) -> Iterator[Rule]:
         records = by_order(record for owner in index.schema.chain(table) for record in by_table.get(owner, ()))
         first, is_alone = records[0], len(records) == 1
         source = index.source(first, RuleKind.ASSIGNMENT_RULE, name="" if is_alone else f"Assignment rules of {table}")
-        tests = [(record, js.matches("current", record.get("condition"))) for record in records]
-        yield source.rule(
+        tests = [(record, js.matches("current", condition_of(record))) for record in records]
+        condition: Lines = []
+        for record, test in tests:
+            span = record.span("condition")
+            condition += admissions(span, uncovered(record)) + at(span, f"if ({test}) return true;")
+        yield source.for_several().rule(
             Trigger(table, Phase.BEFORE_ENGINE, ON_WRITE, inherited=inherited),
             [line for record, test in tests for line in _assignment(record, test)],
             step="" if table == first.get("table") else table,
             filter="assigned_toISEMPTY^assignment_groupISEMPTY",
-            condition=[js.Line(f"if ({test}) return true;", record.span("condition")) for record, test in tests]
-            + at(source.span, "return false;"),
+            condition=condition + at(source.span, "return false;"),
         )
 
 
@@ -75,9 +86,9 @@ def _assignment(record: Record, test: str) -> Lines:
 def data_lookups(index: RecordIndex) -> Iterator[Rule]:
     """P104. On update, a lookup runs when a field that it matches on has changed."""
     for lookup in index.active("dl_definition"):
-        source = index.source(lookup, RuleKind.DATA_LOOKUP)
         matchers = index.where("dl_definition_rel_match", "dl_definition", lookup.sys_id)
         setters = index.where("dl_definition_rel_set", "dl_definition", lookup.sys_id)
+        source = index.source(lookup, RuleKind.DATA_LOOKUP, *matchers, *setters)
         trigger = Trigger(
             lookup.get("source_table"), Phase.BEFORE_ENGINE, ticked(lookup, "run_on_insert", "run_on_update")
         )

@@ -1,9 +1,11 @@
 """The export's records, indexed for the lowerings, and what each lowering gives back."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from knockon.frontend.automation.javascript import Lines, to_script
+from knockon.frontend.automation.coverage import uncovered
+from knockon.frontend.automation.javascript import Lines, at, gap, to_script
 from knockon.frontend.business_rules import DEFAULT_ORDER
 from knockon.frontend.encoded_query import parse_query
 from knockon.frontend.scopes import Scopes
@@ -17,6 +19,8 @@ from knockon.servicenow.values import number_of
 ON_INSERT = frozenset({Operation.INSERT})
 ON_UPDATE = frozenset({Operation.UPDATE})
 ON_WRITE = ON_INSERT | ON_UPDATE
+# The group holds what is no joint of two terms: a caret in a value, or the start of an ordering.
+_JOINT = re.compile(r"(\^\^|\^ORDERBY)|\^(?:OR|NQ)?")
 
 
 class RecordIndex:
@@ -48,11 +52,18 @@ class RecordIndex:
         return Inventory(len(self.all(table)), len(self.active(table)))
 
     def source(
-        self, record: Record, kind: RuleKind, *, name: str = "", sys_id: str = "", owner: Record | None = None
+        self,
+        record: Record,
+        kind: RuleKind,
+        *parts: Record,
+        name: str = "",
+        sys_id: str = "",
+        owner: Record | None = None,
     ) -> "RuleSource":
-        """`owner` gives the scope, for a record that has none of its own."""
+        """`parts` are the record's related rows. `owner` gives the scope, for a record that has none of its own."""
         name, scope = name or name_of(record), self._scopes.of(owner or record)
-        return RuleSource(sys_id or record.sys_id, name, Span(record.path, record.line, name), kind, scope)
+        unknowns = tuple(dict.fromkeys(reason for each in (record, *parts) for reason in uncovered(each)))
+        return RuleSource(sys_id or record.sys_id, name, Span(record.path, record.line, name), kind, scope, unknowns)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +75,12 @@ class RuleSource:
     span: Span
     kind: RuleKind
     scope: str = "global"
+    # What its records set that the model does not cover.
+    unknowns: tuple[str, ...] = ()
+
+    def for_several(self) -> "RuleSource":
+        """For a rule that stands for several records, and has each one's gaps where that record comes into play."""
+        return replace(self, unknowns=())
 
     def rule(
         self,
@@ -78,6 +95,11 @@ class RuleSource:
     ) -> Rule:
         """`condition` must `return` its verdict. `unknowns` are the reasons of the declaration's gaps."""
         ref = RuleRef(self.name, self.sys_id, self.span.path, self.span.line, step)
+        if condition:
+            # What is not covered may be just what makes it run.
+            condition = admissions(self.span, self.unknowns) + condition
+        else:
+            unknowns = (*unknowns, *self.unknowns)
         return Rule(
             self.sys_id,
             self.name,
@@ -112,6 +134,10 @@ class StepTally:
         return Inventory(loaded, active, len(self.modelled), sum(self.modelled.values()))
 
 
+def admissions(span: Span, reasons: Iterable[str]) -> Lines:
+    return at(span, *(f"{gap(reason)};" for reason in reasons))
+
+
 def name_of(record: Record) -> str:
     return (record.get("name") or record.get("short_description") or record.get("sys_name") or record.sys_id).strip()
 
@@ -133,6 +159,14 @@ def by_order(records: Iterable[Record]) -> list[Record]:
 def ticked(record: Record, insert: str, update: str) -> frozenset[Operation]:
     boxes = {Operation.INSERT: insert, Operation.UPDATE: update}
     return frozenset(operation for operation, box in boxes.items() if record.flag(box))
+
+
+def condition_of(record: Record) -> str:
+    """A rule's condition. With Match conditions at Any, one of its terms is enough."""
+    condition = record.get("condition").strip()
+    if record.get("match_conditions").strip().lower() != "any":
+        return condition
+    return _JOINT.sub(lambda found: found[1] or "^OR", condition.removesuffix("^EQ"))
 
 
 def partition(owners: Collection[str], schema: Schema) -> Iterator[tuple[str, bool]]:

@@ -5,12 +5,13 @@ Generated variables start with `$`, so that the user's embedded scripts do not m
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from tree_sitter import Node
 
 from knockon.frontend.scripts.syntax import Source
+from knockon.ir.queries import Query, Term
 from knockon.ir.source import Script, Span
 from knockon.readers.syntax_trees import children
 
@@ -123,6 +124,17 @@ def matches(record: str, encoded: str, *, blank: bool = True) -> str:
     if is_blank_query(encoded):
         return json.dumps(blank)
     return f"GlideFilter.checkRecord({record}, {quote(encoded.strip())})"
+
+
+def matches_term(record: str, term: Term[str]) -> str:
+    if not term.path:
+        return gap(f"has a condition that is not modelled: {term.value[:60]!r}")
+    return matches(record, ".".join(term.path) + term.operator + term.value.replace("^", "^^"))
+
+
+def query_test(query: Query[str], test: Callable[[Term[str]], str]) -> str:
+    """Joins the tests of a query's terms as the query joins the terms."""
+    return any_of(all_of(any_of(map(test, clause)) for clause in clauses) for clauses in query.alternatives or [()])
 
 
 def without_comments(text: str) -> str:

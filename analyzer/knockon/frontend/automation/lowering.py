@@ -3,13 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from knockon.frontend.automation import state_models
 from knockon.frontend.automation.access import access_rules
 from knockon.frontend.automation.approvals import approval_rules
 from knockon.frontend.automation.base_pack import base_rules
 from knockon.frontend.automation.before_engines import assignment_rules, data_lookups, data_policies
 from knockon.frontend.automation.events import NOTIFICATION_TABLES, notifications, script_actions
+from knockon.frontend.automation.flows import decisions
 from knockon.frontend.automation.flows.lowering import lower_flows
-from knockon.frontend.automation.flows.records import STEP_TABLES, TRIGGER_TABLES
+from knockon.frontend.automation.flows.records import ACTION_STEPS, DECLARATION_TABLES, STEP_TABLES, TRIGGER_TABLES
+from knockon.frontend.automation.flows.stages import STAGES
 from knockon.frontend.automation.index import RecordIndex
 from knockon.frontend.automation.other_kinds import UNMODELLED, metrics, unmodelled
 from knockon.frontend.automation.runs import FLOW_RUNS, WORKFLOW_RUNS
@@ -34,6 +37,8 @@ _KINDS = {
     "slas": ("contract_sla", slas),
     "notifications": ("sysevent_email_action", notifications),
     "acls": ("sys_security_acl", access_rules),
+    "state_models": ("sys_state_model", state_models.state_models),
+    "change_models": ("chg_model", state_models.process_models),
     "metrics": ("metric_definition", metrics),
 }
 
@@ -41,6 +46,12 @@ _KINDS = {
 TABLES = frozenset(
     {
         *(table for table, _ in _KINDS.values()),
+        *state_models.PROCESS_MODELS,
+        *state_models.TABLES,
+        *decisions.TABLES,
+        *DECLARATION_TABLES,
+        ACTION_STEPS,
+        STAGES,
         *NOTIFICATION_TABLES,
         *STEP_TABLES,
         *TRIGGER_TABLES,
@@ -63,6 +74,11 @@ TABLES = frozenset(
         "sys_hub_input_scripts",
         "sys_hub_pill_compound",
         "sys_flow_record_trigger",
+        "sys_hub_action_type_definition",
+        "sys_hub_action_type_snapshot",
+        "sys_hub_action_status_metadata",
+        "sys_hub_status_condition",
+        "sys_security_attribute",
     }
 )
 # Their rows record where runs wait. They are part of the state, but no finding or predicted change is about them.

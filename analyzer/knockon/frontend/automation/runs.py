@@ -34,6 +34,7 @@ RUN_COLUMNS = {
     "state": FieldType.TEXT,
     "waiting_on": FieldType.ID,
 }
+REPEATED = "__knockon.isRepeated"
 WAITING = quote("waiting")
 CURRENT_ID = "current.getUniqueValue()"
 # In a resuming rule: the run's row, and the record whose save ended the wait.
@@ -84,13 +85,15 @@ class Runs:
         """Queries the rows of the run on a record, narrowed by an encoded query."""
         return query(variable, self.table, narrowed, process=quote(self.source.sys_id), record=record)
 
-    def resuming_rule(self, waits: Sequence[Wait], phase: Phase, body: Lines, *, every_run: bool = False) -> Rule:
+    def resuming_rule(
+        self, waits: Sequence[Wait], phase: Phase, body: Lines, *, every_run: bool = False, why: str = "resume"
+    ) -> Rule:
         """One rule for waits that saves of one table end.
 
         `body` finds a waiting row in `$run`, and calls `wake` once that wait is surely over.
         """
         first = waits[0]
-        span, step = first.span, f"resume:{first.key}"
+        span, step = first.span, f"{why}:{first.key}"
         steps = f"stepIN{','.join(wait.key for wait in waits)}"
         body = [*at(span, f"(function ({CAUSE}) {{"), *body, *at(span, "})(current);")]
         if not first.table:
@@ -112,6 +115,11 @@ class Runs:
             filter_span=span,
             condition=[*waiting, *at(span, head), *ending, *at(span, "}", "return false;")],
         )
+
+
+def is_repeated(process: str) -> str:
+    """Tests whether a flow has already seen the change that is being saved, and notes it in a row if not."""
+    return f"{REPEATED}({quote(process)}, current)"
 
 
 def is_at(wait: Wait) -> str:

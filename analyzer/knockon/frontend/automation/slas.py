@@ -44,6 +44,8 @@ def _decision(definition: Record, span: Span) -> Lines:
     if definition.get("when_to_resume") != "on_condition" or resume == "false":
         resume = f"!{pause}"
 
+    after_reset = "cancelled" if definition.get("reset_action") == "cancel" else "completed"
+
     def under(name: str, text: str) -> Lines:
         return at(definition.span(f"{name}_condition") if definition.get(f"{name}_condition") else span, text)
 
@@ -52,7 +54,7 @@ def _decision(definition: Record, span: Span) -> Lines:
         *at(span, *running, 'var $stage = "", $attach = false;'),
         *under("start", f"if (!$sla.next()) $attach = {start} && !{stop} && !{cancel};"),
         *under("stop", f'else if ({stop}) $stage = "completed";'),
-        *under("reset", f'else if ({reset} && {start}) {{ $stage = "completed"; $attach = true; }}'),
+        *under("reset", f'else if ({reset} && {start}) {{ $stage = "{after_reset}"; $attach = true; }}'),
         *under("cancel", f'else if ({cancel}) $stage = "cancelled";'),
         *under("resume", f'else if ($sla.stage == "paused") {{ if ({resume}) $stage = "in_progress"; }}'),
         *under("pause", f'else if ({pause}) $stage = "paused";'),
@@ -61,12 +63,16 @@ def _decision(definition: Record, span: Span) -> Lines:
 
 def _transition(definition: Record, span: Span) -> Lines:
     stage = f'{_holds(definition, "pause")} ? "paused" : "in_progress"'
+    start = js.NOW
+    if definition.flag("retroactive") and (field := definition.get("set_start_to")):
+        earlier = js.element("current", *field.split("."))
+        start = f"{earlier}.nil() ? {js.NOW} : String({earlier})"
     attached = {
         "task": CURRENT_ID,
         "sla": quote(definition.sys_id),
         "stage": stage,
         "active": "true",
-        "start_time": js.NOW,
+        "start_time": start,
     }
     return at(
         span,

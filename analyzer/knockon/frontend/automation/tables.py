@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from knockon.frontend.automation.approvals import APPROVALS, STEP_COLUMN
 from knockon.frontend.automation.index import RecordIndex
 from knockon.frontend.automation.other_kinds import METRIC_INSTANCES
-from knockon.frontend.automation.runs import FLOW_RUNS, RUN_COLUMNS, WORKFLOW_RUNS
+from knockon.frontend.automation.runs import FLOW_RUNS, REPEATED, RUN_COLUMNS, WORKFLOW_RUNS
 from knockon.frontend.automation.slas import TASK_SLAS
 from knockon.ir.rules import Rule
 from knockon.ir.schema import Column, FieldType, Origin, Table
@@ -25,6 +25,8 @@ def written_tables(rules: Sequence[Rule]) -> list[Table]:
     """Those of the engines' own tables that these rules use."""
     code = "\n".join(rule.script.text for rule in rules if rule.script and rule.script.origins)
     opened = set(re.findall(r'\$\w+ = new GlideRecord\("(\w+)"\)', code))
+    if any(rule.condition and REPEATED in rule.condition.text for rule in rules):
+        opened.add(FLOW_RUNS)
     saved = dict.fromkeys(sorted(re.findall(r"\$row\.(saved_\w+)", code)), FieldType.TEXT)
     columns = {
         **dict.fromkeys((WORKFLOW_RUNS, FLOW_RUNS), RUN_COLUMNS | saved),

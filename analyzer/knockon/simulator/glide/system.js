@@ -129,4 +129,18 @@ api.getNextObjNumberPadded = api.getNextObjNumber = () =>
 api.__knockon = {
   gap: (reason) => (host('gap', textOf(reason)), unknown()),
   effect: (kind, text, detail) => host('effect', textOf(kind), textOf(text), textOf(detail)),
+  // Whether a flow has seen this save's values, as a change or as what one replaced. If not, it has now (P112).
+  isRepeated(process, record) {
+    const [after, before] = on(record, 'change_digests');
+    const seen = rowsWhere('sys_flow_context', 'record', record.getUniqueValue());
+    while (seen.next()) {
+      if (seen.getValue('process') === process && textOf(seen.getValue('step')).includes(after)) return true;
+    }
+    const row = new GlideRecord('sys_flow_context');
+    const values = { process, record: record.getUniqueValue(), state: 'seen', step: `${after} ${before}` };
+    Object.entries(values).forEach(([name, value]) => row.setValue(name, value));
+    row.setWorkflow(false);
+    row.insert();
+    return false;
+  },
 };

@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from knockon.frontend.automation import javascript as js
 from knockon.frontend.automation.approvals import APPROVALS, listed_ids
 from knockon.frontend.automation.attachments import attached_start
+from knockon.frontend.automation.coverage import Coverage, uncovered
+from knockon.frontend.automation.flows.logic import waiting_rows
+from knockon.frontend.automation.flows.nodes import Node
 from knockon.frontend.automation.flows.pills import Row, Scalar, offering
 from knockon.frontend.automation.flows.records import Flow, FlowStep, read_flows
-from knockon.frontend.automation.flows.tree import FlowTree, Node
+from knockon.frontend.automation.flows.tree import TRIGGERING, FlowTree
 from knockon.frontend.automation.index import ON_INSERT, ON_UPDATE, ON_WRITE, RecordIndex, StepTally
 from knockon.frontend.automation.javascript import Lines, at, quote
-from knockon.frontend.automation.runs import CURRENT_ID, FLOW_RUNS, RUN, Runs, Wait, column_holding, wake
+from knockon.frontend.automation.runs import CURRENT_ID, FLOW_RUNS, RUN, Runs, Wait, column_holding, is_repeated, wake
 from knockon.ir.program import Inventory
 from knockon.ir.rules import Phase, Rule, RuleKind, Trigger
 from knockon.runtime.exhaustion import pass_on_exhaustion
@@ -20,9 +24,21 @@ _RECORD_TRIGGERS = {"record_create": ON_INSERT, "record_update": ON_UPDATE, "rec
 _ATTACHED_TRIGGERS = {"service_catalog": "sc_req_item", "sla_task": "task_sla"}
 # Triggers that no save sets off.
 _OUTSIDE_TRIGGERS = re.compile(r"daily|weekly|monthly|once|repeat|schedule|email|rest|kafka", re.IGNORECASE)
-_TRIGGERING = "$trigger"
 _VARIABLE = re.compile(r"\$(?:trigger|step\d+|flow)\w*", re.ASCII)
-_RESULT = re.compile(r"\$(step\d+|flow)_(status|count|state|item|(variable|output)_\w+)")
+_RESULT = re.compile(
+    r"\$(step[\dx]+|flow)_(status|count|state|item|rest|hidden|answers|(variable|input|output|lacks)_\w+)"
+)
+_RECORD_TRIGGER = Coverage(
+    "table condition run_on_extended run_when_user_list",
+    only={
+        "trigger_strategy": "once unique_changes always every",
+        "run_flow_in": "any background foreground",
+        "run_when_setting": "both interactive non_interactive",
+        "run_when_user_setting": "any one_of not_one_of",
+    },
+    # The trigger's compiled record repeats its type in these.
+    passive="on_insert on_update on_delete",
+)
 
 
 def lower_flows(index: RecordIndex) -> tuple[list[Rule], Inventory]:
@@ -48,31 +64,41 @@ def lower_flows(index: RecordIndex) -> tuple[list[Rule], Inventory]:
 class _Lowering:
     def __init__(self, flow: Flow, tree: FlowTree, index: RecordIndex) -> None:
         self.flow, self.tables, self.index = flow, tree.tables, index
-        self.source = index.source(flow.record, RuleKind.FLOW)
-        self.runs = Runs(FLOW_RUNS, self.source)
         self.trigger = trigger = flow.trigger or FlowStep(flow.record, "", "", {})
+        self.source = source = index.source(flow.record, RuleKind.FLOW)
+        self.runs = Runs(FLOW_RUNS, source)
+        if trigger.kind in _RECORD_TRIGGERS:
+            unknowns = uncovered(replace(trigger.record, fields=trigger.settings), _RECORD_TRIGGER)
+            self.source = replace(source, unknowns=(*source.unknowns, *unknowns, *filter(None, [trigger.fault])))
         self.table = _ATTACHED_TRIGGERS.get(trigger.kind) or trigger.get("table")
         self.strategy = "every" if trigger.kind == "record_create" else trigger.get("trigger_strategy") or "once"
-        record, table = Row(_TRIGGERING), Scalar(quote(self.table))
+        record, table = Row(TRIGGERING), Scalar(quote(self.table))
         outputs = offering(current=record, request_item=record, task_sla_record=record, table_name=table)
         if self.table:
-            self.tables[_TRIGGERING] = self.table
+            self.tables[TRIGGERING] = self.table
         self.record_id = record.code if self.table else '""'
-        self.nodes = tree.build(flow, outputs if self.table else offering())
+        self.overlaps = self.strategy in ("every", "unique_changes") and trigger.kind != "record_create"
+        offered = outputs if self.table else offering()
+        self.nodes = tree.build(
+            flow, offered, self.runs, self.record_id, overlaps=self.overlaps and trigger.kind in _RECORD_TRIGGERS
+        )
+        self.first_values = at(source.span, *tree.first_values)
         self.all_nodes = [node for top in self.nodes for node in top.walk()]
-        self.kept = {node.number: self._kept(node, wait) for node in self.all_nodes if (wait := node.action.wait)}
+        self.forks = [node for node in self.all_nodes if node.forks]
+        self.kept = {node.number: self._kept(node, wait) for node in self.all_nodes if (wait := node.wait)}
 
     def rules(self) -> Iterator[Rule]:
         start = self._starting_rule()
         yield start
         if start.trigger.phase is not Phase.NEVER:
-            yield from (self._resuming_rule(node, node.action.wait) for node in self.all_nodes if node.action.wait)
+            for node in self.all_nodes:
+                yield from self._resuming_rules(node, node.wait) if node.wait else ()
 
     def _starting_rule(self) -> Rule:
         trigger, span = self.trigger, self.source.span
-        body = self._steps(self.nodes)
+        body = self.first_values + self._steps(self.nodes)
         if self.table:
-            body = at(span, f'if (!{_TRIGGERING}.get("sys_id", {CURRENT_ID})) return;') + body
+            body = at(span, f'if (!{TRIGGERING}.get("sys_id", {CURRENT_ID})) return;') + body
         script = self._declarations(body) + body
         if trigger.kind in _RECORD_TRIGGERS and self.table:
             return self._record_triggered(script)
@@ -93,13 +119,15 @@ class _Lowering:
     def _record_triggered(self, script: Lines) -> Rule:
         trigger, span = self.trigger, self.source.span
         guard = at(span, *(f"if ({test}) return false;" for test in self._excluded_sessions()))
-        if self.strategy == "once" or (self.strategy == "always" and any(node.action.wait for node in self.all_nodes)):
+        if self.strategy == "once" or (self.strategy == "always" and any(node.wait for node in self.all_nodes)):
             earlier = self.runs.find("$earlier", CURRENT_ID, "" if self.strategy == "once" else "state=waiting")
             repeated = at(span, *earlier, "if ($earlier.hasNext()) return false;")
             started = self.runs.note(CURRENT_ID, '"started"', self.source.name) if self.strategy == "once" else []
             guard += repeated
             # Two saves can each queue a run before either has started.
             script = [*repeated, *at(span, *started), *script]
+        if self.strategy in ("unique_changes", "always"):
+            guard += at(span, f"if ({is_repeated(self.source.sys_id)}) return false;")
         phase = Phase.AFTER_ENGINE if trigger.get("run_flow_in") == "foreground" else Phase.ASYNC
         return self.source.rule(
             Trigger(self.table, phase, _RECORD_TRIGGERS[trigger.kind], inherited=trigger.flag("run_on_extended")),
@@ -117,7 +145,7 @@ class _Lowering:
             named = listed_ids(re.sub(r'[\[\]"]', "", self.trigger.get("run_when_user_list")))
             yield "!" * (users == "one_of") + js.any_of(f"(gs.getUserID() == {quote(user)})" for user in named)
 
-    def _resuming_rule(self, node: Node, wait: Wait) -> Rule:
+    def _resuming_rules(self, node: Node, wait: Wait) -> Iterator[Rule]:
         restored = [
             f'{name}.get("sys_id", {RUN}.getValue({quote(column)}));'
             if name in self.tables
@@ -126,20 +154,31 @@ class _Lowering:
         ]
         if self.table:
             column = column_holding(self.record_id, [wait], "record")
-            restored.append(f'if (!{_TRIGGERING}.get("sys_id", {RUN}.getValue({quote(column)}))) return;')
-        body = at(wait.span, *restored) + wait.gate + wake(wait.span) + self._resumed(self.nodes, node)
-        overlapping = self.strategy in ("every", "unique_changes") and self.trigger.kind != "record_create"
-        every_run = overlapping and wait.table != APPROVALS
-        return self.runs.resuming_rule([wait], Phase.ASYNC, self._declarations(body) + body, every_run=every_run)
+            restored.append(f'if (!{TRIGGERING}.get("sys_id", {RUN}.getValue({quote(column)}))) return;')
+        rest, _ = self._resumed(self.nodes, node)
+
+        def body(gate: Lines) -> Lines:
+            lines = at(wait.span, *restored) + gate + wake(wait.span) + rest
+            return self._declarations(lines) + lines
+
+        every_run = self.overlaps and wait.table != APPROVALS
+        yield self.runs.resuming_rule([wait], Phase.ASYNC, body(wait.gate), every_run=every_run)
+        if node.overdue:
+            yield self.runs.resuming_rule([replace(wait, table="")], Phase.ASYNC, body(node.overdue), why="overdue")
 
     def _kept(self, waiting: Node, wait: Wait) -> dict[str, str]:
         """The variables that are set before a wait and used after it, with the column that keeps each."""
-        before = (node for node in self.all_nodes if node.number <= waiting.number)
-        later = [node for node in self.all_nodes if node.number > waiting.number or node.repeats]
-        later += [node for node in self.all_nodes if waiting.in_loop and node.in_loop]
-        used = [*(line for node in later for line in node.own_lines), *waiting.action.ending, *wait.gate]
-        known = set(self._variables(line for node in before for line in node.action.lines))
-        names = (name for name in self._variables(used) if name in known and name != _TRIGGERING)
+        # What the other paths of a parallel block set, or a later step in a loop, can come before the wait too.
+        blocks = (node for node in self.all_nodes if (node.forks or node.repeats) and wait in node.waits)
+        last = max((each.number for block in blocks for each in block.walk()), default=waiting.number)
+        before = [line for node in self.all_nodes if node.number <= last for line in node.lines]
+        later = [
+            node for node in self.all_nodes if node.number > waiting.number or (node.repeats and wait in node.waits)
+        ]
+        later += [node for node in self.all_nodes if waiting.place.in_loop and node.place.in_loop]
+        used = [*(line for node in later for line in node.own_lines), *waiting.ending, *wait.gate, *waiting.overdue]
+        known = set(self._variables([*before, *self.first_values]))
+        names = (name for name in self._variables(used) if name in known and name != TRIGGERING)
         return {name: column_holding(Row(name).code, [wait], f"saved_{name[1:]}") for name in names}
 
     def _variables(self, lines: Iterable[js.Line]) -> list[str]:
@@ -154,34 +193,59 @@ class _Lowering:
         ]
         return at(self.source.span, *declared)
 
+    def _stored(self, name: str) -> str:
+        return Row(name).code if name in self.tables else name
+
     def _steps(self, nodes: Sequence[Node]) -> Lines:
         lines: Lines = []
         for node in nodes:
-            action, span = node.action, node.action.step.span
-            if node.in_loop and action.variable in self.tables and not node.children:
-                lines += at(span, js.open_record(action.variable, self.tables[action.variable]))
-            lines += action.lines + self._steps(node.children) + node.closing
-            if action.wait:
-                saved = {
-                    column: Row(name).code if name in self.tables else name
-                    for name, column in self.kept[node.number].items()
-                }
-                suspended = self.runs.suspend(action.wait, self.record_id, saved) + at(span, "return;")
-                if action.passes == "false":
+            span = node.step.span
+            if node.place.in_loop and node.variable in self.tables and not node.children:
+                lines += at(span, js.open_record(node.variable, self.tables[node.variable]))
+            lines += node.lines + self._handed_over(node, self._steps(node.children)) + node.closing
+            if node.wait:
+                saved = {column: self._stored(name) for name, column in self.kept[node.number].items()}
+                suspended = self.runs.suspend(node.wait, self.record_id, saved) + at(span, node.place.pause)
+                if node.passes == "false":
                     return lines + suspended
-                lines += [*at(span, f"if (!{action.passes}) {{"), *suspended, *at(span, "}"), *action.ending]
+                lines += [*at(span, f"if (!{node.passes}) {{"), *suspended, *at(span, "}"), *node.ending]
         return lines
 
-    def _resumed(self, nodes: Sequence[Node], waiting: Node) -> Lines:
-        """The steps that follow a wait, from the innermost block outward."""
+    def _handed_over(self, path: Node, lines: Lines) -> Lines:
+        """A parallel path that ends leaves its results with those that still wait, since the last of them goes on."""
+        block = next((node for node in self.forks if any(each is path for each in node.children)), None)
+        if block is None or (lines and lines[-1].text == f"break {path.variable}_path;"):
+            return lines
+        others = [node for each in block.children if each is not path for node in each.walk() if node.wait]
+        code = "\n".join(line.text for node in path.walk() for line in node.own_lines)
+        own = {node.variable for node in path.walk()}
+        kept = {name: column for node in others for name, column in self.kept[node.number].items()}
+        copied = [
+            js.assign("$row", column, self._stored(name))
+            for name, column in sorted(kept.items())
+            if name in own or re.search(rf"{re.escape(name)} \+?= ", code)
+        ]
+        if not copied:
+            return lines
+        found = waiting_rows(path, "$row", [node.wait for node in others if node.wait])
+        updated = ["while ($row.next()) {", *copied, "$row.setWorkflow(false);", "$row.update();", "}"]
+        return lines + at(path.step.span, "{", "let" + found[0].removeprefix("var"), *found[1:], *updated, "}")
+
+    def _resumed(self, nodes: Sequence[Node], waiting: Node) -> tuple[Lines, bool]:
+        """The steps that follow a wait, from the innermost block outward, and whether those around them do too."""
         position = max(position for position, node in enumerate(nodes) if node.number <= waiting.number)
         node, rest = nodes[position], list(nodes[position + 1 :])
         if node is waiting:
-            return node.action.ending + self._steps(rest)
-        span = node.action.step.span
-        lines = [*at(span, node.reopening), *self._resumed(node.children, waiting), *at(span, node.reclosing)]
+            return node.ending + self._steps(rest), True
+        span, (inner, goes_on) = node.step.span, self._resumed(node.children, waiting)
+        if not goes_on:
+            return inner, False
+        lines = [*at(span, node.reopening), *self._handed_over(node, inner), *at(span, node.reclosing)]
+        if node.is_detached:
+            return lines, False
         if node.repeats:
-            lines += [*at(span, f"if ({node.repeats}) {{"), *self._steps([node]), *at(span, "}")]
+            again = node.restarting + self._steps(node.children) + node.closing
+            lines += [*at(span, f"if ({node.repeats}) {{"), *again, *at(span, "}")]
         while rest and rest[0].is_else:
             rest.pop(0)
-        return lines + self._steps(rest)
+        return lines + self._steps(rest), True

@@ -8,6 +8,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from knockon.frontend.automation.flows.stock_names import (
+    INPUT_OF,
+    INPUT_RANK,
+    INPUT_SPELLED,
+    KIND_SPELLED,
+    LABEL_OF,
+    SPELLINGS,
+)
 from knockon.frontend.automation.index import RecordIndex, label_of
 from knockon.ir.source import Script, Span
 from knockon.readers.json_input import json_text
@@ -28,59 +36,24 @@ STEP_TABLES = {
     "sys_hub_sub_flow_instance": SUBFLOW,
 }
 
-# These sys_ids are the same on every instance. They serve where an export carries no labels.
-_KINDS = {
-    "Update Record": "f9d01dd2c31332002841b63b12d3aea1 baf174c8c3c232002841b63b12d3aee4",
-    "Create Record": "2de05916c31332002841b63b12d3aee1 02f0b88cc3c632002841b63b12d3aeff",
-    "Look Up Record": "9d09f99587003300663ca1bb36cb0ba3 bf0256c10b30030085c083eb37673ac0",
-    "Look Up Records": "43400a1587003300663ca1bb36cb0b4b ca07ee090b30030085c083eb37673afc",
-    "Ask For Approval": "f8f2e9920b10030085c083eb37673abd bae0a1120b10030085c083eb37673a92",
-    "Wait For Condition": "89ce8a4187120010663ca1bb36cb0be3",
-    "Create Task": "2b3a6335531003003bf1d9109ec58759",
-    "Create Catalog Task": "af51fd0e73141300612c273ffff6a785",
-    "Send Email": "c1806bf4a70323008299b39f087901cb",
-    "If": "af4e1945c3e232002841b63b12d3ae3e",
-    "Else": "1f781bf3c32232002841b63b12d3aee6",
-    "End": "d176605ea76103004f27b0d2187901c7",
-    "For Each": "098e1dc5c3e232002841b63b12d3ae33",
-    "Do the following until": "eaeb040687210300e6c2c88fc0e3ec89",
-    "Wait for a duration of time": "fdb2541473031300b61e66476bf6a70e",
-    "Set Flow Variables": "4f787d1e0f9b0010ecf0cc52ff767ea0",
-}
-# Later sys_ids win: a step can keep a stale value under the variable of an older definition.
-_V1_INPUTS = {
-    "table": "1dda12e0c31322002841b63b12d3aea8 cf1e1980c32222002841b63b12d3aea0 cfca92e0c31322002841b63b12d3ae00 "
-    "1fd27c8cc3c632002841b63b12d3aeb9 b5d01916c31332002841b63b12d3aec9 0352fc8cc3c632002841b63b12d3ae12 "
-    "61e05916c31332002841b63b12d3aee4 79305e810b30030085c083eb37673a85 b70256c10b30030085c083eb37673ac3 "
-    "3807ee090b30030085c083eb37673a08 8a07ee090b30030085c083eb37673aff d2d2a9920b10030085c083eb37673aa0 "
-    "bcf2e9920b10030085c083eb37673acc 8f400a1587003300663ca1bb36cb0b4b",
-    "condition": "bb9adea0c31322002841b63b12d3ae67 707dd180c32222002841b63b12d3aecb 66aadea0c31322002841b63b12d3aebf "
-    "9a5f5105c32632002841b63b12d3ae46 8f400a1587003300663ca1bb36cb0b50",
-    "max_results": "4f400a1587003300663ca1bb36cb0b61",
-    "ah_subject": "5d806bf4a70323008299b39f087901ec",
-    "values": "e7d270ccc3c632002841b63b12d3ae8b 02d01916c31332002841b63b12d3aeee 7751fd0e73141300612c273ffff6a7ac",
-    "trigger_strategy": "c19523d8c31932002841b63b12d3aea1 2b9def50c31132002841b63b12d3ae5b",
-    "approval_field": "1ed2a9920b10030085c083eb37673ab7 01f2e9920b10030085c083eb37673ad8",
-}
-# The spellings of one input: in v2 and Fluent, and as the label of a v1 variable.
-_SYNONYMS = {
-    "table": "table_name task_table",
-    "condition": "conditions",
-    "values": "fields field_values ah_fields",
-    "trigger_strategy": "run_trigger",
-    "order_by": "sort_column",
-    "wait": "ah_wait",
-    "short_description": "ah_short_description",
-    "requested_item": "ah_requested_item",
-}
+ACTION_STEPS = "sys_hub_step_instance"
+# What a flow, a custom action, one of its steps or a decision table declares by name and type.
+DECLARATION_TABLES = (
+    "sys_hub_flow_variable",
+    "sys_hub_flow_input",
+    "sys_hub_flow_output",
+    "sys_hub_action_input",
+    "sys_hub_action_output",
+    "sys_hub_step_ext_input",
+    "sys_hub_step_ext_output",
+    "sys_decision_input",
+)
+_KIND_COLUMNS = {**STEP_TABLES, ACTION_STEPS: "step_type"}
+_INPUT_LISTS = ("inputs", "variables", "outputsToAssign", "decisionTableInputs")
 
 
-def _inverted(table: Mapping[str, str]) -> dict[str, str]:
-    return {word: meaning for meaning, words in table.items() for word in words.split()}
-
-
-_KIND_OF, _V1_INPUT_OF, _SYNONYM_OF = map(_inverted, (_KINDS, _V1_INPUTS, _SYNONYMS))
-_V1_RANK = {variable: rank for rank, variable in enumerate(_V1_INPUT_OF)}
+def _spellings(name: str) -> tuple[str, ...]:
+    return name, *SPELLINGS.get(name, "").split()
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,8 +71,20 @@ class FlowStep:
 
     def get(self, name: str) -> str:
         """An input, under any of its spellings."""
-        spellings = (name, *_SYNONYMS.get(name, "").split())
-        return next(filter(None, (self.inputs.get(each, "").strip() for each in spellings)), "")
+        return next(filter(None, (self.inputs.get(each, "").strip() for each in _spellings(name))), "")
+
+    def script(self, name: str) -> Script | None:
+        return next((self.scripts[each] for each in _spellings(name) if each in self.scripts), None)
+
+    def has(self, name: str) -> bool:
+        """Whether the export names an input, even if as empty."""
+        return any(each in self.inputs or each in self.scripts for each in _spellings(name))
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """The named inputs that are filled in, each under one spelling."""
+        filled = ((name, text) for name, text in self.inputs.items() if text.strip() and not is_sys_id(name))
+        return {INPUT_SPELLED.get(name, name): text for name, text in filled}
 
     def flag(self, name: str, default: bool = False) -> bool:
         return self.get(name).lower() in ("true", "1") if self.get(name) else default
@@ -123,6 +108,8 @@ class Flow:
     record: Record
     trigger: FlowStep | None
     steps: tuple[FlowStep, ...]
+    # The sys_ids that its parts can name it by: its own and its snapshots', the copy that runs first.
+    owners: tuple[str, ...]
 
     @property
     def is_active(self) -> bool:
@@ -156,7 +143,27 @@ def _flow(index: RecordIndex, record: Record) -> Flow:
         )
 
     trigger = next(iter(owned(TRIGGER_TABLES)), None)
-    return Flow(record, _trigger(index, record, trigger) if trigger else None, tree("", 0))
+    running = [step.get("flow") for step in steps.values()][:1]
+    copies = tuple(dict.fromkeys(filter(None, (*running, *owners))))
+    return Flow(record, _trigger(index, record, trigger) if trigger else None, tree("", 0), copies)
+
+
+def read_custom_action(index: RecordIndex, call: Record) -> Flow | None:
+    """The action that a step names by its definition, by a snapshot, or in Fluent by its name."""
+    named, definitions = call.get("action_type"), "sys_hub_action_type_definition"
+    snapshot = index.get("sys_hub_action_type_snapshot", named)
+    keys = [(column, named) for column in ("sys_id", "master_snapshot", "latest_snapshot", "name")]
+    keys += [("sys_id", call.get("action_type_parent")), ("sys_id", snapshot.get("parent_action") if snapshot else "")]
+    record = next((each for column, value in keys for each in index.where(definitions, column, value)), snapshot)
+    if record is None:
+        return None
+    # A flow runs an action as it was last published.
+    owners = (record.get("master_snapshot"), record.get("latest_snapshot"), record.sys_id, named)
+    for position, owner in enumerate(owners):
+        if steps := index.where(ACTION_STEPS, "action", owner):
+            read = tuple(_step(index, step, ()) for step in sorted(steps, key=_position))
+            return Flow(record, None, read, tuple(filter(None, owners[position:])))
+    return None
 
 
 def _position(step: Record) -> tuple[list[int], str]:
@@ -173,9 +180,10 @@ def _trigger(index: RecordIndex, flow: Record, record: Record) -> FlowStep:
 
 def _step(index: RecordIndex, record: Record, children: tuple[FlowStep, ...] | None) -> FlowStep:
     """With no `children`, the step is nested too deeply to read."""
-    column = STEP_TABLES.get(record.table, "trigger_type")
-    label = _KIND_OF.get(record.get(column)) or label_of(record, column) or record.get(column)
+    column = _KIND_COLUMNS.get(record.table, "trigger_type")
+    label = LABEL_OF.get(record.get(column)) or label_of(record, column) or record.get(column)
     kind = SUBFLOW if column == SUBFLOW else re.sub(r"[^a-z]", "", label.lower())
+    kind = KIND_SPELLED.get(kind, kind)
     encoded = record.get("values") or record.get("subflow_inputs") or record.get("trigger_inputs")
     try:
         inputs, scripted = _v2_inputs(encoded) if record.table.endswith("_v2") else _v1_inputs(index, record)
@@ -196,14 +204,17 @@ def _step(index: RecordIndex, record: Record, children: tuple[FlowStep, ...] | N
 def _v1_inputs(index: RecordIndex, step: Record) -> tuple[dict[str, str], dict[str, Any]]:
     inputs: dict[str, str] = {}
     stored = index.where("sys_variable_value", "document_key", step.sys_id)
-    for value in sorted(stored, key=lambda each: _V1_RANK.get(each.get("variable"), -1)):
-        label = label_of(value, "variable").lower().replace(" ", "_")
-        inputs[_V1_INPUT_OF.get(value.get("variable")) or label or value.get("variable")] = value.get("value")
+    for value in sorted(stored, key=lambda each: INPUT_RANK.get(each.get("variable"), -1)):
+        variable, label = value.get("variable"), label_of(value, "variable").lower().replace(" ", "_")
+        declared = (
+            each.get("element") for table in DECLARATION_TABLES for each in index.where(table, "sys_id", variable)
+        )
+        inputs[INPUT_OF.get(variable) or next(declared, "") or label or variable] = value.get("value")
     # An input that holds a data pill is kept apart, by name.
     for mapping in index.where("sys_element_mapping", "id", step.sys_id):
         if value_with_pills := mapping.get("value"):
             name = mapping.get("field")
-            inputs[_SYNONYM_OF[name] if _SYNONYM_OF.get(name) in inputs else name] = value_with_pills
+            inputs[INPUT_SPELLED[name] if INPUT_SPELLED.get(name) in inputs else name] = value_with_pills
     scripted: dict[str, Any] = {}
     for script in index.where("sys_hub_input_scripts", "instance", step.sys_id):
         scripted |= json.loads(script.get("script") or "{}")
@@ -215,7 +226,7 @@ def _v2_inputs(encoded: str) -> tuple[dict[str, str], dict[str, Any]]:
     if isinstance(document, dict):
         if not isinstance(document.get("inputs"), list):
             return {name: json_text(value) for name, value in document.items()}, {}
-        document = [entry for part in ("inputs", "variables", "outputsToAssign") for entry in document.get(part) or ()]
+        document = [entry for part in _INPUT_LISTS for entry in document.get(part) or ()]
     scripted = {name: script for entry in document for name, script in (entry.get("script") or {}).items()}
     return {entry["name"]: json_text(entry.get("value")) for entry in document}, scripted
 

@@ -133,4 +133,5 @@ FUNCTIONS: dict[str, Model] = {
     **dict.fromkeys(("GlideFilter.checkRecord", "SNC.Filter.checkRecord"), _check_record),
     "__knockon.gap": _gap,
     "__knockon.effect": _effect,
+    "__knockon.isRepeated": lambda m, _: m.risk("does not run for a change that its record has been through before"),
 }
