@@ -57,6 +57,13 @@ def read_state(paths: Sequence[Path], schema: Schema) -> State:
     return reader.state()
 
 
+def state_in(document: Mapping[str, Any], place: Path, schema: Schema) -> State:
+    """From knockon's own JSON form, held in another file."""
+    reader = _StateReader(schema)
+    reader.add_document(dict(document), place)
+    return reader.state()
+
+
 def state_doubts(state: State | None, schema: Schema) -> Iterator[str]:
     """The names that may be slips, although the export cannot rule them out."""
     for table, rows in state.tables.items() if state else ():

@@ -15,6 +15,7 @@ from knockon.servicenow.values import element_text, seconds_of, stored, sys_id_f
 from knockon.simulator.ledger import Ledger, Write
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.store import RowKey, Store, Stored
+from knockon.simulator.watching import Watcher
 
 # A column, and a value that it holds.
 Field: TypeAlias = tuple[Column, str]
@@ -76,6 +77,7 @@ class ActionRun:
         self.touches = self.store.touches
         self.ledger = Ledger()
         self.frame = Frame()
+        self.watcher: Watcher | None = None
         given = state.session
         self.user = str(DEFAULT_SESSION.user if given.user is None else given.user)
         self.roles = (DEFAULT_SESSION.roles if given.roles is None else given.roles) or ()

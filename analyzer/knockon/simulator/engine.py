@@ -19,6 +19,7 @@ from knockon.simulator.host import Host, Library
 from knockon.simulator.resolve import rows_where
 from knockon.simulator.sandbox import Sandbox
 from knockon.simulator.tie_orders import distinct_orders
+from knockon.simulator.watching import Watcher
 
 
 class Simulator:
@@ -36,18 +37,23 @@ class Simulator:
     def __getstate__(self) -> dict[str, object]:
         return self.__dict__ | {"_sandbox": None}
 
-    def step(self, state: State, action: Action) -> tuple[Outcome, State]:
+    def step(self, state: State, action: Action, watcher: Watcher | None = None) -> tuple[Outcome, State]:
         """Run a resolved action. The state that is given stays as it is."""
         if self._sandbox is None or self._sandbox.is_spoiled:
             self._sandbox = Sandbox()
-        result = self._step_in(self._sandbox, state, action)
+        result = self._step_in(self._sandbox, state, action, watcher)
         if self._sandbox.has_misled:
             self._sandbox = Sandbox(repeats=False)
-            result = self._step_in(self._sandbox, state, action)
+            result = self._step_in(self._sandbox, state, action, watcher)
         return result
 
-    def _step_in(self, sandbox: Sandbox, state: State, action: Action) -> tuple[Outcome, State]:
+    def _step_in(
+        self, sandbox: Sandbox, state: State, action: Action, watcher: Watcher | None
+    ) -> tuple[Outcome, State]:
         run = ActionRun(self.program, self._layouts, state, f"{action.operation} {action.table} {action.record}")
+        if watcher:
+            run.watcher = watcher
+            watcher.began()
         host = Host(run, self._schedule, self._library, sandbox, self._recursion_guard)
         sandbox.host = host.answer
         aborted = runaway = False

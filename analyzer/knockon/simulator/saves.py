@@ -60,6 +60,8 @@ class Saves:
     def query(self, record: OpenRecord) -> list[Stored]:
         """Query rules add their conditions for this one query (P64, P65)."""
         own = list(record.conjuncts), list(record.order)
+        if self._run.watcher:
+            self._run.watcher.querying(self._run.frame.rule, record)
         for tie in self._schedule.query(record.opened) if record.runs_rules else ():
             for rule in self._turns.in_order(tie, record):
                 frame = self._turns.frame_for(rule, record, None)
@@ -93,6 +95,8 @@ class Saves:
         previous = outer.previous if outer else run.open(record.table, run.store.get(record.table, record.sys_id))
         record.save = Save(operation, previous, run.frame.firing, record is run.frame.current)
         record.error = ""
+        if run.watcher:
+            run.watcher.saving(record, operation)
         flags = record.runs_rules, record.aborted, record.aborted_by
         if run.frame.doubtful:
             for write in record.pending:
@@ -127,6 +131,8 @@ class Saves:
         elif not dictionary.write_row(run, record, found):
             run.assume("P27")
             if not run.platform.after_rules_on_empty_update:
+                if run.watcher:
+                    run.watcher.unchanged(record)
                 return True
         self._run_rules(ties[after:], record, save)
         if record.pending:
@@ -142,6 +148,8 @@ class Saves:
             for rule in tie if is_async else turns.in_order(tie, record):
                 is_on = record.runs_rules and (record.runs_engines or phase not in ENGINE_PHASES)
                 if not is_on and phase not in DICTIONARY_PHASES:
+                    if self._run.watcher:
+                        self._run.watcher.switched_off(rule, record, self._run.frame.rule)
                     continue
                 frame = turns.frame_for(rule, record, save.previous)
                 if turns.holds(frame):

@@ -1,6 +1,7 @@
 """One rule's turn: its conditions, the recursion guard, and then what it was declared to do."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from knockon.ir.outcomes import UNKNOWN, Firing
 from knockon.ir.queries import Operator
@@ -51,12 +52,17 @@ class Turns:
         rule, current = frame.rule, frame.current
         assert rule and current
         if rule.roles and not self._run.has_role(rule.roles):
+            if self._run.watcher:
+                self._run.watcher.lacks_role(rule, current, self._run.roles)
             return False
         # An exception leaves the frame in place, so that the gap which reports it can name the rule.
         outer, self._run.frame, frame.span = self._run.frame, frame, rule.filter_span
         holds = (not rule.filter.alternatives or self.matcher.filter_holds(rule.filter, current)) and (
             rule.condition is None or bool(self._scripts.run(rule.condition, Mode.TEST))
         )
+        if self._run.watcher:
+            meets = partial(self.matcher.filter_holds, record=current)
+            self._run.watcher.tested(rule, current, holds, meets, lambda path: self._run.read_record(current, path)[1])
         self._run.frame = outer
         frame.doubtful |= rule.unknown_guard is not None
         return holds
