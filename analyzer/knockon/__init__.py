@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from knockon.api.planning import plan
     from knockon.api.prediction import predict
     from knockon.api.reaching import reach
+    from knockon.api.testing import test
     from knockon.ir.findings import Finding, Report
     from knockon.ir.program import Program
 
@@ -34,6 +35,7 @@ __all__ = [
     "plan",
     "predict",
     "reach",
+    "test",
 ]
 
 _HOMES = {
@@ -48,6 +50,7 @@ _HOMES = {
     "plan": "api.planning",
     "predict": "api.prediction",
     "reach": "api.reaching",
+    "test": "api.testing",
 }
 
 # Hidden from type checkers, which would otherwise accept any misspelled name.

@@ -41,7 +41,7 @@ def write_update_set(path, *parts):
 
 
 def run(*arguments):
-    one_process = ["--workers", "1"] if arguments[0] in ("check", "gate") else []
+    one_process = ["--workers", "1"] if arguments[0] in ("check", "gate", "test", "fix", "reproduce") else []
     return CliRunner().invoke(main, [*map(str, arguments), *one_process, "--no-cache"])
 
 

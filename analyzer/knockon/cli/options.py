@@ -59,6 +59,9 @@ state = click.option(
 invariants = click.option(
     "--invariants", multiple=True, type=EXISTING_FILE, help="A file of invariants. May be repeated."
 )
+finding = click.option(
+    "--finding", "fingerprint", required=True, metavar="FINGERPRINT", help="As `check --verbose` shows it."
+)
 strict = click.option("--strict", is_flag=True, help="Exit with 3 on any undecided question or gap.")
 fail_on = click.option(
     "--fail-on",

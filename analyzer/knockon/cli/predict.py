@@ -1,5 +1,6 @@
 """`knockon predict`"""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -14,6 +15,7 @@ from knockon.cli import options
 @options.invariants
 @click.option("--model", type=options.EXISTING_FILE, help="Add the effects in a model that learn wrote.")
 @click.option("--save-state", type=options.NEW_FILE, help="Write the records as the last action leaves them.")
+@click.option("--why", "asked_about", metavar="RULE", help="Say why this rule did or did not fire.")
 @options.output()
 def command(
     source: options.Source,
@@ -22,6 +24,7 @@ def command(
     invariants: tuple[Path, ...],
     model: Path | None,
     save_state: Path | None,
+    asked_about: str | None,
     output: options.Output,
 ) -> int:
     """Simulate these actions one after another, and show what each changes.
@@ -39,7 +42,14 @@ def command(
     if source.paths and not (model or has_tables):
         require_automation(program)
     prediction = predicting.predict(program, actions, state=state, invariants=invariants, model=model)
+    text, document = partial(prediction_text, prediction, program.schema, legend=True), dict[str, object]()
+    if asked_about is not None:
+        from knockon.api.explaining import why
+        from knockon.workbench.why import answer_json, answers_text
+
+        answers = why(program, asked_about, actions, state=state)
+        text, document = partial(answers_text, answers, prediction.notes), {"why": list(map(answer_json, answers))}
     if save_state:
         predicting.save_state(prediction.state, save_state)
-    output.show(lambda: prediction_text(prediction, program.schema, legend=True), lambda: prediction_json(prediction))
+    output.show(text, lambda: {**prediction_json(prediction), **document})
     return options.FOUND if any(step.violations for step in prediction.steps) else options.PASSED

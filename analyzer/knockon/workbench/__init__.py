@@ -1,0 +1,1 @@
+"""What follows a finding: tests, the reason that a rule did not fire, fixes, and scripts for an instance."""

@@ -1,0 +1,1 @@
+"""Regression tests of rules: their file, their run and their report."""

@@ -1,0 +1,103 @@
+"""A run of test cases as text, JSON and JUnit XML."""
+
+from collections import Counter
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from knockon.report.documents import Document, rule_json
+from knockon.report.terminal import one_line
+from knockon.report.wording import counted, listed, noted
+from knockon.workbench.cases.case import FAIL, PASS, UNKNOWN, CaseResult, TestRun
+from knockon.workbench.steps import chain_text
+
+# How much of a list is shown without --verbose.
+_FEW = 5
+_MOST_RULES = 20
+
+
+def run_json(run: TestRun) -> Document:
+    return {
+        "verdict": run.verdict,
+        "headline": headline(run),
+        "cases": [_case_json(case) for case in run.cases],
+        "rules": run.rules,
+        "rules_not_fired": list(map(rule_json, run.rules_not_fired)),
+        "rules_out_of_reach": list(map(rule_json, run.rules_out_of_reach)),
+        "notes": list(run.notes),
+    }
+
+
+def _case_json(case: CaseResult) -> Document:
+    differences = [
+        {"subject": each.subject, "expected": each.expected, "got": each.got, "rules": list(map(rule_json, each.rules))}
+        for each in case.differences
+    ]
+    fired = [[rule.name for rule in chain] for chain in case.fired]
+    named = {"name": case.name, "path": case.path, "verdict": case.verdict}
+    return named | {"differences": differences, "doubts": list(case.doubts), "fired": fired}
+
+
+def headline(run: TestRun) -> str:
+    counts = Counter(case.verdict for case in run.cases)
+    words = {PASS: "passed", FAIL: "failed", UNKNOWN: "unknown"}
+    tally = ", ".join(f"{counts[verdict]:,} {word}" for verdict, word in words.items() if counts[verdict])
+    fired = f"They fire {run.rules - len(run.rules_not_fired):,} of {counted(run.rules, 'rule')}"
+    return f"{counted(len(run.cases), 'case')}: {tally}. {fired}."
+
+
+def run_text(run: TestRun, verbose: bool = False) -> str:
+    failed = [case for case in run.cases if case.verdict == FAIL]
+    unknown = [case for case in run.cases if case.verdict == UNKNOWN]
+    blocks = [_block(case, verbose) for case in (*failed, *unknown[: None if verbose else _FEW])]
+    if unknown[_FEW:] and not verbose:
+        blocks.append(
+            [f"{counted(len(unknown) - _FEW, 'more case is', 'more cases are')} unknown; --verbose lists them."]
+        )
+    blocks += [noted(run.notes), [*_unfired(run, verbose), headline(run)]]
+    return "\n\n".join("\n".join(map(one_line, block)) for block in blocks if block)
+
+
+def _unfired(run: TestRun, verbose: bool) -> Iterator[str]:
+    for title, rules in (("No case fires", run.rules_not_fired), ("No save can fire", run.rules_out_of_reach)):
+        if names := [f'"{rule.name}"' for rule in rules]:
+            yield f"{title} {listed(names, len(names) if verbose else _MOST_RULES)}."
+
+
+def _block(case: CaseResult, verbose: bool) -> list[str]:
+    return [f"{case.verdict}: {case.name} ({case.path})", *(f"  {line}" for line in _lines(case, verbose))]
+
+
+def _lines(case: CaseResult, verbose: bool) -> Iterator[str]:
+    most = None if verbose else _FEW
+    for each in case.differences[:most]:
+        yield from (each.subject, f"  Expected: {each.expected}", f"  Got:      {each.got}")
+        yield from [f"  By:       {chain_text(each.rules)}"] if each.rules else []
+    if most and case.differences[most:]:
+        yield f"and {counted(len(case.differences) - most, 'more difference')}; --verbose lists them"
+    if case.differences:
+        chains = list(map(chain_text, case.fired))
+        yield f"Fired: {listed(chains, most or len(chains))}" if chains else "No rule fired."
+    yield from (f"Not known: {doubt}" for doubt in case.doubts[:most])
+
+
+def run_junit(run: TestRun) -> str:
+    """An unknown case is an error, since a CI system would count a skipped one toward a pass."""
+    counts = Counter(case.verdict for case in run.cases)
+    totals = {"tests": str(len(run.cases)), "failures": str(counts[FAIL]), "errors": str(counts[UNKNOWN])}
+    root = Element("testsuites", totals, name="knockon")
+    suite, seen = SubElement(root, "testsuite", totals, name="knockon test"), Counter[tuple[str, str]]()
+    for case in run.cases:
+        # Test reports merge cases of one name.
+        seen[case.path, case.name] += 1
+        name = case.name + (f" ({count})" if (count := seen[case.path, case.name]) > 1 else "")
+        element = SubElement(suite, "testcase", classname=one_line(case.path), name=one_line(name))
+        if case.verdict != PASS:
+            first = case.differences[0] if case.verdict == FAIL else None
+            message = f"{first.subject}: expected {first.expected}; got {first.got}" if first else case.doubts[0]
+            detail = SubElement(element, "failure" if first else "error", message=one_line(message))
+            detail.text = "\n".join(map(one_line, _lines(case, True)))
+    SubElement(suite, "system-out").text = "\n".join(
+        map(one_line, (*noted(run.notes), *_unfired(run, True), headline(run)))
+    )
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}'

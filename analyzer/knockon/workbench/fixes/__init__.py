@@ -1,0 +1,1 @@
+"""The smallest edits that remove a finding, each checked by the gate."""

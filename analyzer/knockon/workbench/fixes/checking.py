@@ -1,0 +1,109 @@
+"""Puts each candidate to the gate, and keeps the first that passes for each outcome."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from knockon.checks.asking import ask
+from knockon.checks.lint import run_lint
+from knockon.errors import InputError
+from knockon.frontend.program import build_program
+from knockon.gating.comparison import Version, compare
+from knockon.gating.fingerprints import fingerprinted
+from knockon.gating.review import Review
+from knockon.ir.findings import Finding, Report, Severity
+from knockon.ir.formulas import Invariant
+from knockon.ir.program import Program
+from knockon.readers.exports import Export
+from knockon.readers.record import Record
+from knockon.runtime.cache import sharing_results
+from knockon.runtime.deadlines import has_passed
+from knockon.search.focus import Focus
+from knockon.workbench.fixes.candidates import KINDS, Candidate, candidates
+from knockon.workbench.fixes.edits import Edit, Editor
+
+
+@dataclass(frozen=True)
+class Option:
+    outcome: str
+    summary: str
+    edits: tuple[Edit, ...]
+    # The edited records, whole.
+    records: tuple[Record, ...]
+    gate: Report
+
+
+@dataclass(frozen=True)
+class Fixes:
+    finding: Finding
+    options: tuple[Option, ...]
+    # The summary of each candidate that the gate turned down, and why.
+    rejected: tuple[tuple[str, str], ...]
+    # The time limit came, or the analysis failed, before every candidate was judged.
+    is_incomplete: bool
+
+
+def find_fixes(
+    program: Program,
+    export: Export,
+    finding: Finding,
+    invariants: Sequence[Invariant] = (),
+    deadline: float | None = None,
+    most: int | None = None,
+) -> Fixes:
+    """With `most`, it stops once it has so many options."""
+    if finding.code not in KINDS:
+        advice = f" The advice for this one: {finding.fix}" if finding.fix else ""
+        raise InputError(f"fix mends {', '.join(KINDS)}, and not {finding.code}.{advice}")
+    editor, options, rejected = Editor(program, export.records), dict[str, Option](), list[tuple[str, str]]()
+    is_incomplete = False
+    with sharing_results():
+        for candidate in candidates(editor, finding):
+            if (aim := candidate.aim or candidate.outcome) in options or len(options) == most:
+                continue
+            if is_incomplete := is_incomplete or has_passed(deadline):
+                break
+            records = editor.applied(candidate.edits)
+            head = replace(build_program(records, program.settings, export.gaps), origin=program.origin)
+            report, objection = _judged(Version(program, invariants), Version(head, invariants), finding, deadline)
+            is_incomplete = bool(report.unfinished)
+            if objection:
+                rejected.append((_summary(candidate), objection))
+            else:
+                edited = tuple(records[at] for at in dict.fromkeys(edit.position for edit in candidate.edits))
+                options[aim] = Option(candidate.outcome, _summary(candidate), candidate.edits, edited, report)
+    return Fixes(finding, tuple(options.values()), tuple(rejected), is_incomplete)
+
+
+def _summary(candidate: Candidate) -> str:
+    return f"{candidate.summary[0].upper()}{candidate.summary[1:]}."
+
+
+def _judged(base: Version, head: Version, finding: Finding, deadline: float | None) -> tuple[Report, str]:
+    """The gate's report, and what stands against the edit, if anything."""
+    report = _about(finding, head.program, deadline)
+    if objection := _remains(finding, report):
+        return report, objection
+    report = Review(head.program, baseline={}).finish(compare(base, head, deadline=deadline))
+    if new := [each for each in (*report.findings, *report.suppressed) if each.severity is not Severity.NOTE]:
+        return report, f"It brings a new {new[0].code}: {new[0].message}"
+    return report, f"The gate did not finish: {report.incomplete[0]}" if report.incomplete else ""
+
+
+def _about(finding: Finding, program: Program, deadline: float | None) -> Report:
+    """Asks the finding's own question again, which is far quicker than the gate."""
+    if not finding.verdict:
+        return run_lint(program)
+    rules = frozenset(rule.sys_id for rule in finding.rules)
+    focus = Focus(found=(rules,), witnesses=(finding.witness,) if finding.witness else ())
+    return ask(program, focus=focus, deadline=deadline)
+
+
+def _remains(finding: Finding, report: Report) -> str:
+    rules = {rule.sys_id for rule in finding.rules}
+    if any(each.fingerprint == finding.fingerprint for each in fingerprinted(report.findings)):
+        return "The finding remains."
+    for each in report.undecided:
+        is_same = (each.code, {rule.sys_id for rule in each.rules}) == (finding.code, rules)
+        if each.is_unfinished or (is_same and each.field in ("", finding.field)):
+            return f"Whether the finding is gone was not decided: {each.reason}."
+    return ""

@@ -1,0 +1,1 @@
+"""Finds saves that exercise every rule, and records them as cases."""

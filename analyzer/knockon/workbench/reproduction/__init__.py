@@ -1,0 +1,1 @@
+"""A witness as a script that shows it on an instance."""

@@ -1,0 +1,220 @@
+"""What a script must make, do, look at and remove, to show a witness on an instance."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from knockon.errors import InputError
+from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
+from knockon.ir.actions import DEFAULT_SESSION, Action, Row, State, Witness, run_of
+from knockon.ir.findings import Finding
+from knockon.ir.outcomes import UNKNOWN
+from knockon.ir.program import Program
+from knockon.ir.rules import Phase
+from knockon.ir.schema import FieldType, is_unknown_target
+from knockon.report.witness import aliases, witness_lines
+from knockon.servicenow.values import element_text, numbered_field, sys_id_from
+from knockon.simulator.engine import warm_simulator
+from knockon.simulator.store import Store
+from knockon.workbench.known_ids import named_ids
+from knockon.workbench.steps import Step, in_order, take_steps
+
+_MOST_ORDERS = 24
+_MOST_READINGS = 12
+# What a reading gives.
+GONE, REFUSED, SAVED = "no record", "refused", "saved"
+
+
+class StartingRow(NamedTuple):
+    table: str
+    sys_id: str
+    values: Mapping[str, str]
+    # The fields that an insert would fill with a default, and that the witness has empty.
+    emptied: Sequence[str]
+    # The export names its sys_id, so the instance may well have it.
+    is_named: bool
+
+
+class Reading(NamedTuple):
+    """A field of the rows in which `key` is `sys_id`. With no field, how many such rows there are."""
+
+    table: str
+    key: str
+    sys_id: str
+    field: str = ""
+
+
+@dataclass(frozen=True)
+class Scenario:
+    finding: Finding
+    rows: Sequence[StartingRow]
+    actions: Sequence[Action]
+    # Each list has more than one item where the order of tied rules decides.
+    fates: Sequence[str]
+    expected: Mapping[Reading, Sequence[str]]
+    # How to find the rows that rules insert.
+    offspring: Sequence[Reading]
+    # Some of it is done by background jobs.
+    is_deferred: bool
+    names: Mapping[str, str]
+    notes: Sequence[str]
+
+    def label(self, reading: Reading) -> str:
+        name = self.names.get(reading.sys_id, reading.sys_id)
+        rows = name if reading.key == "sys_id" else f"{reading.table} whose {reading.key} is {name}"
+        return f"{reading.field} of {rows}" if reading.field else f"the number of rows: {rows}"
+
+
+def scenario_of(program: Program, finding: Finding) -> Scenario:
+    if not (witness := finding.witness):
+        raise InputError(f"This {finding.code} has no witness, so there is no save to show: {finding.message}")
+    steps = "\n  ".join(witness_lines(witness))
+    if any(run_of(action.table) for action in witness.actions):
+        raise InputError(
+            f"This witness presses a button or starts a job, which a script cannot do. By hand:\n  {steps}"
+        )
+    if any(action.table in BOOKKEEPING_TABLES for action in witness.actions):
+        raise InputError(f"This witness waits for the timer of a flow, which a script cannot do. By hand:\n  {steps}")
+    return _Builder(program, finding, witness).scenario()
+
+
+class _Builder:
+    def __init__(self, program: Program, finding: Finding, witness: Witness) -> None:
+        self._program, self._schema, self._finding, self._witness = program, program.schema, finding, witness
+        self._named, self._notes = named_ids(program), dict[str, None]()
+
+    def _run(self, state: State) -> list[Step]:
+        return list(take_steps(warm_simulator(self._program), state, self._witness.actions))
+
+    def scenario(self) -> Scenario:
+        witness, state = self._witness, self._witness.state
+        rows, own = list(self._rows()), self._run(state)
+        last = own[-1]
+        orders = warm_simulator(self._program).tie_orders(last.before, last.outcome.action, _MOST_ORDERS, last.outcome)
+        tied = state.session.order
+        swapped = [(*tied[:-2], tied[-1], tied[-2])] if tied[1:] else []
+        others = dict.fromkeys((*swapped, *(order for order, _ in orders)))
+        runs = [own, *(self._run(in_order(state, order)) for order in others if order != tied)]
+        made = {row.sys_id for row in rows} | {each.record for each in witness.actions}
+        offspring = list(dict.fromkeys(each for run in runs for each in self._offspring(run, made - self._named)))
+        by_id = self._program.by_id
+        fired = (by_id[each.rule.sys_id] for run in runs for step in run for each in step.outcome.fired)
+        is_deferred = any(rule.trigger.phase in (Phase.ASYNC, Phase.EVENT) for rule in fired)
+        expected = self._expected(runs, offspring)
+        self._note_doubts(runs)
+        fates = list(dict.fromkeys(REFUSED if run[-1].outcome.aborted else SAVED for run in runs))
+        return Scenario(
+            self._finding,
+            rows,
+            witness.actions,
+            fates,
+            expected,
+            offspring,
+            is_deferred,
+            aliases(witness),
+            [*self._notes],
+        )
+
+    def _rows(self) -> Iterator[StartingRow]:
+        for listed, rows in self._witness.state.tables.items():
+            if rows and (listed in BOOKKEEPING_TABLES or is_unknown_target(listed)):
+                what = (
+                    f"the table that {listed[1:]} refers to" if is_unknown_target(listed) else "a flow that is waiting"
+                )
+                self._notes[f"The witness also needs a row of {what}, which this script cannot make."] = None
+                continue
+            for row in rows:
+                table = row.get("sys_class_name") or listed
+                values = {name: text for name, text in row.items() if text and name not in ("sys_id", "sys_class_name")}
+                emptied = [name for name in self._defaulted(table) if name not in values]
+                yield StartingRow(table, row["sys_id"], values, emptied, row["sys_id"] in self._named)
+
+    def _defaulted(self, table: str) -> Iterator[str]:
+        for name, column in self._schema.columns(table).items():
+            is_false = column.type is FieldType.BOOLEAN and column.default == "0"
+            if column.default and not is_false and name != numbered_field(self._schema, table):
+                yield name
+
+    def _offspring(self, run: Sequence[Step], own: set[str]) -> Iterator[Reading]:
+        """A row that points at one with a made-up sys_id can only have come from this run."""
+        store = Store(self._schema, run[-1].after)
+        new = (sys_id for step in run for sys_id in step.outcome.inserted if sys_id not in own)
+        for found in filter(None, (store.follow("", sys_id) for sys_id in new)):
+            if found.table in BOOKKEEPING_TABLES:
+                continue
+            if key := next((name for name, value in found.row.items() if value in own), None):
+                yield Reading(found.table, key, found.row[key])
+            else:
+                note = f"Rules insert rows into {found.table} that point at none of these. Remove them by hand."
+                self._notes[note] = None
+
+    def _expected(self, runs: Sequence[Sequence[Step]], offspring: Sequence[Reading]) -> dict[Reading, list[str]]:
+        """What rules write, the finding's own field first. A value that depends on the day or user is left out."""
+        readings = dict.fromkeys(each for run in runs for each in self._written(run, offspring)) | dict.fromkeys(
+            offspring
+        )
+        session, tables = self._witness.state.session, self._witness.state.tables
+        elsewhere = replace(
+            session, now=session.now or "2031-07-09 08:05:04", user=session.user or sys_id_from(str(DEFAULT_SESSION))
+        )
+        users: Sequence[Row] = [] if session.user else [{"sys_id": elsewhere.user or "", "user_name": "someone"}]
+        moved = self._run(
+            replace(
+                self._witness.state,
+                session=elsewhere,
+                tables={**tables, "sys_user": [*tables.get("sys_user", ()), *users]},
+            )
+        )
+        expected = {}
+        for reading in sorted(readings, key=lambda each: each.field != self._finding.field or not each.field):
+            values = list(dict.fromkeys(self._read(reading, run) for run in runs))
+            if None not in values and self._read(reading, moved) == values[0]:
+                expected[reading] = [value or "" for value in values]
+        return dict([*expected.items()][:_MOST_READINGS])
+
+    def _written(self, run: Sequence[Step], offspring: Sequence[Reading]) -> Iterator[Reading]:
+        store, own = Store(self._schema, run[-1].after), aliases(self._witness)
+        writes = (each for step in run for each in (*step.outcome.writes, *step.outcome.changes))
+        for write in (each for each in writes if each.rule or each.field == self._finding.field):
+            kind, found = self._schema.column(write.table, write.field).type, store.get(write.table, write.sys_id)
+            if write.sys_id in own and not found:
+                yield Reading(write.table, "sys_id", write.sys_id)
+            elif found and kind is not FieldType.JOURNAL and not write.field.startswith("sys_"):
+                if write.sys_id in own:
+                    yield Reading(write.table, "sys_id", write.sys_id, write.field)
+                for each in offspring:
+                    if each.table == found.table and found.row.get(each.key) == each.sys_id and each.key != write.field:
+                        yield each._replace(field=write.field)
+
+    def _read(self, reading: Reading, run: Sequence[Step]) -> str | None:
+        """As the script will print it. None if it cannot be foreseen."""
+        rows = Store(self._schema, run[-1].after).select(reading.table, reading.key, [reading.sys_id])
+        if not reading.field:
+            return str(len(rows))
+        changes = [each for step in run for each in step.outcome.changes]
+        inexact = {each.sys_id for each in changes if each.field == reading.field and not each.exact}
+        drawn = {UNKNOWN, *(sys_id for step in run for sys_id in step.outcome.inserted)} - aliases(self._witness).keys()
+        drawn.update(
+            e.new for e in changes if e.new and not e.rule and e.field == numbered_field(self._schema, e.table)
+        )
+        kind = self._schema.column(reading.table, reading.field).type
+        values = sorted(element_text(kind, each.row.get(reading.field, "")) for each in rows)
+        if any(each.sys_id in inexact for each in rows) or any(part in value for value in values for part in drawn):
+            return None
+        return ", ".join(values) if rows else GONE
+
+    def _note_doubts(self, runs: Sequence[Sequence[Step]]) -> None:
+        session, notes = self._witness.state.session, list[str]()
+        if session.user and session.user != DEFAULT_SESSION.user:
+            notes.append(f"The witness acts as the user {aliases(self._witness).get(session.user, session.user)}.")
+        if session.roles is not None and "admin" not in session.roles:
+            notes.append(f"The witness's user has these roles, and no others: {', '.join(session.roles) or 'none'}.")
+        if session.now:
+            notes.append(f"The witness takes place at {session.now}. On another day, its dates may need moving.")
+        if session.interactive is not None:
+            notes.append(f"The witness's session is {'' if session.interactive else 'not '}interactive.")
+        if any(step.outcome.runaway for run in runs for step in run):
+            notes.append("WARNING: in the simulator this cascade did not end. Be ready to deactivate one of its rules.")
+        gaps = (gap for step in runs[0] for gap in step.outcome.gaps)
+        notes += (f'Not simulated: "{gap.rule.name}" {gap.reason}.' for gap in gaps if gap.rule)
+        self._notes |= dict.fromkeys(notes)

@@ -1,0 +1,263 @@
+"""Why a rule did or did not fire in each step of a prediction."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from knockon.ir.actions import Action, State
+from knockon.ir.outcomes import DELETED, Change, Refusal
+from knockon.ir.program import Program
+from knockon.ir.queries import CHANGE_OPERATORS, FIELD_OPERATORS, Query, Term
+from knockon.ir.rules import Operation, Phase, Rule, RuleKind
+from knockon.ir.schema import Column, FieldType
+from knockon.ir.source import RuleRef
+from knockon.report.documents import Document, rule_json
+from knockon.report.terminal import one_line
+from knockon.report.witness import quoted
+from knockon.report.wording import counted, located, noted
+from knockon.servicenow.values import element_text, is_sys_id
+from knockon.simulator.engine import warm_simulator
+from knockon.simulator.matching import term_text
+from knockon.simulator.records import OpenRecord
+from knockon.simulator.store import Store
+from knockon.simulator.watching import Watcher
+from knockon.workbench.steps import Step, chain_text, chain_to, take_steps, unmet_clauses
+
+_MOST_LINES = 12
+_FIELD_OF_CURRENT = re.compile(r"""\bcurrent\.(?:getValue\(\s*['"](\w+)|(\w+)\b(?!\s*\())""")
+
+
+@dataclass(frozen=True)
+class Answer:
+    rule: RuleRef
+    # Counted from 1. It is 0 for what holds of every step.
+    step: int
+    fired: bool
+    # The first thing that stopped it, as one word. Empty if it fired.
+    stopped_by: str
+    sentences: tuple[str, ...]
+
+
+class _Stop(NamedTuple):
+    kind: str
+    # (table, sys_id)
+    record: tuple[str, str]
+    clause: str
+
+
+def explain(program: Program, rule: Rule, state: State | None, actions: Sequence[Action]) -> Iterator[Answer]:
+    watch = _Watch(program, rule)
+    steps = take_steps(
+        warm_simulator(program), state or State(), actions, makes_up_records=state is None, watcher=watch
+    )
+    for number, step in enumerate(steps, 1):
+        yield _Explanation(program, rule, step, watch).answer(number)
+
+
+def answers_text(answers: Sequence[Answer], notes: Sequence[str] = ()) -> str:
+    has_steps, has_rules = (len(set(each)) > 1 for each in ([a.step for a in answers], [a.rule for a in answers]))
+    blocks = ["\n".join(map(one_line, noted(notes)))] if notes else []
+    for each in answers:
+        place = f" ({each.rule.path}:{each.rule.line})" * has_rules
+        title = f'"{each.rule.name}"{place} {"fired" if each.fired else "did not fire"}'
+        title += f" in step {each.step}." if has_steps and each.step else "."
+        more = len(each.sentences) - _MOST_LINES
+        lines = [*each.sentences[:_MOST_LINES], *[f"and {more} more; --format json lists them"] * (more > 0)]
+        blocks.append("\n".join([one_line(title), *(f"  {one_line(line)}" for line in lines)]))
+    return "\n\n".join(blocks)
+
+
+def answer_json(answer: Answer) -> Document:
+    facts = {"step": answer.step, "fired": answer.fired, "stopped_by": answer.stopped_by or None}
+    return {"rule": rule_json(answer.rule), **facts, "reasons": list(answer.sentences)}
+
+
+def _shown(column: Column, value: str) -> str:
+    text = element_text(column.type, value)
+    label = next((choice.label for choice in column.choices if choice.value == value), text)
+    if not text:
+        return "empty"
+    return (text if column.type.is_number or text != value else quoted(text)) + (
+        f" ({label})" if label.lower() != text.lower() else ""
+    )
+
+
+class _Watch(Watcher):
+    """Notes the saves of one rule's table, and each turn at which it was passed over."""
+
+    def __init__(self, program: Program, rule: Rule) -> None:
+        self._schema, self._rule = program.schema, rule
+        self.began()
+
+    def began(self) -> None:
+        self.stops: list[_Stop] = []
+        self.saves: list[tuple[tuple[str, str], Operation]] = []
+        self.empty: set[tuple[str, str]] = set()
+
+    def _stop(self, kind: str, record: OpenRecord, clause: str) -> None:
+        self.stops.append(_Stop(kind, (record.table, record.sys_id), clause))
+
+    def saving(self, record: OpenRecord, operation: Operation) -> None:
+        trigger = self._rule.trigger
+        if record.table == trigger.table or (trigger.inherited and self._schema.extends(record.table, trigger.table)):
+            self.saves.append(((record.table, record.sys_id), operation))
+
+    def unchanged(self, record: OpenRecord) -> None:
+        self.empty.add((record.table, record.sys_id))
+
+    def switched_off(self, rule: Rule, record: OpenRecord, by: Rule | None) -> None:
+        if rule is self._rule:
+            call = "setUseEngines(false)" if record.runs_rules else "setWorkflow(false)"
+            self._stop("switched-off", record, f"{call} was in force" + (f' when "{by.name}" saved it' if by else ""))
+
+    def lacks_role(self, rule: Rule, record: OpenRecord, roles: Sequence[str]) -> None:
+        if rule is self._rule:
+            held = ", ".join(roles) or "none"
+            self._stop("role", record, f"it needs the role {' or '.join(rule.roles)}, and the user has {held}")
+
+    def tested(
+        self,
+        rule: Rule,
+        record: OpenRecord,
+        holds: bool,
+        meets: Callable[[Query[str]], bool],
+        read: Callable[[Sequence[str]], str],
+    ) -> None:
+        if rule is not self._rule or holds:
+            return
+        unmet = unmet_clauses(rule.filter, meets)
+        if unmet and all(unmet):
+            terms = [term for clauses in unmet for term in clauses[0]]
+            facts = dict.fromkeys(fact for term in terms for fact in self._facts(term, record, read))
+            self._stop(
+                "filter", record, f"its filter needs {' or '.join(map(term_text, terms))}, but {' and '.join(facts)}"
+            )
+        elif rule.condition and rule.kind in (RuleKind.BUSINESS_RULE, RuleKind.SCRIPT_ACTION):
+            names = dict.fromkeys(one or other for one, other in _FIELD_OF_CURRENT.findall(rule.condition.text))
+            facts = dict.fromkeys(self._fact((name,), record, read, has_past=True) for name in names)
+            values = f", where {' and '.join(facts)}" if facts else ""
+            self._stop("condition", record, f"its condition is false: {rule.condition.text.strip()}{values}")
+        else:
+            self._stop("condition", record, f"the conditions of this {rule.kind} are not met")
+
+    def _facts(self, term: Term[str], record: OpenRecord, read: Callable[[Sequence[str]], str]) -> Iterator[str]:
+        if not term.path:
+            yield "the related rows do not meet it"
+            return
+        yield self._fact(term.path, record, read, term.operator in CHANGE_OPERATORS)
+        if term.operator in FIELD_OPERATORS:
+            yield self._fact(tuple(term.value.split(".")), record, read, False)
+
+    def _fact(
+        self, path: tuple[str, ...], record: OpenRecord, read: Callable[[Sequence[str]], str], has_past: bool
+    ) -> str:
+        column, name, value = self._schema.walk(record.table, path)[-1], ".".join(path), read(path)
+        last = next((write for write in reversed(record.pending) if write.field == name), None)
+        author = f', as "{last.rule.name}" set it' if last and last.rule and last.old != last.new else ""
+        if not has_past or path[1:]:
+            return f"{name} is {_shown(column, value)}{author}"
+        if (old := record.baseline.get(name, "")) == value:
+            return f"{name} stays {_shown(column, value)}{author}"
+        return f"{name} goes from {_shown(column, old)} to {_shown(column, value)}{author}"
+
+
+class _Explanation:
+    def __init__(self, program: Program, rule: Rule, step: Step, watch: _Watch) -> None:
+        self._schema, self._rule, self._outcome, self._watch = program.schema, rule, step.outcome, watch
+        self._stores = [Store(program.schema, state, program.data) for state in (step.after, step.before)]
+
+    def answer(self, number: int) -> Answer:
+        outcome, rule = self._outcome, self._rule
+        firings = [index for index, each in enumerate(outcome.fired) if each.rule.process == rule.process]
+        stops = [] if firings else self._watch.stops or list(self._missed_turns())
+        sentences = [line for index in firings for line in self._deeds(index)]
+        sentences += (
+            f"On {self._name(*each.record)}, {each.clause}." if each.record[0] else each.clause for each in stops
+        )
+        sentences += (
+            f"Its conditions held again on {self._name(each.table, each.sys_id)}, and the recursion guard kept it out."
+            for each in outcome.reentries
+            if each.rule.process == rule.process
+        )
+        sentences += (
+            f'Not simulated: "{gap.rule.name}" {gap.reason} ({located(gap.span)})'
+            for gap in outcome.gaps
+            if gap.rule and (not firings or gap.rule.process == rule.process)
+        )
+        return Answer(rule.ref, number, bool(firings), stops[0].kind if stops else "", tuple(dict.fromkeys(sentences)))
+
+    def _name(self, table: str, sys_id: str) -> str:
+        found = next(filter(None, (store.get(table, sys_id) for store in self._stores)), None)
+        name = found.row.get(self._schema.display_field(table), "") if found else ""
+        if not found and sys_id:
+            return f"the new {table}"
+        return f"{table} {name or (sys_id[:8] if is_sys_id(sys_id) else sys_id)}".strip()
+
+    def _missed_turns(self) -> Iterator[_Stop]:
+        """Why its conditions were never tried."""
+        trigger, saves, nowhere = self._rule.trigger, dict.fromkeys(self._watch.saves), ("", "")
+        if self._outcome.runaway:
+            yield _Stop("limit", nowhere, "The cascade was stopped at its limit.")
+        elif trigger.phase is Phase.EVENT:
+            yield _Stop("no-event", nowhere, f"Nothing queued the event {trigger.event}.")
+        elif trigger.phase is Phase.QUERY:
+            yield _Stop("no-query", nowhere, f"No script queried {trigger.table} with its rules switched on.")
+        elif trigger.phase > Phase.ASYNC or not trigger.operations:
+            kind = "It is a display rule, which" if trigger.phase is Phase.DISPLAY else "It"
+            yield _Stop("operation", nowhere, f"{kind} is not set to run on an insert, an update or a delete.")
+        elif not saves:
+            yield _Stop("no-save", nowhere, f"Nothing saved a record of {trigger.table}.")
+            yield from self._refusal(next((each for each in self._outcome.refusals if each.cause is None), None))
+        else:
+            for record, operation in sorted(saves, key=lambda each: each[1] not in trigger.operations):
+                refusal = next((each for each in self._outcome.refusals if (each.table, each.sys_id) == record), None)
+                if operation not in trigger.operations:
+                    runs_on = " and ".join(trigger.listed_operations)
+                    yield _Stop("operation", record, f"the operation is {operation}, and it runs only on {runs_on}")
+                elif refusal:
+                    yield from self._refusal(refusal)
+                elif record in self._watch.empty:
+                    yield _Stop("no-change", record, "the update changed nothing, so no rule after the write ran")
+                else:
+                    yield _Stop(
+                        "recursion-guard", record, "its conditions held, but it is not started again by its own save"
+                    )
+
+    def _refusal(self, refusal: Refusal | None) -> Iterator[_Stop]:
+        if refusal:
+            by = f' by "{refusal.rule.name}"' if refusal.rule else ""
+            message = f" ({refusal.message})" if refusal.message else ""
+            yield _Stop("abort", (refusal.table, refusal.sys_id), f"the save was refused{by}{message} before its turn")
+
+    def _deeds(self, index: int) -> Iterator[str]:
+        outcome, firing = self._outcome, self._outcome.fired[index]
+        cause = f", set off by {chain_text(chain_to(outcome, firing.cause))}" if firing.cause is not None else ""
+        yield f"It ran on {self._name(firing.table, firing.sys_id)}{cause}."
+        own = [(at, write) for at, write in enumerate(outcome.writes) if write.firing == index and write.rule]
+        deeds = [self._write(at, write) for at, write in own]
+        deleted = (each for each in outcome.changes if each.firing == index and each.field == DELETED)
+        deeds += (f"It deleted {self._name(each.table, each.sys_id)}." for each in deleted)
+        deeds += (
+            f"It refused the save{': ' * bool(each.message)}{each.message or '.'}"
+            for each in outcome.refusals
+            if each.rule == firing.rule and each.sys_id == firing.sys_id
+        )
+        deeds += (f"It gave the {each.kind}: {each.text}" for each in outcome.effects if each.firing == index)
+        if followers := sum(each.cause == index for each in outcome.fired):
+            deeds.append(f"It set off {counted(followers, 'rule')}.")
+        yield from deeds or ["It changed nothing."]
+
+    def _write(self, at: int, write: Change) -> str:
+        column, record = self._schema.column(write.table, write.field), self._name(write.table, write.sys_id)
+        record = f"a new {write.table}" if write.sys_id in self._outcome.inserted else record
+        deed = f"It set {write.field} of {record} to {_shown(column, write.new)}"
+        if not write.saved:
+            is_refused = any(each.sys_id == write.sys_id for each in self._outcome.refusals)
+            return f"{deed}, but {'the save was refused' if is_refused else 'that was never saved'}."
+        place = write.sys_id, write.field
+        later = [each for each in self._outcome.writes[at + 1 :] if (each.sys_id, each.field) == place and each.saved]
+        if not later or later[-1].new == write.new or column.type is FieldType.JOURNAL:
+            return f"{deed}."
+        author = chain_text(chain_to(self._outcome, later[-1].firing)) or "the dictionary"
+        return f"{deed}, and {author} overwrote that with {_shown(column, later[-1].new)}."

@@ -1,0 +1,124 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from knockon.workbench.cases.writing import cases_toml
+from tests.support.build import record, rule
+from tests.support.command_line import run, run_json, write_folder
+from tests.support.shop import TABLES, export
+
+CLOSE = """var task = new GlideRecord('u_task');
+task.addQuery('u_order', current.getUniqueValue());
+task.addQuery('u_title', 'Pack');
+task.query();
+while (task.next()) { task.u_done = true; task.update(); }"""
+OPEN = """var task = new GlideRecord('u_task');
+task.addQuery('u_title', 'Chase');
+task.query();
+if (!task.hasNext()) { task.initialize(); task.u_title = 'Chase'; task.insert(); }"""
+RULES = {
+    "Review": {"filter": "u_total>1000^u_kind=rush", "set": "u_status=review", "on": "insert update"},
+    "Grade": {
+        "script": "if (current.u_total < 7) current.u_note = 'small'; else current.u_note = 'big';",
+        "on": "insert",
+    },
+    "Guard": {
+        "script": "if (current.u_paid) { gs.addErrorMessage('Paid'); current.setAbortAction(true); }",
+        "on": "delete",
+    },
+    "Close": {"script": CLOSE, "when": "after", "filter": "u_statusCHANGESTOsent"},
+    "Chase": {"script": OPEN, "when": "after", "filter": "u_statusCHANGESTOlate"},
+    "Tell": {
+        "script": "gs.eventQueue('order.paid', current, 'a', '');",
+        "when": "after",
+        "condition": "current.u_paid.changesTo(true)",
+    },
+    "Log": {"script": "gs.info('gone');", "when": "after", "on": "delete"},
+}
+LISTENER = record(
+    "sysevent_script_action",
+    "listener",
+    name="Thank",
+    active=True,
+    event_name="order.paid",
+    script="var c = new GlideRecord('u_customer'); c.u_name = 'Thanks'; c.insert();",
+)
+
+
+def rules(name="", **edit):
+    return [rule(each, "u_order", **given | (edit if each == name else {})) for each, given in RULES.items()]
+
+
+@pytest.fixture(scope="module")
+def generated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("generated")
+    result = run(
+        "test", write_folder(folder / "export", TABLES, rules(), LISTENER), "--generate", folder / "cases.toml"
+    )
+    assert result.exit_code == 0, result.stderr
+    return folder / "cases.toml"
+
+
+def test_generated_cases_pass_and_fire_every_rule(generated):
+    status, report = run_json("test", export(rules(), LISTENER), "--cases", generated)
+    assert (status, report["rules"], report["rules_not_fired"]) == (0, 8, [])
+    assert max(len(block.split("\n")) for block in generated.read_text().split("\n\n")) <= 12
+    assert "update u_order order1 set " in generated.read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "edit"),
+    [
+        ("Review", {"filter": "u_total>1000"}),
+        ("Review", {"filter": "u_kind=rush"}),
+        ("Review", {"filter": "u_total>=1000^u_kind=rush"}),
+        ("Review", {"on": "update"}),
+        ("Review", {"when": "after"}),
+        ("Grade", {"script": RULES["Grade"]["script"].replace("small", "tiny")}),
+        ("Grade", {"script": RULES["Grade"]["script"].replace("big", "large")}),
+        ("Guard", {"script": "gs.addErrorMessage('Paid'); current.setAbortAction(true);"}),
+        ("Guard", {"active": False}),
+        ("Close", {"script": CLOSE.replace("task.update();", "")}),
+        ("Close", {"script": CLOSE.replace("task.addQuery('u_title', 'Pack');", "")}),
+        ("Close", {"script": CLOSE.replace("task.addQuery('u_order', current.getUniqueValue());", "")}),
+        ("Chase", {"script": OPEN.replace("task.addQuery('u_title', 'Chase');", "")}),
+        ("Chase", {"script": OPEN.replace("!task.hasNext()", "true")}),
+        ("Tell", {"condition": ""}),
+        ("Tell", {"script": "gs.eventQueue('order.paid', current, 'b', '');"}),
+        ("Log", {"active": False}),
+    ],
+)
+def test_they_notice_an_edit_that_changes_behaviour(generated, name, edit):
+    assert run("test", export(rules(name, **edit), LISTENER), "--cases", generated).exit_code == 1
+
+
+def test_they_pass_over_harmless_edits(generated):
+    edited = rules(
+        "Close", script="gs.info('Closing');\n\n" + CLOSE.replace("task.", "row.").replace("var task", "var row")
+    )
+    renamed = [each if each.get("name") != "Review" else rule("Look", "u_order", **RULES["Review"]) for each in edited]
+    assert run("test", export(renamed, LISTENER), "--cases", generated).exit_code == 0
+
+
+def test_only_a_generated_file_is_replaced_and_with_the_same_bytes():
+    folder = export(rules()[:1])
+    Path("own.toml").write_text("version = 1\n")
+    assert run("test", folder, "--generate", "own.toml").exit_code == 2
+    assert Path("own.toml").read_text() == "version = 1\n"
+    texts = [(run("test", folder, "--generate", "made.toml").exit_code, Path("made.toml").read_text()) for _ in "12"]
+    assert texts[0] == texts[1] and texts[0][0] == 0
+
+
+def test_a_secret_stays_out_of_the_file_and_the_cases_still_pass():
+    secret = record("sys_properties", "key", name="shop.api_key", value="Zq81xKf0aPw7")
+    folder = export(secret, rule("Copy", "u_order", "current.u_note = 'key ' + gs.getProperty('shop.api_key');"))
+    run("test", folder, "--generate", "cases.toml")
+    assert "Zq81" not in Path("cases.toml").read_text()
+    assert run("test", folder, "--cases", "cases.toml").exit_code == 0
+
+
+def test_any_text_survives_being_written():
+    text = "a\"b'c\\d\n\t\x00\x7f\u202e\U0001f600 ]] # ="
+    case = {"name": text, "state": {text: {text: {text: text}}}, "effects": [text * 9, 'say "so"']}
+    assert tomllib.loads(cases_toml([case]))["case"] == [case]

@@ -1,0 +1,91 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.build import rule
+from tests.support.command_line import run, run_json
+from tests.support.shop import export
+
+ACTION = "update u_order A1 set u_total=2000"
+QUIET = """var task = new GlideRecord('u_task');
+task.setWorkflow(false);
+task.u_title = 'x';
+task.insert();"""
+
+
+def why(*rules, action=ACTION, name="Asked"):
+    state = {"u_order": [{"sys_id": "o1", "u_number": "A1", "u_kind": "sample"}], "session": {"roles": ["itil"]}}
+    Path("state.json").write_text(json.dumps(state))
+    return "predict", export(*rules), "--state", "state.json", "--action", action, "--why", name
+
+
+@pytest.mark.parametrize(
+    ("rules", "stopped_by", "words"),
+    [
+        ([rule("Asked", "u_order", on="insert")], "operation", "the operation is update, and it runs only on insert"),
+        ([rule("Asked", "u_order", role_conditions="boss")], "role", "needs the role boss, and the user has itil"),
+        (
+            [rule("Asked", "u_order", filter="u_total>1000^u_kind=rush^u_note=x")],
+            "filter",
+            'needs u_kind=rush, but u_kind is "sample".',
+        ),
+        ([rule("Asked", "u_order", filter="u_kindVALCHANGES")], "filter", 'u_kind stays "sample"'),
+        (
+            [rule("Asked", "u_order", filter="u_total>1000"), rule("Trim", "u_order", order=1, set="u_total=5")],
+            "filter",
+            'u_total is 5, as "Trim" set it',
+        ),
+        (
+            [rule("Asked", "u_order", condition="current.u_total < 9")],
+            "condition",
+            "current.u_total < 9, where u_total goes from empty to 2000",
+        ),
+        (
+            [rule("Asked", "u_order", when="after"), rule("Stop", "u_order", abort=True)],
+            "abort",
+            'refused by "Stop"',
+        ),
+        (
+            [rule("Asked", "u_task", on="insert"), rule("Quiet", "u_order", QUIET)],
+            "switched-off",
+            'setWorkflow(false) was in force when "Quiet" saved it',
+        ),
+        ([rule("Asked", "u_task")], "no-save", "Nothing saved a record of u_task"),
+        (
+            [rule("Asked", "u_order", when="after"), rule("Undo", "u_order", "current.u_total = '';")],
+            "no-change",
+            "changed nothing",
+        ),
+        ([rule("Asked", "u_order", active=False), rule("Other", "u_order")], "inactive", "not active"),
+    ],
+)
+def test_the_first_thing_that_stopped_a_rule(rules, stopped_by, words):
+    Path("knockon.toml").write_text("[platform]\nafter_rules_on_empty_update = false")
+    (answer,) = run_json(*why(*rules))[1]["why"]
+    assert (answer["fired"], answer["stopped_by"]) == (False, stopped_by)
+    assert words in " ".join(answer["reasons"])
+
+
+def test_a_rule_that_fired_says_what_it_did_and_who_overwrote_it():
+    rules = (
+        rule("Asked", "u_order", set="u_status=review^u_note=x"),
+        rule("Late", "u_order", order=200, set="u_status=ok"),
+    )
+    assert run(*why(*rules)).stdout.split("\n")[:4] == [
+        '"Asked" fired.',
+        "  It ran on u_order A1.",
+        '  It set u_status of u_order A1 to "review", and "Late" overwrote that with "ok".',
+        '  It set u_note of u_order A1 to "x".',
+    ]
+
+
+def test_the_recursion_guard_and_a_value_that_is_never_saved():
+    script = "current.u_note = 'again'; current.update(); current.u_status = 'lost';"
+    text = run(*why(rule("Asked", "u_order", script, when="after"))).stdout
+    assert "the recursion guard kept it out" in text and '"lost", but that was never saved' in text
+
+
+def test_a_misspelt_rule_is_an_error():
+    result = run(*why(rule("Asked", "u_order"), name="Askd"))
+    assert result.exit_code == 2 and "Did you mean Asked" in result.stderr
