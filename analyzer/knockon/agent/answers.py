@@ -26,22 +26,22 @@ _MOST_REASONS = 5
 _MOST_CHOICES = 12
 
 
-def _cut(items: Sequence[Item], detail: bool = False, most: int = _MOST_ITEMS) -> list[Item | str]:
+def cut(items: Sequence[Item], detail: bool = False, most: int = _MOST_ITEMS) -> list[Item | str]:
     if detail or len(items) <= most:
         return list(items)
     return [*items[:most], f"... and {len(items) - most:,} more; ask with detail"]
 
 
 def lines(text: str) -> list[str]:
-    return _cut([line for line in text.split("\n") if line])
+    return cut([line for line in text.split("\n") if line])
 
 
 def overview(graph: Graph, invariants: Sequence[Invariant], detail: bool) -> Document:
     schedule = graph.schedule
     busiest = sorted(schedule.tables, key=lambda name: -len(schedule.own_rules(name)))
     return {
-        "tables_with_rules": _cut([f"{name} ({len(schedule.own_rules(name))})" for name in busiest], detail),
-        "invariants": _cut([invariant.name for invariant in invariants], detail),
+        "tables_with_rules": cut([f"{name} ({len(schedule.own_rules(name))})" for name in busiest], detail),
+        "invariants": cut([invariant.name for invariant in invariants], detail),
     }
 
 
@@ -56,14 +56,14 @@ def table(graph: Graph, name: str, detail: bool) -> Document:
     return {
         "table": name,
         "extends": list(schema.chain(name)[1:]),
-        "fields": _cut([_field(column, detail) for column in columns], detail),
+        "fields": cut([_field(column, detail) for column in columns], detail),
         "fields_are_complete": schema.is_complete(name),
-        **{f"on_{operation}": _cut(listed, detail) for operation, listed in rules.items()},
+        **{f"on_{operation}": cut(listed, detail) for operation, listed in rules.items()},
     }
 
 
 def _field(column: Column, detail: bool) -> str:
-    choices = _cut([f"{choice.value}={choice.label}" for choice in column.choices], detail, _MOST_CHOICES)
+    choices = cut([f"{choice.value}={choice.label}" for choice in column.choices], detail, _MOST_CHOICES)
     kind = f"reference to {column.reference}" if column.reference else column.type
     return f"{column.name}: {kind}" + (f" ({', '.join(choices)})" if choices else "")
 
@@ -72,7 +72,7 @@ def _rule(graph: Graph, rule: Rule, detail: bool) -> Document | str:
     accesses, when = graph.accesses(rule), f"{phase_name(rule)} {rule.trigger.order}"
     writes = sorted({f"{write.table}.{write.key[1]}" for write in accesses.writes})
     if not detail:
-        effects = ["may refuse"] * accesses.aborts + [f"writes {', '.join(_cut(writes, most=4))}"] * bool(writes)
+        effects = ["may refuse"] * accesses.aborts + [f"writes {', '.join(cut(writes, most=4))}"] * bool(writes)
         return "; ".join([f'{when} "{rule.name}"', *effects, *["not fully understood"] * bool(rule.gaps)])
     return {
         "rule": rule_json(rule.ref),
@@ -99,7 +99,7 @@ def _reasons(problems: Sequence[Problem], detail: bool) -> list[Document | str]:
     def short(problem: Problem) -> Document:
         return problem_json(problem) | {"rules": [rule.name for rule in problem.rules]}
 
-    return _cut([problem_json(each) if detail else short(each) for each in problems], detail, _MOST_REASONS)
+    return cut([problem_json(each) if detail else short(each) for each in problems], detail, _MOST_REASONS)
 
 
 def predicted(steps: Sequence[MoveResult], workspace: Workspace, detail: bool) -> list[Document]:
@@ -124,5 +124,5 @@ def planned(plan: Plan, detail: bool) -> Document:
     if detail:
         return plan_json(plan)
     attempts = [{"order": list(each.order), "problems": _reasons(each.problems, False)} for each in plan.attempts]
-    whole = plan_json(replace(plan, assumptions=())) | {"attempts": _cut(attempts, most=_MOST_REASONS)}
+    whole = plan_json(replace(plan, assumptions=())) | {"attempts": cut(attempts, most=_MOST_REASONS)}
     return {key: value for key, value in whole.items() if value or key == "order"}

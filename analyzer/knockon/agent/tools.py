@@ -6,8 +6,11 @@ from typing import Annotated, Any, TypeAlias
 
 from pydantic import Field
 
-from knockon.agent import answers
+from knockon.agent import answers, reviews
 from knockon.agent.workspace import Workspace
+from knockon.api.checking import check
+from knockon.api.gating import gate
+from knockon.api.impacts import impact
 from knockon.api.prediction import missing_rule_notes
 from knockon.errors import InputError
 from knockon.history.tracing import trace
@@ -32,6 +35,12 @@ Asked: TypeAlias = Annotated[
     ),
 ]
 Detail: TypeAlias = Annotated[bool, Field(description="Give the whole answer, which can be long.")]
+Base: TypeAlias = Annotated[
+    str, Field(description="A git revision, such as main. By default, the export as it was when the server started.")
+]
+
+# A client waits for the answer, and then gets what was decided by that time.
+_SECONDS = 120
 
 
 class Tools:
@@ -105,6 +114,30 @@ class Tools:
         if not steps:
             raise InputError(f"The logs record no change of {change or 'anything'}.")
         return trace_json(steps) if detail else {"trace": answers.lines(trace_text(steps))}
+
+    def check(self, rule: str = "", detail: Detail = False) -> Document:
+        """Ask this after editing the export's rules: the conflicts, cycles, broken invariants and lint that it has.
+
+        `rule` keeps to the findings about a rule whose name holds this text. Notes are only counted, unless `detail`.
+        """
+        workspace = self._workspace
+        report = check(workspace.program, invariants=workspace.files.invariants, time_limit=_SECONDS)
+        return reviews.checked(report, rule, detail)
+
+    def gate(self, base: Base = "", detail: Detail = False) -> Document:
+        """Ask this before you commit: what your edits to the export break, mend and do differently."""
+        workspace = self._workspace
+        report = gate(
+            workspace.program, workspace.base(base), invariants=workspace.files.invariants, time_limit=_SECONDS
+        )
+        return reviews.gated(report, detail)
+
+    def impact(self, of: str, detail: Detail = False) -> Document:
+        """Ask this before you change or remove something: what uses it, and what follows from that.
+
+        `of` is TABLE, TABLE.FIELD, TABLE.FIELD=CHOICE, INCLUDE, INCLUDE.METHOD, or an event, a property or a rule.
+        """
+        return reviews.impacted(impact(self._workspace.program, of), detail)
 
     def apply(self, actions: list[Asked], detail: Detail = False) -> Document:
         """Records actions that you have taken, safe or not, in the server's own copy of the records."""

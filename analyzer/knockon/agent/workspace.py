@@ -15,7 +15,7 @@ from knockon.errors import InputError
 from knockon.frontend.actions import actions_from_json
 from knockon.frontend.tool_calls import dropped_parameters
 from knockon.ir.actions import State, run_of
-from knockon.ir.program import Program
+from knockon.ir.program import Origin, Program
 from knockon.planning.plan_steps import Judge, Move, MoveResult, Problem, Trouble, gap_problem
 from knockon.readers.settings import FILE_NAME
 from knockon.readers.state import state_doubts
@@ -64,6 +64,8 @@ class Workspace:
         self._state_stamps: dict[str, tuple[int, int]] | None = None
         self._next_look = 0.0
         self.refresh()
+        # With no origin, since its files may have changed by the time that it is compared.
+        self._at_start = replace(self.program, origin=Origin())
 
     def refresh(self) -> str:
         """Reloads if a file has changed, and says so. After an error the next call tries again."""
@@ -95,6 +97,13 @@ class Workspace:
         self.history = [start or State()]
         self.reset()
         return "The state changed and was reloaded. Applied steps were dropped."
+
+    def base(self, revision: str) -> Program:
+        """It is never a path, so a client cannot make the server read other files."""
+        files = self.files
+        if not revision.strip():
+            return self._at_start
+        return load(files.exports, config=files.config, cache=files.cache, revision=revision.strip())
 
     def reset(self) -> None:
         self.history, self._doubts = self.history[:1], ()
