@@ -159,7 +159,7 @@ def test_a_system_query_is_told_from_text_that_only_mentions_one(line, count):
         ("if (current.u_rush) current.u_note = 'a';\ncurrent.update();\ncurrent.u_note = 'a';", ["warning lost-write"]),
         ("function go() {\ng_form.setValue('u_note', 'a');\n}\ncurrent.update(); current.u_note = 'a';", []),
         ("function go() {\ng_form.setValue('u_note', 'a');\n}\ncurrent.u_note = 'a';", ["warning lost-write"]),
-        ("if (current.u_buyer === 'your buyer') current.update();", ["warning wrong-value-type"]),
+        ("if (current.u_buyer === 'Acme') current.update();", ["warning wrong-value-type"]),
         ("if (current.u_note === 'a') current.update();", ["error strict-field-comparison"]),
     ],
 )

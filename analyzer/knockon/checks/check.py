@@ -34,6 +34,8 @@ class Hit:
     related: tuple[Place, ...] = ()
     # Empty is the advice on the check's page.
     fix: str = ""
+    # A clause that says why it is only a note, which it then is.
+    excuse: str = ""
 
 
 @dataclass(frozen=True)

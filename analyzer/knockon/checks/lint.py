@@ -15,7 +15,7 @@ from knockon.frontend.scripts.lowering import lower_rule
 from knockon.frontend.scripts.machine.linking import Linker
 from knockon.frontend.scripts.machine.shared_slots import OtherWrites
 from knockon.frontend.scripts.remarks import written_lines
-from knockon.ir.findings import Coverage, Finding, Place, Report
+from knockon.ir.findings import Coverage, Finding, Place, Report, Severity
 from knockon.ir.program import Program
 from knockon.ir.rules import PROCESS_KINDS, SCRIPTED_KINDS, Include, Rule, RuleKind
 from knockon.ir.source import Gap, GapKind, RuleRef, Span
@@ -53,6 +53,8 @@ class _Linted(NamedTuple):
     faults: list[Gap]
     # The sys_ids of the includes that were read to lower it, if lint did that.
     reached: tuple[str, ...] = ()
+    # For an include: the undeclared names that it reads as it is loaded.
+    undefined_at_load: tuple[str, ...] = ()
 
 
 @dataclass
@@ -69,15 +71,17 @@ class _Defect:
     def finding(self) -> Finding:
         hit = self.first
         shared = self.include if self.rules else None
+        details = [f"The code is in the shared script {shared.name}."] if shared else []
+        details += [f"It is only a note: {hit.excuse}."] if hit.excuse else []
         return Finding(
             self.check.code,
-            hit.severity or self.check.severity,
+            Severity.NOTE if hit.excuse else hit.severity or self.check.severity,
             hit.message,
             self.table,
             hit.field,
             tuple(self.rules) or ((self.include,) if self.include else ()),
             tuple(self.places),
-            details=(f"The code is in the shared script {shared.name}.",) if shared else (),
+            details=tuple(details),
             fix=hit.fix or self.check.page.advice,
             subject=hit.subject,
         )
@@ -123,6 +127,17 @@ class _Defects:
                 sighting = replace(sighting, hit=replace(hit, subject=f"{hit.subject} {hit.message}"))
         self.gather(sighting, rule)
 
+    def excuse_behind_failed_loads(self, undefined_at_load: Mapping[RuleRef, tuple[str, ...]]) -> None:
+        """An include that cannot be loaded has no method that runs, so its other names stop nothing yet."""
+        named = [each for each in self.found.values() if each.check is undefined_name.CHECK and not each.first.excuse]
+        first_stops: dict[RuleRef, str] = {}
+        for defect in sorted(named, key=lambda each: each.first.span):
+            if defect.include and defect.first.subject in undefined_at_load.get(defect.include, ()):
+                first_stops.setdefault(defect.include, defect.first.subject)
+        for defect in named:
+            if defect.include and (name := first_stops.get(defect.include)) and name != defect.first.subject:
+                defect.first = replace(defect.first, excuse=f"the include already stops at {name}, as it is loaded")
+
 
 def run_lint(program: Program, edited: Program | None = None) -> Report:
     """The findings of the default checks and the selected ones, gravest first. Its gaps are the checks that failed.
@@ -151,6 +166,7 @@ def run_lint(program: Program, edited: Program | None = None) -> Report:
     # The includes go before the scripts, so that a new caller does not change how a defect in one is known.
     _gather_includes(program, {each: linted[each] for each in includes}, defects)
     _gather_scripts(program, {each: linted[each] for each in scripts}, own, defects)
+    defects.excuse_behind_failed_loads({each.ref: linted[each].undefined_at_load for each in includes})
     faults = [gap for each in (*rules, *includes, *scripts) for gap in linted[each].faults]
     found = (defect.finding() for defect in defects.found.values())
     return Report(
@@ -205,7 +221,7 @@ def _lint(task: _Task, job: _Job) -> _Linted:
 def _lint_script(task: _Task, declared: Rule) -> _Linted:
     code, _ = lower_rule(task.linker, declared, OtherWrites())
     script = replace(declared, code=code)
-    sightings, faults, _ = _lint_rule(task, script)
+    sightings, faults, *_ = _lint_rule(task, script)
     reached = includes_read(code, task.context.program)
     return _Linted(sightings, [*faults, *filter(_is_unread, script.gaps)], tuple(sorted(reached)))
 
@@ -214,13 +230,16 @@ def _lint_include(task: _Task, include: Include) -> _Linted:
     sightings: dict[_Sighting, None] = {}
     faults: dict[Gap, None] = {}
     reached = {include.sys_id}
+    at_load: tuple[str, ...] | None = None
     for method in lowered_methods(task.linker, include):
         reached |= method.code.includes
-        found, gaps, _ = _lint_rule(task, method)
+        found, gaps, *_ = _lint_rule(task, method)
+        if at_load is None:
+            at_load = undefined_name.read_for_certain(method.code)
         own = (each for each in found if each.include in (None, include.ref))
         sightings |= dict.fromkeys(replace(each, include=include.ref) for each in own)
         faults |= dict.fromkeys([*gaps, *filter(_is_unread, method.gaps)])
-    return _Linted(list(sightings), list(faults), tuple(sorted(reached)))
+    return _Linted(list(sightings), list(faults), tuple(sorted(reached)), at_load or ())
 
 
 def _lint_rule(task: _Task, rule: Rule) -> _Linted:

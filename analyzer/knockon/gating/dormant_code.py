@@ -38,10 +38,20 @@ def _in_one_off(finding: Finding, script: Rule, program: Program) -> Reason | No
         table = program.schema.table(finding.table)
         if table.complete and table.scope == script.scope != "global" and finding.message.endswith(NO_CONDITION):
             return Caveat.ONE_OFF_SCRIPT, "the script is run once or by hand, and the table is its own application's"
+    if finding.code == "unknown-choice" and script.kind is RuleKind.FIX_SCRIPT and _seeds(script, finding, program):
+        return Caveat.ONE_OFF_SCRIPT, f"it is seed data from a fix script, and no other code uses {finding.field}"
     # A job is kept to be run again, so its mistakes are still to come.
     if script.kind is not RuleKind.FIX_SCRIPT or finding.severity is Severity.ERROR or finding.code in _ABOUT_DATA:
         return None
     return Caveat.ONE_OFF_SCRIPT, "a fix script is run once, and no update set here brings this one"
+
+
+def _seeds(script: Rule, finding: Finding, program: Program) -> bool:
+    """Whether the script adds rows, and only assigns the field, which no other code names."""
+    text, field = script.script.text if script.script else "", re.escape(finding.field)
+    assigned = len(re.findall(rf"""setValue\(\s*['"]{field}['"]|\.{field}\s*=(?!=)""", text))
+    is_used = any(finding.field in rule.code.fields for rule in program.rules)
+    return ".insert(" in text and not is_used and assigned == _mentions(finding.field, program)
 
 
 def _in_uncalled_method(finding: Finding, include: Include, program: Program) -> Reason | None:

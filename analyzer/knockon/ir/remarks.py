@@ -52,3 +52,5 @@ class RemarkKind(StrEnum):
     NAME_PROBED = "name-probed"
     # A query method that skips access control, such as `addSystemQuery`: its name.
     SYSTEM_QUERY = "system-query"
+    # An undeclared name is read in a `try` that stores nothing and has an empty `catch`: the name.
+    FAILURE_IGNORED = "failure-ignored"

@@ -1,6 +1,7 @@
 """A field object is stored in an array or object while its record steps through rows.
 
-Why it matters: the object follows the record. After the loop, every entry shows the last row's value.
+Why it matters: the object follows the record. After the loop, every entry shows the last row's value. An array of
+which only the length is read is not reported.
 
 Example:
 

@@ -26,20 +26,25 @@ from knockon.ir.findings import Severity
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import RuleKind
 
+_UNTICK = "Untick Abort action, and let the script abort."
+
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     for remark in survey.remarks(RemarkKind.SKIPPED_SCRIPT):
         skipped = "Abort action is ticked, so the script does not run"
         if remark.subject:
-            yield Hit(remark.span, f"{skipped} and its tests do not limit the abort.")
+            yield Hit(remark.span, f"{skipped} and its tests do not limit the abort.", fix=_UNTICK)
         else:
-            yield Hit(remark.span, f"{skipped}.", severity=Severity.NOTE)
+            yield Hit(remark.span, f"{skipped}.", severity=Severity.NOTE, fix=_UNTICK)
     if survey.is_set_off:
         for remark in survey.remarks(RemarkKind.UNCALLED_FUNCTION):
             # Fix scripts are where people keep snippets for later.
             severity = Severity.NOTE if survey.rule.kind is RuleKind.FIX_SCRIPT else None
             message = f"The script defines {remark.subject}() and never calls it."
-            yield Hit(remark.span, message, subject=remark.subject, severity=severity)
+            fix = f"Call {remark.subject}() at the end of the script."
+            if survey.rule.kind is RuleKind.UI_ACTION:
+                fix += " If it is meant for the browser, tick Client and name it in Onclick instead."
+            yield Hit(remark.span, message, subject=remark.subject, severity=severity, fix=fix)
 
 
 CHECK = Check("script-never-runs", Severity.WARNING, __doc__, inspect)

@@ -2,6 +2,8 @@
 
 Why it matters: the script ends with an exception at that line, and the save goes through
 all the same. Names that may be a script include or a global function outside the export are listed as gaps instead.
+It is a note in an include that already stops at another name as it is loaded, and in a `try` that stores nothing and
+whose failure the script ignores.
 
 Example:
 
@@ -23,10 +25,12 @@ from collections.abc import Iterator
 
 from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
+from knockon.ir import statements as st
+from knockon.ir.expressions import Risk
 from knockon.ir.findings import Severity
 from knockon.ir.program import Program
 from knockon.ir.remarks import RemarkKind
-from knockon.ir.rules import RuleKind
+from knockon.ir.rules import Code, RuleKind
 from knockon.ir.source import Span
 
 # The platform gives scripts more variables than it documents.
@@ -44,7 +48,22 @@ def inspect(survey: Survey) -> Iterator[Hit]:
         if not (is_probed or name.startswith(_PLATFORM_PREFIXES) or _may_be_outside_export(survey, name, remark.span)):
             is_kept_copy = survey.rule.kind is RuleKind.FIX_SCRIPT and _END_OF_A_RULE.match(remark.span.excerpt)
             severity = Severity.NOTE if is_kept_copy else None
-            yield Hit(remark.span, f"Nothing declares {name}.", subject=name, severity=severity)
+            is_ignored = any(each.span == remark.span for each in survey.remarks(RemarkKind.FAILURE_IGNORED))
+            excuse = "it is in a try that stores nothing, and whose failure the script ignores" if is_ignored else ""
+            yield Hit(remark.span, f"Nothing declares {name}.", subject=name, severity=severity, excuse=excuse)
+
+
+def read_for_certain(code: Code) -> tuple[str, ...]:
+    """The undeclared names whose reading ends the script, whichever branches it takes."""
+    names = {remark.span: remark.subject for remark in code.remarks if remark.kind == RemarkKind.UNDEFINED_NAME}
+    pending, found = list(code.body) if names else [], []
+    for statement in pending:
+        if isinstance(statement, st.Block):
+            pending += statement.body
+        elif isinstance(statement, st.If) and isinstance(statement.test, Risk) and statement.span in names:
+            is_uncaught = any(isinstance(each, st.Leave) and each.label == st.THROWN for each in statement.then)
+            found += [names[statement.span]] * is_uncaught
+    return tuple(found)
 
 
 def _may_be_outside_export(survey: Survey, name: str, span: Span) -> bool:

@@ -3,7 +3,8 @@
 Why it matters: the comparison never matches, and a stored value shows in blue and escapes every filter. The usual
 cause is a label or another letter case in place of the value. It is reported only for choices that the export defines.
 A spare value in a NOT IN does no harm, so it is a note unless it is close to a real one. So is an inactive choice,
-which older rows may still hold.
+which older rows may still hold, a comparison with a placeholder, and a fix script's seed data in a field that no other
+code uses.
 
 Example:
 
@@ -23,6 +24,7 @@ from itertools import dropwhile
 
 from knockon.analysis.code.columns import known_choices, listed
 from knockon.analysis.code.fields import literals
+from knockon.analysis.code.placeholders import unfilled_option
 from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
@@ -50,7 +52,9 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             severity = Severity.NOTE if literal.is_ruled_out and not meant else None
             if stored(column.type, text) in column.inactive_choices:
                 message, severity = f"'{text}' is an inactive choice of {column.name}.", Severity.NOTE
-            yield Hit(_line_with(text, literal.span, survey), message, table, column.name, text, severity=severity)
+            excuse = "" if literal.is_written or meant else unfilled_option(text)
+            span = _line_with(text, literal.span, survey)
+            yield Hit(span, message, table, column.name, text, severity=severity, excuse=excuse)
 
 
 def _line_with(text: str, start: Span, survey: Survey) -> Span:

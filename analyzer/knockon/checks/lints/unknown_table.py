@@ -2,8 +2,8 @@
 
 Why it matters: a query of a missing table throws or finds nothing, and a rule on one never runs. An export leaves out
 the platform's tables, so a name is reported only when it has the prefix of a scoped application whose tables the export
-defines. A reference field was given a table that existed, perhaps in a sister application, so that is a note unless
-the name is close to one that is defined.
+defines. It is a note, unless the name is close to one that is defined, where the table may be a sister application's: a
+reference field points at it, or its name can be read as a longer scope and a table, as `x_shop_hr_case` can.
 
 Example:
 
@@ -31,6 +31,9 @@ from knockon.ir.program import Program
 from knockon.ir.source import Span
 from knockon.readers.suggestions import did_you_mean
 
+# The platform cuts a scope's name to this many characters.
+_LONGEST_SCOPE = 18
+
 
 def inspect(survey: Survey) -> Iterator[Hit]:
     opened = ((opening.table, opening.span) for opening, _, _ in survey.visits(st.Open))
@@ -49,11 +52,24 @@ def inspect_references(program: Program) -> Iterator[Hit]:
 def _missing(
     applications: Mapping[str, Sequence[str]], table: str, span: Span, is_reference: bool = False
 ) -> Iterator[Hit]:
-    for scope, defined in applications.items():
-        if table.startswith(f"{scope}_"):
-            hint = did_you_mean(table, defined, cutoff=0.9, most=1)
-            severity = Severity.NOTE if is_reference and not hint else None
-            yield Hit(span, f"The application {scope} defines no table {table}.{hint}", table, severity=severity)
+    if scope := max((each for each in applications if table.startswith(f"{each}_")), key=len, default=""):
+        hint = did_you_mean(table, applications[scope], cutoff=0.9, most=1)
+        sister = "" if hint else _sister_scope(table, scope, applications[scope])
+        yield Hit(
+            span,
+            f"The application {scope} defines no table {table}.{hint}",
+            table,
+            severity=Severity.NOTE if is_reference and not hint else None,
+            excuse=sister and f"it may be a table of another application, such as {sister}",
+        )
+
+
+def _sister_scope(table: str, scope: str, defined: Sequence[str]) -> str:
+    """A longer scope that the name can begin with, unless the application's own tables begin so too."""
+    word, _, rest = table.removeprefix(f"{scope}_").partition("_")
+    sister = f"{scope}_{word}"
+    is_own = any(f"{each}_".startswith(f"{sister}_") for each in defined)
+    return sister if rest and len(sister) <= _LONGEST_SCOPE and not is_own else ""
 
 
 CHECK = Check("unknown-table", Severity.WARNING, __doc__, inspect, inspect_references, covers_generated=True)

@@ -1,7 +1,8 @@
 """A field is given, or compared with, a literal that its type cannot hold, or refers to a row of the wrong table.
 
 Why it matters: text is not a number or a boolean, and a reference holds a sys_id, not a name. The comparison never
-matches, and the assignment stores a wrong value or a reference to nothing.
+matches, and the assignment stores a wrong value or a reference to nothing. A comparison with a placeholder, such as
+`sys_id of your group`, is a note.
 
 Example:
 
@@ -19,6 +20,7 @@ from collections.abc import Iterator
 
 from knockon.analysis.code.columns import known_choices, misfit
 from knockon.analysis.code.fields import literals
+from knockon.analysis.code.placeholders import unfilled_option
 from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
@@ -29,9 +31,10 @@ from knockon.servicenow.base_tables import base_tables
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
-    for table, column, text, span, *_ in literals(survey):
+    for table, column, text, span, is_written, *_ in literals(survey):
         if kind := wrong_kind(survey.schema, table, column, text):
-            yield Hit(span, f"{column.name} holds {kind}, which '{text}' is not.", table, column.name, text)
+            message = f"{column.name} holds {kind}, which '{text}' is not."
+            yield Hit(span, message, table, column.name, text, excuse="" if is_written else unfilled_option(text))
     yield from _misplaced_references(survey)
 
 

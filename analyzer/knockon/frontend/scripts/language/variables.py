@@ -13,6 +13,7 @@ from knockon.frontend.scripts.machine.scalars import NAN, is_large
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.values import UNINITIALIZED, Named, NonScalar, Scope, Value, leaves
 from knockon.frontend.scripts.syntax import lexical_names
+from knockon.frontend.scripts.surroundings import is_failure_ignored
 from knockon.ir.expressions import Apply, Const, Pure
 from knockon.ir.remarks import RemarkKind
 from knockon.servicenow import api
@@ -60,6 +61,8 @@ def _is_variable_name(m: Machine, name: str) -> bool:
 def note_if_undefined(m: Machine, name: str, value: Value) -> None:
     if value == Named(name) and _is_variable_name(m, name) and not _declaring(m, name):
         m.remark(RemarkKind.UNDEFINED_NAME, name)
+        if is_failure_ignored(m.stack.frame.node):
+            m.remark(RemarkKind.FAILURE_IGNORED, name)
         risk_throwing(m, f"stops if nothing has defined {name}")
 
 
