@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from knockon.checks.catalog import all_checks, lint_checks
+from knockon.checks.causes import doubting_missing_tables, with_causes
 from knockon.checks.check import Check
 from knockon.checks.incomplete_rules import doubting_missing_columns
 from knockon.errors import InputError
@@ -65,7 +66,8 @@ class Review:
         """The report as users see it. `raw` is fingerprinted, and holds every finding of the `examined` codes."""
         raw = doubting_missing_columns(raw, self._program)
         # What a gate reports is the change's own doing, whoever wrote the rules.
-        findings = self.graded(raw.findings if raw.fixed is not None else map(self._as_standing, raw.findings))
+        standing = map(self._as_standing, doubting_missing_tables(raw.findings, self._program))
+        findings = self.graded(raw.findings if raw.fixed is not None else standing)
         undecided = tuple(
             each for each in raw.undecided if each.is_unfinished or each.code not in self._settings.ignore
         )
@@ -73,12 +75,13 @@ class Review:
         # What an unfinished analysis did not find may still be there.
         stale = () if raw.unfinished else self._stale(findings, examined - {each.code for each in undecided})
         findings = sorted([*findings, *self.graded(fingerprinted(stale))], key=reading_order)
+        findings = with_causes(findings, self._program)
         accepted = [self._is_accepted(finding) for finding in findings]
         return replace(
             raw,
             findings=tuple(finding for finding, held in zip(findings, accepted, strict=True) if not held),
             suppressed=tuple(finding for finding, held in zip(findings, accepted, strict=True) if held),
-            fixed=raw.fixed and tuple(self.graded(raw.fixed)),
+            fixed=raw.fixed and tuple(with_causes(self.graded(raw.fixed), self._program)),
             fail_on=Severity(self._settings.fail_on),
         )
 

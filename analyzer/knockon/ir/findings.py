@@ -64,6 +64,8 @@ class Finding:
     fingerprint: str = ""
     # The general reasons for which it matters less than its code suggests.
     caveats: tuple[str, ...] = ()
+    # Findings that one change would mend together share this. It is no part of the fingerprint.
+    cause: str = ""
 
     @property
     def span(self) -> Span:

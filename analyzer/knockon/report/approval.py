@@ -5,6 +5,7 @@ from collections import Counter
 from knockon.ir.findings import Finding, Report, Severity, Verdict
 from knockon.report import release, wording
 from knockon.report.behaviour import behaviour_blocks
+from knockon.report.blocks import by_cause
 
 SETS = "Update sets"
 STOCK = "Stock records touched"
@@ -16,9 +17,9 @@ _MOST_REASONS = 5
 
 
 def decisive(report: Report) -> list[Finding]:
-    """The first findings that fail the gate, with one of each code before a second of any."""
+    """The first findings that fail the gate, one a cause, with one of each code before a second of any."""
     seen, ranked = Counter[str](), list[tuple[int, Finding]]()
-    for each in (each for each in wording.weighty(report) if each.severity.reaches(report.fail_on)):
+    for each, *_ in by_cause(each for each in wording.weighty(report) if each.severity.reaches(report.fail_on)):
         seen[each.code] += 1
         ranked.append((seen[each.code], each))
     return [each for _, each in sorted(ranked, key=lambda pair: pair[0])[:_MOST_REASONS]]
@@ -26,7 +27,7 @@ def decisive(report: Report) -> list[Finding]:
 
 def reason_for_verdict(report: Report) -> str:
     if failing := sum(each.severity.reaches(report.fail_on) for each in report.findings):
-        return f"It fails on {wording.counted(failing, 'finding')}{', among them' * (failing > _MOST_REASONS)}:"
+        return f"It fails on {wording.counted(failing, 'finding')}{', among them' * (failing > len(decisive(report)))}:"
     if report.incomplete:
         return "Nothing that was examined fails it, but part of the change was not examined."
     return "No new finding fails it." + " Check that what behaves differently is meant to." * bool(

@@ -74,6 +74,7 @@ def finding_json(finding: Finding) -> Document:
         "field": finding.field,
         "message": finding.message,
         "fingerprint": finding.fingerprint,
+        "cause": finding.cause or finding.fingerprint,
         "rules": [rule_json(rule) for rule in finding.rules],
         "places": [
             {**span_json(each.span), "excerpt": each.span.excerpt, "label": each.label} for each in finding.places

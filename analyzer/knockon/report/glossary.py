@@ -15,5 +15,11 @@ WORDS = {
         "The search gave up on one question, so a finding may be missed there. It fails a run only under `--strict`."
     ),
     "fingerprint": "A finding's lasting identity, for a baseline or a `[[suppress]]` entry. `--verbose` shows it.",
+    "cause": (
+        "Findings that one change would mend, such as a writer with several readers, a missing column in several "
+        "rules, or what follows from one `current.update()`. They share `cause` in JSON, and are one block in text, "
+        "Markdown and HTML. Each keeps its own fingerprint, so a rule that joins an old cause is still new to a gate "
+        "or a baseline."
+    ),
     "tier": "A tier 1 change is made by the action or the schema, tier 2 by a rule, tier 3 by rules that disagree.",
 }

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from knockon.ir.findings import Acceptance, Finding, Report, Verdict
+from knockon.ir.findings import Acceptance, Report, Verdict
 from knockon.ir.releases import UpdateSet
 from knockon.report import approval, release, wording
 from knockon.report.behaviour import behaviour_blocks
+from knockon.report.blocks import Alike, CauseBlock, blocks, is_told_in_full, other_fields, places
 from knockon.report.terminal import one_line
-from knockon.report.text import folded
 
 MOST_ITEMS = 15
 # GitHub refuses a comment of more than 65,536 characters. The rest is for headings and closing lines.
@@ -53,13 +53,13 @@ class _Section:
 def report_markdown(report: Report) -> str:
     sections = list(_sections(report))
     _fit(sections)
-    blocks = [f"### knockon: {wording.headline(report).removesuffix('.')}"]
+    parts = [f"### knockon: {wording.headline(report).removesuffix('.')}"]
     if report.is_gate:
         overview = (f"- **{title}:** {_text(line)}" for title, line in approval.overview(report).items())
         reasons = (f"1. {_text(wording.located_message(each))}" for each in approval.decisive(report))
-        blocks += [_text(approval.reason_for_verdict(report)), "\n".join(reasons), "\n".join(overview)]
-    blocks += [*(each.written() for each in sections), " ".join(map(_text, wording.caveats(report)))]
-    return "\n\n".join(filter(None, blocks))
+        parts += [_text(approval.reason_for_verdict(report)), "\n".join(reasons), "\n".join(overview)]
+    parts += [*(each.written() for each in sections), " ".join(map(_text, wording.caveats(report)))]
+    return "\n\n".join(filter(None, parts))
 
 
 def _fit(sections: Iterable[_Section]) -> None:
@@ -84,7 +84,7 @@ def _sections(report: Report) -> Iterator[_Section]:
     yield from (_update_set(each, report) for each in report.update_sets)
     if stock := _bullets(release.stock_records(report), _CONFIRMED):
         yield _Section(approval.STOCK, stock, [_text(release.STOCK_WARNING), ""])
-    findings = [_finding(group, report) for group in folded(wording.weighty(report))]
+    findings = [_cause(block, report) for block in blocks(wording.weighty(report))]
     yield _Section(approval.BREAKS if report.is_gate else "Findings", findings)
     yield _Section("Not applied", _bullets(report.deferred, _DECISIVE))
     yield _Section("Accepted", list(map(_acceptance, report.accepted)))
@@ -131,12 +131,21 @@ def _acceptance(acceptance: Acceptance) -> _Item:
     return _Item("\n  - ".join([f"- {first}", *hidden[:MOST_ITEMS], *rest]), _DECISIVE)
 
 
-def _finding(group: Sequence[Finding], report: Report) -> _Item:
-    first = group[0]
-    also = f" The same goes for {', '.join(each.field for each in group[1:])}." if group[1:] else ""
-    weight = _DECISIVE if first.severity.reaches(report.fail_on) else _NOTABLE
-    line = f"- **{first.severity}** `{first.code}` {_text(wording.located_message(first) + also)}"
-    return _Item(line, weight, wording.full_lines(first)[1:])
+def _cause(block: CauseBlock, report: Report) -> _Item:
+    def line(alike: Alike) -> str:
+        first = replace(alike[0], rules=tuple(rule for each in alike for rule in each.rules))
+        sentences = f"{wording.located_message(first)} {other_fields(alike)}".rstrip()
+        return f"**{first.severity}** `{first.code}` {_text(sentences)}"
+
+    first, *others = block
+    lines = [f"- {line(first)}", *(f"  - Same cause: {line(alike)}" for alike in others[:MOST_ITEMS])]
+    lines += [f"  - and {len(others) - MOST_ITEMS:,} more"] if len(others) > MOST_ITEMS else []
+    details = wording.full_lines(replace(first[0], places=tuple(places(first))))[1:]
+    for alike in (each for each in others if is_told_in_full(each, block)):
+        details += ["", *wording.full_lines(alike[0])]
+    # Without a blank line, the details would belong to the last of the list.
+    text = "\n".join(lines) + "\n" * bool(others)
+    return _Item(text, _DECISIVE if first[0].severity.reaches(report.fail_on) else _NOTABLE, details)
 
 
 def _text(text: str) -> str:

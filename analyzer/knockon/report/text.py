@@ -17,6 +17,7 @@ from knockon.ir.findings import (
 from knockon.ir.source import Gap
 from knockon.report import release, wording
 from knockon.report.behaviour import Block, behaviour_blocks
+from knockon.report.blocks import Alike, CauseBlock, blocks, by_cause, is_told_in_full, other_fields, places
 from knockon.report.terminal import one_line
 from knockon.report.witness import witness_lines
 
@@ -32,9 +33,9 @@ _VERDICT_COLOURS = {"holds": "green", "violated": "red"}
 def report_text(report: Report, *, verbose: bool = False, notes: bool = False) -> str:
     """Notes are counted but not shown unless `notes` or `verbose`, which also lists every gap and question."""
     shown = [each for each in report.findings if verbose or notes or each.severity is not Severity.NOTE]
-    blocks = [
+    parts = [
         _update_sets(report, verbose),
-        *(_finding(group, verbose) for group in ([[each] for each in shown] if verbose else folded(shown))),
+        *_causes(shown, verbose),
         *map(_change, behaviour_blocks(report, every=verbose)),
         (
             style("fixed", fg="green", bold=True) + one_line(f"[{each.code}]: {each.message}")
@@ -47,23 +48,11 @@ def report_text(report: Report, *, verbose: bool = False, notes: bool = False) -
         (_labelled("not applied", sentence) for sentence in report.deferred),
         (_labelled("incomplete", reason) for reason in wording.shortfalls(report, every=verbose)),
     ]
-    body = list(filter(None, ("\n".join(block) for block in blocks)))
+    body = list(filter(None, ("\n".join(part) for part in parts)))
     headline = style(wording.headline(report), bold=True)
     summary = "\n".join([headline, *_summary(report, report.findings[len(shown) :], verbose)])
     # A log is read from the top, and a terminal from the bottom.
     return "\n\n".join([headline, *body, summary] if report.is_gate and body else [*body, summary])
-
-
-def folded(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """Groups the findings that are one fault seen on several fields."""
-    groups: dict[object, list[Finding]] = {}
-    seen = Counter[object]()
-    for finding in findings:
-        fault = finding.code, finding.severity, finding.verdict, frozenset(finding.rules), finding.table
-        seen[fault, finding.field] += 1
-        key = (fault, seen[fault, finding.field]) if finding.field and finding.rules else len(groups)
-        groups.setdefault(key, []).append(finding)
-    return list(groups.values())
 
 
 def gap_line(gap: Gap) -> str:
@@ -104,20 +93,35 @@ def _update_sets(report: Report, verbose: bool) -> Iterator[str]:
     yield from map(one_line, filter(None, [release.order_sentence(report)]))
 
 
-def _finding(group: Sequence[Finding], verbose: bool) -> Iterator[str]:
-    first = group[0]
+def _causes(findings: Sequence[Finding], verbose: bool) -> Iterator[Iterator[str]]:
+    laid_out = ([[each] for each in cause] for cause in by_cause(findings)) if verbose else blocks(findings)
+    return (_block(each, verbose) for each in laid_out)
+
+
+def _block(block: CauseBlock, verbose: bool) -> Iterator[str]:
+    first, *others = block
+    yield from _finding(first, places(first), verbose)
+    if others:
+        yield f"  {style('With the same cause:', bold=True)}"
+    told = {(place.span, place.rule) for place in places(first)}
+    for alike in others:
+        if verbose or is_told_in_full(alike, block):
+            lines = _finding(alike, places(alike), verbose)
+        else:
+            further = [place for place in places(alike) if (place.span, place.rule) not in told]
+            lines = _finding(alike, further, verbose, is_brief=True)
+        yield from (f"    {line}" for line in lines)
+
+
+def _finding(alike: Alike, shown: Sequence[Place], verbose: bool, is_brief: bool = False) -> Iterator[str]:
+    first = alike[0]
     yield _headline(f"{first.severity}[{first.code}]", _COLOURS[first.severity], first.message, first.verdict)
-    by_span: dict[object, Place] = {}
-    for place in (place for finding in group for place in wording.places_of(finding)):
-        by_span.setdefault((place.span, place.rule), place)
-    places = list(by_span.values())
-    for place in places if verbose else places[:MOST_PLACES]:
+    for place in shown if verbose else shown[:MOST_PLACES]:
         yield from _place(place)
-    if not verbose and len(places) > MOST_PLACES:
-        yield f"  and {wording.counted(len(places) - MOST_PLACES, 'more place')}"
-    if len(group) > 1:
-        yield from _indented([f"The same goes for {', '.join(finding.field for finding in group[1:])}."])
-    yield from _indented(wording.explanation(first))
+    if not verbose and len(shown) > MOST_PLACES:
+        yield f"  and {wording.counted(len(shown) - MOST_PLACES, 'more place')}"
+    yield from _indented(filter(None, [other_fields(alike)]))
+    yield from _indented(() if is_brief else wording.explanation(first))
     if verbose:
         yield f"  Fingerprint: {first.fingerprint}"
 
@@ -166,6 +170,9 @@ def _undecided(report: Report, verbose: bool) -> Iterator[str]:
 
 
 def _summary(report: Report, hidden: Sequence[Finding], verbose: bool) -> Iterator[str]:
+    shown = report.findings[: len(report.findings) - len(hidden)]
+    if len(causes := by_cause(shown)) < len(shown):
+        yield f"The {len(shown):,} findings above have {wording.counted(len(causes), 'cause')}."
     if hidden:
         codes = [f"{code} ({number})" for code, number in Counter(note.code for note in hidden).most_common()]
         yield f"Notes: {wording.listed(codes, MOST_LISTED)}."

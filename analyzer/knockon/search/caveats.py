@@ -26,6 +26,7 @@ class Caveat(StrEnum):
     STOCK_RULES = "stock-rules"
     ONE_OFF_SCRIPT = "one-off-script"
     UNCALLED_METHOD = "uncalled-method"
+    MISSING_TABLE = "missing-table"
 
 
 _NOTE = (Severity.NOTE, Severity.NOTE)

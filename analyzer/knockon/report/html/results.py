@@ -10,6 +10,7 @@ from knockon.ir.program import Program
 from knockon.ir.releases import UpdateSet
 from knockon.report import approval, release, wording
 from knockon.report.behaviour import behaviour_blocks
+from knockon.report.blocks import by_cause
 from knockon.report.html.cards import Cards, acceptance_card, change_id, fixed_card, invariant_card
 from knockon.report.html.markup import Content, Element, anchor, bullets, folded, section, tag
 
@@ -76,12 +77,18 @@ def _gate(report: Report, cards: Cards) -> Content:
 
 
 def _findings(report: Report, cards: Cards) -> list[Element]:
-    few = len(wording.weighty(report)) <= _MOST_UNFOLDED
+    few = len(by_cause(wording.weighty(report))) <= _MOST_UNFOLDED
     # An approver needs each one's sentence, and the details only of what fails the gate.
     least = report.fail_on if report.is_gate else Severity.WARNING
-    return [
-        cards.finding(each, few and each.severity.reaches(least)) for each in wording.gravest_first(report.findings)
-    ]
+
+    def block(first: Finding, *others: Finding) -> Element:
+        card = cards.finding(first, few and first.severity.reaches(least))
+        if not others:
+            return card
+        rest = tag("div.same-cause", tag("p.quiet", "With the same cause"), (cards.finding(f, False) for f in others))
+        return tag("div.cause", card, rest)
+
+    return [block(*cause) for cause in by_cause(wording.gravest_first(report.findings))]
 
 
 def _update_set(update_set: UpdateSet, report: Report, cards: Cards) -> Element:

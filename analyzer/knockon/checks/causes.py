@@ -1,0 +1,160 @@
+"""Tells which findings have one root cause, whether lint or the solver made them."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from hashlib import sha256
+from typing import TypeAlias
+
+from knockon.ir.expressions import CURRENT
+from knockon.ir.findings import Finding, Severity
+from knockon.ir.program import Program
+from knockon.ir.rules import Rule
+from knockon.ir.source import RuleRef
+from knockon.ir.statements import Save, flatten
+from knockon.search.caveats import Caveat, with_caveats
+from knockon.servicenow.order import position
+
+# Words that stand for a cause. They hold no line number, so a cause outlives moved lines.
+_Key: TypeAlias = tuple[str, ...]
+
+_LENGTH = 16
+# These are about what the user stated or is about to commit, and are never put down to something else.
+_STAND_ALONE = ("invariant-violation", "broken-reference", "older-version", "commit-order")
+# Each makes a test come out the same for every record.
+_SPOILS_A_TEST = (
+    *("unknown-field", "unknown-choice", "wrong-value-type", "invalid-filter"),
+    *("boolean-as-text", "strict-field-comparison", "broken-logic", "syntax-error"),
+)
+_FOLLOWS_A_RESAVE = ("cycle", "double-effect", "order-dependence", "write-conflict")
+
+
+def with_causes(findings: Sequence[Finding], program: Program) -> list[Finding]:
+    """The fingerprinted findings in the same order, each with its `cause`."""
+    roots = _Roots(findings, program)
+    keys = [list(_keys(roots.behind(finding), program)) for finding in findings]
+    # Findings that share any key are one cause, which is named for its least key.
+    groups: dict[_Key, set[_Key]] = {}
+    for own in keys:
+        merged = set(own).union(*(groups.get(key, ()) for key in own))
+        groups |= dict.fromkeys(merged, merged)
+    names = (json.dumps(min(groups[own[0]])).encode() for own in keys)
+    return [replace(f, cause=sha256(name).hexdigest()[:_LENGTH]) for f, name in zip(findings, names, strict=True)]
+
+
+def doubting_missing_tables(findings: Sequence[Finding], program: Program) -> list[Finding]:
+    """The solver takes any table that is named to exist. Where lint says that one does not, lint has the last word.
+
+    An update set holds only a part of its application, so there the table may well exist.
+    """
+    missing = set() if program.origin.has_update_sets else _missing_tables(findings).keys()
+
+    def doubted(finding: Finding) -> Finding:
+        is_open = missing and finding.verdict and finding.code not in _STAND_ALONE
+        if is_open and (tables := sorted(missing & _tables_of(finding, program))):
+            clause = f"it takes the table {tables[0]}, which its application does not define"
+            return with_caveats(finding, (Caveat.MISSING_TABLE, "" if finding.severity is Severity.NOTE else clause))
+        return finding
+
+    return list(map(doubted, findings))
+
+
+def _missing_tables(findings: Iterable[Finding]) -> dict[str, Finding]:
+    return {f.table: f for f in findings if f.code == "unknown-table" and f.severity is not Severity.NOTE}
+
+
+def _tables_of(finding: Finding, program: Program) -> set[str]:
+    """Those that a solver's finding is on, names, or needs a row of."""
+    tables = {finding.table, *re.findall(r"\w+", finding.message)}
+    tables.update(rule.trigger.table for rule in _rules(finding, program))
+    if witness := finding.witness:
+        tables.update(action.table for action in witness.actions)
+        tables.update(table for table, rows in witness.state.tables.items() if rows)
+    return tables
+
+
+def _rules(finding: Finding, program: Program) -> list[Rule]:
+    return [program.by_id[ref.sys_id] for ref in finding.rules if ref.sys_id in program.by_id]
+
+
+class _Roots:
+    """The lint findings that others can follow from."""
+
+    def __init__(self, findings: Sequence[Finding], program: Program) -> None:
+        self._program, self._tables = program, _missing_tables(findings)
+        self._fields = {(each.table, each.field): each for each in findings if each.code == "unknown-field"}
+        self._by_rule: dict[RuleRef, list[Finding]] = {}
+        for finding in (each for each in findings if not each.verdict):
+            for rule in finding.rules:
+                self._by_rule.setdefault(rule, []).append(finding)
+
+    def _missing_field(self, table: str, field: str) -> Finding | None:
+        """As reported for the highest table that lacks it."""
+        reported = (self._fields.get((owner, field)) for owner in reversed(self._program.schema.chain(table)))
+        return next(filter(None, reported), None)
+
+    def behind(self, finding: Finding) -> Finding:
+        """The finding that this one follows from, or else itself."""
+        if finding.code in _STAND_ALONE:
+            return finding
+        if root := self._missing_field(finding.table, finding.field):
+            return root
+        if not finding.verdict:
+            return finding
+        if self._tables and (tables := sorted(self._tables.keys() & _tables_of(finding, self._program))):
+            return self._tables[tables[0]]
+        for rule in _rules(finding, self._program):
+            for slip in self._by_rule.get(rule.ref, ()):
+                if _explains(slip, rule, finding):
+                    return self.behind(slip)
+        return finding
+
+
+def _explains(slip: Finding, rule: Rule, finding: Finding) -> bool:
+    """Whether a lint finding in one of the rules of a solver's finding is what brings that about."""
+    slipped, shown = ({place.span for place in each.places} for each in (slip, finding))
+    if slip.code == "recursive-update":
+        # What an after rule assigns is stored by nothing but that call.
+        is_all_it_does = _saves_only_current(rule) and (
+            finding.code == "cycle" or not rule.trigger.phase.is_before_write
+        )
+        return bool(slipped & shown) or (is_all_it_does and finding.code in _FOLLOWS_A_RESAVE)
+    if finding.code == "dead-rule":
+        tests = {rule.filter_span, *([rule.condition.span_at(0)] if rule.condition else ())}
+        return slip.code in _SPOILS_A_TEST and bool(slipped & tests)
+    if finding.code == "write-survives-abort":
+        return slip.code == "before-rule-side-write" and finding.span in slipped
+    return (slip.code, finding.code) == ("script-never-runs", "always-aborts") and len(finding.rules) == 1
+
+
+def _saves_only_current(rule: Rule) -> bool:
+    return all(each.record == CURRENT for each in flatten(rule.code.body) if isinstance(each, Save))
+
+
+def _keys(finding: Finding, program: Program) -> Iterator[_Key]:
+    code, table, field = finding.code, finding.table, finding.field
+    if code == "unknown-table":
+        yield code, table
+    elif code in ("unknown-field", "stale-rollup"):
+        yield code, table, field
+    elif code == "unknown-choice":
+        yield code, table, field, finding.subject
+    elif code in ("order-dependence", "write-conflict"):
+        yield from _rivalry(finding, _rules(finding, program))
+    else:
+        yield "finding", finding.fingerprint
+
+
+def _rivalry(finding: Finding, rules: Sequence[Rule]) -> Iterator[_Key]:
+    """Two rules are one cause whatever they disagree on, and so is one rule at odds with many."""
+    field = finding.table, finding.field
+    yield "rules", finding.table, *sorted(rule.process for rule in finding.rules)
+    ties = {(rule.trigger.table, position(rule)) for rule in rules}
+    if finding.code == "order-dependence":
+        if finding.field and finding.places and (writer := finding.places[0].rule):
+            yield "read too early", finding.table, writer.process
+    elif len(rules) > 1 and len(ties) == 1:
+        yield "left to chance", *field, str(rules[0].trigger.phase.value), str(rules[0].trigger.order)
+    elif finding.rules:
+        yield "overwritten", *field, finding.rules[-1].process

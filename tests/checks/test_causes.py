@@ -1,0 +1,96 @@
+"""Findings with one root cause, and how they are laid out."""
+
+from dataclasses import replace
+
+import knockon
+from knockon.ir.program import Origin
+from knockon.report.documents import report_json
+from knockon.report.html.results import results_markup
+from knockon.report.markdown import report_markdown
+from knockon.report.text import report_text
+from tests.support import examples
+
+TABLE = "table u_claim: u_amount integer, u_kind string, u_team string, u_note string, u_desk string"
+READERS = ("u_team", "u_note", "u_desk")
+
+
+def rule(name, *lines, when="before update", order=100, table="u_claim"):
+    return "\n    ".join([f'rule "{name}": {when} on {table}, order {order}', *lines])
+
+
+WRITER = rule("Classify", "filter: u_amount>1000", "set: u_kind=large")
+FAN_OUT = [WRITER, *(rule(f"Sets {each}", "filter: u_kind=large", f"set: {each}=x") for each in READERS)]
+
+
+def program(*parts):
+    return examples.program("\n".join([TABLE, *parts]))
+
+
+def check(*parts):
+    return knockon.check(program(*parts), workers=1)
+
+
+def causes(report):
+    """The codes of each cause's errors and warnings."""
+    found = {}
+    for each in (each for each in report.findings if each.severity != "note"):
+        found.setdefault(each.cause, []).append(each.code)
+    return sorted(map(sorted, found.values()))
+
+
+def test_a_writer_with_three_readers_is_one_block_in_each_format():
+    report = check(*FAN_OUT)
+    assert causes(report) == [["order-dependence"] * 3]
+    assert len({each.fingerprint for each in report.findings}) == len(report.findings)
+    assert [each["cause"] for each in report_json(report)["findings"]] == [each.cause for each in report.findings]
+    text, page = report_text(report), report_markdown(report)
+    (block,) = (each for each in text.split("\n\n") if "[order-dependence]" in each)
+    assert all(f"Sets {each}" in block and f"Sets {each}" in page.replace("\\", "") for each in READERS)
+    assert block.count("To see it") == 1 and "The 3 findings above have 1 cause." in text
+    assert page.count("\n- **error**") == 1 and page.count("Same cause") == 2
+    markup = results_markup(program(*FAN_OUT), report)
+    assert markup.count('class="cause"') == 1 and all(f"finding-{f.fingerprint}" in markup for f in report.findings)
+    assert report_text(report, verbose=True).count("To see it") == 3
+
+
+def test_a_rule_that_joins_an_old_cause_is_new_to_a_gate():
+    (new,) = (f for f in knockon.gate(program(*FAN_OUT), program(*FAN_OUT[:-1])).findings if f.severity == "error")
+    assert "Sets u_desk" in new.message
+
+
+def test_two_writers_are_two_causes():
+    others = (
+        rule("Routes", "filter: u_amount<0", "set: u_note=odd"),
+        rule("Sees", "filter: u_note=odd", "set: u_desk=x"),
+    )
+    assert causes(check(*FAN_OUT[:2], *others)) == [["order-dependence"], ["order-dependence"]]
+
+
+def test_three_tied_writers_of_a_field_are_one_cause():
+    assert causes(check(*(rule(each, f"set: u_team={each}") for each in "abc"))) == [["write-conflict"] * 3]
+
+
+def test_a_missing_column_is_one_cause_with_what_the_solver_makes_of_it():
+    rules = [rule(each, f"script: current.u_teem = '{each}';") for each in "ab"]
+    report = check(*rules, rule("c", "script: gs.info(current.u_teem);"), rule("d", "script: gs.info(current.u_nte);"))
+    assert [set(each) - {"write-conflict"} for each in causes(report)] == [{"unknown-field"}] * 2
+    assert report_text(report).count("has no field u_teem") == 1
+
+
+def test_a_missing_table_leaves_the_solver_only_notes():
+    parts = ["table x_shop_order, scope x_shop: ref string"]
+    parts += (rule(each, f"set: team={each}", table="x_shop_invoice") for each in "ab")
+    report = check(*parts)
+    (conflict,) = (each for each in report.findings if each.code == "write-conflict")
+    assert causes(report) == [["unknown-table"] * 2]
+    assert "missing-table" in conflict.caveats and conflict.cause == report.findings[0].cause
+    in_a_set = knockon.check(replace(program(*parts), origin=Origin(has_update_sets=True)), workers=1)
+    assert causes(in_a_set) == [["unknown-table", "unknown-table", "write-conflict"]]
+
+
+def test_what_follows_from_a_resave_has_its_cause():
+    stamp = rule("Stamp", "script: current.u_note = 'seen'; current.update();", when="after update")
+    report = check(stamp, rule("Opens", "set: u_note=new"), rule("Counts", "script: gs.info(current.u_nte);"))
+    (resave,) = (each for each in report.findings if each.code == "recursive-update")
+    assert {each.cause for each in report.findings if each.verdict} == {resave.cause}
+    assert ["unknown-field"] in causes(report)
