@@ -63,6 +63,9 @@ class Focus:
             return True
         if not any((root.table, root.operation) in self.saves for root in scope.roots):
             return False
+        # A statement about stored rows can be broken by a rule that no longer runs.
+        if scope.formulas:
+            return True
         last = scope.stages[-1].variants[0].rules
         if self.is_narrow and isinstance(last, Plan) and max(map(len, last.routes), default=0) > 1:
             return False

@@ -22,17 +22,24 @@ COUNT_OF_FINES = (
 )
 
 
+def conflicts(*rules):
+    """A total that only the loan's own saves refresh is also a stale-rollup."""
+    return [each for each in found(*rules) if not each.startswith("stale-rollup")]
+
+
 def test_a_roll_up_may_replace_what_another_rule_set():
     nudge = before("Nudge", "current.u_days = -1;", order=50)
     for roll_up in (SUM_OF_FINES, COUNT_OF_FINES):
-        assert found(nudge, before("Roll up", roll_up)) == ["write-conflict u_loan.u_days note confirmed"]
+        assert conflicts(nudge, before("Roll up", roll_up)) == ["write-conflict u_loan.u_days note confirmed"]
 
 
 def test_a_roll_up_that_is_replaced_or_tied_is_reported_in_full():
     roll_up, warning = before("Roll up", SUM_OF_FINES), ["write-conflict u_loan.u_days warning confirmed"]
-    assert found(roll_up, before("Reset", "current.u_days = -1;", order=200)) == warning
-    assert found(roll_up, before("Count", COUNT_OF_FINES, order=200)) == warning
-    assert found(roll_up, before("Reset", "current.u_days = -1;")) == ["write-conflict u_loan.u_days error confirmed"]
+    assert conflicts(roll_up, before("Reset", "current.u_days = -1;", order=200)) == warning
+    assert conflicts(roll_up, before("Count", COUNT_OF_FINES, order=200)) == warning
+    assert conflicts(roll_up, before("Reset", "current.u_days = -1;")) == [
+        "write-conflict u_loan.u_days error confirmed"
+    ]
 
 
 def test_two_rules_that_hand_one_field_down_differ_only_with_their_sources():

@@ -1,6 +1,6 @@
 """Where the values in a script come from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from knockon.ir import statements as st
@@ -48,6 +48,9 @@ class Definitions:
         self._records.setdefault(variable, set()).update(records)
         if not (isinstance(value, Const) and value.value is UNDEFINED):
             self._values.setdefault(variable, []).append(value)
+
+    def values_of(self, variable: Var) -> Sequence[Expr]:
+        return self._values.get(variable.name, ())
 
     def origin(self, expr: Expr) -> Expr:
         """The expression behind a variable that only ever gets one value."""

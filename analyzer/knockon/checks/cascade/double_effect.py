@@ -1,0 +1,228 @@
+"""One save makes a rule insert a row, queue an event, add a journal entry or call out twice for the same record.
+
+Why it matters: people get two tasks, two emails or two charges. The usual cause is a `current.update()`, which runs
+the table's rules again while `changes()` still holds. Where two separate updates of the record are the cause, it is
+reported only when both runs do the very same.
+
+Example:
+
+    table u_order: u_status string, u_paid_by string
+    rule "Stamp": after update on u_order, order 50
+        filter: u_statusCHANGESTOpaid
+        script:
+            current.u_paid_by = gs.getUserName();
+            current.update();
+    rule "Send receipt": after update on u_order, order 100
+        filter: u_statusCHANGESTOpaid
+        script: gs.eventQueue('order.paid', current);
+
+Fix: Save the record once, by setting its fields in a before rule. Or let the rule look whether its work is done.
+
+    rule "Stamp": before update on u_order, order 50
+        filter: u_statusCHANGESTOpaid
+        script: current.u_paid_by = gs.getUserName();
+"""
+
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, product
+from typing import NamedTuple
+
+from knockon.analysis.graph.accesses import RecordSave
+from knockon.analysis.graph.dependencies import cause_of
+from knockon.analysis.routes import Route
+from knockon.checks.cascade import wording
+from knockon.checks.check import Check
+from knockon.ir import statements as st
+from knockon.ir.findings import Finding, Place, Severity, Undecided
+from knockon.ir.outcomes import Outcome
+from knockon.ir.rules import Operation, Phase, Rule, RuleKind
+from knockon.ir.source import RuleRef, Span
+from knockon.search.budget import SEARCH
+from knockon.search.claim import Claim, Evidence, Goal, Way, backed_by, seen_in
+from knockon.search.decide import Search
+from knockon.search.inquiry import Inquiry
+from knockon.search.jobs import Agenda, Job
+from knockon.search.replay import Replay
+from knockon.search.scopes import Scope, along
+from knockon.solver.execution.actions import Root
+from knockon.solver.execution.trace import Run, Trace
+from knockon.solver.logic import text
+from knockon.solver.logic.terms import Term, and_, or_
+from knockon.solver.problem import Attempt
+
+CODE = "double-effect"
+_OUTBOUND = ("MessageV2.execute", "MessageV2.executeAsync")
+_CALLS_OUT = "call another system"
+
+
+def _effects(inquiry: Inquiry, rule: Rule) -> dict[str, Span]:
+    """What a rule can do that should not be done twice, each as a phrase."""
+    if rule.kind is not RuleKind.BUSINESS_RULE or Operation.UPDATE not in rule.trigger.operations:
+        return {}
+    accesses = inquiry.graph.accesses(rule)
+    inserts = (s for s in accesses.saves if s.operation is Operation.INSERT and not (s.fallback or s.on_current))
+    found = {f"insert a row of {save.table}": save.span for save in inserts}
+    entries = (write for write in accesses.writes if inquiry.footprints.is_journal(write.key))
+    found |= {f"add an entry to {write.key[1]}": write.statement.span for write in entries}
+    for each in st.flatten(rule.code.body):
+        if isinstance(each, st.QueueEvent):
+            found.setdefault(f"queue the event {each.name}", each.span)
+        elif isinstance(each, st.Call) and each.name.endswith(_OUTBOUND):
+            found.setdefault(_CALLS_OUT, each.span)
+    return found
+
+
+def jobs(agenda: Agenda) -> Iterator[Job]:
+    inquiry = agenda.inquiry
+    effects = {rule: found for rule in inquiry.program.rules if (found := _effects(inquiry, rule))}
+    for table, roots in agenda.by_table(lambda root: not inquiry.reached(root).isdisjoint(effects)) if effects else ():
+        if asked := [(root, routes) for root in roots for routes in _repeats(inquiry, root, effects)]:
+            named = [(root, [[rule.sys_id for rule in route] for route in routes]) for root, routes in asked]
+            traced = frozenset(routes[0][-1].sys_id for _, routes in asked)
+            budget = replace(SEARCH, limits=replace(SEARCH.limits, traced_calls=traced))
+            question = Undecided(f"Does a save of {table} have an effect twice?", "", CODE)
+            yield Job(_ask, (named,), question, roots, budget)
+
+
+def _repeats(inquiry: Inquiry, root: Root, wanted: Container[Rule]) -> Iterator[list[Route]]:
+    """Routes to one rule that part at the action's own save. The last ends in the save that may be one too many."""
+    graph, ways = inquiry.graph, inquiry.routes_from(root)
+    for saver in inquiry.own_rules(root) if root.is_exact else ways:
+        for save in (each for each in graph.accesses(saver).saves if _is_resave(saver, each)):
+            lead, again = ways[saver][0], (r for r in graph.run_by(cause_of(save)) if r in wanted and r is not saver)
+            for rule in (rule for rule in again if rule in ways and rule not in lead):
+                if first := next((route for route in ways[rule] if saver not in route), None):
+                    yield [first, (*lead, rule)]
+            break
+    for rule in (rule for rule in ways if rule in wanted):
+        routes = [r for r in ways[rule] if len(r) <= 3 and not any(_resaves(inquiry, each) for each in r[:-1])]
+        if any(one[0] is not other[0] for one, other in combinations(routes, 2)):
+            yield routes
+        elif routes and len(routes[0]) == 2 and _updates_twice(inquiry, *routes[0]):
+            yield routes[:1]
+
+
+def _is_resave(rule: Rule, save: RecordSave) -> bool:
+    return (
+        save.on_current and save.runs_rules and save.operation is Operation.UPDATE and rule.trigger.phase < Phase.ASYNC
+    )
+
+
+def _resaves(inquiry: Inquiry, rule: Rule) -> bool:
+    return any(_is_resave(rule, save) for save in inquiry.graph.accesses(rule).saves)
+
+
+def _updates_twice(inquiry: Inquiry, saver: Rule, rule: Rule) -> bool:
+    saves = (s for s in inquiry.graph.accesses(saver).saves if s.operation is not Operation.DELETE and not s.fallback)
+    return sum(rule in inquiry.graph.run_by(cause_of(save)) for save in saves) > 1
+
+
+def _ask(search: Search, asked: Sequence[tuple[Root, Sequence[Sequence[str]]]]) -> None:
+    for root, named in asked:
+        routes = list(map(search.inquiry.rules, named))
+        search.renew()
+        search.settle([Twice(search.inquiry, along(search.inquiry, root, routes), routes)])
+
+
+class Repeat(NamedTuple):
+    effect: str
+    # The rules whose saves set off the two runs. The action is left out.
+    savers: tuple[RuleRef, ...]
+
+
+@dataclass(eq=False)
+class Twice(Claim[Repeat]):
+    inquiry: Inquiry
+    scope: Scope
+    routes: Sequence[Route]
+
+    def __post_init__(self) -> None:
+        *way, self.rule = self.routes[-1]
+        self.resaver = way[-1] if way and _resaves(self.inquiry, way[-1]) else None
+        self.subject, self.effects = (self.rule, self.resaver), _effects(self.inquiry, self.rule)
+        refs = tuple(dict.fromkeys(rule.ref for route in self.routes for rule in reversed(route)))
+        root = self.scope.roots[0]
+        question = f"Can {wording.naming(root)} make {wording.quoted([self.rule])} do its work twice?"
+        self.question = Undecided(question, "", CODE, refs, table=root.table)
+
+    def goal(self, attempts: Sequence[Attempt]) -> Goal:
+        trace, cases = attempts[0].execution.trace, list[Term]()
+        sent = [each[1:] for each in trace.calls if each[0] is self.rule and each[1].endswith(_OUTBOUND)]
+        sent += (each[1:] for each in trace.calls if each[0] is self.rule and each[1].startswith("event "))
+        for runs in combinations((run for run in trace.runs if run.rule is self.rule), 2):
+            if not self.resaver or any(run.cause and run.cause.rule is self.resaver for run in runs):
+                pairs = (*product(*(self._stores(trace, run) for run in runs)), *combinations(sent, 2))
+                repeated = (
+                    and_(one[1], other[1], *(() if self.resaver else map(text.same, one[2], other[2])))
+                    for one, other in pairs
+                    if one[0] == other[0]
+                )
+                cases.append(and_(runs[0].guard, runs[1].guard, text.same(runs[0].row, runs[1].row), or_(*repeated)))
+        return Goal([Way(and_(attempts[0].action.done, or_(*cases)))])
+
+    def _stores(self, trace: Trace, run: Run) -> list[tuple[object, Term, list[Term]]]:
+        """The rows and journal entries that a run adds: what each is, when it is stored, and its content."""
+        inserts = (entry for entry, cause in trace.saves if cause is run and entry.operation is Operation.INSERT)
+        entries = (
+            each for each in trace.assignments if each.run is run and self.inquiry.footprints.is_journal(each.key)
+        )
+        return [
+            *((each.table, each.guard, [each.sets(name)[1] for name in each.fields]) for each in inserts),
+            *((e.key, and_(e.guard, e.saved, text.is_filled(e.value)), [e.row, e.value]) for e in entries),
+        ]
+
+    def shows(self, replay: Replay) -> Repeat | None:
+        outcome, fired = replay.outcome, replay.outcome.fired
+        runs = [at for at, each in enumerate(fired) if each.rule == self.rule.ref and not outcome.aborted]
+        for one, other in combinations(runs, 2):
+            savers = tuple(dict.fromkeys(fired[c].rule for at in (one, other) if (c := fired[at].cause) is not None))
+            is_resaved = fired[one].via_current or fired[other].via_current
+            is_asked = is_resaved and self.resaver.ref in savers if self.resaver else not is_resaved
+            if is_asked and fired[one].sys_id == fired[other].sys_id:
+                for (effect, content), (again, same) in product(self._done(outcome, one), self._done(outcome, other)):
+                    if effect == again and (self.resaver or content == same):
+                        return Repeat(effect, (self.resaver.ref,) if self.resaver else savers)
+        return None
+
+    def _done(self, outcome: Outcome, firing: int) -> Iterator[tuple[str, object]]:
+        """The effects of one run, each with its content."""
+        for row in set(outcome.inserted) - {outcome.action.record}:
+            writes = [each for each in outcome.writes if each.sys_id == row and each.rule]
+            if writes and writes[0].firing == firing:
+                yield f"insert a row of {writes[0].table}", {w.field: w.new for w in writes if w.firing == firing}
+        for change in (each for each in outcome.changes if each.firing == firing):
+            if (entry := f"add an entry to {change.field}") in self.effects:
+                yield entry, (change.sys_id, change.new)
+        for effect in (each for each in outcome.effects if each.firing == firing):
+            if effect.kind in ("event", "outbound"):
+                yield (
+                    _CALLS_OUT if effect.kind == "outbound" else f"queue the event {effect.text}",
+                    (effect.text, effect.detail),
+                )
+
+    def finding(self, evidence: Evidence[Repeat]) -> Finding:
+        rule, seen, by_id = self.rule, seen_in(evidence), self.inquiry.program.by_id
+        effect, refs = seen or (next(iter(self.effects)), (self.resaver.ref,) if self.resaver else self.question.rules)
+        savers = [by_id[ref.sys_id] for ref in refs if ref != rule.ref]
+        places = [Place(self.effects.get(effect, rule.span), f"{wording.timing(rule)}: runs twice", rule.ref)]
+        for saver in savers:
+            saves = (
+                s for s in self.inquiry.graph.accesses(saver).saves if rule in self.inquiry.graph.run_by(cause_of(s))
+            )
+            spans = dict.fromkeys(save.span for save in saves if save.on_current or not self.resaver)
+            places += (Place(span, f"{wording.timing(saver)}: saves the record", saver.ref) for span in spans)
+        if self.resaver:
+            why = f"{wording.quoted(savers)} calls current.update(), and the rule's conditions hold in both saves."
+            fix = f"Remove current.update() from {wording.quoted(savers)}, and set its fields in a before rule."
+        else:
+            why = "The record is saved twice, and the rule does the very same each time."
+            fix = "Save the record once, or give the rule a condition that only one of the saves meets."
+        saving, verb = wording.opening(self.scope.roots[0]), "makes" if seen else "may make"
+        message = f"{saving} {verb} {wording.quoted([rule])} {effect} twice for one record."
+        rules = tuple(each.ref for each in (rule, *savers))
+        finding = Finding(CODE, Severity.WARNING, message, rule.trigger.table, "", rules, tuple(places), (why,), fix)
+        return backed_by(finding, evidence)
+
+
+CHECK = Check(CODE, Severity.WARNING, __doc__, jobs=jobs)

@@ -1,0 +1,224 @@
+"""A rule keeps a total or a count of other rows, and a change to such a row leaves it wrong.
+
+Why it matters: forms, reports and approvals go on using the old figure until another save happens to mend it. The
+rule may miss an operation, forget the record that a row moved away from, or run before the change is stored. It is
+reported for a plain sum or count of the rows that refer to a record, when a figure that was right stays as it was.
+
+Example:
+
+    table u_order: u_count integer
+    table u_line: u_order -> u_order
+    rule "Count lines": after insert on u_line
+        script:
+            var lines = new GlideRecord('u_line');
+            lines.addQuery('u_order', current.getValue('u_order'));
+            lines.query();
+            var order = new GlideRecord('u_order');
+            if (order.get(current.getValue('u_order'))) {
+                order.u_count = lines.getRowCount();
+                order.update();
+            }
+
+Fix: Work the figure out in an after rule on insert, update and delete, and for the previous record too when a row
+moves.
+
+    rule "Count lines": after insert update delete on u_line
+        script:
+            function count(id) {
+                var lines = new GlideRecord('u_line');
+                lines.addQuery('u_order', id);
+                lines.query();
+                var order = new GlideRecord('u_order');
+                if (order.get(id)) {
+                    order.u_count = lines.getRowCount();
+                    order.update();
+                }
+            }
+            count(current.getValue('u_order'));
+            if (current.operation() == 'update') count(previous.getValue('u_order'));
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from knockon.analysis.graph.accesses import FieldKey
+from knockon.analysis.rollups import Rollup, rollups_in
+from knockon.checks.cascade import wording
+from knockon.checks.check import Check
+from knockon.ir import formulas as fm
+from knockon.ir.actions import Action
+from knockon.ir.expressions import CURRENT
+from knockon.ir.findings import Finding, Place, Severity, Undecided
+from knockon.ir.rules import Operation, Phase, Rule, RuleKind
+from knockon.search.caveats import Caveat, with_caveats
+from knockon.search.claim import Claim, Confirmed, Evidence, Goal, Way, backed_by
+from knockon.search.decide import Search
+from knockon.search.inquiry import OPERATIONS, Inquiry
+from knockon.search.jobs import Agenda, Job
+from knockon.search.replay import Replay
+from knockon.search.scopes import Scope, Stage, Variant
+from knockon.simulator.invariants.evaluation import Evaluator as ConcreteEvaluator
+from knockon.simulator.invariants.judging import violations
+from knockon.solver.execution.actions import Root
+from knockon.solver.formulas import Evaluator, footprint_of
+from knockon.solver.logic import text
+from knockon.solver.logic.terms import and_, not_, or_
+from knockon.solver.plans import full_plan
+from knockon.solver.problem import Attempt
+
+CODE = "stale-rollup"
+_MOVE = "move"
+_KEEPERS = (RuleKind.BUSINESS_RULE, RuleKind.SCRIPT_ACTION, RuleKind.FLOW, RuleKind.WORKFLOW)
+
+
+def jobs(agenda: Agenda) -> Iterator[Job]:
+    inquiry, focus, kept = agenda.inquiry, agenda.focus, dict[FieldKey, dict[Rule, Rollup]]()
+    for rule in agenda.in_time(each for each in inquiry.program.rules if each.kind in _KEEPERS):
+        for rollup in rollups_in(rule, inquiry.graph.accesses(rule), inquiry.schema):
+            kept.setdefault(rollup.write.key, {}).setdefault(rule, rollup)
+    for key, found in sorted(kept.items()):
+        keepers = sorted((rule for rule in found if _keeps_up(inquiry, rule, found[rule])), key=lambda rule: rule.ref)
+        saves = _saves(inquiry, keepers[0], found[keepers[0]]) if keepers else []
+        given = (root for root in agenda.given if saves and inquiry.schema.overlap(root.table, saves[0].table))
+        roots = tuple(given if agenda.given else saves)
+        is_edited = not focus or any(rule.sys_id in focus.edited for rule in keepers)
+        if roots and (is_edited or (focus and any(focus.reaches(inquiry, root) for root in roots))):
+            question = Undecided(f"Can {'.'.join(key)} be left wrong?", "", CODE)
+            yield Job(_ask, (key, [rule.sys_id for rule in keepers], roots), question, roots)
+
+
+def _saves(inquiry: Inquiry, keeper: Rule, rollup: Rollup) -> list[Root]:
+    counted, own = rollup.total.variable.table, keeper.trigger.table
+    table = own if inquiry.schema.extends(own, counted) else counted
+    return [Root(Action(operation, table), True) for operation in OPERATIONS]
+
+
+def _keeps_up(inquiry: Inquiry, rule: Rule, rollup: Rollup) -> bool:
+    """Rather than taking the figure at one moment, as when an order is closed."""
+    routes = (route for root in _saves(inquiry, rule, rollup) for route in inquiry.routes_from(root).get(rule, ()))
+    if rollup.write.statement.record != CURRENT:
+        return any(routes)
+    # A rule on the parent keeps up if each of its updates runs it, or the rows' own rules do.
+    is_always = not (rule.filter.alternatives or rule.condition or _is_guarded(inquiry, rollup))
+    is_on_update = Operation.UPDATE in rule.trigger.operations and rule.trigger.phase <= Phase.ASYNC
+    return is_on_update and (is_always or any(len(route) > 1 for route in routes))
+
+
+def _is_guarded(inquiry: Inquiry, rollup: Rollup) -> bool:
+    """Whether the script asks the parent first, and so may leave the figure as it is on purpose."""
+    others = rollup.write.sources - footprint_of(inquiry.schema, rollup.held, rollup.total).reads
+    return any(name != "sys_id" and inquiry.schema.overlap(table, rollup.parent.table) for table, name in others)
+
+
+def _ask(search: Search, key: FieldKey, sys_ids: Sequence[str], roots: Sequence[Root]) -> None:
+    inquiry, keepers = search.inquiry, search.inquiry.rules(sys_ids)
+    found = rollups_in(keepers[0], inquiry.graph.accesses(keepers[0]), inquiry.schema)
+    rollup = next(each for each in found if each.write.key == key)
+    for root in roots:
+        scope = _scope(inquiry, root, rollup)
+        changes = [root.operation.value, *[_MOVE] * (root.operation is Operation.UPDATE)]
+        search.renew()
+        search.settle(LeftWrong(inquiry, scope, keepers, rollup, change) for change in changes)
+
+
+def _scope(inquiry: Inquiry, root: Root, rollup: Rollup) -> Scope:
+    ways, own = inquiry.routes_from(root).items(), inquiry.footprints.own
+    routes = [route for rule, found in ways if rollup.write.key in own(rule).writes for route in found]
+
+    def stages() -> Iterator[Stage]:
+        read = footprint_of(inquiry.schema, rollup.held, rollup.total).reads
+        yield Stage(
+            (Variant(inquiry, full_plan(inquiry.footprints, routes, inquiry.reached(root), read, [root.table])),)
+        )
+
+    return Scope((root,), frozenset[Rule]().union(*routes), stages, formulas=(rollup.held, rollup.total))
+
+
+@dataclass(eq=False)
+class LeftWrong(Claim[str]):
+    """What shows it is the sys_id of the record whose figure is wrong."""
+
+    inquiry: Inquiry
+    scope: Scope
+    keepers: Sequence[Rule]
+    rollup: Rollup
+    # An operation, or the update that moves a row to another record.
+    change: str
+
+    def __post_init__(self) -> None:
+        held, total, root = self.rollup.held, self.rollup.total, self.scope.roots[0]
+        self.subject, self.field = self.change, f"{held.table}.{held.column.name}"
+        self.saving = (
+            f"an update that changes {root.table}.{self.rollup.link}" if self.change == _MOVE else wording.naming(root)
+        )
+        refs = tuple(rule.ref for rule in self.keepers)
+        question = f"Can {self.saving} leave {self.field} wrong?"
+        self.question = Undecided(question, "", CODE, refs, table=root.table, field=held.column.name)
+        # Less than one may be rounding.
+        over, under = (
+            fm.Binary("<=", fm.Constant(Fraction(1)), fm.Binary("-", *p)) for p in ((held, total), (total, held))
+        )
+        stays = fm.Binary("and", fm.Old(fm.Binary("==", held, total)), fm.Binary("==", held, fm.Old(held)))
+        is_stale = fm.Binary("and", stays, fm.Binary("or", over, under))
+        self.kept = fm.Invariant(self.field, (self.rollup.parent,), fm.Not(is_stale), True, True)
+        self.deciding = self.keepers if _is_guarded(self.inquiry, self.rollup) else ()
+
+    def goal(self, attempts: Sequence[Attempt]) -> Goal:
+        action, execution, link = attempts[0].action, attempts[0].execution, self.rollup.link
+        terms = [Evaluator(execution.store, attempts[0].times).broken(self.kept), action.done]
+        terms.append(not_(or_(*(run.guard for run in execution.trace.runs if run.rule in self.deciding))))
+        if action.action.operation is Operation.UPDATE:
+            stays = text.same(action.before(link), execution.store.field(action.action.table, link, action.row))
+            terms += [not_(stays), text.is_filled(action.before(link))] if self.change == _MOVE else [stays]
+        return Goal([Way(and_(*terms))])
+
+    def shows(self, replay: Replay) -> str | None:
+        outcome, deciding = replay.outcome, {rule.ref for rule in self.deciding}
+        if outcome.aborted or outcome.runaway or any(each.rule in deciding for each in outcome.fired):
+            return None
+        own = {each.field: each for each in outcome.changes if each.sys_id == outcome.action.record}
+        if outcome.action.operation is Operation.UPDATE and (self.rollup.link in own) != (self.change == _MOVE):
+            return None
+        return next((each.records[0][1] for each in violations(self.kept, self.inquiry.schema, replay.history)), None)
+
+    def finding(self, evidence: Evidence[str]) -> Finding:
+        rollup, keeper, details, doubt = self.rollup, self.keepers[0], list[str](), None
+        figure = f"{'count' if rollup.is_count else 'total'} of {rollup.total.variable.table}"
+        if isinstance(evidence, Confirmed):
+            evaluator, bound = (
+                ConcreteEvaluator(self.inquiry.schema, evidence.replay.history),
+                {"parent": evidence.seen},
+            )
+            held, total = (float(evaluator.compile(each)(bound, 1)) for each in (rollup.held, rollup.total))
+            details.append(f"It stays at {held:.12g}, where the rows now give {total:.12g}.")
+            unknown = {gap.rule for gap in evidence.replay.outcome.gaps}
+            if any(r.ref in unknown and self.inquiry.footprints.own(r).is_opaque for r in self.inquiry.program.rules):
+                doubt = Caveat.UNKNOWN_CODE, "the save runs code that was not understood, which may keep the figure"
+        keeps = "keep" if self.keepers[1:] else "keeps"
+        finding = Finding(
+            CODE,
+            Severity.WARNING,
+            f"{wording.quoted(self.keepers)} {keeps} {self.field} as a {figure}, and {self.saving} leaves it wrong.",
+            rollup.held.table,
+            rollup.held.column.name,
+            self.question.rules,
+            (Place(rollup.write.statement.span, f"{wording.timing(keeper)}: stores the {figure}", keeper.ref),),
+            tuple(details),
+            self._advice(),
+            subject=self.change,
+        )
+        return with_caveats(backed_by(finding, evidence), doubt)
+
+    def _advice(self) -> str:
+        root, link = self.scope.roots[0], self.rollup.link
+        running = [rule for rule in self.keepers if rule in self.inquiry.routes_from(root)]
+        if not running or all(r.trigger.phase.is_before_write and r.trigger.table == root.table for r in running):
+            fix = f"Work the figure out in an after rule on {root.table} that runs on {root.operation}"
+            return f"{fix}, for both current.{link} and previous.{link}." if self.change == _MOVE else f"{fix}."
+        if self.change == _MOVE:
+            return f"When {link} changes, work the figure out for both current.{link} and previous.{link}."
+        return "Let the rule run, and store the figure, on every save that changes which rows count or what they add."
+
+
+CHECK = Check(CODE, Severity.WARNING, __doc__, jobs=jobs)

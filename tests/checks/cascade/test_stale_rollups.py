@@ -1,0 +1,92 @@
+import pytest
+
+import knockon
+from knockon.checks.asking import ask
+from knockon.checks.cascade import stale_rollup
+from knockon.search.inquiry import Inquiry
+from knockon.search.jobs import Agenda
+from tests.support.library import after, before, library
+
+ALWAYS = "insert update delete"
+ROWS = "var f = new GlideRecord('u_fine'); f.addQuery('u_loan', id);"
+LOOP = f"{ROWS} f.query(); var n = 0; while (f.next()) n += parseInt(f.u_amount, 10) || 0;"
+TOTALS = {
+    "loop": LOOP,
+    "row count": f"{ROWS} f.query(); var n = f.getRowCount();",
+    "counter": f"{ROWS} f.query(); var n = 0; while (f.next()) n++;",
+    "aggregate": "var f = new GlideAggregate('u_fine'); f.addQuery('u_loan', id); f.addAggregate('COUNT'); f.query();"
+    " var n = 0; if (f.next()) n = f.getAggregate('COUNT');",
+    "filtered": f"{ROWS} f.addQuery('u_stage', 'due'); f.query(); var n = f.getRowCount();",
+    "tested": f"{ROWS} f.query(); var n = 0; while (f.next()) {{ if (f.u_stage != 'due') continue; n += 1; }}",
+}
+
+
+def keeper(total=LOOP, *, moves=True, guard="true"):
+    store = f"var l = new GlideRecord('u_loan'); if (l.get(id) && {guard}) {{ l.u_days = n; l.update(); }}"
+    previous = "if (current.operation() == 'update') keep(previous.getValue('u_loan'));" * moves
+    return f"function keep(id) {{ {total} {store} }} keep(current.getValue('u_loan')); {previous}"
+
+
+def on_fine(script, on=ALWAYS, kind=after, name="Keep", **settings):
+    return kind(name, script, "u_fine", on=on, **settings)
+
+
+def stale(*rules):
+    report = ask(library(*rules), workers=1)
+    found = [each for each in report.findings if each.code == "stale-rollup"]
+    assert not [each for each in report.undecided if each.code == "stale-rollup"]
+    assert all((each.table, each.field, each.verdict) == ("u_loan", "u_days", "confirmed") for each in found)
+    return sorted(each.subject for each in found)
+
+
+@pytest.mark.parametrize("total", TOTALS.values(), ids=TOTALS)
+def test_each_way_of_adding_up_is_left_behind_by_a_delete(total):
+    assert stale(on_fine(keeper(total), "insert update")) == ["delete"]
+    assert stale(on_fine(keeper(total))) == []
+
+
+def test_the_record_that_a_row_leaves_is_forgotten():
+    assert stale(on_fine(keeper(moves=False))) == ["move"]
+
+
+def test_a_before_rule_counts_too_early():
+    assert stale(on_fine(keeper(), kind=before)) == ["delete", "insert", "move", "update"]
+
+
+def test_a_condition_that_misses_a_field_of_the_filter():
+    watches = "current.operation() != 'update' || current.u_loan.changes()"
+    assert stale(on_fine(keeper(TOTALS["filtered"]), condition=watches)) == ["update"]
+    assert stale(on_fine(keeper(TOTALS["row count"]), condition=watches)) == []
+
+
+def test_a_total_that_only_the_parents_own_saves_refresh():
+    refresh = before("Refresh", f"var id = current.sys_id; {LOOP} current.u_days = n;")
+    assert stale(refresh) == ["delete", "insert", "move", "update"]
+
+
+def test_a_figure_may_be_frozen_on_purpose():
+    assert stale(on_fine(keeper(guard="l.u_stage != 'closed'"))) == []
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        before("Snapshot", f"var id = current.sys_id; {LOOP} current.u_days = n;", filter="u_stageCHANGESTOclosed"),
+        on_fine(f"var id = current.u_loan; {TOTALS['row count']} current.u_amount = n;", "insert", before),
+        on_fine(keeper(f"{LOOP} n = n * 2;"), "insert"),
+    ],
+)
+def test_what_is_no_running_total_costs_no_job(rule):
+    assert list(stale_rollup.jobs(Agenda(Inquiry(library(rule))))) == []
+
+
+@pytest.mark.parametrize(
+    "base",
+    [[on_fine(keeper())], [on_fine(keeper(), "insert update"), on_fine(keeper(), "delete", name="On delete")], []],
+)
+def test_a_gate_sees_a_delete_go_uncounted(base):
+    rest = before("Other", set="u_desk=front")
+    report = knockon.gate(library(rest, on_fine(keeper(), "insert update")), library(rest, *base))
+    (new,) = (each for each in report.findings if each.code == "stale-rollup")
+    assert new.message == '"Keep" keeps u_loan.u_days as a total of u_fine, and a delete of u_fine leaves it wrong.'
+    assert new.details[0].startswith("It stays at")
