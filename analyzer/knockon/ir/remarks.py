@@ -54,3 +54,23 @@ class RemarkKind(StrEnum):
     SYSTEM_QUERY = "system-query"
     # An undeclared name is read in a `try` that stores nothing and has an empty `catch`: the name.
     FAILURE_IGNORED = "failure-ignored"
+    # A statement is indented like the body of an `if`, `else` or loop that has no braces: that keyword.
+    MISLEADING_INDENT = "misleading-indent"
+    # A semicolon ends an `if` or a loop before what looks like its body: that keyword.
+    EMPTY_BODY = "empty-body"
+    # A GlideDateTime is given a display text or `gs.nowDateTime()` as its value: that call's source text.
+    LOCAL_TIME_PARSED = "local-time-parsed"
+    # `setValue()` gives a field the same: the field.
+    LOCAL_TIME_STORED = "local-time-stored"
+    # A date format has letters that cannot be meant: those letters.
+    MISREAD_FORMAT = "misread-format"
+    # A statement calls a method that only gives a value: its name.
+    RESULT_DROPPED = "result-dropped"
+    # A variable that began as a field's value is assigned, and not read again: its name, then the field's source.
+    COPY_ASSIGNED = "copy-assigned"
+    # A local variable is computed, or assigned in several places, and never read: its name.
+    VALUE_DROPPED = "value-dropped"
+    # `JSON.parse()` is given a field as it stands, or the body of a response: the field, or nothing.
+    JSON_PARSED = "json-parsed"
+    # A loop follows a reference from row to row, and neither counts its steps nor lists them: the field.
+    REFERENCE_WALKED = "reference-walked"

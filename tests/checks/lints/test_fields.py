@@ -48,7 +48,10 @@ from tests.support.linting import OPEN, TABLES, cases, found
     ("if (['a', 'b'].indexOf(current.u_note) < 0) gs.info('x');", "error strict-field-comparison u_order.u_note"),
     ("if (current.getValue('u_rush')) gs.info('x');", "error boolean-as-text u_order.u_rush"),
     ("if (current.getValue('u_note') == 'true' || current.u_rush == 'true') gs.info('x');",),
-    (f"{OPEN} gr.addEncodedQuery('u_tierVALCHANGES'); gr.query();", "warning invalid-filter u_customer.u_tier"),
+    (
+        f"{OPEN} gr.addEncodedQuery('u_tierVALCHANGES'); gr.query(); gr.next();",
+        "warning invalid-filter u_customer.u_tier",
+    ),
 )
 def test_fields_and_their_values(script, declared, expected):
     assert sorted(found(script, **declared)) == sorted(expected)

@@ -45,10 +45,11 @@ def test_a_placeholder_does_harm_once_it_is_stored(script, declared, expected):
     ],
 )
 def test_a_table_may_be_that_of_a_scope_with_a_longer_name(table, severity):
-    definition, *columns = build.table("x_shop_order")
+    definition, *columns = build.table("x_shop_order", ref="string")
     scoped = replace(definition, fields={**definition.fields, "sys_scope": "x_shop"})
+    app = build.record("sys_scope", "x_shop", sys_id="x_shop", scope="x_shop")
     rule = build.rule("Rule", "x_shop_order", f"new GlideRecord('{table}').get('a');")
-    report = run_lint(build.program(scoped, *columns, rule))
+    report = run_lint(build.program(app, scoped, *columns, rule))
     assert [each.severity for each in report.findings if each.code == "unknown-table"] == [severity]
 
 
@@ -79,7 +80,7 @@ def test_a_script_may_gather_what_it_can(text, expected):
 
 
 @pytest.mark.parametrize(
-    ("top", "severity"), [("first.x = 1;", "note"), ("if (gs.getProperty('a')) gs.info(first);", "warning")]
+    ("top", "severity"), [("gs.info(first);", "note"), ("if (gs.getProperty('a')) gs.info(first);", "warning")]
 )
 def test_names_in_an_include_that_cannot_load(top, severity):
     tools = include("go: function () { return second; }")

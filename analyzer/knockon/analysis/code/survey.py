@@ -105,6 +105,11 @@ class Survey:
             if not kinds or save.kind in kinds:
                 yield save, state.of(save.record)
 
+    def acting_on(self, record: str, *kinds: type[st.Statement]) -> list[st.Statement]:
+        """The reachable statements of these kinds that are about one record."""
+        found = (visit.statement for kind in kinds for visit in self.visits(kind))
+        return [each for each in found if getattr(each, "record", None) == record]
+
     def queries(self) -> Iterator[Visit[st.RunQuery | st.Get]]:
         yield from self.visits(st.RunQuery)
         yield from self.visits(st.Get)

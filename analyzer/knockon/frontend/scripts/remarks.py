@@ -4,8 +4,12 @@ from functools import lru_cache
 
 from tree_sitter import Node, Query, QueryCursor
 
+from knockon.frontend.scripts.slips.layout import misleading_layout
+from knockon.frontend.scripts.slips.times import time_slips
+from knockon.frontend.scripts.slips.typos import TYPO_PATTERNS, typos_in
+from knockon.frontend.scripts.slips.unguarded import unguarded_uses
+from knockon.frontend.scripts.slips.unused import unused_values
 from knockon.frontend.scripts.syntax import LANGUAGE, Source
-from knockon.frontend.scripts.typos import TYPO_PATTERNS, typos_in
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import PROCESS_KINDS, SCRIPTED_KINDS, Remark, Rule
 from knockon.ir.source import Script, Span
@@ -30,6 +34,7 @@ _SOUGHT = Query(
     [{" ".join(f"({kind})" if "_" in kind else f'"{kind}"' for kind in _MODERN)}] @modern
     [(return_statement) (throw_statement) (break_statement) (continue_statement)] @jump
     (assignment_expression) @assignment
+    [(for_statement) (for_in_statement)] @counting_loop
     {TYPO_PATTERNS}
     """,
 )
@@ -95,6 +100,11 @@ def _remarks_on(source: Source, *, is_condition: bool) -> list[Remark]:
     for jump in captured.get("jump", ()):
         if after := _unreachable_after(jump):
             found.append((RemarkKind.UNREACHABLE_CODE, jump.type.removesuffix("_statement"), after))
+    if not is_condition:
+        root, branches = source.root, captured.get("branch", ())
+        found += misleading_layout([*branches, *captured.get("counting_loop", ())], source.script.lines)
+        found += unused_values(root, captured.get("assignment", ()))
+        found += (*time_slips(root, source.script.text), *unguarded_uses(root, branches))
     found.sort(key=lambda each: (each[2].start_byte, each[:2]))
     remarks = [Remark(kind, subject, source.span(place)) for kind, subject, place in found]
     return remarks + typos_in(source, captured, is_condition=is_condition)

@@ -12,8 +12,8 @@ from knockon.frontend.scripts.machine.exceptions import risk_throwing, throw
 from knockon.frontend.scripts.machine.scalars import NAN, is_large
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.values import UNINITIALIZED, Named, NonScalar, Scope, Value, leaves
+from knockon.frontend.scripts.slips.surroundings import is_failure_ignored
 from knockon.frontend.scripts.syntax import lexical_names
-from knockon.frontend.scripts.surroundings import is_failure_ignored
 from knockon.ir.expressions import Apply, Const, Pure
 from knockon.ir.remarks import RemarkKind
 from knockon.servicenow import api

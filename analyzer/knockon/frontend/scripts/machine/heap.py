@@ -52,7 +52,7 @@ from knockon.frontend.scripts.machine.values import (
     is_array,
     leaves,
 )
-from knockon.frontend.scripts.surroundings import is_only_counted
+from knockon.frontend.scripts.slips.surroundings import is_only_counted
 from knockon.frontend.scripts.syntax import loops_left_after
 from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
 from knockon.ir.remarks import RemarkKind

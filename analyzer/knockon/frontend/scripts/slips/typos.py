@@ -1,4 +1,4 @@
-"""Typos that lowering would fold away, found in the syntax tree and kept as remarks for lint."""
+"""Typos in tests and statements."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

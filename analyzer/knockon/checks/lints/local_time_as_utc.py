@@ -1,0 +1,49 @@
+"""A time in the user's time zone is given to something that takes it as UTC.
+
+Why it matters: `gs.nowDateTime()` and `getDisplayValue()` give text in the user's time zone and date format.
+`new GlideDateTime()` and `setValue()` read text as UTC, so the time is off by the user's distance from UTC, and may
+not be read at all in another format.
+
+Example:
+
+    table u_order: u_due glide_date_time
+    rule "Due in a day": before insert on u_order
+        script:
+            var due = new GlideDateTime(gs.nowDateTime());
+            due.addDaysUTC(1);
+            current.u_due = due;
+
+Fix: Use `new GlideDateTime()` for the present, and `getValue()` for a stored time. To read a display text, call
+`setDisplayValue()`.
+
+    rule "Due in a day": before insert on u_order
+        script:
+            var due = new GlideDateTime();
+            due.addDaysUTC(1);
+            current.u_due = due;
+"""
+
+from collections.abc import Iterator
+
+from knockon.analysis.code.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir import statements as st
+from knockon.ir.findings import Severity
+from knockon.ir.remarks import RemarkKind
+from knockon.ir.schema import FieldType
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    for remark in survey.remarks(RemarkKind.LOCAL_TIME_PARSED):
+        message = f"{remark.subject} gives the user's local time, which GlideDateTime takes as UTC."
+        yield Hit(remark.span, message, subject=remark.subject)
+    for remark in survey.remarks(RemarkKind.LOCAL_TIME_STORED):
+        for write, _, _ in survey.visits(st.Write):
+            table = survey.table_of(write.record)
+            is_a_time = survey.schema.column(table, write.field).type is FieldType.DATE_TIME
+            if (write.span, write.field) == (remark.span, remark.subject) and is_a_time:
+                message = f"setValue() stores the user's local time in {write.field} as if it were UTC."
+                yield Hit(remark.span, message, table, write.field)
+
+
+CHECK = Check("local-time-as-utc", Severity.WARNING, __doc__, inspect, covers_embedded=True)

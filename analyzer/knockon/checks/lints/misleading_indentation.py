@@ -1,0 +1,41 @@
+"""A statement looks as if an `if` or a loop covered it, but it does not.
+
+Why it matters: without braces, an `if` covers one statement, and a semicolon straight after it counts as that one.
+What follows runs every time, however it is indented.
+
+Example:
+
+    rule "Refuse blanks": before insert on u_order
+        script:
+            if (current.u_ref.nil())
+                gs.addErrorMessage('Give a reference.');
+                current.setAbortAction(true);
+
+Fix: Put braces around all that the test is meant to cover.
+
+    rule "Refuse blanks": before insert on u_order
+        script:
+            if (current.u_ref.nil()) {
+                gs.addErrorMessage('Give a reference.');
+                current.setAbortAction(true);
+            }
+"""
+
+from collections.abc import Iterator
+
+from knockon.analysis.code.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir.findings import Severity
+from knockon.ir.remarks import RemarkKind
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    for remark in survey.remarks(RemarkKind.MISLEADING_INDENT):
+        message = f'This line is indented as part of the "{remark.subject}" above, which ends before it.'
+        yield Hit(remark.span, message, subject=f"{remark.kind} {remark.subject}")
+    for remark in survey.remarks(RemarkKind.EMPTY_BODY):
+        message = f'A semicolon ends this "{remark.subject}", so it does not cover what follows.'
+        yield Hit(remark.span, message, subject=f"{remark.kind} {remark.subject}", fix="Remove the semicolon.")
+
+
+CHECK = Check("misleading-indentation", Severity.WARNING, __doc__, inspect, covers_embedded=True)

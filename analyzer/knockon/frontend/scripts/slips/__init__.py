@@ -1,0 +1,1 @@
+"""Slips that lowering would fold away, found in the syntax tree and kept as remarks for lint."""

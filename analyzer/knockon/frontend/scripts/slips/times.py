@@ -1,0 +1,62 @@
+"""Local times that are taken as UTC, and date formats whose letters mean something else."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from knockon.frontend.scripts.slips.searching import Slip, calls_named, method_of, origin, receiver_of
+from knockon.ir.remarks import RemarkKind
+from knockon.readers.syntax_trees import source_of
+
+_TAKES_UTC = re.compile(rb"GlideDateTime|setValue")
+# Which argument is the format.
+_FORMATS = {"getByFormat": 0, "SimpleDateFormat": 0, "setDisplayValue": 1, "setValueUTC": 1}
+_TAKES_A_FORMAT = re.compile("|".join(_FORMATS).encode())
+_QUOTED = re.compile(r"'[^']*'")
+_MISREAD = {
+    "hh": re.compile(r"^[^a]*hh[^a]*$"),
+    "mm": re.compile(r"(?:yy|dd)[-/.]mm|mm[-/.](?:yy|dd)"),
+    "MM": re.compile(r"(?:HH|hh):MM"),
+    "DD": re.compile(r"M\W?DD|DD\W?M"),
+    "YYYY": re.compile(r"^[^w]*YYYY[^w]*$"),
+}
+
+
+def time_slips(root: Node, text: str) -> Iterator[Slip]:
+    if "nowDateTime" in text or ("getDisplayValue" in text and "GlideDateTime" in text):
+        yield from _local_times(root)
+    if any(letters in text for letters in _MISREAD):
+        yield from _formats(root)
+
+
+def _local_times(root: Node) -> Iterator[Slip]:
+    for call, name, arguments in calls_named(root, _TAKES_UTC):
+        if not arguments or name not in ("GlideDateTime", "setValue"):
+            continue
+        value = origin(arguments[-1])
+        method = method_of(value)
+        if method not in ("nowDateTime", "getDisplayValue"):
+            continue
+        is_for_a_moment = name == "GlideDateTime" or (method_of(call) and _is_a_moment(receiver_of(call)))
+        if is_for_a_moment and len(arguments) == 1:
+            yield RemarkKind.LOCAL_TIME_PARSED, "".join(source_of(value).split()), call
+        elif len(arguments) == 2 and (method == "nowDateTime" or _is_a_moment(receiver_of(value))):
+            yield RemarkKind.LOCAL_TIME_STORED, source_of(arguments[0])[1:-1], call
+
+
+def _is_a_moment(value: Node) -> bool:
+    return source_of(origin(value).child_by_field_name("constructor")) == "GlideDateTime"
+
+
+def _formats(root: Node) -> Iterator[Slip]:
+    for call, name, arguments in calls_named(root, _TAKES_A_FORMAT):
+        if name not in _FORMATS or len(arguments) <= _FORMATS[name]:
+            continue
+        # A record has setDisplayValue() too, and its second argument is the value.
+        is_a_record = name == "setDisplayValue" and not (method_of(call) and _is_a_moment(receiver_of(call)))
+        if (pattern := origin(arguments[_FORMATS[name]])).type == "string" and not is_a_record:
+            letters = _QUOTED.sub("", source_of(pattern)[1:-1])
+            yield from (
+                (RemarkKind.MISREAD_FORMAT, each, call) for each, way in _MISREAD.items() if way.search(letters)
+            )
