@@ -99,11 +99,14 @@ class Host:
             is_harmless = not declared[name]
         else:
             is_on_the_way = api.is_global(name) or any(call.startswith(f"{name}.") for call in declared)
-            is_harmless = (is_on_the_way and name not in api.EVALUATORS) or api.is_read_only(name)
+            is_harmless = (is_on_the_way and not api.evaluates(name)) or api.is_read_only(name)
         if is_harmless:
             run.frame.unexplained = gap
         else:
             run.ledger.add_gap(gap)
+
+    def call_uncovered(self, name: str, arguments: list[str | None]) -> None:
+        self._run.doubt(GapKind.UNSUPPORTED, api.TABLE[name].objection(arguments))
 
     def call_gap(self, reason: str) -> None:
         self._run.gap(GapKind.UNSUPPORTED, reason)

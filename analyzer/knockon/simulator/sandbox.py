@@ -13,6 +13,7 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from knockon.ir.source import Script, Span
+from knockon.servicenow import api
 from knockon.simulator.action_run import Frame
 from knockon.simulator.instrument import Instrumented, ScriptSyntaxError, instrument
 from knockon.simulator.records import OpenRecord
@@ -41,6 +42,7 @@ _SOURCES = (
     "system",
     "libraries",
     "builtins",
+    "arguments",
     "patches",
     "scopes",
 )
@@ -69,7 +71,15 @@ class Result(NamedTuple):
 def _runtime() -> str:
     sources = (files("knockon.simulator.glide").joinpath(f"{name}.js").read_text("utf-8") for name in _SOURCES)
     callbacks = "callHost, isOvertime, regexEnds, noteVariable, notePatch"
-    return "\n".join([f"(function ({callbacks}) {{", *sources, f"}})({callbacks})"])
+    limits = {entry.name: _limits(entry) for entry in api.ENTRIES if entry.is_simulated and entry.signature != "..."}
+    opening = f"(function ({callbacks}) {{ const LIMITS = {_encode(limits)};"
+    return "\n".join([opening, *sources, f"}})({callbacks})"])
+
+
+def _limits(entry: api.Entry) -> tuple[int, int | None, list[tuple[int, list[str]]]]:
+    """The fewest and the most arguments, and the options of each parameter that has them."""
+    listed = [(index, each.options) for index, each in enumerate(entry.parameters) if each.options]
+    return entry.least, entry.most, [(index, [each.upper() for each in options]) for index, options in listed]
 
 
 class Sandbox:

@@ -76,6 +76,8 @@ utility('GlideFilter', {
   checkRecord: strict((record, query) => on(record, 'matches', textOf(query))),
 });
 
+api.SNC = partial('SNC', { Filter: partial('SNC.Filter', { checkRecord: api.GlideFilter.checkRecord }) });
+
 utility('GlideGuid', { generate: api.gs.generateGUID });
 utility('GlideProperties', { get: api.gs.getProperty });
 

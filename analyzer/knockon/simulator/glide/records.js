@@ -67,11 +67,27 @@ function termOf(args) {
   return [textOf(field), textOf(operator), fieldTextOf(value)];
 }
 
+// The record and the group of terms that each GlideQueryCondition stands for.
+const conditions = new WeakMap();
+
+function GlideQueryCondition() {}
+
+for (const whose of ['', 'System', 'User']) {
+  for (const how of ['', 'Or']) {
+    const name = `add${whose}${how}Condition`;
+    GlideQueryCondition.prototype[name] = function (...args) {
+      const { handle, group } = conditions.get(this);
+      if (whose === 'User') noteAccessChecks(name);
+      return addCondition(handle, how ? group : null, args);
+    };
+  }
+}
+partialClass('GlideQueryCondition', GlideQueryCondition);
+
 function conditionOf(handle, group) {
-  return partial('GlideQueryCondition', {
-    addOrCondition: (...args) => addCondition(handle, group, args),
-    addCondition: (...args) => addCondition(handle, null, args),
-  });
+  const condition = new GlideQueryCondition();
+  conditions.set(condition, { handle, group });
+  return condition;
 }
 
 // A lone argument is an encoded query.
@@ -112,7 +128,8 @@ Object.assign(GlideRecord.prototype, ignoring(WITHOUT_EFFECT), {
   addQuery(...args) {
     return addCondition(handles.get(this), null, args);
   },
-  addEncodedQuery(query) {
+  addEncodedQuery(query, checksAccess) {
+    if (truthy(checksAccess)) noteAccessChecks('addEncodedQuery');
     on(this, 'add_encoded', null, textOf(query));
   },
   addActiveQuery() {
@@ -264,6 +281,9 @@ Object.assign(GlideRecord.prototype, ignoring(WITHOUT_EFFECT), {
   },
 
   operation: about('operation'),
+  nil() {
+    return !this.isValidRecord();
+  },
   getTableName: about('table'),
   getRecordClassName: about('class'),
   isValidRecord: about('valid'),
@@ -287,7 +307,7 @@ Object.assign(GlideRecord.prototype, ignoring(WITHOUT_EFFECT), {
   toJSON: () => ({}),
 });
 
-const synonyms = { _next: 'next', _query: 'query', queryNoDomain: 'query' };
+const synonyms = { _next: 'next', _operation: 'operation', _query: 'query', queryNoDomain: 'query' };
 for (const name of ['addQuery', 'addEncodedQuery', 'orderBy', 'orderByDesc']) {
   const ending = name.replace('add', '').replace('order', 'Order');
   synonyms[`addSystem${ending}`] = synonyms[`addUser${ending}`] = name;

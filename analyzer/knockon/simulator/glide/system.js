@@ -31,7 +31,6 @@ function userOf(sysId) {
     return found;
   };
   return partial('GlideUser', {
-    ...ignoring('savePreference setPreference'),
     getID: () => sysId,
     getName: () => fromStored(host('user_name')),
     getRecord: record,
@@ -76,7 +75,7 @@ function messageOf(message, values) {
 const isInteractive = () => host('session').interactive;
 
 const session = partial('GlideSession', {
-  ...ignoring('putClientData clearClientData putProperty clearProperty setStrictQuery'),
+  ...ignoring('putClientData clearClientData putProperty clearProperty'),
   isInteractive,
   isLoggedIn: () => true,
   isImpersonating: () => false,

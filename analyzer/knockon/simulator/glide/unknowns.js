@@ -72,7 +72,7 @@ function strict(action) {
 
 // An object of which only some methods are modelled. Any other is an unknown call, not a TypeError.
 function partial(name, members) {
-  return new Proxy(members, {
+  return new Proxy(checked(name, members), {
     get(target, key, self) {
       const isPlain = typeof key === 'symbol' || key in target || key === 'toJSON';
       return isPlain ? Reflect.get(target, key, self) : named(`${name}.${key}`, 'unknown-call');

@@ -1,7 +1,5 @@
 """The methods that only a GlideAggregate has."""
 
-from functools import partial
-
 from knockon.frontend.scripts.glide.fields import Method, element, with_field
 from knockon.frontend.scripts.machine import external
 from knockon.frontend.scripts.machine.scalars import FALSE, TRUE, VOID, text_or_null
@@ -65,9 +63,15 @@ def _get_aggregate(m: Machine, record: Record, arguments: Arguments) -> Expr:
     return text_or_null(total)
 
 
-def _narrow_groups(method: str, m: Machine, record: Record, arguments: Arguments) -> None:
+def _arrange_groups(m: Machine, record: Record, arguments: Arguments) -> None:
+    """Any group may be left out already, and they come in any order."""
+    m.unknown(arguments)
     group(m, record, ())
-    external.call_named(m, f"GlideRecord.{method}", arguments)
+
+
+def _add_trend(m: Machine, record: Record, arguments: Arguments) -> None:
+    group(m, record, ())
+    external.call_named(m, "GlideRecord.addTrend", arguments)
 
 
 METHODS: dict[str, Method] = {
@@ -75,5 +79,7 @@ METHODS: dict[str, Method] = {
     "groupBy": group,
     "setGroup": _set_group,
     "getAggregate": _get_aggregate,
-    **{method: partial(_narrow_groups, method) for method in ("addHaving", "addTrend")},
+    "addHaving": _arrange_groups,
+    "orderByAggregate": _arrange_groups,
+    "addTrend": _add_trend,
 }

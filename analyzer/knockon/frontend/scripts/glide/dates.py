@@ -230,7 +230,7 @@ def _date_diff(m: Machine, arguments: Arguments) -> Expr:
 
 CONSTRUCTORS: dict[str, Model] = {kind: partial(_construct, kind) for kind in CLASSES}
 FUNCTIONS: dict[str, Model] = {
-    **{name: partial(_of_clock, name) for name in api.CLOCK_FUNCTIONS},
+    **{each.name: partial(_of_clock, each.name) for each in api.resting_on(api.Basis.CLOCK)},
     **{f"gs.{unit.lower()}Ago": partial(_moment_ago, _UNITS[unit]) for unit in ("Seconds", "Minutes", "Hours", "Days")},
     **{
         f"gs.{bound}Of{day}": partial(_days_ago_bound, bound == "end", ago)

@@ -8,7 +8,8 @@ from knockon.frontend.scripts.glide import aggregates
 from knockon.frontend.scripts.glide.encoded_queries import lower_term, query_of, unknown_term, with_encoded_query
 from knockon.frontend.scripts.glide.fields import Method, element, field_value, with_field
 from knockon.frontend.scripts.machine import external
-from knockon.frontend.scripts.machine.scalars import BOOLEAN, EMPTY, FALSE, ONE, TRUE, Temp, apply, negate
+from knockon.frontend.scripts.machine.exceptions import doubt
+from knockon.frontend.scripts.machine.scalars import BOOLEAN, EMPTY, FALSE, ONE, TRUE, Temp, all_of, apply, negate
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.text_pieces import with_name
 from knockon.frontend.scripts.machine.values import (
@@ -22,7 +23,7 @@ from knockon.frontend.scripts.machine.values import (
     is_array,
     tick,
 )
-from knockon.ir.expressions import Const, Expr, Op, Unknown
+from knockon.ir.expressions import Const, Expr, Input, Op, Source, Unknown
 from knockon.ir.queries import Operator, Ordering, Query, Term
 from knockon.ir.source import GapKind
 from knockon.ir.statements import (
@@ -40,6 +41,17 @@ from knockon.ir.statements import (
 
 # Set from an aggregate's query until its first step.
 _AT_START = "at_start"
+
+
+def doubt_access(m: Machine, name: str, test: Expr = TRUE) -> None:
+    """Access controls let an admin through."""
+    is_checked = all_of(test, negate(Input(Source.HAS_ROLE, "admin")))
+    doubt(m, f"uses {name}, whose access checks are not modelled", is_checked)
+
+
+def _as_user(name: str, method: Method, m: Machine, record: Record, arguments: Arguments) -> Value | None:
+    doubt_access(m, name)
+    return method(m, record, arguments)
 
 
 def _with_term(m: Machine, record: Record, arguments: Arguments, use: Callable[[Term[Expr]], None]) -> None:
@@ -78,6 +90,12 @@ def _add_query(m: Machine, record: Record, arguments: Arguments) -> Condition:
     return Condition(record, clause)
 
 
+def _add_encoded_query(m: Machine, record: Record, arguments: Arguments) -> Condition:
+    if len(arguments) > 1:
+        doubt_access(m, "addEncodedQuery", m.truth(arguments[1]))
+    return _add_query(m, record, arguments[:1])
+
+
 def _add_fixed_query(operator: Operator, m: Machine, record: Record, arguments: Arguments) -> Condition:
     return _add_query(m, record, [argument(arguments, 0), Const(operator.value), EMPTY])
 
@@ -94,6 +112,10 @@ def call_condition_method(m: Machine, condition: Condition, method: str, argumen
         for term in query.terms() if len(clauses) <= 1 else [unknown_term(m, GapKind.UNSUPPORTED, reason)]:
             widen(term)
 
+    external.check_arguments(m, f"GlideQueryCondition.{method}", arguments)
+    if method.startswith("addUser"):
+        doubt_access(m, method)
+    method = method.replace("addUser", "add").replace("addSystem", "add")
     if method == "addCondition":
         return _add_query(m, record, arguments)
     if method != "addOrCondition":
@@ -177,19 +199,20 @@ def _get(m: Machine, record: Record, arguments: Arguments) -> Value | None:
 
 
 METHODS: dict[str, Method] = {
-    **dict.fromkeys(("addQuery", "addSystemQuery", "addUserQuery"), _add_query),
-    **dict.fromkeys(
-        ("addEncodedQuery", "addSystemEncodedQuery", "addUserEncodedQuery"),
-        lambda m, record, arguments: _add_query(m, record, arguments[:1]),
-    ),
+    **dict.fromkeys(("addQuery", "addSystemQuery"), _add_query),
+    **dict.fromkeys(("addEncodedQuery", "addSystemEncodedQuery"), _add_encoded_query),
+    "addUserQuery": partial(_as_user, "addUserQuery", _add_query),
+    "addUserEncodedQuery": partial(_as_user, "addUserEncodedQuery", _add_encoded_query),
     "addNullQuery": partial(_add_fixed_query, Operator.IS_EMPTY),
     "addNotNullQuery": partial(_add_fixed_query, Operator.IS_NOT_EMPTY),
     "addActiveQuery": lambda m, record, _: _add_query(m, record, [Const("active"), TRUE]),
     "addInactiveQuery": lambda m, record, _: _add_query(m, record, [Const("active"), FALSE]),
     "addJoinQuery": _add_join,
     "addDomainQuery": _add_domain_query,
-    **dict.fromkeys(("orderBy", "addSystemOrderBy", "addUserOrderBy"), partial(_sort, False)),
-    **dict.fromkeys(("orderByDesc", "addSystemOrderByDesc", "addUserOrderByDesc"), partial(_sort, True)),
+    **dict.fromkeys(("orderBy", "addSystemOrderBy"), partial(_sort, False)),
+    "addUserOrderBy": partial(_as_user, "addUserOrderBy", partial(_sort, False)),
+    **dict.fromkeys(("orderByDesc", "addSystemOrderByDesc"), partial(_sort, True)),
+    "addUserOrderByDesc": partial(_as_user, "addUserOrderByDesc", partial(_sort, True)),
     "chooseWindow": _choose_window,
     **dict.fromkeys(("query", "_query", "queryNoDomain"), run_query),
     **dict.fromkeys(("next", "_next"), step),

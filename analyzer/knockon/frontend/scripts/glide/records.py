@@ -28,7 +28,7 @@ from knockon.frontend.scripts.machine.scalars import (
 from knockon.frontend.scripts.machine.state import Machine, Model
 from knockon.frontend.scripts.machine.text_pieces import with_name
 from knockon.frontend.scripts.machine.values import Arguments, Element, NonScalar, Record, Value, argument
-from knockon.ir.expressions import CURRENT, About, Const, Expr, Fact, Form, Input, Op, Returns, Source
+from knockon.ir.expressions import CURRENT, About, Const, Expr, Fact, Form, Op, Returns
 from knockon.ir.queries import Operator
 from knockon.ir.rules import Phase
 from knockon.ir.source import GapKind
@@ -76,8 +76,7 @@ def _construct(aggregate: bool, m: Machine, arguments: Arguments) -> Value | Non
 
 
 def _construct_secure(m: Machine, arguments: Arguments) -> Value | None:
-    is_checked = negate(Input(Source.HAS_ROLE, "admin"))
-    doubt(m, "uses GlideRecordSecure, whose access checks are not modelled", is_checked)
+    querying.doubt_access(m, "GlideRecordSecure")
     return _construct(False, m, arguments)
 
 
@@ -172,6 +171,7 @@ _METHODS: dict[str, Method] = {
     **row_classes.METHODS,
     **{option.value: partial(_set_option, option) for option in Option},
     **{kind.value: partial(_save, kind) for kind in SaveKind},
+    "setAggregateWorkflow": partial(_set_option, Option.WORKFLOW),
     "initialize": _emit(lambda m, record, _: Initialize(record.name, False, m.span)),
     "newRecord": _emit(lambda m, record, _: Initialize(record.name, True, m.span)),
     "setAbortAction": _emit(lambda m, record, given: Abort(record.name, _flag(m, given), m.span)),
@@ -210,7 +210,8 @@ def names_method(m: Machine, record: Record, key: str) -> bool:
 
 
 def call_method(m: Machine, record: Record, method: str, arguments: Arguments) -> Value:
+    name = f"GlideAggregate.{method}" if f"GlideAggregate.{method}" in api.TABLE else f"GlideRecord.{method}"
+    external.check_arguments(m, name, arguments)
     if method in _METHODS:
         return _METHODS[method](m, record, arguments) or VOID
-    name = f"GlideRecord.{method}"
     return external.call_named(m, name, arguments if api.is_read_only(name) else [record, *arguments])

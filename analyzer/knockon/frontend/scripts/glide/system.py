@@ -114,8 +114,8 @@ def always(value: Value) -> Model:
 
 
 FUNCTIONS: dict[str, Model] = {
-    **{name: partial(pure, name, returns) for name, returns in api.PURE_FUNCTIONS.items()},
-    **{name: partial(_session_fact, name, returns) for name, returns in api.SESSION_FACTS.items()},
+    **{each.name: partial(pure, each.name, each.returns) for each in api.resting_on(api.Basis.ARGUMENTS)},
+    **{each.name: partial(_session_fact, each.name, each.returns) for each in api.resting_on(api.Basis.SESSION)},
     **dates.FUNCTIONS,
     **dict.fromkeys(("gs.nil", "GlideStringUtil.nil"), _nil),
     "GlideStringUtil.notNil": lambda m, given: negate(m.truth(_nil(m, given))),

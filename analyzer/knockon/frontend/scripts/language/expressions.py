@@ -196,6 +196,7 @@ def _new(m: Machine, node: Node) -> Value:
 
 def _construct(m: Machine, constructor: Value, arguments: Arguments) -> Value | None:
     if isinstance(constructor, Named):
+        external.check_arguments(m, f"new {constructor.name}", arguments)
         model = builtins.CONSTRUCTORS.get(constructor.name)
         return model(m, arguments) if model else external.construct_named(m, constructor.name, arguments)
     if not isinstance(constructor, Function):

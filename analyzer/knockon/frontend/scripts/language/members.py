@@ -163,6 +163,7 @@ def primitive(m: Machine, value: NonScalar) -> Expr:
 
 
 def call_named(m: Machine, name: str, arguments: Arguments) -> Value:
+    external.check_arguments(m, name, arguments)
     if name in builtins.FUNCTIONS:
         return builtins.FUNCTIONS[name](m, arguments) or VOID
     if name in builtins.CONSTRUCTORS:
@@ -178,6 +179,7 @@ def call_method(m: Machine, receiver: Value, method: str, arguments: Arguments) 
         case Record():
             return records.call_method(m, receiver, method, arguments)
         case Element():
+            external.check_arguments(m, f"GlideElement.{method}", arguments)
             return elements.call_method(m, receiver, method, arguments)
         case Condition():
             return querying.call_condition_method(m, receiver, method, arguments)
@@ -256,6 +258,7 @@ def _call_indirectly(m: Machine, function: Value, how: str, arguments: Arguments
 
 def _call_object_method(m: Machine, receiver: Object, method: str, arguments: Arguments) -> Value | None:
     if dates.is_date(receiver):
+        external.check_arguments(m, f"{receiver.kind}.{method}", arguments)
         return dates.call_method(m, receiver, method, arguments)
     if is_array(receiver) and (result := arrays.call_method(m, receiver, method, arguments)):
         return result

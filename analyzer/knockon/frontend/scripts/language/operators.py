@@ -28,10 +28,11 @@ from knockon.frontend.scripts.machine.values import (
     Value,
 )
 from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
-from knockon.servicenow import api
 
 _ARITHMETIC = {op.value: op for op in (Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE, Op.REMAINDER)}
 _ORDERINGS = {"<": (Op.LESS, False), "<=": (Op.AT_MOST, False), ">": (Op.LESS, True), ">=": (Op.AT_MOST, True)}
+# Those whose instances the lowering makes itself.
+_KNOWN_CLASSES = ("Array", "Object", "Date", "GlideRecord", "GlideDateTime", "GlideDate", "GlideDuration")
 
 
 def binary(m: Machine, operator: str, left: Value, right: Value) -> Value:
@@ -106,7 +107,7 @@ def type_of(m: Machine, value: Value) -> Expr:
 def _instance_of(m: Machine, value: Value, wanted: Value) -> Expr:
     if not isinstance(value, NonScalar) and not may_be_object(value):
         return FALSE
-    if isinstance(wanted, Named) and isinstance(value, (Object, Record)) and wanted.name in api.MODELLED_CLASSES:
+    if isinstance(wanted, Named) and isinstance(value, (Object, Record)) and wanted.name in _KNOWN_CLASSES:
         kind = value.kind if isinstance(value, Object) else "GlideRecord"
         return Const(wanted.name in (kind, "Object"))
     if isinstance(wanted, Function) and isinstance(value, (Object, Record)):

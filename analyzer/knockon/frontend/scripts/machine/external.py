@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TypeVar
 
 from knockon.frontend.scripts.machine import heap
 from knockon.frontend.scripts.machine.exceptions import may_throw, throw_if_nullish
 from knockon.frontend.scripts.machine.paths import Target
+from knockon.frontend.scripts.machine.primitives import to_text
 from knockon.frontend.scripts.machine.repetition import repeat
-from knockon.frontend.scripts.machine.scalars import negate
+from knockon.frontend.scripts.machine.scalars import VOID, negate
 from knockon.frontend.scripts.machine.state import Machine, is_object
 from knockon.frontend.scripts.machine.values import (
     Arguments,
@@ -21,18 +21,17 @@ from knockon.frontend.scripts.machine.values import (
     argument,
     leaves,
 )
-from knockon.ir.expressions import Expr, Returns, Unknown
+from knockon.ir.expressions import Const, Expr, Returns, Unknown
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.source import Gap, GapKind
 from knockon.ir.statements import Opaque
 from knockon.servicenow import api
 
-Entry = TypeVar("Entry")
-_GIVEN_A_LIST = ("Array.from", "ArrayUtil.diff", "ArrayUtil.intersect", "ArrayUtil.union", "ArrayUtil.unique")
+_NEVER_NULL = frozenset(entry.gives for entry in api.ENTRIES if entry.gives)
 
 
-def _covering(table: Mapping[str, Entry], name: str) -> Entry | None:
-    """The entry for a call, else for its class."""
+def _covering(table: Mapping[str, tuple[str, ...]], name: str) -> tuple[str, ...] | None:
+    """What is declared of a call, else of its class."""
     while name:
         for key in (name, f"{name}.*"):
             if key in table:
@@ -66,6 +65,17 @@ def unsupported(m: Machine, what: str, arguments: Arguments = (), kind: GapKind 
     return opaque(m, Opaque(m.gap(kind, what)), arguments)
 
 
+def check_arguments(m: Machine, name: str, arguments: Arguments) -> None:
+    """Arguments that the call's entry does not list are a gap. The call is then taken as its model takes it."""
+    if not (entry := api.TABLE.get(name)) or entry.signature == "...":
+        return
+    given = list(arguments)
+    while len(given) > entry.least and given[-1] == VOID:
+        given.pop()
+    if reason := entry.objection([to_text(each.value) if isinstance(each, Const) else None for each in given]):
+        m.code.emit(Opaque(m.gap(GapKind.UNSUPPORTED, reason)))
+
+
 def _call_back(m: Machine, arguments: Arguments, passed: ExternalValue) -> None:
     """A function handed to unseen code may be called any number of times."""
     functions = [leaf for value in arguments for leaf in leaves(value) if isinstance(leaf, (Closure, Native))]
@@ -82,7 +92,7 @@ def _call_back(m: Machine, arguments: Arguments, passed: ExternalValue) -> None:
 
 def _gap_for(m: Machine, name: str, verb: str) -> Gap:
     root = name.partition(".")[0]
-    if root in api.EVALUATORS:
+    if api.evaluates(name):
         m.remark(RemarkKind.EVAL, root)
         return m.gap(GapKind.UNKNOWN_CALL, f"runs code that is known only at run time, through {name}", name)
     if api.is_platform(name):
@@ -99,7 +109,8 @@ def describe_call(m: Machine, name: str, verb: str = "calls") -> Opaque:
     for spelling in (name, f"global.{name}", unscoped):
         if (writes := _covering(m.program.settings.calls, spelling)) is not None:
             return Opaque(gap, writes=writes, declared=True)
-    return Opaque(gap, writes=_covering(api.WRITES_AT_MOST, name))
+    entry = api.entry_for(name)
+    return Opaque(gap, writes=entry.writes if entry else None)
 
 
 def _note_java(m: Machine, name: str) -> None:
@@ -120,25 +131,31 @@ def read_named(m: Machine, named: Named) -> Expr:
 
 def call_named(m: Machine, name: str, arguments: Arguments) -> ExternalValue:
     _note_java(m, name)
-    if not api.is_read_only(name):
+    if not (entry := api.entry_for(name)) or not api.is_read_only(name):
         return opaque(m, describe_call(m, name), arguments, name)
-    if name in _GIVEN_A_LIST and not isinstance(first := argument(arguments, 0), NonScalar):
+    # What is said of a call is not said of the calls on its result.
+    is_own = entry.name == name
+    if is_own and entry.needs_a_list and not isinstance(first := argument(arguments, 0), NonScalar):
         throw_if_nullish(m, first, f"calls {name}() with")
     m.announce(name, arguments)
-    if name.partition(".")[0] in api.CONTAINERS:
+    if entry.keeps_arguments:
         heap.escape(m, arguments)
-    result = ExternalValue(api.RESULT_CLASSES.get(name, name), heap.summary(m, arguments))
+    result = ExternalValue((is_own and entry.gives) or name, heap.summary(m, arguments))
     _call_back(m, arguments, result)
-    if name in api.MAY_THROW or name == "String.fromCodePoint":
+    if is_own and entry.may_throw:
         may_throw(m, f"stops if {name} fails")
     return result
 
 
 def construct_named(m: Machine, name: str, arguments: Arguments) -> ExternalValue:
-    if name in api.HARMLESS_CONSTRUCTORS:
-        return ExternalValue(name, heap.summary(m, arguments), is_instance=True)
+    entry = api.TABLE.get(f"new {name}")
     if api.is_read_only(name):
-        return replace(call_named(m, name, arguments), is_instance=True)
+        instance = replace(call_named(m, name, arguments), is_instance=True)
+        if entry and entry.may_throw:
+            may_throw(m, f"stops if {name} fails")
+        return instance
+    if entry:
+        return ExternalValue(name, heap.summary(m, arguments), is_instance=True)
     _note_java(m, name)
     return opaque(m, describe_call(m, name), arguments, name, constructs=True)
 
@@ -150,7 +167,7 @@ def is_in_doubt(value: Value) -> bool:
 
 def use(m: Machine, receiver: ExternalValue, how: str) -> None:
     """A platform call may give null, and a catalog variable may not exist."""
-    if not (receiver.is_instance or is_in_doubt(receiver) or receiver.name in api.RESULT_CLASSES.values()):
+    if not (receiver.is_instance or is_in_doubt(receiver) or receiver.name in _NEVER_NULL):
         throw_if_nullish(m, receiver.value, how)
 
 
@@ -158,6 +175,7 @@ def call_method(m: Machine, receiver: ExternalValue, method: str, arguments: Arg
     use(m, receiver, f"calls {method}() on")
     name, origin = f"{receiver.name}.{method}", receiver.origin
     if origin is None:
+        check_arguments(m, name, arguments)
         return call_named(m, name, arguments)
     if receiver.is_instance:
         statement = replace(describe_call(m, name), records=origin.records)

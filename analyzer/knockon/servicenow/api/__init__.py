@@ -1,0 +1,46 @@
+"""The script API as one table, with an entry for each call. A call or an argument that no entry covers is a gap.
+
+A call is named by its class and method, without `global.` or `sn_ws.`: `RESTMessageV2.execute`.
+"""
+
+from knockon.servicenow.api.elements import VARIABLE_POOLS
+from knockon.servicenow.api.entries import Basis, Effect, Entry
+from knockon.servicenow.api.table import (
+    ENTRIES,
+    LOG_CALLS,
+    MOVING_METHODS,
+    READING_METHODS,
+    SAVING_METHODS,
+    TABLE,
+    TRANSPARENT_SCOPES,
+    entry_for,
+    evaluates,
+    is_class_or_scope_name,
+    is_global,
+    is_platform,
+    is_read_only,
+    is_scope_name,
+    resting_on,
+)
+
+__all__ = [
+    "ENTRIES",
+    "LOG_CALLS",
+    "MOVING_METHODS",
+    "READING_METHODS",
+    "SAVING_METHODS",
+    "TABLE",
+    "TRANSPARENT_SCOPES",
+    "VARIABLE_POOLS",
+    "Basis",
+    "Effect",
+    "Entry",
+    "entry_for",
+    "evaluates",
+    "is_class_or_scope_name",
+    "is_global",
+    "is_platform",
+    "is_read_only",
+    "is_scope_name",
+    "resting_on",
+]

@@ -1,0 +1,36 @@
+"""Entries for GlideElement: a field of a record."""
+
+from knockon.servicenow.api.entries import Effect, simulated, unknown
+
+# Fields whose members are catalog or workflow variables, which lie in other tables.
+VARIABLE_POOLS = frozenset({"variables", "variable_pool", "vars"})
+
+ENTRIES = [
+    *simulated(
+        "GlideElement",
+        """
+        getValue() getDisplayValue(longest?) getChoiceValue() getHTMLValue(longest?) toString() nil() isNil() hasValue()
+        changes() changesTo(value) changesFrom(value) getRefRecord() getGlideRecord() getJournalEntry(count?)
+        getGlideObject() dateNumericValue() getDurationValue() getName() getLabel() getTableName() getBaseTableName()
+        getReferenceTable() getChoices(dependent?) getED() canCreate() canDelete() canRead() canWrite()
+        """,
+    ),
+    *simulated(
+        "GlideElement",
+        "setValue(value) setDisplayValue(value) setDateNumericValue(milliseconds) setJournalEntry(value, user?)",
+        Effect.ASSIGNS,
+    ),
+    *simulated("GlideElement", "setError(message)", Effect.SHOWS),
+    *unknown(
+        "GlideElement",
+        """
+        getAttribute getBooleanAttribute hasAttribute getRefRecordClassName getDecryptedValue getDependent
+        getDependentTable getDisplayValueLang getEscapedValue getXHTMLValue getXMLValue getFieldStyle
+        getStyle getError hasRightsTo getByFormat getGlobalDisplayValue getQuestion
+        getCurrencyCode getCurrencyDisplayValue getCurrencyString getCurrencyValue getReferenceCurrencyCode
+        getReferenceDisplayValue getReferenceValue getSessionCurrencyCode getSessionDisplayValue getSessionValue
+        getElements getNumericValue getUniqueValue getRecordClassName getVariableNames getVariableValue
+        """,
+    ),
+    *unknown("", "GlideElementDescriptor.* GlideElementVariable.*"),
+]

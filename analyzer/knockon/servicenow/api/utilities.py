@@ -1,0 +1,67 @@
+"""Entries for the platform's helper classes, for attachments and workflows, and for outbound calls."""
+
+from knockon.ir.expressions import Returns
+from knockon.servicenow.api.entries import Basis, Effect, failing, functions_of, simulated, unknown, writing
+
+_ATTACHMENTS = ("sys_attachment", "sys_attachment_doc")
+_HIERARCHY = "getTables() getTableExtensions() getAllExtensions() getHierarchy() hasExtensions()"
+
+ENTRIES = [
+    *simulated(
+        "JSUtil",
+        """
+        nil(value) notNil(value) has(value) doesNotHave(value) isEmpty(value) toBoolean(value)
+        getBooleanValue(record, field) contains(list, value) type_of(value) escapeText(text)
+        """,
+    ),
+    *simulated("JSUtil", "logObject", Effect.SHOWS),
+    *simulated(
+        "ArrayUtil",
+        "contains(list, value) indexOf(list, value, first?) concat(list, list) convertArray(list) ensureArray(value)",
+    ),
+    *(
+        entry._replace(needs_a_list=True)
+        for entry in simulated("ArrayUtil", "unique(list) union(list, ...) diff(list, ...) intersect(list, ...)")
+    ),
+    *simulated("GlideStringUtil", "nil(value) notNil(value) isEligibleSysID(text) escapeQueryTermSeparator(text)"),
+    *functions_of(
+        Basis.ARGUMENTS,
+        Returns.TEXT,
+        simulated("GlideStringUtil", "escapeHTML(text) urlEncode(text) base64Encode(text) base64Decode(base64)"),
+    ),
+    *simulated("", "GlideGuid.generate(seed?) j2js(value)"),
+    *simulated("new", "TableUtils(table) GlideTableHierarchy(table)"),
+    *simulated("TableUtils", f"{_HIERARCHY} getAbsoluteBase() tableExists()"),
+    *unknown("TableUtils", "isBaseClass isSoloClass"),
+    *simulated("GlideTableHierarchy", f"{_HIERARCHY} getName() getBase() getRoot()"),
+    *unknown(
+        "",
+        """
+        AbstractAjaxProcessor.* ArrayUtil.* JSUtil.* JSONParser.* GlideHTTPRequest.*
+        XMLDocument.* XMLDocument2.* XMLHelper.* GlideXMLDocument.* GlideXMLUtil.*
+        GSLog.* GlideLog.* GlideStopWatch.* GlideCacheManager.* GlideSessionDebug.*
+        GlideStringUtil.* GlideDigest.* GlideEncrypter.* GlideGuid.* GlideSecureRandomUtil.* GlideChecksum.*
+        GlideCertificateEncryption.* GlideSecurityUtils.* GlideURI.* GlideURL.* GlideLocale.* GlideRegexUtil.*
+        SNC.Regex.* GlideTableDescriptor.* GlideTableHierarchy.* GlideDBObjectManager.* GlideTableParentChange.get
+        GlideChoiceList.* GlideChoice.* GlideChoiceListGenerator.*
+        """,
+    ),
+    *unknown("new", "GlideEvaluator GlideScopedEvaluator Workflow GlideSysAttachment"),
+    *unknown("", "GlideEvaluator.* GlideScopedEvaluator.* GlideController.*", Effect.EVALUATES),
+    *unknown(
+        "Workflow",
+        """
+        getContexts getRunningFlows getWorkflowFromName getVersion getVersionFromName hasWorkflow
+        getEstimatedDeliveryTime
+        """,
+    ),
+    *unknown("GlideSysAttachment", "getBytes getContent getContentBase64 getContentStream getAttachments"),
+    *writing(_ATTACHMENTS, "", "GlideSysAttachment.* RESTMessageV2.saveResponseBodyAsAttachment"),
+    *writing(("sys_email",), "GlideEmailOutbound", "*"),
+    # An outbound call is listed and never made, so its answer is not known.
+    *failing(unknown("new", "RESTMessageV2 SOAPMessageV2")),
+    *failing(unknown("RESTMessageV2", "execute executeAsync"), "RESTResponseV2"),
+    *failing(unknown("SOAPMessageV2", "execute executeAsync"), "SOAPResponseV2"),
+    *failing(unknown("RESTResponseV2", "waitForResponse")),
+    *unknown("", "RESTMessageV2.* RESTResponseV2.* SOAPMessageV2.* SOAPResponseV2.*"),
+]
