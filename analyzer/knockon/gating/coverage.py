@@ -8,7 +8,7 @@ from knockon.analysis.repeats import Repeats
 from knockon.ir.findings import Coverage, Report
 from knockon.ir.program import Inventory, Program
 from knockon.ir.rules import RuleKind
-from knockon.ir.source import Gap
+from knockon.ir.source import Gap, GapKind
 from knockon.readers.known_tables import is_custom
 
 _COUNTED_APART = ("business_rules", "workflows", "flows")
@@ -21,10 +21,13 @@ def faults_of(*raw: Report) -> Coverage:
 
 def coverage_of(program: Program, faults: Sequence[Gap] = ()) -> Coverage:
     failed = {gap.rule for gap in faults}
-    gaps_by_record = Counter[str]()
+    kinds_by_record: dict[str, set[GapKind]] = {}
     for rule in program.rules:
         if rule.kind is RuleKind.BUSINESS_RULE:
-            gaps_by_record[rule.process] += len(rule.gaps) + (rule.ref in failed)
+            kinds = kinds_by_record.setdefault(rule.process, set())
+            kinds.update(gap.kind for gap in rule.gaps)
+            if rule.ref in failed:
+                kinds.add(GapKind.INTERNAL)
     repeats = Repeats()
     gaps = [
         replace(gap, rule=repeats.owner(rule.ref, replace(gap, rule=None)))
@@ -35,8 +38,9 @@ def coverage_of(program: Program, faults: Sequence[Gap] = ()) -> Coverage:
     triggers = {rule.trigger.table for rule in program.rules if rule.kind is not RuleKind.BASE_BEHAVIOUR}
     tables = {table for name in triggers - {"", "global"} for table in schema.chain(name)}
     return Coverage(
-        business_rules=len(gaps_by_record),
-        complete=sum(not count for count in gaps_by_record.values()),
+        business_rules=len(kinds_by_record),
+        complete=sum(not kinds for kinds in kinds_by_record.values()),
+        complete_but_for_includes=sum(kinds <= {GapKind.MISSING_INCLUDE} for kinds in kinds_by_record.values()),
         workflows=inventory.get("workflows", Inventory()).active,
         flows=inventory.get("flows", Inventory()).active,
         gaps=tuple(dict.fromkeys([*program.gaps, *gaps, *faults])),

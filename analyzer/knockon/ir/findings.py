@@ -118,6 +118,8 @@ class Coverage:
     scripts: Mapping[str, int] = field(default_factory=dict)
     # The records that were not read, by table.
     unread: Mapping[str, int] = field(default_factory=dict)
+    # The business rules that are complete, or whose only gaps are script includes that the export lacks.
+    complete_but_for_includes: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,6 +27,7 @@ def coverage_json(coverage: Coverage) -> Document:
     return {
         "business_rules": coverage.business_rules,
         "complete": coverage.complete,
+        "complete_but_for_includes": coverage.complete_but_for_includes,
         "workflows": coverage.workflows,
         "flows": coverage.flows,
         "other": dict(coverage.other),

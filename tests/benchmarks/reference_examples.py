@@ -1,0 +1,139 @@
+"""Runs the examples of ServiceNow's server API reference in the simulator, and compares what they print.
+
+python -m tests.benchmarks.reference_examples FOLDER [--only TEXT] [--show VERDICT...]
+
+FOLDER is api-reference/server-api-reference in a copy of the repository ServiceNow/ServiceNowDocs. An example is
+taken if it states its output and opens no records. Its verdict is the first of these that applies:
+
+right     it prints what is stated
+admitted  it has a gap, or prints a value that is marked as unknown
+varies    what it prints depends on the clock or on the user, which the reference does not give
+slip      reference_slips.tsv says why the stated output cannot be right
+wrong     anything else: an exact answer that the reference contradicts
+
+The exit code is 1 if any is wrong.
+"""
+
+import argparse
+import csv
+import html
+import re
+import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from knockon.ir.actions import Action, Session, State
+from knockon.ir.outcomes import UNKNOWN
+from knockon.ir.rules import Operation
+from knockon.simulator.engine import Simulator
+from tests.support.build import declared, rule, table
+
+VERDICTS = ("right", "admitted", "varies", "slip", "wrong")
+SESSIONS = (Session(now="2024-03-12 09:30:15"), Session(user="b" * 32, roles=(), now="2021-10-27 20:41:52"))
+# A fenced block, and then `Output:` with the rest of its line, a second block, or both.
+EXAMPLE = re.compile(
+    r"```\w*\n(?P<code>(?:(?!```).)*)```\s*\nOutput\b(?P<line>[^\n]*)(?:\s*```\w*\n(?P<block>(?:(?!```).)*)```)?",
+    re.DOTALL,
+)
+OPENS_RECORDS = re.compile(r"\bGlide(Record|RecordSecure|Aggregate|Query)\s*[(.]|\bcurrent\b\s*[.,)]")
+PRINTS = re.compile(r"\bgs\.(print|info|log|debug|warn|error)\b")
+PRINTER = """
+function print_print(text) { gs.addInfoMessage('' + text); }
+function print_info(text) {
+  var values = arguments.length == 2 && Array.isArray(arguments[1]) ? arguments[1] : [].slice.call(arguments, 1);
+  print_print(values.length ? gs.getMessage(text, values) : text);
+}
+var print_log = print_print, print_debug = print_info, print_warn = print_info, print_error = print_info;
+"""
+
+
+class Example(NamedTuple):
+    page: str
+    heading: str
+    # Among those under its heading, from 1.
+    number: int
+    code: str
+    stated: str
+
+    @property
+    def key(self):
+        return self.page, self.heading, str(self.number)
+
+
+def unescaped(markdown):
+    return html.unescape(re.sub(r"\\([^\w\s])|\\(_)", r"\1\2", markdown)).strip()
+
+
+def examples_in(folder):
+    for page in sorted(folder.glob("*.md")):
+        for section in re.split(r"^## ", page.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]:
+            heading = unescaped(section.partition("\n")[0])
+            for number, found in enumerate(EXAMPLE.finditer(section), start=1):
+                line = found["line"].removeprefix(":").strip()
+                # A line that is no sentence is itself the output, and a block after it is the next example.
+                is_inline = line and (found["block"] is None or PRINTS.search(found["block"]))
+                stated = (line.strip("`") if line.startswith("`") else unescaped(line)) if is_inline else found["block"]
+                if stated and not OPENS_RECORDS.search(found["code"]):
+                    yield Example(page.stem, heading, number, found["code"], stated)
+
+
+def plain(output):
+    """Without the log's own prefixes, and however it is laid out."""
+    return "".join(re.sub(r"^\s*(\*\*\* )?(Script|x_\w+|rhino\.global):", "", output, flags=re.MULTILINE).split())
+
+
+def run(example, session):
+    """What the example prints, and what it admits to not knowing."""
+    script = PRINTER + PRINTS.sub(r"print_\1", example.code)
+    scope = {"sys_scope": "x_example"} if "scoped" in example.page.lower() else {}
+    program = declared(*table("u_example"), rule("Example", "u_example", f"{script}\n", on="insert", **scope))
+    outcome, _ = Simulator(program).step(State({}, session), Action(Operation.INSERT, "u_example", "", {}))
+    printed = "\n".join(effect.text for effect in outcome.effects if effect.kind in ("message", "exception"))
+    return printed, [gap.reason for gap in outcome.gaps] or [UNKNOWN] * (UNKNOWN in printed)
+
+
+def judge(example, slips):
+    """The verdict, and what was printed or admitted."""
+    printed, admitted = run(example, SESSIONS[0])
+    if admitted:
+        return "admitted", "; ".join(admitted)
+    if plain(printed) == plain(example.stated):
+        return "right", printed
+    if run(example, SESSIONS[1])[0] != printed:
+        return "varies", printed
+    return "slip" if example.key in slips else "wrong", printed
+
+
+def read_slips():
+    with Path(__file__).with_name("reference_slips.tsv").open(encoding="utf-8", newline="") as file:
+        rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+        return {(row["page"], row["heading"], row["example"]) for row in rows}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", default="", help="a regular expression that the page and heading must match")
+    parser.add_argument("--show", nargs="*", choices=VERDICTS, default=["wrong"], help="list these examples")
+    options = parser.parse_args()
+    chosen = [each for each in examples_in(options.folder) if re.search(options.only, f"{each.page} {each.heading}")]
+    if not chosen:
+        parser.error(f"{options.folder} holds no such example")
+    slips, pages = read_slips(), defaultdict(Counter)
+    for example in chosen:
+        verdict, printed = judge(example, slips)
+        pages[example.page][verdict] += 1
+        if verdict in options.show:
+            print(verdict, *example.key, sep="\t")
+            print(f"  stated: {example.stated.strip()[:300]!r}\n  got:    {printed[:300]!r}")
+    total = sum(pages.values(), Counter())
+    print(f"{'page':42}", *(f"{verdict:>8}" for verdict in VERDICTS))
+    for page, counts in [*pages.items(), (f"all {len(chosen)} examples", total)]:
+        if counts.total() > counts["admitted"]:
+            print(f"{page:42}", *(f"{counts[verdict]:8}" for verdict in VERDICTS))
+    return int(total["wrong"] > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
