@@ -174,9 +174,8 @@ def understanding(coverage: Coverage, most_tables: int = 8) -> list[str]:
     where = "elsewhere" if coverage.complete == coverage.business_rules else "in all"
     lines = [f"{sentence}; {counted(len(coverage.gaps), 'gap')} {where}." if coverage.gaps else f"{sentence}."]
     if coverage.complete_but_for_includes > coverage.complete:
-        lines.append(
-            f"Understood, but for missing includes: {coverage.complete_but_for_includes:,} of {coverage.business_rules:,}."
-        )
+        share = f"{coverage.complete_but_for_includes:,} of {coverage.business_rules:,}"
+        lines.append(f"Understood, but for missing includes: {share}.")
     calls = (gap.call for gap in coverage.gaps if gap.kind is GapKind.MISSING_INCLUDE and gap.call)
     if includes := [name for name, _ in Counter(_MEMBER.sub(r"\1", call) for call in calls).most_common()]:
         lines.append(f"Script includes to export or declare: {listed(includes, _MOST_INCLUDES)}.")

@@ -2,17 +2,34 @@
 
 from collections.abc import Sequence
 
+from knockon.ir.queries import Query
 from knockon.ir.schema import Schema
 
 # P77
 NO_ROWS_PROPERTY = "glide.invalid_query.returns_no_rows"
 # P14
 RETEST_PROPERTY = "glide.businessrule.async_condition_check"
+# P65
+LOOSE_PART = "makes a query with an ^NQ and further conditions, which may bind only one part of it"
 
 
 def listed(text: str) -> list[str]:
     """The items of an IN."""
     return [item.strip() for item in text.split(",")]
+
+
+def any_term(query: Query[str]) -> Query[str]:
+    """How GlideFilter reads a query when one condition is to be enough."""
+    return Query(tuple(((term,),) for term in query.terms()))
+
+
+def run_together(queries: Sequence[Query[str]]) -> Query[str]:
+    """As if their texts were joined by `^`, so that what stands before an `^NQ` does not bind what follows it."""
+    parts = [query.alternatives for query in queries if query.alternatives]
+    alternatives = list(parts[0]) if parts else []
+    for first, *others in parts[1:]:
+        alternatives[-1:] = [alternatives[-1] + first, *others]
+    return Query(tuple(alternatives))
 
 
 def lacks_path(schema: Schema, table: str, path: Sequence[str]) -> bool:

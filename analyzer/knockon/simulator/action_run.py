@@ -11,6 +11,7 @@ from knockon.ir.program import Program
 from knockon.ir.rules import Rule, RuleKind
 from knockon.ir.schema import Column, FieldType, Schema, is_unknown_target
 from knockon.ir.source import Gap, GapKind, Span
+from knockon.servicenow.api import NOBODY
 from knockon.servicenow.values import element_text, seconds_of, stored, sys_id_from
 from knockon.simulator.ledger import Ledger, Write
 from knockon.simulator.records import OpenRecord
@@ -115,7 +116,9 @@ class ActionRun:
         self.ledger.assumptions.add(key)
 
     def has_role(self, roles: Sequence[str]) -> bool:
-        return "admin" in self.roles or any(role in self.roles for role in roles)
+        """With no roles, whether the user is an admin."""
+        wanted = [role for role in roles if role != NOBODY]
+        return bool(wanted or not roles) and any(role in self.roles for role in ("admin", *wanted))
 
     def user_name(self) -> str:
         found = self.store.get("sys_user", self.user)

@@ -5,11 +5,13 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.program import Program
 from knockon.ir.rules import Include
 from knockon.ir.source import GapKind, Span
-from knockon.servicenow import api
+from knockon.servicenow import api, hierarchy
 from knockon.servicenow.order import Schedule
+from knockon.servicenow.script_variables import may_be_given
 from knockon.simulator.action_run import ActionRun
 from knockon.simulator.jobs import Jobs
 from knockon.simulator.record_calls import RecordCalls
@@ -29,7 +31,7 @@ _REASONS = {
 # These calls note for themselves what they touch, or touch nothing that a rule can change.
 _NARROW_CALLS = frozenset().union(
     ("about", "abort", "is_aborted", "queue_event"),
-    ("has", "read", "old", "changed", "display", "column", "journal", "follow", "matches"),
+    ("has", "is_field", "read", "old", "changed", "display", "column", "journal", "follow", "matches"),
     ("assign", "assign_display", "apply"),
     ("add_term", "add_encoded", "add_join"),
 )
@@ -84,6 +86,10 @@ class Host:
     def call_is_platform(self, name: str) -> bool:
         return api.is_platform(name) or name.startswith("sn_")
 
+    def call_may_be_given(self, name: str) -> bool:
+        rule = self._run.frame.rule
+        return rule is None or may_be_given(rule.kind, name)
+
     def call_is_scope(self, name: str) -> bool:
         return name in self._run.program.include_scopes
 
@@ -110,6 +116,9 @@ class Host:
 
     def call_gap(self, reason: str) -> None:
         self._run.gap(GapKind.UNSUPPORTED, reason)
+
+    def call_doubt(self, reason: str) -> None:
+        self._run.doubt(GapKind.UNSUPPORTED, reason)
 
     def call_guess(self) -> None:
         self._run.explain_unknown()
@@ -139,7 +148,8 @@ class Host:
         return self._run.has_role(roles)
 
     def call_property(self, name: str) -> str | None:
-        return self._run.system_property(name)
+        value = self._run.system_property(name)
+        return UNKNOWN if value is None and name in api.INSTANCE_PROPERTIES else value
 
     def call_fresh_id(self) -> str:
         return self._run.fresh_id("")
@@ -147,9 +157,21 @@ class Host:
     def call_table(self, name: str) -> dict[str, object]:
         schema = self._run.schema
         given = self._run.store.is_given(name)
-        label = schema.table(name).label or name
-        described = {"known": given or name in schema.tables, "given": given, "label": label}
-        return described | {"chain": schema.chain(name), "family": schema.family(name)}
+        return {
+            "exists": given or hierarchy.exists(schema, name),
+            "given": given,
+            "label": schema.table(name).label,
+            "chain": schema.chain(name),
+            "family": hierarchy.sure_descendants(schema, name),
+            "hasAllAncestors": hierarchy.has_all_ancestors(schema, name),
+            "hasAllDescendants": hierarchy.has_all_descendants(schema, name),
+        }
+
+    def call_parse_xml(self, text: str, reports_cdata: bool) -> dict[str, Any] | None:
+        # Only here, since few scripts need it.
+        from knockon.simulator.xml_trees import parse_xml
+
+        return parse_xml(text, reports_cdata)
 
 
 def _calls_of(kind: type) -> dict[str, Callable[..., object]]:

@@ -13,6 +13,7 @@ from typing import TypeAlias
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
+from knockon.frontend.scripts.syntax import CALLEES, may_name_an_include
 from knockon.readers.syntax_trees import part
 
 _Piece: TypeAlias = Node | str | bytes
@@ -55,6 +56,8 @@ class Instrumented:
     variables: tuple[str, ...]
     constants: tuple[str, ...]
     uses_this: bool
+    # The names that it uses as it would a script include.
+    callees: tuple[str, ...]
 
 
 @cache
@@ -85,6 +88,7 @@ class _Rewriter:
         # The ids of the members that are set or deleted.
         self._targets: set[int] = set()
         self._uses_this = False
+        self._callees: dict[str, None] = {}
         # The bytes of the outermost function that is being rewritten.
         self._function = range(0)
 
@@ -104,7 +108,7 @@ class _Rewriter:
             *(name for node in top if node.type == "lexical_declaration" for name in self._names(node.named_children)),
         ]
         code = b"".join(output).decode()
-        return Instrumented(code, tuple(self._variables), tuple(constants), self._uses_this)
+        return Instrumented(code, tuple(self._variables), tuple(constants), self._uses_this, tuple(self._callees))
 
     def _pieces(self, node: Node) -> Sequence[_Piece]:
         kind = node.type
@@ -112,6 +116,10 @@ class _Rewriter:
             self._uses_this |= kind == "this"
             text = self._bytes(node)
             return [" $k.evaluate" if text == b"eval" and kind == "identifier" and not _is_callee(node) else text]
+        if kind in CALLEES or kind == "member_expression":
+            name = part(node, CALLEES.get(kind, "object"))
+            if name.type == "identifier" and may_name_an_include(name):
+                self._callees[self._bytes(name).decode()] = None
         if kind == "program":
             return list(self._program(node))
         if kind in _TARGETS and (kind != "unary_expression" or part(node, "operator").type == "delete"):

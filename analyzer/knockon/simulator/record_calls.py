@@ -6,9 +6,9 @@ from functools import lru_cache
 from knockon.frontend.encoded_query import operator_named, parse_query, parse_template
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.queries import Operator, Ordering, Query, Term
-from knockon.ir.schema import is_unknown_target
+from knockon.ir.schema import Origin, is_unknown_target
 from knockon.ir.source import GapKind
-from knockon.servicenow.queries import lacks_path
+from knockon.servicenow.queries import any_term, lacks_path
 from knockon.servicenow.values import sys_id_from
 from knockon.simulator import dictionary
 from knockon.simulator.action_run import ActionRun
@@ -59,6 +59,13 @@ class RecordCalls:
         """False for a field that is certain not to exist."""
         return not lacks_path(self._run.schema, record.table, path)
 
+    def call_is_field(self, record: OpenRecord, path: list[str]) -> bool | None:
+        """None for one that nothing declares or rules out."""
+        if not self.call_has(record, path):
+            return False
+        is_declared = self._run.schema.walk(record.table, tuple(path))[-1].origin is not Origin.INFERRED
+        return is_declared or (len(path) == 1 and path[0] in record.baseline) or None
+
     def call_fields(self, record: OpenRecord) -> list[str]:
         if not self._run.schema.is_complete(record.table):
             self._run.doubt(GapKind.MISSING_FIELD, f"lists the fields of {record.table}, of which only some are known")
@@ -89,7 +96,9 @@ class RecordCalls:
 
     def call_column(self, record: OpenRecord, path: list[str]) -> dict[str, object]:
         column = self._run.schema.walk(record.table, tuple(path))[-1]
+        described: dict[str, object]
         described = {"table": column.table, "label": column.label or column.name, "reference": column.reference}
+        described |= {"type": column.type, "is_declared": column.origin is not Origin.INFERRED}
         return described | {"choices": [choice.value for choice in column.choices]}
 
     def call_journal(self, record: OpenRecord, name: str) -> str:
@@ -161,13 +170,16 @@ class RecordCalls:
         return other
 
     def call_encoded(self, record: OpenRecord) -> str:
-        return "^".join(
+        conditions = (
             "^NQ".join("^".join("^OR".join(map(term_text, c)) for c in clauses) for clauses in query.alternatives)
             for query in record.conjuncts
         )
+        order = (f"ORDERBY{'DESC' * each.descending}{'.'.join(each.path)}" for each in record.order)
+        return "^".join(filter(None, (*conditions, *order)))
 
-    def call_matches(self, record: OpenRecord, text: str) -> bool:
-        return bool(record.values) and self._turns.matcher.filter_holds(parse_query(text), record)
+    def call_matches(self, record: OpenRecord, text: str, needs_all: bool) -> bool:
+        query = parse_query(text)
+        return bool(record.values) and self._turns.matcher.filter_holds(query if needs_all else any_term(query), record)
 
     def call_order(self, record: OpenRecord, field: str, descending: bool) -> None:
         record.order.append(Ordering(tuple(field.split(".")), descending))
@@ -235,8 +247,8 @@ class RecordCalls:
         save = {"insert": self._saves.insert, "update": self._saves.update}.get(operation, self._saves.delete)
         return record.sys_id if save(record) else None
 
-    def call_save_all(self, template: OpenRecord, deletes: bool) -> None:
-        """updateMultiple and deleteMultiple: row by row (P58, P60), and with no limit on deletes (P59)."""
+    def call_save_all(self, template: OpenRecord, deletes: bool) -> int:
+        """updateMultiple and deleteMultiple: row by row (P58, P60), with no limit on deletes (P59). Counts the rows."""
         run = self._run
         run.assume("P58")
         rows = self._saves.query(template)
@@ -244,7 +256,8 @@ class RecordCalls:
         run.ledger.retract(template.pending)
         assigned = template.applied = [*template.applied, *template.pending]
         template.pending = []
-        for listed in rows if deletes else rows[template.window]:
+        rows = rows if deletes else rows[template.window]
+        for listed in rows:
             if found := run.store.get(listed.table, listed.sys_id):
                 record = run.open(found.table, found)
                 record.runs_rules, record.runs_engines = template.runs_rules, template.runs_engines
@@ -253,6 +266,7 @@ class RecordCalls:
                     run.frame.span = write.span
                     run.assign(record, write.field, write.new)
                 (self._saves.delete if deletes else self._saves.update)(record)
+        return len(rows)
 
 
 @lru_cache(maxsize=4096)

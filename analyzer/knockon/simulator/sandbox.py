@@ -39,6 +39,7 @@ _SOURCES = (
     "records",
     "aggregates",
     "dates",
+    *(f"utilities/{name}" for name in ("text", "collections", "tables", "queries", "streams", "glide_query", "xml")),
     "system",
     "libraries",
     "builtins",
@@ -180,7 +181,7 @@ class Sandbox:
                 done = self._instrument(script, keeps_value)
                 if done.variables or done.uses_this:
                     self._lasting.add(number)
-                problem = self._call("define", number, done.code, done.variables, done.constants)
+                problem = self._call("define", number, done.code, done.variables, done.constants, done.callees)
                 known = Result("syntax", problem, number * _LINES_A_SCRIPT) if problem else number
             except ScriptSyntaxError as error:
                 known = Result("syntax", "", number * _LINES_A_SCRIPT + error.row)

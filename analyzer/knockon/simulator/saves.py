@@ -2,15 +2,17 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
+from dataclasses import replace
 
 from knockon.ir.outcomes import Firing, Refusal
-from knockon.ir.rules import Operation, Phase
+from knockon.ir.rules import Operation, Phase, RuleKind
 from knockon.ir.schema import OnDelete
 from knockon.ir.source import GapKind
 from knockon.servicenow.order import DICTIONARY_PHASES, ENGINE_PHASES, Schedule, Tie
 from knockon.simulator import dictionary
 from knockon.simulator.action_run import ActionRun, Runaway
 from knockon.simulator.jobs import Jobs
+from knockon.simulator.ledger import Write
 from knockon.simulator.records import OpenRecord, Save
 from knockon.simulator.selection import select
 from knockon.simulator.store import Stored
@@ -101,7 +103,9 @@ class Saves:
         if run.frame.doubtful:
             for write in record.pending:
                 write.exact = False
+        entries = self._entries_of_outer_save(record, outer)
         done = self._run_phases(record, record.save, by_schema)
+        record.pending += entries if done else ()
         record.save = outer
         record.runs_rules, record.aborted, record.aborted_by = flags
         if done and not outer:
@@ -109,6 +113,13 @@ class Saves:
                 record.values.pop(name, None)
             record.baseline, record.flushed, record.pending = dict(record.values), {}, []
         return done
+
+    def _entries_of_outer_save(self, record: OpenRecord, outer: Save | None) -> list[Write]:
+        """A before rule that saves its own record adds its journal entries, and so does the outer save (P39)."""
+        rule = self._run.frame.rule
+        if not outer or outer.written or not rule or rule.kind is not RuleKind.BUSINESS_RULE:
+            return []
+        return [replace(each) for each in record.pending if each.field in self._run.layouts.journals(record.table)]
 
     def _run_phases(self, record: OpenRecord, save: Save, by_schema: bool) -> bool:
         run = self._run

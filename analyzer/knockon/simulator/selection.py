@@ -8,7 +8,8 @@ from typing import NamedTuple
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.queries import Operator, Ordering, Query, Term
 from knockon.ir.schema import Column, FieldType, Schema
-from knockon.servicenow.queries import NO_ROWS_PROPERTY, lacks_path, listed
+from knockon.ir.source import GapKind
+from knockon.servicenow.queries import LOOSE_PART, NO_ROWS_PROPERTY, lacks_path, listed, run_together
 from knockon.servicenow.values import stored
 from knockon.simulator.action_run import ActionRun
 from knockon.simulator.comparisons import sort_key
@@ -38,6 +39,8 @@ class _Outline(NamedTuple):
     is_invalid: bool
     is_computed: bool
     narrowest: _Lookup | None
+    # One of several conditions has an `^NQ` (P65).
+    has_loose_part: bool
 
 
 def select(run: ActionRun, matcher: Matcher, record: OpenRecord) -> list[Stored]:
@@ -51,6 +54,12 @@ def select(run: ActionRun, matcher: Matcher, record: OpenRecord) -> list[Stored]
         outline = _outline(run.schema, table, *queries)
     rows = _candidates(run, table, outline.narrowest)
     rows = [found for found in rows if all(matcher.query_holds(query, found) for query in queries)]
+    if outline.has_loose_part:
+        loose = run_together(queries)
+        met = [found for found in _candidates(run, table, None) if matcher.query_holds(loose, found)]
+        if len(met) > len(rows):
+            run.doubt(GapKind.BAD_QUERY, LOOSE_PART)
+            rows = met
     for join in record.joins:
         joined = {run.cell(other.row, join.other_field) for other in select(run, matcher, join.other)} - {""}
         rows = [found for found in rows if run.cell(found.row, join.field) in joined]
@@ -76,10 +85,12 @@ def _prepared(run: ActionRun, matcher: Matcher, table: str, query: Query[str]) -
 @lru_cache(maxsize=4096)
 def _outline(schema: Schema, table: str, *queries: Query[str]) -> _Outline:
     terms = [term for query in queries for term in query.terms()]
+    sizes = [len(query.alternatives) for query in queries if query.alternatives]
     return _Outline(
         any(lacks_path(schema, table, term.path) for term in terms),
         any(map(is_computed, terms)),
         min(_lookups(schema, table, queries), key=lambda lookup: lookup.breadth, default=None),
+        max(sizes, default=0) > 1 and len(sizes) > 1,
     )
 
 

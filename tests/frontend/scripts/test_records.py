@@ -100,7 +100,7 @@ def test_a_followed_record_has_the_table_of_its_reference():
         ("current[current.u_field] = 1;", "dynamic-name"),
         ("new GlideRecord('u_a').addEncodedQuery('active=true^' + current.u_filter);", "dynamic-name"),
         ("new GlideRecord('u_a').addQuery('u_b', 'NEAR', 1);", "bad-query"),
-        ("new GlideRecord('u_a').addJoinQuery('u_b').addCondition('u_c', 1);", "unsupported"),
+        ("new GlideRecord('u_a').addJoinQuery(current.u_b).addCondition('u_c', 1);", "dynamic-name"),
         ("gs.eventQueue(current.u_event, current);", "dynamic-name"),
         ("current.u_buyer.u_name = 'x';", "unsupported"),
         ("current.getFields().get(0).setValue(1);", "unknown-call"),

@@ -11,12 +11,14 @@ from tree_sitter import Language, Node, Parser
 
 from knockon.ir.source import Gap, GapKind, Script, Span
 from knockon.readers.syntax_trees import children, part, source_of
+from knockon.servicenow.script_variables import is_method_of_a_value
 
 LANGUAGE = Language(tree_sitter_javascript.language())
 _PARSER = Parser(LANGUAGE)
 _ENCRYPTED = "PROTECTEDSCRIPT:"
 _CONTINUE = re.compile(r"\bcontinue\b")
 _ASSIGNED = re.compile(r"([\w$]+)\s*(?:[-+*/%|&?]{0,2}=(?!=)|\+\+|--)|(?:\+\+|--)\s*([\w$]+)")
+CALLEES = {"call_expression": "function", "new_expression": "constructor"}
 _LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
 _FUNCTIONS = ("function_declaration", "function_expression", "arrow_function", "method_definition")
 _HOLD_STATEMENTS = frozenset(
@@ -154,3 +156,12 @@ def loop_keyword(loop: Node) -> str:
     """`var`, `let` or `const` in the head of a for-in or for-of loop."""
     keyword = loop.child_by_field_name("kind")
     return keyword.type if keyword else ""
+
+
+def may_name_an_include(name: Node) -> bool:
+    """Whether it is called, or is asked for a CONSTANT or for a method that no record or text has."""
+    callee = name.parent if name.parent and name.parent.type == "member_expression" else name
+    member = "" if callee is name else source_of(part(callee, "property"))
+    call = callee.parent
+    is_called = call is not None and call.type in CALLEES and part(call, CALLEES[call.type]) == callee
+    return member.isupper() or (is_called and not is_method_of_a_value(member))

@@ -5,11 +5,13 @@ A call is named by its class and method, without `global.` or `sn_ws.`: `RESTMes
 
 from knockon.servicenow.api.elements import VARIABLE_POOLS
 from knockon.servicenow.api.entries import Basis, Effect, Entry
+from knockon.servicenow.api.system import INSTANCE_PROPERTIES, NOBODY
 from knockon.servicenow.api.table import (
     ENTRIES,
     LOG_CALLS,
     MOVING_METHODS,
     READING_METHODS,
+    RECORD_METHODS,
     SAVING_METHODS,
     TABLE,
     TRANSPARENT_SCOPES,
@@ -25,9 +27,12 @@ from knockon.servicenow.api.table import (
 
 __all__ = [
     "ENTRIES",
+    "INSTANCE_PROPERTIES",
     "LOG_CALLS",
     "MOVING_METHODS",
+    "NOBODY",
     "READING_METHODS",
+    "RECORD_METHODS",
     "SAVING_METHODS",
     "TABLE",
     "TRANSPARENT_SCOPES",

@@ -26,15 +26,17 @@ ENTRIES = [
     ),
     *failing(simulated("String", "fromCodePoint")),
     *(entry._replace(needs_a_list=True) for entry in simulated("Array", "from(list, ...)")),
-    *(entry._replace(keeps_arguments=True) for entry in unknown("", "Map.* Set.*")),
-    *unknown(
+    *(entry._replace(keeps_arguments=True) for entry in simulated("", "Map.* Set.*")),
+    *unknown("", "console.* JSON.*"),
+    *simulated(
         "",
         """
-        console.* JSON.* Math.* Number.* String.*
+        Math.* Number.* String.*
         Error.* EvalError.* RangeError.* ReferenceError.* SyntaxError.* TypeError.* URIError.*
         """,
     ),
-    *unknown("", "eval Function.*", Effect.EVALUATES),
+    *simulated("", "eval", Effect.EVALUATES),
+    *unknown("", "Function", Effect.EVALUATES),
     *unknown(
         "Packages.java",
         """

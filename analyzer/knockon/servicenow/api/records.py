@@ -28,7 +28,8 @@ ENTRIES = [
         getValue(field) getDisplayValue(field?) getElement(field) getUniqueValue() getElements() getFields()
         getTableName() getRecordClassName() instanceOf(table) getLabel() getClassDisplayValue() getLink(no_stack?)
         isValid() isValidField(field) isValidRecord() isNewRecord() isActionAborted() getLastErrorMessage()
-        changes() nil() operation() _operation() hasAttachments() canCreate() canDelete() canRead() canWrite() toString()
+        changes() nil() operation() _operation() hasAttachments() canCreate() canDelete() canRead() canWrite()
+        toString() hasOwnProperty
         """,
     ),
     *simulated(
@@ -53,11 +54,11 @@ ENTRIES = [
         """
         getAttribute getBooleanAttribute getDisplayName getED getEscapedDisplayValue getPlural getRelatedLists
         getRelatedTables isForeignTable isView isMetadata isWorkflow isInSelectedScope isInGlobalScope
-        isEncodedQueryValid isValidEncodedQuery isReadonly hasOwnProperty getCount size
+        isEncodedQueryValid isValidEncodedQuery isReadonly getCount
         """,
     ),
     *unknown("GlideRecord", "setDisplayFields enableSessionLanguageJoin", Effect.SHOWS),
-    *unknown("GlideRecord", "insertWithReferences updateWithReferences insertOrUpdate save", Effect.SAVES),
+    *unknown("GlideRecord", "insertWithReferences updateWithReferences insertOrUpdate", Effect.SAVES),
     *writing((), "GlideRecord", "addTrend addFunction"),
     *simulated(
         "GlideQueryCondition",
@@ -76,7 +77,17 @@ ENTRIES = [
     *simulated(
         "GlideAggregate", f"getAggregate(function={_AGGREGATES}, field?) getTotal(function={_AGGREGATES}, field?)"
     ),
-    *simulated("GlideFilter", "checkRecord(record, query, needs_all?)"),
+    *simulated("new", "GlideMultipleUpdate(table)"),
+    *simulated(
+        "GlideMultipleUpdate",
+        f"addQuery({_TERM}) addEncodedQuery(query) addNullQuery(field) addNotNullQuery(field)",
+        Effect.MOVES,
+    ),
+    *simulated("GlideMultipleUpdate", "setValue(field, value)", Effect.ASSIGNS),
+    *simulated("GlideMultipleUpdate", "execute() changeValue(field, old, value)", Effect.WRITES),
+    *simulated(
+        "GlideFilter", "checkRecord(record, query, needs_all?) match(record, needs_all?) setCaseSensitive(flag)"
+    ),
     *simulated("SNC.Filter", "checkRecord(record, query, needs_all?)"),
     *unknown("", "GlideFilter.* GlideQueryString.* GlideQueryBreadcrumbs.* GlideScriptRecordUtil.*"),
     *unknown("new", "GlideRecordUtil"),

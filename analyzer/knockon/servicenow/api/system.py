@@ -3,6 +3,12 @@
 from knockon.ir.expressions import Returns
 from knockon.servicenow.api.entries import Basis, Effect, functions_of, simulated, unknown, writing
 
+# The one role that not even an admin has.
+NOBODY = "nobody"
+# Every instance sets these, each in its own way, so one that an export lacks is unknown and not unset.
+INSTANCE_PROPERTIES = frozenset(
+    {"glide.servlet.uri", "instance_name", "instance_id", "glide.buildname", "glide.buildtag", "glide.war"}
+)
 _PREFERENCES = ("sys_user_preference",)
 
 ENTRIES = [
@@ -22,7 +28,7 @@ ENTRIES = [
         """
         nil(value) getMessage(message, values?) getEscapedMessage(message, values?) getProperty(name, fallback?)
         getUser() getUserID() userID() getUserName() hasRole(role) getSession() isInteractive() isDebugging()
-        getCurrentScopeName() generateGUID() tableExists(table) include(name)
+        getCurrentScopeName() generateGUID() tableExists(table) include(name) getXMLText(xml, path)
         """,
     ),
     *simulated(
@@ -44,14 +50,14 @@ ENTRIES = [
         getMaxSchemaNameLength getUserNameByUserID getImpersonatingUserID getImpersonatingUserName getPreference
         getSessionID getSessionToken isPaused hasRoleInGroup hasRightsTo getNodeName getCallerScopeName
         getCurrentApplicationId getCurrentApplicationName getCurrentApplicationScope isCurrentApplicationCustom
-        isCurrentApplicationInGlobalScope getMessageS getMessageLang getEscapedProperty getXMLText getXMLNodeList
+        isCurrentApplicationInGlobalScope getMessageS getMessageLang getEscapedProperty getXMLNodeList
         getNodeValue xmlToJSON getCssCacheVersionString getNewAppScopeCompanyPrefix generateURL
         """,
     ),
     *functions_of(
         Basis.SESSION,
         Returns.BOOLEAN,
-        simulated("", "GlideUser.isMemberOf(group) gs.isLoggedIn()")
+        simulated("", "GlideUser.isMemberOf(group) GlideUser.isExplicitMemberOf(group) gs.isLoggedIn()")
         + unknown("", "gs.isMobile GlidePluginManager.isActive pm.isActive"),
     ),
     *functions_of(
@@ -73,11 +79,14 @@ ENTRIES = [
     ),
     *writing(_PREFERENCES, "GlideUser", "savePreference savePreferences setPreference"),
     *simulated(
-        "GlideSession", "isInteractive() isLoggedIn() isImpersonating() getTimeZoneName() getLanguage() getRoles()"
+        "GlideSession",
+        """
+        isInteractive() isLoggedIn() isImpersonating() getTimeZoneName() getLanguage() getRoles() getClientData(name)
+        """,
     ),
     *simulated(
         "GlideSession",
-        "addInfoMessage addErrorMessage putClientData clearClientData putProperty clearProperty",
+        "addInfoMessage addErrorMessage putClientData(name, value) clearClientData(name) putProperty clearProperty",
         Effect.SHOWS,
     ),
     # The second makes a query on a field that does not exist find nothing.

@@ -3,10 +3,11 @@
 import re
 from functools import lru_cache
 
-from knockon.servicenow.api import dates, elements, language, records, system, utilities
+from knockon.servicenow.api import dates, elements, glide_query, language, records, system, utilities
 from knockon.servicenow.api.entries import Basis, Effect, Entry
 
-ENTRIES = tuple(entry for part in (records, elements, dates, system, utilities, language) for entry in part.ENTRIES)
+_PARTS = (records, glide_query, elements, dates, system, utilities, language)
+ENTRIES = tuple(entry for part in _PARTS for entry in part.ENTRIES)
 TABLE = {entry.name: entry for entry in ENTRIES}
 
 # Scopes whose classes are named without them.
@@ -23,9 +24,10 @@ def _record_methods(*effects: Effect) -> frozenset[str]:
 
 
 # A value that is not tracked may be a record or a field, so these go by a method's name alone.
-SAVING_METHODS = _record_methods(Effect.SAVES)
+RECORD_METHODS = _record_methods(*Effect)
+SAVING_METHODS = _record_methods(Effect.SAVES) | {"save"}
 MOVING_METHODS = _record_methods(Effect.MOVES)
-READING_METHODS = _record_methods(Effect.READS, Effect.MOVES)
+READING_METHODS = _record_methods(Effect.READS, Effect.MOVES) | {"size"}
 _ASSIGNING_METHODS = _record_methods(Effect.ASSIGNS)
 LOG_CALLS = frozenset(entry.name for entry in ENTRIES if entry.effect is Effect.LOGS)
 

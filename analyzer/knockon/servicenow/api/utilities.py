@@ -4,14 +4,17 @@ from knockon.ir.expressions import Returns
 from knockon.servicenow.api.entries import Basis, Effect, failing, functions_of, simulated, unknown, writing
 
 _ATTACHMENTS = ("sys_attachment", "sys_attachment_doc")
-_HIERARCHY = "getTables() getTableExtensions() getAllExtensions() getHierarchy() hasExtensions()"
+_HIERARCHY = """
+    getTables() getTableExtensions() getAllExtensions() getHierarchy() hasExtensions() isBaseClass() isSoloClass()
+"""
 
 ENTRIES = [
     *simulated(
         "JSUtil",
         """
         nil(value) notNil(value) has(value) doesNotHave(value) isEmpty(value) toBoolean(value)
-        getBooleanValue(record, field) contains(list, value) type_of(value) escapeText(text)
+        getBooleanValue(record, field) contains(list, value) type_of(value)
+        escapeText(text) unescapeText(text) escapeAttr(text) unescapeAttr(text)
         """,
     ),
     *simulated("JSUtil", "logObject", Effect.SHOWS),
@@ -23,22 +26,50 @@ ENTRIES = [
         entry._replace(needs_a_list=True)
         for entry in simulated("ArrayUtil", "unique(list) union(list, ...) diff(list, ...) intersect(list, ...)")
     ),
-    *simulated("GlideStringUtil", "nil(value) notNil(value) isEligibleSysID(text) escapeQueryTermSeparator(text)"),
+    *simulated("GlideStringUtil", "nil(value) notNil(value)"),
+    *functions_of(
+        Basis.ARGUMENTS, Returns.BOOLEAN, simulated("GlideStringUtil", "isEligibleSysID(text) isBase64(text)")
+    ),
     *functions_of(
         Basis.ARGUMENTS,
         Returns.TEXT,
-        simulated("GlideStringUtil", "escapeHTML(text) urlEncode(text) base64Encode(text) base64Decode(base64)"),
+        simulated(
+            "GlideStringUtil",
+            """
+            escapeHTML(text) getHTMLValue(text) unEscapeHTML(text) unescapeHTML(text) escapeAllQuotes(text)
+            escapeTicks(text) escapeNonPrintable(text) escapeQueryTermSeparator(text) dotToUnderBar(text)
+            getNumeric(text) newLinesToBreaks(text) normalizeWhitespace(text) urlEncode(text) base64Encode(text)
+            base64Decode(base64)
+            """,
+        ),
     ),
+    *simulated("", "GlideXMLUtil.removeInvalidChars(text) GlideURI.get(name) GlideURI.set(name, value)"),
+    *simulated("XMLUtilJS", "escapeForXMLText(text) unescapeForXMLText(text)"),
+    *simulated(
+        "XMLDocument2",
+        """
+        parseXML(xml) setEnableCDATAReporting(flag) getDocumentElement() getNode(path) getFirstNode(path)
+        getNextNode(node) getNodeText(path) createElement(name) createElementWithTextValue(name, text)
+        setCurrentElement(node) toString()
+        """,
+    ),
+    *simulated(
+        "XMLNode",
+        """
+        getNodeName getNodeValue getTextContent getFirstChild getLastChild getChildNodeIterator hasAttribute
+        getAttribute setAttribute isCDATANode toString
+        """,
+    ),
+    *simulated("AbstractAjaxProcessor", "*"),
     *simulated("", "GlideGuid.generate(seed?) j2js(value)"),
     *simulated("new", "TableUtils(table) GlideTableHierarchy(table)"),
     *simulated("TableUtils", f"{_HIERARCHY} getAbsoluteBase() tableExists()"),
-    *unknown("TableUtils", "isBaseClass isSoloClass"),
     *simulated("GlideTableHierarchy", f"{_HIERARCHY} getName() getBase() getRoot()"),
     *unknown(
         "",
         """
-        AbstractAjaxProcessor.* ArrayUtil.* JSUtil.* JSONParser.* GlideHTTPRequest.*
-        XMLDocument.* XMLDocument2.* XMLHelper.* GlideXMLDocument.* GlideXMLUtil.*
+        ArrayUtil.* JSUtil.* JSONParser.* GlideHTTPRequest.*
+        XMLDocument.* XMLDocument2.* XMLNode.* XMLUtilJS.* XMLHelper.* GlideXMLDocument.* GlideXMLUtil.*
         GSLog.* GlideLog.* GlideStopWatch.* GlideCacheManager.* GlideSessionDebug.*
         GlideStringUtil.* GlideDigest.* GlideEncrypter.* GlideGuid.* GlideSecureRandomUtil.* GlideChecksum.*
         GlideCertificateEncryption.* GlideSecurityUtils.* GlideURI.* GlideURL.* GlideLocale.* GlideRegexUtil.*

@@ -22,7 +22,10 @@ const jsonMethods = {
   parse: strict((text, reviver) => parse(text, reviver)),
   stringify: strict((...args) => fromStored(stringify(...args))),
 };
-Object.assign(jsonMethods, { encode: jsonMethods.stringify, decode: jsonMethods.parse });
+// `encode` sorts the keys.
+const sortedKeys = (_, value) =>
+  value?.constructor === Object ? Object.fromEntries(Object.keys(value).sort().map((key) => [key, value[key]])) : value;
+Object.assign(jsonMethods, { encode: (value) => jsonMethods.stringify(value, sortedKeys), decode: jsonMethods.parse });
 utility('JSON', jsonMethods);
 
 // Java's string methods, which the platform's strings also have.

@@ -16,7 +16,7 @@ const helpers = { held: undefined, guesses: 0 };
 
 // The running script. `site` says which line of which script; `stopped` says why it may not go on.
 function newTurn(site, budget, variables) {
-  return { site, budget, stopped: '', variables, read: new Set(), set: new Set(), clockReads: 0 };
+  return { site, budget, stopped: '', variables, read: new Set(), set: new Set(), clockReads: 0, lacksCode: false };
 }
 let turn = newTurn(0, 0, {});
 let untilClockCheck = STATEMENTS_BETWEEN_CLOCK_CHECKS;
@@ -90,6 +90,7 @@ function javaList(items) {
     isEmpty: () => !items.length,
     contains: (item) => items.includes(textOf(item)),
     toArray: () => [...items],
+    toString: () => `[${items.join(', ')}]`,
   };
   for (const [name, value] of Object.entries(methods)) Object.defineProperty(items, name, { value });
   return items;

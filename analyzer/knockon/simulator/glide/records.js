@@ -232,7 +232,7 @@ Object.assign(GlideRecord.prototype, ignoring(WITHOUT_EFFECT), {
     return rowsWhere('sys_attachment', 'table_sys_id', this.getUniqueValue()).hasNext();
   },
   isValidField(name) {
-    return on(this, 'has', pathOf(name));
+    return holdsUnknown(name) ? unknown() : (on(this, 'is_field', pathOf(name)) ?? unmodelled('GlideRecord.isValidField'));
   },
   changes() {
     return on(this, 'changed').length > 0;
@@ -287,21 +287,28 @@ Object.assign(GlideRecord.prototype, ignoring(WITHOUT_EFFECT), {
   getTableName: about('table'),
   getRecordClassName: about('class'),
   isValidRecord: about('valid'),
-  isValid: () => true,
+  isValid() {
+    const { table, stored, operation } = on(this, 'about');
+    return stored || operation !== null || (host('table', table).exists ?? unmodelled('GlideRecord.isValid'));
+  },
   isNewRecord() {
     return !on(this, 'about').stored;
   },
   instanceOf(table) {
-    return host('table', this.getRecordClassName()).chain.includes(textOf(table));
+    const { chain, hasAllAncestors } = host('table', this.getRecordClassName());
+    const isKnown = hasAllAncestors && !holdsUnknown(table);
+    return chain.includes(textOf(table)) || (!isKnown && unmodelled('GlideRecord.instanceOf'));
   },
   getLabel() {
-    return host('table', this.getTableName()).label;
+    return host('table', this.getTableName()).label || unmodelled('GlideRecord.getLabel');
   },
   getClassDisplayValue() {
-    return host('table', this.getRecordClassName()).label;
+    return host('table', this.getRecordClassName()).label || unmodelled('GlideRecord.getClassDisplayValue');
   },
-  getLink() {
-    return `${this.getTableName()}.do?sys_id=${textOf(this.getUniqueValue())}`;
+  // The link goes on to name the list that the user came from, unless it is asked not to.
+  getLink(noStack) {
+    const link = `${this.getTableName()}.do?sys_id=${textOf(this.getUniqueValue())}`;
+    return truthy(noStack) ? link : helpers['+'](link, unmodelled('GlideRecord.getLink'));
   },
   toString: () => '[object GlideRecord]',
   toJSON: () => ({}),

@@ -55,7 +55,17 @@ function resolve(scope, name, path = name) {
   const isPlatform = host('is_platform', name);
   const isInclude = !isPlatform && (name[0] !== name[0].toLowerCase() || name.startsWith('x_') || /_[A-Z]/.test(name));
   if (turn.isProbing && !isPlatform && name[0] === name[0].toLowerCase()) return undefined;
-  return unmodelled(path.replace('global.', ''), isInclude ? 'missing-include' : 'unknown-call');
+  // A function can be a script include too. Any other name that nothing defines is a mistake.
+  const isCalled = !isPlatform && (path !== name || turn.lacksCode || isCalledByScript(name));
+  if (!(isPlatform || isInclude || isCalled || host('may_be_given', name))) {
+    throw new ReferenceError(`"${name}" is not defined`);
+  }
+  return unmodelled(path.replace('global.', ''), isInclude || isCalled ? 'missing-include' : 'unknown-call');
+}
+
+// Code for `eval` has no entry, so any of its names may be called.
+function isCalledByScript(name) {
+  return scripts[Math.floor(turn.site / 1e6)]?.callees.includes(name) ?? true;
 }
 
 // Scripts ask whether a variable exists to learn whether another rule has set it. If none has, that is no gap.
@@ -112,12 +122,12 @@ const entryPoints = {
   },
 
   // Gives the engine's objection to the code, if it has one.
-  define(number, code, variables, constants) {
+  define(number, code, variables, constants, callees) {
     const prologue = 'const [$k,$shared]=$arguments;let $value;';
     const epilogue = `${constants.map((name) => `$shared.${name}=${name};`).join('')}return $value`;
     try {
       const body = nativeEval(`(function($arguments){with(this){${prologue}${code}${epilogue}}})`);
-      scripts[number] = { body, variables, constants };
+      scripts[number] = { body, variables, constants, callees };
       return '';
     } catch (error) {
       return error.message;

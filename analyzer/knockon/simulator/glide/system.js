@@ -16,7 +16,18 @@ function rowsWhere(table, field, value) {
   return rows;
 }
 
-const isSysId = (text) => /^[0-9a-f]{32}$/.test(text);
+// Only active groups count. A member of a group is also one of the groups above it, as far as the state gives them.
+function isAmong(ownGroups, wanted, withParents) {
+  const reached = new Set(ownGroups);
+  for (const sysId of wanted === '' ? [] : reached) {
+    const isNeeded = !isSysId(wanted) && sysId !== wanted;
+    const group = (isNeeded || host('table', 'sys_user_group').given) && rowsWhere('sys_user_group', 'sys_id', sysId);
+    const field = group && group.next() ? (name) => group.getValue(name) : nothing;
+    if (field('active') !== '0' && (sysId === wanted || field('name') === wanted)) return true;
+    if (withParents && field('parent')) reached.add(field('parent'));
+  }
+  return false;
+}
 
 function userOf(sysId) {
   const record = () => {
@@ -47,10 +58,8 @@ function userOf(sysId) {
     hasRole: strict(hasRole),
     hasRoles: () => host('session').roles.length > 0,
     getMyGroups: () => javaList(groups('group')),
-    isMemberOf: strict((wanted) => {
-      const text = textOf(wanted);
-      return text !== '' && (groups('group').includes(text) || (!isSysId(text) && groups('group.name').includes(text)));
-    }),
+    isMemberOf: ofText((wanted) => isAmong(groups('group'), wanted, true)),
+    isExplicitMemberOf: ofText((wanted) => isAmong(groups('group'), wanted, false)),
   });
 }
 
@@ -74,8 +83,29 @@ function messageOf(message, values) {
 
 const isInteractive = () => host('session').interactive;
 
+// Kept as a variable that no script can name. What an earlier transaction left there is not known.
+const clientDataKey = (name) => `<client data> ${textOf(name)}`;
+
+function putClientData(name, value) {
+  if (holdsUnknown(name)) guess();
+  setShared(clientDataKey(name));
+  scopeNamed('global').variables[clientDataKey(name)] = value;
+}
+
+function propertyOf(name, fallback = null) {
+  const value = fromStored(host('property', textOf(name)) || '');
+  return isUnknown(value) ? unmodelled('gs.getProperty') : value || fallback;
+}
+
 const session = partial('GlideSession', {
-  ...ignoring('putClientData clearClientData putProperty clearProperty'),
+  ...ignoring('putProperty clearProperty'),
+  putClientData: (name, value) => putClientData(name, fromStored(textOf(value))),
+  clearClientData: (name) => putClientData(name, null),
+  getClientData(name) {
+    const key = clientDataKey(name);
+    const value = sharedValue(key, scopeNamed('global').variables[key]);
+    return value === undefined ? unmodelled('GlideSession.getClientData') : value;
+  },
   isInteractive,
   isLoggedIn: () => true,
   isImpersonating: () => false,
@@ -96,10 +126,10 @@ api.gs = partial('gs', {
   ...Object.fromEntries(['High', 'Moderate', 'Low', 'Success'].map((kind) => [`add${kind}Message`, effect('message')])),
   addMessage: (kind, text) => effect(textOf(kind) === 'error' ? 'error' : 'message')(text),
   getMessage: messageOf,
-  getEscapedMessage: messageOf,
+  getEscapedMessage: (message, values) => escapeHTML(messageOf(message, values)),
   eventQueue: queueEvent,
   eventQueueScheduled: scheduleEvent,
-  getProperty: strict((name, fallback = null) => fromStored(host('property', textOf(name)) || '') || fallback),
+  getProperty: strict(propertyOf),
   getUser: () => userOf(host('session').id),
   getUserID: () => host('session').id,
   userID: () => host('session').id,
@@ -112,13 +142,22 @@ api.gs = partial('gs', {
   isDebugging: () => false,
   getCurrentScopeName: () => host('session').scope.replace(/^global$/, 'rhino.global'),
   generateGUID: () => host('fresh_id'),
-  tableExists: strict((name) => host('table', textOf(name)).known || unmodelled('gs.tableExists')),
-  urlEncode: strict((text) => encodeURIComponent(textOf(text))),
-  urlDecode: strict((text) => decodeURIComponent(textOf(text))),
-  base64Encode: strict((text) => btoa(unescape(encodeURIComponent(textOf(text))))),
-  base64Decode: strict((text) => decodeURIComponent(escape(atob(textOf(text))))),
-  // Includes load when they are first named.
-  include: () => true,
+  tableExists: strict((name) => host('table', textOf(name)).exists ?? unmodelled('gs.tableExists')),
+  urlEncode,
+  urlDecode,
+  base64Encode,
+  base64Decode,
+  getXMLText(text, path) {
+    const document = new api.XMLDocument2();
+    document.parseXML(text);
+    return document.getNodeText(path);
+  },
+  // Includes load when they are first named. One that is missing may define any name.
+  include(name) {
+    const wanted = textOf(name).split('.').at(-1);
+    turn.lacksCode ||= !(wanted in api || host('include', wanted, host('session').scope));
+    return true;
+  },
 });
 
 api.getNextObjNumberPadded = api.getNextObjNumber = () =>

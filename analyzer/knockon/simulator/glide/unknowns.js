@@ -80,7 +80,15 @@ function partial(name, members) {
   });
 }
 
-// The same for the instances of a class.
+// Static methods that may also be called on an instance.
+function utility(name, members) {
+  const type = Object.assign(function () {
+    return api[name];
+  }, members);
+  api[name] = partial(name, type);
+}
+
+// A class of which only some methods are modelled.
 function partialClass(name, type, parent = Object.prototype) {
   Object.setPrototypeOf(type.prototype, parent === Object.prototype ? partial(name, {}) : parent);
   api[name] = type;

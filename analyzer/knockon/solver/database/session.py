@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from knockon.ir.actions import ADMIN_ID, Row, Session
 from knockon.ir.program import Program
+from knockon.servicenow.api import NOBODY
 from knockon.solver.database.world import USUAL_NOW, World, within
 from knockon.solver.logic import text, values
 from knockon.solver.logic.axioms import Weight
@@ -44,7 +45,8 @@ class OpenSession:
         return text.date_time(self._clock) if self._given.now is None else const(self._given.now)
 
     def has_role(self, names: str) -> Term:
-        return or_(*(self._role(name.strip()) for name in (_ADMIN, *names.split(","))))
+        wanted = [name for name in map(str.strip, names.split(",")) if name != NOBODY]
+        return or_(*map(self._role, (_ADMIN, *wanted) if wanted else ()))
 
     def _role(self, name: str) -> Term:
         if self._given.roles is not None:

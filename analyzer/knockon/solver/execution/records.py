@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import permutations
 
 from knockon.ir import queries
 from knockon.ir import statements as ir
@@ -12,7 +13,7 @@ from knockon.ir.rules import Operation, Phase
 from knockon.ir.schema import FieldType, is_unknown_target
 from knockon.ir.source import Gap, GapKind
 from knockon.ir.statements import Option, SaveKind
-from knockon.servicenow.queries import lacks_path
+from knockon.servicenow.queries import LOOSE_PART, lacks_path
 from knockon.servicenow.scopes import may_abort
 from knockon.servicenow.values import is_sys_id
 from knockon.solver.database.matching import Matcher
@@ -184,13 +185,24 @@ def _row_test(frame: Frame, cursor: Cursor, guard: Term, own: Sequence[Condition
     ]
     is_garbled = _is_garbled(frame, (*own, *added), guard)
     anything = None if is_garbled is FALSE else unknown_term(frame, frame.gap(_GARBLED))
+    is_loose = _has_loose_part(frame, conditions)
+    extra = None if is_loose is FALSE else unknown_term(frame, frame.gap(LOOSE_PART))
 
     def test(row: Term) -> Term:
         matcher = Matcher(store, cursor.table, lambda name: store.field(cursor.table, name, row, time), time)
         passes = all_of(implies(when, _holds(matcher, condition, guard)) for when, condition in conditions)
+        passes = or_(passes, and_(is_loose, matcher.term(extra))) if extra else passes
         return ite(is_garbled, matcher.term(anything), passes) if anything else passes
 
     return test
+
+
+def _has_loose_part(frame: Frame, conditions: Sequence[tuple[Term, Condition]]) -> Term:
+    """Whether one of several conditions has an `^NQ`, so that more rows may pass than pass them all."""
+    if not frame.execution.for_proof:
+        return FALSE
+    pairs = permutations(conditions, 2) if any(len(each.query.alternatives) > 1 for _, each in conditions) else ()
+    return or_(*(and_(when, other) for (when, each), (other, _) in pairs if len(each.query.alternatives) > 1))
 
 
 def _is_garbled(frame: Frame, conditions: Sequence[Condition], guard: Term) -> Term:
@@ -226,8 +238,16 @@ def _results(frame: Frame, cursor: Cursor, guard: Term, limited: bool, also: Seq
     limit = given(cursor.options[Option.LIMIT], guard) if limited else ZERO
     most = None if limit is ZERO else ite(terms.at_most(terms.ONE, limit), terms.floor(limit), const(_NO_LIMIT))
     test = _row_test(frame, cursor, guard, [*cursor.conditions, *also])
-    equal = dict(_equations(frame, cursor, guard, also)) if is_sound is TRUE else {}
+    is_narrowed = is_sound is TRUE and not (frame.execution.for_proof and _may_be_loose(frame, cursor))
+    equal = dict(_equations(frame, cursor, guard, also)) if is_narrowed else {}
     return Results(frame.store, cursor.table, test, list(sorts), most, sorts_when=sorts, equal=equal)
+
+
+def _may_be_loose(frame: Frame, cursor: Cursor) -> bool:
+    """Whether the cursor's own conditions, or a query rule's, can have an `^NQ`."""
+    bodies = (rule.code.body for tie in frame.execution.graph.schedule.query(cursor.table) for rule in tie)
+    added = (each.query for body in bodies for each in ir.flatten(body) if isinstance(each, ir.Filter))
+    return any(len(query.alternatives) > 1 for query in (*added, *(each.query for each in cursor.conditions)))
 
 
 def _equations(frame: Frame, cursor: Cursor, guard: Term, also: Sequence[Condition]) -> Iterator[tuple[str, Term]]:

@@ -1,6 +1,6 @@
 """GlideElement: a field of a record, as an object."""
 
-from knockon.frontend.scripts.glide import dates, fields, records
+from knockon.frontend.scripts.glide import dates, fields
 from knockon.frontend.scripts.library import strings
 from knockon.frontend.scripts.machine import external, heap
 from knockon.frontend.scripts.machine.exceptions import risk_throwing, throw_if
@@ -71,7 +71,7 @@ def _changes(m: Machine, element: Element, method: str, value: Value) -> Expr:
 
 def _follow(m: Machine, element: Element) -> Value:
     column = m.program.schema.walk(element.record.table, (*element.path, "sys_id"))[-2]
-    record = records.new_record(m, column.reference)
+    record = fields.new_record(m, column.reference)
     m.code.emit(Follow(record.name, element.record.name, element.path, m.span))
     return record
 

@@ -100,15 +100,20 @@ def _comparisons(term: Term[str]) -> list[tuple[Term[str], ...]]:
     return [(Term(term.path, Operator.AT_LEAST, low),), (Term(term.path, Operator.AT_MOST, high),)]
 
 
-def with_encoded_query(m: Machine, value: Value, use: Callable[[Query[Expr]], Value | None]) -> Value | None:
-    """Uses a query that a script has built as text, once for each shape that it can have."""
+def with_encoded_query(
+    m: Machine,
+    value: Value,
+    use: Callable[[Query[Expr]], Value | None],
+    reading: Callable[[Query[str]], Query[str]] | None = None,
+) -> Value | None:
+    """Uses a query that a script has built as text, once for each shape that it can have. `reading` reshapes it."""
 
     def lowered(pieces: Pieces) -> Value | None:
         if (query := _parse(pieces)) is None:
             holes = (piece for piece in pieces if not isinstance(piece, str))
             reason = "builds an encoded query whose terms are known only at run time"
             return use(query_of(unknown_term(m, GapKind.DYNAMIC_NAME, reason, (), *holes)))
-        return use(lower_query(m, query, lambda term: _filled(m, term, pieces)))
+        return use(lower_query(m, reading(query) if reading else query, lambda term: _filled(m, term, pieces)))
 
     pieces = pieces_of(m.scalar(value))
     if isinstance(value, Const) and str(value.value).startswith(SCRIPT_PREFIX):

@@ -19,6 +19,12 @@ from knockon.servicenow.queries import lacks_path
 Method: TypeAlias = Callable[[Machine, Record, Arguments], Value | None]
 
 
+def new_record(m: Machine, table: str) -> Record:
+    record = Record(m.code.fresh(table), table)
+    m.tables[record.name] = table
+    return record
+
+
 def element(m: Machine, record: Record, name: str) -> Element:
     return Element(record, tuple(step for step in name.split(".") if not step.startswith("ref_")) or (name,), m.span)
 

@@ -6,10 +6,22 @@ from functools import partial
 from knockon.frontend.encoded_query import operator_named
 from knockon.frontend.scripts.glide import aggregates
 from knockon.frontend.scripts.glide.encoded_queries import lower_term, query_of, unknown_term, with_encoded_query
-from knockon.frontend.scripts.glide.fields import Method, element, field_value, with_field
+from knockon.frontend.scripts.glide.fields import Method, element, field_value, new_record, with_field
 from knockon.frontend.scripts.machine import external
 from knockon.frontend.scripts.machine.exceptions import doubt
-from knockon.frontend.scripts.machine.scalars import BOOLEAN, EMPTY, FALSE, ONE, TRUE, Temp, all_of, apply, negate
+from knockon.frontend.scripts.machine.scalars import (
+    BOOLEAN,
+    EMPTY,
+    FALSE,
+    NULL,
+    ONE,
+    TRUE,
+    VOID,
+    Temp,
+    all_of,
+    apply,
+    negate,
+)
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.text_pieces import with_name
 from knockon.frontend.scripts.machine.values import (
@@ -21,6 +33,7 @@ from knockon.frontend.scripts.machine.values import (
     Value,
     argument,
     is_array,
+    leaves,
     tick,
 )
 from knockon.ir.expressions import Const, Expr, Input, Op, Source, Unknown
@@ -32,6 +45,7 @@ from knockon.ir.statements import (
     Initialize,
     NextRow,
     Opaque,
+    Open,
     Option,
     OrFilter,
     RunQuery,
@@ -128,9 +142,37 @@ def call_condition_method(m: Machine, condition: Condition, method: str, argumen
 
 
 def _add_join(m: Machine, record: Record, arguments: Arguments) -> Value:
-    gap = m.gap(GapKind.UNSUPPORTED, f"joins {record.table} to another table in a query")
-    _narrow(m, record, "", query_of(Term((), Operator.UNKNOWN, Unknown(gap))))
-    return ExternalValue("GlideQueryCondition", m.unknown(arguments), Opaque(gap, writes=()))
+    """Which rows the join leaves is not tracked. The other table is queried too, so that what it reads is known."""
+
+    def join(table: str, field: str, other_field: str) -> Value:
+        other = new_record(m, table)
+        m.code.emit(Open(other.name, table, m.span))
+        references = (each for each in m.program.schema.columns(table).values() if each.reference)
+        pointing = (each.name for each in references if m.program.schema.overlap(each.reference, record.table))
+        other_field = other_field or ("sys_id" if field else next(pointing, "sys_id"))
+        condition = _add_fixed_query(Operator.IS_NOT_EMPTY, m, other, [Const(other_field)])
+        _add_fixed_query(Operator.IS_NOT_EMPTY, m, record, [Const(field or "sys_id")])
+        _narrow(m, record, "", query_of(Term((), Operator.UNKNOWN, m.unknown())))
+        m.memory.fill(record.cursor, {**m.memory.slots(record.cursor), other.name: other})
+        return condition
+
+    def unknown() -> Value:
+        gap = m.gap(GapKind.DYNAMIC_NAME, f"joins {record.table} by names that are known only at run time")
+        _narrow(m, record, "", query_of(Term((), Operator.UNKNOWN, Unknown(gap))))
+        return ExternalValue("GlideQueryCondition", m.unknown(arguments), Opaque(gap, writes=()))
+
+    def named(*names: str) -> Value | None:
+        if len(names) == 3:
+            return join(*names)
+        given = argument(arguments, len(names))
+        return with_name(m, EMPTY if given in (VOID, NULL) else given, partial(named, *names), unknown)
+
+    return named() or VOID
+
+
+def run_joins(m: Machine, record: Record) -> None:
+    for held in m.memory.slots(record.cursor).values():
+        m.code.out += [RunQuery(other.name, m.span) for other in leaves(held) if isinstance(other, Record)]
 
 
 def _add_domain_query(m: Machine, record: Record, _: Arguments) -> None:
@@ -161,6 +203,7 @@ def run_query(m: Machine, record: Record, arguments: Arguments) -> None:
     if record.is_aggregate and not (record.aggregates or record.grouped):
         # With nothing to total, it steps through the rows as a GlideRecord does.
         aggregates.group(m, record, ())
+    run_joins(m, record)
     m.code.emit(RunQuery(record.name, m.span))
     m.shared.let_others_run(m.shared.others.in_queries, record.table)
     if record.is_aggregate:

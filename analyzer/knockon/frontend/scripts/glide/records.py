@@ -6,7 +6,15 @@ from functools import partial
 from knockon.frontend.encoded_query import parse_query
 from knockon.frontend.scripts.glide import aggregates, querying, row_classes
 from knockon.frontend.scripts.glide.encoded_queries import lower_term
-from knockon.frontend.scripts.glide.fields import Method, element, is_missing, with_field, write, write_named
+from knockon.frontend.scripts.glide.fields import (
+    Method,
+    element,
+    is_missing,
+    new_record,
+    with_field,
+    write,
+    write_named,
+)
 from knockon.frontend.scripts.machine import external, heap
 from knockon.frontend.scripts.machine.exceptions import doubt, throw
 from knockon.frontend.scripts.machine.scalars import (
@@ -49,12 +57,6 @@ from knockon.servicenow.queries import lacks_path
 _ALSO_FIELD_NAMES = ("next", "query", "operation")
 
 
-def new_record(m: Machine, table: str) -> Record:
-    record = Record(m.code.fresh(table), table)
-    m.tables[record.name] = table
-    return record
-
-
 def _construct(aggregate: bool, m: Machine, arguments: Arguments) -> Value | None:
     def opened(table: str) -> Record:
         if table in ("undefined", "null") and not isinstance(argument(arguments, 0), Const):
@@ -95,6 +97,8 @@ def _set_option(option: Option, m: Machine, record: Record, arguments: Arguments
 
 
 def _save(kind: SaveKind, m: Machine, record: Record, _: Arguments) -> Value:
+    if kind in (SaveKind.UPDATE_ALL, SaveKind.DELETE_ALL):
+        querying.run_joins(m, record)
     result = Temp(m.code.fresh("saved"), BOOLEAN if kind is SaveKind.DELETE else TEXT | NULLISH)
     m.code.emit(Save(record.name, kind, result.name, m.span))
     m.shared.let_others_run(m.shared.others.in_saves, record.table)
@@ -182,7 +186,6 @@ _METHODS: dict[str, Method] = {
     **dict.fromkeys(("operation", "_operation"), _operation),
     "hasNext": partial(_about, Fact.HAS_NEXT),
     "getRowCount": partial(_about, Fact.ROW_COUNT),
-    "isValid": lambda m, record, _: TRUE,
     "nil": lambda m, record, given: negate(_about(Fact.IS_VALID, m, record, given)),
     "getValue": _get_value,
     "getUniqueValue": lambda m, record, _: _get_value(m, record, [Const("sys_id")]),

@@ -7,10 +7,10 @@ from knockon.frontend.scripts.machine.scalars import TRUE, ClassName, any_of, ap
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.text_pieces import with_name
 from knockon.frontend.scripts.machine.values import Arguments, Record, Value, argument
-from knockon.ir.expressions import CURRENT, PREVIOUS, Const, Expr, Op, Returns
+from knockon.ir.expressions import CURRENT, PREVIOUS, About, Const, Expr, Fact, Op, Pure, Returns
 from knockon.ir.schema import Schema
 from knockon.readers.known_tables import is_custom
-from knockon.servicenow.base_tables import base_tables
+from knockon.servicenow import hierarchy
 
 _MOST_CLASSES = 8
 
@@ -20,7 +20,7 @@ def _may_extend(schema: Schema, ancestor: str, name: str) -> bool:
         return True
     if not name or schema.extends(ancestor, name) or (is_custom(ancestor) and not is_custom(name)):
         return False
-    return not all(schema.table(each).complete or each in base_tables() for each in schema.chain(name))
+    return not hierarchy.has_all_ancestors(schema, name)
 
 
 def _class_name(m: Machine, record: Record, _: Arguments) -> Expr:
@@ -49,8 +49,20 @@ def _instance_of(m: Machine, record: Record, arguments: Arguments) -> Value | No
     return with_name(m, argument(arguments, 0), extends, lambda: m.unknown(arguments, Returns.BOOLEAN))
 
 
+def table_exists(m: Machine, table: str) -> Expr:
+    exists = hierarchy.exists(m.program.schema, table)
+    return Pure("gs.tableExists", (Const(table),), Returns.BOOLEAN) if exists is None else Const(exists)
+
+
+def _is_valid(m: Machine, record: Record, _: Arguments) -> Expr:
+    """A row in hand shows that its table exists."""
+    exists = TRUE if record.name in (CURRENT, PREVIOUS) else table_exists(m, record.table)
+    return exists if isinstance(exists, Const) else any_of(m.code.capture(About(record.name, Fact.IS_VALID)), exists)
+
+
 METHODS: dict[str, Method] = {
     "getTableName": _table_name,
     "getRecordClassName": _class_name,
     "instanceOf": _instance_of,
+    "isValid": _is_valid,
 }

@@ -1,8 +1,9 @@
 """Models of `gs` and the platform's other global functions, by their dotted names."""
 
+from collections.abc import Callable
 from functools import partial
 
-from knockon.frontend.scripts.glide import dates
+from knockon.frontend.scripts.glide import dates, row_classes
 from knockon.frontend.scripts.glide.encoded_queries import with_encoded_query
 from knockon.frontend.scripts.machine import external, heap
 from knockon.frontend.scripts.machine.scalars import EMPTY, FALSE, NULL, TRUE, VOID, any_of, apply, negate
@@ -10,10 +11,12 @@ from knockon.frontend.scripts.machine.state import Machine, Model, is_object
 from knockon.frontend.scripts.machine.text_pieces import with_name
 from knockon.frontend.scripts.machine.values import Arguments, Named, Object, Record, Value, Wrapped, argument, is_array
 from knockon.ir.expressions import Const, Expr, Input, Matches, Op, Pure, Returns, Source
+from knockon.ir.queries import Query
 from knockon.ir.rules import Phase
 from knockon.ir.source import GapKind
 from knockon.ir.statements import Call, Opaque, QueueEvent
 from knockon.servicenow import api
+from knockon.servicenow.queries import any_term
 
 
 def pure(name: str, returns: Returns, m: Machine, arguments: Arguments) -> Expr:
@@ -49,6 +52,11 @@ def _property(m: Machine, arguments: Arguments) -> Value | None:
         return apply(Op.OR, setting, m.text(arguments[1]))
 
     return with_name(m, argument(arguments, 0), value, lambda: m.unknown(arguments))
+
+
+def _table_exists(m: Machine, arguments: Arguments) -> Value | None:
+    name = argument(arguments, 0)
+    return with_name(m, name, partial(row_classes.table_exists, m), lambda: m.unknown([name], Returns.BOOLEAN))
 
 
 def _message(m: Machine, arguments: Arguments) -> Expr:
@@ -93,7 +101,13 @@ def _check_record(m: Machine, arguments: Arguments) -> Value:
         if not isinstance(record, Record):
             return m.unknown(arguments, Returns.BOOLEAN)
         name = record.name
-        return with_encoded_query(m, argument(arguments, 1), lambda query: m.code.capture(Matches(name, query, m.span)))
+
+        def matches(reading: Callable[[Query[str]], Query[str]] | None) -> Value | None:
+            text = argument(arguments, 1)
+            return with_encoded_query(m, text, lambda query: m.code.capture(Matches(name, query, m.span)), reading)
+
+        needs_all = TRUE if argument(arguments, 2) == VOID else m.truth(arguments[2])
+        return m.paths.branch(needs_all, lambda: matches(None), lambda: matches(any_term))
 
     return m.paths.each(argument(arguments, 0), check)
 
@@ -128,6 +142,7 @@ FUNCTIONS: dict[str, Model] = {
     **dict.fromkeys(("gs.getProperty", "GlideProperties.get"), _property),
     "gs.getCurrentScopeName": lambda m, _: Const(m.stack.frame.source.application.replace("global", "rhino.global", 1)),
     "gs.getMessage": _message,
+    "gs.tableExists": _table_exists,
     "gs.eventQueue": _queue_event,
     "gs.eventQueueScheduled": _schedule_event,
     **dict.fromkeys(("GlideFilter.checkRecord", "SNC.Filter.checkRecord"), _check_record),

@@ -4,7 +4,7 @@ import json
 import math
 from functools import partial, reduce
 
-from knockon.frontend.scripts.glide import dates, records, system
+from knockon.frontend.scripts.glide import dates, records, system, typed_fields
 from knockon.frontend.scripts.glide.system import always
 from knockon.frontend.scripts.library import strings
 from knockon.frontend.scripts.machine import heap
@@ -206,6 +206,7 @@ CONSTRUCTORS: dict[str, Model] = {
 }
 FUNCTIONS: dict[str, Model] = {
     **system.FUNCTIONS,
+    **typed_fields.FUNCTIONS,
     **_CONVERSIONS,
     "parseInt": _parse_int,
     "parseFloat": partial(_unary, Op.PARSE_FLOAT),

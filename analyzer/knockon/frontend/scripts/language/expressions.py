@@ -8,6 +8,7 @@ from knockon.frontend.scripts.language import assignments, builtins, members, op
 from knockon.frontend.scripts.language.assignments import ACCESSES, GLOBAL_OBJECT
 from knockon.frontend.scripts.language.classes import SUPER, define_class
 from knockon.frontend.scripts.language.closures import closure
+from knockon.frontend.scripts.library.in_javascript import library_function
 from knockon.frontend.scripts.machine import external, heap
 from knockon.frontend.scripts.machine.exceptions import throw
 from knockon.frontend.scripts.machine.primitives import to_number, to_text
@@ -197,6 +198,8 @@ def _new(m: Machine, node: Node) -> Value:
 def _construct(m: Machine, constructor: Value, arguments: Arguments) -> Value | None:
     if isinstance(constructor, Named):
         external.check_arguments(m, f"new {constructor.name}", arguments)
+        if function := library_function(m, f"new_{constructor.name}"):
+            return m.call(function, VOID, arguments)
         model = builtins.CONSTRUCTORS.get(constructor.name)
         return model(m, arguments) if model else external.construct_named(m, constructor.name, arguments)
     if not isinstance(constructor, Function):
@@ -255,9 +258,7 @@ def _regex(m: Machine, node: Node) -> Value:
 def _identifier(m: Machine, node: Node) -> Value:
     m.stack.frame.node = node
     value = variables.lookup(m, name := source_of(node))
-    if isinstance(value, Named) and node.parent and node.parent.type not in ("new_expression", "unary_expression"):
-        variables.note_if_undefined(m, name, value)
-    return value
+    return variables.if_undefined(m, node, name) if value == Named(name) else value
 
 
 def _last(m: Machine, node: Node) -> Value:

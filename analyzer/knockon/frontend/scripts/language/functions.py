@@ -54,6 +54,8 @@ def _include(m: Machine, name: Value) -> Value:
     wanted = str(name.value).rpartition(".")[2] if isinstance(name, Const) else ""
     if m.program.include(wanted, m.stack.frame.source.application):
         variables.global_named(m, wanted, m.stack.frame.source.application)
+    elif not api.is_global(wanted):
+        m.includes.lacks_one = True
     return VOID
 
 
@@ -69,6 +71,9 @@ def _call_one(m: Machine, function: Value, this: Value, arguments: Arguments) ->
             return function.run(this, arguments)
         case Function():
             return _initialize(m, function, this, arguments)
+        case Named(name) if isinstance(this, Object) and (method := members.library_method(m, name)):
+            external.check_arguments(m, name, arguments)
+            return _inline(m, method, this, arguments)
         case Named(name):
             handed = [this] if isinstance(this, Object) and not api.is_read_only(name) else []
             return members.call_named(m, name, [*arguments, *handed] if "." in name else arguments)

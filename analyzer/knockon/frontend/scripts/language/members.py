@@ -28,6 +28,7 @@ from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.text_pieces import with_name
 from knockon.frontend.scripts.machine.values import (
     Arguments,
+    Closure,
     Condition,
     Element,
     ExternalValue,
@@ -162,6 +163,10 @@ def primitive(m: Machine, value: NonScalar) -> Expr:
     return m.unknown(returns=Returns.TEXT)
 
 
+def library_method(m: Machine, name: str) -> Closure | None:
+    return library_function(m, name.replace(".", "_")) if "." in name else None
+
+
 def call_named(m: Machine, name: str, arguments: Arguments) -> Value:
     external.check_arguments(m, name, arguments)
     if name in builtins.FUNCTIONS:
@@ -169,7 +174,7 @@ def call_named(m: Machine, name: str, arguments: Arguments) -> Value:
     if name in builtins.CONSTRUCTORS:
         m.remark(RemarkKind.MISSING_NEW, name)
         return builtins.CONSTRUCTORS[name](m, arguments) or VOID
-    if "." in name and (function := library_function(m, name.replace(".", "_"))):
+    if function := library_method(m, name):
         return m.call(function, VOID, arguments)
     return external.call_named(m, name, arguments)
 

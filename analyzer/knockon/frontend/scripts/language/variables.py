@@ -8,15 +8,18 @@ from tree_sitter import Node
 from knockon.frontend.scripts.language import builtins, includes
 from knockon.frontend.scripts.language.includes import GIVEN_TO_EACH_RULE
 from knockon.frontend.scripts.library.in_javascript import library_function, library_source
-from knockon.frontend.scripts.machine.exceptions import risk_throwing, throw
-from knockon.frontend.scripts.machine.scalars import NAN, is_large
+from knockon.frontend.scripts.machine import external
+from knockon.frontend.scripts.machine.exceptions import risk_throwing, throw, throw_if
+from knockon.frontend.scripts.machine.scalars import NAN, is_large, negate
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.values import UNINITIALIZED, Named, NonScalar, Scope, Value, leaves
 from knockon.frontend.scripts.slips.surroundings import is_failure_ignored
-from knockon.frontend.scripts.syntax import lexical_names
+from knockon.frontend.scripts.syntax import lexical_names, may_name_an_include
 from knockon.ir.expressions import Apply, Const, Pure
 from knockon.ir.remarks import RemarkKind
+from knockon.readers.syntax_trees import part
 from knockon.servicenow import api
+from knockon.servicenow.script_variables import may_be_given
 
 _CONSTANTS: dict[str, Value] = {"NaN": NAN, "Infinity": Const(math.inf)}
 
@@ -58,12 +61,30 @@ def _is_variable_name(m: Machine, name: str) -> bool:
     return not (api.is_global(name) or api.is_class_or_scope_name(name) or name in m.program.include_scopes)
 
 
-def note_if_undefined(m: Machine, name: str, value: Value) -> None:
-    if value == Named(name) and _is_variable_name(m, name) and not _declaring(m, name):
-        m.remark(RemarkKind.UNDEFINED_NAME, name)
-        if is_failure_ignored(m.stack.frame.node):
-            m.remark(RemarkKind.FAILURE_IGNORED, name)
+def if_undefined(m: Machine, node: Node, name: str) -> Value:
+    """For a name that leads nowhere in the export. Reading it throws, unless something else may define it."""
+    if not _is_variable_name(m, name) or _declaring(m, name) or _is_probed_or_constructed(node):
+        return Named(name)
+    m.remark(RemarkKind.UNDEFINED_NAME, name)
+    if is_failure_ignored(node):
+        m.remark(RemarkKind.FAILURE_IGNORED, name)
+    m.shared.note_read(slot := (m.globals.shared_name, name))
+    is_set_elsewhere = slot in m.shared.written_by_others or m.includes.lacks_one or bool(m.includes.loading)
+    if is_set_elsewhere or may_be_given(m.rule.kind, name) or may_name_an_include(node):
         risk_throwing(m, f"stops if nothing has defined {name}")
+        return Named(name)
+    # A proof cannot rule out a script beyond the export, and lint is still to see the code that follows.
+    throw_if(m, negate(m.risk(f"reads {name}, which only a script outside the export can define", is_described=False)))
+    return external.unreached(m)
+
+
+def _is_probed_or_constructed(node: Node) -> bool:
+    user = node.parent
+    while user and user.type == "parenthesized_expression":
+        user = user.parent
+    if user and user.type == "unary_expression":
+        return part(user, "operator").type in ("typeof", "delete")
+    return user is None or user.type == "new_expression"
 
 
 def scoped_name(m: Machine, application: str, name: str) -> Value:

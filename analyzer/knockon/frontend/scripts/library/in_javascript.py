@@ -1,20 +1,21 @@
-"""The built-in functions that are modelled in library.js."""
+"""The built-in functions that are modelled in JavaScript itself."""
 
 from functools import cache
 from importlib.resources import files
 
 from knockon.frontend.scripts.machine.state import Machine
-from knockon.frontend.scripts.machine.values import Closure, Value
+from knockon.frontend.scripts.machine.values import Closure
 from knockon.frontend.scripts.syntax import Source
 from knockon.ir.source import Script
 
 
 @cache
 def library_source() -> Source:
-    return Source(Script(files(__package__).joinpath("library.js").read_text(encoding="utf-8")), "global")
+    texts = (files(__package__).joinpath(name).read_text(encoding="utf-8") for name in ("library.js", "glide_query.js"))
+    return Source(Script("\n".join(texts)), "global")
 
 
-def library_function(m: Machine, name: str) -> Value | None:
+def library_function(m: Machine, name: str) -> Closure | None:
     source = library_source()
     node = source.hoisted(source.root).functions.get(name)
-    return node and Closure(node, source, m.globals)
+    return Closure(node, source, m.globals) if node else None

@@ -26,7 +26,9 @@ from knockon.ir.remarks import RemarkKind
 from knockon.ir.source import Gap, GapKind
 from knockon.ir.statements import Opaque
 from knockon.servicenow import api
+from knockon.servicenow.script_variables import may_be_given
 
+_UNREACHED = "\0unreached"
 _NEVER_NULL = frozenset(entry.gives for entry in api.ENTRIES if entry.gives)
 
 
@@ -55,6 +57,11 @@ def opaque(
     is_limited = statement.writes is not None and not statement.declared
     may_throw(m, f"{statement.gap.reason}, and stops if that fails" if is_limited else "")
     return result
+
+
+def unreached(m: Machine) -> ExternalValue:
+    """A value for code that no run gets to. Nothing that is done with it is a gap."""
+    return ExternalValue(_UNREACHED, m.unknown())
 
 
 def _result_of(m: Machine, statement: Opaque) -> Expr:
@@ -99,7 +106,11 @@ def _gap_for(m: Machine, name: str, verb: str) -> Gap:
         return m.gap(GapKind.UNKNOWN_CALL, f"{verb} {name}, a platform API that is not modelled", name)
     if api.is_class_or_scope_name(root):
         return m.gap(GapKind.MISSING_INCLUDE, f"{verb} {name}, whose script include is not in the export", name)
-    return m.gap(GapKind.UNKNOWN_CALL, f"{verb} {name}, but nothing in the export defines {root}", name)
+    # A function in lower case can be a script include too, or come from a global rule.
+    is_used_as_one = verb == "calls" or name.rpartition(".")[2].isupper()
+    is_include = is_used_as_one and (root == name or not may_be_given(m.rule.kind, root))
+    kind = GapKind.MISSING_INCLUDE if is_include else GapKind.UNKNOWN_CALL
+    return m.gap(kind, f"{verb} {name}, but nothing in the export defines {root}", name)
 
 
 def describe_call(m: Machine, name: str, verb: str = "calls") -> Opaque:
@@ -130,6 +141,9 @@ def read_named(m: Machine, named: Named) -> Expr:
 
 
 def call_named(m: Machine, name: str, arguments: Arguments) -> ExternalValue:
+    if name.startswith(_UNREACHED):
+        heap.summary(m, arguments)
+        return unreached(m)
     _note_java(m, name)
     if not (entry := api.entry_for(name)) or not api.is_read_only(name):
         return opaque(m, describe_call(m, name), arguments, name)

@@ -74,3 +74,5 @@ class IncludesInUse:
     loading: dict[Include, Scope] = field(default_factory=dict)
     # Set when an include's top level uses what only the script that loads it can give.
     leans_on_caller: bool = False
+    # Set once the script has asked `gs.include()` for one that is missing, which may define any name.
+    lacks_one: bool = False

@@ -1,0 +1,41 @@
+// TableUtils and GlideTableHierarchy. An answer that needs tables which the export may lack is unknown.
+
+function hierarchyOf(owner, listOf, table) {
+  const { exists, chain, family, hasAllAncestors, hasAllDescendants } = host('table', textOf(table));
+  const knownIf = (isKnown, name, answer) => ({
+    [name]: () => (isKnown ? answer() : unmodelled(`${owner}.${name}`)),
+  });
+  const [isExtended, hasParent] = [family.length > 1, chain.length > 1];
+  const knowsChildren = isExtended || hasAllDescendants;
+  const knowsPlace = hasAllAncestors && (hasParent || knowsChildren);
+  const shared = {
+    ...knownIf(hasAllAncestors, 'getTables', () => listOf([...chain])),
+    ...knownIf(hasAllDescendants, 'getTableExtensions', () => listOf(family.slice(1))),
+    ...knownIf(hasAllDescendants, 'getAllExtensions', () => listOf([...family])),
+    ...knownIf(hasAllAncestors && hasAllDescendants, 'getHierarchy', () => listOf([...chain, ...family.slice(1)])),
+    ...knownIf(knowsChildren, 'hasExtensions', () => isExtended),
+    ...knownIf(knowsPlace, 'isBaseClass', () => !hasParent && isExtended),
+    ...knownIf(knowsPlace || isExtended, 'isSoloClass', () => !hasParent && !isExtended),
+  };
+  return { exists, chain, hasAllAncestors, knownIf, shared };
+}
+
+api.TableUtils = strict(function (table) {
+  const { exists, chain, hasAllAncestors, knownIf, shared } = hierarchyOf('TableUtils', javaList, table);
+  return partial('TableUtils', {
+    ...shared,
+    // The documentation makes this one exception.
+    ...knownIf(hasAllAncestors, 'getAbsoluteBase', () => (chain.includes('cmdb_ci') ? 'cmdb_ci' : chain.at(-1))),
+    ...knownIf(exists !== null, 'tableExists', () => exists),
+  });
+});
+
+api.GlideTableHierarchy = strict(function (table) {
+  const { chain, hasAllAncestors, knownIf, shared } = hierarchyOf('GlideTableHierarchy', (list) => list, table);
+  return partial('GlideTableHierarchy', {
+    ...shared,
+    getName: () => chain[0],
+    ...knownIf(hasAllAncestors, 'getBase', () => chain[1] ?? chain[0]),
+    ...knownIf(hasAllAncestors, 'getRoot', () => chain.at(-1)),
+  });
+});
