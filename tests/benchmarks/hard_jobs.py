@@ -98,7 +98,8 @@ class HardJobs(Bench):
         self.judge("a mesh of 40 tables", figures, "a report within 25 s", run.seconds <= 25)
 
     def release(self):
-        sets = sorted((self.made / "release").glob("*.xml"))
+        """The sets are committed in the order in which they were written."""
+        sets = sorted((self.made / "release").glob("*.xml"), key=lambda path: path.stat().st_mtime_ns)
         run = self.knockon("gate", *sets, "--base", self.instance, "--no-cache")
         print(f"     {dict(Counter(each['code'] for each in run.report['findings']))}")
         self.against_peer("three update sets on the instance", run, 3)

@@ -6,13 +6,14 @@ from functools import partial
 from pathlib import Path
 
 from knockon.api.inputs import invariants_of
-from knockon.api.loading import PathName, Paths, export_reader, path_list, read_program, require_automation
+from knockon.api.loading import PathName, Paths, export_reader, path_list, program_of, read_program, require_automation
 from knockon.api.releases import review_release
 from knockon.errors import InputError
 from knockon.frontend.invariants.parsing import fitting_invariants
 from knockon.gating import standing_invariants
 from knockon.gating.acceptances import baseline_shown, suppressions_shown
 from knockon.gating.base_files import files_of, folder_files
+from knockon.gating.base_folder import read_beside
 from knockon.gating.comparison import Version, compare
 from knockon.gating.git import is_revision
 from knockon.gating.judge import Judge, judge_of
@@ -162,8 +163,9 @@ def load_versions(
             return read(changed), old
         _refuse_doubtful_base(base, changed, reader)
         # An update set leaves alone what it does not mention.
-        under = [Path(base)] if all(map(holds_only_update_sets, changed)) else []
-        return read([*under, *changed]), read([Path(base)])
+        if all(map(holds_only_update_sets, changed)):
+            return read([Path(base), *changed]), read([Path(base)])
+        return read(changed), program_of(read_beside(Path(base), changed[0], reader), reader, [Path(base)])
 
 
 def _refuse_doubtful_base(base: str, changed: Sequence[Path], reader: ExportReader) -> None:

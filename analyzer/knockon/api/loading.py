@@ -56,6 +56,10 @@ def export_reader(config: PathName | None, cache: bool, workers: int | None) -> 
 
 def read_program(reader: ExportReader, paths: Sequence[Path], revision: str | None = None) -> Program:
     export = reader.read(paths) if revision is None else read_revision(paths, revision, reader)
+    return program_of(export, reader, paths, revision)
+
+
+def program_of(export: Export, reader: ExportReader, paths: Sequence[Path], revision: str | None = None) -> Program:
     program = build_program(export.records, reader.settings, export.gaps)
     return replace(
         program,

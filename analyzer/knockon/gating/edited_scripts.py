@@ -2,6 +2,7 @@
 
 from knockon.frontend.compilation import lowered_scripts
 from knockon.frontend.launches import own_runs, with_runs
+from knockon.ir.actions import Run
 from knockon.ir.program import Program
 from knockon.ir.rules import RUNNABLE_KINDS, Rule
 
@@ -15,9 +16,8 @@ def able_to_run_edits(base: Program, head: Program) -> tuple[Program, Program]:
         for script in base.scripts
         if script.kind in RUNNABLE_KINDS and (run := named.get((script.sys_id, script.trigger.table)))
     }
-    before, now = (
-        dict(zip(runs, _texts(each, list(runs.values())), strict=True)) for each, runs in ((base, old), (head, new))
-    )
+    follows = _includes(base) != _includes(head)
+    before, now = _texts(base, old, follows), _texts(head, new, follows)
     edited = sorted(run for run in before.keys() | now.keys() if before.get(run) != now.get(run))
     return (
         with_runs(base, {run: old[run] for run in edited if run in old}, edited),
@@ -25,13 +25,18 @@ def able_to_run_edits(base: Program, head: Program) -> tuple[Program, Program]:
     )
 
 
-def _texts(program: Program, scripts: list[Rule]) -> list[object]:
-    """All the code that each script runs itself."""
-    includes = {include.sys_id: include.script.text for include in program.includes}
-    return [
-        (
-            [part and part.text for part in (each.condition, each.script)],
+def _includes(program: Program) -> dict[str, object]:
+    return {each.sys_id: (each.name, each.scope, each.script.text) for each in program.includes}
+
+
+def _texts(program: Program, runs: dict[Run, Rule], follows_includes: bool) -> dict[Run, object]:
+    """All the code that each script runs itself. Only lowering shows which includes that is."""
+    includes = _includes(program)
+    scripts = lowered_scripts(program, runs.values()) if follows_includes else runs.values()
+    return {
+        run: (
+            [each.scope, *(part and part.text for part in (each.condition, each.script))],
             {key: includes[key] for key in each.code.includes},
         )
-        for each in lowered_scripts(program, scripts)
-    ]
+        for run, each in zip(runs, scripts, strict=True)
+    }
