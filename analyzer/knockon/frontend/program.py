@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from knockon.frontend import server_scripts, tables
+from knockon.frontend import forms, server_scripts, tables
 from knockon.frontend.automation import lowering as automation
 from knockon.frontend.business_rules import (
     business_rules,
@@ -94,6 +94,7 @@ def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterabl
         es5_scripts=_es5_scripts(by_table),
         names=record_names(records),
         scripts=tuple(server_scripts.server_scripts(by_table, scopes)),
+        forms=forms.forms_of(by_table),
     )
     hide(lambda: secrets_of_export(program, by_table))
     return program
@@ -139,7 +140,7 @@ def _es5_scripts(by_table: Mapping[str, Sequence[Record]]) -> frozenset[str]:
 
 
 def _data(by_table: Mapping[str, Sequence[Record]], schema: Schema) -> dict[str, list[Mapping[str, str]]]:
-    configuration = {*TABLES, *automation.TABLES, *schema.family("sys_script")}
+    configuration = {*TABLES, *forms.TABLES, *automation.TABLES, *schema.family("sys_script")}
     return {
         table: [named_fields(record, schema) for record in records]
         for table, records in sorted(by_table.items())

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from knockon.ir.forms import Forms
 from knockon.ir.rules import Include, Rule
 from knockon.ir.schema import Schema
 from knockon.ir.settings import Settings
@@ -55,6 +56,7 @@ class Program:
     names: Mapping[str, str] = field(default_factory=dict)
     # The active server scripts that no save sets off, as declared. `lowered_scripts` gives them their code.
     scripts: tuple[Rule, ...] = ()
+    forms: Forms = field(default_factory=Forms)
     # How many records of each table were in the export, and have no part in the program.
     unread: Mapping[str, int] = field(default_factory=dict)
 

@@ -170,6 +170,9 @@ def _table(output: Output, options: Options, span: Span) -> Declared:
     return Declared(name, name)
 
 
+_DROPDOWNS = {"dropdown_with_none": "1", "suggestion": SUGGESTION, "dropdown_without_none": "3"}
+
+
 def _column(output: Output, table: str, element: str, declared: Object, *, display: bool) -> None:
     options = declared.options()
     dynamic = options_of(options.get("dynamic_value_definitions"))
@@ -185,7 +188,9 @@ def _column(output: Output, table: str, element: str, declared: Object, *, displ
         "virtual": text_of(dynamic.get("calculated_value")) != "",
         "unique": options.get("unique", False),
         "display": display,
-        "choice": SUGGESTION if text_of(options.get("dropdown")) == "suggestion" else "",
+        "choice": _DROPDOWNS.get(text_of(options.get("dropdown")) or "", ""),
+        "read_only": options.get("read_only", False),
+        "mandatory": options.get("mandatory", False),
     }
     output.add("sys_dictionary", output.sys_id(None, table, element), fields, declared.span)
     choices = options.get("choices")

@@ -1,0 +1,106 @@
+"""What forms allow: the dictionary's part, UI policies, and what fills fields besides a person."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from knockon.frontend.automation.index import name_of
+from knockon.frontend.business_rules import is_active, is_vendor_code
+from knockon.frontend.encoded_query import parse_query
+from knockon.frontend.tables import element_of
+from knockon.ir.forms import Feed, FormField, Forms, PageScript, Restriction, UiPolicy
+from knockon.readers.record import Record
+from knockon.servicenow.record_kinds import kind_of_record
+
+TABLES = ("sys_ui_policy", "sys_ui_policy_action", "sys_script_client", "sp_widget", "sys_ui_page")
+_ByTable = Mapping[str, Sequence[Record]]
+_WITH_NONE, _WITHOUT_NONE = "1", "3"
+_SCRIPTS = {
+    "sys_script_client": ("script",),
+    "sys_ui_policy": ("script_true", "script_false"),
+    "sys_ui_action": ("script", "client_script_v2"),
+    "sp_widget": ("script",),
+    "sys_ui_page": ("processing_script", "client_script"),
+}
+# The column of a UI policy's action, and the value of it that restricts the field.
+_ACTIONS = {
+    Restriction.READ_ONLY: ("disabled", "true"),
+    Restriction.HIDDEN: ("visible", "false"),
+    Restriction.MANDATORY: ("mandatory", "true"),
+}
+
+
+def forms_of(by_table: _ByTable) -> Forms:
+    fields = {(each.get("name"), element_of(each)): _declared(each) for each in by_table["sys_dictionary"]}
+    for each in by_table["sys_dictionary_override"]:
+        fields[each.get("name"), each.get("element")] = _overridden(each)
+    choices = defaultdict(list)
+    for each in by_table["sys_choice"]:
+        if each.get("language") in ("", "en") and not each.flag("inactive"):
+            choices[each.get("name"), each.get("element")].append((each.get("value"), each.get("dependent_value")))
+    lists = {key: tuple(listed) for key, listed in choices.items()}
+    return Forms(fields, lists, tuple(_policies(by_table)), tuple(_scripts(by_table)), tuple(_feeds(by_table)))
+
+
+def _declared(entry: Record) -> FormField:
+    kind, shown_as = entry.hints.get("internal_type.name") or entry.get("internal_type"), entry.get("choice")
+    is_listed = shown_as in (_WITH_NONE, _WITHOUT_NONE) or (kind == "choice" and not shown_as)
+    return FormField(
+        entry.flag("read_only") or entry.flag("virtual"),
+        entry.flag("mandatory"),
+        is_listed and kind in ("", "choice", "string", "integer") and not entry.get("choice_table"),
+        shown_as != _WITHOUT_NONE,
+        entry.get("dependent") or entry.get("dependent_on_field") * entry.flag("use_dependent_field"),
+    )
+
+
+def _overridden(entry: Record) -> FormField:
+    return FormField(
+        entry.flag("read_only") if entry.flag("read_only_override") else None,
+        entry.flag("mandatory") if entry.flag("mandatory_override") else None,
+        depends_on=entry.get("dependent") if entry.flag("dependent_override") else None,
+    )
+
+
+def _policies(by_table: _ByTable) -> Iterator[UiPolicy]:
+    actions = defaultdict(list)
+    for action in by_table["sys_ui_policy_action"]:
+        for restriction, (column, restricting) in _ACTIONS.items():
+            if (setting := action.get(column).lower()) in ("true", "false"):
+                actions[action.get("ui_policy")].append((action.get("field"), restriction, setting == restricting))
+    for policy in filter(is_active, by_table["sys_ui_policy"]):
+        yield UiPolicy(
+            name_of(policy),
+            policy.get("table"),
+            policy.flag("inherit"),
+            parse_query(policy.get("conditions").strip()),
+            tuple(actions[policy.sys_id]),
+            policy.flag("reverse_if_false", True),
+            policy.flag("global", True) and policy.flag("on_load", True),
+        )
+
+
+def _title(record: Record) -> str:
+    return f'the {kind_of_record(record.table)} "{name_of(record)}"'
+
+
+def _scripts(by_table: _ByTable) -> Iterator[PageScript]:
+    for holder, columns in _SCRIPTS.items():
+        for record in filter(is_active, by_table[holder]):
+            is_on_page = record.flag("client") if holder == "sys_ui_action" else record.flag("run_scripts", True)
+            for script in map(record.script, columns) if is_on_page and not is_vendor_code(record) else ():
+                if script:
+                    yield PageScript(_title(record), record.get("table"), script)
+
+
+def _feeds(by_table: _ByTable) -> Iterator[Feed]:
+    filled = defaultdict(list)
+    for entry in by_table["sys_transform_entry"]:
+        filled[entry.get("map")].append(entry.get("target_field"))
+    # A variable of a set belongs to no one producer.
+    for variable in by_table["item_option_new"]:
+        filled[variable.get("cat_item")] += filter(None, (variable.get("field"), variable.get("name")))
+    for each in filter(is_active, by_table["sys_transform_map"]):
+        fields = tuple(filled[each.sys_id])
+        yield Feed(_title(each), each.get("target_table"), fields, True, each.flag("run_business_rules", True))
+    for each in filter(is_active, by_table["sc_cat_item_producer"]):
+        yield Feed(_title(each), each.get("table_name"), (*filled[each.sys_id], *filled[""]), False)
