@@ -20,6 +20,7 @@ from knockon.search.budget import CUT_SHORT
 from knockon.search.focus import Focus
 from knockon.search.inquiry import Inquiry
 from knockon.search.jobs import Agenda, Job
+from knockon.search.ordinary.naming import named
 from knockon.search.running import Progress, run
 
 
@@ -58,7 +59,7 @@ def ask(
         is_near = cache(partial(focus.bears_on, inquiry))
         left = [each for each in left if each.reason != CUT_SHORT or not each.rules or is_near(each.rules)]
     return Report(
-        findings=tuple(findings),
+        findings=tuple(named(program, each) for each in findings),
         invariants=tuple(
             replace(result, assumptions=(*result.assumptions, *declared)) if result.verdict == HOLDS else result
             for each in invariants[part::parts]

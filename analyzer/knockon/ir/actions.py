@@ -96,3 +96,7 @@ class Witness:
 
     state: State
     actions: tuple[Action, ...]
+    # For reports: names by sys_id, and labels by `table.field=value`.
+    names: Mapping[str, str] = field(default_factory=dict, compare=False)
+    # In the same form: the values of rows that are defaults, and that the finding's rules do not use.
+    defaults: frozenset[str] = field(default=frozenset(), compare=False)

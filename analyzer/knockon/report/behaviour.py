@@ -8,7 +8,8 @@ from knockon.ir.findings import BehaviourChange, Report, Verdict
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.source import RuleRef
 from knockon.report import wording
-from knockon.report.witness import aliases, quoted, with_names, witness_lines
+from knockon.report.witness import quoted, witness_lines
+from knockon.search.ordinary.naming import aliases, with_names
 
 _MOST_EXAMPLES = 2
 _MOST_DIFFERENCES = 5

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, starmap
 
 from knockon.ir.actions import Action, Row, Session, State, Witness, record_run_on, run_of
+from knockon.search.ordinary.naming import SYS_ID, aliases, numbered, with_names
 
 _MOST_ROWS = 12
-_SYS_ID = re.compile(r"\b[0-9a-f]{32}\b")
 _PLAIN = re.compile(r"-?\d+(\.\d+)?|[0-9a-f]{32}")
 _ONE_WORD = re.compile(r"(?!(set|where)$)\w[\w.@-]*", re.IGNORECASE)
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"})
@@ -47,34 +47,24 @@ def quoted(value: str) -> str:
     return f'"{value.translate(_ESCAPES)}"'
 
 
-def _pairs(values: Mapping[str, str | None]) -> str:
-    def spelled(value: str | None) -> str:
-        return "?" if value is None else value if _PLAIN.fullmatch(value) else quoted(value)
+def _pairs(values: Mapping[str, str | None], table: str = "", labels: Mapping[str, str] | None = None) -> str:
+    def spelled(name: str, value: str | None) -> str:
+        text = "?" if value is None else value if _PLAIN.fullmatch(value) else quoted(value)
+        label = (labels or {}).get(f"{table}.{name}={value}")
+        return label if label and label in ("true", "false") else f"{text} ({label})" if label else text
 
-    return ", ".join(f"{name}={spelled(value)}" for name, value in values.items())
+    return ", ".join(f"{name}={spelled(name, value)}" for name, value in values.items())
 
 
-def action_text(action: Action) -> str:
-    """In the action language."""
+def action_text(action: Action, labels: Mapping[str, str] | None = None) -> str:
+    """In the action language, but for any labels beside its values."""
     named = record_run_on(action) if run_of(action.table) else action.record
     record = named if not named or _ONE_WORD.fullmatch(named) else quoted(named)
     if run_of(action.table):
         return f"{action.table} {record}".strip()
     where = f"where {_pairs(action.where)}" if action.where else ""
-    fields = f"set {_pairs(action.fields)}" if action.fields else ""
+    fields = f"set {_pairs(action.fields, action.table, labels)}" if action.fields else ""
     return " ".join(filter(None, (action.operation, action.table, record, where, fields)))
-
-
-def aliases(witness: Witness) -> dict[str, str]:
-    """A short name, such as `incident#1`, for the sys_id of each record of a witness."""
-    names = {row.get("sys_id", ""): f"{table}#{number}" for table, number, row in _numbered(witness.state)}
-    for number, action in enumerate(witness.actions, 1):
-        names.setdefault(action.record, f"new#{number}")
-    return names
-
-
-def with_names(text: str, names: Mapping[str, str]) -> str:
-    return _SYS_ID.sub(lambda match: names.get(match[0], match[0]), text)
 
 
 def witness_lines(witness: Witness, names: Mapping[str, str] | None = None) -> list[str]:
@@ -87,33 +77,35 @@ def witness_lines(witness: Witness, names: Mapping[str, str] | None = None) -> l
         lines.append(f"given a session with {_pairs(stated)}")
     if session.interactive is False:
         lines.append("given a session that is not interactive")
-    known = aliases(witness) | dict(names or {})
-    return [with_names(line, known) for line in (*lines, *map(action_text, witness.actions))]
-
-
-def _numbered(state: State) -> list[tuple[str, int, Row]]:
-    return [(table, number, row) for table, rows in state.tables.items() for number, row in enumerate(rows, 1)]
+    known = {**aliases(witness), **witness.names, **(names or {})}
+    lines += (action_text(action, witness.names) for action in witness.actions)
+    return [with_names(line, known) for line in lines]
 
 
 def _given(witness: Witness) -> list[str]:
     """A line for each run of equal rows. Of a large state, only the rows next to the actions are shown."""
 
-    def filled(row: Row) -> dict[str, str]:
-        return {name: value for name, value in row.items() if value and name != "sys_id"}
+    blank = ", with nothing but its defaults" if witness.defaults else ", with every field empty"
 
-    def line(label: str, row: Row) -> str:
-        return f"given {label}" + (f" with {_pairs(filled(row))}" if filled(row) else ", with every field empty")
+    def filled(table: str, row: Row) -> dict[str, str]:
+        own = ((name, value) for name, value in row.items() if value and name not in ("sys_id", "sys_class_name"))
+        return {name: value for name, value in own if f"{table}.{name}={value}" not in witness.defaults}
 
-    def label_of(table: str, number: int, row: Row) -> str:
-        return sys_id if _SYS_ID.fullmatch(sys_id := row.get("sys_id", "")) else f"{table}#{number}"
+    def line(label: str, table: str, row: Row) -> str:
+        values = _pairs(filled(table, row), table, witness.names)
+        return f"given {label}" + (f" with {values}" if values else blank)
 
-    rows, lines = _numbered(witness.state), list[str]()
-    for (table, _), run in groupby(rows, lambda each: (each[0], filled(each[2]))):
+    def own_line(table: str, number: int, row: Row) -> str:
+        label = sys_id if SYS_ID.fullmatch(sys_id := row.get("sys_id", "")) else f"{table}#{number}"
+        return line(f"{table} {label}" if label in witness.names else label, table, row)
+
+    rows, lines = numbered(witness.state), list[str]()
+    for (table, _), run in groupby(rows, lambda each: (each[0], filled(each[0], each[2]))):
         if len(equal := list(run)) > 2:
             (_, first, row), (_, last, _) = equal[0], equal[-1]
-            lines.append(line(f"each of {table}#{first} to {table}#{last}", row))
+            lines.append(line(f"each of {table}#{first} to {table}#{last}", table, row))
         else:
-            lines += (line(label_of(table, number, row), row) for _, number, row in equal)
+            lines += starmap(own_line, equal)
         if len(lines) > _MOST_ROWS:
             break
     else:
@@ -121,8 +113,7 @@ def _given(witness: Witness) -> list[str]:
     near = _nearest(rows, witness.actions)
     left_out = Counter(table for table, _, _ in rows) - Counter(table for table, _, _ in near)
     rest = ", ".join(f"{number:,} of {table}" for table, number in left_out.items())
-    shown = (line(label_of(table, number, row), row) for table, number, row in near)
-    return [*shown, f"given more rows, which the JSON report has: {rest}"]
+    return [*starmap(own_line, near), f"given more rows, which the JSON report has: {rest}"]
 
 
 def _nearest(rows: Sequence[tuple[str, int, Row]], actions: Sequence[Action]) -> list[tuple[str, int, Row]]:

@@ -1,6 +1,7 @@
 """What a job's answers rest on, as keys for the cache."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from knockon.analysis.graph.dependencies import EVENT
@@ -8,8 +9,10 @@ from knockon.frontend.digests import digests_of
 from knockon.ir.rules import Phase, Rule
 from knockon.ir.source import GapKind
 from knockon.runtime.codec import digest, text_digest
+from knockon.runtime.memo import memoized
 from knockon.search.inquiry import Inquiry
 from knockon.search.jobs import Answers, Job
+from knockon.search.ordinary.usage import USE, digest_of_use
 
 # Past such a gap the simulator goes on, and may load includes that the lowered code does not show.
 _HIDING = (GapKind.DYNAMIC_NAME, GapKind.UNSUPPORTED, GapKind.LIMIT, GapKind.INTERNAL, GapKind.UNKNOWN_CALL)
@@ -41,16 +44,23 @@ class CacheKeys:
         """What the simulator saw."""
         if answers.replayed is None:
             return None
-        met = frozenset(rule for cause in answers.replayed for rule in self.inquiry.graph.run_by(cause))
+        graph, causes = self.inquiry.graph, answers.replayed
+        met = frozenset(rule for cause in causes if cause.kind != USE for rule in graph.run_by(cause))
+        used = [self._of_use(cause.name) for cause in causes if cause.kind == USE]
         hides = any(gap.kind in _HIDING for rule in met for gap in rule.code.gaps)
         tables = [self._digests.table(cause.name) for cause in answers.replayed if cause.kind != EVENT]
-        return digest(self._of_group(met), tables, hides and self._digests.all_includes)
+        return digest(self._of_group(met), tables, used, hides and self._digests.all_includes)
 
     @cached_property
     def _shared(self) -> str:
         program = self.inquiry.program
         controls = self._of_group(frozenset(rule for rule in program.rules if rule.trigger.phase is Phase.ACCESS))
-        return digest(self._digests.surroundings, program.properties, program.data, self.inquiry.state, controls)
+        forms = repr(replace(program.forms, scripts=(), feeds=()))
+        return digest(self._digests.surroundings, program.properties, program.data, self.inquiry.state, controls, forms)
+
+    @memoized
+    def _of_use(self, table: str) -> str:
+        return digest_of_use(self.inquiry.graph, table)
 
     def _of_group(self, rules: frozenset[Rule]) -> str:
         if rules not in self._of_groups:

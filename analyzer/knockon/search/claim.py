@@ -45,6 +45,9 @@ class Confirmed(Generic[Seen]):
     seen: Seen
     # Of the way that the solver took. None if concrete search found it.
     detail: Any = None
+    # Where ordinary use cannot meet it: what it takes. Otherwise there may be sentences on how it is met.
+    takes: str = ""
+    remarks: tuple[str, ...] = ()
 
     @property
     def witness(self) -> Witness:
@@ -99,6 +102,8 @@ class Claim(ABC, Generic[Seen]):
     wants_a_witness = True
     # Whether the witness of any earlier claim will do, if it shows this one too.
     shares_witnesses = False
+    # Whether it is a note unless ordinary use can meet it. An invariant must hold whatever the action.
+    needs_ordinary_use = True
 
     @abstractmethod
     def goal(self, attempts: Sequence[Attempt]) -> Goal:
@@ -127,7 +132,9 @@ def backed_by(finding: Finding, evidence: Evidence[Seen], unconfirmed: Caveat = 
     if isinstance(evidence, Confirmed):
         defaults = map(describe, evidence.replay.outcome.assumptions)
         assumptions = tuple(dict.fromkeys((*finding.assumptions, *defaults)))
-        return replace(finding, witness=evidence.witness, verdict=Verdict.CONFIRMED, assumptions=assumptions)
+        finding = replace(finding, details=(*finding.details, *evidence.remarks), assumptions=assumptions)
+        contrived = (Caveat.NOT_ORDINARY, f"it takes {evidence.takes}") if evidence.takes else None
+        return with_caveats(replace(finding, witness=evidence.witness, verdict=Verdict.CONFIRMED), contrived)
     details = (*finding.details, f"It is only possible: {evidence.reason}.")
     possible = replace(finding, witness=evidence.witness, verdict=Verdict.POSSIBLE, details=details)
     return with_caveats(possible, (unconfirmed if evidence.is_guess else Caveat.UNKNOWN_RESULT, ""))

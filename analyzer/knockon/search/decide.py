@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby, islice, product
 from sys import maxsize
 from typing import Any
@@ -18,6 +19,8 @@ from knockon.search.concrete.exploring import Explorer
 from knockon.search.concrete.shrinking import without_idle_rows
 from knockon.search.focus import Focus
 from knockon.search.inquiry import Inquiry
+from knockon.search.ordinary.grading import graded
+from knockon.search.ordinary.usage import Usage
 from knockon.search.replay import Replay
 from knockon.search.scopes import Scope, Stage
 from knockon.solver.formulas import tables_of
@@ -34,6 +37,7 @@ class Search:
     def __init__(self, inquiry: Inquiry, budget: Budget, focus: Focus | None = None, has_state: bool = True) -> None:
         self.inquiry, self.budget, self.focus, self.cuts = inquiry, budget, focus, Cuts(budget)
         self.problem = Problem(inquiry.footprints, inquiry.state if has_state else None, budget.limits)
+        self._usage = Usage(inquiry, self.problem)
         self._attempts: WeakKeyDictionary[Stage, list[Attempt]] = WeakKeyDictionary()
         self._goals: WeakKeyDictionary[Claim[Any], dict[Stage, Goal]] = WeakKeyDictionary()
         self._known = [Replay(inquiry.simulator, witness) for witness in (focus.witnesses if focus else ())]
@@ -60,6 +64,8 @@ class Search:
                 self._keep(claim, Confirmed(found.replay, seen))
 
     def _keep(self, claim: Claim[Any], decision: Confirmed[Any] | Inconclusive) -> None:
+        if isinstance(decision, Confirmed) and claim.needs_ordinary_use and not self._only_replays:
+            decision = graded(self._usage, claim, decision, partial(self.decide, explores=False))
         if _merit(decision) > self._merits.get(claim.subject, 0):
             self._best[claim.subject] = claim, decision
         for subject in (claim.subject, *claim.settles):
@@ -310,11 +316,13 @@ class Search:
                     wanted = {each: at for each, at in wanted.items() if not solution.model.holds(each)}
 
 
-_CONFIRMED = 4
+_CONFIRMED = 5
 
 
 def _merit(decision: Confirmed[Any] | Inconclusive) -> int:
-    return _CONFIRMED if isinstance(decision, Confirmed) else 1 + bool(decision.witness) + decision.is_guess
+    if isinstance(decision, Confirmed):
+        return _CONFIRMED - bool(decision.takes)
+    return 1 + bool(decision.witness) + decision.is_guess
 
 
 def _any_way(goal: Goal) -> Term:

@@ -1,11 +1,10 @@
 """Findings that are only notes, each beside a near twin that keeps its severity."""
 
-from knockon.checks.cascade.triage import needs_own_ancestor
-from knockon.ir.actions import Action, State, Witness
-from knockon.ir.rules import Operation
-from knockon.search.inquiry import Inquiry
+from knockon.analysis.graph.dependencies import Graph
+from knockon.checks.asking import ask
+from knockon.search.ordinary.rings import ring_in
 from tests.support.build import program, sys_id, table
-from tests.support.library import after, before, each, edit, found, notice
+from tests.support.library import after, before, each, edit, found, later, library, notice
 
 SUM_OF_FINES = """
 var fines = new GlideAggregate('u_fine');
@@ -102,11 +101,56 @@ def test_a_ring_is_contrived_only_where_many_rows_can_point_at_one():
     def caveats(field, *others):
         script = edit("row.u_books = current.u_books;", field, "u_rack")
         rules = before("Own", "current.u_books = 1;", "u_rack"), after("Hand on", script, "u_rack"), *others
-        inquiry = Inquiry(program(table("u_rack", u_books="integer", **{field: "-> u_rack"}), *rules))
-        rows = [{"sys_id": one, field: other} for one, other in ("ab", "ba")]
-        witness = Witness(State({"u_rack": rows}), (Action(Operation.UPDATE, "u_rack", "a", {}),))
-        return needs_own_ancestor(inquiry, witness)
+        graph = Graph(program(table("u_rack", u_books="integer", **{field: "-> u_rack"}), *rules))
+        return ring_in(graph, {one: {"sys_class_name": "u_rack", field: other} for one, other in ("ab", "ba")})
 
     for field in ("u_parent", "u_twin"):
         assert caveats(field) is None
-        assert caveats(field, after("Down", each("", "u_rack", field), "u_rack"))[0] == "own-ancestor"
+        assert caveats(field, after("Down", each("", "u_rack", field), "u_rack")) == ("u_rack", field)
+
+
+def test_a_rule_that_only_refuses_and_explains_is_meant():
+    refuse, explain = "current.setAbortAction(true);", "gs.addErrorMessage('Loans are final');"
+    for rule, severity in (
+        (before("Final", explain + refuse), "note"),
+        (before("Final", abort=True, add_message=True, message="Loans are final"), "note"),
+        (before("Final", refuse), "warning"),
+        (before("Final", f"if (current.u_days > 9) {explain} {refuse}"), "warning"),
+        (before("Final", f"if (current.u_days > 9) {refuse}", abort=True, add_message=True, message="No"), "warning"),
+    ):
+        assert found(rule) == [f"always-aborts u_loan {severity} proved"]
+
+
+def test_a_loop_that_a_counter_ends_is_meant():
+    count = edit("row.u_strikes = (parseInt(row.u_strikes, 10) || 0) + 1;")
+    again = each("row.u_stage = 'try ' + current.u_strikes; row.update();")
+    for limit, severity in (("^u_strikes<3", "note"), ("", "error")):
+        rules = (
+            later("Count", count, filter="u_stageVALCHANGES"),
+            after("Again", again, "u_member", filter=f"u_strikesVALCHANGES{limit}"),
+        )
+        loops = [each for each in ask(library(*rules), workers=1).findings if each.code == "cycle"]
+        assert [each.severity for each in loops] == [severity]
+
+
+def test_of_two_steps_taken_in_one_save_the_later_stage_may_win():
+    stages = table(
+        "u_hire", u_signed="boolean", u_trained="boolean", u_stage={"choices": {"a": "Signed", "b": "Trained"}}
+    )
+    for order, severity in ((200, "note"), (50, "warning")):
+        signed = before("Signed", table="u_hire", filter="u_signedCHANGESTOtrue", set="u_stage=a")
+        trained = before("Trained", table="u_hire", filter="u_trainedCHANGESTOtrue", set="u_stage=b", order=order)
+        assert found(stages, signed, trained) == [f"write-conflict u_hire.u_stage {severity} confirmed"]
+
+
+def test_an_order_dependence_names_the_field_that_it_shows_and_asks_which_result_is_meant():
+    desk = before("Desk", on="insert", filter="u_deskISEMPTY", set="u_desk=front")
+    start = before("Start", on="insert", filter="u_deskISNOTEMPTY", set="u_stage=started")
+    (finding,) = ask(library(desk, start), workers=1).findings
+    assert finding.message.endswith("which decides u_loan.u_stage.")
+    assert finding.details[1:] == (
+        '"Desk" writes u_desk, and "Start" reads it.',
+        'With "Desk" first, u_stage ends as "started".',
+        'With "Start" first, u_stage stays as it was before the save.',
+    )
+    assert finding.fix.startswith("Which result is meant?")

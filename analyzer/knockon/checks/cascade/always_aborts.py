@@ -1,7 +1,8 @@
 """The rules refuse one operation on a table, whatever the record.
 
 Why it matters: usually the test was meant to be in the script, but a rule with Abort action ticked refuses the
-save whenever its conditions hold, and does not run its script at all.
+save whenever its conditions hold, and does not run its script at all. A rule that has no test, and only
+refuses and says why, is meant, and gets a note.
 
 Example:
 
@@ -22,12 +23,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from knockon.analysis.footprints import Footprint
-from knockon.checks.cascade import wording
+from knockon.checks.cascade import triage, wording
 from knockon.checks.check import Check
 from knockon.ir.actions import Action
 from knockon.ir.findings import Finding, Severity, Undecided, Verdict
 from knockon.ir.rules import Operation, Rule
 from knockon.search.budget import LIVENESS
+from knockon.search.caveats import with_caveats
 from knockon.search.claim import Claim, Goal, Impossible, Inconclusive, Way
 from knockon.search.decide import Search
 from knockon.search.inquiry import Inquiry
@@ -114,7 +116,7 @@ def _finding(inquiry: Inquiry, rules: tuple[Rule, ...], doubt: str, operations: 
     details = [f"It is only possible: {doubt}, which could let a save through."] if doubt else []
     if any(rule.aborts and rule.script and rule.code.remarks for rule in rules):
         details.insert(0, "With Abort action ticked, a rule's script does not run, so no test in it applies.")
-    return Finding(
+    finding = Finding(
         CODE,
         Severity.WARNING,
         f"Every {refused} of {table} is refused, by {wording.quoted(rules)}.",
@@ -125,6 +127,7 @@ def _finding(inquiry: Inquiry, rules: tuple[Rule, ...], doubt: str, operations: 
         fix="Give the rule a condition that says which saves to refuse. If none is meant to go through, use an ACL.",
         verdict=Verdict.POSSIBLE if doubt else Verdict.PROVED,
     )
+    return with_caveats(finding, triage.only_refuses(rules))
 
 
 CHECK = Check(CODE, Severity.WARNING, __doc__, jobs=jobs)

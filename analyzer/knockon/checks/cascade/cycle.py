@@ -2,8 +2,8 @@
 
 Why it matters: the platform ends such a chain by skipping the rule and writing a line to the log, which leaves
 the records half updated. Through an event, an async rule or new rows there is no such guard. It is a warning when
-the values would settle by themselves, and then only a note if it goes through an SLA or takes a record that is its
-own parent. A rule that only saves its own `current` is a `recursive-update` instead.
+the values would settle by themselves, and then only a note if it goes through an SLA or a counter ends it.
+A rule that only saves its own `current` is a `recursive-update` instead.
 
 Example:
 
@@ -227,9 +227,7 @@ class GoesRound(Claim[str]):
         saves = inquiry.graph.accesses(first).saves if first.kind is RuleKind.BUSINESS_RULE else ()
         resaves = saves and first.trigger.phase < Phase.ASYNC and all(save.on_current for save in saves)
         own = (Caveat.SELF_UPDATE, "it begins with current.update(), which is reported by itself") if resaves else None
-        return with_caveats(
-            finding, triage.needs_own_ancestor(inquiry, evidence.witness), triage.through_an_sla(lap), own
-        )
+        return with_caveats(finding, triage.ended_by_a_counter(inquiry, lap), triage.through_an_sla(lap), own)
 
 
 CHECK = Check(CODE, Severity.ERROR, __doc__, jobs=jobs)

@@ -148,6 +148,7 @@ class Broken(Claim[str]):
 
     inquiry: Inquiry
     invariant: Invariant
+    needs_ordinary_use = False
 
     @cached_property
     def read(self) -> Footprint:

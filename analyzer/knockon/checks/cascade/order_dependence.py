@@ -13,7 +13,8 @@ Example:
         filter: u_handlerISNOTEMPTY
         set: u_stage=started
 
-Fix: Give the rules different orders, with the one that writes before the one that reads.
+Fix: The finding gives the result of each order. Decide which is meant, and give the rule that must run first for it
+the lower order.
 
     rule "Start work": before insert on u_claim, order 200
         filter: u_handlerISNOTEMPTY
@@ -36,6 +37,7 @@ from knockon.ir.findings import Finding, Place, Severity, Undecided
 from knockon.ir.outcomes import DELETED, Outcome
 from knockon.ir.rules import Phase, Rule
 from knockon.ir.schema import SYSTEM_COLUMNS
+from knockon.readers.known_tables import is_custom
 from knockon.search.caveats import Caveat, with_caveats
 from knockon.search.claim import Claim, Confirmed, Evidence, Goal, Way, backed_by, seen_in
 from knockon.search.decide import Search
@@ -154,26 +156,26 @@ class OrderMatters(Claim[tuple[Outcome, Outcome]]):
 
     def finding(self, evidence: Evidence[tuple[Outcome, Outcome]]) -> Finding:
         schema, pair, seen = self.inquiry.schema, self.pair, seen_in(evidence)
-        field, places, cause = self._link(seen or ())
+        field, places, link = self._link(seen or ())
         table = wording.deepest_table(schema, pair)
         table = field[0] if field[0] and not schema.overlap(field[0], table) else table
-        details, coincidence = [f"{wording.why_open(pair[0])}."], None
+        details, decided, coincidence = [f"{wording.why_open(pair[0])}.", *link], "", None
         if isinstance(evidence, Confirmed):
-            details += self._results(evidence.seen, evidence.replay.old_rows)
+            decided, ends = self._results(evidence.seen, evidence.replay.old_rows, field[1])
+            details += (f"With {wording.quoted([rule])} first, {end}." for rule, end in zip(pair, ends, strict=True))
             if len(set(map(_fate_of_own_record, evidence.seen))) == 1:
-                coincidence = triage.needs_two_changes(pair, evidence.witness)
+                coincidence = triage.needs_two_changes(pair, evidence.witness, "only other records differ")
         verb, saving = "depends" if seen else "may depend", wording.naming(self.scope.roots[0])
-        message = f"The result of {saving} {verb} on the order of {wording.quoted(pair)}{cause}."
-        fix = f"{wording.how_to_order(pair[0])}, with the one that writes before the one that reads."
-        finding = Finding(
-            CODE, Severity.ERROR, message, table, field[1], self.question.rules, places, tuple(details), fix
-        )
+        message = f"The result of {saving} {verb} on the order of {wording.quoted(pair)}"
+        message += f", which decides {decided}." if decided else "."
+        fix, rules = f"Which result is meant? {wording.how_to_order(pair[0])}.", self.question.rules
+        finding = Finding(CODE, Severity.ERROR, message, table, field[1], rules, places, tuple(details), fix)
         # Unknown code hides more here than whether the rules run: the difference itself may be its invention.
         finding = backed_by(finding, evidence, Caveat.UNKNOWN_RESULT)
         return with_caveats(finding, triage.needs_a_named_record(pair), coincidence)
 
-    def _link(self, outcomes: Sequence[Outcome]) -> tuple[tuple[str, str], tuple[Place, ...], str]:
-        """A field that one side writes and the other reads, the two places, and a clause that says so."""
+    def _link(self, outcomes: Sequence[Outcome]) -> tuple[tuple[str, str], tuple[Place, ...], list[str]]:
+        """A field that one side writes and the other reads, the two places, and a sentence that says so."""
         graph, footprints, pair = self.inquiry.graph, self.inquiry.footprints, self.pair
         written = {(write.rule, write.field) for outcome in outcomes for write in outcome.writes}
         fired = {firing.rule for outcome in outcomes for firing in outcome.fired}
@@ -195,7 +197,7 @@ class OrderMatters(Claim[tuple[Outcome, Outcome]]):
             if reader is not writer and write.key in graph.accesses(reader).reads and footprints.meet(writer, reader)
         ]
         if not links:
-            return ("", ""), tuple(Place(rule.span, wording.timing(rule), rule.ref) for rule in pair), ""
+            return ("", ""), tuple(Place(rule.span, wording.timing(rule), rule.ref) for rule in pair), []
         _, write, writer, reader = min(links, key=lambda link: link[0])
         name = write.key[1]
         places = (
@@ -203,25 +205,33 @@ class OrderMatters(Claim[tuple[Outcome, Outcome]]):
             Place(graph.accesses(reader).reads[write.key], f"{wording.timing(reader)}: reads {name}", reader.ref),
             *(Place(rule.span, wording.timing(rule), rule.ref) for rule in pair if rule not in (writer, reader)),
         )
-        further = "" if {writer, reader} == set(pair) else "along with what they set off, "
-        return write.key, places, f": {further}one writes {name} and the other reads it"
+        link = f"{wording.quoted([writer])} writes {name}, and {wording.quoted([reader])} reads it."
+        return write.key, places, [link]
 
-    def _results(self, outcomes: tuple[Outcome, Outcome], old_rows: set[str]) -> Iterator[str]:
-        keys = list(filter(self._counts, differing_fields(*outcomes, old_rows)))[:2]
-        stored = [stored_values(outcome, old_rows) for outcome in outcomes]
+    def _results(self, outcomes: tuple[Outcome, Outcome], old_rows: set[str], link: str) -> tuple[str, list[str]]:
+        """What the order decides, and how each order ends. The record itself says most, and an engine's rows least."""
+        if outcomes[0].aborted != outcomes[1].aborted:
+            fates = [f"the save {'is refused' if each.aborted else 'goes through'}" for each in outcomes]
+            return "whether the save is refused", fates
+        own, stored = outcomes[0].action.table, [stored_values(each, old_rows) for each in outcomes]
+        keys = filter(self._counts, differing_fields(*outcomes, old_rows))
+        table, name = key = min(keys, key=lambda key: (key[0] != own, not is_custom(key[0]), key[1] != link))
+        verb, counts = "deleted", [each.get(key, Counter()).total() for each in stored]
+        if name != DELETED:
+            changed = ({change.sys_id for change in each.changes if change.table == table} for each in outcomes)
+            verb, counts = "added", [len(rows - old_rows) for rows in changed]
+        if name == DELETED or counts[0] != counts[1]:
+            return f"the records of {table} that are {verb}", [
+                f"{n} {'is' if n == 1 else 'are'} {verb}" for n in counts
+            ]
 
-        def end(index: int, key: tuple[str, str]) -> str:
-            own, other = (stored[side].get(key, Counter()) for side in (index, 1 - index))
-            if key[1] == DELETED:
-                return f"{own.total()} rows of {key[0]} are deleted"
-            if values := sorted(value for _, value in (own - other).elements()):
-                return f"{key[0]}.{key[1]} ends as {wording.shown(self.inquiry.schema.column(*key), values[0])}"
-            return f"{key[0]}.{key[1]} {'is set on fewer rows' if own else 'stays as it was before the save'}"
+        def end(side: int) -> str:
+            mine, other = (stored[each].get(key, Counter()) for each in (side, 1 - side))
+            if values := sorted(value for _, value in (mine - other).elements()):
+                return f"{name} ends as {wording.shown(self.inquiry.schema.column(*key), values[0])}"
+            return f"{name} {'is set on fewer records' if mine else 'stays as it was before the save'}"
 
-        for index, rule in enumerate(self.pair):
-            fate = f"the save {'is refused' if outcomes[index].aborted else 'goes through'}"
-            ends = " and ".join(end(index, key) for key in keys) if outcomes[0].aborted == outcomes[1].aborted else fate
-            yield f"With {wording.quoted([rule])} first, {ends}."
+        return f"{table}.{name}", [end(0), end(1)]
 
 
 def _fate_of_own_record(outcome: Outcome) -> Hashable:

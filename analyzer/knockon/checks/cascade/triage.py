@@ -1,20 +1,23 @@
-"""Signs that what a finding describes is meant, or needs a record that should not exist. Each gives a caveat."""
+"""Signs that what a finding describes is meant. Each gives a caveat."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from knockon.analysis.code.values import Definitions
 from knockon.checks.cascade import wording
 from knockon.checks.cascade.overwrites import Writer
 from knockon.checks.cascade.rival_writes import resumes
-from knockon.ir.actions import Row, Witness
-from knockon.ir.expressions import About, Aggregate, Fact, Form, Read, Var
+from knockon.ir.actions import Witness
+from knockon.ir.expressions import About, Aggregate, Apply, Fact, Form, Op, Read, Var
 from knockon.ir.queries import Operator
-from knockon.ir.rules import RUNNABLE_KINDS, Operation, Rule, RuleKind
-from knockon.ir.schema import Column, Origin, Schema
-from knockon.ir.statements import Assign, Filter, Loop, NextRow, flatten
+from knockon.ir.remarks import RemarkKind
+from knockon.ir.rules import Operation, Rule, RuleKind
+from knockon.ir.schema import Schema
+from knockon.ir.statements import Assign, Call, Filter, Get, If, Loop, NextRow, RunQuery, Save, Write, flatten
 from knockon.search.caveats import Caveat, Reason
 from knockon.search.inquiry import Inquiry
 from knockon.solver.plans import watched_by
+
+_ORDERINGS = (Operator.LESS, Operator.AT_MOST, Operator.GREATER, Operator.AT_LEAST)
 
 
 def by_design(inquiry: Inquiry, first: Writer | None, second: Writer) -> Reason | None:
@@ -28,11 +31,8 @@ def by_design(inquiry: Inquiry, first: Writer | None, second: Writer) -> Reason 
     if first and is_by_engine and inquiry.footprints.only_inserts(first.rule, first.write):
         return Caveat.OPENING_VALUE, f"the first value is what a new row starts with, and {writer} moves it on"
     rules = [rule for each in (first, second) if each for rule in each.route]
-    if waiting := [wording.quoted([rule]) for rule in rules if resumes(rule)]:
-        return (
-            Caveat.WAITING_PROCESS,
-            f"it takes a run of {waiting[0]} that waits on such a record, and none may ever do so",
-        )
+    for process in (wording.quoted([rule]) for rule in rules if resumes(rule)):
+        return Caveat.WAITING_PROCESS, f"it takes a run of {process} that waits on such a record, as none may ever do"
     return through_an_sla(rules)
 
 
@@ -52,36 +52,6 @@ def through_an_sla(rules: Iterable[Rule]) -> Reason | None:
     return None
 
 
-def needs_own_ancestor(inquiry: Inquiry, witness: Witness | None) -> Reason | None:
-    assert witness
-    action, listed = witness.actions[0], witness.state.tables.items()
-    before = {row.get("sys_id", ""): {"sys_class_name": table, **row} for table, rows in listed for row in rows}
-    entered = {name: value or "" for name, value in (action.fields or {}).items()}
-    after = before | {action.record: {"sys_class_name": action.table, **before.get(action.record, {}), **entered}}
-    name = _looping_field(inquiry, before) or _looping_field(inquiry, after)
-    return (Caveat.OWN_ANCESTOR, f"it takes a record whose {name} leads back to itself") if name else None
-
-
-def _looping_field(inquiry: Inquiry, rows: Mapping[str, Row]) -> str:
-    for start, row in rows.items():
-        for name in sorted(name for name in row.keys() - {"sys_id"} if row[name] in rows):
-            # Two records may well name each other as twins or partners, but not as parents.
-            above, is_hierarchy = row[name], _has_many(inquiry, inquiry.schema.column(row["sys_class_name"], name))
-            for _ in range(len(rows) if is_hierarchy else 1):
-                if start and above == start:
-                    return name
-                above = rows.get(above, {}).get(name, "")
-    return ""
-
-
-def _has_many(inquiry: Inquiry, column: Column) -> bool:
-    """Whether many rows can point at one through a reference: it is the platform's own, or a rule lists them."""
-    automation = (rule for rule in inquiry.program.rules if rule.kind not in RUNNABLE_KINDS)
-    rules = (rule for rule in automation if column.key in inquiry.graph.accesses(rule).stored_reads)
-    queries = (part.query for rule in rules for part in flatten(rule.code.body) if isinstance(part, Filter))
-    return column.origin is Origin.BASE or any(term.path == (column.name,) for each in queries for term in each.terms())
-
-
 def needs_a_named_record(rules: Sequence[Rule]) -> Reason | None:
     """The solver gives such a record whatever values suit it, where the real one has its own."""
     named = [r for r in rules if any(t.path == ("sys_id",) and t.operator is Operator.EQUALS for t in r.filter.terms())]
@@ -91,16 +61,41 @@ def needs_a_named_record(rules: Sequence[Rule]) -> Reason | None:
     return None
 
 
-def needs_two_changes(pair: Sequence[Rule], witness: Witness) -> Reason | None:
+def needs_two_changes(pair: Sequence[Rule], witness: Witness | None, and_then: str) -> Reason | None:
     """For two rules that each wait for a change of their own."""
-    action = witness.actions[0]
-    one, other = (sorted(watched_by(rule).intersection(action.fields or ())) for rule in pair)
-    if action.operation is Operation.UPDATE and one and other and set(one).isdisjoint(other):
-        return (
-            Caveat.TWO_CHANGES,
-            f"it takes one save that changes both {one[0]} and {other[0]}, and only other records differ",
-        )
+    fields = (witness.actions[0].fields or {}) if witness and witness.actions[0].operation is Operation.UPDATE else {}
+    one, other = (sorted(watched_by(rule).intersection(fields)) for rule in pair)
+    if one and other and set(one).isdisjoint(other):
+        return Caveat.TWO_CHANGES, f"it takes one save that changes both {one[0]} and {other[0]}, and {and_then}"
     return None
+
+
+def only_refuses(rules: Sequence[Rule]) -> Reason | None:
+    """A rule with no test at all, which tells the user why, was written to refuse every save."""
+    rule, parts = rules[0], list(flatten(rules[0].code.body))
+    is_skipped = any(remark.kind == RemarkKind.SKIPPED_SCRIPT for remark in rule.code.remarks)
+    does_more = is_skipped or any(isinstance(part, If | Write | Save | RunQuery | Get) for part in parts)
+    explains = rule.has_message or any(isinstance(part, Call) and part.name.endswith("Message") for part in parts)
+    is_meant = explains and not (rules[1:] or rule.condition or rule.filter.alternatives or does_more)
+    return (Caveat.MEANT_REFUSAL, "the rule does nothing but refuse and say why") if is_meant else None
+
+
+def ended_by_a_counter(inquiry: Inquiry, lap: Sequence[Rule]) -> Reason | None:
+    """For a loop that ends: each lap adds to a field, which one of its rules holds against a limit."""
+    counters = {write.key[1] for rule in lap for write in inquiry.graph.accesses(rule).writes if write.accumulates}
+    for name in (name for rule in lap for name in _compared(rule) if name in counters):
+        return Caveat.COUNTED_LOOP, f"each lap counts in {name}, and a test of that ends it"
+    return None
+
+
+def _compared(rule: Rule) -> Iterator[str]:
+    parts = list(flatten(body := rule.code.test + rule.code.body))
+    queries = [rule.filter, *(part.query for part in parts if isinstance(part, Filter))]
+    yield from (term.path[-1] for query in queries for term in query.terms() if term.operator in _ORDERINGS)
+    values, tests = Definitions(body), [rule.code.fires, *(part.test for part in parts if isinstance(part, If))]
+    for test in (each for whole in tests for each in values.ingredients(whole)):
+        if isinstance(test, Apply) and test.op in (Op.LESS, Op.AT_MOST):
+            yield from (each.path[-1] for each in values.ingredients(test) if isinstance(each, Read))
 
 
 def guessed_parents(schema: Schema, rules: Sequence[Rule]) -> tuple[str, ...]:

@@ -71,8 +71,8 @@ def why_open(first: Rule) -> str:
 
 def how_to_order(first: Rule) -> str:
     if first.trigger.phase in (*ENGINE_PHASES, Phase.ASYNC, Phase.EVENT):
-        return "Do both steps in one place, since their order cannot be set"
-    return "Give the rules different orders"
+        return "Their order cannot be set, so do both steps in one place, in the order that gives it"
+    return "Give the rule that must run first for it the lower order"
 
 
 def steps_along(route: Sequence[Rule]) -> list[Place]:

@@ -8,7 +8,7 @@ rule on another record that replaces the value which the action asked for counts
 Journal entries do not count, nor does a write that is computed from the value it replaces or that belongs to a
 refused save. A later rule that first checks for the earlier one's value is moving the record on, and is no conflict
 unless the two are tied. Where the order is fixed, it is only a note if the later rule is a roll-up, if both copy the
-field from other records, if it follows an SLA, or if it takes a record that is its own parent.
+field from other records, if it follows an SLA, or if each waits for its own change and the later stage wins.
 
 Example:
 
@@ -220,8 +220,15 @@ class Conflict(Claim[Clash]):
         finding = backed_by(finding, evidence, Caveat.UNKNOWN_RESULT if picks_both else Caveat.UNKNOWN_CODE)
         if self.is_open:
             return with_caveats(finding, triage.needs_a_named_record(rules), triage.may_be_one_record(inquiry, writes))
-        meant, looping = triage.by_design(inquiry, first, second), triage.needs_own_ancestor(inquiry, evidence.witness)
-        return with_caveats(finding, meant, looping, triage.may_be_one_record(inquiry, writes))
+        meant, stages = triage.by_design(inquiry, first, second), [choice.value for choice in column.choices]
+        if (
+            first
+            and clash
+            and [each.new for each in clash[:2]] == [v for v in stages if v in (clash[0].new, clash[1].new)]
+        ):
+            heads = first.route[0], second.route[0]
+            meant = meant or triage.needs_two_changes(heads, evidence.witness, "the later stage wins")
+        return with_caveats(finding, meant, triage.may_be_one_record(inquiry, writes))
 
     def _sentences(self, rules: list[Rule], field: str, has_first: bool, is_seen: bool) -> tuple[str, list[str], str]:
         """The message, the details and the fix."""

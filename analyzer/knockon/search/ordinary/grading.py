@@ -1,0 +1,118 @@
+"""Gives a confirmed claim an ordinary witness, or says what it takes if it has none."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Generic
+
+from knockon.search.claim import Claim, Confirmed, Decision, Goal, Impossible, Seen
+from knockon.search.ordinary.demands import row_demands
+from knockon.search.ordinary.inspection import Flaw, Inspector
+from knockon.search.ordinary.mending import Mender
+from knockon.search.ordinary.rings import makes_no_ring
+from knockon.search.ordinary.storable import Keeper, could_be_stored
+from knockon.search.ordinary.usage import Usage
+from knockon.search.replay import Replay
+from knockon.search.scopes import Scope
+from knockon.solver.logic.terms import Op, Term, and_, implies, or_, reachable
+from knockon.solver.problem import Attempt
+
+_ROUNDS = 3
+_ROWS = 8
+
+
+def graded(
+    usage: Usage, claim: Claim[Seen], found: Confirmed[Seen], decide: Callable[[Claim[Any]], Decision[Any]]
+) -> Confirmed[Seen]:
+    """Most witnesses can be mended by hand. Only the solver can say that none is ordinary."""
+    problem, spent = usage.problem, usage.problem.spent
+    try:
+        problem.spent = 0
+        inspector = Inspector(usage, claim)
+        mended = Mender(inspector, found)
+        if not (flaws := _grave(mended)):
+            return _with_way_in(mended)
+        # A lean stage leaves out the rules that set a field before the claim's own read it, so it rules nothing out.
+        for is_lean in (True, False):
+            stages = [stage for stage in claim.scope.stages if stage.is_lean == is_lean]
+            for _ in range(_ROUNDS if stages else 0):
+                ordinary = InOrdinaryUse[Seen](inspector, replace(claim.scope, plan=stages.copy), flaws)
+                if isinstance(decision := decide(ordinary), Confirmed):
+                    return replace(_with_way_in(decision.seen), detail=decision.detail)
+                if isinstance(decision, Impossible) and not is_lean:
+                    return replace(mended.found, takes=_grave(mended)[0].takes)
+                if not (further := [each for each in ordinary.met if not ordinary.heeds(each)]):
+                    break
+                flaws = [*flaws, *further]
+        return replace(mended.found, remarks=(f"This example takes {flaws[0].takes}. Another may not.",))
+    finally:
+        problem.spent = spent
+
+
+def _grave(mended: Mender[Any]) -> list[Flaw]:
+    return [flaw for flaw in mended.flaws if flaw.takes]
+
+
+def _with_way_in(mended: Mender[Seen]) -> Confirmed[Seen]:
+    return replace(mended.found, remarks=tuple(dict.fromkeys(flaw.way_in for flaw in mended.flaws if flaw.way_in))[:2])
+
+
+class InOrdinaryUse(Claim[Mender[Seen]], Generic[Seen]):
+    """Another claim, given the demands that its witnesses have failed. Fewer demands only rule out less."""
+
+    def __init__(self, inspector: Inspector, scope: Scope, flaws: Sequence[Flaw]) -> None:
+        self.scope, self._inspector, self._usage, self._claim = scope, inspector, inspector.usage, inspector.claim
+        self._tables = dict.fromkeys((*(root.table for root in scope.roots), *(flaw.table for flaw in flaws)))
+        self._keepers: dict[tuple[str, Keeper], None] = {(f.table, f.keeper): None for f in flaws if f.keeper}
+        self._has_rings = any(flaw.is_ring for flaw in flaws)
+        # The flaws of the witnesses that were turned down.
+        self.met: list[Flaw] = []
+
+    def heeds(self, flaw: Flaw) -> bool:
+        if flaw.keeper:
+            return (flaw.table, flaw.keeper) in self._keepers
+        return flaw.table in self._tables and (self._has_rings or not flaw.is_ring)
+
+    def shows(self, replay: Replay) -> Mender[Seen] | None:
+        if (seen := self._claim.shows(replay)) is None:
+            return None
+        mended = Mender(self._inspector, Confirmed(replay, seen))
+        self.met += _grave(mended)
+        return None if _grave(mended) else mended
+
+    def goal(self, attempts: Sequence[Attempt]) -> Goal:
+        goal = self._claim.goal(attempts)
+        premise = and_(goal.premise, *(term for each in attempts for term in self._of_action(each)))
+        cone = reachable([premise, *(way.term for way in goal.ways)], set())
+        return goal._replace(premise=and_(premise, *self._of_rows(attempts[0], cone)))
+
+    def _of_action(self, attempt: Attempt) -> Iterator[Term]:
+        for each in attempt.performed:
+            if save := self._inspector.save(each.action, each.before, each.entered, list(each.open_values)):
+                required = [name for name in save.form.requirable() if name in save.fields]
+                yield from (implies(each.guard, or_(d.is_met, d.is_excused)) for d in save.demands(required))
+                for name in save.fields:
+                    yield from self._no_ring(each.action.table, name, each.row, each.entered(name))
+
+    def _of_rows(self, attempt: Attempt, cone: Sequence[Term]) -> Iterator[Term]:
+        usage, store, world = self._usage, attempt.execution.store, self._usage.problem.world
+        read = usage.inquiry.footprints.of(self.scope.rules).reads
+        for table in (each for each in self._tables if not world.is_given(each)):
+            columns, form = dict(world.columns.get(usage.schema.root(table), {})), usage.form(table)
+            rows: dict[Term, set[tuple[str, str]]] = {}
+            for term in (each for each in cone if each.op is Op.APPLY and len(each.args) == 1):
+                # A number or a date has a second variable, which says whether it is filled.
+                for key in (name := term.data.name, *(name[:1] if isinstance(name, tuple) else ())):
+                    if key in columns:
+                        rows.setdefault(term.args[0], set(read & columns.keys())).add(key)
+            for at, (row, keys) in enumerate(list(rows.items())[:_ROWS]):
+                values, names = store.reader(table, row, 0), sorted(name for _, name in keys)
+                terms = [or_(demand.is_met, demand.is_excused) for demand in row_demands(form, values, names)]
+                terms += (term for name in names for term in self._no_ring(table, name, row, values(name)))
+                for keeper in (keeper for owner, keeper in self._keepers if owner == table):
+                    terms.append(could_be_stored(usage.problem, form, keeper, (table, at), values))
+                yield implies(store.is_exactly(table, row, 0), and_(*terms))
+
+    def _no_ring(self, table: str, name: str, row: Term, value: Term) -> Iterator[Term]:
+        column = self._usage.schema.column(table, name)
+        if self._has_rings and self._usage.schema.overlap(column.reference, table):
+            yield makes_no_ring(self._usage.inquiry.graph, column, row, value)

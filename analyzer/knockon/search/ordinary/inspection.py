@@ -1,0 +1,166 @@
+"""Finds what is not ordinary in a witness, or not ready to be typed, and edits that might mend it."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
+
+from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
+from knockon.ir.actions import DEFAULT_SESSION, Action, run_of
+from knockon.ir.rules import Operation
+from knockon.ir.schema import SYSTEM_COLUMNS, Column, FieldType
+from knockon.search.claim import Claim
+from knockon.search.concrete.drafts import Draft, DraftRow
+from knockon.search.ordinary.demands import Demand, Save, row_demands
+from knockon.search.ordinary.form import Form
+from knockon.search.ordinary.rings import ring_in
+from knockon.search.ordinary.storable import Keeper, could_be_stored, inserted
+from knockon.search.ordinary.usage import Usage
+from knockon.search.ordinary.ways_in import WayIn
+from knockon.servicenow.values import stored
+from knockon.solver.database.store import Reader
+from knockon.solver.logic.terms import FALSE, TRUE, Op, Term, const
+
+# In place of a value: some record of the table that the field refers to.
+A_RECORD = "(a record)"
+# Any further rows are copies.
+MOST_ROWS = 24
+_VALUES_TRIED = 3
+
+
+class Edit(NamedTuple):
+    # The sys_id of a row. Empty is the action.
+    row: str
+    field: str
+    # None leaves the field out.
+    value: str | None
+
+
+class Flaw(NamedTuple):
+    table: str
+    # It reads on from "it takes". Empty if the witness is ordinary in spite of it.
+    takes: str
+    # Any one of these might do.
+    remedies: Sequence[Sequence[Edit]] = ()
+    keeper: Keeper | None = None
+    is_ring: bool = False
+    # Where a script is the way in, a sentence that says so.
+    way_in: str = ""
+
+
+def _reader(values: Mapping[str, str | None], otherwise: Reader | None = None) -> Reader:
+    return lambda name: const(values.get(name) or "") if name in values or not otherwise else otherwise(name)
+
+
+class Inspector:
+    def __init__(self, usage: Usage, claim: Claim[Any]) -> None:
+        self.usage, self.claim, self._schema = usage, claim, usage.schema
+        self._storable: dict[object, bool] = {}
+        self.is_action_given = all(root.action.fields is not None for root in claim.scope.roots)
+
+    @cached_property
+    def read(self) -> frozenset[tuple[str, str]]:
+        """The fields that any rule of the cascade looks at."""
+        inquiry = self.usage.inquiry
+        accesses = [inquiry.graph.accesses(rule) for root in self.claim.scope.roots for rule in inquiry.reached(root)]
+        return frozenset(key for each in accesses for key in (*each.reads, *each.previous_reads))
+
+    def save(self, action: Action, before: Reader, entered: Reader, fields: Collection[str]) -> Save | None:
+        """None if no form has a say in the action."""
+        if self.is_action_given or action.operation is Operation.DELETE or run_of(action.table):
+            return None
+        form, about = self.usage.form(action.table), [rule.sys_id for rule in self.claim.question.rules]
+        if action.operation is Operation.INSERT:
+            before = _reader({name: column.default for name, column in self._schema.columns(action.table).items()})
+        # A rule is no way in to a finding that is about nothing but itself.
+        ways = [way for way in form.ways_in if way.operations and [way.rule_id] != about]
+        return Save(form, action.operation, before, entered, sorted(set(fields) - SYSTEM_COLUMNS.keys()), ways)
+
+    def flaws(self, draft: Draft) -> list[Flaw]:
+        """Those of the rows come first."""
+        rows = [row for row in draft.rows[:MOST_ROWS] if row.table not in BOOKKEEPING_TABLES]
+        of_rows = [flaw for at, row in enumerate(rows) for flaw in self._of_row(row, at, draft.actions[0])]
+        return [*of_rows, *self._of_action(draft), *self._of_rings(draft)]
+
+    def _of_row(self, row: DraftRow, at: int, action: Action) -> Iterator[Flaw]:
+        form, read = self.usage.form(row.table), _reader(row.values)
+        fields = [
+            name
+            for name, column in self._schema.columns(row.table).items()
+            if name in (*row.values, form.number_field) or column.key in self.read or form.declared(name).is_mandatory
+        ]
+        for demand in (each for each in row_demands(form, read, fields) if each.is_met is FALSE):
+            values: list[str | None] = [None] if demand.is_locked else self._values(form, demand.field, read, at)
+            # The action's only edit should stay a change.
+            values.sort(key=lambda value: (action.record, action.fields) == (row.sys_id, {demand.field: value}))
+            yield _flaw(form, demand, [[Edit(row.sys_id, demand.field, value)] for value in values])
+        for keeper in (each for each in self.usage.keepers(row.table) if not self._is_storable(form, each, row)):
+            passes, after = inserted(self.usage.problem, form, keeper, "inspected", read)
+            left = {name: after(name) for name in keeper.fields if after(name) is not read(name)}
+            edits = [Edit(row.sys_id, name, value.data) for name, value in left.items() if value.op is Op.CONST]
+            takes = f'a record of {row.table} that "{keeper.rule.name}" would never have let be stored'
+            yield Flaw(row.table, takes, [edits] if edits and passes is TRUE else [], keeper)
+
+    def _is_storable(self, form: Form, keeper: Keeper, row: DraftRow) -> bool:
+        key, problem = (form.table, keeper, *map(row.values.get, keeper.fields)), self.usage.problem
+        if key not in self._storable:
+            term = could_be_stored(problem, form, keeper, "inspected", _reader(row.values))
+            self._storable[key] = term is TRUE or (term is not FALSE and problem.is_possible(term, 0) is not False)
+        return self._storable[key]
+
+    def _of_action(self, draft: Draft) -> Iterator[Flaw]:
+        action, row = draft.actions[0], draft.row(draft.actions[0].record)
+        given = (each for rows in draft.given.tables.values() for each in rows if each.get("sys_id") == action.record)
+        columns, fields = self._schema.columns(action.table), action.fields or {}
+        defaults = {name: column.default for name, column in columns.items()}
+        before = _reader(row.values if row else next(given, defaults))
+        save = self.save(action, before, _reader(fields, before), fields)
+        # Rules that ask for a session with no user at the keyboard were written for saves that no form makes.
+        if not save or draft.session.interactive is False:
+            return
+        for demand in (each for each in save.demands(save.form.requirable()) if each.is_met is FALSE):
+            name, dropped = demand.field, Edit("", demand.field, None)
+            if demand.is_locked:
+                remedies = [[dropped], [dropped, Edit(action.record, name, fields[name])]][: 1 + bool(row)]
+            else:
+                remedies = [[Edit("", name, each)] for each in self._values(save.form, name, save.entered, 0)]
+            yield _flaw(save.form, demand, remedies)._replace(way_in=_way_in(save, demand))
+
+    def _of_rings(self, draft: Draft) -> Iterator[Flaw]:
+        action = draft.actions[0]
+        before = {row.sys_id: {**row.values, "sys_class_name": row.table} for row in draft.rows[:MOST_ROWS]}
+        entered = {name: value or "" for name, value in (action.fields or {}).items() if not self.is_action_given}
+        after = before | {action.record: {"sys_class_name": action.table, **before.get(action.record, {}), **entered}}
+        if ring := ring_in(self.usage.inquiry.graph, before) or ring_in(self.usage.inquiry.graph, after):
+            yield Flaw(ring[0], f"a record whose {ring[1]} leads back to itself", is_ring=True)
+
+    def _values(self, form: Form, name: str, read: Reader, at: int) -> list[str | None]:
+        column = form.column(name)
+        if name == form.number_field and not column.choices:
+            return [f"{self._schema.number_prefix(form.table)}{1001 + at:07}"]
+        values = dict.fromkeys(form.offered(name, read) or filter(None, (column.default, _example(column, at))))
+        return list(islice(values, _VALUES_TRIED))
+
+
+def _flaw(form: Form, demand: Demand, remedies: Sequence[Sequence[Edit]]) -> Flaw:
+    return Flaw(form.table, demand.otherwise if demand.is_excused is FALSE else "", remedies)
+
+
+def _way_in(save: Save, demand: Demand) -> str:
+    def makes(way: WayIn) -> Term:
+        return save.is_set_by(way, demand.field) if way.is_on_form else save.is_made_by(way)
+
+    if demand.field not in save.fields or not save.form.is_known(demand.field):
+        return ""
+    titles = (way.title for way in save.ways_in if makes(way) is TRUE)
+    return next((f"The form does not let {demand.field} be set so. The way in is {title}." for title in titles), "")
+
+
+def _example(column: Column, at: int) -> str:
+    if column.reference:
+        return A_RECORD
+    if column.type.is_date:
+        return stored(column.type, DEFAULT_SESSION.now or "")
+    if column.type.is_number:
+        return str(at + 1)
+    return "" if column.type is FieldType.ID else f"example {at + 1}" if at else "example"

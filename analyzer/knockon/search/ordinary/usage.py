@@ -1,0 +1,36 @@
+"""The forms and keepers of one search's tables, and what they were made from."""
+
+from knockon.analysis.graph.dependencies import Cause, Graph
+from knockon.runtime.codec import digest
+from knockon.runtime.memo import memoized
+from knockon.search.inquiry import Inquiry
+from knockon.search.ordinary.form import Form
+from knockon.search.ordinary.rings import is_hierarchy, is_meant
+from knockon.search.ordinary.storable import Keeper, keepers_of
+from knockon.search.ordinary.ways_in import ways_in
+from knockon.solver.database.store import Store
+from knockon.solver.problem import Problem
+
+# Among the causes that a job consulted: it looked at how a table is used.
+USE = "use"
+
+
+class Usage:
+    def __init__(self, inquiry: Inquiry, problem: Problem) -> None:
+        self.inquiry, self.problem, self.schema = inquiry, problem, inquiry.schema
+
+    @memoized
+    def form(self, table: str) -> Form:
+        self.inquiry.watched.consulted.add(Cause(USE, table))
+        return Form(Store(self.problem.world), table, ways_in(self.inquiry.graph).to(table))
+
+    @memoized
+    def keepers(self, table: str) -> list[Keeper]:
+        return list(keepers_of(self.inquiry.footprints, self.inquiry.watched, self.form(table)))
+
+
+def digest_of_use(graph: Graph, table: str) -> str:
+    """What rules and scripts from outside a job's cascades add to its answer."""
+    schema = graph.program.schema
+    links = (each for each in schema.columns(table).values() if schema.overlap(each.reference, table))
+    return digest(repr(ways_in(graph).to(table)), [(is_hierarchy(graph, c), is_meant(graph, c)) for c in links])

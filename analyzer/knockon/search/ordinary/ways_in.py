@@ -1,0 +1,173 @@
+"""What saves a table's records besides a person at its form: buttons, jobs, imports, flows and other tables' rules."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from knockon.analysis.code.values import Definitions
+from knockon.analysis.graph.accesses import FieldWrite
+from knockon.analysis.graph.dependencies import Graph
+from knockon.ir.expressions import CURRENT
+from knockon.ir.rules import Include, Operation, Phase, Rule, RuleKind
+from knockon.ir.source import GapKind, Script
+from knockon.ir.uses import NameKind
+from knockon.runtime.limits import SCRIPT_SIZE
+from knockon.runtime.memo import memoized
+from knockon.servicenow.values import stored
+from knockon.uses.mentions import HOLE, Mentions
+from knockon.uses.scripts.scanner import Scanner, Surroundings
+from knockon.uses.scripts.values import Row, only
+
+# In place of a field or a value that is known only at run time.
+ANY = "*"
+_WORD = re.compile(r"[A-Za-z_]\w*")
+_OPERATIONS = {"inserts": Operation.INSERT, "updates": Operation.UPDATE}
+_BOTH = (Operation.INSERT, Operation.UPDATE)
+# The platform saves the record that it hands to these.
+_SAVED_FOR = {
+    RuleKind.UI_ACTION: _BOTH,
+    RuleKind.TRANSFORM_SCRIPT: _BOTH,
+    RuleKind.INBOUND_EMAIL_ACTION: _BOTH,
+    RuleKind.RECORD_PRODUCER: (Operation.INSERT,),
+}
+
+
+@dataclass(slots=True)
+class WayIn:
+    # Such as `the UI action "Write off"`.
+    title: str
+    # A before rule makes no save: it only has a say in what is stored.
+    operations: Sequence[Operation] = ()
+    # What it writes is saved along with what the person typed.
+    is_on_form: bool = False
+    skips_rules: bool = False
+    rule_id: str = ""
+    values: dict[str, list[str]] = field(default_factory=dict)
+    # The fields that it shows, locks, requires or gives choices to in the browser.
+    controls: list[str] = field(default_factory=list)
+
+    def written(self, name: str) -> list[str]:
+        return [ANY] if ANY in self.values else self.values.get(name, [])
+
+
+@lru_cache(maxsize=2)
+def ways_in(graph: Graph) -> "WaysIn":
+    return WaysIn(graph)
+
+
+class WaysIn:
+    """Where it cannot tell, it takes a script to write more, so that no finding is made a note in error."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._program, self._schema = graph, graph.program, graph.program.schema
+
+    @memoized
+    def to(self, table: str) -> list[WayIn]:
+        """Those that a person starts come first."""
+        overlap, forms = self._schema.overlap, self._program.forms
+        ways: list[WayIn] = []
+        for script in (each for each in self._program.scripts if each.script and not each.is_stock):
+            is_own, title = overlap(script.trigger.table, table), f'the {script.kind} "{script.name}"'
+            operations = _SAVED_FOR.get(script.kind, ()) if is_own else ()
+            way = WayIn(title, operations, is_own and script.kind is RuleKind.UI_ACTION)
+            ways += self._scanned(way, script.script, script.trigger.table, table)
+        for page in forms.scripts:
+            is_own = overlap(page.table, table)
+            ways += self._scanned(WayIn(page.title, _BOTH if is_own else (), is_own), page.script, page.table, table)
+        for feed in (each for each in forms.feeds if overlap(each.table, table)):
+            # Its scripts write in the same save.
+            scripted = [way for way in ways if way.title.partition('"')[2].startswith(feed.title.split('"')[1])]
+            values = {name: [ANY] for name in (*feed.fields, *(name for way in scripted for name in way.values))}
+            ways.append(WayIn(feed.title, _BOTH[: 1 + feed.updates], skips_rules=not feed.runs_rules, values=values))
+        ways += (way for rule in self._program.rules for way in self._of_rule(rule, table))
+        return [way for way in ways if way.values or way.controls]
+
+    def _of_rule(self, rule: Rule, table: str) -> Iterator[WayIn]:
+        accesses, overlap = self._graph.accesses(rule), self._schema.overlap
+        title, writes = f'the {rule.kind} "{rule.name}"', [w for w in accesses.writes if overlap(w.table, table)]
+        is_own = overlap(rule.trigger.table, table)
+        # Unknown code that is handed the record may set any field of it.
+        is_open = any(
+            each.gap.kind in (GapKind.MISSING_INCLUDE, GapKind.DYNAMIC_NAME) and each.writes is None
+            for each in accesses.opaque
+            if any(overlap(rule.code.tables.get(record, rule.trigger.table), table) for record in each.records)
+        )
+        for save in (each for each in accesses.saves if overlap(each.table, table) and not each.fallback):
+            is_resave = save.on_current and rule.trigger.phase < Phase.ASYNC
+            values = self._values(rule, (each for each in writes if each.key[1] in save.fields))
+            yield WayIn(title, (save.operation,), is_resave, not save.runs_rules, rule.sys_id, values)
+        if is_open:
+            yield WayIn(title, _BOTH, is_own, rule_id=rule.sys_id, values={ANY: [ANY]})
+        elif is_own and writes:
+            yield WayIn(title, values=self._values(rule, (each for each in writes if each.statement.record == CURRENT)))
+
+    def _values(self, rule: Rule, writes: Iterable[FieldWrite]) -> dict[str, list[str]]:
+        definitions, values = Definitions(rule.code.body), dict[str, list[str]]()
+        for write in writes:
+            text, kind = definitions.text(write.statement.value), self._schema.column(*write.key).type
+            values.setdefault(write.key[1], []).append(ANY if text is None else stored(kind, text))
+        return values
+
+    def _scanned(self, way: WayIn, script: Script | None, own_table: str, table: str) -> list[WayIn]:
+        """With what the script and the includes that it names write to the table."""
+        assert script
+        scripts, relatives = [script, *(each.script for each in self._named_in(script))], self._schema.relatives(table)
+        if own_table not in relatives and all(relatives.isdisjoint(self._words(each)) for each in scripts):
+            return []
+        for each in scripts:
+            way.skips_rules |= "setWorkflow" in self._words(each)
+            if len(each.text) > SCRIPT_SIZE.most:
+                way.operations, way.values[ANY] = _BOTH, [ANY]
+            else:
+                self._note(way, self._mentions(each, own_table), table)
+        return [way]
+
+    def _note(self, way: WayIn, mentions: Mentions, table: str) -> None:
+        relatives = self._schema.relatives(table)
+        for name, how, span in mentions.found:
+            if name.kind is NameKind.TABLE and how in _OPERATIONS and (name.name in relatives or HOLE in name.name):
+                way.operations = sorted({*way.operations, _OPERATIONS[how]})
+            elif name.kind is not NameKind.FIELD or not (name.owner in relatives or not name.owner):
+                continue
+            elif how == "controls":
+                way.controls.append(name.name)
+            elif how == "writes" and HOLE in name.name:
+                way.values.update({ANY: [ANY]} if name.owner else {})
+            elif how == "writes" and self._schema.find(table, name.name):
+                kind = self._schema.column(table, name.name).type
+                texts = [
+                    stored(kind, each.name.part)
+                    for each in mentions.found
+                    if each.name.kind is NameKind.CHOICE and (each.name.name, *each[1:]) == (name.name, how, span)
+                ]
+                way.values.setdefault(name.name, []).extend(texts or [ANY])
+                # The save of a record whose table is not known goes unnoticed.
+                way.operations = way.operations if name.owner else _BOTH
+
+    @memoized
+    def _mentions(self, script: Script, table: str) -> Mentions:
+        given = dict.fromkeys(("current", "previous", "g_form", "target"), only(Row(table)))
+        Scanner(script, found := Mentions(self._schema), Surroundings(given)).scan()
+        return found
+
+    @memoized
+    def _words(self, script: Script) -> frozenset[str]:
+        return frozenset(_WORD.findall(script.text))
+
+    @memoized
+    def _named_in(self, script: Script) -> list[Include]:
+        """The team's own includes, at any depth."""
+        named, texts = dict[Include, None](), [script]
+        for text in texts:
+            for name in sorted(self._includes.keys() & self._words(text)):
+                texts += [each.script for each in self._includes[name] if each not in named]
+                named |= dict.fromkeys(self._includes[name])
+        return list(named)
+
+    @cached_property
+    def _includes(self) -> dict[str, list[Include]]:
+        by_name: dict[str, list[Include]] = {}
+        for include in (each for each in self._program.includes if not each.is_stock):
+            by_name.setdefault(include.name, []).append(include)
+        return by_name

@@ -1,0 +1,210 @@
+"""Findings that ordinary use cannot meet are notes. Each stands beside a twin that it can meet."""
+
+import pytest
+
+from knockon.checks.asking import ask
+from knockon.frontend.actions import parse_action
+from knockon.ir.settings import Settings
+from knockon.report.witness import witness_lines
+from tests.support.build import include, program, record, rule, sys_id, table
+
+DROPDOWN = {"choice": "3"}
+STEPS = {"booked": "bike", "ready": "bike", "wired": "lamp"}
+TABLES = [
+    *table("u_client", u_name={"mandatory": True}, u_debt="integer"),
+    *table(
+        "u_repair",
+        number={"read_only": True},
+        u_client={"internal_type": "-> u_client", "mandatory": True},
+        u_item={**DROPDOWN, "default_value": "bike", "choices": {"bike": "Bicycle", "lamp": "Lamp"}},
+        u_step={"choice": "1", "dependent": "u_item"},
+        u_cost="integer",
+        u_owed={"internal_type": "integer", "read_only": True},
+        u_urgent="boolean",
+        u_reason="string",
+        u_bench="string",
+        u_remark="string",
+    ),
+    *(
+        record("sys_choice", step, name="u_repair", element="u_step", value=step, label=step, dependent_value=item)
+        for step, item in STEPS.items()
+    ),
+    record("sys_number", "REP", category="u_repair", prefix="REP"),
+]
+
+
+def tie(on="update", **settings):
+    return [rule(name, "u_repair", on=on, set=f"u_bench={name}", **settings) for name in ("Left", "Right")]
+
+
+def conflict(*parts, actions=(), settings=None):
+    built = program(TABLES, *parts, settings=settings)
+    report = ask(built, actions=[parse_action(each, built.schema) for each in actions], workers=1)
+    (finding,) = (each for each in report.findings if each.field == "u_bench")
+    assert finding.verdict == "confirmed"
+    return finding
+
+
+def takes(*parts, **options):
+    """What the conflict takes, or nothing if it is shown as an error."""
+    finding = conflict(*parts, **options)
+    if finding.severity == "error":
+        assert not any("takes" in line for line in finding.details)
+        return ""
+    assert finding.caveats == ("not-ordinary",)
+    return finding.details[-1].removeprefix("It is only a note: it takes ")
+
+
+def policy(name, conditions, field, **action):
+    return [
+        record("sys_ui_policy", name, short_description=name, table="u_repair", conditions=conditions),
+        record("sys_ui_policy_action", f"{name} action", ui_policy=sys_id(name), field=field, **action),
+    ]
+
+
+def button(script, name="Waive"):
+    return record("sys_ui_action", name, name=name, table="u_repair", script=script)
+
+
+def test_a_choice_must_go_with_the_field_that_it_depends_on():
+    assert "u_step" in takes(tie(filter="u_item=bike^u_step=wired"))
+    assert not takes(tie(filter="u_item=lamp^u_step=wired"))
+
+
+def test_a_value_that_no_list_offers_needs_a_script_that_writes_it():
+    rules = tie(filter="u_itemCHANGESTOkettle")
+    assert takes(rules) == "a value of u_item that the form does not offer."
+    assert takes(rules, button("current.u_item = 'toaster'; current.update();"))
+    assert not takes(rules, button("current.u_item = 'kettle'; current.update();"))
+
+
+@pytest.mark.parametrize(
+    ("way", "title"),
+    [
+        (button("current.u_owed = 0; current.update();"), 'the UI action "Waive"'),
+        (
+            [
+                button("new Debts().waive(current);"),
+                include("Debts", "Debts = {waive: function (r) { r.u_owed = 0; }}"),
+            ],
+            'the UI action "Waive"',
+        ),
+        (
+            record(
+                "sysauto_script",
+                "Bill",
+                name="Bill",
+                script="var r = new GlideRecord('u_repair'); r.u_owed = f(); r.update();",
+            ),
+            'the scheduled job "Bill"',
+        ),
+        (
+            record("sys_script_client", "Sum", name="Sum", table="u_repair", script="g_form.setValue('u_owed', f());"),
+            'the client script "Sum"',
+        ),
+        (
+            [
+                record("sys_transform_map", "Ledger", name="Ledger", target_table="u_repair"),
+                record("sys_transform_entry", "Owed", map=sys_id("Ledger"), target_field="u_owed"),
+            ],
+            'the transform map "Ledger"',
+        ),
+        (
+            rule(
+                "Share",
+                "u_client",
+                "var r = new GlideRecord('u_repair');"
+                "if (r.get('u_client', current.sys_id)) { r.u_owed = current.u_debt; r.update(); }",
+                when="after",
+            ),
+            'the business rule "Share"',
+        ),
+    ],
+)
+def test_a_read_only_field_changes_only_by_a_way_in_which_is_named(way, title):
+    assert "sets u_owed, which is read-only" in takes(tie(filter="u_owedVALCHANGES"))
+    finding = conflict(tie(filter="u_owedVALCHANGES"), way)
+    assert finding.severity == "error"
+    assert f"The way in is {title}." in " ".join(finding.details)
+
+
+def test_a_job_does_not_save_along_with_what_a_person_types():
+    script = "var r = new GlideRecord('u_repair'); r.u_owed = 0; r.update();"
+    rules = tie(filter="u_owedVALCHANGES^u_costVALCHANGES")
+    assert takes(rules, record("sysauto_script", "Waive", name="Waive", script=script))
+    assert not takes(rules, button("current.u_owed = 0; current.update();"))
+
+
+def test_an_earlier_rule_can_set_a_read_only_field():
+    owed = rule("Owed", "u_repair", "current.u_owed = current.u_cost;", order=50, filter="u_costVALCHANGES")
+    finding = conflict(tie(filter="u_owedVALCHANGES"), owed)
+    assert (finding.severity, set(finding.witness.actions[0].fields)) == ("error", {"u_cost"})
+
+
+def test_an_insert_is_tried_where_no_update_is_ordinary():
+    rules = tie("insert update", filter="u_clientVALCHANGES")
+    finding = conflict(rules, policy("Fixed", "", "u_client", disabled=True))
+    assert (finding.severity, finding.witness.actions[0].operation) == ("error", "insert")
+
+
+def test_a_ui_policy_locks_a_field_only_while_it_applies():
+    lock = policy("Lamps are fixed price", "u_item=lamp", "u_cost", disabled=True)
+    stays_a_lamp = {"filter": "u_costVALCHANGES^u_item=lamp", "condition": "previous.u_item == 'lamp'"}
+    assert 'the UI policy "Lamps are fixed price" keeps read-only' in takes(tie(**stays_a_lamp), lock)
+    assert not takes(tie(filter="u_costVALCHANGES^u_item=lamp"), lock)
+    assert not takes(tie(**stays_a_lamp), lock, policy("Unless urgent", "u_urgent=true", "u_cost", disabled=False))
+
+
+def test_a_policy_that_shows_a_field_hides_it_otherwise():
+    shown = policy("Reason", "u_urgent=true", "u_reason", visible=True)
+    calm = "current.u_urgent == false && previous.u_urgent == false"
+    assert "keeps hidden" in takes(tie(filter="u_reasonVALCHANGES", condition=calm), shown)
+    assert not takes(tie(filter="u_reasonVALCHANGES"), shown)
+
+
+def test_a_mandatory_field_is_empty_only_in_a_save_that_no_form_makes():
+    rules = tie("insert", filter="u_clientISEMPTY")
+    assert takes(rules) == "a save that leaves the mandatory field u_client empty."
+    assert not takes(tie("insert", filter="u_clientISEMPTY", condition="!gs.isInteractive()"))
+    script = "var r = new GlideRecord('u_repair'); r.u_cost = 1; r.insert();"
+    assert not takes(rules, record("sysauto_script", "Stock", name="Stock", script=script))
+
+
+def test_every_stored_record_has_a_number():
+    assert "every record is numbered" in takes(tie(condition="previous.number.nil()"))
+
+
+def test_a_row_must_be_one_that_the_rules_would_store():
+    rules = tie(condition="previous.u_cost < 0")
+    guard = {"filter": "u_costVALCHANGES^u_cost<0", "abort": True, "order": 10}
+    assert '"No refunds" would never' in takes(rules, rule("No refunds", "u_repair", on="insert update", **guard))
+    assert not takes(rules, rule("No refunds", "u_repair", on="insert", **guard))
+    bypass = button("current.u_cost = -1; current.setWorkflow(false); current.update();")
+    assert not takes(rules, rule("No refunds", "u_repair", on="insert update", **guard), bypass)
+
+
+def test_an_action_that_the_user_gives_is_taken_as_it_is():
+    assert not takes(tie(filter="u_owedVALCHANGES"), actions=["update u_repair set u_owed=3"])
+
+
+def test_a_witness_can_be_typed():
+    needs_a_reason = policy("Reason", "u_urgent=true", "u_reason", mandatory=True)
+    assert witness_lines(conflict(tie(filter="u_urgentCHANGESTOtrue^u_item=bike"), needs_a_reason).witness) == [
+        'given u_repair#1 with u_urgent=false, number="REP0001001", u_client=u_client#1, u_item="bike" (Bicycle)',
+        'given u_client#1 with u_name="example 2"',
+        'update u_repair u_repair#1 set u_urgent=true, u_reason="example"',
+    ]
+
+
+def test_a_record_that_the_export_names_goes_by_its_name():
+    known = record("sys_user_group", "Wheels", name="Wheel team")
+    rules = [
+        rule(name, "u_repair", set=f"u_bench={known.sys_id if name == 'Left' else 'x'}") for name in ("Left", "Right")
+    ]
+    assert any(place.label.endswith('sets u_bench to "Wheel team"') for place in conflict(rules, known).places)
+
+
+def test_a_new_button_is_seen_in_spite_of_the_cache(cache_folder):
+    rules, cached = tie(filter="u_owedVALCHANGES"), Settings(use_cache=True)
+    assert takes(rules, settings=cached)
+    assert not takes(rules, button("current.u_owed = 0; current.update();"), settings=cached)
