@@ -3,7 +3,7 @@
 python -m tests.benchmarks.tests_and_fixes tests EXPORT... --workloads FOLDER [--instance INSTANCE_EXPORT]
 python -m tests.benchmarks.tests_and_fixes fixes EXPORT...
 
-FOLDER holds mutate.py, which makes seeded edits to an export. With an instance, the tests are timed against ESLint on it.
+FOLDER holds mutate.py, which makes seeded edits to an export. With an instance, the tests are timed against ESLint.
 """
 
 import argparse
@@ -90,7 +90,9 @@ def fixes(arguments, _):
             found = find_fixes(program, records, finding, most=1) if finding.code in KINDS else None
             mended.append(bool(found and found.options))
             answer = found.options[0].summary if mended[-1] else f"NO OPTION. {finding.message}"
-            print(f"     {export.name} {finding.fingerprint}, {time.process_time() - start:.0f} s: {answer}", flush=True)
+            print(
+                f"     {export.name} {finding.fingerprint}, {time.process_time() - start:.0f} s: {answer}", flush=True
+            )
             for summary, reason in found.rejected if found and not found.options else ():
                 print(f"       {summary} {reason}", flush=True)
     yield share("the solver's errors with a checked option", sum(mended), len(mended), 0.8)

@@ -122,3 +122,14 @@ def test_any_text_survives_being_written():
     text = "a\"b'c\\d\n\t\x00\x7f\u202e\U0001f600 ]] # ="
     case = {"name": text, "state": {text: {text: {text: text}}}, "effects": [text * 9, 'say "so"']}
     assert tomllib.loads(cases_toml([case]))["case"] == [case]
+
+
+def test_a_rule_behind_an_access_control_is_fired_as_by_a_script():
+    locked = record(
+        "sys_security_acl", "acl", name="u_order", operation="write", admin_overrides=False, script="answer = false;"
+    )
+    folder = export(rules()[:1], locked)
+    report = run_json("test", folder, "--generate", "cases.toml")[1]
+    cases = tomllib.loads(Path("cases.toml").read_text())["case"]
+    assert report["verdict"] == "pass" and not any(case.get("refused") for case in cases)
+    assert {(case["actions"][0][:6], "by_script" in case) for case in cases} == {("update", True), ("insert", False)}

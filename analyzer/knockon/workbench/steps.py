@@ -1,13 +1,13 @@
 """Takes actions as a user gave them, one after another, and keeps every state on the way."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from knockon.errors import InputError
 from knockon.ir.actions import Action, State
 from knockon.ir.outcomes import Outcome
-from knockon.ir.queries import Query, Term
+from knockon.ir.queries import Term
 from knockon.ir.rules import Operation
 from knockon.ir.source import RuleRef
 from knockon.simulator.engine import Simulator
@@ -51,11 +51,6 @@ def take_steps(
 
 def in_order(state: State, order: tuple[str, ...]) -> State:
     return replace(state, session=replace(state.session, order=order))
-
-
-def unmet_clauses(query: Query[str], meets: Callable[[Query[str]], bool]) -> list[list[Clause]]:
-    """For each alternative of a filter."""
-    return [[each for each in clauses if not meets(Query(((each,),)))] for clauses in query.alternatives]
 
 
 def chain_to(outcome: Outcome, firing: int | None) -> tuple[RuleRef, ...]:

@@ -22,7 +22,7 @@ from knockon.simulator.matching import term_text
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.store import Store
 from knockon.simulator.watching import Watcher
-from knockon.workbench.steps import Step, chain_text, chain_to, take_steps, unmet_clauses
+from knockon.workbench.steps import Step, chain_text, chain_to, take_steps
 
 _MOST_LINES = 12
 _FIELD_OF_CURRENT = re.compile(r"""\bcurrent\.(?:getValue\(\s*['"](\w+)|(\w+)\b(?!\s*\())""")
@@ -126,7 +126,7 @@ class _Watch(Watcher):
     ) -> None:
         if rule is not self._rule or holds:
             return
-        unmet = unmet_clauses(rule.filter, meets)
+        unmet = [[each for each in clauses if not meets(Query(((each,),)))] for clauses in rule.filter.alternatives]
         if unmet and all(unmet):
             terms = [term for clauses in unmet for term in clauses[0]]
             facts = dict.fromkeys(fact for term in terms for fact in self._facts(term, record, read))

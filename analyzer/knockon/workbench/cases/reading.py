@@ -25,7 +25,7 @@ from knockon.simulator.resolve import refuse_misspelt_table
 from knockon.workbench.cases.case import FORMAT_VERSION, Case, Results, Values
 
 _KEYS = (
-    "name", "state", "empty_tables", "actions", "expect", "refused", "fires",
+    "name", "state", "empty_tables", "actions", "by_script", "expect", "refused", "fires",
     "changes", "inserts", "deletes", "effects", "snapshot",
 )  # fmt: skip
 _OTHER_FILES = (FILE_NAME, "pyproject.toml")
@@ -92,6 +92,7 @@ class CaseReader:
             state,
             actions,
             makes_up_records="state" not in given,
+            is_by_script=_flag(given, "by_script"),
             state_files=files,
             expect={text: self._formula(text) for text in _texts(given.get("expect", []), "expect")},
             refused=_flag(given, "refused"),

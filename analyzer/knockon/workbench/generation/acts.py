@@ -7,24 +7,24 @@ from typing import NamedTuple
 from knockon.ir.actions import Action
 from knockon.ir.expressions import CURRENT
 from knockon.ir.outcomes import DELETED, Outcome
-from knockon.ir.rules import Phase, Rule
-from knockon.ir.source import Span
+from knockon.ir.rules import Operation, Phase, Rule
 from knockon.ir.statements import Call, QueueEvent, Save, SaveKind, flatten
 from knockon.search.claim import Claim, Goal, Way
 from knockon.search.inquiry import Inquiry
 from knockon.search.replay import Replay
 from knockon.search.scopes import Scope, along
 from knockon.solver.execution.actions import Root
+from knockon.solver.execution.trace import Assignment
 from knockon.solver.logic import text
-from knockon.solver.logic.terms import TRUE, Term, and_, not_, or_
+from knockon.solver.logic.terms import Term, and_, not_, or_
 from knockon.solver.problem import Attempt
 
-FIRES, SETS, DELETES, REFUSES, SENDS = "fires", "sets", "deletes", "refuses", "sends"
+FIRES, SETS, DELETES, REFUSES, SENDS, SKIPS = "fires", "sets", "deletes", "refuses", "sends", "skips"
 
 
 class Act(NamedTuple):
     kind: str
-    # The line of an assignment, the message of a refusal, or the operation that fires the rule.
+    # The line of an assignment, the message of a refusal, the operation that fires the rule, or what is skipped.
     place: Hashable = None
     field: str = ""
 
@@ -47,6 +47,15 @@ def acts_in(outcome: Outcome, rule: Rule) -> set[Act]:
     acts.update(Act(REFUSES, each.message) for each in outcome.refusals if each.rule == rule.ref)
     sent = (each for each in outcome.effects if each.firing in own and each.kind != "exception")
     return acts | {Act(SENDS, (each.kind, each.text[:24])) for each in sent}
+
+
+def skips(outcome: Outcome, rule: Rule, act: Act) -> bool:
+    """Whether the rule fired, in a save that went through, and took another branch."""
+    if outcome.aborted or outcome.runaway or not any(each.rule == rule.ref for each in outcome.fired):
+        return False
+    if act.kind == SETS:
+        return not any((each.rule, each.span, each.field) == (rule.ref, *act[1:]) for each in outcome.writes)
+    return all(each.kind != act.kind for each in acts_in(outcome, rule))
 
 
 def possible_acts(inquiry: Inquiry, rule: Rule) -> Iterator[Act]:
@@ -76,6 +85,26 @@ def scopes_of(inquiry: Inquiry, rule: Rule) -> list[Scope]:
     return [along(inquiry, root, [route]) for root, route in nearest[:2]]
 
 
+def _assignments(attempt: Attempt, rule: Rule, act: Act) -> list[Assignment]:
+    made = attempt.execution.trace.assignments
+    return [each for each in made if each.run.rule is rule and (each.statement.span, each.key[1]) == act[1:]]
+
+
+def _guards(attempt: Attempt, rule: Rule, act: Act) -> list[Term]:
+    """When each statement that does this is reached. The solver does not follow what is sent."""
+    trace = attempt.execution.trace
+    if act.kind == SETS:
+        return [each.guard for each in _assignments(attempt, rule, act)]
+    if act.kind == REFUSES:
+        return [guard for run, guard in trace.aborts if run.rule is rule]
+    saves = (entry for entry, run in trace.saves if run and run.rule is rule)
+    return [entry.guard for entry in saves if act.kind == DELETES and entry.operation is Operation.DELETE]
+
+
+def _fires(attempt: Attempt, rule: Rule) -> Term:
+    return or_(*(run.guard for run in attempt.execution.trace.runs if run.rule is rule))
+
+
 @dataclass(eq=False)
 class Does(Claim[bool]):
     """The rule does this, in a save that ends. With no place, it does so in a way that is not `known`."""
@@ -86,31 +115,39 @@ class Does(Claim[bool]):
     known: frozenset[Act]
 
     def goal(self, attempts: Sequence[Attempt]) -> Goal:
-        attempt, rule, kind = attempts[0], self.rule, self.act.kind
-        trace = attempt.execution.trace
-        fires = or_(*(run.guard for run in trace.runs if run.rule is rule))
+        attempt, kind = attempts[0], self.act.kind
         if kind == REFUSES:
-            terms = [guard for run, guard in trace.aborts if run.rule is rule]
             seen = sum(each.kind == REFUSES for each in self.known)
-            return Goal([Way(term) for term in terms[seen:]])
-        if kind == SETS:
-            terms = list(self._assignments(attempt))
-        elif kind == DELETES:
-            terms = [e.guard for e, run in trace.saves if run and run.rule is rule and e.operation == "delete"]
-        else:
-            terms = [fires]
-        ways = [Way(and_(term, attempt.action.done)) for term in terms]
-        return Goal([*ways, Way(fires)] if kind in (FIRES, SENDS) else ways)
+            return Goal(list(map(Way, _guards(attempt, self.rule, self.act)[seen:])))
+        if kind in (FIRES, SENDS):
+            return Goal([Way(and_(fires := _fires(attempt, self.rule), attempt.action.done)), Way(fires)])
+        terms = self._changes(attempt) if kind == SETS else _guards(attempt, self.rule, self.act)
+        return Goal([Way(and_(term, attempt.action.done)) for term in terms])
 
-    def _assignments(self, attempt: Attempt) -> Iterator[Term]:
-        for each in attempt.execution.trace.assignments:
-            span: Span = each.statement.span
-            if each.run.rule is self.rule and (span, each.key[1]) == self.act[1:]:
-                is_own = each.statement.record == CURRENT and each.run.cause is None
-                is_new = not_(text.same(each.value, attempt.action.entered(each.key[1]))) if is_own else TRUE
-                yield and_(each.guard, each.saved, is_new)
+    def _changes(self, attempt: Attempt) -> Iterator[Term]:
+        for each in _assignments(attempt, self.rule, self.act):
+            is_own = each.statement.record == CURRENT and each.run.cause is None
+            old = attempt.action.entered if is_own else attempt.execution.store.reader(each.table, each.row, 0)
+            yield and_(each.guard, each.saved, not_(text.same(each.value, old(each.key[1]))))
 
     def shows(self, replay: Replay) -> bool | None:
         outcome = replay.in_order(()).outcome
         acts = set() if outcome.runaway else acts_in(outcome, self.rule) - self.known
         return any(self.act in (each, Act(each.kind)) for each in acts) or None
+
+
+@dataclass(eq=False)
+class Skips(Claim[bool]):
+    """The rule fires, and does not do this."""
+
+    scope: Scope
+    rule: Rule
+    act: Act
+
+    def goal(self, attempts: Sequence[Attempt]) -> Goal:
+        attempt = attempts[0]
+        does = or_(*_guards(attempt, self.rule, self.act))
+        return Goal([Way(and_(_fires(attempt, self.rule), attempt.action.done, not_(does)))])
+
+    def shows(self, replay: Replay) -> bool | None:
+        return skips(replay.in_order(()).outcome, self.rule, self.act) or None

@@ -11,7 +11,7 @@ from knockon.search.budget import SEARCH
 from knockon.search.inquiry import Inquiry
 from knockon.search.jobs import Job
 from knockon.search.running import Progress, run
-from knockon.workbench.cases.running import is_in_reach, own_rules
+from knockon.workbench.cases.running import is_in_reach, own_rules, without_access_controls
 from knockon.workbench.cases.writing import cases_toml
 from knockon.workbench.generation.recording import Recorder
 from knockon.workbench.generation.trials import Trial, find_trials
@@ -28,7 +28,8 @@ class Generated(NamedTuple):
 
 
 def generate_cases(program: Program, deadline: float | None = None, progress: Progress | None = None) -> Generated:
-    inquiry = Inquiry(program)
+    # They could keep an administrator from a rule, and no script is bound by them.
+    inquiry = Inquiry(without_access_controls(program))
     inquiry.graph.prepare()
     rules = sorted(filter(is_in_reach, own_rules(program)), key=lambda rule: (rule.trigger.table, rule.ref))
     jobs = []

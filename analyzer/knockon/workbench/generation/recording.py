@@ -4,14 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from knockon.errors import InputError
 from knockon.ir.actions import Witness
+from knockon.ir.outcomes import Outcome
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
 from knockon.ir.schema import FieldType
+from knockon.ir.source import RuleRef
 from knockon.report.witness import action_text
 from knockon.runtime.masking import current_mask
 from knockon.workbench.cases.observing import Observed
@@ -19,8 +22,13 @@ from knockon.workbench.cases.reading import CaseReader
 from knockon.workbench.cases.running import Runner
 from knockon.workbench.generation.trials import Trial
 from knockon.workbench.known_ids import SYS_ID, named_ids
+from knockon.workbench.steps import Step
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,14}")
+
+
+def _course(outcome: Outcome) -> tuple[list[RuleRef], int, int]:
+    return [each.rule for each in outcome.fired], len(outcome.writes), len(outcome.gaps)
 
 
 class Recorder:
@@ -31,32 +39,37 @@ class Recorder:
     def record(self, trial: Trial) -> dict[str, Any] | None:
         """It is run as it will be read. None if no way of writing it down keeps its point."""
         rule, witness = self._program.by_id[trial.rule], trial.witness
-        fired = [each.rule for each in self._runner.simulator.step(witness.state, witness.actions[0])[0].fired]
-        for form in (self._with_short_ids(witness), witness):
-            given = current_mask().document({"name": f"{rule.name}: {trial.point}", **self._inputs(form)})
+        found = self._runner.simulator(True).step(witness.state, witness.actions[0])[0]
+        fallback = None
+        for form, is_by_script in product((self._with_short_ids(witness), witness), (False, True)):
+            inputs = self._inputs(form) | ({"by_script": True} if is_by_script else {})
+            given = current_mask().document({"name": f"{rule.name}: {trial.point}", **inputs})
             try:
                 (step,) = self._runner.steps(self._reader.case("", given, Path()))
             except InputError:
                 continue
-            now = [each.rule for each in step.outcome.fired]
-            if now == fired or (form is witness and (rule.ref in now) == (rule.ref in fired)):
-                results = Observed(step, self._program).results()
-                expected = {
-                    "refused": step.outcome.aborted,
-                    "fires": [rule.name] * trial.only_fires,
-                    "changes": {
-                        table: {sys_id: self._typed(table, values) for sys_id, values in rows.items()}
-                        for table, rows in results.changes.items()
-                    },
-                    "inserts": {
-                        name: [self._typed(name, row) for row in rows] for name, rows in results.inserts.items()
-                    },
-                    "deletes": results.deletes,
-                    "effects": results.effects,
-                    "snapshot": True,
-                }
-                return {**given, **current_mask().document({key: each for key, each in expected.items() if each})}
-        return None
+            case = given | current_mask().document(self._expected(step, [rule.name] * trial.only_fires))
+            if _course(step.outcome) == _course(found):
+                return case
+            if is_by_script and (rule.ref in _course(step.outcome)[0]) == (rule.ref in _course(found)[0]):
+                fallback = fallback or case
+        return fallback
+
+    def _expected(self, step: Step, fires: list[str]) -> dict[str, Any]:
+        results = Observed(step, self._program).results()
+        expected = {
+            "refused": step.outcome.aborted,
+            "fires": fires,
+            "changes": {
+                table: {sys_id: self._typed(table, values) for sys_id, values in rows.items()}
+                for table, rows in results.changes.items()
+            },
+            "inserts": {table: [self._typed(table, row) for row in rows] for table, rows in results.inserts.items()},
+            "deletes": results.deletes,
+            "effects": results.effects,
+            "snapshot": True,
+        }
+        return {key: each for key, each in expected.items() if each}
 
     def _inputs(self, witness: Witness) -> dict[str, Any]:
         state = witness.state

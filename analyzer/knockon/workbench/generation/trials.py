@@ -2,20 +2,37 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from knockon.ir.actions import Session, Witness
-from knockon.ir.rules import Rule
-from knockon.search.claim import Confirmed
+from knockon.ir.rules import Operation, Rule
+from knockon.search.claim import Claim, Confirmed
 from knockon.search.decide import Search
 from knockon.search.scopes import Scope
-from knockon.workbench.generation.acts import FIRES, REFUSES, SENDS, SETS, Act, Does, acts_in, possible_acts, scopes_of
-from knockon.workbench.generation.near_misses import as_an_edit, missing_saves, rows_for_queries, with_rows
+from knockon.workbench.generation.acts import (
+    DELETES,
+    FIRES,
+    REFUSES,
+    SENDS,
+    SETS,
+    SKIPS,
+    Act,
+    Does,
+    Skips,
+    acts_in,
+    possible_acts,
+    scopes_of,
+    skips,
+)
+from knockon.workbench.generation.near_misses import NearMisses
+from knockon.workbench.generation.near_rows import rows_for_queries, with_rows
 from knockon.workbench.generation.probing import with_all_tables
+from knockon.workbench.generation.variations import as_an_edit
 from knockon.workbench.steps import in_order
 
-# The most questions about one rule, and the most that may come to nothing.
-_QUESTIONS, _FAILURES = 24, 4
+# The most questions about one rule, the most that may come to nothing, and the most about its other branches.
+_QUESTIONS, _FAILURES, _BRANCHES = 24, 4, 4
 
 
 class Trial(NamedTuple):
@@ -23,7 +40,7 @@ class Trial(NamedTuple):
     # It reads well after the rule's name.
     point: str
     witness: Witness
-    # The rule fires, and leaves no other mark.
+    # The rule fires, and leaves no other mark in any trial.
     only_fires: bool = False
 
 
@@ -34,52 +51,72 @@ class _Found(NamedTuple):
 
 
 def find_trials(search: Search, sys_ids: Sequence[str]) -> Iterator[Trial]:
+    misses = NearMisses(search.inquiry)
     for rule in search.inquiry.rules(sys_ids):
-        yield from _RuleTrials(search, rule).trials()
+        kept = _RuleSearch(search, rule).fewest()
+        marking = {found.witness.actions[0].operation for found in kept if _marks(found)}
+        for found in kept:
+            yield Trial(rule.sys_id, _point(found), found.witness, found.witness.actions[0].operation not in marking)
+        starts = [found.witness for found in sorted(kept, key=lambda found: (found.has_gaps, -len(_marks(found))))]
+        for point, witness in misses.of(rule, starts):
+            yield Trial(rule.sys_id, point, with_all_tables(search.inquiry.simulator, witness)[0])
 
 
-class _RuleTrials:
+def _marks(found: _Found) -> set[Act]:
+    return {act for act in found.acts if act.kind not in (FIRES, SKIPS)}
+
+
+class _RuleSearch:
     def __init__(self, search: Search, rule: Rule) -> None:
         self._search, self._inquiry, self._rule = search, search.inquiry, rule
+        self._wanted = list(dict.fromkeys(possible_acts(self._inquiry, rule)))
         self._found: list[_Found] = []
         self._known: set[Act] = set()
         self._questions = self._failures = 0
-
-    def trials(self) -> Iterator[Trial]:
-        scopes = scopes_of(self._inquiry, self._rule)
-        wanted = list(dict.fromkeys(possible_acts(self._inquiry, self._rule)))
-        for act in wanted:
+        scopes = scopes_of(self._inquiry, rule)
+        for act in self._wanted:
             while act not in self._known and self._failures < _FAILURES and self._ask_any(scopes, act):
                 if act.kind not in (REFUSES, SENDS):
                     break
         for scope in scopes:
-            self._cover_operation(scope, wanted)
-        for found in self._found:
-            self._add_other_branches(found)
-        kept = [self._with_near_rows(found) for found in self._fewest()]
-        for found in kept:
-            yield Trial(self._rule.sys_id, _point(found), found.witness, all(act.kind == FIRES for act in found.acts))
-        for best in sorted(kept, key=lambda found: (found.has_gaps, -len(found.acts)))[:1]:
-            for point, witness in missing_saves(self._inquiry, self._rule, best.witness):
-                yield Trial(self._rule.sys_id, point, self._run(witness).witness)
+            self._cover_operation(scope)
+        for found in list(self._found):
+            self._add_found_rows(found)
+        unskipped = (act for act in self._seen() if Act(SKIPS, act) not in self._known)
+        for act in islice(unskipped, _BRANCHES):
+            any(self._ask(Skips(scope, rule, act)) for scope in scopes[:1])
 
-    def _cover_operation(self, scope: Scope, wanted: Sequence[Act]) -> None:
+    def fewest(self) -> list[_Found]:
+        """Enough to show all that was found."""
+        left, kept = {act for act in self._known if act.kind != SKIPS or act.place in self._seen()}, []
+        while left:
+            best = max(
+                self._found,
+                key=lambda f: (bool(f.acts & left), not f.has_gaps, len(_marks(f) & left), len(f.acts & left)),
+            )
+            left -= best.acts
+            kept.append(self._with_near_rows(best))
+        return kept
+
+    def _seen(self) -> list[Act]:
+        shown = self._known | {Act(act.kind) for act in self._known}
+        return [act for act in self._wanted if act in shown]
+
+    def _cover_operation(self, scope: Scope) -> None:
         """With something that the rule was already seen to do, if that can be had."""
-        if Act(FIRES, scope.roots[0].operation) in self._known or (self._found and len(scope.rules) > 1):
-            return
-        kinds = {Act(act.kind) for act in self._known}
-        seen = [act for act in wanted if act in self._known | kinds][:1]
-        any(self._ask(scope, act, frozenset()) for act in (*seen, Act(FIRES)))
+        if Act(FIRES, scope.roots[0].operation) not in self._known and not (self._found and len(scope.rules) > 1):
+            any(self._ask(Does(scope, self._rule, act, frozenset())) for act in (*self._seen()[:1], Act(FIRES)))
 
     def _ask_any(self, scopes: Sequence[Scope], act: Act) -> bool:
-        is_found = self._questions < _QUESTIONS and any(self._ask(each, act, frozenset(self._known)) for each in scopes)
+        claims = (Does(scope, self._rule, act, frozenset(self._known)) for scope in scopes)
+        is_found = self._questions < _QUESTIONS and any(map(self._ask, claims))
         self._failures += not is_found and act.kind == SETS
         return is_found
 
-    def _ask(self, scope: Scope, act: Act, known: frozenset[Act]) -> bool:
+    def _ask(self, claim: Claim[bool]) -> bool:
         self._questions += 1
         self._search.renew()
-        if isinstance(decision := self._search.decide(Does(scope, self._rule, act, known)), Confirmed):
+        if isinstance(decision := self._search.decide(claim), Confirmed):
             self._keep(self._plainest(decision.witness))
         return isinstance(decision, Confirmed)
 
@@ -89,7 +126,8 @@ class _RuleTrials:
 
     def _run(self, witness: Witness) -> _Found:
         witness, outcome = with_all_tables(self._inquiry.simulator, witness)
-        return _Found(witness, set() if outcome.runaway else acts_in(outcome, self._rule), bool(outcome.gaps))
+        skipped = {Act(SKIPS, act) for act in self._wanted if skips(outcome, self._rule, act)}
+        return _Found(witness, set() if outcome.runaway else acts_in(outcome, self._rule) | skipped, bool(outcome.gaps))
 
     def _if_as_good(self, found: _Found, witness: Witness) -> _Found:
         other = found if witness == found.witness else self._run(witness)
@@ -103,37 +141,27 @@ class _RuleTrials:
             found = self._if_as_good(found, replace(found.witness, state=replace(state, session=session)))
         return self._if_as_good(found, as_an_edit(self._inquiry, found.witness))
 
-    def _add_other_branches(self, found: _Found) -> None:
-        """The same save, when a query that found nothing finds a row."""
-        for table, match, _ in rows_for_queries(self._inquiry, self._rule, found.witness) if found.acts else ():
+    def _add_found_rows(self, found: _Found) -> None:
+        """The same save, when one of its queries finds a further row."""
+        for table, match, _ in rows_for_queries(self._inquiry, self._rule, found.witness):
             other = self._run(with_rows(self._inquiry, found.witness, table, match))
-            is_quiet = other.acts < found.acts and Act(FIRES, table) not in self._known
-            if other.acts and (other.acts - self._known or is_quiet):
-                self._keep(other._replace(acts=other.acts | {Act(FIRES, table)}))
-
-    def _fewest(self) -> Iterator[_Found]:
-        left = set(self._known)
-        while left:
-            best = max(
-                self._found, key=lambda found: (bool(found.acts & left), not found.has_gaps, len(found.acts & left))
-            )
-            left -= best.acts
-            yield best
+            if other.acts - self._known:
+                self._keep(other)
 
     def _with_near_rows(self, found: _Found) -> _Found:
-        own = self._run(found.witness)
         for table, _, others in rows_for_queries(self._inquiry, self._rule, found.witness):
             for row in others:
-                own = self._if_as_good(own, with_rows(self._inquiry, own.witness, table, [row]))
-        return own
+                found = self._if_as_good(found, with_rows(self._inquiry, found.witness, table, [row]))
+        return found
 
 
 def _point(found: _Found) -> str:
     kinds, fields = {act.kind for act in found.acts}, sorted({act.field for act in found.acts if act.field})
-    action = found.witness.actions[0]
+    operation = found.witness.actions[0].operation
     if REFUSES in kinds:
-        return f"refuses {'a' if action.operation == 'delete' else 'an'} {action.operation}"
+        return f"refuses {'a' if operation is Operation.DELETE else 'an'} {operation}"
     if fields:
         named = ", ".join(fields) if len(fields) < 4 else f"{', '.join(fields[:2])} and {len(fields) - 2} more"
-        return f"sets {named} on {action.operation}"
-    return f"{'deletes rows' if kinds - {FIRES, SENDS} else 'fires'} on {action.operation}"
+        return f"sets {named} on {operation}"
+    deed = "deletes rows" if DELETES in kinds else "fires" if SENDS in kinds else "fires and changes nothing"
+    return f"{deed} on {operation}"

@@ -6,7 +6,8 @@ from dataclasses import replace
 from knockon.ir.actions import DEFAULT_SESSION, Row, Witness
 from knockon.ir.queries import Term
 from knockon.ir.rules import Operation
-from knockon.ir.schema import Column, FieldType, Schema
+from knockon.ir.schema import Column, FieldType, Origin, Schema
+from knockon.search.inquiry import Inquiry
 from knockon.servicenow.values import (
     SECONDS_A_DAY,
     date_time_text,
@@ -16,6 +17,7 @@ from knockon.servicenow.values import (
     stored,
     sys_id_from,
 )
+from knockon.solver.execution.actions import Root
 
 _A_YEAR = 365 * SECONDS_A_DAY
 
@@ -84,3 +86,20 @@ def around(witness: Witness, schema: Schema, table: str, term: Term[str]) -> Ite
         yield with_entered(with_stored(witness, action.record, name, entered[name] or ""), {name: None})
     if onward and action.operation is not Operation.DELETE:
         yield with_entered(witness, {name: ""})
+
+
+def as_an_edit(inquiry: Inquiry, witness: Witness) -> Witness:
+    """A case should not rest on an update that changes nothing, so that gets a change which no rule looks at."""
+    action = witness.actions[0]
+    if action.operation is not Operation.UPDATE:
+        return witness
+    rows = (row for rows in witness.state.tables.values() for row in rows if row["sys_id"] == action.record)
+    held: Row = next(rows, {})
+    if any(held.get(name, "") != value for name, value in (action.fields or {}).items()):
+        return witness
+    used = inquiry.footprints.of(inquiry.reached(Root(action, True)))
+    for name, column in inquiry.schema.columns(action.table).items():
+        is_plain = column.type is FieldType.TEXT and not (column.choices or column.unique or "number" in name)
+        if is_plain and column.origin is not Origin.INFERRED and column.key not in used.reads | used.writes:
+            return with_entered(witness, {name: "edited"})
+    return witness

@@ -1,0 +1,56 @@
+"""Rows that a rule's queries only just leave out. They notice an edit that makes a query find more."""
+
+from collections.abc import Iterator, Sequence
+
+from knockon.ir.actions import Row, Witness
+from knockon.ir.outcomes import UNKNOWN
+from knockon.ir.queries import Term
+from knockon.ir.rules import Rule
+from knockon.ir.schema import SYSTEM_COLUMNS, Column, is_unknown_target
+from knockon.search.inquiry import Inquiry
+from knockon.servicenow.values import sys_id_from
+from knockon.simulator import comparisons
+from knockon.workbench.generation.probing import queries_of
+from knockon.workbench.generation.variations import values_near, with_row
+
+_MOST_QUERIES = 4
+
+
+def rows_for_queries(
+    inquiry: Inquiry, rule: Rule, witness: Witness
+) -> Iterator[tuple[str, Sequence[Row], Sequence[Row]]]:
+    """For each query of the rule: its table, a row that it finds, and for each clause a row that fails that alone."""
+    state = witness.state
+    known = {row["sys_id"]: row for rows in state.tables.values() for row in rows}
+    for number, (table, clauses) in enumerate(queries_of(inquiry.simulator, witness, rule)[:_MOST_QUERIES]):
+        is_exported = table in inquiry.program.data and table not in state.tables
+        if not table or is_exported or is_unknown_target(table) or UNKNOWN in table:
+            continue
+        terms = [clause[0] for clause in clauses if len(clause[0].path) == 1 and UNKNOWN not in clause[0].value]
+        sides = [(term.path[0], *_sides(inquiry.schema.column(table, term.path[0]), term)) for term in terms]
+        meeting = {name: value for name, value, _ in sides if value}
+        found = known.get(meeting.get("sys_id", ""))
+        ids = (sys_id_from(f"{rule.sys_id} {number} {index}") for index in range(len(sides) + 1))
+        match = [] if found or not sides else [{"sys_id": next(ids), **meeting}]
+        others = [
+            {key: value for key, value in {**meeting, name: failing, "sys_id": next(ids)}.items() if value}
+            for name, _, failing in sides
+            if failing is not None and (name == "sys_id" or not (name in SYSTEM_COLUMNS or "sys_id" in meeting))
+        ]
+        yield table, match, others
+
+
+def _sides(column: Column, term: Term[str]) -> tuple[str | None, str | None]:
+    """A value that meets the term, and one that does not."""
+    values = values_near(column, term)
+    # A reference that is empty needs no row to point at.
+    values.sort(key=lambda value: not (column.reference and value == ""))
+    verdicts = {each: comparisons.verdict(term.operator, column.type, each, term.value, True) for each in values}
+    meets, fails = (next((each for each in values if verdicts[each] is wanted), None) for wanted in (True, False))
+    return meets, fails
+
+
+def with_rows(inquiry: Inquiry, witness: Witness, table: str, rows: Sequence[Row]) -> Witness:
+    for row in rows:
+        witness = with_row(witness, inquiry.schema, table, row)
+    return witness
