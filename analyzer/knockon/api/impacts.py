@@ -5,14 +5,12 @@ from dataclasses import replace
 from knockon.api.loading import read_everything
 from knockon.ir.findings import UNREAD_KINDS
 from knockon.ir.program import Program
+from knockon.ir.source import GapKind
 from knockon.ir.uses import Impact, Name, NameKind, Use, Uses
-from knockon.readers.folders import is_fluent
 from knockon.runtime.collector import collector_paused
 from knockon.uses.downstream import downstream_of
 from knockon.uses.index import UseIndex
 from knockon.uses.targets import target_named
-
-_FLUENT = "Client scripts, UI policies, forms and lists that are written in Fluent were not searched."
 
 
 def impact(program: Program, of: str) -> Impact:
@@ -24,10 +22,8 @@ def impact(program: Program, of: str) -> Impact:
         is_rule = target.kind is NameKind.RULE
         uses = _setting_off(target, program, index) if is_rule else index.uses(target)
         downstream = downstream_of([target.owner] if is_rule else (use.sys_id for use in uses.certain), program)
-    unread = (gap for gap in export.gaps if gap.kind in UNREAD_KINDS)
+    unread = (gap for gap in export.gaps if gap.kind in (*UNREAD_KINDS, GapKind.UNSUPPORTED))
     files = (Use("file", gap.span.path, "", gap.span, f"was not read in full: {gap.reason}") for gap in unread)
-    if any(is_fluent(record.path) for record in export.records):
-        notes.append(_FLUENT)
     return Impact(target, uses.certain, uses.possible, uses.inactive, (*uses.doubts, *files), downstream, tuple(notes))
 
 

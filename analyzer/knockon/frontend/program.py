@@ -61,6 +61,7 @@ def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterabl
     """The program as its records declare it, before any script is lowered or any type inferred."""
     extra = read_exports([Path(path) for path in settings.schemas])
     records = _over([record for record in extra.records if record.table in tables.TABLES], list(records))
+    records = _with_modules(records)
     by_table: dict[str, list[Record]] = defaultdict(list)
     for record in records:
         by_table[record.table].append(record)
@@ -109,17 +110,18 @@ def _rule_records(by_table: Mapping[str, Sequence[Record]], schema: Schema) -> l
     """The rows of sys_script, and those of its child tables that are attached to a table."""
     children = schema.family("sys_script")[1:]
     attached = (record for table in children for record in by_table[table] if record.get("collection"))
-    return _with_modules([*by_table["sys_script"], *attached], by_table["sys_module"])
+    return [*by_table["sys_script"], *attached]
 
 
-def _with_modules(rules: list[Record], modules: Sequence[Record]) -> list[Record]:
-    if not modules or not any("require(" in rule.get("script") for rule in rules):
-        return rules
+def _with_modules(records: list[Record]) -> list[Record]:
+    modules = [record for record in records if record.table == "sys_module"]
+    if not modules or not any("require(" in text for record in records for text in record.fields.values()):
+        return records
     # The TypeScript parser is slow to load.
-    from knockon.readers.fluent.installed import StoredSources, with_module
+    from knockon.readers.fluent.installed import StoredSources, with_modules
 
     sources = StoredSources(modules)
-    return [with_module(rule, sources) for rule in rules]
+    return [with_modules(record, sources) for record in records]
 
 
 def _inventory(records: Sequence[Record]) -> Inventory:

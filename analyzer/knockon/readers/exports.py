@@ -92,7 +92,8 @@ class ExportReader:
         contents = {file: content for batch in batches for file, content in self._contents[batch].items()} | unopened
         parts = [self._gathered(listing, contents) for listing in listings]
         live, doubts = settle(part.records for part in parts)
-        gaps = [*(gap for part in parts for gap in part.gaps), *doubts]
+        # A module that several Fluent files import is read with each of them.
+        gaps = [*dict.fromkeys(gap for part in parts for gap in part.gaps), *doubts]
         updates = [_of_update_sets(part.records) for part in parts] if self._everything else []
         return Export(
             live,
@@ -108,7 +109,7 @@ class ExportReader:
             if content := contents.get(file):
                 export.extend(_export_of(file, content, is_named=not is_folder))
             elif is_fluent(file):
-                export.extend(_read_fluent(file, listing.path))
+                export.extend(_read_fluent(file, listing.path, ON_DISK, self._everything))
             elif is_zip(file):
                 export.extend(self._zipped(file, is_named=not is_folder))
         return export
@@ -128,7 +129,7 @@ def listing_of(path: Path, exclude: Sequence[str]) -> Listing:
     if not path.exists():
         raise InputError(f"{path} does not exist. Give an export file, or a folder that holds some.")
     try:
-        return Listing(path, list(files_under(path, exclude)) if path.is_dir() else [path.as_posix()])
+        return Listing(path, ON_DISK.without_builds(files_under(path, exclude)) if path.is_dir() else [path.as_posix()])
     except OSError as error:
         raise InputError(f"The folder {error.filename} cannot be listed ({error.strerror}).") from error
 
@@ -155,10 +156,13 @@ def _export_of(file: str, content: Content, is_named: bool) -> Export:
 
 
 def _read_zip(file: str, exclude: Sequence[str], everything: bool) -> Export:
-    export, sources = Export(), {}
-    for path, data, refusal in members_of(file, exclude):
+    export, members = Export(), list(members_of(file, exclude))
+    files = ZippedFiles({path: data for path, data, _ in members})
+    sources = dict.fromkeys(files.without_builds(path for path, _, _ in members))
+    for path, data, refusal in members:
         name = path.rpartition("/")[2]
-        sources[path] = data
+        if path not in sources:
+            continue
         if refusal:
             may_matter = is_opened(name) or unread_form(name) or "." not in name
             content = Content(passed_over=refusal if may_matter else "")
@@ -167,18 +171,17 @@ def _read_zip(file: str, exclude: Sequence[str], everything: bool) -> Export:
         else:
             content = Content() if is_fluent(name) else read_bytes(data, path, everything)
         export.extend(_export_of(path, content, is_named=False))
-    if fluent := [path for path in sources if is_fluent(path) and is_opened(path.rpartition("/")[2])]:
-        files = ZippedFiles(sources)
-        for path in fluent:
-            export.extend(_read_fluent(path, Path(file), files))
+    for path in sources:
+        if is_fluent(path) and is_opened(path.rpartition("/")[2]):
+            export.extend(_read_fluent(path, Path(file), files, everything))
     return export
 
 
-def _read_fluent(file: str, root: Path, files: ProjectFiles = ON_DISK) -> Export:
+def _read_fluent(file: str, root: Path, files: ProjectFiles, everything: bool) -> Export:
     from knockon.readers.fluent.project import read_fluent
 
     try:
-        declared = read_fluent(Path(file), root, files)
+        declared = read_fluent(Path(file), root, files, everything)
     except InputError as error:
         placed = UnreadableError.from_error(error, str(Path(file)))
         return Export(gaps=_gaps(file, [(placed.line, str(placed))]))

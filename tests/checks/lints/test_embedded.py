@@ -47,7 +47,7 @@ def test_a_flow_that_drops_the_wrong_pill_into_a_reference():
     ("script", "text", "expected"),
     [
         ("Now.include('./rule.js')", "function note(current) { current.u_note = 'a'; }", ["script-never-runs"]),
-        ("Now.include('./rule.js')", "function onBefore(current) { current.u_note = 'a'; }", []),
+        ("Now.include('./rule.js')", "function onBefore(current) { current.u_note = 'a'; }", ["script-never-runs"]),
         ("note", "export function note(current) {\n  current.u_note == 'a';\n}", ["broken-logic"]),
         ("note", "export const note = (current) => { const text = `a`; current.u_note = text; }", []),
     ],

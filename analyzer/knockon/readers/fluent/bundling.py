@@ -23,6 +23,13 @@ _MARKED_OPTIONAL = ("optional_parameter", "public_field_definition", "variable_d
 _SHORTHANDS = ("shorthand_property_identifier", "shorthand_property_identifier_pattern")
 
 
+def parameters_of(function: Closure) -> list[Node]:
+    """The pattern of each."""
+    lone = function.node.child_by_field_name("parameter")
+    listed = [lone] if lone else children(function.node.child_by_field_name("parameters"))
+    return [parameter.child_by_field_name("pattern") or parameter for parameter in listed]
+
+
 def bundle(function: Closure, arguments: str, sources: Sources, assign_to: str = "") -> Text:
     """A script that calls the function with these arguments. Raises InputError if an import cannot be followed."""
     module, bundler = function.scope.module, _Bundler(sources)

@@ -12,6 +12,7 @@ from knockon.errors import InputError
 from knockon.ir.source import Span
 from knockon.readers.fluent.modules import VARIABLE_STATEMENTS, WHOLE_MODULE, Binding, Import, Module, Sources
 from knockon.readers.fluent.values import (
+    UNKNOWN_MEMBERS,
     Declared,
     Function,
     Object,
@@ -29,8 +30,6 @@ from knockon.runtime.limits import SCRIPT_SIZE
 
 FUNCTIONS = ("arrow_function", "function_expression", "function_declaration", "method_definition")
 CASTS = ("as_expression", "satisfies_expression", "non_null_expression")
-# Stands in an object for the members of a spread that could not be worked out.
-UNKNOWN_MEMBERS = "..."
 # Constants that double each other would otherwise fill the memory.
 _LONGEST = replace(SCRIPT_SIZE, subject="its value")
 _SDK_GLOBALS = ("Now", "script", "TemplateValue", "Duration", "Time", "FieldList", "String")
@@ -172,6 +171,8 @@ class Evaluator:
                 return type(owner)((*path, key))
             case Object(members):
                 return members.get(key, members.get(UNKNOWN_MEMBERS))
+            case Declared(members=members) if key in members:
+                return members[key]
             case Declared(sys_id, name) if key in ("name", "$id", "sys_id"):
                 return placed(name if key == "name" else sys_id, scope.module.span(node))
             case Unknown():

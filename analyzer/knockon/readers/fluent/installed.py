@@ -1,4 +1,4 @@
-"""Rules that the SDK has installed: a script of two lines, which calls a function of a sys_module record."""
+"""Scripts that the SDK has installed as two lines, which call a function of a sys_module record."""
 
 import posixpath
 import re
@@ -9,12 +9,14 @@ from pathlib import Path
 from knockon.errors import InputError
 from knockon.readers.fluent.bundling import bundle
 from knockon.readers.fluent.evaluation import Closure, Scope
-from knockon.readers.fluent.modules import WHOLE_MODULE, Binding, Module, Sources
+from knockon.readers.fluent.modules import DEFAULT_EXPORT, WHOLE_MODULE, Binding, Module, Sources
+from knockon.readers.fluent.values import Text
 from knockon.readers.record import Record
 
 _STUB = re.compile(
-    r"""(?:\s*//[^\n]*\n)*+\s*(?:const|let|var)\s*\{\s*(?P<name>[\w$]+)\s*\}\s*=\s*require\(['"](?P<path>[^'"]+)['"]\)
-    \s*;?\s*(?P=name)\((?P<arguments>[\w\s,]*)\)\s*;?\s*""",
+    r"""(?:\s*//[^\n]*\n)*+\s*(?:const|let|var)\b\s*(?P<brace>\{)?\s*(?P<name>[\w$]+)\s*(?(brace)\})
+    \s*=\s*require\(['"](?P<path>[^'"]+)['"]\)(?(brace)|\.default)
+    \s*;?\s*(?:(?P<result>answer)\s*=\s*)?(?P=name)\((?P<arguments>[\w\s,]*)\)\s*;?\s*""",
     re.VERBOSE,
 )
 
@@ -39,19 +41,25 @@ class StoredSources(Sources):
         return path in self._scripts
 
 
-def with_module(rule: Record, sources: StoredSources) -> Record:
-    """The rule with the function in place of its call. Where that cannot be done, `require` stays, as a gap."""
-    stub = _STUB.fullmatch(rule.get("script"))
-    if not stub or not sources.contains(path := Path(posixpath.normpath(stub["path"]))):
-        return rule
-    try:
-        found = sources.export(sources.module(path), stub["name"])
-        if not isinstance(found, Binding) or found.name == WHOLE_MODULE:
-            return rule
-        function = Closure(found.module.declarations[found.name], Scope(found.module), found.name)
-        script = bundle(function, " ".join(stub["arguments"].split()), sources)
-    except (InputError, RecursionError):
-        return rule
+def with_modules(record: Record, sources: StoredSources) -> Record:
+    """The record with each function in place of its call. Where that cannot be done, `require` stays, as a gap."""
+    stubs = {name: _STUB.fullmatch(text) for name, text in record.fields.items() if "require(" in text}
+    scripts = {name: script for name, stub in stubs.items() if stub and (script := _called(stub, sources))}
     return replace(
-        rule, fields={**rule.fields, "script": script.text}, origins={**rule.origins, "script": script.origins}
+        record,
+        fields={**record.fields, **{name: script.text for name, script in scripts.items()}},
+        origins={**record.origins, **{name: script.origins for name, script in scripts.items()}},
     )
+
+
+def _called(stub: re.Match[str], sources: StoredSources) -> Text | None:
+    if not sources.contains(path := Path(posixpath.normpath(stub["path"]))):
+        return None
+    try:
+        found = sources.export(sources.module(path), stub["name"] if stub["brace"] else DEFAULT_EXPORT)
+        if not isinstance(found, Binding) or found.name == WHOLE_MODULE:
+            return None
+        function = Closure(found.module.declarations[found.name], Scope(found.module), found.name)
+        return bundle(function, " ".join(stub["arguments"].split()), sources, stub["result"] or "")
+    except (InputError, RecursionError):
+        return None

@@ -1,48 +1,66 @@
 """Collects the records that one Fluent file declares, and what in it could not be worked out."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from knockon.errors import InputError
+from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.source import Gap, GapKind, Span
-from knockon.readers.fluent.bundling import bundle
-from knockon.readers.fluent.evaluation import UNKNOWN_MEMBERS, Closure
+from knockon.readers.content import BULK_DELETE, DELETE, PACKAGED
+from knockon.readers.fluent.bundling import bundle, parameters_of
+from knockon.readers.fluent.evaluation import Closure
 from knockon.readers.fluent.modules import Sources
-from knockon.readers.fluent.values import Declared, Symbol, Text, Unknown, Value, placed, text_of
+from knockon.readers.fluent.options import Fields, Layout, Options
+from knockon.readers.fluent.values import (
+    UNKNOWN_MEMBERS,
+    Declared,
+    Symbol,
+    Text,
+    Unknown,
+    Value,
+    name_of,
+    placed,
+    text_of,
+)
+from knockon.readers.known_tables import is_custom, is_needed
 from knockon.readers.record import Record
+from knockon.readers.syntax_trees import source_of
+from knockon.servicenow.base_tables import base_tables
 from knockon.servicenow.values import is_sys_id, sys_id_from
 
 # For each script field: what the SDK passes to a module function, and the variable that takes its result.
 _SCRIPT_FIELDS = {
-    ("sys_script", "script"): ("current, previous", ""),
+    ("sys_script", "script"): ("current previous", ""),
     ("sys_script_include", "script"): ("", ""),
-    ("sysevent_script_action", "script"): ("current, event", ""),
+    ("sysevent_script_action", "script"): ("", ""),
     ("sys_security_acl", "script"): ("current", "answer"),
-    ("sys_ui_action", "script"): ("current, action", ""),
+    ("sys_ui_action", "script"): ("current", ""),
     ("sys_script_fix", "script"): ("", ""),
     ("sysauto_script", "script"): ("", ""),
     ("sysauto_script", "condition"): ("", "answer"),
-    ("sys_transform_map", "script"): ("source, target, map, log, isUpdate", ""),
-    ("sys_transform_script", "script"): ("source, map, log, target", ""),
+    ("sys_transform_map", "script"): ("source target map log isUpdate", ""),
+    ("sys_transform_script", "script"): ("source map log target", ""),
     ("sys_transform_entry", "source_script"): ("source", "answer"),
-    ("sysevent_in_email_action", "script"): ("current, event, email, logger, classifier", ""),
-    ("sys_ws_operation", "operation_script"): ("request, response", ""),
-    **{
-        ("sc_cat_item_producer", name): ("current, producer", "")
-        for name in ("script", "post_insert_script", "save_script")
-    },
+    ("sysevent_in_email_action", "script"): ("current event email logger classifier", ""),
+    ("sys_ws_operation", "operation_script"): ("request response", ""),
+    ("sc_cat_item", "delivery_plan_script"): ("current", ""),
+    ("sc_cat_item", "entitlement_script"): ("current", ""),
+    ("sc_cat_item_producer", "script"): ("producer current", ""),
+    ("sc_cat_item_producer", "post_insert_script"): ("producer current cat_item", ""),
+    ("sc_cat_item_producer", "save_script"): ("producer current cat_item", ""),
     ("sys_dictionary", "calculation"): ("current", ""),
+    ("sys_dictionary_override", "calculation"): ("current", ""),
 }
 _CONDITION_FIELDS = {"sys_script": "condition", "sysevent_script_action": "condition_script"}
 # Without these, nothing can be said of when a rule runs.
 _TRIGGER_FIELDS = ("collection", "when", "event_name")
-_WORDING_FIELDS = ("description", "message", "label", "hint", "subject", "message_html", "choices", "roles")
-_CONFIGURATION_TABLES = (
-    *("sys_script", "sysevent_script", "sysevent_email_action", "sys_dictionary", "sys_choice", "sys_properties"),
-    *("sys_data_policy", "sysrule", "contract_sla", "sys_security_acl", "sys_hub_", "wf_", "dl_"),
-    *("sys_ui_action", "sysauto_script", "sys_transform_", "sysevent_in_", "sys_ws_operation", "sc_cat_item_producer"),
+_WORDING_FIELDS = re.compile(
+    r"(short_)?description|message(_html|_text)?|label|hint|subject|sms_alternate|question_text"
 )
+# The tables whose records belong to an application, though their names do not begin with sys.
+_PACKAGED_TABLES = ("contract_sla", "sc_cat_item", "dl_definition", "item_option_new", "catalog_", "sp_")
 
 
 @dataclass
@@ -51,9 +69,11 @@ class Output:
     scope: str
     # The sys_id of each `Now.ID` key.
     keys: Mapping[str, str]
+    # Whether to keep the records that no save can run or read, too.
+    everything: bool = False
     records: list[Record] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
-    # The kind of each declaration that gives no record.
+    # The table of each record that was left out since no analysis needs it.
     unread: list[str] = field(default_factory=list)
 
     def sys_id(self, identity: Value, *fallback: str) -> str:
@@ -66,23 +86,49 @@ class Output:
     def gap(self, reason: str, span: Span) -> None:
         self.gaps.append(Gap(GapKind.UNSUPPORTED, reason, span))
 
+    def wants(self, table: str) -> bool:
+        return self.everything or not table or is_needed(table)
+
+    def declare(
+        self, layout: Layout, options: Options, fields: Fields | None = None, key: Sequence[str] = ()
+    ) -> Declared:
+        """Adds the record that the options give, with `fields` over them. `key` tells it apart if it has no `$id`."""
+        span = options.span
+        key = key or (layout.table, name_of(options.get("name")) or f"{span.line} {span.excerpt}")
+        values = {**options.fields(layout), **(fields or {}), **options.members("$override")}
+        return self.add(layout.table, self.sys_id(options.get("$id"), *key), values, span)
+
+    def delete(self, table: str, sys_id: str, span: Span) -> None:
+        self.records.append(Record(table, {"sys_id": sys_id}, span.path, span.line, action=DELETE))
+
+    def delete_where(self, table: str, values: Mapping[str, str], span: Span) -> None:
+        """Of the records that earlier paths gave."""
+        query = "^".join(f"{name}={value}" for name, value in values.items())
+        self.records.append(Record(table, {}, span.path, span.line, hints={"query": query}, action=BULK_DELETE))
+
     def add(self, table: str, sys_id: str, values: Mapping[str, Value | str], span: Span, **hints: str) -> Declared:
         """Adds a record. Each keyword gives the name of the row that the field of that name points at."""
+        if not self.wants(table):
+            self.unread.append(table)
+            return Declared(sys_id, name_of(given) if isinstance(given := values.get("name"), Text) else "")
         texts = {name: self._text(table, name, value, span) for name, value in values.items()}
         known = {name: text for name, text in texts.items() if isinstance(text, Text)}
         name = known["name"].text if "name" in known else ""
         for key, text in texts.items():
-            if isinstance(text, Unknown) and key not in _WORDING_FIELDS and table.startswith(_CONFIGURATION_TABLES):
+            if isinstance(text, Unknown):
                 self._admit(table, name, key, text, known)
-        fields = {"sys_scope": self.scope} if table.startswith(("sys", "contract_sla", "sc_cat_item_producer")) else {}
+        fields = {"sys_scope": self.scope} if table.startswith(("sys", *_PACKAGED_TABLES)) else {}
         fields |= {key: text.text for key, text in known.items()} | {"sys_id": sys_id}
+        shown = {key: value.name for key, value in values.items() if isinstance(value, Declared) and value.name}
         record = Record(
             table,
             fields,
             span.path,
             span.line,
             lines={key: text.origins[0].line for key, text in known.items() if text.origins[0].path == span.path},
-            hints={f"{key}.name": target for key, target in hints.items()},
+            hints={PACKAGED: "true"}
+            | {f"{key}.display_value": label for key, label in shown.items()}
+            | {f"{key}.name": target for key, target in hints.items()},
             origins={key: text.origins for key, text in known.items() if _is_elsewhere(text, span)},
         )
         self.records.append(record)
@@ -92,9 +138,11 @@ class Output:
         if isinstance(value, Text | Unknown):
             return value
         if isinstance(value, Closure) and (table, name) in _SCRIPT_FIELDS:
-            arguments, result = _SCRIPT_FIELDS[table, name]
+            given, result = _SCRIPT_FIELDS[table, name]
+            # For any further parameter, the SDK passes the global variable of that name.
+            further = [each for each in parameters_of(value)[len(given.split()) :] if each.type == "identifier"]
             try:
-                return bundle(value, arguments, self.sources, result)
+                return bundle(value, ", ".join([*given.split(), *map(source_of, further)]), self.sources, result)
             except InputError as error:
                 return Unknown(str(error), span)
         if isinstance(value, Declared) and ((table, name) in _SCRIPT_FIELDS or name == _CONDITION_FIELDS.get(table)):
@@ -104,6 +152,11 @@ class Output:
 
     def _admit(self, table: str, name: str, key: str, unknown: Unknown, known: dict[str, Text]) -> None:
         """Makes an unread field a gap: in the rule's own code where it has some, so that it shows when it runs."""
+        if key != UNKNOWN_MEMBERS and _holds_data(table):
+            known[key] = placed(UNKNOWN, unknown.span)
+            return
+        if _WORDING_FIELDS.fullmatch(key):
+            return
         what = "some settings" if key == UNKNOWN_MEMBERS else f"the {key}"
         carrier = key if (table, key) in _SCRIPT_FIELDS else _CONDITION_FIELDS.get(table)
         if carrier and key not in (*_TRIGGER_FIELDS, UNKNOWN_MEMBERS) and table != "sys_script_include":
@@ -111,6 +164,11 @@ class Output:
             known[carrier] = placed(f"__knockon.gap({json.dumps(reason)})", unknown.span)
         else:
             self.gap(f"{what} of {name or 'a record'} ({table}) could not be read: {unknown.reason}", unknown.span)
+
+
+def _holds_data(table: str) -> bool:
+    """Whether its rows are read by rules, to which one field can be unknown, and are no configuration themselves."""
+    return is_custom(table) or (table in base_tables() and not table.startswith(_PACKAGED_TABLES))
 
 
 def _is_elsewhere(text: Text, span: Span) -> bool:

@@ -1,11 +1,14 @@
 """What an expression in a Fluent file can come to, short of running it."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from knockon.ir.source import Span
+
+# Stands in an object for the members of a spread that could not be worked out.
+UNKNOWN_MEMBERS = "..."
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,8 @@ class Declared:
 
     sys_id: str
     name: str = ""
+    # What was declared inside it, such as a catalog item's variables.
+    members: Mapping[str, "Value"] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

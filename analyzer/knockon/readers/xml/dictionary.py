@@ -2,16 +2,26 @@
 
 from collections.abc import Iterator
 
+from knockon.readers.content import PACKAGED
 from knockon.readers.known_tables import is_custom
 from knockon.readers.record import Record
 from knockon.readers.xml.document import Document, Element
+from knockon.servicenow.values import sys_id_from
 
-_FIELD_OF_ATTRIBUTE = {"name": "element", "type": "internal_type", "label": "column_label", "default": "default_value"}
+INDEXES = "sys_index"
+_FIELD_OF_ATTRIBUTE = {
+    "name": "element",
+    "type": "internal_type",
+    "label": "column_label",
+    "default": "default_value",
+    "reference_table": "reference",
+}
 
 
 def read_dictionary(document: Document, path: str) -> Iterator[Record]:
     def record(table: str, element: Element, fields: dict[str, str], parent: str = "") -> Record:
         hints = {"super_class.name": parent} if parent else {}
+        hints |= {PACKAGED: "true"} if table == INDEXES else {}
         return Record(table, fields, path, document.line(element), hints=hints, keeps_lines=False)
 
     for table in document.root.iterfind("element[@name]"):
@@ -25,6 +35,15 @@ def read_dictionary(document: Document, path: str) -> Iterator[Record]:
             yield record("sys_dictionary", column, fields)
             for choice in column.iterfind("choice/element"):
                 yield record("sys_choice", choice, _attributes(choice) | {"name": name, "element": fields["element"]})
+        for index in table.iterfind("index[@unique='true']"):
+            names = ",".join(column.get("name", "") for column in index.iterfind("element"))
+            yield record(INDEXES, index, unique_index(name, names))
+
+
+def unique_index(table: str, columns: str) -> dict[str, str]:
+    """The fields of an index that refuses a second row with the same values in these columns."""
+    sys_id = sys_id_from(f"{table} index {columns}")
+    return {"sys_id": sys_id, "logical_table_name": table, "col_name_string": columns, "unique_index": "true"}
 
 
 def _attributes(element: Element) -> dict[str, str]:

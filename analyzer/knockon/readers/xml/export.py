@@ -22,6 +22,7 @@ from knockon.readers.versions import updated_at
 from knockon.readers.xml.dictionary import read_dictionary
 from knockon.readers.xml.document import Document, Element, parse, root_tag
 from knockon.readers.xml.layouts import is_layout, read_layout
+from knockon.readers.xml.sdk_builds import changes_on_install
 from knockon.runtime.limits import PAYLOAD_NESTING
 
 # `xml` is the root of a list fetched with ?XML, `response` that of the Table API, `update_set` that of scripts.
@@ -118,6 +119,10 @@ class _Reader:
                 self._content.records += self._payload(document, element)
         elif table == "sys_choice" and element.get("field"):
             self._read_choice_list(document, element)
+        elif table == "sys_choice_v2":
+            # The SDK's list adds to the field's earlier choices, and replaces only those of the same value.
+            rows = (row for row in element.iterfind("sys_choice") if _action(row) != BULK_DELETE)
+            self._content.records += (self._record(document, row) for row in rows)
         elif table == "database":
             self._content.records += read_dictionary(replace(document, root=element), self._path)
         elif self._everything and is_layout(element):
@@ -200,6 +205,7 @@ class _Reader:
         elif table == "sys_dictionary":
             fields.setdefault("name", element.get("table", ""))
             fields.setdefault("element", element.get("element", ""))
+        fields |= changes_on_install(table, fields)
         if action in (BULK_DELETE, BULK_PATCH):
             hints["query"] = element.get("query", "")
         keeps_lines = (

@@ -28,6 +28,19 @@ def test_the_rule_runs_its_modules_function():
     assert (world.column("u_order.u_total"), world.gaps) == (["7"], [])
 
 
+def test_a_default_export_is_followed_too():
+    stub = f"const price = require('{FOLDER}/price.js').default;\nprice(current, previous);"
+    world = with_order(installed(stub), module(PRICE.replace("export f", "export default f")), BASE)
+    assert world.do("update u_order A set u_note=x").column("u_order.u_total") == ["7"]
+
+
+def test_an_acl_takes_its_answer_from_its_modules_function():
+    stub = f"const {{ may }} = require('{FOLDER}/price.js');\nanswer = may(current);"
+    acl = record("sys_security_acl", "acl", name="u_order", operation="write", script=stub)
+    [guard] = program(ORDERS, acl, module("export const may = (current) => current.u_total < 5")).rules
+    assert (guard.gaps, "u_total < 5" in guard.condition.text) == ((), True)
+
+
 def test_a_finding_lies_in_the_modules_record():
     (finding,) = run_lint(program(ORDERS, installed(), module(PRICE.replace("u_total", "u_sum")), BASE)).findings
     assert (finding.code, finding.span.path, finding.span.line) == ("unknown-field", "price.xml", 12)

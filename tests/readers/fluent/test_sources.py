@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 import quickjs
 
+from knockon import load
 from knockon.errors import InputError
+from knockon.ir.outcomes import UNKNOWN
 from knockon.readers.exports import read_exports
 from knockon.readers.fluent.project import read_fluent
 from tests.support.command_line import run_json
@@ -135,8 +137,24 @@ def test_a_script_that_cannot_be_read_is_a_gap_in_its_rule(read, tmp_path, scrip
         (f"for (const t of tables) {rule()}", "this BusinessRule is declared by code that would have to be run"),
         ("BusinessRule(make())", "the settings of this BusinessRule could not be read"),
         ("BusinessRule({ name: 'R', table: pick() })", "the collection of R (sys_script) could not be read"),
-        (rule(more="...shared()"), "some settings of R"),
-        ("Table({ name: 'x_a_b_t', schema: { ...more() } })", "part of the table x_a_b_t"),
+        (rule(more="...shared()"), "some settings of the BusinessRule R"),
+        ("Table({ name: 'x_a_b_t', schema: { ...more() } })", "the schema of the Table x_a_b_t"),
+        ("core.FutureKind({ name: 'F' })", "a Fluent FutureKind is not modelled"),
+        (rule(more="runTwice: true"), "the option runTwice of the BusinessRule R is not known"),
+        ("Sla({ name: 'S', conditions: { halt: 'a=1' } })", "the option halt of the Sla S is not known"),
+        ("Sla({ name: 'S', conditions: shared() })", "the conditions of the Sla S could not be read"),
+        ("core.DataLookup({ name: 'L', setRules: [more()] })", "the set_rules of the DataLookup L could not be read"),
+        ("Table({ name: 'x_a_b_t', schema: { a: core.DateColumn({ zone: 1 }) } })", "the option zone of the Table"),
+        ("Record({ $id: 1, table: 'metric_definition', data: { field: pick() } })", "the field of a record"),
+        ("Now.del('sys_script', pick())", "the record that this Now.del deletes could not be read"),
+        (
+            "core.AiAgent({ triggerConfig: [{ triggerFlowDefinitionType: 'record_update', targetTable: 't' }] })",
+            "a save of t starts this AI agent",
+        ),
+        (
+            "Flow({ $id: 1 }, wfa.trigger(trigger.record.created, { $id: 2 }, { table: 't', condition: pick() }))",
+            "the condition of this flow's trigger could not be read",
+        ),
         ("UiPolicy({ table: 't' }); core.FutureKind({ table: 't' })", "a Fluent FutureKind on t is not modelled"),
     ],
 )
@@ -167,6 +185,7 @@ def test_a_table_gives_its_dictionary_and_another_applications_table_only_column
     assert [each.hints["super_class.name"] for each in rows(result, "sys_db_object")] == ["task"]
     wanted = ("element", "internal_type", "reference", "default_value", "display")
     assert [tuple(map(entry.get, wanted)) for entry in rows(result, "sys_dictionary")] == [
+        ("", "collection", "", "", ""),
         ("size", "integer", "", "2", "true"),
         ("due", "glide_date_time", "", "", "false"),
         ("x_a_b_t", "reference", "x_a_b_t", "", "false"),
@@ -190,7 +209,7 @@ def test_declarations_refer_to_each_other_across_files(read):
 
 
 def test_a_flow_gives_its_steps_in_order_with_their_nesting_and_pills(read):
-    flow, trigger, *steps = read("""
+    result = read("""
         Flow({ $id: 1, name: 'F' }, wfa.trigger(trigger.record.created, { $id: 2 }, { table: 't' }), ({ trigger }) => {
             const found = wfa.action(action.core.lookUpRecords, { $id: 3 }, { table: 'u' })
             wfa.flowLogic.forEach(wfa.dataPill(found.Records, 'records'), { $id: 4 }, (item) => {
@@ -201,13 +220,18 @@ def test_a_flow_gives_its_steps_in_order_with_their_nesting_and_pills(read):
             })
             if (debug) wfa.flowLogic.endFlow({ $id: 7 })
         })
-    """).records
-    found, loop, test, update, unread = steps
+    """)
+    flow, trigger, found, loop, test, update, unread = (each for each in result.records if each.sys_id)
+    steps = found, loop, test, update, unread
+
+    def inputs(step):
+        return {entry["name"]: entry["value"] for entry in json.loads(step.get("values"))}
+
     assert (trigger.get("flow"), trigger.get("trigger_type")) == (flow.sys_id, "record_create")
     assert [step.get("parent_ui_id") for step in steps] == ["", "", loop.sys_id, test.sys_id, ""]
-    assert json.loads(loop.get("values")) == {"items": f"{{{{{found.sys_id}.Records}}}}"}
-    assert json.loads(test.get("values")) == {"condition": f"{{{{{loop.sys_id}.item.n}}}}>1"}
-    assert json.loads(update.get("values")) == {"values": "a={{trigger.current.a}}^b={{unknown}}"}
+    assert inputs(loop) == {"items": f"{{{{{found.sys_id}.Records}}}}"}
+    assert inputs(test) == {"condition": f"{{{{{loop.sys_id}.item.n}}}}>1"}
+    assert inputs(update) == {"values": "a={{trigger.current.a}}^b={{unknown}}"}
     assert (unread.get("action_type"), unread.line) == ("code that could not be read", 11)
 
 
@@ -229,7 +253,7 @@ def test_a_data_policy_refuses_a_save(read, tmp_path):
     assert [step["aborted"] for step in result["steps"]] == [True, False, False]
 
 
-@pytest.mark.parametrize("name", ["rules.now.ts", "tables.now.ts", "flows.now.ts"])
+@pytest.mark.parametrize("name", ["rules.now.ts", "data-model.now.ts", "flows.now.ts"])
 def test_a_mangled_source_gives_records_or_gaps_and_never_raises(tmp_path, name, fuzz_seed):
     path = shutil.copytree(SAMPLE, tmp_path / "app") / "src" / "fluent" / name
     tokens, chance, read = re.split(r"(\w+|'[^']*')", path.read_text()), random.Random(fuzz_seed), 0
@@ -254,16 +278,69 @@ def test_a_declaration_given_as_a_script_is_a_gap(read):
 
 
 @pytest.mark.parametrize("line", ["import './all'", "export * from './all'", "import { make } from './all'; make()"])
-def test_a_declaration_in_a_plain_module_is_a_gap(read, line):
+def test_a_declaration_in_a_function_of_a_plain_module_is_a_gap(read, line):
     files = {"src/all.ts": "export * from './rules'", "src/rules.ts": f"{IMPORTS}export const make = () => {rule()}"}
     [gap] = read(line, files).gaps
     assert (Path(gap.span.path).name, gap.span.line) == ("rules.ts", 2)
-    assert "BusinessRule is declared outside a .now.ts file" in gap.reason
+    assert "BusinessRule is declared by code that would have to be run" in gap.reason
+
+
+def test_a_declaration_in_a_plain_module_is_read_once_with_a_warning_that_it_may_not_be_built(read, tmp_path):
+    files = {"src/b.now.ts": "import './rules'", "src/rules.ts": f"{IMPORTS}{rule()}\nTable({{ name: 'x_a_b_t' }})"}
+    read("import './rules'", files)
+    export = read_exports([tmp_path / "app"])
+    assert [each.get("name") for each in export.records if each.table != "sys_dictionary"] == ["R", "x_a_b_t"]
+    [gap] = export.gaps
+    assert (gap.span.line, "BusinessRule was read, but the SDK may not install it" in gap.reason) == (2, True)
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+@pytest.mark.parametrize(("settings", "built"), [({}, "dist/app"), ({"appOutputDir": "./out"}, "out")])
+def test_what_the_sdk_built_is_left_out_beside_its_source(read, tmp_path, settings, built, is_zipped):
+    stale = "<record_update><sys_script><sys_id>1</sys_id><name>{}</name></sys_script></record_update>"
+    files = {f"{built}/a.xml": stale.format("Stale"), "metadata/a.xml": stale.format("Kept").replace(">1<", ">2<")}
+    read(rule(), {"now.config.json": json.dumps(settings), **files})
+    app = Path(shutil.make_archive(tmp_path / "app", "zip", tmp_path / "app")) if is_zipped else tmp_path / "app"
+    assert sorted(each.get("name") for each in read_exports([app]).records) == ["Kept", "R"]
+    assert [each.get("name") for each in read_exports([tmp_path / "app" / built]).records] == ["Stale"]
+
+
+def test_a_field_of_a_row_that_cannot_be_read_is_unknown_and_not_empty(read):
+    [row] = read("Record({ $id: 1, table: 'u_rate', data: { u_name: 'a', u_amount: rate() } })").records
+    assert (row.get("u_name"), row.get("u_amount")) == ("a", UNKNOWN)
+
+
+def test_the_groups_that_a_project_brings_do_not_stand_for_all_groups(read, tmp_path):
+    read(rule() + "; Record({ $id: 2, table: 'sys_user_group', data: { name: 'Ours' } })")
+    assert not any(
+        row.get("name") == "Ours" for row in load([tmp_path / "app"], cache=False).data.get("sys_user_group", ())
+    )
+
+
+@pytest.mark.parametrize("target", ["'" + "a" * 32 + "'", "{ name: 'Old' }"])
+def test_now_del_deletes_a_record_of_an_earlier_path(read, tmp_path, target):
+    old = {"sys_class_name": "sys_script", "sys_id": "a" * 32, "name": "Old"}
+    write(tmp_path, {"old.json": json.dumps({"result": [old]})})
+    read(f"Now.del('sys_script', {target})")
+    assert len(read_exports([tmp_path / "old.json"]).records) == 1
+    assert read_exports([tmp_path / "old.json", tmp_path / "app"]).records == []
+
+
+def test_a_loop_takes_its_condition_from_the_until_inside_it(read):
+    result = read("""
+        Flow({ $id: 1, name: 'F' }, wfa.trigger(trigger.record.created, { $id: 2 }, { table: 't' }), (params) => {
+            wfa.flowLogic.doTheFollowing({ $id: 3 }, () => {
+                wfa.flowLogic.until(`${wfa.dataPill(params.trigger.current.n, 'integer')}>1`)
+            })
+        })
+    """)
+    [loop] = (each for each in rows(result, "sys_hub_flow_logic_instance_v2") if each.sys_id)
+    assert json.loads(loop.get("values"))[0]["value"] == "{{trigger.current.n}}>1"
 
 
 def test_a_column_says_that_its_choices_are_suggestions(read):
     column = "core.ChoiceColumn({ dropdown: 'suggestion', choices: { jam: 'Jam' } })"
-    [entry] = rows(read(f"Table({{ name: 'x_a_b_case', schema: {{ topic: {column} }} }})"), "sys_dictionary")
+    [_, entry] = rows(read(f"Table({{ name: 'x_a_b_case', schema: {{ topic: {column} }} }})"), "sys_dictionary")
     assert entry.get("choice") == "2"
 
 
@@ -273,11 +350,11 @@ def test_a_column_says_that_its_choices_are_suggestions(read):
         "core.UiAction({ $id: 1, name: 'S', table: 'u_a', script: CODE })",
         "core.UiAction({ $id: 1, name: 'S', table: 'u_a', script: () => { new GlideRecord('u_a').deleteMultiple() } })",
         "core.ScheduledScript({ $id: 1, name: 'S', script: CODE })",
-        "core.InboundEmailAction({ $id: 1, name: 'S', table: 'u_a', script: CODE })",
+        "core.InboundEmailAction({ $id: 1, active: true, name: 'S', table: 'u_a', script: CODE })",
         "core.CatalogItemRecordProducer({ $id: 1, name: 'S', table: 'u_a', postInsertScript: CODE })",
         "core.RestApi({ $id: 1, name: 'S', routes: [{ $id: 2, method: 'POST', script: CODE }] })",
-        "core.ImportSet({ $id: 1, name: 'S', scripts: [{ $id: 2, when: 'onStart', script: CODE }] })",
-        "core.ImportSet({ $id: 1, name: 'S', fields: { u_c: { useSourceScript: true, sourceScript: CODE } } })",
+        "core.ImportSet({ $id: 1, active: true, scripts: [{ $id: 2, when: 'onStart', script: CODE }] })",
+        "core.ImportSet({ $id: 1, active: true, fields: { u_c: { useSourceScript: true, sourceScript: CODE } } })",
         "Record({ $id: 1, table: 'sys_script_fix', data: { name: 'S', script: CODE } })",
     ],
 )

@@ -1,3 +1,4 @@
+// The SDK reads files in order of name, and a flow knows the columns only of tables that came before it.
 import { BooleanColumn, ChoiceColumn, IntegerColumn, ReferenceColumn, StringColumn, Table } from '@servicenow/sdk/core'
 
 export const x_acme_loan_item = Table({
