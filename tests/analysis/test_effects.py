@@ -175,3 +175,23 @@ def test_a_value_is_followed_through_a_loop_for_as_many_passes_as_it_takes():
     loop = f"{BUYER} buyer.query(); while (buyer.next()) {{ {shifted} v12 = current.u_total + 1; }}"
     [write] = accesses(f"{declared} {loop} current.u_total = v0;").writes
     assert write.accumulates
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        BUYER + "buyer.get(current.u_buyer); current.u_note = buyer[current.u_status];",
+        BUYER + "buyer.addEncodedQuery(current.u_status); buyer.query();",
+        BUYER + "buyer.addQuery(current.u_status, 1); buyer.query();",
+    ],
+)
+def test_a_name_or_a_query_that_is_made_at_run_time_may_read_any_field(script):
+    assert {("u_customer", "u_tier"), ("u_customer", "u_points")} <= accesses(script).stored_reads
+
+
+def test_a_join_reads_the_other_table():
+    found = accesses(BUYER + "buyer.addJoinQuery('u_order').addCondition('u_paid', true); buyer.query();")
+    assert (found.queried, found.stored_reads) == (
+        {"u_customer", "u_order"},
+        {("u_customer", "sys_id"), ("u_order", "u_buyer"), ("u_order", "u_paid")},
+    )

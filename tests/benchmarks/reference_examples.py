@@ -3,12 +3,13 @@
 python -m tests.benchmarks.reference_examples FOLDER [--only TEXT] [--show VERDICT...]
 
 FOLDER is api-reference/server-api-reference in a copy of the repository ServiceNow/ServiceNowDocs. An example is
-taken if it states its output and opens no records. Its verdict is the first of these that applies:
+taken if it prints through `gs`, states its output and opens no records. Its verdict is the first of these that applies:
 
-right     it prints what is stated
+right     it prints what is stated, in UTC or in the Pacific zone that most were run in
+timed     the same, once the clock is set to a time that the stated output shows
 admitted  it has a gap, or prints a value that is marked as unknown
-varies    what it prints depends on the clock or on the user, which the reference does not give
-slip      reference_slips.tsv says why the stated output cannot be right
+slip      reference_slips.tsv says why the stated output cannot be expected
+varies    what it prints depends on a clock or a user that the reference does not give
 wrong     anything else: an exact answer that the reference contradicts
 
 The exit code is 1 if any is wrong.
@@ -20,17 +21,27 @@ import html
 import re
 import sys
 from collections import Counter, defaultdict
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from knockon.ir.actions import Action, Session, State
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.rules import Operation
+from knockon.ir.source import Script
 from knockon.simulator.engine import Simulator
 from tests.support.build import declared, rule, table
 
-VERDICTS = ("right", "admitted", "varies", "slip", "wrong")
-SESSIONS = (Session(now="2024-03-12 09:30:15"), Session(user="b" * 32, roles=(), now="2021-10-27 20:41:52"))
+VERDICTS = ("right", "timed", "admitted", "slip", "varies", "wrong")
+PACIFIC = "US/Pacific"
+# Examples are run as background scripts.
+SESSION = Session(interactive=False, now="2024-01-17 09:30:15")
+ANOTHER = Session("b" * 32, (), now="2021-10-27 20:41:52")
+MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?")
 # A fenced block, and then `Output:` with the rest of its line, a second block, or both.
 EXAMPLE = re.compile(
     r"```\w*\n(?P<code>(?:(?!```).)*)```\s*\nOutput\b(?P<line>[^\n]*)(?:\s*```\w*\n(?P<block>(?:(?!```).)*)```)?",
@@ -74,7 +85,7 @@ def examples_in(folder):
                 # A line that is no sentence is itself the output, and a block after it is the next example.
                 is_inline = line and (found["block"] is None or PRINTS.search(found["block"]))
                 stated = (line.strip("`") if line.startswith("`") else unescaped(line)) if is_inline else found["block"]
-                if stated and not OPENS_RECORDS.search(found["code"]):
+                if stated and PRINTS.search(found["code"]) and not OPENS_RECORDS.search(found["code"]):
                     yield Example(page.stem, heading, number, found["code"], stated)
 
 
@@ -83,26 +94,49 @@ def plain(output):
     return "".join(re.sub(r"^\s*(\*\*\* )?(Script|x_\w+|rhino\.global):", "", output, flags=re.MULTILINE).split())
 
 
-def run(example, session):
+@cache
+def empty_program():
+    return declared(*table("u_example"), rule("Example", "u_example", on="insert"))
+
+
+@lru_cache(maxsize=1)
+def simulator_for(example):
+    (runner,) = (each for each in empty_program().rules if each.name == "Example")
+    script = Script(PRINTER + PRINTS.sub(r"print_\1", example.code))
+    scope = "x_example" if "scoped" in example.page.lower() else "global"
+    return Simulator(replace(empty_program(), rules=(replace(runner, script=script, scope=scope),)))
+
+
+def run(example, session, zone="UTC"):
     """What the example prints, and what it admits to not knowing."""
-    script = PRINTER + PRINTS.sub(r"print_\1", example.code)
-    scope = {"sys_scope": "x_example"} if "scoped" in example.page.lower() else {}
-    program = declared(*table("u_example"), rule("Example", "u_example", f"{script}\n", on="insert", **scope))
-    outcome, _ = Simulator(program).step(State({}, session), Action(Operation.INSERT, "u_example", "", {}))
+    state = State({"sys_properties": [{"sys_id": "z", "name": "glide.sys.default.tz", "value": zone}]}, session)
+    outcome, _ = simulator_for(example).step(state, Action(Operation.INSERT, "u_example", "", {}))
     printed = "\n".join(effect.text for effect in outcome.effects if effect.kind in ("message", "exception"))
     return printed, [gap.reason for gap in outcome.gaps] or [UNKNOWN] * (UNKNOWN in printed)
 
 
 def judge(example, slips):
     """The verdict, and what was printed or admitted."""
-    printed, admitted = run(example, SESSIONS[0])
+    printed, admitted = run(example, SESSION)
     if admitted:
         return "admitted", "; ".join(admitted)
-    if plain(printed) == plain(example.stated):
-        return "right", printed
-    if run(example, SESSIONS[1])[0] != printed:
-        return "varies", printed
-    return "slip" if example.key in slips else "wrong", printed
+    for verdict, now in [("right", SESSION.now), *(("timed", each) for each in times_shown(example))]:
+        for zone in ("UTC", PACIFIC):
+            answer, doubts = run(example, replace(SESSION, now=now), zone)
+            if plain(answer) == plain(example.stated) and not doubts:
+                return verdict, answer
+    if example.key in slips:
+        return "slip", printed
+    return "wrong" if run(example, ANOTHER)[0] == printed else "varies", printed
+
+
+def times_shown(example):
+    """The first moment in the stated output, read as UTC and as Pacific time. A bare date is taken at noon."""
+    for text in MOMENT.findall(example.stated)[:1]:
+        with suppress(ValueError):
+            shown = datetime.fromisoformat(text if " " in text else f"{text} 12:00:00")
+            for zone in (UTC, ZoneInfo(PACIFIC)):
+                yield f"{shown.replace(tzinfo=zone).astimezone(UTC):%Y-%m-%d %H:%M:%S}"
 
 
 def read_slips():

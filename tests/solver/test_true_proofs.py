@@ -170,3 +170,20 @@ def test_a_later_piece_of_a_list_is_spelled_and_may_be_missing():
     assert counterexample(ON_TIME, late, action=EDIT).actions[0].fields["u_name"].split("/")[1:4:2] == ["north", "pier"]
     assert can_be("parts[1] === undefined", parts)
     assert not can_be("parts[2] == 'pier' && parts.length < 3", parts)
+
+
+@pytest.mark.parametrize(
+    ("query", "can_leak"), [("'u_kind=a^ORu_kind=b'", False), ("'u_kind=a^NQu_kind=b'", True), ("current.u_name", True)]
+)
+def test_a_condition_may_bind_only_one_part_of_a_query_with_an_nq(query, can_leak):
+    first = f"var g = new GlideRecord('u_leg'); g.addQuery('u_miles', 5); g.addEncodedQuery({query}); g.query();"
+    assert can_be("g.next() && g.u_miles != 5", first) == can_leak
+
+
+@pytest.mark.parametrize(("name", "can_fail"), [("u_leg", False), ("x_plugin_table", True)])
+def test_a_table_that_the_export_does_not_define_may_not_exist(name, can_fail):
+    assert can_be(f"!new GlideRecord('{name}').isValid()") == can_fail
+
+
+def test_no_proof_rests_on_a_name_being_undefined():
+    assert can_be("true", "var total = totl;")

@@ -34,6 +34,8 @@ class RemarkKind(StrEnum):
     AGGREGATE_NOT_ASKED_FOR = "aggregate-not-asked-for"
     # A grouped GlideAggregate, which is lowered as a plain record: the record's name.
     GROUPED_AGGREGATE = "grouped-aggregate"
+    # A field that is read, or a query, is known only at run time: the table.
+    RUN_TIME_NAME = "run-time-name"
     # A literal operand settles a test, as in `a == 1 || 2`: the test's source text.
     CONSTANT_TEST = "constant-test"
     # Both sides of a comparison are spelled alike: its source text.

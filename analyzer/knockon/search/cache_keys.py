@@ -6,6 +6,7 @@ from functools import cached_property
 
 from knockon.analysis.graph.dependencies import EVENT
 from knockon.frontend.digests import digests_of
+from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import Phase, Rule
 from knockon.ir.source import GapKind
 from knockon.runtime.codec import digest, text_digest
@@ -48,6 +49,7 @@ class CacheKeys:
         met = frozenset(rule for cause in causes if cause.kind != USE for rule in graph.run_by(cause))
         used = [self._of_use(cause.name) for cause in causes if cause.kind == USE]
         hides = any(gap.kind in _HIDING for rule in met for gap in rule.code.gaps)
+        hides |= any(each.kind is RemarkKind.RUN_TIME_NAME for rule in met for each in rule.code.remarks)
         tables = [self._digests.table(cause.name) for cause in answers.replayed if cause.kind != EVENT]
         return digest(self._of_group(met), tables, used, hides and self._digests.all_includes)
 

@@ -157,8 +157,9 @@ class Host:
     def call_table(self, name: str) -> dict[str, object]:
         schema = self._run.schema
         given = self._run.store.is_given(name)
+        exists = hierarchy.exists(schema, name)
         return {
-            "exists": given or hierarchy.exists(schema, name),
+            "exists": True if given and exists is None else exists,
             "given": given,
             "label": schema.table(name).label,
             "chain": schema.chain(name),

@@ -95,8 +95,8 @@ def test_outbound_calls_are_no_gap_and_can_reach_a_handler():
 
 
 def test_a_platform_call_has_the_writes_that_are_known():
-    (copy,) = statements(lowered("new GlideSysAttachment().copy('a', 'b', 'c', 'd');"), Opaque)
-    assert (copy.writes, copy.declared) == (("sys_attachment", "sys_attachment_doc"), False)
+    (call,) = statements(lowered("new GlideSysAttachment().deleteAll(current);"), Opaque)
+    assert (call.writes, call.declared) == (("sys_attachment", "sys_attachment_doc"), False)
 
 
 @pytest.mark.parametrize(

@@ -98,7 +98,7 @@ def test_a_followed_record_has_the_table_of_its_reference():
     [
         ("new GlideRecord(current.u_table).deleteMultiple();", "dynamic-name"),
         ("current[current.u_field] = 1;", "dynamic-name"),
-        ("new GlideRecord('u_a').addEncodedQuery('active=true^' + current.u_filter);", "dynamic-name"),
+        ("new GlideRecord('u_a').orderBy(current.u_field);", "dynamic-name"),
         ("new GlideRecord('u_a').addQuery('u_b', 'NEAR', 1);", "bad-query"),
         ("new GlideRecord('u_a').addJoinQuery(current.u_b).addCondition('u_c', 1);", "dynamic-name"),
         ("gs.eventQueue(current.u_event, current);", "dynamic-name"),

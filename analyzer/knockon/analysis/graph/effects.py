@@ -76,6 +76,12 @@ def _switches_rules(statement: st.Statement) -> bool:
     return False
 
 
+def _may_test_any_field(term: Term[ex.Expr]) -> bool:
+    """It is known only at run time, and no gap says so."""
+    is_gap = isinstance(term.value, ex.Unknown) and term.value.gap is not None
+    return term.operator is Operator.UNKNOWN and not term.path and not is_gap
+
+
 class _Reads:
     def __init__(self, rule: Rule, schema: Schema) -> None:
         self.places: dict[FieldKey, Span] = {}
@@ -130,6 +136,9 @@ class _Reads:
 
     def _terms(self, record: str, terms: Iterable[Term[ex.Expr]], span: Span, *, in_query: bool) -> None:
         for term in terms:
+            if _may_test_any_field(term):
+                for name in sorted(self._schema.field_names(self.table(record))):
+                    self._path(record, (name,), span, in_query=in_query)
             self._path(record, term.path, span, in_query=in_query, displayed=term.operator in _TEXT_OPERATORS)
             match term.value:
                 case ex.Const(str(other)) if term.operator in FIELD_OPERATORS or term.operator in APART_OPERATORS:

@@ -6,7 +6,7 @@ _AGGREGATES = "COUNT|COUNT(DISTINCT|SUM|MIN|MAX|AVG|STDDEV|GROUP_CONCAT|GROUP_CO
 _TERM = "field, operator?, value?"
 
 ENTRIES = [
-    *simulated("new", "GlideRecord(table) GlideRecordSecure(table) GlideAggregate(table)"),
+    *simulated("new", "GlideRecord(table?) GlideRecordSecure(table) GlideAggregate(table)"),
     *simulated(
         "GlideRecord",
         f"""

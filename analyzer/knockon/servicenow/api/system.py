@@ -74,7 +74,7 @@ ENTRIES = [
         "GlideUser",
         """
         getID() getName() getRecord() getFirstName() getLastName() getLocation() getRoles() hasRole(role) hasRoles()
-        getMyGroups()
+        getMyGroups() toString()
         """,
     ),
     *writing(_PREFERENCES, "GlideUser", "savePreference savePreferences setPreference"),

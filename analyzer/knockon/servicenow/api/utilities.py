@@ -77,7 +77,7 @@ ENTRIES = [
         GlideChoiceList.* GlideChoice.* GlideChoiceListGenerator.*
         """,
     ),
-    *unknown("new", "GlideEvaluator GlideScopedEvaluator Workflow GlideSysAttachment"),
+    *unknown("new", "GlideEvaluator GlideScopedEvaluator Workflow"),
     *unknown("", "GlideEvaluator.* GlideScopedEvaluator.* GlideController.*", Effect.EVALUATES),
     *unknown(
         "Workflow",
@@ -86,7 +86,18 @@ ENTRIES = [
         getEstimatedDeliveryTime
         """,
     ),
-    *unknown("GlideSysAttachment", "getBytes getContent getContentBase64 getContentStream getAttachments"),
+    *unknown("GlideSysAttachment", "getBytes getContent getContentBase64 getContentStream"),
+    *simulated("", "GlideSysAttachment.getAttachments(table, sys_id)"),
+    *simulated("new", "GlideSysAttachment()"),
+    *simulated(
+        "GlideSysAttachment",
+        """
+        write(record, name, type, content) writeBase64(record, name, type, content)
+        writeContentStream(record, name, type, content) copy(table, sys_id, to_table, to_sys_id)
+        deleteAttachment(sys_id)
+        """,
+        Effect.WRITES,
+    ),
     *writing(_ATTACHMENTS, "", "GlideSysAttachment.* RESTMessageV2.saveResponseBodyAsAttachment"),
     *writing(("sys_email",), "GlideEmailOutbound", "*"),
     # An outbound call is listed and never made, so its answer is not known.

@@ -43,6 +43,7 @@ function userOf(sysId) {
   };
   return partial('GlideUser', {
     getID: () => sysId,
+    toString: () => `${unmodelled('GlideUser.toString')}`,
     getName: () => fromStored(host('user_name')),
     getRecord: record,
     getDisplayName: field('name'),

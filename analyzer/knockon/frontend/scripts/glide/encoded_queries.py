@@ -12,8 +12,9 @@ from knockon.frontend.scripts.machine.scalars import EMPTY, concatenate
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.text_pieces import Cases, Pieces, by_cases, cases_of, pieces_of
 from knockon.frontend.scripts.machine.values import Scope, Value
-from knockon.ir.expressions import Const, Expr, Input, Source, Unknown
+from knockon.ir.expressions import Const, Expr, Input, Returns, Source, Unknown
 from knockon.ir.queries import FIELD_OPERATORS, SCRIPT_PREFIX, Operator, Query, Term
+from knockon.ir.remarks import RemarkKind
 from knockon.ir.source import GapKind, Script
 from knockon.servicenow.values import DYNAMIC_ME
 
@@ -48,6 +49,12 @@ def query_of(term: Term[Expr]) -> Query[Expr]:
 
 def unknown_term(m: Machine, kind: GapKind, reason: str, path: tuple[str, ...] = (), *inputs: Expr) -> Term[Expr]:
     return Term(path, Operator.UNKNOWN, Unknown(m.gap(kind, reason), m.inputs(inputs)))
+
+
+def run_time_term(m: Machine, table: str, *inputs: Expr) -> Term[Expr]:
+    """A condition that may test any field of the record. Which rows meet it is not tracked."""
+    m.remark(RemarkKind.RUN_TIME_NAME, table)
+    return Term((), Operator.UNKNOWN, m.unknown(inputs, Returns.TEXT))
 
 
 def value_of(m: Machine, written: str) -> Expr:
@@ -102,6 +109,7 @@ def _comparisons(term: Term[str]) -> list[tuple[Term[str], ...]]:
 
 def with_encoded_query(
     m: Machine,
+    table: str,
     value: Value,
     use: Callable[[Query[Expr]], Value | None],
     reading: Callable[[Query[str]], Query[str]] | None = None,
@@ -111,8 +119,8 @@ def with_encoded_query(
     def lowered(pieces: Pieces) -> Value | None:
         if (query := _parse(pieces)) is None:
             holes = (piece for piece in pieces if not isinstance(piece, str))
-            reason = "builds an encoded query whose terms are known only at run time"
-            return use(query_of(unknown_term(m, GapKind.DYNAMIC_NAME, reason, (), *holes)))
+            # As a joined value, it may hold an `^NQ` that undoes the record's other conditions.
+            return use(query_of(replace(run_time_term(m, table, *holes), is_joined=True)))
         return use(lower_query(m, reading(query) if reading else query, lambda term: _filled(m, term, pieces)))
 
     pieces = pieces_of(m.scalar(value))

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+from knockon.frontend.scripts.glide.encoded_queries import query_of, run_time_term
 from knockon.frontend.scripts.machine import external
 from knockon.frontend.scripts.machine.scalars import FALSE, VOID, apply
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.text_pieces import with_name
-from knockon.frontend.scripts.machine.values import Arguments, Element, Record, Value
-from knockon.ir.expressions import Expr, Op
+from knockon.frontend.scripts.machine.values import Arguments, Element, ExternalValue, Record, Value
+from knockon.ir.expressions import Expr, Matches, Op
 from knockon.ir.source import GapKind
 from knockon.ir.statements import (
     Opaque,
@@ -38,8 +39,9 @@ def is_missing(m: Machine, field: Element) -> Expr:
 
 def with_field(m: Machine, record: Record, name: Value, use: Callable[[Element], Value | None]) -> Value | None:
     def unknown() -> Value:
-        gap = m.gap(GapKind.DYNAMIC_NAME, f"reads a field of {record.table} whose name is known only at run time")
-        return external.opaque(m, Opaque(gap, (record.name,), writes=()), [name], "GlideElement")
+        """Some field's value, which depends on all of them as a condition that is made at run time does."""
+        any_field = query_of(run_time_term(m, record.table, m.scalar(name)))
+        return ExternalValue("GlideElement", m.unknown([Matches(record.name, any_field, m.span)]))
 
     return with_name(m, name, lambda known: use(element(m, record, known)), unknown)
 

@@ -5,8 +5,14 @@ from functools import partial
 
 from knockon.frontend.encoded_query import operator_named
 from knockon.frontend.scripts.glide import aggregates
-from knockon.frontend.scripts.glide.encoded_queries import lower_term, query_of, unknown_term, with_encoded_query
-from knockon.frontend.scripts.glide.fields import Method, element, field_value, new_record, with_field
+from knockon.frontend.scripts.glide.encoded_queries import (
+    lower_term,
+    query_of,
+    run_time_term,
+    unknown_term,
+    with_encoded_query,
+)
+from knockon.frontend.scripts.glide.fields import Method, element, field_value, new_record
 from knockon.frontend.scripts.machine import external
 from knockon.frontend.scripts.machine.exceptions import doubt
 from knockon.frontend.scripts.machine.scalars import (
@@ -27,7 +33,6 @@ from knockon.frontend.scripts.machine.text_pieces import with_name
 from knockon.frontend.scripts.machine.values import (
     Arguments,
     Condition,
-    Element,
     ExternalValue,
     Record,
     Value,
@@ -73,8 +78,7 @@ def _with_term(m: Machine, record: Record, arguments: Arguments, use: Callable[[
     value = arguments[2] if len(arguments) > 2 else argument(arguments, 1)
 
     def unknown() -> None:
-        reason = f"queries {record.table} by a field or an operator that is known only at run time"
-        use(unknown_term(m, GapKind.DYNAMIC_NAME, reason, (), *m.inputs(arguments)))
+        use(run_time_term(m, record.table, *m.inputs(arguments)))
 
     def build(name: str, spelling: str) -> None:
         path, operator = element(m, record, name.strip()).path, operator_named(spelling)
@@ -100,7 +104,7 @@ def _add_query(m: Machine, record: Record, arguments: Arguments) -> Condition:
     if len(arguments) > 1:
         _with_term(m, record, arguments, lambda term: narrow(query_of(term)))
     elif arguments:
-        with_encoded_query(m, arguments[0], narrow)
+        with_encoded_query(m, record.table, arguments[0], narrow)
     return Condition(record, clause)
 
 
@@ -137,7 +141,7 @@ def call_condition_method(m: Machine, condition: Condition, method: str, argumen
     if len(arguments) > 1:
         _with_term(m, record, arguments, widen)
     else:
-        with_encoded_query(m, argument(arguments, 0), widen_by)
+        with_encoded_query(m, record.table, argument(arguments, 0), widen_by)
     return condition
 
 
@@ -151,8 +155,9 @@ def _add_join(m: Machine, record: Record, arguments: Arguments) -> Value:
         pointing = (each.name for each in references if m.program.schema.overlap(each.reference, record.table))
         other_field = other_field or ("sys_id" if field else next(pointing, "sys_id"))
         condition = _add_fixed_query(Operator.IS_NOT_EMPTY, m, other, [Const(other_field)])
-        _add_fixed_query(Operator.IS_NOT_EMPTY, m, record, [Const(field or "sys_id")])
-        _narrow(m, record, "", query_of(Term((), Operator.UNKNOWN, m.unknown())))
+        _narrow(
+            m, record, "", query_of(Term(element(m, record, field or "sys_id").path, Operator.UNKNOWN, m.unknown()))
+        )
         m.memory.fill(record.cursor, {**m.memory.slots(record.cursor), other.name: other})
         return condition
 
@@ -180,10 +185,14 @@ def _add_domain_query(m: Machine, record: Record, _: Arguments) -> None:
 
 
 def _sort(descending: bool, m: Machine, record: Record, arguments: Arguments) -> None:
-    def sort(field: Element) -> None:
-        m.code.emit(Sort(record.name, Ordering(field.path, descending), m.span))
+    def sort(name: str) -> None:
+        m.code.emit(Sort(record.name, Ordering(element(m, record, name).path, descending), m.span))
 
-    with_field(m, record, argument(arguments, 0), sort)
+    def unknown() -> None:
+        gap = m.gap(GapKind.DYNAMIC_NAME, f"sorts {record.table} by a field that is known only at run time")
+        external.opaque(m, Opaque(gap, (record.name,), writes=()), arguments)
+
+    with_name(m, argument(arguments, 0), sort, unknown)
     if record.is_aggregate:
         aggregates.group(m, record, ())
 

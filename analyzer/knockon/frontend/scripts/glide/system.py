@@ -100,11 +100,13 @@ def _check_record(m: Machine, arguments: Arguments) -> Value:
     def check(record: Value) -> Value | None:
         if not isinstance(record, Record):
             return m.unknown(arguments, Returns.BOOLEAN)
-        name = record.name
+        name, table = record.name, record.table
+
+        def test(query: Query[Expr]) -> Value:
+            return m.code.capture(Matches(name, query, m.span))
 
         def matches(reading: Callable[[Query[str]], Query[str]] | None) -> Value | None:
-            text = argument(arguments, 1)
-            return with_encoded_query(m, text, lambda query: m.code.capture(Matches(name, query, m.span)), reading)
+            return with_encoded_query(m, table, argument(arguments, 1), test, reading)
 
         needs_all = TRUE if argument(arguments, 2) == VOID else m.truth(arguments[2])
         return m.paths.branch(needs_all, lambda: matches(None), lambda: matches(any_term))

@@ -120,5 +120,6 @@ FUNCTIONS: dict[str, Model] = {
     "__knockon.typed": _typed,
     "__knockon.plainRow": _plain_row,
     "__knockon.doubt": _doubt,
+    "__knockon.someValue": lambda m, _: m.unknown(),
     "__knockon.someNumber": lambda m, _: m.unknown(returns=Returns.NUMBER),
 }

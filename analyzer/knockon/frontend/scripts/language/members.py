@@ -52,6 +52,7 @@ from knockon.ir.statements import Opaque
 from knockon.servicenow import api
 
 _OF_ALL_OBJECTS = ("constructor", "__proto__", "hasOwnProperty", "toString", "valueOf")
+_OF_OBJECTS_TOO = (*_OF_ALL_OBJECTS, "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "toSource")
 _EVENT_FIELDS = ("name", "parm1", "parm2")
 
 
@@ -272,6 +273,8 @@ def _call_object_method(m: Machine, receiver: Object, method: str, arguments: Ar
         return has(m, receiver, argument(arguments, 0), own=True)
     if method == "toString" and not isinstance(function, Function):
         return primitive(m, receiver)
+    if function == VOID and receiver.kind == "Object" and method not in _OF_OBJECTS_TOO:
+        return external.stop_unless_defined(m, f"calls {method}(), which only a script outside the export can define")
     if function == VOID:
         _may_throw_if(m, TRUE)
         return _no_such_method(m, method, "an object", [*arguments, receiver] if is_array(receiver) else arguments)

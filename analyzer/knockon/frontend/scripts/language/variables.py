@@ -9,8 +9,8 @@ from knockon.frontend.scripts.language import builtins, includes
 from knockon.frontend.scripts.language.includes import GIVEN_TO_EACH_RULE
 from knockon.frontend.scripts.library.in_javascript import library_function, library_source
 from knockon.frontend.scripts.machine import external
-from knockon.frontend.scripts.machine.exceptions import risk_throwing, throw, throw_if
-from knockon.frontend.scripts.machine.scalars import NAN, is_large, negate
+from knockon.frontend.scripts.machine.exceptions import risk_throwing, throw
+from knockon.frontend.scripts.machine.scalars import NAN, is_large
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.values import UNINITIALIZED, Named, NonScalar, Scope, Value, leaves
 from knockon.frontend.scripts.slips.surroundings import is_failure_ignored
@@ -73,9 +73,7 @@ def if_undefined(m: Machine, node: Node, name: str) -> Value:
     if is_set_elsewhere or may_be_given(m.rule.kind, name) or may_name_an_include(node):
         risk_throwing(m, f"stops if nothing has defined {name}")
         return Named(name)
-    # A proof cannot rule out a script beyond the export, and lint is still to see the code that follows.
-    throw_if(m, negate(m.risk(f"reads {name}, which only a script outside the export can define", is_described=False)))
-    return external.unreached(m)
+    return external.stop_unless_defined(m, f"reads {name}, which only a script outside the export can define")
 
 
 def _is_probed_or_constructed(node: Node) -> bool:

@@ -1,41 +1,4 @@
-// GlideQuery, Stream, Optional and GlideMultipleUpdate, in terms of GlideRecord. `new_Stream` would be the
-// constructor of Stream. An instance's prototype is its class's name, so a method that is not here is a gap.
-
-function instance(type, slots) {
-  var made = Object.create(type);
-  for (var key in slots) made[key] = slots[key];
-  return made;
-}
-
-function new_GlideMultipleUpdate(table) {
-  var rows = new GlideRecord(table);
-  rows.setWorkflow(false);
-  rows.autoSysFields(false);
-  return instance(GlideMultipleUpdate, { rows: rows });
-}
-function GlideMultipleUpdate_addQuery() {
-  return this.rows.addQuery(...arguments);
-}
-function GlideMultipleUpdate_addEncodedQuery(query) {
-  this.rows.addEncodedQuery(query);
-}
-function GlideMultipleUpdate_addNullQuery(field) {
-  return this.rows.addNullQuery(field);
-}
-function GlideMultipleUpdate_addNotNullQuery(field) {
-  return this.rows.addNotNullQuery(field);
-}
-function GlideMultipleUpdate_setValue(field, value) {
-  this.rows.setValue(field, value);
-}
-function GlideMultipleUpdate_execute() {
-  this.rows.updateMultiple();
-}
-function GlideMultipleUpdate_changeValue(field, old, value) {
-  this.rows.addQuery(field, old);
-  this.rows.setValue(field, value);
-  this.rows.updateMultiple();
-}
+// GlideQuery, with the Stream and the Optional that hold what it finds, in terms of GlideRecord.
 
 // An Optional holds a function that gives its value, which runs when the value is first asked for.
 function Optional_lazy(supply) {

@@ -8,10 +8,12 @@ from knockon.frontend.scripts.machine.values import Closure
 from knockon.frontend.scripts.syntax import Source
 from knockon.ir.source import Script
 
+_FILES = ("library.js", "records.js", "glide_query.js")
+
 
 @cache
 def library_source() -> Source:
-    texts = (files(__package__).joinpath(name).read_text(encoding="utf-8") for name in ("library.js", "glide_query.js"))
+    texts = (files(__package__).joinpath(name).read_text(encoding="utf-8") for name in _FILES)
     return Source(Script("\n".join(texts)), "global")
 
 

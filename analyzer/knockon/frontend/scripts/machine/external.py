@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from knockon.frontend.scripts.machine import heap
-from knockon.frontend.scripts.machine.exceptions import may_throw, throw_if_nullish
+from knockon.frontend.scripts.machine.exceptions import may_throw, throw_if, throw_if_nullish
 from knockon.frontend.scripts.machine.paths import Target
 from knockon.frontend.scripts.machine.primitives import to_text
 from knockon.frontend.scripts.machine.repetition import repeat
@@ -59,7 +59,13 @@ def opaque(
     return result
 
 
-def unreached(m: Machine) -> ExternalValue:
+def stop_unless_defined(m: Machine, reason: str) -> ExternalValue:
+    """Throws, as far as the export tells. No proof can rely on that, and lint is still to see the code that follows."""
+    throw_if(m, negate(m.risk(reason, is_described=False)))
+    return _unreached(m)
+
+
+def _unreached(m: Machine) -> ExternalValue:
     """A value for code that no run gets to. Nothing that is done with it is a gap."""
     return ExternalValue(_UNREACHED, m.unknown())
 
@@ -143,7 +149,7 @@ def read_named(m: Machine, named: Named) -> Expr:
 def call_named(m: Machine, name: str, arguments: Arguments) -> ExternalValue:
     if name.startswith(_UNREACHED):
         heap.summary(m, arguments)
-        return unreached(m)
+        return _unreached(m)
     _note_java(m, name)
     if not (entry := api.entry_for(name)) or not api.is_read_only(name):
         return opaque(m, describe_call(m, name), arguments, name)
