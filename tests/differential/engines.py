@@ -32,9 +32,11 @@ from knockon.solver.logic.terms import ONE, ZERO, Sort, and_, const, eq, implies
 from knockon.solver.problem import Problem
 from tests.differential.seeds import parser_for, seeds_of
 from tests.support.worlds import generate
+from tests.support.worlds.dice import VARIABLE
 
 AGREE, DISAGREE, BEYOND_BOUNDS, UNDECIDED = "agree", "disagree", "beyond the solver's bounds", "undecided"
 ALLOWED = "among the results that the solver allows"
+ADMITTED = "reads a catalog variable of a new row, which the simulator admits that it does not know"
 GIVEN_LIMITS = Limits(depth=30, repeats=12)
 PINNED_LIMITS = Limits(rows=3, nested_rows=3, depth=4, repeats=2, terms=10_000, effort=2_000_000)
 
@@ -55,13 +57,14 @@ def expectations(world, store, final):
     new_rows = {root: [row for row in store.inserted(root) if row.op != "const"] for root in world.state.tables}
 
     def holds(table, row, fields):
-        for name in schema.columns(table):
+        for name in (*schema.columns(table), VARIABLE):
             value, wanted = store.field(table, name, row), fields.get(name, "")
-            # A reference can point at a new row that has been deleted again.
+            # A reference can point at a new row that has been deleted again, or whose insert was refused.
             is_new = wanted not in named and (wanted in after or (wanted and schema.column(table, name).reference))
+            never_stored = [leaf for leaf in text.leaves(value) if leaf.op is terms.Op.NEW_ID and wanted not in after]
             yield (
                 name,
-                or_(*(eq(value, new) for rows in new_rows.values() for new in rows))
+                or_(*(eq(value, new) for rows in (*new_rows.values(), never_stored) for new in rows))
                 if is_new
                 else text.same(value, const(wanted)),
             )
@@ -104,7 +107,9 @@ def pins(world, open_world):
                 eq(open_world.class_number(root, row), const(open_world.number(table))),
                 eq(open_world.rank(root, row), const(rank)),
             ]
-            columns = world.program.schema.columns(table).values()
+            columns = (
+                world.program.schema.column(table, name) for name in (*world.program.schema.columns(table), VARIABLE)
+            )
             pinned += (
                 text.same(open_world.field(*column.key, row), const(fields.get(column.name, ""))) for column in columns
             )
@@ -121,6 +126,8 @@ def compare(world, pinned):
     """The verdict, and with a disagreement, what the simulator had and the solver rules out."""
     outcome, final = simulated(world)
     is_endless = any(gap.kind is GapKind.LIMIT for gap in outcome.gaps)
+    if any("reads the catalog variable" in gap.reason for gap in outcome.gaps):
+        return ADMITTED, []
     if outcome.runaway or (outcome.gaps and not is_endless):
         return BEYOND_BOUNDS if outcome.runaway else DISAGREE, [gap.reason for gap in outcome.gaps]
     given = State({table: [] for table in ("sys_user", "sys_properties", *BOOKKEEPING_TABLES)}, world.state.session)

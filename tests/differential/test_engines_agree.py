@@ -1,11 +1,13 @@
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from knockon.analysis.footprints import Footprints
 from knockon.analysis.graph.dependencies import Graph
+from knockon.ir.actions import Action
 from knockon.ir.queries import Operator
-from knockon.ir.rules import RuleKind
+from knockon.ir.rules import Operation, RuleKind
 from knockon.search import proofs
 from knockon.search.claim import Impossible
 from knockon.search.decide import Search
@@ -14,6 +16,7 @@ from knockon.solver.database import matching
 from knockon.solver.logic.terms import FALSE, TRUE, Sort, const, eq, free, less
 from knockon.solver.problem import Problem
 from tests.differential import engines, invariants
+from tests.support.build import program, rule
 from tests.support.worlds import generate
 
 
@@ -28,13 +31,24 @@ def test_solver_and_simulator_reach_the_same_state(seeds, pinned):
     assert found.count(engines.AGREE) >= 0.7 * len(found)
 
 
+NEW_ROW = "var made = new GlideRecord('u_t1'); made.newRecord(); made.u_tag = 'x';"
+
+
 @pytest.mark.parametrize(
-    ("seed", "verdict"),
-    [(1076, engines.BEYOND_BOUNDS), (1547, engines.ALLOWED)],
-    ids=["endless loop", "new row deleted"],
+    ("script", "verdict"),
+    [
+        ("var all = new GlideRecord('u_t1'); all.query(); while (all.next()) all.query();", engines.BEYOND_BOUNDS),
+        (f"{NEW_ROW} made.insert(); made.deleteRecord(); current.u_link = made.sys_id;", engines.AGREE),
+        (f"{NEW_ROW} made.setAbortAction(true); made.insert(); current.u_link = made.sys_id;", engines.AGREE),
+    ],
+    ids=["endless loop", "new row deleted", "new row refused"],
 )
-def test_rare_worlds(seed, verdict):
-    assert list(verdicts([seed])) == [verdict]
+def test_rare_worlds(script, verdict):
+    world = generate(0)
+    tables = [each for each in world.records if each.table in ("sys_db_object", "sys_dictionary")]
+    action = Action(Operation.UPDATE, "u_t0", world.state.tables["u_t0"][0]["sys_id"], {"u_tag": "edited"})
+    rare = replace(world, program=program(tables, rule("Rare", "u_t0", script)), action=action)
+    assert engines.compare(rare, pinned=False)[0] == verdict
 
 
 def test_the_worlds_run_each_kind_of_automation():

@@ -34,7 +34,7 @@ def test_p67_or_binds_tighter_than_and_and_a_new_query_loosest():
         ("a==b", Term(("a",), Operator.EQUALS, "=b")),
         ("aSTARTSWITHben ", Term(("a",), Operator.STARTS_WITH, "ben")),
         ("aCONTAINSx", Term(("a",), Operator.LIKE, "x")),
-        ("variables.userPhoneINa,b", Term(("variables", "userPhone"), Operator.IN, "a,b")),
+        ("variables.userPhoneINa,b", Term(("variables.userPhone",), Operator.IN, "a,b")),
         ("GOTOa>=x", Term(("a",), Operator.AT_LEAST, "x")),
         ("a=javascript:gs.getUserID()", Term(("a",), Operator.EQUALS, "javascript:gs.getUserID()")),
         ("task.ref_incident.ref_number=1", Term(("task", "ref_number"), Operator.EQUALS, "1")),

@@ -1,9 +1,13 @@
 """The values that scripts see, and the platform's API."""
 
+import re
+from collections import Counter
+
 import pytest
 
 from knockon.ir.actions import Session
 from knockon.ir.outcomes import UNKNOWN
+from knockon.simulator import sandbox
 from tests.support.build import include, record, rule
 from tests.support.simulation import Run, changed, run_script, shop, state, value_of
 
@@ -201,3 +205,9 @@ def test_a_reference_is_followed_by_sys_id_into_a_table_of_any_name():
     program = shop(rule("walk", "x_new", "current.note = current.owner.name;"))
     start = state(x_new={"n": {"owner": "k"}}, **{"?x_new.owner": {"k": {"name": "Kim"}}})
     assert Run(program, "update x_new n", start).row("n")["note"] == "Kim"
+
+
+def test_no_two_files_of_the_runtime_declare_one_function():
+    """They are joined into one scope, where the later function would replace the earlier without a word."""
+    names = Counter(re.findall(r"^function (\w+)", sandbox._runtime(), re.MULTILINE))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -13,7 +13,7 @@ from knockon.ir.actions import Action, Run, record_run_on, run_of
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
 from knockon.ir.schema import Origin, Schema
-from knockon.readers.json_input import load_json, value_text
+from knockon.readers.json_input import field_name, fields_of, load_json, value_text
 from knockon.readers.suggestions import did_you_mean
 from knockon.readers.typed_values import choice_named, choices_text
 from knockon.servicenow.values import CLEARING_TEXT, number_of
@@ -83,7 +83,7 @@ def _checked_run(run: Run, record: str, program: Program) -> Action:
 def _json_values(given: object, key: str) -> dict[str, str]:
     if not isinstance(given, Mapping):
         raise InputError(f'"{key}" must be an object of field names and values.')
-    return {name.strip().lower(): value_text(value, name) for name, value in given.items()}
+    return fields_of(given)
 
 
 def parse_action(text: str, schema: Schema) -> Action:
@@ -127,7 +127,7 @@ def _values(clause: Any, table: str, schema: Schema) -> dict[str, str | None] | 
         return None
     values: dict[str, str | None] = {}
     for token, value in (pair.children for pair in clause.children):
-        name = token.lower()
+        name = field_name(token)
         if name in values:
             raise InputError(f"{table}.{name} is given twice. Give it once.")
         is_bare = value is not None and value.type == "BARE"

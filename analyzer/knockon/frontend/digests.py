@@ -77,7 +77,15 @@ class Digests:
         names = list(map(_heading, program.includes))
         defined = _of_includes(each for each in program.includes if each.is_global_rule)
         settings = program.settings
-        return digest(self._declared_schema, names, defined, program.es5_scripts, settings.platform, settings.calls)
+        return digest(
+            self._declared_schema,
+            names,
+            defined,
+            program.es5_scripts,
+            program.variables,
+            settings.platform,
+            settings.calls,
+        )
 
     @cached_property
     def whole_schema(self) -> str:

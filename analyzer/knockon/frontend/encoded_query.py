@@ -5,6 +5,7 @@ from typing import Any
 
 from knockon.frontend.parsers import parser_for
 from knockon.ir.queries import Operator, Ordering, Query, Term
+from knockon.ir.schema import joined_path
 
 _CAST_PREFIX = "ref_"
 _ASSIGNMENTS = (Operator.EQUALS, Operator.SAME_AS, Operator.DYNAMIC)
@@ -29,7 +30,7 @@ def field_path(text: str) -> tuple[str, ...]:
     if text.startswith("{{"):
         return (text,)
     *steps, last = text.split(".")
-    return (*(step for step in steps if not step.startswith(_CAST_PREFIX)), last)
+    return joined_path((*(step for step in steps if not step.startswith(_CAST_PREFIX)), last))
 
 
 @lru_cache(maxsize=65_536)

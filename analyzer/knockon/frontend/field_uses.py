@@ -223,6 +223,8 @@ class _Collector:
                 return FieldType.INTEGER if any(isinstance(each, int) for each in constants) else None
             case e.Apply(op):
                 return _TYPE_OF_RESULT.get(op)
+            case e.Pure(e.LOCAL, operands):
+                return self._type_of(operands[0])
             case e.Input(e.Source.NOW):
                 return FieldType.DATE_TIME
             case e.Aggregate(function="COUNT") | e.About(fact=e.Fact.ROW_COUNT):

@@ -14,6 +14,7 @@ from knockon.frontend.business_rules import (
     script_includes,
     unplaced_gaps,
 )
+from knockon.frontend.catalog_variables import declared_variables, with_named_variables
 from knockon.frontend.compilation import compiled
 from knockon.frontend.dictionary_rules import dictionary_rules
 from knockon.frontend.exported_rows import as_stored
@@ -75,8 +76,13 @@ def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterabl
     includes = list(script_includes(by_table["sys_script_include"], scopes))
     other = automation.lower_automation(records, schema, settings)
     data = _data(by_table, schema)
+    variables = declared_variables(by_table)
     program = Program(
-        rules=(*rules, *dictionary_rules(by_table, schema), *other.rules),
+        rules=tuple(
+            with_named_variables(rule, variables)
+            for rule in (*rules, *dictionary_rules(by_table, schema), *other.rules)
+        ),
+        variables=variables,
         includes=(*(each for each in includes if isinstance(each, Include)), *global_rule_includes(rules)),
         schema=tables.extended(schema, other.tables),
         properties=_properties(by_table["sys_properties"]),

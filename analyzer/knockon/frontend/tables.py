@@ -10,7 +10,7 @@ from knockon.ir.schema import SYSTEM_COLUMNS, Choice, Column, FieldType, Origin,
 from knockon.readers.known_tables import is_custom, is_table_name
 from knockon.readers.record import Record
 from knockon.servicenow.base_tables import base_tables
-from knockon.servicenow.column_types import SUGGESTING_COLUMNS, SUGGESTION, field_type, on_delete
+from knockon.servicenow.column_types import SUGGESTING_COLUMNS, SUGGESTION, field_type, on_delete, with_notation
 from knockon.servicenow.values import is_sys_id, stored
 
 TABLES = ("sys_db_object", "sys_dictionary", "sys_dictionary_override", "sys_choice", "sys_number")
@@ -136,12 +136,13 @@ class _Builder:
 
     def _column(self, entry: Record, known: Column | None) -> Column:
         table, name = entry.get("name"), entry.get("element")
-        kind = field_type(entry.hints.get("internal_type.name") or entry.get("internal_type"))
+        type_name = entry.hints.get("internal_type.name") or entry.get("internal_type")
+        kind = field_type(type_name)
         target = self._target(entry, "reference") or unknown_target(table, name)
         # Such a reference holds the key's value, not a sys_id.
         if kind is FieldType.REFERENCE and entry.get("reference_key") not in ("", "sys_id"):
             kind = FieldType.TEXT
-        return Column(
+        column = Column(
             table,
             name,
             kind,
@@ -153,6 +154,7 @@ class _Builder:
             unique=entry.flag("unique"),
             span=entry.span("element"),
         )
+        return with_notation(column, type_name, target, _attributes(entry))
 
     def number(self, counters: Iterable[Record]) -> None:
         for counter in counters:

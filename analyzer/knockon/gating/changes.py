@@ -1,5 +1,6 @@
 """Which rules a change touches. Places do not count, so moving a rule to another file changes nothing."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -12,11 +13,15 @@ from knockon.ir.program import Program
 from knockon.ir.rules import Phase, Rule
 from knockon.ir.schema import Column, OnDelete, Schema, Table
 from knockon.runtime.codec import parts_but
+from knockon.servicenow.dates import conventions
 from knockon.servicenow.order import position
 
 Key = TypeVar("Key")
 
 _shape = parts_but(Table, "label", "columns", "overrides", "span")
+
+# What can depend on the time zone or the date format, though it names no property.
+_USES_DATES = re.compile(r"Date|Time|DisplayValue|GlideObject|gs\.(now|lastWeek|date|\w+Ago|beginningOf|endOf)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,6 +132,8 @@ def _names_any(rule: Rule, sources: Mapping[str, str], properties: set[str]) -> 
     texts = [script.text for script in (rule.condition, rule.script) if script]
     texts += (term.value for term in (*rule.filter.terms(), *rule.template))
     texts += (sources.get(key, "") for key in rule.code.includes)
+    if not properties.isdisjoint(conventions.PROPERTIES) and any(map(_USES_DATES.search, texts)):
+        return True
     # A scoped script may build a property's name from its scope and the rest.
     return any(name.removeprefix(f"{rule.scope}.") in text for name in properties for text in texts)
 

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from knockon.ir.outcomes import UNKNOWN
 from knockon.readers.record import Record
+from knockon.servicenow.dates import conventions
+from knockon.servicenow.field_values import LOCALE_PROPERTY
 from knockon.servicenow.queries import NO_ROWS_PROPERTY, RETEST_PROPERTY
 
 PROPERTIES = "sys_properties"
@@ -18,7 +20,7 @@ def without_unread_properties(records: Sequence[Record]) -> Iterator[Record]:
     """Where a script computes a name, any property may be read. The others then stay, but with their values unknown."""
     texts = [text for record in records if record.table != PROPERTIES for text in record.fields.values()]
     quoted = {whole or ending for text in texts for whole, ending in _QUOTED_NAME.findall(text)}
-    quoted |= {NO_ROWS_PROPERTY, RETEST_PROPERTY}
+    quoted |= {NO_ROWS_PROPERTY, RETEST_PROPERTY, LOCALE_PROPERTY, *conventions.PROPERTIES}
     is_open = any(map(_NAME_IS_COMPUTED.search, texts))
     for record in records:
         if record.table != PROPERTIES or not quoted.isdisjoint(_spellings(record.get("name"), is_open)):

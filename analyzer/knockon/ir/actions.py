@@ -73,6 +73,8 @@ class Session:
     now: str | None = None
     # Rule sys_ids. Among tied rules these run first, in this order; the rest follow by name.
     order: tuple[str, ...] = ()
+    # It is never open: with none, it is the user's, else the instance's, else UTC.
+    time_zone: str | None = None
 
 
 DEFAULT_SESSION = Session(ADMIN_ID, ("admin",), True, "2025-01-15 12:00:00")

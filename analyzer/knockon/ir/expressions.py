@@ -198,6 +198,10 @@ class Pure:
     returns: Returns = Returns.ANY
 
 
+# The name of a pure function that gives its first operand in a session which shows dates just as they are stored.
+LOCAL = "local"
+
+
 @dataclass(frozen=True, slots=True)
 class Unknown:
     """A value that may be anything, anew at each evaluation.

@@ -78,6 +78,8 @@ def format_expression(expression: e.Expr) -> str:
             return "{} ? {} : {}".format(*map(_operand, operands))
         case e.Apply(op, operands):
             return f" {op} ".join(map(_operand, operands)) if op in _INFIX else _call(op, operands)
+        case e.Pure(e.LOCAL, operands):
+            return _call(e.LOCAL, operands[:1])
         case e.Pure(name, operands):
             return _call(name, operands)
         case e.Risk():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from knockon.ir.forms import Forms
 from knockon.ir.rules import Include, Rule
-from knockon.ir.schema import Schema
+from knockon.ir.schema import Column, Schema
 from knockon.ir.settings import Settings
 from knockon.ir.source import Gap, Span
 from knockon.ir.uses import Name
@@ -57,6 +57,8 @@ class Program:
     # The active server scripts that no save sets off, as declared. `lowered_scripts` gives them their code.
     scripts: tuple[Rule, ...] = ()
     forms: Forms = field(default_factory=Forms)
+    # The catalog variables that the export declares, as `variables.NAME` and as `variables.SYS_ID`.
+    variables: Mapping[str, Column] = field(default_factory=dict)
     # How many records of each table were in the export, and have no part in the program.
     unread: Mapping[str, int] = field(default_factory=dict)
 

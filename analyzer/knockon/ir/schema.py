@@ -35,6 +35,25 @@ _NUMBERS = frozenset({FieldType.INTEGER, FieldType.DECIMAL})
 _DATES = frozenset({FieldType.DATE, FieldType.DATE_TIME})
 
 
+class Notation(StrEnum):
+    """How a column's values are typed and shown, where its type does not tell."""
+
+    PLAIN = "plain"
+    # Both are text that spells a time on or after 1 January 1970.
+    DURATION = "duration"
+    TIME_OF_DAY = "time of day"
+    # A decimal, with its code in front if it is not in the instance's own currency.
+    CURRENCY = "currency"
+    # Shown with commas between its thousands.
+    GROUPED = "grouped"
+    # Sys_ids with commas between them.
+    LIST = "list"
+
+    @property
+    def is_time(self) -> bool:
+        return self in (Notation.DURATION, Notation.TIME_OF_DAY)
+
+
 class OnDelete(StrEnum):
     """What happens to a reference when the row that it points at is deleted (P62)."""
 
@@ -76,6 +95,11 @@ class Column:
     span: Span = field(default=Span(), compare=False)
     # Values that are no longer offered, though older rows may hold them.
     inactive_choices: tuple[str, ...] = ()
+    notation: Notation = Notation.PLAIN
+    # The number of decimals that the database keeps, if that is known.
+    scale: int | None = None
+    # The table of a list's items.
+    listed: str = ""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -89,6 +113,28 @@ class Column:
 
 def unknown_target(table: str, field: str) -> str:
     return f"?{table}.{field}"
+
+
+# A catalog variable is a text field of its record, with a name such as `variables.colour`. A row that lacks the field
+# says nothing of the variable, so an empty one is kept.
+VARIABLES = "variables"
+VARIABLE_PREFIX = f"{VARIABLES}."
+VARIABLE_POOLS = (VARIABLES, "variable_pool")
+
+
+def is_variable(name: str) -> bool:
+    return name.startswith(VARIABLE_PREFIX)
+
+
+def joined_path(steps: Iterable[str]) -> tuple[str, ...]:
+    """A dot-walk, with each variable as one step."""
+    path: list[str] = []
+    for step in steps:
+        if path and path[-1] in VARIABLE_POOLS:
+            path[-1] = VARIABLE_PREFIX + step
+        else:
+            path.append(step)
+    return tuple(path)
 
 
 def is_unknown_target(table: str) -> bool:
@@ -234,6 +280,8 @@ class Schema:
     @memoized
     def lacks(self, table: str, name: str) -> bool:
         """Whether the field is certain not to exist on the table or on any child."""
+        if name in VARIABLE_POOLS or is_variable(name):
+            return False
         return self.is_complete(table) and self.column(table, name).origin is Origin.INFERRED
 
     def referrers(self, table: str) -> list[Column]:

@@ -118,11 +118,13 @@ class Judge:
 
     def _resolved(self, action: Action, state: State) -> Action:
         try:
-            return resolve_names(action, state, self.program.schema)
+            return resolve_names(action, state, self.program.schema, self.program.variables)
         except InputError:
             if not is_upsert(action):
                 raise
-        return resolve_names(replace(action, operation=Operation.INSERT, where={}), state, self.program.schema)
+        return resolve_names(
+            replace(action, operation=Operation.INSERT, where={}), state, self.program.schema, self.program.variables
+        )
 
 
 def _tie_problem(outcome: Outcome) -> Problem:

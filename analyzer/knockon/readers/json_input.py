@@ -1,10 +1,12 @@
 """Loads JSON that a person or an agent wrote, and turns JSON values into the text of a field."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from knockon.errors import InputError
+from knockon.ir.schema import VARIABLE_PREFIX, VARIABLES
 from knockon.runtime.files import read_text
 
 
@@ -47,3 +49,20 @@ def json_text(value: object) -> str:
         # JSON can spell half a character, which no later step could print.
         return value if value.isascii() else value.encode(errors="replace").decode()
     return "" if value is None else json.dumps(value)
+
+
+def field_name(written: str) -> str:
+    """In lower case, but for the name of a catalog variable, which may have capitals."""
+    pool, dot, name = written.strip().partition(".")
+    return VARIABLE_PREFIX + name if dot and pool.lower() == VARIABLES else written.strip().lower()
+
+
+def fields_of(given: Mapping[str, object], place: str = "") -> dict[str, str]:
+    """A record's fields as text. `"variables": {"colour": "red"}` gives the field `variables.colour`."""
+    fields: dict[str, str] = {}
+    for key, value in given.items():
+        if field_name(key) == VARIABLES and isinstance(value, Mapping) and "display_value" not in value:
+            fields |= fields_of({VARIABLE_PREFIX + name.strip(): each for name, each in value.items()}, place)
+        else:
+            fields[field_name(key)] = value_text(value, f"{place}, {key}" if place else key)
+    return fields

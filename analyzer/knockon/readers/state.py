@@ -8,15 +8,17 @@ from typing import Any, NamedTuple
 
 from knockon.errors import InputError
 from knockon.ir.actions import Session, State
-from knockon.ir.schema import Column, FieldType, Schema, is_unknown_target
+from knockon.ir.schema import Column, FieldType, Schema, is_unknown_target, is_variable
 from knockon.readers.columns import settle_columns
 from knockon.readers.exports import read_exports
 from knockon.readers.formats import first_mark
-from knockon.readers.json_input import load_json, value_text
+from knockon.readers.json_input import fields_of, load_json, value_text
 from knockon.readers.known_tables import table_named_by
 from knockon.readers.sheets.headings import FROM_SHEET, named_fields
 from knockon.readers.suggestions import did_you_mean, slip_hint
 from knockon.readers.typed_values import NAMING_FIELDS, stored_value
+from knockon.servicenow.dates.zones import zone_names
+from knockon.servicenow.field_values import items
 from knockon.servicenow.values import is_sys_id, sys_id_from
 
 STATE_FORMAT_VERSION = 1
@@ -26,7 +28,7 @@ _MADE_UP_ID = re.compile(r"[a-z_-]*\d[a-z0-9_-]*|[A-Z]\d{1,3}")
 _EXPORT_KEYS = {"result", "records"}
 # In the first cell of a sheet's row of sums.
 _TOTAL_LABELS = ("total", "totals", "grand total")
-_SESSION_KEYS = ("user", "roles", "interactive", "now", "order")
+_SESSION_KEYS = ("user", "roles", "interactive", "now", "time_zone", "order")
 
 
 class _Form(Enum):
@@ -70,7 +72,7 @@ def state_doubts(state: State | None, schema: Schema) -> Iterator[str]:
         if table not in schema.tables and not is_unknown_target(table) and (hint := slip_hint(table, schema.tables)):
             yield f"The state gives the table {table}, which nothing in the export defines.{hint}"
         known = schema.field_names(table)
-        for name in dict.fromkeys(name for row in rows for name in row if name not in known):
+        for name in dict.fromkeys(name for row in rows for name in row if name not in known and not is_variable(name)):
             # A row that gives both names shows that they are two fields.
             beside = next(row for row in rows if name in row)
             if hint := slip_hint(name, known.difference(beside)):
@@ -94,6 +96,7 @@ class _StateReader:
         self._session: dict[str, Any] = {}
         # References that may hold a name, each with its row and its place.
         self._references: list[tuple[dict[str, str], Column, str]] = []
+        self._lists: list[tuple[dict[str, str], Column, str]] = []
         self._may_hold_names: list[tuple[dict[str, str], Column]] = []
         self._values: dict[tuple[str, str, str], str] = {}
         self._names: dict[str, dict[str, list[str]]] = {}
@@ -145,7 +148,7 @@ class _StateReader:
             given, form = [], _Form.TYPED if version is None else _Form.STORED
             for number, row in enumerate(rows, 1):
                 place = f"{path}: {table} record {number}"
-                fields = {key.strip().lower(): value_text(value, f"{place}, {key}") for key, value in row.items()}
+                fields = fields_of(row, place)
                 if any(fields.values()):
                     given.append(_GivenRow(table, fields, place, form))
             if form is _Form.TYPED:
@@ -165,7 +168,10 @@ class _StateReader:
             column = self._schema.column(own_table, name)
             if column.type is FieldType.REFERENCE and (form is _Form.SHOWN or not _MADE_UP_ID.fullmatch(text)):
                 self._may_hold_names.append((row, column))
-            if form is _Form.STORED or (form is _Form.TYPED and column.type is FieldType.TEXT):
+            if column.listed and form is not _Form.STORED:
+                self._lists.append((row, column, f"{place}, {name}"))
+            is_text = column.type is FieldType.TEXT and not column.notation.is_time
+            if form is _Form.STORED or (form is _Form.TYPED and is_text):
                 row[name] = text
                 continue
             if (key := (own_table, name, text)) not in self._values:
@@ -178,6 +184,10 @@ class _StateReader:
     def state(self) -> State:
         for row, column, place in self._references:
             row[column.name] = self._sys_id_named(column.reference, row[column.name], place)
+        for row, column, place in self._lists:
+            row[column.name] = ",".join(
+                self._sys_id_named(column.listed, item, place) for item in items(row[column.name])
+            )
         known = {sys_id for rows in self._tables.values() for sys_id in rows} | {self._session.get("user")}
         held = (row[column.name] for row, column in self._may_hold_names)
         names = frozenset(text for text in held if text and text not in known and not is_sys_id(text))
@@ -212,6 +222,13 @@ def _texts(given: object, place: str) -> tuple[str, ...]:
     return tuple(filter(None, (item.strip() for item in value_text(given, place).split(","))))
 
 
+def _zone_named(text: str, place: str) -> str:
+    if name := next((name for name in zone_names() if name.lower() == text.lower()), None):
+        return name
+    hint = did_you_mean(text, zone_names()) or " Give a name such as US/Central or Europe/Berlin."
+    raise InputError(f"{place}: '{text}' is not a time zone.{hint}")
+
+
 def _session_of(given: object, place: str) -> dict[str, Any]:
     if not isinstance(given, Mapping):
         raise InputError(f"{place}: must be an object with any of {', '.join(_SESSION_KEYS)}.")
@@ -223,6 +240,8 @@ def _session_of(given: object, place: str) -> dict[str, Any]:
             continue
         kind = {"interactive": FieldType.BOOLEAN, "now": FieldType.DATE_TIME}.get(key, FieldType.TEXT)
         text = stored_value(Column("", key, kind), value_text(value, f"{place}, {key}"), f"{place}, {key}")
+        if key == "time_zone":
+            text = _zone_named(text.strip(), f"{place}, {key}")
         session[key] = (
             _texts(text, place) if key in ("roles", "order") else text == "1" if key == "interactive" else text
         )

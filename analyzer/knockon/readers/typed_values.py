@@ -4,10 +4,12 @@ import re
 
 from knockon.errors import InputError
 from knockon.ir.outcomes import UNKNOWN
-from knockon.ir.schema import Column, FieldType, Origin
+from knockon.ir.schema import Column, FieldType, Notation, Origin
 from knockon.readers.dates import moments
 from knockon.readers.suggestions import did_you_mean
-from knockon.servicenow.values import CLEARING_TEXT, number_of, stored
+from knockon.servicenow.dates.durations import shown_seconds
+from knockon.servicenow.field_values import DOLLARS, assigned, coded_amount
+from knockon.servicenow.values import CLEARING_TEXT, date_time_text, number_of, stored
 
 # Besides its display field, what people call a record by.
 NAMING_FIELDS = ("number", "user_name", "name", "email")
@@ -53,6 +55,8 @@ def stored_value(column: Column, text: str, place: str) -> str:
         is_label = any(choice.label == text for choice in column.choices)
         if (is_label or not is_value) and (value := choice_named(column, text, place)) is not None:
             return value
+    if column.notation.is_time:
+        return _typed_time(column, text.strip(), place)
     if column.type not in _WANTED:
         return text
     value = _typed(column.type, text.strip(), place)
@@ -60,7 +64,18 @@ def stored_value(column: Column, text: str, place: str) -> str:
         labels = [choice.label for choice in column.choices]
         wanted = f"one of {choices_text(column)}" if labels else _WANTED[column.type]
         raise InputError(f"{place}: '{text}' is not {wanted}.{did_you_mean(text, labels)}")
-    return text if value is None else value
+    code = coded_amount(text.strip())[0] if column.notation is Notation.CURRENCY else ""
+    return text if value is None else f"{code};{value}" if value and code not in ("", DOLLARS) else value
+
+
+def _typed_time(column: Column, text: str, place: str) -> str:
+    is_duration = column.notation is Notation.DURATION
+    if is_duration and (seconds := shown_seconds(text)) is not None:
+        return date_time_text(seconds)
+    if (value := assigned(column, text, "")) is None:
+        wanted = 'a duration such as "3 12:00:00" or "3 Days 12 Hours"' if is_duration else "a time such as 14:30:00"
+        raise InputError(f"{place}: '{text}' is not {wanted}.")
+    return value
 
 
 def _typed(kind: FieldType, text: str, place: str) -> str | None:

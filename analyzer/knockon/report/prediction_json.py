@@ -1,6 +1,7 @@
 """A prediction as JSON. A change has the shape of a sys_audit row."""
 
 from knockon.ir.outcomes import Change, Outcome, Prediction
+from knockon.ir.schema import is_variable
 from knockon.report.documents import gap_json, rule_json, span_json
 from knockon.report.witness import action_json
 from knockon.servicenow.assumptions import describe
@@ -21,7 +22,8 @@ def outcome_json(outcome: Outcome) -> dict[str, object]:
             {"tablename": each.table, "documentkey": each.sys_id, "operation": each.operation, "cause": each.cause}
             for each in outcome.fired
         ],
-        "changes": [change_json(change) for change in outcome.changes],
+        "changes": [change_json(change) for change in outcome.changes if not is_variable(change.field)],
+        "variable_changes": [change_json(change) for change in outcome.changes if is_variable(change.field)],
         "writes": [change_json(write) | {"saved": write.saved} for write in outcome.writes],
         "refusals": [
             {"tablename": each.table, "documentkey": each.sys_id, "rule": rule_json(each.rule), "message": each.message}

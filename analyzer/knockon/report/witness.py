@@ -7,6 +7,7 @@ from dataclasses import asdict
 from itertools import chain, groupby, islice, starmap
 
 from knockon.ir.actions import Action, Row, Session, State, Witness, record_run_on, run_of
+from knockon.ir.schema import VARIABLE_PREFIX, VARIABLES, is_variable
 from knockon.search.ordinary.naming import SYS_ID, aliases, numbered, with_names
 
 _MOST_ROWS = 12
@@ -16,12 +17,18 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\
 
 
 def state_json(state: State) -> dict[str, object]:
-    document: dict[str, object] = {table: [dict(row) for row in rows] for table, rows in state.tables.items()}
+    document: dict[str, object] = {table: list(map(_row_json, rows)) for table, rows in state.tables.items()}
     if state.partial:
         document["partial_tables"] = sorted(state.partial)
     if session := _session_json(state.session):
         document["session"] = session
     return document
+
+
+def _row_json(row: Row) -> dict[str, object]:
+    variables = {name.removeprefix(VARIABLE_PREFIX): value for name, value in row.items() if is_variable(name)}
+    fields: dict[str, object] = {name: value for name, value in row.items() if not is_variable(name)}
+    return fields | {VARIABLES: variables} if variables else fields
 
 
 def _session_json(session: Session) -> dict[str, object]:
@@ -71,7 +78,7 @@ def witness_lines(witness: Witness, names: Mapping[str, str] | None = None) -> l
     """The records to start from, then what to do. `names` are put for sys_ids in place of their aliases."""
     lines = _given(witness)
     session = witness.state.session
-    facts = {"user": session.user, "now": session.now}
+    facts = {"user": session.user, "now": session.now, "time_zone": session.time_zone}
     facts["roles"] = None if session.roles is None else ",".join(session.roles)
     if stated := {name: value for name, value in facts.items() if value is not None}:
         lines.append(f"given a session with {_pairs(stated)}")

@@ -117,13 +117,13 @@ class Inquiry:
         roots: list[Root] = []
         for action in actions:
             if any(table in state.tables for table in schema.chain(action.table)):
-                roots += map(Root, resolve_action(action, state, schema))
+                roots += map(Root, resolve_action(action, state, schema, self.program.variables))
                 continue
             record, where = action.record, dict(action.where)
             if record and not is_sys_id(record):
                 if not (name := schema.display_field(action.table)):
                     raise InputError(f"Nothing says which {action.table} record is {record!r}. Give it with --state.")
                 record, where = "", {name: record}
-            opened = resolve_action(replace(action, record="", where={}), state, schema)
+            opened = resolve_action(replace(action, record="", where={}), state, schema, self.program.variables)
             roots += (Root(replace(each, record=record, where=where)) for each in opened)
         return roots

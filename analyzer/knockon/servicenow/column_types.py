@@ -1,6 +1,10 @@
 """The dictionary's names for column types and cascade rules, and what each means in a save."""
 
-from knockon.ir.schema import FieldType, OnDelete
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from knockon.ir.schema import Column, FieldType, Notation, OnDelete, unknown_target
 
 _NAMES = {
     FieldType.INTEGER: "integer longint int long order_index auto_increment",
@@ -13,6 +17,15 @@ _NAMES = {
     FieldType.JOURNAL: "journal journal_input journal_list",
 }
 _TYPES = {name: kind for kind, names in _NAMES.items() for name in names.split()}
+_NOTATION_NAMES = {
+    Notation.DURATION: "glide_duration duration timer",
+    Notation.TIME_OF_DAY: "glide_time time",
+    Notation.CURRENCY: "currency price",
+    Notation.GROUPED: "integer longint int long decimal float",
+    Notation.LIST: "glide_list list",
+}
+_NOTATIONS = {name: notation for notation, names in _NOTATION_NAMES.items() for name in names.split()}
+_SCALES = {"decimal": 2, "percent_complete": 2, "currency": 4, "price": 4}
 # P62. A blank rule clears.
 _CASCADE_RULES = {
     "delete": OnDelete.DELETE,
@@ -30,7 +43,23 @@ SUGGESTING_COLUMNS = (("task", "short_description"),)
 
 def field_type(name: str) -> FieldType:
     """From the type's name, or from its label as a spreadsheet has it."""
-    return _TYPES.get(name.strip().lower().replace(" ", "_"), FieldType.TEXT)
+    return _TYPES.get(_type_name(name), FieldType.TEXT)
+
+
+def _type_name(written: str) -> str:
+    return written.strip().lower().replace(" ", "_")
+
+
+def with_notation(column: Column, type_name: str, target: str, attributes: Mapping[str, str]) -> Column:
+    """The column with all else that its dictionary entry says of its values."""
+    name = _type_name(type_name)
+    notation, scale = _NOTATIONS.get(name, Notation.PLAIN), _SCALES.get(name)
+    if notation is Notation.GROUPED and "format" in attributes:
+        notation = Notation.PLAIN
+    if name == "decimal" and re.fullmatch("[0-9]{1,2}", attributes.get("scale", "")):
+        scale = int(attributes["scale"])
+    listed = (target or unknown_target(*column.key)) if notation is Notation.LIST else ""
+    return replace(column, notation=notation, scale=scale, listed=listed)
 
 
 def on_delete(rule: str) -> OnDelete:

@@ -9,11 +9,25 @@ from knockon.ir.actions import DEFAULT_SESSION, Row, State
 from knockon.ir.outcomes import UNKNOWN, Effect
 from knockon.ir.program import Program
 from knockon.ir.rules import Rule, RuleKind
-from knockon.ir.schema import Column, FieldType, Schema, is_unknown_target
+from knockon.ir.schema import (
+    VARIABLE_POOLS,
+    VARIABLE_PREFIX,
+    Column,
+    FieldType,
+    Notation,
+    Schema,
+    is_unknown_target,
+    is_variable,
+    joined_path,
+)
 from knockon.ir.source import Gap, GapKind, Span
 from knockon.servicenow.api import NOBODY
-from knockon.servicenow.values import element_text, seconds_of, stored, sys_id_from
+from knockon.servicenow.catalog import ITEM_FIELD, SHARED_WRITE, shares_variables
+from knockon.servicenow.dates.conventions import Conventions, conventions_of
+from knockon.servicenow.field_values import assigned, coded_amount, home_currency, kept
+from knockon.servicenow.values import seconds_of, stored, sys_id_from
 from knockon.simulator.ledger import Ledger, Write
+from knockon.simulator.local_dates import LocalDates
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.store import RowKey, Store, Stored
 from knockon.simulator.watching import Watcher
@@ -85,6 +99,7 @@ class ActionRun:
         self.interactive = bool(DEFAULT_SESSION.interactive if given.interactive is None else given.interactive)
         self.now = stored(FieldType.DATE_TIME, given.now or str(DEFAULT_SESSION.now))
         self.seconds = seconds_of(self.now) or 0
+        self.dates = LocalDates(lambda: self._conventions(state), self.seconds, self.touches)
         self.order = given.order
         self.names = state.names
         self.inexact: dict[RowKey, set[str]] = {}
@@ -98,6 +113,10 @@ class ActionRun:
 
     def gap(self, kind: GapKind, reason: str) -> None:
         self.ledger.add_gap(self.gap_here(kind, reason))
+
+    def unknown(self, reason: str) -> str:
+        self.gap(GapKind.UNSUPPORTED, reason)
+        return UNKNOWN
 
     def explain_unknown(self) -> None:
         if self.frame.unexplained:
@@ -130,6 +149,22 @@ class ActionRun:
         rows = self.store.select("sys_properties", "name", [name])
         given = (self.cell(each.row, "value") for each in rows if each.row["name"] == name)
         return next(given, self.program.properties.get(name))
+
+    @property
+    def currency(self) -> str:
+        return home_currency(self.system_property)
+
+    def _conventions(self, start: State) -> Conventions:
+        """A session keeps those that it began with, whatever the step does to the user or the properties."""
+        store = Store(self.schema, start, self.program.data)
+        store.lookups = self.store.lookups
+        user = store.get("sys_user", self.user)
+
+        def system_property(name: str) -> str | None:
+            given = (each.row.get("value") for each in store.select("sys_properties", "name", [name]))
+            return next(given, self.program.properties.get(name))
+
+        return conventions_of(start.session.time_zone, user.row if user else {}, system_property)
 
     def fresh_id(self, table: str) -> str:
         while True:
@@ -186,10 +221,22 @@ class ActionRun:
         return row.get(name, "")
 
     def read(self, table: str, row: Row, path: Sequence[str]) -> Field:
+        """A field as scripts and filters see it: an amount is in the session's currency."""
+        column, value = field = self.read_as_entered(table, row, path)
+        if column.notation is Notation.CURRENCY and (code := coded_amount(value)[0]):
+            return column, self.unknown(f"needs {column.name} converted from {code}, at a rate that is not known")
+        return field
+
+    def read_as_entered(self, table: str, row: Row, path: Sequence[str]) -> Field:
         """A field of a row, or of the row that a dot-walk leads to. Beyond an empty reference all is empty."""
+        if path[0] in VARIABLE_POOLS:
+            path = joined_path(path)
         name = path[0]
+        if is_variable(name):
+            name, value = self._variable(table, row, name)
+        else:
+            value = table if name == "sys_class_name" and row and name not in row else self.cell(row, name)
         column = self.schema.column(table, name)
-        value = table if name == "sys_class_name" and row and name not in row else self.cell(row, name)
         if self.inexact and name in self.inexact.get((table, row.get("sys_id", "")), ()):
             self.frame.doubtful = True
         if len(path) == 1:
@@ -200,7 +247,7 @@ class ActionRun:
             value = UNKNOWN
         if value and UNKNOWN not in value:
             if found := self.store.follow(target, value):
-                column, value = self.read(found.table, found.row, path[1:])
+                column, value = self.read_as_entered(found.table, found.row, path[1:])
                 return column, "" if column.type is FieldType.JOURNAL else value
             if path[1] != "sys_id" and not self.store.is_given(target):
                 self.gap(GapKind.MISSING_DATA, f"follows {table}.{name} to a record that the state does not give")
@@ -209,26 +256,26 @@ class ActionRun:
                 value = ""
         return self.schema.walk(target, tuple(path[1:]))[-1], value
 
+    def _variable(self, table: str, row: Row, name: str) -> tuple[str, str]:
+        """Its own name, where it was asked for by sys_id, and its value."""
+        if name not in row and name in self.program.variables:
+            name = self.program.variables[name].name
+        value = self.cell(row, name)
+        if name in row:
+            return name, value
+        item = shares_variables(self.schema, table) and self.store.follow("sc_req_item", self.cell(row, ITEM_FIELD))
+        if item and not shares_variables(self.schema, item.table):
+            return name, self.read_as_entered(item.table, item.row, [name])[1]
+        reason = f"reads the catalog variable {name.removeprefix(VARIABLE_PREFIX)}, which the state does not give"
+        self.gap(GapKind.MISSING_DATA, reason)
+        return name, UNKNOWN
+
     def read_record(self, record: OpenRecord, path: Sequence[str]) -> Field:
         if path[0] in record.inexact:
             self.frame.doubtful = True
         if path[0] == "sys_class_name" and len(path) == 1:
             return self.schema.column(record.table, path[0]), record.values.get(path[0]) or record.table
         return self.read(record.table, record.values, path)
-
-    def display(self, field: Field) -> str:
-        column, value = field
-        if column.type is not FieldType.REFERENCE or not value:
-            labels = [choice.label for choice in column.choices if choice.value == value]
-            return labels[0] if labels else element_text(column.type, value)
-        if self.is_name(field):
-            return value
-        if found := self.store.follow(column.reference, value):
-            return self.display_row(found.table, found.row)
-        if self.store.is_given(column.reference):
-            return ""
-        self.gap(GapKind.MISSING_DATA, f"shows {column.name}, whose record the state does not give")
-        return UNKNOWN
 
     def display_row(self, table: str, row: Row) -> str:
         name = self.schema.display_field(table) or next((n for n in ("number", "name") if n in row), "sys_created_on")
@@ -238,10 +285,16 @@ class ActionRun:
         column = self.schema.column(record.table, name)
         if self.schema.lacks(record.table, name):
             return
+        if is_variable(name) and shares_variables(self.schema, record.table):
+            self.doubt(GapKind.UNSUPPORTED, SHARED_WRITE)
         if UNKNOWN in text:
             self.explain_unknown()
-        write = self.write(record, name, text if UNKNOWN in text else stored(column.type, text))
-        self.ledger.writes.append(write)
+        elif (value := assigned(column, text, self.currency if ";" in text else "")) is not None:
+            # No form or import takes more decimals than its field has.
+            text = value if self.frame.rule else kept(column, value)
+        elif self.frame.rule:
+            text = self.unknown(f"gives {name} '{text}', in a format that is not simulated")
+        self.ledger.writes.append(self.write(record, name, text))
 
     def write(self, record: OpenRecord, name: str, value: str, *, by_schema: bool = False) -> Write:
         """Put a stored value in a record's field, on behalf of whoever's turn it is."""

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from itertools import count, product
 
 from knockon.ir.outcomes import DELETED, UNKNOWN
-from knockon.ir.schema import Column, FieldType, OnDelete
+from knockon.ir.schema import Column, FieldType, OnDelete, is_variable
 from knockon.ir.source import GapKind
+from knockon.servicenow.field_values import kept
 from knockon.servicenow.values import number_of, numbered_field
 from knockon.simulator.action_run import ActionRun
 from knockon.simulator.records import OpenRecord
@@ -49,7 +50,9 @@ def unsaved_values(record: OpenRecord) -> dict[str, str]:
     return {
         name: value
         for name, value in record.values.items()
-        if value != record.baseline.get(name, "") or value != record.flushed.get(name, value)
+        if value != record.baseline.get(name, "")
+        or value != record.flushed.get(name, value)
+        or (name not in record.baseline and is_variable(name))
     }
 
 
@@ -67,7 +70,11 @@ def duplicate_field(run: ActionRun, record: OpenRecord) -> str:
 def write_row(run: ActionRun, record: OpenRecord, found: Stored | None) -> bool:
     """Insert the record, or with `found`, update that row. False when there was nothing to write (P25)."""
     key = record.table, record.sys_id
-    values = unsaved_values(record) if found else {name: value for name, value in record.values.items() if value}
+    values = (
+        unsaved_values(record)
+        if found
+        else {name: value for name, value in record.values.items() if value or is_variable(name)}
+    )
     journals = run.layouts.journals(record.table)
     for write in record.pending:
         write.saved, write.sys_id = True, record.sys_id
@@ -88,6 +95,9 @@ def write_row(run: ActionRun, record: OpenRecord, found: Stored | None) -> bool:
         record.values.update(stamps)
         for owner, name in product((record.sys_id, run.schema.root(record.table)), stamps):
             run.touches.add(owner, name)
+    values.update(
+        (name, kept(run.schema.column(record.table, name), text)) for name, text in list(values.items()) if "." in text
+    )
     run.store.put(*key, {**found.row, **values} if found else values)
     return True
 

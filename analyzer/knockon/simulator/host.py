@@ -31,8 +31,8 @@ _REASONS = {
 # These calls note for themselves what they touch, or touch nothing that a rule can change.
 _NARROW_CALLS = frozenset().union(
     ("about", "abort", "is_aborted", "queue_event"),
-    ("has", "is_field", "read", "old", "changed", "display", "column", "journal", "follow", "matches"),
-    ("assign", "assign_display", "apply"),
+    ("has", "is_field", "read", "old", "changed", "display", "amount", "column", "journal", "follow", "matches"),
+    ("assign", "assign_text", "assign_display", "apply"),
     ("add_term", "add_encoded", "add_join"),
 )
 
@@ -140,6 +140,9 @@ class Host:
 
     def call_seconds(self) -> int:
         return self._run.seconds
+
+    def call_dates(self, name: str, *arguments: object) -> object:
+        return self._run.dates.answer(name, arguments)
 
     def call_user_name(self) -> str:
         return self._run.user_name()

@@ -10,11 +10,12 @@ from typing import TypeVar
 from knockon.frontend.encoded_query import parse_query
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.queries import APART_OPERATORS, CHANGE_OPERATORS, FIELD_OPERATORS, SCRIPT_PREFIX, Operator, Query, Term
-from knockon.ir.schema import FieldType
+from knockon.ir.schema import FieldType, is_variable
 from knockon.ir.source import GapKind
-from knockon.servicenow.values import DYNAMIC_ME, SECONDS_A_DAY, seconds_of
+from knockon.servicenow.values import DYNAMIC_ME, SECONDS_A_DAY, number_of, seconds_of
 from knockon.simulator import comparisons
 from knockon.simulator.action_run import ActionRun, Field
+from knockon.simulator.field_values import as_day_bound, shown
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.store import Stored
 
@@ -23,6 +24,9 @@ Subject = TypeVar("Subject")
 _OF_NO_VALUE = frozenset({Operator.ANYTHING, Operator.RELATED})
 _OF_ONE_FIELD = frozenset(Operator).difference(_OF_NO_VALUE, APART_OPERATORS, CHANGE_OPERATORS, FIELD_OPERATORS)
 _OF_SHOWN_TEXT = frozenset({*comparisons.TEXT_TESTS, Operator.NOT_LIKE})
+# A variable holds text, and nobody knows whether one that spells a number is compared as a number.
+_OF_ORDER = frozenset({*comparisons.ORDERINGS, Operator.BETWEEN})
+_ORDERED = (FieldType.TEXT, FieldType.DECIMAL)
 _RELATIVE = {
     Operator.RELATIVE_GREATER: operator.gt,
     Operator.RELATIVE_LESS: operator.lt,
@@ -107,8 +111,14 @@ class Matcher:
 
     def _test(self, term: Term[str], test: Operator, field: Field, wanted: str, in_database: bool) -> bool:
         kind, value = field[0].type, field[1]
+        if test in _OF_ORDER and is_variable(field[0].name):
+            as_text, as_number = (comparisons.verdict(test, each, value, wanted, in_database) for each in _ORDERED)
+            if as_text != as_number and number_of(value) is not None:
+                return self._undecided(term)
+        if kind is FieldType.DATE and " " in wanted:
+            wanted = "@".join(as_day_bound(each, self._run.dates.conventions) for each in wanted.split("@"))
         if test in _OF_SHOWN_TEXT and kind is FieldType.REFERENCE:
-            kind, value = FieldType.TEXT, self._run.display(field)
+            kind, value = FieldType.TEXT, shown(self._run, field)
         elif self._run.names and self._needs_sys_id(field, wanted):
             return True
         if (verdict := comparisons.verdict(test, kind, value, wanted, in_database)) is not None:

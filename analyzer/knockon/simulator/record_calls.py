@@ -2,15 +2,17 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from itertools import filterfalse
 
-from knockon.frontend.encoded_query import operator_named, parse_query, parse_template
+from knockon.frontend.encoded_query import field_path, operator_named, parse_query, parse_template
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.queries import Operator, Ordering, Query, Term
-from knockon.ir.schema import Origin, is_unknown_target
+from knockon.ir.schema import FieldType, Notation, Origin, is_unknown_target, is_variable
 from knockon.ir.source import GapKind
+from knockon.servicenow.field_values import coded_amount
 from knockon.servicenow.queries import any_term, lacks_path
 from knockon.servicenow.values import sys_id_from
-from knockon.simulator import dictionary
+from knockon.simulator import dictionary, field_values
 from knockon.simulator.action_run import ActionRun
 from knockon.simulator.aggregates import aggregate, grouped
 from knockon.simulator.jobs import Jobs
@@ -69,7 +71,7 @@ class RecordCalls:
     def call_fields(self, record: OpenRecord) -> list[str]:
         if not self._run.schema.is_complete(record.table):
             self._run.doubt(GapKind.MISSING_FIELD, f"lists the fields of {record.table}, of which only some are known")
-        return list(dict.fromkeys([*self._run.schema.columns(record.table), *record.values]))
+        return list(dict.fromkeys([*self._run.schema.columns(record.table), *filterfalse(is_variable, record.values)]))
 
     def call_read(self, record: OpenRecord, path: list[str]) -> tuple[str, str]:
         column, value = self._run.read_record(record, path)
@@ -92,18 +94,28 @@ class RecordCalls:
     def call_display(self, record: OpenRecord, path: list[str]) -> str:
         if not path:
             return self._run.display_row(record.table, record.values)
-        return self._run.display(self._run.read_record(record, path))
+        field = self._run.read_record(record, path)
+        if field[0].type is FieldType.JOURNAL:
+            entries = self.call_journal(record, path, False)
+            return entries if UNKNOWN not in entries else self._run.unknown(f"shows all the entries of {path[-1]}")
+        return field_values.shown(self._run, field)
+
+    def call_amount(self, record: OpenRecord, path: list[str]) -> list[str] | None:
+        """A currency field's code and amount as they were entered, and the session's currency. Any may be empty."""
+        column, value = self._run.read_as_entered(record.table, record.values, path)
+        self._run.frame.doubtful |= path[0] in record.inexact
+        return [*coded_amount(value), self._run.currency] if column.notation is Notation.CURRENCY else None
 
     def call_column(self, record: OpenRecord, path: list[str]) -> dict[str, object]:
         column = self._run.schema.walk(record.table, tuple(path))[-1]
         described: dict[str, object]
         described = {"table": column.table, "label": column.label or column.name, "reference": column.reference}
         described |= {"type": column.type, "is_declared": column.origin is not Origin.INFERRED}
-        return described | {"choices": [choice.value for choice in column.choices]}
+        return described | {"notation": column.notation, "choices": [choice.value for choice in column.choices]}
 
-    def call_journal(self, record: OpenRecord, name: str) -> str:
-        found = self._run.store.get(record.table, record.sys_id)
-        return self._run.cell(record.values, name) or (found.row.get(name, "") if found else "")
+    def call_journal(self, record: OpenRecord, path: list[str], only_latest: bool) -> str:
+        owner = self.call_follow(record, path[:-1]) if len(path) > 1 else record
+        return field_values.journal(self._run, owner, path[-1], only_latest)
 
     def call_assign(self, record: OpenRecord, name: str, text: str) -> None:
         if UNKNOWN in name:
@@ -111,14 +123,15 @@ class RecordCalls:
         else:
             self._run.assign(record, name, text)
 
+    def call_assign_text(self, record: OpenRecord, name: str, text: str) -> None:
+        self.call_assign(
+            record, name, field_values.meant_by(self._run, self._run.schema.column(record.table, name), text)
+        )
+
     def call_assign_display(self, record: OpenRecord, name: str, text: str) -> None:
-        run = self._run
-        column = run.schema.column(record.table, name)
-        if column.reference and text and UNKNOWN not in text:
-            run.require(column.reference)
-            named = run.store.select(column.reference, run.schema.display_field(column.reference) or "name", [text])
-            text = named[0].sys_id if named else "" if run.store.is_given(column.reference) else UNKNOWN
-        run.assign(record, name, next((choice.value for choice in column.choices if choice.label == text), text))
+        self.call_assign(
+            record, name, field_values.from_shown(self._run, self._run.schema.column(record.table, name), text)
+        )
 
     def call_apply(self, record: OpenRecord, template: str) -> None:
         for term in parse_template(template):
@@ -272,6 +285,6 @@ class RecordCalls:
 @lru_cache(maxsize=4096)
 def _one_term(field: str, spelling: str, value: str) -> Query[str]:
     test = operator_named(spelling)
-    path = tuple(name for name in field.strip().split(".") if not name.startswith("ref_"))
+    path = field_path(field.strip())
     term = Term(path, test, value) if test and UNKNOWN not in field else Term((), Operator.UNKNOWN, field + spelling)
     return Query((((term,),),))

@@ -2,28 +2,32 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import TypeAlias
 
 from knockon.errors import InputError
 from knockon.ir.actions import Action, State, run_of
 from knockon.ir.rules import Operation
-from knockon.ir.schema import FieldType, Schema, is_unknown_target
+from knockon.ir.schema import VARIABLE_POOLS, Column, FieldType, Schema, is_unknown_target
 from knockon.readers.suggestions import did_you_mean
 from knockon.readers.typed_values import NAMING_FIELDS, stored_value
+from knockon.servicenow.field_values import items
 from knockon.servicenow.values import is_sys_id
 from knockon.simulator.store import Store, Stored
 
 _CANDIDATES_SHOWN = 8
+_Variables: TypeAlias = Mapping[str, Column]
+_NONE: _Variables = {}
 
 
-def resolve_action(action: Action, state: State, schema: Schema) -> list[Action]:
+def resolve_action(action: Action, state: State, schema: Schema, variables: _Variables = _NONE) -> list[Action]:
     """One action for each record that is meant. Open parts stay open."""
-    action = resolve_names(action, state, schema)
+    action = resolve_names(action, state, schema, variables)
     if not action.where:
         return [action]
     return [replace(action, record=found.sys_id, where={}) for found in rows_where(Store(schema, state), action)]
 
 
-def resolve_names(action: Action, state: State, schema: Schema) -> Action:
+def resolve_names(action: Action, state: State, schema: Schema, variables: _Variables = _NONE) -> Action:
     """Like `resolve_action`, but a `where` stays a `where`."""
     store, table, record = Store(schema, state), action.table, action.record
     refuse_misspelt_table(table, {*schema.tables, *state.tables})
@@ -34,7 +38,7 @@ def resolve_names(action: Action, state: State, schema: Schema) -> Action:
             raise InputError(f"{action.operation} {table}: the state has no such record with the sys_id {record}.")
 
     def resolved(name: str, text: str) -> str:
-        return _value(store, schema, table, name, text)
+        return _value(store, schema, table, variables.get(name) or schema.column(table, name), text)
 
     where = {name: resolved(name, text) for name, text in action.where.items()}
     fields = action.fields and {name: text and resolved(name, text) for name, text in action.fields.items()}
@@ -68,17 +72,28 @@ def _has_all(schema: Schema, found: Stored, wanted: Mapping[str, str]) -> bool:
     return all(value_of(name).lower() == value.lower() for name, value in wanted.items())
 
 
-def _value(store: Store, schema: Schema, table: str, name: str, text: str) -> str:
+def _value(store: Store, schema: Schema, table: str, column: Column, text: str) -> str:
+    name = column.name
+    if name in VARIABLE_POOLS:
+        raise InputError(f"{table}.{name}: name one variable, as in variables.colour=red.")
     if schema.lacks(table, name):
         raise InputError(f"{table} has no field {name}.{did_you_mean(name, schema.columns(table))}")
-    column = schema.column(table, name)
     value = stored_value(column, text, f"{table}.{name}")
+    if column.listed:
+        return ",".join(_item(store, column.listed, item, f"{table}.{name}") for item in items(value))
     if column.type is not FieldType.REFERENCE or not value or store.follow(column.reference, value):
         return value
     if is_unknown_target(column.reference) or not column.reference:
         return value
     found = _named(store, schema, column.reference, value, table if run_of(table) else f"{table}.{name}")
     return found.sys_id if found else value
+
+
+def _item(store: Store, table: str, name: str, place: str) -> str:
+    """A list may hold email addresses as well, and its table may not be given."""
+    is_kept = "@" in name or not store.is_given(table) or store.follow(table, name)
+    found = None if is_kept else _named(store, store.schema, table, name, place)
+    return found.sys_id if found else name
 
 
 def _naming_fields(schema: Schema, table: str) -> list[str]:

@@ -11,7 +11,7 @@ from knockon.ir.formulas import Invariant
 from knockon.ir.outcomes import Outcome, Prediction
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
-from knockon.ir.schema import Schema
+from knockon.ir.schema import Schema, is_variable
 from knockon.ir.source import Gap, GapKind
 from knockon.readers.suggestions import did_you_mean
 from knockon.simulator.engine import Simulator, warm_simulator
@@ -58,7 +58,7 @@ def run_step(
     """One action, as the user gave it, on the last state of `history`: with other tie orders and the invariants."""
     schema, before = simulator.program.schema, history[-1]
     require_closed(action)
-    action = resolve_names(action, before, schema)
+    action = resolve_names(action, before, schema, simulator.program.variables)
     outcome, after = simulator.step(before, action)
     outcome = with_other_orders(simulator, before, outcome)
     return replace(
@@ -88,7 +88,9 @@ def doubts(action: Action, state: State, schema: Schema) -> Iterator[str]:
     if action.table not in schema.tables and action.table not in state.tables:
         yield f"Nothing in the export defines the table {action.table}."
     for name in (*action.where, *(action.fields or {})):
-        if not schema.find(action.table, name) and (hint := did_you_mean(name, schema.columns(action.table), 0.8)):
+        if not (schema.find(action.table, name) or is_variable(name)) and (
+            hint := did_you_mean(name, schema.columns(action.table), 0.8)
+        ):
             yield f"Nothing in the export defines {action.table}.{name}.{hint}"
 
 

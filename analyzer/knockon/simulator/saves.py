@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from knockon.ir.outcomes import Firing, Refusal
 from knockon.ir.rules import Operation, Phase, RuleKind
-from knockon.ir.schema import OnDelete
+from knockon.ir.schema import VARIABLE_PREFIX, OnDelete
 from knockon.ir.source import GapKind
 from knockon.servicenow.order import DICTIONARY_PHASES, ENGINE_PHASES, Schedule, Tie
 from knockon.simulator import dictionary
@@ -85,7 +85,7 @@ class Saves:
         for name, value in values.items():
             if pending and name in assigned:
                 record.values[name] = value
-            elif value and not name.startswith("sys_"):
+            elif value and not name.startswith(("sys_", VARIABLE_PREFIX)):
                 self._run.write(record, name, value)
         return record
 

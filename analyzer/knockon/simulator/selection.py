@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.queries import Operator, Ordering, Query, Term
-from knockon.ir.schema import Column, FieldType, Schema
+from knockon.ir.schema import Column, FieldType, Schema, is_variable
 from knockon.ir.source import GapKind
 from knockon.servicenow.queries import LOOSE_PART, NO_ROWS_PROPERTY, lacks_path, listed, run_together
 from knockon.servicenow.values import stored
@@ -115,6 +115,8 @@ def _lookups(schema: Schema, table: str, queries: Sequence[Query[str]]) -> Itera
             continue
         column = schema.column(table, term.path[0])
         if column.type is FieldType.BOOLEAN or column.name == "sys_class_name" or UNKNOWN in term.value:
+            continue
+        if is_variable(column.name):
             continue
         values = listed(term.value) if term.operator is Operator.IN else [term.value]
         yield _Lookup(_breadth(column), column.name, tuple(stored(column.type, value) for value in values))

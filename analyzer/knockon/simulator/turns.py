@@ -11,6 +11,7 @@ from knockon.ir.source import GapKind
 from knockon.servicenow.order import Tie, arranger
 from knockon.servicenow.scopes import may_abort
 from knockon.simulator.action_run import ActionRun, Frame, Runaway
+from knockon.simulator.field_values import meant_by
 from knockon.simulator.matching import Matcher, term_text
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.sandbox import Mode
@@ -137,4 +138,4 @@ class Turns:
                 value = UNKNOWN
                 run.gap(GapKind.UNSUPPORTED, f"sets {term_text(term)}, which is not simulated")
             if len(term.path) == 1:
-                run.assign(current, term.path[0], value)
+                run.assign(current, term.path[0], meant_by(run, run.schema.column(current.table, term.path[0]), value))

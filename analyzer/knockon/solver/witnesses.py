@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from knockon.analysis.footprints import Footprint
 from knockon.ir.actions import Action, Row, State, Witness
 from knockon.ir.rules import Operation
-from knockon.ir.schema import FieldType, Origin
+from knockon.ir.schema import FieldType, Origin, is_variable
 from knockon.servicenow.order import tie_key
 from knockon.solver.database.world import World
 from knockon.solver.execution.actions import Performed
@@ -72,6 +72,8 @@ def _rows_under(world: World, model: Model, root: str, named: Iterable[Term]) ->
             value = world.open_field(column, row)
             if world.schema.overlap(owner, table) and _is_settled(world, model, value) and model.text(value):
                 fields[name] = model.text(value)
+            elif world.schema.overlap(owner, table) and is_variable(name):
+                fields[name] = ""
         yield table, {"sys_id": sys_id, **fields}
         for copy in range(1, min(int(model.number(repeated_rows[row])), MAX_COPIES) if row in repeated_rows else 0):
             yield table, {"sys_id": made_up_id((sys_id, copy)), **fields}
@@ -89,6 +91,8 @@ def _closed(world: World, model: Model, performed: Performed, cascade: Footprint
         untouched = world.schema.column(action.table, name).default if inserts else model.text(performed.before(name))
         if _is_settled(world, model, value) and model.text(value) != untouched:
             fields[name] = model.text(value)
+        elif inserts and is_variable(name):
+            fields[name] = ""
     return Action(
         action.operation, action.table, row, fields or ({} if inserts else _any_edit(world, performed, cascade))
     )

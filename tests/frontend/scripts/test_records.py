@@ -85,7 +85,8 @@ def test_p88_a_string_method_of_an_empty_element_throws():
 
 def test_date_objects_keep_their_seconds():
     script = "var due = new GlideDateTime(current.u_start); due.addDaysUTC(2); current.u_due = due;"
-    assert listing(script) == ["current.u_due := date_time(seconds(String(current.u_start)) + 172800)"]
+    orders = table("u_order", u_start="glide_date_time", u_due="glide_date_time")
+    assert listing(script, orders) == ["current.u_due := date_time(seconds(String(current.u_start)) + 172800)"]
 
 
 def test_a_followed_record_has_the_table_of_its_reference():

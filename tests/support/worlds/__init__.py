@@ -1,12 +1,12 @@
 """Seeded worlds: a schema, rules that form a chain of some shape, records, and an action."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from knockon.ir.actions import DEFAULT_SESSION, Action, State
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
 from tests.support import build
-from tests.support.worlds.dice import VALUES, WORDS, Dice
+from tests.support.worlds.dice import VALUES, VARIABLE, WORDS, ZONES, Dice
 from tests.support.worlds.expressions import Expressions
 from tests.support.worlds.flows import random_flow
 from tests.support.worlds.queries import query
@@ -57,7 +57,8 @@ class _Maker:
     def situation(self):
         ids = {table: [build.sys_id(f"{table}.{n}") for n in range(self.dice.randint(1, 3))] for table in self.tables}
         rows = {table: [self.row(table, sys_id, ids) for sys_id in ids[table]] for table in self.tables}
-        return State(rows, DEFAULT_SESSION), self.action(ids)
+        zone = self.pick(ZONES) if self.dice.chance(0.1) else None
+        return State(rows, replace(DEFAULT_SESSION, time_zone=zone)), self.action(ids)
 
     def table(self, name):
         cascade = self.pick(["", "", "delete", "restrict"])
@@ -71,6 +72,8 @@ class _Maker:
             u_flag="boolean",
             u_day="glide_date",
             u_due="glide_date_time",
+            u_spent="glide_duration",
+            u_price="currency",
             u_link={"internal_type": f"-> {self.target[name]}", "reference_cascade_rule": cascade},
         )
 
@@ -80,6 +83,7 @@ class _Maker:
         return {
             "sys_id": sys_id,
             **row,
+            VARIABLE: self.pick(WORDS),
             **({"sys_class_name": "u_sub"} if table == self.child and self.dice.chance(0.5) else {}),
         }
 
@@ -91,6 +95,7 @@ class _Maker:
         names = self.dice.sample(sorted(VALUES), 3)
         fields = {name: self.pick(VALUES[name] if name == "u_flag" else (*VALUES[name], "")) for name in names}
         fields |= {"u_link": self.pick(ids[self.target[table]])} if self.dice.chance(0.4) else {}
+        fields |= {VARIABLE: self.pick(WORDS)} if operation is Operation.INSERT or self.dice.chance(0.2) else {}
         record = build.sys_id("inserted") if operation is Operation.INSERT else self.pick(ids[table])
         return Action(operation, table, record, {} if operation is Operation.DELETE else fields)
 

@@ -15,7 +15,12 @@ VALUES = {
     "u_flag": ("0", "1"),
     "u_due": DATES,
     "u_day": ("2024-02-29", "2025-01-15", "2025-01-31"),
+    "u_spent": ("1970-01-01 00:00:00", "1970-01-01 00:45:00", "1970-01-03 12:00:00"),
+    "u_price": ("0", "0.125", "12.5", "1200"),
 }
+# Every row that a world starts with has it. One that a rule inserts does not.
+VARIABLE = "variables.kind"
+ZONES = ("US/Pacific", "Asia/Kolkata")
 TEXTS, INTEGERS = ("u_stage", "u_tag"), ("u_size", "u_score")
 
 

@@ -1,6 +1,9 @@
 """Script expressions on a world's records, and assignments of them."""
 
-from tests.support.worlds.dice import DATES, DECIMALS, INTEGERS, NUMBERS, TEXTS, VALUES, WORDS
+from tests.support.worlds.dice import DATES, DECIMALS, INTEGERS, NUMBERS, TEXTS, VALUES, VARIABLE, WORDS
+
+BY_FORMAT = "getDate().getByFormat('EEE d MMM yy')"
+OTHER_FORMATS = ("12/31/2024 23:59:59", "15-01-2025 12.00", "01.03.2025")
 
 
 class Expressions:
@@ -29,6 +32,9 @@ class Expressions:
                 f"`${{{text}}}:${{{record}.u_size}}`",
                 f"'' + {record}.{self.pick(['u_cost', 'u_due', 'u_day'])}",
                 f"Number({record}.u_cost).toFixed(1)",
+                f"{record}.{self.pick(['u_due', 'u_day', 'u_spent', 'u_price'])}.getDisplayValue()",
+                f"{self.moment(record)}.{self.pick(['getDisplayValue()', 'getLocalDate()', BY_FORMAT])} + ''",
+                f"String({record}.{VARIABLE})",
             ]
         )
 
@@ -58,12 +64,14 @@ class Expressions:
                 f"(parseFloat({record}.getValue('u_cost')) || 0) - {amount}",
                 f"Math.abs({cost})",
                 f"{record}.u_link.u_cost",
+                f"{record}.u_price",
             ]
         )
 
     def moment(self, record):
         """A GlideDateTime."""
-        return f"new GlideDateTime({self.pick(['', repr(self.pick(DATES)), f'{record}.u_due', f'{record}.u_due'])})"
+        written = repr(self.pick(DATES + OTHER_FORMATS))
+        return f"new GlideDateTime({self.pick(['', written, f'{record}.u_due', f'{record}.u_due'])})"
 
     def date_test(self, record):
         one, other = self.moment(record), self.moment(record)
@@ -72,9 +80,10 @@ class Expressions:
                 f"{one}.{self.pick(['before', 'after', 'onOrAfter', 'equals'])}({other})",
                 f"{one}.compareTo({other}) > 0",
                 f"{one}.getNumericValue() - {other}.getNumericValue() > 86400000",
-                f"{one}.getDayOfWeekUTC() > 5",
+                f"{one}.getDayOfWeek{self.pick(['UTC', 'LocalTime'])}() > 5",
+                f"{record}.u_spent.dateNumericValue() > 3600000",
                 f"{record}.u_day {self.pick(['<', '==', '>='])} '{self.pick(VALUES['u_day'])}'",
-                f"{record}.u_due > gs.nowDateTime()",
+                f"{record}.u_due > gs.{self.pick(['nowDateTime()', 'beginningOfToday()', 'daysAgo(3)'])}",
             ]
         )
 
@@ -153,7 +162,17 @@ class Expressions:
                 (self.pick([*TEXTS, *INTEGERS, "u_link"]), self.pick(["''", "null", "'NULL'"])),
                 ("u_cost", self.decimal(source)),
                 ("u_day", self.pick([f"{self.moment(source)}.getDate()", f"{source}.u_link.u_day"])),
-                ("u_due", self.pick(["new GlideDateTime()", f"{source}.u_link.u_due"])),
+                ("u_due", self.pick(["new GlideDateTime()", f"{source}.u_link.u_due", repr(OTHER_FORMATS[0])])),
+                self.pick(
+                    [
+                        (
+                            "u_spent",
+                            self.pick(["'1 02:00:00'", "new GlideDuration(90000)", f"{source}.u_link.u_spent"]),
+                        ),
+                        ("u_price", self.pick(["'USD;12.50'", f"{source}.u_cost", f"{source}.u_size / 3"])),
+                        (VARIABLE, repr(self.pick(WORDS))),
+                    ]
+                ),
             ]
         )
         return f"{record}.{field} = {value};" if self.dice.chance(0.7) else f"{record}.setValue('{field}', {value});"

@@ -1,6 +1,6 @@
 """Encoded queries on a world's tables."""
 
-from tests.support.worlds.dice import DATES, DECIMALS, INTEGERS, NUMBERS, TEXTS, VALUES, WORDS
+from tests.support.worlds.dice import DATES, DECIMALS, INTEGERS, NUMBERS, TEXTS, VALUES, VARIABLE, WORDS
 
 
 def term(dice, changes):
@@ -16,6 +16,7 @@ def term(dice, changes):
         f"u_due{dice.choice(['<', '>='])}{dice.choice(DATES)}",
         f"u_day{dice.choice(['<', '=', '>='])}{dice.choice(VALUES['u_day'])}",
         f"u_cost{dice.choice(['=', '!=', '<', '>='])}{dice.choice(DECIMALS)}",
+        dice.choice([f"{VARIABLE}={word}", f"u_spent>{dice.choice(VALUES['u_spent'])}", "u_price>=12.5"]),
         f"u_link.{text}{dice.choice(['=', '!='])}{word}",
         dice.choice(["u_stageSAMEASu_tag", "u_stageNSAMEASu_tag", "u_sizeGT_FIELDu_score"]),
     ]

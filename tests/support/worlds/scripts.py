@@ -15,7 +15,7 @@ class Script:
         self.includes = []
 
     def statement(self, table, reach, depth):
-        kinds = ["write"] * 5 + ["count", "abort", "resave", "event", "helper", "date", "counted"]
+        kinds = ["write"] * 5 + ["count", "abort", "resave", "event", "helper", "date", "counted", "stale"]
         kinds += ["branch", "include"] * 2 * (depth < 2)
         kinds += (["loop"] * 3 + ["lookup", "lookup", "insert", "insert", "bulk"]) * bool(reach)
         other, name = self.pick(reach or self.layout.tables), self.dice.fresh("r")
@@ -39,6 +39,8 @@ class Script:
                 return self.call_of_include(table, reach, depth)
             case "date":
                 return self.moved_date(name)
+            case "stale":
+                return self.two_copies(name, other)
             case "counted":
                 return self.counted(name)
             case "helper":
@@ -138,8 +140,17 @@ class Script:
             ]
         )
 
+    def two_copies(self, name, table):
+        """Saves one row through two objects, of which the second has not seen the first one's change."""
+        copies = name, self.dice.fresh("r")
+        opened = (
+            f"var {each} = new GlideRecord('{table}'); {each}.setWorkflow(false); {each}.query();" for each in copies
+        )
+        saves = (f"{self.say.write(each, 'current')} {each}.update();" for each in copies)
+        return f"{' '.join(opened)} if ({name}.next() && {copies[1]}.next()) {{ {' '.join(saves)} }}"
+
     def moved_date(self, name):
-        method = self.pick(["addSeconds", "addDaysUTC", "addDaysUTC", "addWeeksUTC", "addMonthsUTC"])
+        method = self.pick(["addSeconds", "addDaysUTC", "addDaysLocalTime", "addWeeksUTC", "addMonthsUTC"])
         amount = self.pick([self.pick(NUMBERS), "Number(current.u_size)"])
         stored = self.pick([f"u_due = {name}", f"u_due = {name}.getValue()", f"u_day = {name}.getDate()"])
         return f"var {name} = {self.say.moment('current')}; {name}.{method}({amount}); current.{stored};"

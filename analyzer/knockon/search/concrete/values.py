@@ -51,6 +51,8 @@ class Values:
             return self._choices.pick(
                 [text for text in self._choices.nearest(name)[0].texts if text in offered], offered
             )
+        if column.notation.is_time:
+            return date_time_text(chance.choice((0, 1, 60, 3600, 86_399)))
         if column.type.is_number:
             return stored(column.type, number_text(self._number(column, draft, now)))
         return stored(column.type, self.moment(name, draft) if column.type.is_date else self.text(name, draft, now))

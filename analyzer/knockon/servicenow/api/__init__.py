@@ -3,7 +3,6 @@
 A call is named by its class and method, without `global.` or `sn_ws.`: `RESTMessageV2.execute`.
 """
 
-from knockon.servicenow.api.elements import VARIABLE_POOLS
 from knockon.servicenow.api.entries import Basis, Effect, Entry
 from knockon.servicenow.api.system import INSTANCE_PROPERTIES, NOBODY
 from knockon.servicenow.api.table import (
@@ -36,7 +35,6 @@ __all__ = [
     "SAVING_METHODS",
     "TABLE",
     "TRANSPARENT_SCOPES",
-    "VARIABLE_POOLS",
     "Basis",
     "Effect",
     "Entry",

@@ -2,9 +2,6 @@
 
 from knockon.servicenow.api.entries import Effect, simulated, unknown
 
-# Fields whose members are catalog or workflow variables, which lie in other tables.
-VARIABLE_POOLS = frozenset({"variables", "variable_pool", "vars"})
-
 ENTRIES = [
     *simulated(
         "GlideElement",
@@ -13,6 +10,9 @@ ENTRIES = [
         changes() changesTo(value) changesFrom(value) getRefRecord() getGlideRecord() getJournalEntry(count?)
         getGlideObject() dateNumericValue() getDurationValue() getName() getLabel() getTableName() getBaseTableName()
         getReferenceTable() getChoices(dependent?) getED() canCreate() canDelete() canRead() canWrite()
+        getDisplayValueExt(longest, substitute) getCurrencyCode() getCurrencyDisplayValue() getCurrencyString()
+        getCurrencyValue() getReferenceCurrencyCode() getReferenceDisplayValue() getReferenceValue()
+        getSessionCurrencyCode() getSessionDisplayValue() getSessionValue()
         """,
     ),
     *simulated(
@@ -27,8 +27,6 @@ ENTRIES = [
         getAttribute getBooleanAttribute hasAttribute getRefRecordClassName getDecryptedValue getDependent
         getDependentTable getDisplayValueLang getEscapedValue getXHTMLValue getXMLValue getFieldStyle
         getStyle getError hasRightsTo getByFormat getGlobalDisplayValue getQuestion
-        getCurrencyCode getCurrencyDisplayValue getCurrencyString getCurrencyValue getReferenceCurrencyCode
-        getReferenceDisplayValue getReferenceValue getSessionCurrencyCode getSessionDisplayValue getSessionValue
         getElements getNumericValue getUniqueValue getRecordClassName getVariableNames getVariableValue
         """,
     ),

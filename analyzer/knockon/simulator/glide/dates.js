@@ -1,111 +1,216 @@
-// GlideDateTime and its kin. The clock stands still, and every time zone is UTC.
+// GlideDateTime, GlideDate, GlideTime and GlideDuration.
 
-const SECOND = 1000;
-const MINUTE = 60 * SECOND;
-const HOUR = 60 * MINUTE;
-const DAY = 24 * HOUR;
-const MONTH_NAMES = 'January February March April May June July August September October November December'.split(' ');
-const DAY_NAMES = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
-
-// NaN for text that is not a date or a date-time.
-function millisecondsOf(text) {
-  if (text[4] !== '-' || text[7] !== '-') return NaN;
-  return NativeDate.parse(text.length === 10 ? `${text}T00:00:00Z` : `${text.slice(0, 10)}T${text.slice(11, 19)}Z`);
-}
-
-function dateTimeText(milliseconds) {
-  const date = new NativeDate(milliseconds);
-  return Number.isNaN(date.getTime()) ? '' : date.toISOString().slice(0, 19).replace('T', ' ');
-}
-
-function monthsLater(milliseconds, months) {
-  const date = new NativeDate(milliseconds);
-  const day = date.getUTCDate();
-  date.setUTCMonth(date.getUTCMonth() + months + 1, 0);
-  return date.setUTCDate(Math.min(day, date.getUTCDate()));
-}
-
-function formatted(milliseconds, pattern) {
-  const date = new NativeDate(milliseconds);
-  const hours = date.getUTCHours();
-  const numbers = { y: date.getUTCFullYear(), M: date.getUTCMonth() + 1, d: date.getUTCDate(), H: hours };
-  Object.assign(numbers, { h: hours % 12 || 12, m: date.getUTCMinutes(), s: date.getUTCSeconds() });
-  return pattern.replace(/y{1,4}|M{1,4}|E{1,4}|dd?|HH?|hh?|mm?|ss?|a|'[^']*'/g, (code) => {
-    const name = code[0] === 'E' ? DAY_NAMES[date.getUTCDay()] : code.startsWith('MMM') && MONTH_NAMES[numbers.M - 1];
-    if (name) return code.length > 3 ? name : name.slice(0, 3);
-    if (code === 'a') return hours < 12 ? 'AM' : 'PM';
-    if (code[0] === "'") return code.slice(1, -1);
-    return code === 'yy' ? `${numbers.y}`.slice(2) : `${numbers[code[0]]}`.padStart(code.length, '0');
-  });
-}
-
-// Each date's milliseconds: NaN when it is invalid, or an unknown.
+// Each date's moment: NaN when it is empty, or an unknown.
 const moments = new WeakMap();
+// The time zones that scripts have given to single dates, by name, or as an unknown.
+const ownZones = new WeakMap();
+// The text that a date was last given, if it is certain to be no date.
+const unreadTexts = new WeakMap();
 
-function momentOf(value) {
-  if (moments.has(value)) return moments.get(value);
-  if (holdsUnknown(value)) return unknown();
-  return typeof value === 'number' ? value : millisecondsOf(textOf(value));
+function zoneOf(date) {
+  const zone = ownZones.get(date) ?? sessionDates().zone;
+  return isUnknown(zone) ? refuse('uses a time zone that is not known') : zone;
 }
 
-// A method that reads the date.
+function ownMoment(date) {
+  if (unreadTexts.has(date)) host('gap', `uses a date made of '${unreadTexts.get(date)}', which is not valid`);
+  return moments.get(date);
+}
+
+const momentOf = admitting((value) => {
+  if (moments.has(value)) return ownMoment(value);
+  return typeof value === 'number' ? wholeOf(value) : parsed(textOf(value), UTC);
+});
+
+// A method that reads the date. `action` takes its moment, and then the arguments.
 function showing(action) {
+  const admitted = admitting(action);
   return function (...args) {
-    return strict(action).call(this, moments.get(this), ...args);
+    return admitted.call(this, ownMoment(this), ...args);
   };
 }
 
 // A method that changes the date.
 function moving(action) {
+  const moved = showing(action);
   return function (...args) {
-    moments.set(this, showing(action).apply(this, args));
+    moments.set(this, moved.apply(this, args));
+    unreadTexts.delete(this);
   };
 }
 
-function comparing(action) {
-  return function (other) {
-    return strict(action)(moments.get(this), momentOf(other));
+// The same, whatever the date was before.
+function setting(action) {
+  const set = moving(action);
+  return function (...args) {
+    moments.set(this, NaN);
+    unreadTexts.delete(this);
+    set.apply(this, args);
   };
 }
 
-function dated(type, milliseconds) {
+const comparing = (action) => showing((own, other) => strict(action)(own, momentOf(other)));
+
+function dated(type, moment) {
   const date = Object.create(type.prototype);
-  moments.set(date, milliseconds);
+  moments.set(date, moment);
+  return date;
+}
+
+function constructed(type, value, unset) {
+  const date = dated(type, NaN);
+  if (value === undefined) moments.set(date, unset());
+  else type.prototype.setValue.call(date, value);
   return date;
 }
 
 function GlideDateTime(value) {
-  return dated(GlideDateTime, value === undefined ? clock() : momentOf(value));
+  return constructed(GlideDateTime, value, clock);
 }
 
-const between = strict((start, end) => dated(GlideDuration, end - start));
-const dateOf = (moment) => new NativeDate(moment);
-const daysInMonth = (moment) => dateOf(monthsLater(dateOf(moment).setUTCDate(1), 1) - DAY).getUTCDate();
-
-// Here weeks begin on Sunday, and the first is the one that holds 1 January.
-function weekOfYear(moment) {
-  const saturday = dateOf(moment + (6 - dateOf(moment).getUTCDay()) * DAY);
-  return Math.floor((saturday - NativeDate.UTC(saturday.getUTCFullYear(), 0)) / (7 * DAY)) + 1;
+// It holds a time of day as well, until it is given a value.
+function GlideDate(value) {
+  return constructed(GlideDate, value, clock);
 }
 
-Object.assign(GlideDateTime.prototype, ignoring('setTZ setTimeZone'), {
+function GlideTime(value) {
+  return constructed(GlideTime, value, () => timeOfDay(clock()));
+}
+
+function GlideDuration(value) {
+  return constructed(GlideDuration, value, () => 0);
+}
+
+const between = (start, end) => strict((from, to) => dated(GlideDuration, to - from))(momentOf(start), momentOf(end));
+
+// A length of time, or a time of day, typed as 'days hh:mm:ss' or stored as that long after 1970.
+function lengthOf(value) {
+  if (moments.has(value) || typeof value === 'number') return momentOf(value);
+  return textOf(value) === '' ? 0 : (onDates('parse_duration', textOf(value)) ?? momentOf(value));
+}
+
+const amountOf = (value) => (moments.has(value) ? momentOf(value) : wholeOf(value));
+
+const DATE_STYLES = { short: 'M/d/yy', medium: 'MMM d, yyyy', long: 'MMMM d, yyyy', full: 'EEEE, MMMM d, yyyy' };
+const TIME_STYLES = { short: 'h:mm a', medium: 'h:mm:ss a', long: 'h:mm:ss a z', full: 'h:mm:ss a zzzz' };
+
+function styled(styles, style, language = 'en') {
+  if (!['en', 'en-US'].includes(textOf(language))) refuse(`uses dates in the language '${textOf(language)}'`);
+  const name = textOf(style).toLowerCase();
+  return Object.hasOwn(styles, name) ? styles[name] : styles.medium;
+}
+
+// The methods that show a date and read it back. `zoneAt` gives the zone to show a moment in, or with none, to read in.
+function displayMethods({ part, internal, zoneAt, read, styledPattern }) {
+  const shown = (date, moment, pattern) => formatted(moment, pattern, zoneAt(date, moment));
+  const inStyle = showing(function (moment, style, language) {
+    return shown(this, moment, styledPattern(style, language));
+  });
+  const fromStyle = setting(function (_, text, style, language) {
+    return parsedAs(textOf(text), [styledPattern(style, language)], zoneAt(this, 0));
+  });
+  return {
+    getDisplayValue: showing(function (moment) {
+      return shown(this, moment, sessionDates()[part]);
+    }),
+    getDisplayValueInternal: showing(function (moment) {
+      return shown(this, moment, internal);
+    }),
+    setDisplayValue: setting(function (_, text, pattern) {
+      if (pattern !== undefined) return parsedAs(textOf(text), [textOf(pattern)], zoneAt(this, 0));
+      const session = sessionDates();
+      return read(textOf(text), zoneAt(this, 0), [session[part], session.date]);
+    }),
+    getDisplayValueLang: inStyle,
+    getDisplayValueEx: inStyle,
+    setDisplayValueLang: fromStyle,
+    setDisplayValueEx: fromStyle,
+  };
+}
+
+const setMoment = setting((_, value) => momentOf(value));
+
+function setValue(value) {
+  const text = moments.has(value) || typeof value === 'number' || holdsUnknown(value) ? '' : textOf(value);
+  const isUnread = text !== '' && Number.isNaN(millisecondsOf(text)) && !onDates('may_be_a_date', text);
+  if (!isUnread) return setMoment.call(this, value);
+  unreadTexts.set(this, text);
+  moments.set(this, unknown());
+}
+
+const isValid = showing((moment) => !Number.isNaN(moment));
+const local = (action) =>
+  showing(function (moment) {
+    return action(moment, zoneOf(this));
+  });
+const midnightOf = (moment, day) => startOfDay(moment) + (wholeOf(day) - dayOfWeek(moment)) * DAY;
+const setInternal = setting(function (_, text) {
+  return parsed(textOf(text), zoneOf(this));
+});
+
+Object.assign(GlideDateTime.prototype, {
+  ...displayMethods({
+    part: 'dateTime',
+    internal: STORED_DATE_TIME,
+    zoneAt: zoneOf,
+    read: parsed,
+    styledPattern: (style, language) => `${styled(DATE_STYLES, style, language)} ${sessionDates().time}`,
+  }),
   getValue: showing(dateTimeText),
+  toString() {
+    return this.getValue();
+  },
+  // An unknown is no primitive, but its text is.
+  [Symbol.toPrimitive]() {
+    return `${this.toString()}`;
+  },
   getNumericValue: showing((moment) => moment || 0),
-  getByFormat: showing((moment, pattern) => formatted(moment, textOf(pattern))),
-  isValid: showing((moment) => !Number.isNaN(moment)),
-  getTZOffset: () => 0,
-  getDate: showing((moment) => dated(GlideDate, Math.floor(moment / DAY) * DAY)),
-  getTime: showing((moment) => dated(GlideTime, moment % DAY)),
-  setValue(value) {
-    moments.set(this, momentOf(value));
+  getByFormat: showing((moment, pattern) => formatted(moment, textOf(pattern), UTC)),
+  isValid() {
+    return !unreadTexts.has(this) && isValid.call(this);
   },
-  setNumericValue: moving((_, milliseconds) => +milliseconds),
-  add: moving((moment, amount) => helpers['+'](moment, moments.get(amount) ?? +amount)),
-  addSeconds: moving((moment, count) => moment + count * SECOND),
+  hasDate() {
+    return this.isValid();
+  },
+  getErrorMsg() {
+    if (unreadTexts.has(this)) return `Could not parse DateTime: ${unreadTexts.get(this)}`;
+    return strict(() => null)(moments.get(this));
+  },
+  getDate: showing((moment) => dated(GlideDate, startOfDay(moment))),
+  getTime: showing((moment) => dated(GlideTime, timeOfDay(moment))),
+  getLocalDate: local((moment, zone) => dated(GlideDate, startOfDay(wallTime(moment, zone)))),
+  getLocalTime: local((moment, zone) => dated(GlideTime, timeOfDay(wallTime(moment, zone)))),
+  getInternalFormattedLocalTime: local((moment, zone) => formatted(moment, STORED_TIME, zone)),
+  getUserFormattedLocalTime: local((moment, zone) => formatted(moment, sessionDates().time, zone)),
+  getDisplayValueWithoutTZ: showing((moment) => formatted(moment, sessionDates().dateTime, UTC)),
+  getTZOffset: local((moment, zone) => offsetsAt(moment, zone)[0]),
+  getDSTOffset: local((moment, zone) => offsetsAt(moment, zone)[1]),
+  isDST: local((moment, zone) => offsetsAt(moment, zone)[1] > 0),
+  getUserTimeZone: () => timeZoneNamed(sessionDates().zone),
+  getUTCMidnight: showing((moment, day) => dated(GlideDateTime, midnightOf(moment, day))),
+  getInternalMidnight: showing((moment, day) => dated(GlideDateTime, midnightOf(moment, day) + SECOND)),
+  getSpanTime: showing((moment, day) => dated(GlideTime, moment - midnightOf(moment, day))),
+
+  setValue,
+  setInitialValue: setValue,
+  setGlideDateTime: setValue,
+  setNumericValue: setting((_, milliseconds) => wholeOf(milliseconds)),
+  setValueUTC: setting((_, text, pattern) => parsedAs(textOf(text), [textOf(pattern)], UTC)),
+  setDisplayValueInternal: setInternal,
+  setDisplayValueInternalWithAlternates: setInternal,
+  setTZ(zone) {
+    ownZones.set(this, zoneNames.get(zone) ?? unknown());
+  },
+  setTimeZone(name) {
+    ownZones.set(this, holdsUnknown(name) ? unknown() : textOf(name));
+  },
+  add: moving((moment, amount) => helpers['+'](moment, amountOf(amount))),
+  addSeconds: moving((moment, count) => moment + wholeOf(count) * SECOND),
   subtract(amount, end) {
-    if (end !== undefined) return between(momentOf(amount), momentOf(end));
-    this.add(helpers.negate(moments.get(amount) ?? amount));
+    if (end !== undefined) return between(amount, end);
+    this.add(helpers.negate(moments.has(amount) ? momentOf(amount) : amount));
   },
+
   compareTo: comparing((own, other) => Math.sign(own - other) || 0),
   equals: comparing((own, other) => own === other),
   before: comparing((own, other) => own < other),
@@ -114,65 +219,85 @@ Object.assign(GlideDateTime.prototype, ignoring('setTZ setTimeZone'), {
   onOrAfter: comparing((own, other) => own >= other),
 });
 
-for (const name of 'toString getDisplayValue getDisplayValueInternal getDisplayValueWithoutTZ'.split(' ')) {
-  GlideDateTime.prototype[name] = function () {
-    return this.getValue();
-  };
-}
-for (const name of 'setDisplayValue setDisplayValueInternal setGlideDateTime setValueUTC'.split(' ')) {
-  GlideDateTime.prototype[name] = function (value) {
-    this.setValue(value);
-    // Only the system's own format is read.
-    if (Number.isNaN(moments.get(this)) && !isNil(value)) moments.set(this, unmodelled(`GlideDateTime.${name}`));
-  };
-}
-GlideDateTime.prototype.hasDate = GlideDateTime.prototype.isValid;
-GlideDateTime.prototype.getLocalDate = GlideDateTime.prototype.getDate;
-GlideDateTime.prototype.getLocalTime = GlideDateTime.prototype.getTime;
-
-const zonedMethods = {
-  addDays: moving((moment, count) => moment + count * DAY),
-  addWeeks: moving((moment, count) => moment + count * 7 * DAY),
-  addMonths: moving((moment, count) => monthsLater(moment, +count)),
-  addYears: moving((moment, count) => monthsLater(moment, count * 12)),
-  getYear: showing((moment) => dateOf(moment).getUTCFullYear()),
-  getMonth: showing((moment) => dateOf(moment).getUTCMonth() + 1),
-  getDayOfMonth: showing((moment) => dateOf(moment).getUTCDate()),
-  getDayOfWeek: showing((moment) => dateOf(moment).getUTCDay() || 7),
-  getDaysInMonth: showing(daysInMonth),
-  getHour: showing((moment) => dateOf(moment).getUTCHours() % 12),
-  getHourOfDay: showing((moment) => dateOf(moment).getUTCHours()),
-  getMinutes: showing((moment) => dateOf(moment).getUTCMinutes()),
-  setYear: moving((moment, year) => monthsLater(moment, (year - dateOf(moment).getUTCFullYear()) * 12)),
-  setMonth: moving((moment, month) => monthsLater(moment, month - 1 - dateOf(moment).getUTCMonth())),
-  setDayOfMonth: moving((moment, day) => dateOf(moment).setUTCDate(Math.min(day, daysInMonth(moment)))),
-  getWeekOfYear: showing(weekOfYear),
+const calendarParts = {
+  Year: (wall) => dateOf(wall).getUTCFullYear(),
+  Month: (wall) => dateOf(wall).getUTCMonth() + 1,
+  DayOfMonth: (wall) => dateOf(wall).getUTCDate(),
+  DayOfWeek: dayOfWeek,
+  DaysInMonth: daysInMonth,
+  WeekOfYear: weekOfYear,
+  Hour: (wall) => dateOf(wall).getUTCHours() % 12,
+  HourOfDay: (wall) => dateOf(wall).getUTCHours(),
+  Minutes: (wall) => dateOf(wall).getUTCMinutes(),
+  Seconds: (wall) => dateOf(wall).getUTCSeconds(),
 };
-for (const [name, method] of Object.entries(zonedMethods)) {
-  for (const zone of ['', 'UTC', 'LocalTime', 'NoTZ']) GlideDateTime.prototype[name + zone] = method;
+const calendarMoves = {
+  addDays: (wall, count) => wall + count * DAY,
+  addWeeks: (wall, count) => wall + count * 7 * DAY,
+  addMonths: monthsLater,
+  addYears: (wall, count) => monthsLater(wall, count * 12),
+  setYear: (wall, year) => monthsLater(wall, (year - calendarParts.Year(wall)) * 12),
+  setMonth: (wall, month) => monthsLater(wall, month - calendarParts.Month(wall)),
+  setDayOfMonth: (wall, day) => dateOf(wall).setUTCDate(Math.min(day, daysInMonth(wall))),
+};
+// By the ending of a method's name: how it comes by its time zone.
+const zonings = {
+  UTC: (_, answer) => answer(UTC),
+  NoTZ: (_, answer) => answer(UTC),
+  LocalTime: (zone, answer) => answer(zone()),
+  '': (zone, answer) => inEitherZone(zone(), answer),
+};
+// A GlideDate that has been given a value is a day, and the same one in every zone.
+const calendarZone = (date, moment) => (date instanceof GlideDate && !timeOfDay(moment) ? UTC : zoneOf(date));
+
+for (const [ending, zoning] of Object.entries(zonings)) {
+  const inZone = (date, moment, answer) => zoning(() => calendarZone(date, moment), answer);
+  for (const [name, part] of Object.entries(calendarParts)) {
+    GlideDateTime.prototype[`get${name}${ending}`] = showing(function (moment) {
+      return inZone(this, moment, (zone) => part(wallTime(moment, zone)));
+    });
+  }
+  for (const [name, move] of Object.entries(calendarMoves)) {
+    GlideDateTime.prototype[name + ending] = moving(function (moment, amount) {
+      return inZone(this, moment, (zone) => momentAt(move(wallTime(moment, zone), wholeOf(amount)), zone));
+    });
+  }
 }
 
-function GlideDate(value) {
-  return dated(GlideDate, value === undefined ? Math.floor(clock() / DAY) * DAY : momentOf(value));
-}
-GlideDate.prototype.getValue = showing((moment) => dateTimeText(moment).slice(0, 10));
+Object.assign(GlideDate.prototype, {
+  ...displayMethods({
+    part: 'date',
+    internal: STORED_DATE,
+    zoneAt: calendarZone,
+    read: (text, zone, preferred) => startOfDay(parsed(text, zone, preferred)),
+    styledPattern: (style, language) => styled(DATE_STYLES, style, language),
+  }),
+  getValue: showing((moment) => dateTimeText(moment).slice(0, 10)),
+  setValue(value) {
+    setValue.call(this, value);
+    moments.set(this, strict(startOfDay)(moments.get(this)));
+  },
+});
 
-// A duration is stored as that long after 1970, and typed as 'days hh:mm:ss'.
-function durationOf(value) {
-  const moment = momentOf(value);
-  if (!Number.isNaN(moment)) return moment;
-  const [seconds, minutes = 0, hours = 0, days = 0] = textOf(value).replace(' ', ':').split(':').reverse();
-  return days * DAY + hours * HOUR + minutes * MINUTE + seconds * SECOND;
-}
+const NUMERIC_DATES = { 'en-US': 'MM/dd/yy', 'en-GB': 'dd/MM/yy' };
 
-function GlideTime(value = clock() % DAY) {
-  return dated(GlideTime, durationOf(value));
-}
-GlideTime.prototype.getDisplayValue = showing((moment) => dateTimeText(moment).slice(11));
+GlideDate.parseDate = admitting((text, language, country) => {
+  const locale = `${textOf(language)}-${textOf(country)}`;
+  const numeric = NUMERIC_DATES[locale] ?? refuse(`reads a date in the locale ${locale}`);
+  return dated(GlideDate, parsedAs(textOf(text), [numeric, 'dd MMM yyyy'], UTC));
+});
 
-function GlideDuration(value = 0) {
-  return dated(GlideDuration, durationOf(value));
-}
+// A time of day lies on the first day of 1970, and is shown with the offset that the zone had then.
+Object.assign(GlideTime.prototype, {
+  ...displayMethods({
+    part: 'time',
+    internal: STORED_TIME,
+    zoneAt: zoneOf,
+    read: (text, zone, [pattern]) => parsedAs(text, [pattern, STORED_TIME], zone),
+    styledPattern: (style, language) => styled(TIME_STYLES, style, language),
+  }),
+  setValue: setting((_, value) => lengthOf(value)),
+});
 
 function durationText(length) {
   const days = Math.trunc(Math.abs(length) / DAY);
@@ -183,73 +308,15 @@ Object.assign(GlideDuration.prototype, {
   getDurationValue: showing(durationText),
   getDayPart: showing((length) => Math.trunc(length / DAY)),
   getRoundedDayPart: showing((length) => Math.ceil(length / DAY - 0.5) || 0),
-  getDisplayValue: showing((length) => {
-    const counts = { Day: length / DAY, Hour: (length % DAY) / HOUR, Minute: (length % HOUR) / MINUTE };
-    if (Math.abs(length) < MINUTE) return `${Math.trunc(length / SECOND)} Seconds`;
-    const parts = Object.entries(counts).map(([unit, count]) => [Math.trunc(count), unit]);
-    return parts.flatMap(([count, unit]) => (count ? `${count} ${unit}${count === 1 ? '' : 's'}` : [])).join(' ');
-  }),
-  add: comparing((own, other) => dated(GlideDuration, own + other)),
-  subtract: comparing((own, other) => dated(GlideDuration, own - other)),
+  getDisplayValue: showing((length) => (Number.isNaN(length) ? '' : onDates('show_duration', length))),
+  setValue: GlideTime.prototype.setValue,
+  setDisplayValue: GlideTime.prototype.setValue,
+  add: showing((own, other) => dated(GlideDuration, helpers['+'](own, amountOf(other)))),
+  subtract: showing((own, other, end) =>
+    end === undefined ? dated(GlideDuration, helpers['-'](own, amountOf(other))) : between(other, end),
+  ),
 });
-for (const type of [GlideTime, GlideDuration]) {
-  type.prototype.setValue = type.prototype.setDisplayValue = moving((_, value) => durationOf(value));
-}
 
 partialClass('GlideDateTime', GlideDateTime);
 for (const type of [GlideDate, GlideTime, GlideDuration]) partialClass(type.name, type, GlideDateTime.prototype);
-GlideDateTime.subtract = GlideDate.subtract = GlideTime.subtract = (start, end) =>
-  between(momentOf(start), momentOf(end));
-
-// The first moment of the unit of time that lies `ago` units back. Weeks begin on Monday.
-function startOf(unit, ago) {
-  const length = { minute: MINUTE, hour: HOUR, day: DAY }[unit];
-  if (length) return (Math.floor(clock() / length) - ago) * length;
-  const today = dateOf(clock());
-  if (unit === 'week') return startOf('day', ((today.getUTCDay() + 6) % 7) + 7 * ago);
-  const months = { month: 1, quarter: 3, year: 12 }[unit];
-  return NativeDate.UTC(today.getUTCFullYear(), (Math.floor(today.getUTCMonth() / months) - ago) * months);
-}
-
-// The date methods of gs.
-const systemDates = {
-  now: () => dateTimeText(clock()).slice(0, 10),
-  nowDateTime: () => dateTimeText(clock()),
-  nowNoTZ: () => dateTimeText(clock()),
-  nowGlideDateTime: () => new GlideDateTime(),
-  yesterday: () => dateTimeText(clock() - DAY),
-  lastWeek: () => dateTimeText(clock() - 7 * DAY),
-  dateGenerate: strict((date, time) => `${date} ${{ start: '00:00:00', end: '23:59:59' }[time] ?? time}`),
-  dateDiff: strict((start, end, inSeconds) => {
-    const length = momentOf(end) - momentOf(start) || 0;
-    return truthy(inSeconds) ? `${Math.trunc(length / SECOND)}` : durationText(length);
-  }),
-};
-
-const unitsAgo = {
-  second: (count) => clock() - count * SECOND,
-  minute: (count) => clock() - count * MINUTE,
-  hour: (count) => clock() - count * HOUR,
-  day: (count) => clock() - count * DAY,
-  week: (count) => clock() - count * 7 * DAY,
-  month: (count) => monthsLater(clock(), -count),
-  quarter: (count) => monthsLater(clock(), -3 * count),
-  year: (count) => monthsLater(clock(), -12 * count),
-};
-for (const [unit, ago] of Object.entries(unitsAgo)) {
-  const start = (count) => dateTimeText(startOf(unit, +count));
-  const end = (count) => dateTimeText(startOf(unit, count - 1) - SECOND);
-  systemDates[`${unit}sAgo`] = strict((count) => dateTimeText(ago(+count)));
-  systemDates[`${unit}sAgoStart`] = strict(start);
-  systemDates[`${unit}sAgoEnd`] = strict(end);
-  const title = unit[0].toUpperCase() + unit.slice(1);
-  const periods = unit === 'day' ? ['Tomorrow', 'Today', 'Yesterday'] : ['Next', 'This', 'Last'].map((w) => w + title);
-  periods.forEach((period, index) => {
-    systemDates[`beginningOf${period}`] = () => start(index - 1);
-    systemDates[`endOf${period}`] = () => end(index - 1);
-  });
-}
-for (const days of [7, 30, 60, 90, 120]) {
-  systemDates[`beginningOfLast${days}Days`] = () => systemDates.daysAgoStart(days);
-  systemDates[`endOfLast${days}Days`] = systemDates.endOfToday;
-}
+for (const type of [GlideDateTime, GlideDate, GlideTime, GlideDuration]) type.subtract = between;

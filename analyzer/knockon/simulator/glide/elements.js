@@ -4,8 +4,10 @@ const STRING_METHODS = new Set(
   ('charAt charCodeAt concat endsWith includes indexOf lastIndexOf localeCompare match padEnd padStart replace ' +
     'replaceAll search slice split startsWith substr substring toLowerCase toUpperCase trim').split(' '),
 );
-// Catalog variables and the like look like fields, but live in other tables.
-const CONTAINERS = new Set(['variables', 'variable_pool', 'vars']);
+// The members of these are catalog variables, each of which the host knows as a field such as `variables.colour`.
+const VARIABLE_POOLS = new Set(['variables', 'variable_pool']);
+const VARIABLE_PREFIX = 'variables.';
+const WORKFLOW_VARIABLES = 'vars';
 
 // Field names are in lower case, so a name with a capital is a method.
 function isFieldName(key) {
@@ -21,16 +23,41 @@ function elementOf(handle, path) {
 
 // The field, or undefined where it is certain not to exist (P89).
 function fieldOf(handle, path) {
-  if (CONTAINERS.has(path.at(-1))) {
-    host('gap', `uses ${path.at(-1)}, whose values are not simulated`);
-    return unknown();
-  }
-  return hostOn(handle, 'has', [path]) ? elementOf(handle, path) : undefined;
+  if (path.at(-1) === WORKFLOW_VARIABLES) return unsimulated(WORKFLOW_VARIABLES);
+  if (VARIABLE_POOLS.has(path.at(-1))) return variablesOf(handle, path.slice(0, -1));
+  if (!hostOn(handle, 'has', [path])) return undefined;
+  const element = elementOf(handle, path);
+  // Of a variable that the state does not give, it is not even known whether it exists.
+  return path.at(-1).startsWith(VARIABLE_PREFIX) && holdsUnknown(element) ? settle(element) : element;
+}
+
+function unsimulated(what) {
+  host('gap', `uses ${what}, whose values are not simulated`);
+  return unknown();
+}
+
+function variablesOf(handle, owner) {
+  const pathTo = (name) => [...owner, VARIABLE_PREFIX + name];
+  const whole = () => unsimulated('all the catalog variables of a record');
+  const isMethod = (key) => /^(get[A-Z]|toString$|toJSON$|valueOf$|nil$|changes$|hasOwnProperty$)/.test(key);
+  return new Proxy(
+    {},
+    {
+      get(_, key) {
+        if (typeof key === 'symbol') return key === Symbol.toPrimitive ? () => `${whole()}` : undefined;
+        return isMethod(key) ? whole : fieldOf(handle, pathTo(key));
+      },
+      set: (_, key, value) => (assign({ handle, path: pathTo(String(key)) }, value), true),
+      has: (_, key) => truthy(helpers['!=='](fieldOf(handle, pathTo(String(key))), undefined)),
+      ownKeys: () => (truthy(whole()), []),
+    },
+  );
 }
 
 // A dot-walked field belongs to a record that no save will reach.
 function assign({ handle, path }, value, call = 'assign') {
   if (path.length === 1) hostOn(handle, call, [path[0], fieldTextOf(value)]);
+  else if (path.at(-1).startsWith(VARIABLE_PREFIX)) host('gap', 'sets a catalog variable through a reference');
 }
 
 // Gives what `action` makes of the field's value, or an unknown.
@@ -95,11 +122,14 @@ Object.assign(GlideElement.prototype, {
     const shown = fromStored(hostOn(handle, 'display', [path]));
     return strict((text) => (longest > 0 ? text.slice(0, longest) : text))(shown);
   },
+  getDisplayValueExt(longest, substitute) {
+    return strict((text) => text || substitute)(this.getDisplayValue(longest));
+  },
   getChoiceValue() {
     return this.getDisplayValue();
   },
-  getHTMLValue() {
-    return this.toString();
+  getHTMLValue(longest) {
+    return strict((text) => (longest > 0 ? text.slice(0, longest) : text))(this.toString());
   },
   setValue(value) {
     assign(elements.get(this), value);
@@ -120,32 +150,34 @@ Object.assign(GlideElement.prototype, {
     const { handle, path } = elements.get(this);
     return reading(this, () => recordOf(hostOn(handle, 'follow', [path])));
   },
-  getJournalEntry() {
+  getJournalEntry(mostRecent) {
     const { handle, path } = elements.get(this);
-    // The platform puts a header with the time and the author's name above the entry.
-    const entry = hostOn(handle, 'journal', [path.at(-1)]);
-    return entry && unknown(`${UNKNOWN}\n${entry}`);
+    const entries = hostOn(handle, 'journal', [path, textOf(mostRecent) === '1']);
+    if (entries.includes(UNKNOWN)) unmodelled('GlideElement.getJournalEntry');
+    return fromStored(entries);
   },
   setJournalEntry(value) {
     this.setValue(value);
   },
   getGlideObject() {
-    return reading(this, (value) => new (value.type === 'date' ? GlideDate : GlideDateTime)(value.value));
+    const type = { duration: GlideDuration, 'time of day': GlideTime }[columnOf(this).notation];
+    return reading(this, (value) => new (type ?? (value.type === 'date' ? GlideDate : GlideDateTime))(value.value));
   },
   dateNumericValue() {
     return reading(this, (value) => millisecondsOf(value.value) || 0);
   },
   setDateNumericValue(milliseconds) {
-    this.setValue(holdsUnknown(milliseconds) ? unknown() : dateTimeText(+milliseconds));
+    this.setValue(admitting((amount) => dateTimeText(wholeOf(amount)))(milliseconds));
   },
   getDurationValue() {
     return reading(this, (value) => value.value && new GlideDuration(value.value).getDurationValue());
   },
   getName() {
-    return elements.get(this).path.at(-1);
+    return elements.get(this).path.at(-1).replace(VARIABLE_PREFIX, '');
   },
   getLabel() {
-    return columnOf(this).label;
+    const isVariable = elements.get(this).path.at(-1).startsWith(VARIABLE_PREFIX);
+    return isVariable ? (unmodelled('GlideElement.getLabel'), unknown()) : columnOf(this).label;
   },
   getTableName() {
     return elements.get(this).path.length > 1 ? columnOf(this).table : this.getGlideRecord().getTableName();
@@ -161,9 +193,9 @@ Object.assign(GlideElement.prototype, {
     const { reference } = columnOf(this);
     return reference.startsWith('?') ? unmodelled('GlideElement.getReferenceTable') : reference;
   },
-  getChoices() {
+  getChoices(dependent) {
     const { choices } = columnOf(this);
-    return choices.length ? javaList(choices) : unmodelled('GlideElement.getChoices');
+    return choices.length && dependent === undefined ? javaList(choices) : unmodelled('GlideElement.getChoices');
   },
   getED() {
     return partial('GlideElementDescriptor', { getName: () => this.getName(), getLabel: () => this.getLabel() });
@@ -173,6 +205,31 @@ Object.assign(GlideElement.prototype, {
   },
 });
 api.GlideElement = GlideElement;
+
+// Each is given the code and the amount as they were entered, and the session's currency. Undefined is not known.
+const currencyMethods = {
+  getCurrencyCode: (code, _, home) => code || home || undefined,
+  getCurrencyValue: (_, amount) => amount || '0',
+  getCurrencyString: (code, amount, home) => (code || home ? `${code || home};${amount || '0'}` : undefined),
+  getSessionCurrencyCode: (_, __, home) => home || undefined,
+  getReferenceCurrencyCode: (_, __, home) => home || undefined,
+  getSessionValue: (code, amount) => (code ? undefined : amount || '0'),
+  getReferenceValue: (code, amount, home) => (code || !home ? undefined : amount || '0'),
+};
+for (const [name, answer] of Object.entries(currencyMethods)) {
+  GlideElement.prototype[name] = function () {
+    const { handle, path } = elements.get(this);
+    const parts = hostOn(handle, 'amount', [path]);
+    if (parts?.[1].includes(UNKNOWN)) return unknown();
+    return (parts && answer(...parts)) ?? (unmodelled(`GlideElement.${name}`), unknown());
+  };
+}
+for (const name of ['getCurrencyDisplayValue', 'getSessionDisplayValue', 'getReferenceDisplayValue']) {
+  GlideElement.prototype[name] = function () {
+    const isCurrency = columnOf(this).notation === 'currency';
+    return isCurrency ? this.getDisplayValue() : (unmodelled(`GlideElement.${name}`), unknown());
+  };
+}
 
 const elementTraps = {
   get(place, key, self) {

@@ -23,7 +23,7 @@ const recordTraps = {
       if (isBuiltinKey(target, key)) notePatch(false);
       setShared(String(key));
       target[key] = value;
-    } else assign(place, value);
+    } else assign(place, value, typeof value === 'string' ? 'assign_text' : 'assign');
     return true;
   },
   has(target, key) {
@@ -111,7 +111,7 @@ function about(key) {
 }
 
 function pathOf(name) {
-  return textOf(name).split('.');
+  return textOf(name).match(/\bvariables\.[^.]+|[^.]+/g) ?? [''];
 }
 
 function countOf(value) {

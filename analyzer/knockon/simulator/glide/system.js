@@ -110,7 +110,7 @@ const session = partial('GlideSession', {
   isInteractive,
   isLoggedIn: () => true,
   isImpersonating: () => false,
-  getTimeZoneName: () => 'UTC',
+  ...sessionZoneMethods,
   getLanguage: () => 'en',
   getRoles: () => host('session').roles.join(','),
   addInfoMessage: effect('message'),

@@ -5,7 +5,7 @@ from functools import cache
 
 from knockon.ir import queries
 from knockon.ir.queries import FIELD_OPERATORS, Operator, Query
-from knockon.ir.schema import Column, FieldType
+from knockon.ir.schema import Column, FieldType, is_variable
 from knockon.servicenow.queries import NO_ROWS_PROPERTY, lacks_path, listed
 from knockon.servicenow.values import stored
 from knockon.solver.database.store import Reader, Store, blank
@@ -137,6 +137,9 @@ class Matcher:
         if reading := text.reading_of(column.type):
             (valid, small), (other_valid, large) = text.read(low, reading), text.read(high, reading)
             return and_(valid, other_valid, (terms.less if strict else terms.at_most)(small, large))
+        if is_variable(column.name) and self.store.conversions.for_proof:
+            # Nobody knows whether a variable that spells a number is compared as one.
+            return and_(text.is_filled(value), free(("variable", strict), Sort.BOOL, low, high))
         low, high = self._folded(low), self._folded(high)
         in_order = text.precedes(low, high) if strict else not_(text.precedes(high, low))
         return and_(text.is_filled(low), text.is_filled(high), in_order)

@@ -90,6 +90,7 @@ class OpenSession:
             interactive=model.holds(self._interactive) if model.mentions(self._interactive) else given.interactive,
             now=model.text(self.now) if model.mentions(self._clock) else given.now,
             order=order,
+            time_zone=given.time_zone,
         )
 
     def property_rows(self, model: Model) -> list[Row]:

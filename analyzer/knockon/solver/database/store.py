@@ -7,7 +7,8 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from knockon.ir.rules import Operation
-from knockon.ir.schema import UPDATE_STAMPS, Column, FieldType, OnDelete
+from knockon.ir.schema import UPDATE_STAMPS, Column, FieldType, OnDelete, is_variable, joined_path
+from knockon.solver.database.conversions import Conversions
 from knockon.solver.database.world import LAST_RANK, World
 from knockon.solver.logic import text
 from knockon.solver.logic.terms import EMPTY, FALSE, ZERO, Op, Term, and_, const, decided, eq, given, ite, not_
@@ -56,8 +57,9 @@ class Entry:
 class Store:
     """Reads take a `time`, the length that the log had; with none they read the present."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, conversions: Conversions | None = None) -> None:
         self.world, self.schema = world, world.schema
+        self.conversions = conversions or Conversions(world, world.program, for_proof=False)
         self.log: list[Entry] = []
         # What has been read, for judging whether something left out could have mattered.
         self.fields_read: set[tuple[str, str]] = set()
@@ -115,7 +117,7 @@ class Store:
     def given_having(self, table: str, name: str, value: Term, time: int) -> list[Term] | None:
         """The given rows whose field can hold a value, in their order. None unless that is plain."""
         given, is_known = self.world.given[self.schema.root(table)], value.op is Op.CONST and value is not EMPTY
-        if not is_known or name == "sys_class_name":
+        if not is_known or name == "sys_class_name" or is_variable(name):
             return None
         sys_ids = {sys_id for each in (value.data, *self.world.state.names) for sys_id in given.having(name, each)}
         for _, entry in self.entries(table, time):
@@ -201,14 +203,23 @@ class Store:
     def walk(self, table: str, read: Reader, path: tuple[str, ...], time: int | None = None) -> tuple[Column, Term]:
         """The last column of a dot-walk, and its value. A walk through an empty reference is empty."""
         if len(path) == 1:
-            return self.schema.column(table, path[0]), read(path[0])
-        columns, value = self.schema.walk(table, path), read(path[0])
+            return self.schema.column(table, path[0]), self._cell(read, path[0])
+        columns = self.schema.walk(table, joined_path(path))
+        value = self._cell(read, columns[0].name)
         for reference, column in pairwise(columns):
             target = reference.reference
-            value = ite(self.exists(target, value, time), self.reader(target, value, time)(column.name), EMPTY)
+            value = ite(
+                self.exists(target, value, time), self._cell(self.reader(target, value, time), column.name), EMPTY
+            )
         return columns[-1], value
 
-    def display(self, column: Column, value: Term, time: int | None = None) -> Term:
+    def _cell(self, read: Reader, name: str) -> Term:
+        if not is_variable(name):
+            return read(name)
+        # A task's variables are its item's, which may have changed since they were last read.
+        return self.conversions.variable(name, read(name), read("sys_id"), len(self._changes("task", name)))
+
+    def display(self, column: Column, value: Term, time: int | None = None, row: Term = EMPTY) -> Term:
         if column.reference:
             name = self.schema.display_field(column.reference) or "sys_created_on"
             return ite(
@@ -216,7 +227,7 @@ class Store:
             )
         if column.type is FieldType.BOOLEAN:
             return ite(text.same(value, const("1")), const("true"), const("false"))
-        shown = value
+        shown = self.conversions.shown(column, value, row, self.time if time is None else time)
         for choice in reversed(column.choices):
             shown = ite(text.same(value, const(choice.value)), const(choice.label), shown)
         return shown

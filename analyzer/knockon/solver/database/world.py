@@ -7,9 +7,10 @@ from functools import partial
 
 from knockon.ir.actions import DEFAULT_SESSION, State
 from knockon.ir.program import Program
-from knockon.ir.schema import Column, FieldType, OnDelete, Origin
+from knockon.ir.schema import Column, FieldType, Notation, OnDelete, Origin
 from knockon.ir.source import Gap, GapKind
 from knockon.runtime.memo import memoized
+from knockon.servicenow.field_values import coded_amount
 from knockon.servicenow.values import SECONDS_A_DAY, number_of, number_text, seconds_of
 from knockon.solver.database.given_rows import GivenRow, GivenRows
 from knockon.solver.logic import terms, text
@@ -66,6 +67,8 @@ class World:
         # The variables behind each open value, and those that hold sys_ids.
         self.variables: dict[Term, tuple[Term, ...]] = {}
         self.id_variables: set[Term] = set()
+        # How many decimals each amount from a field has at most. None is any number.
+        self.scales: dict[Term, int | None] = {}
         self._values: dict[Hashable, Term] = {}
         self._families: dict[str, dict[str, int]] = {}
         self.given: dict[str, GivenRows] = defaultdict(GivenRows)
@@ -174,6 +177,10 @@ class World:
     def field(self, table: str, name: str, row: Term) -> Term:
         def of_given(given: GivenRow) -> Term:
             value = given.fields.get(name, "")
+            if column.notation is Notation.CURRENCY and coded_amount(value)[0]:
+                amount = free(("converted", value), Sort.TEXT)
+                self.guesses[amount] = Gap(GapKind.MISSING_DATA, f"the state gives {name} in another currency")
+                return amount
             is_name = column.type is FieldType.REFERENCE and value in self.state.names
             return self._record_named(column, value) if is_name else const(value)
 
@@ -219,10 +226,17 @@ class World:
         if kind is FieldType.BOOLEAN:
             truth = free(name, Sort.BOOL, *row)
             value, variables = text.flag(truth), [truth]
+        elif column.notation.is_time:
+            filled, length = free((name, "filled"), Sort.BOOL, *row), free(name, Sort.INT, *row, is_input=True)
+            value, variables = ite(filled, apply(text.DATE_TIME, length), EMPTY), [length, filled]
+            self.axioms.state(length, lambda: within(length, text.EARLIEST, text.LATEST))
+            self.axioms.prefer(length, Weight.PLAUSIBLE_VALUE, within(length, 0, _YEAR))
         elif kind.is_number or kind.is_date:
             filled = free((name, "filled"), Sort.BOOL, *row)
             quantity = free(name, Sort.REAL if kind is FieldType.DECIMAL else Sort.INT, *row, is_input=True)
             value, variables = ite(filled, self._spell(kind, quantity), EMPTY), [quantity, filled]
+            if kind is FieldType.DECIMAL:
+                self.scales[quantity] = column.scale
         else:
             # A value entered in a later step can name a row that an earlier step inserted.
             is_input = column.key != _ATTACHED_TO and (bool(row) or exists == self.exists)
@@ -280,7 +294,7 @@ class _LargeTable:
     @memoized
     def _as_it_is_used(self, column: Column) -> Column:
         kind = column.type if self._given.all_fit(column) else FieldType.TEXT
-        return replace(column, type=kind, reference="", choices=())
+        return replace(column, type=kind, reference="", choices=(), notation=Notation.PLAIN)
 
     def field(self, column: Column, row: Term) -> Term:
         world = self._world

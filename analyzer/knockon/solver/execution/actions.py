@@ -8,6 +8,7 @@ from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.ir.actions import Action
 from knockon.ir.rules import Operation
 from knockon.ir.schema import SYSTEM_COLUMNS
+from knockon.servicenow.field_values import kept
 from knockon.solver.database.store import Reader, blank
 from knockon.solver.execution.cascade import Execution
 from knockon.solver.execution.cursor import Cursor, remembering
@@ -104,8 +105,11 @@ def _enter_values(execution: Execution, performed: Performed, name: Hashable, is
 
     if action.fields is not None:
         for key, value in action.fields.items():
-            kind = world.schema.column(action.table, key).type
-            record.write(key, open_value(key) if value is None else text.stored(kind, const(value)), record.born)
+            column = world.schema.column(action.table, key)
+            entered = (
+                open_value(key) if value is None else store.conversions.assigned(column, const(kept(column, value)))
+            )
+            record.write(key, entered, record.born)
         return
     record.underneath = remembering(
         lambda key: (

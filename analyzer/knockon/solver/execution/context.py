@@ -18,6 +18,7 @@ from knockon.ir.source import Gap
 from knockon.ir.statements import Opaque
 from knockon.runtime.memo import memoized
 from knockon.servicenow.order import Tie, ties
+from knockon.solver.database.conversions import Conversions
 from knockon.solver.database.session import OpenSession
 from knockon.solver.database.store import Reader, Store
 from knockon.solver.execution.cursor import Condition, Cursor
@@ -105,7 +106,8 @@ class Context(ABC):
         limits: Limits = USUAL_LIMITS,
         commute: Callable[[Rule, Rule], bool] = lambda first, second: False,
     ) -> None:
-        self.session, self.world, self.store = session, session.world, Store(session.world)
+        self.session, self.world = session, session.world
+        self.store = Store(session.world, Conversions(session.world, footprints.graph.program, for_proof))
         self.footprints, self.graph, self.schema = footprints, footprints.graph, footprints.schema
         self.platform = self.graph.program.settings.platform
         self.rules, self.order, self.for_proof, self.limits, self.commute = rules, order, for_proof, limits, commute

@@ -6,6 +6,7 @@ from knockon.ir import expressions as ir
 from knockon.ir import queries
 from knockon.ir.expressions import CURRENT, PREVIOUS, Expr, Fact, Form, Returns, Source
 from knockon.ir.queries import Ordering, Query
+from knockon.ir.schema import is_variable
 from knockon.ir.source import Gap, GapKind
 from knockon.ir.statements import Opaque
 from knockon.servicenow.queries import lacks_path
@@ -148,8 +149,12 @@ class Frame:
         def text_of(operand: Expr) -> Term:
             return values.as_text(self.value(operand, guard))
 
+        conversions = self.store.conversions
+        if call.name == ir.LOCAL:
+            plain, *inputs = call.operands
+            return conversions.local(self.value(plain, guard), call.returns, *map(text_of, inputs))
         return known_value(call, text_of) or unconstrained(
-            ("pure", call.name), call.returns, *map(text_of, call.operands)
+            ("pure", call.name, *conversions.conventions), call.returns, *map(text_of, call.operands)
         )
 
     def truth(self, expression: Expr, guard: Term) -> Term:
@@ -188,10 +193,13 @@ class Frame:
             case Form.VALUE:
                 return choose(text.is_empty(value), values.NULL, string(value))
             case Form.DISPLAY:
-                return string(self.store.display(column, value, self.time))
+                return string(self.store.display(column, value, self.time, cursor.row))
             case Form.CHANGED:
                 original = self.store.walk(cursor.table, under(earlier, guard), read.path, self.time)[1]
                 return boolean(not_(text.same(value, original)))
+        if is_variable(column.name) and self.execution.for_proof:
+            is_missing = and_(text.is_empty(value), terms.free(("lacks", column.name), terms.Sort.BOOL, cursor.row))
+            return choose(is_missing, values.UNDEFINED, values.of(column.type, value))
         return values.of(column.type, value)
 
     def _matches(self, cursor: Cursor, query: Query[Term], guard: Term) -> Value:

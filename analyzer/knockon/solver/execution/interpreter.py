@@ -17,7 +17,7 @@ from knockon.solver.execution.loops.tallies import add_up
 from knockon.solver.execution.loops.tally_shapes import Tally, tallies_in
 from knockon.solver.execution.pruning import pruned_body
 from knockon.solver.execution.trace import Doubt, ShortLoop
-from knockon.solver.logic import text, values
+from knockon.solver.logic import values
 from knockon.solver.logic.terms import FALSE, TRUE, Term, and_, join, not_, or_
 
 _Move = ir.Open | ir.Follow | ir.NextRow | ir.Get | ir.Initialize
@@ -215,9 +215,9 @@ def _forget(frame: Frame, body: ir.Body, guard: Term, gap: Gap, settled: Collect
         elif isinstance(part, ir.Write | ir.Filter | ir.OrFilter) and part.record not in fresh:
             for when, cursor in frame.cursors(part.record, guard):
                 if isinstance(part, ir.Write):
-                    kind = frame.store.schema.column(cursor.table, part.field).type
+                    column = frame.store.schema.column(cursor.table, part.field)
                     value = after_passes(part, values.string(cursor.read(part.field)), Returns.TEXT)
-                    cursor.write(part.field, text.stored(kind, values.as_assigned(value)), when)
+                    cursor.write(part.field, frame.store.conversions.assigned(column, values.as_assigned(value)), when)
                 elif isinstance(part, ir.OrFilter):
                     records.widen(cursor, part.clause, records.unknown_term(frame, gap), when)
                 else:

@@ -146,7 +146,7 @@ def _unused_id(frame: Frame, table: str) -> Term:
 
 def _write(frame: Frame, cursor: Cursor, statement: ir.Write, guard: Term) -> None:
     column = frame.store.schema.column(cursor.table, statement.field)
-    value = text.stored(column.type, frame.assigned_text(statement.value, guard))
+    value = frame.store.conversions.assigned(column, frame.assigned_text(statement.value, guard))
     if frame.store.schema.lacks(cursor.table, statement.field):
         return
     cursor.write(statement.field, value, guard)

@@ -6,7 +6,6 @@ from itertools import groupby
 
 from knockon.ir.rules import Operation, Phase, Rule
 from knockon.ir.schema import Column, FieldType, OnDelete
-from knockon.ir.source import Gap, GapKind
 from knockon.ir.statements import Option
 from knockon.servicenow.order import DICTIONARY_PHASES, ENGINE_PHASES, Tie
 from knockon.servicenow.values import numbered_field
@@ -198,7 +197,9 @@ class Save:
         def sets(name: str) -> tuple[Term, Term]:
             value = given(now(name), guard)
             is_as_it_was = and_(*(text.same(value, given(was(name), guard)) for was in (original, flushed)))
-            return TRUE if inserts else not_(is_as_it_was), self._kept(name, value)
+            return TRUE if inserts else not_(is_as_it_was), self.store.conversions.kept(
+                self.schema.column(current.table, name), value
+            )
 
         entry = Entry(
             self.operation, current.table, self.row, guard, sets, tuple(current.assigned), not current.is_prefilled
@@ -209,12 +210,6 @@ class Save:
             current.is_deleted = or_(current.is_deleted, current.local(guard))
             self._delete_referrers(guard)
         return guard
-
-    def _kept(self, name: str, value: Term) -> Term:
-        if not self.execution.for_proof or self.schema.column(self.current.table, name).type is not FieldType.DECIMAL:
-            return value
-        gap = Gap(GapKind.LIMIT, f"{self.current.table}.{name} may round what it is given to two decimals")
-        return text.as_kept(value, lambda amount: self.store.world.guesses.update({amount: gap}))
 
     def _stamp(self, guard: Term, has_changes: Callable[[], Term]) -> None:
         execution, options = self.execution, dict(self.current.options)

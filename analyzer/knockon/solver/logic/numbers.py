@@ -51,7 +51,7 @@ MEAN = Arithmetic(
     terms.divide, Symbol("mean", Sort.REAL, lambda total, count: Fraction(repr(float(total / count))) if count else 0)
 )
 ROUNDED = {each.rounded: each for each in (SUM, PRODUCT, QUOTIENT, REMAINDER, MEAN)}
-# What a field keeps of a number with more than two decimals. Its type and its scale decide, so it has no meaning.
+# What a field keeps of a number with more than two decimals, given that number and the scale.
 KEPT = Symbol("kept", Sort.REAL)
 
 
@@ -171,7 +171,7 @@ def _about_shares(quotient: Term, cone: Sequence[Term]) -> Iterator[Term]:
 
 def _about_keeping(kept: Term, held: Sequence[Term]) -> Iterator[Term]:
     """It is rounded no further than to the next hundredth, and not past what another field holds."""
-    (number,) = kept.args
+    number, _ = kept.args
     before, after = (terms.multiply(const(_HUNDREDTHS), each) for each in (number, kept))
     yield at_most(terms.floor(before), after)
     yield at_most(after, negated(terms.floor(negated(before))))

@@ -403,19 +403,6 @@ def stored(kind: FieldType, text: Term) -> Term:
     return at_leaves(("stored", kind), text, of_leaf)
 
 
-def as_kept(text: Term, note: Callable[[Term], None]) -> Term:
-    """What the database keeps of a decimal field's text. `note` is told each amount that it may have rounded."""
-
-    def of_leaf(leaf: Term) -> Term:
-        valid, number = read(leaf, AS_NUMBER)
-        if valid is not TRUE or numbers.fits_a_field(number):
-            return leaf
-        note(kept := apply(numbers.KEPT, terms.real(number)))
-        return numeral(kept)
-
-    return at_leaves("kept", text, of_leaf)
-
-
 _SPELL: dict[FieldType, Callable[[Term], Term]] = {
     FieldType.INTEGER: lambda number: numeral(terms.truncate(number)),
     FieldType.DECIMAL: numeral,

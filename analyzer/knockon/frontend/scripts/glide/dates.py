@@ -1,37 +1,44 @@
-"""Dates and durations. Each object holds a number of seconds, and the session's time zone is taken to be UTC."""
+"""The methods of dates and durations, and those of `gs` that give dates."""
 
 import re
 from collections.abc import Callable
 from functools import partial
 
-from knockon.frontend.scripts.machine import external, heap
-from knockon.frontend.scripts.machine.exceptions import risk_throwing
-from knockon.frontend.scripts.machine.scalars import (
-    NUMBER,
-    ONE,
-    VOID,
-    ZERO,
-    apply,
-    choose,
-    concatenate,
-    kinds_of,
-    negate,
+from knockon.frontend.scripts.glide.moments import (
+    CLASSES,
+    CLOCK,
+    NOW,
+    count_of,
+    from_milliseconds,
+    is_date,
+    local,
+    milliseconds,
+    move,
+    new_date,
+    seconds_of,
+    start_of_day,
+    text_of,
+    time_of_day,
+    weekday,
 )
+from knockon.frontend.scripts.machine import external
+from knockon.frontend.scripts.machine.exceptions import doubt, risk_throwing
+from knockon.frontend.scripts.machine.scalars import ONE, VOID, ZERO, apply, choose, concatenate, negate
 from knockon.frontend.scripts.machine.state import Machine, Model
-from knockon.frontend.scripts.machine.values import Arguments, Choice, Object, Value, argument
-from knockon.ir.expressions import Const, Expr, Input, Op, Pure, Returns, Source
+from knockon.frontend.scripts.machine.values import Arguments, Object, Value, argument
+from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
 from knockon.servicenow import api
-from knockon.servicenow.values import SECONDS_A_DAY
+from knockon.servicenow.dates.conventions import STORED_DATE, STORED_TIME
+from knockon.servicenow.dates.durations import typed_seconds
+from knockon.servicenow.dates.zones import UTC_NAME
+from knockon.servicenow.values import SECONDS_A_DAY, date_time_text
 
-NOW = Input(Source.NOW)
-CLASSES = ("GlideDateTime", "GlideDate", "GlideDuration", "GlideTime", "Date")
-_CLOCK = apply(Op.SECONDS, NOW)
 _OF_JAVASCRIPT_DATES = re.compile(
     r"[gs]et(UTC)?(FullYear|Year|Month|Date|Day|Hours|Minutes|Seconds|Milliseconds|Time|TimezoneOffset)"
     r"|to(ISO|UTC|GMT|Locale)?(Date|Time)?String|toJSON|valueOf"
 )
-_THOUSAND = Const(1000)
 _UNITS = {"Seconds": 1, "Minutes": 60, "Hours": 3600, "Days": SECONDS_A_DAY, "Weeks": 7 * SECONDS_A_DAY}
+_STEPS = re.compile(r"addSeconds|add(?:Days|Weeks)(?:UTC|LocalTime)?")
 _COMPARISONS: dict[str, Callable[[Expr, Expr], Expr]] = {
     "before": lambda own, other: apply(Op.LESS, own, other),
     "after": lambda own, other: apply(Op.LESS, other, own),
@@ -42,87 +49,21 @@ _COMPARISONS: dict[str, Callable[[Expr, Expr], Expr]] = {
         apply(Op.LESS, own, other), Const(-1), choose(apply(Op.LESS, other, own), ONE, ZERO)
     ),
 }
+_GIVE_DATES = {"getUTCMidnight": "GlideDateTime", "getInternalMidnight": "GlideDateTime", "getSpanTime": "GlideTime"}
+_UNSET = {"GlideDuration": ZERO, "GlideTime": time_of_day(CLOCK)}
 
 
-def is_date(value: Value) -> bool:
-    return isinstance(value, Object) and value.kind in CLASSES
-
-
-def new_date(m: Machine, kind: str, seconds: Expr) -> Object:
-    return heap.new_object(m, {heap.SECONDS: _settled(m, kind, seconds)}, kind)
-
-
-def _settled(m: Machine, kind: str, seconds: Expr) -> Expr:
-    seconds = _start_of_day(seconds) if kind == "GlideDate" else seconds
-    return seconds if isinstance(seconds, Const) else m.code.capture(seconds, "seconds")
-
-
-def _whole(seconds: Expr, unit: int) -> Expr:
-    return apply(Op.FLOOR, apply(Op.DIVIDE, seconds, Const(unit)))
-
-
-def _start_of_day(seconds: Expr) -> Expr:
-    return apply(Op.MULTIPLY, _whole(seconds, SECONDS_A_DAY), Const(SECONDS_A_DAY))
-
-
-def _weekday(seconds: Expr) -> Expr:
-    """Monday is 1. Days are counted from the Monday before 1970 began."""
-    days = apply(Op.ADD, _whole(seconds, SECONDS_A_DAY), Const(3))
-    return apply(Op.ADD, apply(Op.SUBTRACT, days, apply(Op.MULTIPLY, _whole(days, 7), Const(7))), Const(1))
-
-
-def seconds_of(m: Machine, value: Value) -> Expr:
-    def of_leaf(leaf: Value) -> Value:
-        if isinstance(leaf, Object) and is_date(leaf):
-            return heap.get(m, leaf, heap.SECONDS)
-        return apply(Op.SECONDS, m.text(leaf))
-
-    return m.scalar(m.paths.each(value, of_leaf))
-
-
-def from_milliseconds(m: Machine, value: Value) -> Expr:
-    return _whole(apply(Op.NUMBER, m.scalar(value)), 1000)
-
-
-def milliseconds(seconds: Expr) -> Expr:
-    return apply(Op.MULTIPLY, seconds, _THOUSAND)
-
-
-def text_of(m: Machine, date: Object) -> Expr:
-    seconds = seconds_of(m, date)
-    if date.kind == "Date":
-        return Pure("Date.toString", (seconds,), Returns.TEXT)
-    return apply(Op.DATE if date.kind == "GlideDate" else Op.DATE_TIME, seconds)
-
-
-def _parsed(m: Machine, kind: str, value: Value, *, any_format: bool = False) -> Expr:
-    """The seconds that a date, a number or a text stands for. Only the stored format of a text is interpreted."""
-    if isinstance(value, Choice):
-        return m.scalar(m.paths.each(value, lambda leaf: _parsed(m, kind, leaf, any_format=any_format)))
-    if is_date(value):
-        return seconds_of(m, value)
-    scalar = m.scalar(value)
-    if kinds_of(scalar) == NUMBER:
-        return apply(Op.DIVIDE, scalar, _THOUSAND) if kind == "Date" else from_milliseconds(m, scalar)
-    seconds = seconds_of(m, scalar)
-    otherwise: Expr = Pure(kind, (scalar,), Returns.NUMBER)
-    if kind in ("GlideDateTime", "GlideDate"):
-        if not any_format:
-            return seconds
-        otherwise = choose(apply(Op.NIL, scalar), seconds, otherwise)
-    return choose(apply(Op.IS_NAN, seconds), otherwise, seconds)
+def _given(m: Machine, kind: str, value: Value) -> Expr:
+    seconds = seconds_of(m, value, kind)
+    return start_of_day(seconds) if kind == "GlideDate" else seconds
 
 
 def _construct(kind: str, m: Machine, arguments: Arguments) -> Value:
     if argument(arguments, 0) == VOID:
-        return new_date(m, kind, ZERO if kind == "GlideDuration" else _time(_CLOCK) if kind == "GlideTime" else _CLOCK)
+        return new_date(m, kind, _UNSET.get(kind, CLOCK))
     if len(arguments) > 1:
         return new_date(m, kind, Pure(kind, tuple(map(m.scalar, arguments)), Returns.NUMBER))
-    return new_date(m, kind, _parsed(m, kind, arguments[0]))
-
-
-def _time(seconds: Expr) -> Expr:
-    return apply(Op.SUBTRACT, seconds, _start_of_day(seconds))
+    return new_date(m, kind, _given(m, kind, arguments[0]))
 
 
 def _amount(m: Machine, value: Value) -> Expr:
@@ -130,86 +71,126 @@ def _amount(m: Machine, value: Value) -> Expr:
     return m.scalar(m.paths.each(value, lambda leaf: (seconds_of if is_date(leaf) else from_milliseconds)(m, leaf)))
 
 
-def _difference(m: Machine, start: Value, end: Value) -> Expr:
-    return apply(Op.SUBTRACT, seconds_of(m, end), seconds_of(m, start))
+def _between(m: Machine, arguments: Arguments) -> Value:
+    start, end = (seconds_of(m, argument(arguments, index)) for index in (0, 1))
+    return new_date(m, "GlideDuration", apply(Op.SUBTRACT, end, start))
+
+
+def _some_function(m: Machine, date: Object, method: str, arguments: Arguments, returns: Returns) -> Expr:
+    given = (seconds_of(m, each) if is_date(each) else m.scalar(each) for each in (date, *arguments))
+    return Pure(f"{date.kind}.{method}", tuple(given), returns)
 
 
 def call_method(m: Machine, date: Object, method: str, arguments: Arguments) -> Value:
-    own, first = seconds_of(m, date), argument(arguments, 0)
-    if date.kind == "Date" and not _OF_JAVASCRIPT_DATES.fullmatch(method):
-        risk_throwing(m, f"stops if it calls {method}() on a Date, which has no such method")
-    elif method == "toISOString" and own != _CLOCK:
-        risk_throwing(m, "stops if it calls toISOString() on a date that is not valid", apply(Op.IS_NAN, own))
-    # With the time zone taken as UTC, the local and UTC forms of a method are one.
-    plain = method.removesuffix("UTC").removesuffix("LocalTime") if method != "getLocalTime" else "getTime"
-    if (moved := _moved(m, date, plain, arguments)) is not None:
-        if date.kind == "GlideDuration" and plain in ("add", "subtract"):
-            return new_date(m, date.kind, moved)
-        heap.put(m, date, heap.SECONDS, _settled(m, date.kind, moved))
+    if date.kind == "Date":
+        return _call_javascript_method(m, date, method, arguments)
+    own = f"{date.kind}.{method}"
+    external.check_arguments(m, own if own in api.TABLE else f"GlideDateTime.{method}", arguments)
+    if method in ("setTZ", "setTimeZone"):
+        doubt(m, "gives a date a time zone of its own")
         return VOID
-    if plain in _COMPARISONS:
-        return _COMPARISONS[plain](own, seconds_of(m, first))
-    match plain:
-        case "getNumericValue" | "getTime" | "valueOf" if plain == "getNumericValue" or date.kind == "Date":
-            return milliseconds(own) if date.kind == "Date" else apply(Op.OR, milliseconds(own), ZERO)
+    if (moved := _moved(m, date, method, arguments)) is None:
+        return _answer(m, date, method, arguments)
+    if date.kind == "GlideDuration" and method in ("add", "subtract"):
+        return new_date(m, date.kind, moved)
+    move(m, date, moved)
+    return VOID
+
+
+def _call_javascript_method(m: Machine, date: Object, method: str, arguments: Arguments) -> Value:
+    own = seconds_of(m, date)
+    if not _OF_JAVASCRIPT_DATES.fullmatch(method):
+        risk_throwing(m, f"stops if it calls {method}() on a Date, which has no such method")
+    elif method == "toISOString" and own != CLOCK:
+        risk_throwing(m, "stops if it calls toISOString() on a date that is not valid", apply(Op.IS_NAN, own))
+    if method.startswith(("set", "add")):
+        some = _some_function(m, date, method, arguments, Returns.NUMBER)
+        move(m, date, from_milliseconds(m, argument(arguments, 0)) if method == "setTime" else some)
+    if method.startswith(("set", "add")) or method in ("getTime", "valueOf"):
+        return milliseconds(seconds_of(m, date))
+    return text_of(m, date) if method == "toString" else _unread(m, date, method, arguments)
+
+
+def _answer(m: Machine, date: Object, method: str, arguments: Arguments) -> Value:
+    """What a method that leaves the object alone gives."""
+    own = seconds_of(m, date)
+    if method in _COMPARISONS:
+        return _COMPARISONS[method](own, seconds_of(m, argument(arguments, 0)))
+    if method in _GIVE_DATES:
+        return new_date(m, _GIVE_DATES[method], _some_function(m, date, method, arguments, Returns.NUMBER))
+    match method:
+        case "getNumericValue":
+            return apply(Op.OR, milliseconds(own), ZERO)
         case "subtract":
-            return new_date(m, "GlideDuration", _difference(m, first, arguments[1]))
+            return _between(m, arguments)
         case "getValue" | "toString":
             return text_of(m, date)
         case "getDisplayValue" | "getDisplayValueInternal" if date.kind in ("GlideDateTime", "GlideDate"):
-            return text_of(m, date)
-        case "getDate" | "getLocalDate" if date.kind != "Date":
-            return new_date(m, "GlideDate", own)
+            return local(method, text_of(m, date), own)
+        case "getDate":
+            return new_date(m, "GlideDate", start_of_day(own))
+        case "getLocalDate":
+            return new_date(m, "GlideDate", local(method, start_of_day(own), own))
         case "getTime":
-            return new_date(m, "GlideTime", _time(own))
-        case "isValid":
+            return new_date(m, "GlideTime", time_of_day(own))
+        case "getLocalTime":
+            return new_date(m, "GlideTime", local(method, time_of_day(own), own))
+        case "isValid" | "hasDate":
             return negate(apply(Op.IS_NAN, own))
-        case "getDayOfWeek" if date.kind in ("GlideDateTime", "GlideDate"):
-            return choose(apply(Op.IS_NAN, own), Pure(f"{date.kind}.{method}", (own,), Returns.NUMBER), _weekday(own))
+        case "getDayOfWeek" | "getDayOfWeekUTC" | "getDayOfWeekLocalTime":
+            day = weekday(own) if method.endswith("UTC") else local(method, weekday(own), own)
+            return choose(apply(Op.IS_NAN, own), _some_function(m, date, method, (), Returns.NUMBER), day)
         case "getDayPart":
             return apply(Op.PARSE_INT, apply(Op.DIVIDE, own, Const(SECONDS_A_DAY)))
-    if plain.startswith(("get", "to", "has", "is")):
-        textual = any(word in plain for word in ("Value", "Format", "String", "Msg", "JSON"))
-        returns = Returns.BOOLEAN if plain[0] in "hi" else Returns.TEXT if textual else Returns.NUMBER
-        return Pure(f"{date.kind}.{method}", (own, *map(m.scalar, arguments)), returns)
-    return external.call_named(m, f"{date.kind}.{method}", [date, *arguments])
+        case "getErrorMsg" | "getUserTimeZone":
+            return m.unknown([own])
+    return _unread(m, date, method, arguments)
+
+
+def _unread(m: Machine, date: Object, method: str, arguments: Arguments) -> Value:
+    if not method.startswith(("get", "to", "has", "is")):
+        return external.call_named(m, f"{date.kind}.{method}", [date, *arguments])
+    textual = any(word in method for word in ("Value", "Format", "String", "JSON"))
+    returns = Returns.BOOLEAN if method[0] in "hi" else Returns.TEXT if textual else Returns.NUMBER
+    return _some_function(m, date, method, arguments, returns)
 
 
 def _moved(m: Machine, date: Object, method: str, arguments: Arguments) -> Expr | None:
     """What a method that changes the object sets it to."""
     own, first = seconds_of(m, date), argument(arguments, 0)
-    if method.startswith("add") and (unit := _UNITS.get(method[3:])):
-        return apply(Op.ADD, own, apply(Op.MULTIPLY, apply(Op.NUMBER, m.scalar(first)), Const(unit)))
+    if _STEPS.fullmatch(method):
+        unit = _UNITS[method[3:].removesuffix("UTC").removesuffix("LocalTime")]
+        later = apply(Op.ADD, own, apply(Op.MULTIPLY, count_of(m, first), Const(unit)))
+        # A day on which the clocks change is longer or shorter than the others.
+        return later if unit == 1 or method.endswith("UTC") else local(method, later, own)
     match method:
         case "add":
             return apply(Op.ADD, own, _amount(m, first))
         case "subtract":
             return apply(Op.SUBTRACT, own, _amount(m, first)) if len(arguments) < 2 else None
-        case "setNumericValue" | "setTime":
+        case "setNumericValue":
             return from_milliseconds(m, first)
-        case "setValue" | "setGlideDateTime" | "setDisplayValue" | "setDisplayValueInternal" if len(arguments) == 1:
-            return _parsed(m, date.kind, first, any_format=method.startswith("setDisplay"))
-    if method.startswith(("add", "set")):
-        return Pure(f"{date.kind}.{method}", (own, *map(m.scalar, arguments)), Returns.NUMBER)
-    return None
+        case "setValue" | "setGlideDateTime" | "setInitialValue":
+            return _given(m, date.kind, first)
+        case "setDisplayValue" if date.kind == "GlideDuration":
+            return _given(m, date.kind, first)
+        case "setDisplayValue" | "setDisplayValueInternal" if len(arguments) == 1 and date.kind != "GlideTime":
+            return local(method, _given(m, date.kind, text := m.text(first)), text)
+    return _some_function(m, date, method, arguments, Returns.NUMBER) if method.startswith(("add", "set")) else None
 
 
 def _ago(unit: int, m: Machine, arguments: Arguments) -> Expr:
-    amount = apply(Op.MULTIPLY, apply(Op.NUMBER, m.scalar(argument(arguments, 0))), Const(unit))
-    return apply(Op.SUBTRACT, _CLOCK, amount)
-
-
-def _day_bound(seconds: Expr, end: bool) -> Expr:
-    start = _start_of_day(seconds)
-    return apply(Op.DATE_TIME, apply(Op.ADD, start, Const(SECONDS_A_DAY - 1)) if end else start)
+    return apply(Op.SUBTRACT, CLOCK, apply(Op.MULTIPLY, count_of(m, argument(arguments, 0)), Const(unit)))
 
 
 def _days_ago_bound(end: bool, days: int | None, m: Machine, arguments: Arguments) -> Expr:
-    return _day_bound(_ago(SECONDS_A_DAY, m, arguments if days is None else [Const(days)]), end)
+    start = start_of_day(_ago(SECONDS_A_DAY, m, arguments if days is None else [Const(days)]))
+    return local("day", apply(Op.DATE_TIME, apply(Op.ADD, start, Const(SECONDS_A_DAY - 1)) if end else start), NOW)
 
 
 def _moment_ago(unit: int, m: Machine, arguments: Arguments) -> Expr:
-    return apply(Op.DATE_TIME, _ago(unit, m, arguments))
+    moment = apply(Op.DATE_TIME, _ago(unit, m, arguments))
+    return local("gs.daysAgo", moment, NOW) if unit == SECONDS_A_DAY else moment
 
 
 def _of_clock(name: str, m: Machine, arguments: Arguments) -> Expr:
@@ -218,14 +199,34 @@ def _of_clock(name: str, m: Machine, arguments: Arguments) -> Expr:
 
 def _generate(m: Machine, arguments: Arguments) -> Expr:
     time = m.text(argument(arguments, 1))
-    named: dict[Expr, Expr] = {Const("start"): Const("00:00:00"), Const("end"): Const("23:59:59")}
-    return concatenate(m.text(argument(arguments, 0)), Const(" "), named.get(time, time))
+    for word, meant in (("start", "00:00:00"), ("end", "23:59:59")):
+        time = choose(apply(Op.IDENTICAL, time, Const(word)), Const(meant), time)
+    written = concatenate(m.text(argument(arguments, 0)), Const(" "), time)
+    seconds = apply(Op.SECONDS, written)
+    otherwise = Pure("gs.dateGenerate", (written,), Returns.TEXT)
+    return local("gs.dateGenerate", choose(apply(Op.IS_NAN, seconds), otherwise, written))
 
 
 def _date_diff(m: Machine, arguments: Arguments) -> Expr:
-    seconds = _difference(m, argument(arguments, 0), argument(arguments, 1))
+    start, end = (m.text(argument(arguments, index)) for index in (0, 1))
+    seconds = local("gs.dateDiff", apply(Op.SUBTRACT, seconds_of(m, end), seconds_of(m, start)), start, end)
     known = m.text(apply(Op.OR, seconds, ZERO))
     return choose(m.truth(argument(arguments, 2)), known, Pure("gs.dateDiff", (seconds,), Returns.TEXT))
+
+
+def _duration_date(m: Machine, arguments: Arguments) -> Expr:
+    text = m.text(argument(arguments, 0))
+    seconds = typed_seconds(str(text.value)) if isinstance(text, Const) else None
+    return Pure("gs.getDurationDate", (text,), Returns.TEXT) if seconds is None else Const(date_time_text(seconds))
+
+
+def _parse_date(m: Machine, arguments: Arguments) -> Value:
+    risk_throwing(m, "stops if GlideDate.parseDate() is given no date")
+    return new_date(m, "GlideDate", Pure("GlideDate.parseDate", tuple(map(m.scalar, arguments)), Returns.NUMBER))
+
+
+def _convention(name: str, plain: str, m: Machine, arguments: Arguments) -> Expr:
+    return local(name, Const(plain))
 
 
 CONSTRUCTORS: dict[str, Model] = {kind: partial(_construct, kind) for kind in CLASSES}
@@ -237,19 +238,27 @@ FUNCTIONS: dict[str, Model] = {
         for bound in ("beginning", "end")
         for day, ago in (("Today", 0), ("Yesterday", 1), ("Tomorrow", -1))
     },
+    **{
+        name: partial(_convention, name, plain)
+        for name, plain in {
+            "gs.getDateFormat": STORED_DATE,
+            "gs.getTimeFormat": STORED_TIME,
+            "gs.getDateTimeFormat": f"{STORED_DATE} {STORED_TIME}",
+            "gs.getTimeZoneName": UTC_NAME,
+            "GlideSession.getTimeZoneName": UTC_NAME,
+        }.items()
+    },
     "gs.daysAgoStart": partial(_days_ago_bound, False, None),
     "gs.daysAgoEnd": partial(_days_ago_bound, True, None),
-    "gs.now": lambda m, _: apply(Op.DATE, _CLOCK),
-    "gs.nowDateTime": lambda m, _: NOW,
+    "gs.now": lambda m, _: local("gs.now", apply(Op.DATE, CLOCK), NOW),
+    "gs.nowDateTime": lambda m, _: local("gs.nowDateTime", NOW),
     "gs.nowNoTZ": lambda m, _: NOW,
-    "gs.nowGlideDateTime": lambda m, _: new_date(m, "GlideDateTime", _CLOCK),
+    "gs.nowGlideDateTime": lambda m, _: new_date(m, "GlideDateTime", CLOCK),
     "gs.dateGenerate": _generate,
     "gs.dateDiff": _date_diff,
-    "Date.now": lambda m, _: milliseconds(_CLOCK),
-    **{
-        f"{kind}.subtract": lambda m, given: new_date(
-            m, "GlideDuration", _difference(m, argument(given, 0), argument(given, 1))
-        )
-        for kind in ("GlideDateTime", "GlideDate", "GlideTime")
-    },
+    "gs.getDurationDate": _duration_date,
+    "GlideSession.setTimeZoneName": lambda m, _: doubt(m, "changes the time zone of the session"),
+    "Date.now": lambda m, _: milliseconds(CLOCK),
+    "GlideDate.parseDate": _parse_date,
+    **{f"{kind}.subtract": _between for kind in CLASSES if kind != "Date"},
 }

@@ -1,6 +1,8 @@
 """GlideElement: a field of a record, as an object."""
 
-from knockon.frontend.scripts.glide import dates, fields
+from functools import partial
+
+from knockon.frontend.scripts.glide import fields, moments
 from knockon.frontend.scripts.library import strings
 from knockon.frontend.scripts.machine import external, heap
 from knockon.frontend.scripts.machine.exceptions import risk_throwing, throw_if
@@ -17,17 +19,21 @@ from knockon.frontend.scripts.machine.scalars import (
     text,
 )
 from knockon.frontend.scripts.machine.state import Machine
+from knockon.frontend.scripts.machine.text_pieces import with_name
 from knockon.frontend.scripts.machine.values import Arguments, Element, ExternalValue, Value, argument
 from knockon.ir.expressions import Const, Expr, Form, Op, Returns
 from knockon.ir.remarks import RemarkKind
-from knockon.ir.schema import FieldType, Origin, is_unknown_target
-from knockon.ir.statements import Follow
+from knockon.ir.schema import VARIABLE_POOLS, VARIABLE_PREFIX, Column, FieldType, Notation, Origin, is_unknown_target
+from knockon.ir.source import GapKind
+from knockon.ir.statements import Follow, Opaque
 from knockon.servicenow import api
 from knockon.servicenow.values import TRUE_TEXTS
 
 CHANGE_METHODS = ("changes", "changesTo", "changesFrom")
 # Methods that a script means to call when it names them.
 USUAL_METHODS = frozenset({*CHANGE_METHODS, "nil", "toString", "getDisplayValue", "getValue", "getRefRecord"})
+_WORKFLOW_VARIABLES = "vars"
+_CLASSES = {Notation.DURATION: "GlideDuration", Notation.TIME_OF_DAY: "GlideTime"}
 
 
 def _is_empty(m: Machine, element: Element) -> Expr:
@@ -39,14 +45,32 @@ def _throw_if_missing(m: Machine, element: Element) -> None:
 
 
 def member(m: Machine, element: Element, key: str) -> Value:
+    if element.path[-1] in VARIABLE_POOLS:
+        return fields.below(element, key)
     if key == "length":
         return choose(_is_empty(m, element), VOID, apply(Op.LENGTH, m.text(element)))
     if key in USUAL_METHODS:
         return heap.new_object(m, {})
-    if element.path[-1] in api.VARIABLE_POOLS:
+    if element.path[-1] == _WORKFLOW_VARIABLES:
         return ExternalValue("GlideElementVariable", m.unknown())
     _throw_if_missing(m, element)
-    return element if key.startswith("ref_") else Element(element.record, (*element.path, key), element.span)
+    return element if key.startswith("ref_") else fields.below(element, key)
+
+
+def member_at(m: Machine, element: Element, key: Value) -> Value:
+    """Of variables whose names are known only at run time, nothing is tracked."""
+    gap = m.gap(GapKind.DYNAMIC_NAME, f"reads a field through {element.dotted} whose name is known only at run time")
+    is_pool = element.path[-1] in (*VARIABLE_POOLS, _WORKFLOW_VARIABLES)
+    unknown = partial(m.unknown, [key], gap=None if is_pool else gap)
+    return with_name(m, key, partial(member, m, element), unknown) or VOID
+
+
+def assign_member(m: Machine, element: Element, key: Value, value: Value) -> None:
+    def unknown() -> None:
+        gap = m.gap(GapKind.DYNAMIC_NAME, f"assigns a member of {element.dotted} whose name is known only at run time")
+        external.opaque(m, Opaque(gap, (element.record.name,), writes=(element.record.table,)), [key, value])
+
+    with_name(m, key, lambda name: fields.write(m, fields.below(element, name), value), unknown)
 
 
 def _changes(m: Machine, element: Element, method: str, value: Value) -> Expr:
@@ -76,9 +100,24 @@ def _follow(m: Machine, element: Element) -> Value:
     return record
 
 
+def from_shown(m: Machine, column: Column, shown: Value) -> Expr:
+    if not column.type.is_date:
+        return heap.summary(m, [shown], Returns.TEXT)
+    given = m.text(shown)
+    return moments.local("setDisplayValue", apply(Op.DATE_TIME, moments.seconds_of(m, given)), given)
+
+
+def _call_on_variables(m: Machine, pool: Element, method: str, arguments: Arguments) -> Value:
+    """No method of all a record's variables together is modelled."""
+    name = f"GlideElement.{method}"
+    return external.call_named(m, name, [*arguments, *([] if api.is_read_only(name) else [pool.record])])
+
+
 def call_method(m: Machine, element: Element, method: str, arguments: Arguments) -> Value | None:
     first = argument(arguments, 0)
     column = m.program.schema.walk(element.record.table, element.path)[-1]
+    if element.path[-1] in VARIABLE_POOLS:
+        return _call_on_variables(m, element, method, arguments)
     _throw_if_missing(m, element)
     match method:
         case "changes" | "changesTo" | "changesFrom":
@@ -91,8 +130,8 @@ def call_method(m: Machine, element: Element, method: str, arguments: Arguments)
             return m.text(element)
         case "getValue":
             return m.read(element, Form.VALUE)
-        case "getDisplayValue" if arguments:
-            return m.unknown([m.read(element, Form.DISPLAY), first], Returns.TEXT)
+        case "getDisplayValue" | "getDisplayValueExt" if arguments:
+            return m.unknown([m.read(element, Form.DISPLAY), *arguments], Returns.TEXT)
         case "getDisplayValue" | "getChoiceValue":
             return m.read(element, Form.DISPLAY)
         case "getRefRecord":
@@ -101,21 +140,21 @@ def call_method(m: Machine, element: Element, method: str, arguments: Arguments)
             owner = element.path[:-1]
             return _follow(m, Element(element.record, owner, element.span)) if owner else element.record
         case "getName":
-            return Const(element.path[-1])
+            return Const(element.path[-1].removeprefix(VARIABLE_PREFIX))
         case "getReferenceTable" if column.reference and not is_unknown_target(column.reference):
             return Const(column.reference)
         case "getGlideObject":
-            kind = "GlideDate" if column.type is FieldType.DATE else "GlideDateTime"
-            return dates.new_date(m, kind, dates.seconds_of(m, element))
+            kind = _CLASSES.get(column.notation, "GlideDate" if column.type is FieldType.DATE else "GlideDateTime")
+            return moments.new_date(m, kind, moments.seconds_of(m, element))
         case "dateNumericValue":
-            seconds = dates.seconds_of(m, element)
-            return choose(apply(Op.IS_NAN, seconds), ZERO, dates.milliseconds(seconds))
+            seconds = moments.seconds_of(m, element)
+            return choose(apply(Op.IS_NAN, seconds), ZERO, moments.milliseconds(seconds))
         case "setValue" | "setJournalEntry":
             fields.write(m, element, first)
         case "setDisplayValue":
-            fields.write(m, element, first if column.type.is_date else heap.summary(m, arguments, Returns.TEXT))
+            fields.write(m, element, from_shown(m, column, first))
         case "setDateNumericValue":
-            fields.write(m, element, apply(Op.DATE_TIME, dates.from_milliseconds(m, first)))
+            fields.write(m, element, apply(Op.DATE_TIME, moments.from_milliseconds(m, first)))
         case _ if method in strings.METHODS:
             # An empty element has no string methods (P88).
             throw_if(m, _is_empty(m, element))

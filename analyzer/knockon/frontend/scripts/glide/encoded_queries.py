@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import product
 from typing import TypeAlias
 
+from knockon.frontend.catalog_variables import named_query
 from knockon.frontend.encoded_query import parse_query
 from knockon.frontend.scripts import syntax
 from knockon.frontend.scripts.machine.scalars import EMPTY, concatenate
@@ -91,7 +92,7 @@ def lower_query(m: Machine, query: Query[str], lower: Callable[[Term[str]], Term
     alternatives = tuple(
         tuple(each for clause in clauses for each in as_clauses(clause)) for clauses in query.alternatives
     )
-    return Query(alternatives, query.order)
+    return named_query(Query(alternatives, query.order), m.program.variables)
 
 
 def _comparisons(term: Term[str]) -> list[tuple[Term[str], ...]]:

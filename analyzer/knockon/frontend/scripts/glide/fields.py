@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+from knockon.frontend.catalog_variables import named_path
 from knockon.frontend.scripts.glide.encoded_queries import query_of, run_time_term
 from knockon.frontend.scripts.machine import external
 from knockon.frontend.scripts.machine.scalars import FALSE, VOID, apply
@@ -10,11 +11,13 @@ from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.text_pieces import with_name
 from knockon.frontend.scripts.machine.values import Arguments, Element, ExternalValue, Record, Value
 from knockon.ir.expressions import Expr, Matches, Op
+from knockon.ir.schema import is_variable, joined_path
 from knockon.ir.source import GapKind
 from knockon.ir.statements import (
     Opaque,
     Write,
 )
+from knockon.servicenow.catalog import SHARED_WRITE, shares_variables
 from knockon.servicenow.queries import lacks_path
 
 Method: TypeAlias = Callable[[Machine, Record, Arguments], Value | None]
@@ -27,12 +30,17 @@ def new_record(m: Machine, table: str) -> Record:
 
 
 def element(m: Machine, record: Record, name: str) -> Element:
-    return Element(record, tuple(step for step in name.split(".") if not step.startswith("ref_")) or (name,), m.span)
+    path = joined_path(step for step in name.split(".") if not step.startswith("ref_")) or (name,)
+    return Element(record, named_path(path, m.program.variables), m.span)
+
+
+def below(field: Element, key: str) -> Element:
+    return Element(field.record, joined_path((*field.path, key)), field.span)
 
 
 def is_missing(m: Machine, field: Element) -> Expr:
     """A field that does not exist is undefined (P89). Left as a test, so that lint still sees the code after it."""
-    if not lacks_path(m.program.schema, field.record.table, field.path):
+    if not (is_variable(field.path[-1]) or lacks_path(m.program.schema, field.record.table, field.path)):
         return FALSE
     return apply(Op.IDENTICAL, m.scalar(field), VOID)
 
@@ -57,6 +65,9 @@ def write(m: Machine, target: Element, value: Value) -> None:
         gap = m.gap(GapKind.UNSUPPORTED, f"assigns {target.dotted} through another field")
         external.opaque(m, Opaque(gap, writes=(f"{target.record.table}.{target.path[0]}",)), [value])
         return
+    if is_variable(target.path[0]) and shares_variables(m.program.schema, target.record.table):
+        gap = m.gap(GapKind.UNSUPPORTED, SHARED_WRITE)
+        external.opaque(m, Opaque(gap, writes=(f"task.{target.path[0]}",)), [value])
     scalar = field_value(m, value)
     m.code.emit(Write(target.record.name, target.path[0], scalar, m.span))
 

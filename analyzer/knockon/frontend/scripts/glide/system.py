@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from knockon.frontend.scripts.glide import dates, row_classes
+from knockon.frontend.scripts.glide import dates, moments, row_classes
 from knockon.frontend.scripts.glide.encoded_queries import with_encoded_query
 from knockon.frontend.scripts.machine import external, heap
 from knockon.frontend.scripts.machine.scalars import EMPTY, FALSE, NULL, TRUE, VOID, any_of, apply, negate
@@ -31,7 +31,7 @@ def _session_fact(name: str, returns: Returns, m: Machine, arguments: Arguments)
 
 def _nil(m: Machine, arguments: Arguments) -> Value:
     def is_nil(value: Value) -> Expr:
-        plain = is_object(value) and not is_array(value) and not (dates.is_date(value) or isinstance(value, Wrapped))
+        plain = is_object(value) and not is_array(value) and not (moments.is_date(value) or isinstance(value, Wrapped))
         return FALSE if plain else apply(Op.NIL, m.scalar(value))
 
     return m.paths.each(argument(arguments, 0), is_nil)
@@ -88,7 +88,7 @@ def _queue_event(m: Machine, arguments: Arguments) -> None:
 
 def _schedule_event(m: Machine, arguments: Arguments) -> None:
     """An event for later is no part of this action's cascade, and nor is one that an event's own rule schedules."""
-    is_later = apply(Op.LESS, dates.seconds_of(m, dates.NOW), dates.seconds_of(m, argument(arguments, 4)))
+    is_later = apply(Op.LESS, moments.seconds_of(m, moments.NOW), moments.seconds_of(m, argument(arguments, 4)))
     m.paths.branch(
         TRUE if m.rule.trigger.phase is Phase.EVENT else is_later,
         lambda: m.announce("gs.eventQueueScheduled", arguments),

@@ -4,7 +4,7 @@ import json
 import math
 from functools import partial, reduce
 
-from knockon.frontend.scripts.glide import dates, records, system, typed_fields
+from knockon.frontend.scripts.glide import dates, moments, records, system, typed_fields
 from knockon.frontend.scripts.glide.system import always
 from knockon.frontend.scripts.library import strings
 from knockon.frontend.scripts.machine import heap
@@ -54,7 +54,7 @@ from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
 def number_of(m: Machine, value: Value) -> Expr:
     """The scalar that arithmetic and ordering see."""
     is_moment = isinstance(value, Object) and value.kind == "Date"
-    return dates.milliseconds(dates.seconds_of(m, value)) if is_moment else m.scalar(value)
+    return moments.milliseconds(moments.seconds_of(m, value)) if is_moment else m.scalar(value)
 
 
 def _unary(op: Op, m: Machine, arguments: Arguments) -> Expr:

@@ -1,6 +1,6 @@
 """Reads, assigns and calls the members of every kind of value."""
 
-from knockon.frontend.scripts.glide import dates, elements, fields, querying, records
+from knockon.frontend.scripts.glide import dates, elements, fields, moments, querying, records
 from knockon.frontend.scripts.language import builtins
 from knockon.frontend.scripts.library import arrays, strings
 from knockon.frontend.scripts.library.in_javascript import library_function
@@ -25,7 +25,6 @@ from knockon.frontend.scripts.machine.scalars import (
 from knockon.frontend.scripts.machine.shared_reads import read_shared
 from knockon.frontend.scripts.machine.shared_slots import ANY_NAME
 from knockon.frontend.scripts.machine.state import Machine
-from knockon.frontend.scripts.machine.text_pieces import with_name
 from knockon.frontend.scripts.machine.values import (
     Arguments,
     Closure,
@@ -88,7 +87,7 @@ def get(m: Machine, target: Value, key: str) -> Value:
 def _may_be_built_in(target: Object, key: str) -> bool:
     if isinstance(target, Function):
         return key in (*_OF_ALL_OBJECTS, "name", "length", "call", "apply", "bind")
-    return key in _OF_ALL_OBJECTS or dates.is_date(target) or (is_array(target) and key in arrays.METHODS)
+    return key in _OF_ALL_OBJECTS or moments.is_date(target) or (is_array(target) and key in arrays.METHODS)
 
 
 def get_at(m: Machine, target: Value, key: Value) -> Value:
@@ -97,9 +96,8 @@ def get_at(m: Machine, target: Value, key: Value) -> Value:
         return fields.with_field(m, target, key, lambda field: field) or VOID
     if isinstance(target, Object):
         return heap.get_at(m, target, m.scalar(key))
-    if isinstance(target, Element) and target.path[-1] not in api.VARIABLE_POOLS:
-        gap = m.gap(GapKind.DYNAMIC_NAME, f"reads a field through {target.dotted} whose name is known only at run time")
-        return with_name(m, key, lambda name: get(m, target, name), lambda: m.unknown([key], gap=gap)) or VOID
+    if isinstance(target, Element):
+        return elements.member_at(m, target, key)
     if isinstance(target, ExternalValue):
         return external.member(m, target, "*")
     if not isinstance(target, NonScalar):
@@ -113,7 +111,7 @@ def assign(m: Machine, target: Value, key: Value, value: Value) -> None:
         case Record():
             fields.write_named(m, target, key, value)
         case Element():
-            fields.write(m, Element(target.record, (*target.path, name), target.span), value)
+            elements.assign_member(m, target, key, value)
         case Object():
             heap.put_at(m, target, m.scalar(key), value)
         case Named() | ExternalValue():
@@ -152,8 +150,8 @@ def primitive(m: Machine, value: NonScalar) -> Expr:
             return value.value
         case Pattern():
             return value.text
-        case Object() if dates.is_date(value):
-            return dates.text_of(m, value)
+        case Object() if moments.is_date(value):
+            return moments.text_of(m, value)
         case Object() if is_array(value):
             return arrays.join(m, value, Const(","))
         case Object("Object"):
@@ -263,8 +261,7 @@ def _call_indirectly(m: Machine, function: Value, how: str, arguments: Arguments
 
 
 def _call_object_method(m: Machine, receiver: Object, method: str, arguments: Arguments) -> Value | None:
-    if dates.is_date(receiver):
-        external.check_arguments(m, f"{receiver.kind}.{method}", arguments)
+    if moments.is_date(receiver):
         return dates.call_method(m, receiver, method, arguments)
     if is_array(receiver) and (result := arrays.call_method(m, receiver, method, arguments)):
         return result

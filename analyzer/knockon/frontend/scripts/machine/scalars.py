@@ -25,6 +25,7 @@ from knockon.ir.expressions import (
     Var,
     operands_of,
 )
+from knockon.ir.schema import is_variable
 
 TRUE, FALSE, NULL, VOID, EMPTY, ZERO, ONE = map(Const, (True, False, None, UNDEFINED, "", 0, 1))
 NAN = Const(math.nan)
@@ -87,7 +88,8 @@ def kinds_of(value: Expr) -> int:
         return _OF_OP.get(value.op) or _kinds_by_operands(value.op, value.operands)
     match value:
         case Read():
-            return _OF_FORM.get(value.form, ELEMENT)
+            # The record may have no such variable.
+            return _OF_FORM.get(value.form, ELEMENT | NULLISH if is_variable(value.path[-1]) else ELEMENT)
         case Pure() | Unknown():
             return _OF_RETURNS[value.returns]
         case About():
