@@ -87,7 +87,7 @@ def _declarations(program: Program) -> dict[str, object]:
     """All but each rule's code, order, filter and roles."""
     return {
         rule.sys_id: (
-            (rule.kind, rule.scope, replace(rule.trigger, order=0)),
+            (rule.kind, rule.scope, rule.as_system, replace(rule.trigger, order=0)),
             (rule.template, rule.aborts, rule.entry_point, [(gap.kind, gap.reason) for gap in rule.declared_gaps]),
         )
         for rule in program.rules

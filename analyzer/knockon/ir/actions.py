@@ -10,6 +10,8 @@ from knockon.ir.rules import Operation
 Row: TypeAlias = Mapping[str, str]
 
 ADMIN_ID = "6816f79cc0a8016401c5a33be04be441"
+# Both the sys_id and the name of the user that a flow can run as. It has every role that an admin has.
+SYSTEM_USER = "system"
 
 
 @dataclass(frozen=True, slots=True)

@@ -62,6 +62,7 @@ class RuleKind(StrEnum):
     APPROVAL = "approval"
     ACL = "ACL"
     STATE_MODEL = "state model"
+    UNIQUE_INDEX = "unique index"
     # A scripted default or a calculated field. Its writes are the schema's own (tier 1).
     DICTIONARY = "dictionary"
     BASE_BEHAVIOUR = "base behaviour"
@@ -174,6 +175,8 @@ class Rule:
     is_one_off: bool = False
     # Which of its process's rules this is, such as the one that resumes after a wait. Empty for the first.
     step: str = ""
+    # Its script, and all that this sets off, runs as the system user.
+    as_system: bool = False
     # For reports: the labelled settings of its record that its trigger and generated code stand for.
     as_declared: tuple[tuple[str, str], ...] = ()
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from knockon.ir.actions import DEFAULT_SESSION, Row, State
+from knockon.ir.actions import DEFAULT_SESSION, SYSTEM_USER, Row, State
 from knockon.ir.outcomes import UNKNOWN, Effect
 from knockon.ir.program import Program
 from knockon.ir.rules import Rule, RuleKind
@@ -55,6 +55,7 @@ class Frame:
     doubtful: bool = False
     # Its latest call that changes no record but is not simulated. That is a gap only once an unknown is used.
     unexplained: Gap | None = None
+    as_system: bool = False
 
     @property
     def scope(self) -> str:
@@ -94,8 +95,8 @@ class ActionRun:
         self.frame = Frame()
         self.watcher: Watcher | None = None
         given = state.session
-        self.user = str(DEFAULT_SESSION.user if given.user is None else given.user)
-        self.roles = (DEFAULT_SESSION.roles if given.roles is None else given.roles) or ()
+        self._user = str(DEFAULT_SESSION.user if given.user is None else given.user)
+        self._roles = (DEFAULT_SESSION.roles if given.roles is None else given.roles) or ()
         self.interactive = bool(DEFAULT_SESSION.interactive if given.interactive is None else given.interactive)
         self.now = stored(FieldType.DATE_TIME, given.now or str(DEFAULT_SESSION.now))
         self.seconds = seconds_of(self.now) or 0
@@ -134,12 +135,22 @@ class ActionRun:
     def assume(self, key: str) -> None:
         self.ledger.assumptions.add(key)
 
+    @property
+    def user(self) -> str:
+        return SYSTEM_USER if self.frame.as_system else self._user
+
+    @property
+    def roles(self) -> Sequence[str]:
+        return ("admin",) if self.frame.as_system else self._roles
+
     def has_role(self, roles: Sequence[str]) -> bool:
         """With no roles, whether the user is an admin."""
         wanted = [role for role in roles if role != NOBODY]
         return bool(wanted or not roles) and any(role in self.roles for role in ("admin", *wanted))
 
     def user_name(self) -> str:
+        if self.frame.as_system:
+            return SYSTEM_USER
         found = self.store.get("sys_user", self.user)
         return (self.cell(found.row, "user_name") if found else "") or (
             "admin" if self.user == DEFAULT_SESSION.user else UNKNOWN

@@ -46,7 +46,17 @@ class Turns:
     def frame_for(self, rule: Rule, current: OpenRecord, previous: OpenRecord | None) -> Frame:
         """The turn of a rule that whoever is running now has set off."""
         outer = self._run.frame
-        return Frame(rule, current, previous, None, outer.firing, outer.depth + 1, None, outer.doubtful)
+        return Frame(
+            rule,
+            current,
+            previous,
+            None,
+            outer.firing,
+            outer.depth + 1,
+            None,
+            outer.doubtful,
+            as_system=outer.as_system,
+        )
 
     def holds(self, frame: Frame) -> bool:
         """Whether the rule's roles, filter and condition all let it run (P16)."""
@@ -90,6 +100,7 @@ class Turns:
         if rule.kind is not RuleKind.DICTIONARY:
             frame.firing = len(run.ledger.fired)
             run.ledger.fired.append(firing)
+        frame.as_system |= rule.as_system
         outer, run.frame, frame.span = run.frame, frame, rule.span
         self._act(frame, rule, current)
         run.frame = outer

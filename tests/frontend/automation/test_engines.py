@@ -303,8 +303,25 @@ def test_a_duration_metric_keeps_one_open_instance():
     assert (world.column("metric_instance.calculation_complete"), world.gaps) == (["1", "0"], [])
 
 
-def test_other_automation_is_a_located_gap_on_the_saves_that_set_it_off():
-    world = with_order(record("sysrule_escalate_am", "Idle", name="Idle", table="u_order", condition="u_rush=true"))
-    assert world.do("update u_order A set u_total=1").gaps == []
-    (gap,) = world.do("update u_order A set u_rush=true").outcome.gaps
-    assert (gap.reason, gap.span.path) == ("is an inactivity monitor, which is not modelled", "Idle.xml")
+def test_an_approval_rule_with_nobody_to_ask_still_sets_its_state():
+    world = with_order(record("sysrule_approvals", "Small", name="Small", table="u_order", set_state="approved"))
+    assert world.do(TOUCH).column("u_order.approval") == ["approved"]
+
+
+@pytest.mark.parametrize(("run_as", "seen"), [("user", f"{BOB} false"), ("system", "system true")])
+def test_what_a_flow_sets_off_runs_as_its_user(run_as, seen):
+    head, *steps = flow("Total", update("u_total=1"), run_when_user_setting="one_of", run_when_user_list=BOB)
+    who = rule("Who", "u_order", "current.u_note = gs.getUserID() + ' ' + gs.hasRole('clerk');", filter="u_total=1")
+    rows = [{"sys_id": ORDER, "u_name": "A"}]
+    world = World(changed(head, run_as=run_as), steps, who, u_order=rows, session=Session(BOB, ())).do(TOUCH)
+    assert world.column("u_order.u_note") == [seen]
+    assert (world.column("u_order.sys_updated_by") == ["system"]) is (run_as == "system")
+
+
+@pytest.mark.parametrize(
+    ("values", "refused"), [("u_name=A, u_total=1", True), ("u_name=A, u_total=2", False), ("u_name=A", False)]
+)
+def test_p101_a_unique_index_refuses_a_record_that_repeats_all_of_its_fields(values, refused):
+    fields = {"logical_table_name": "u_order", "col_name_string": "u_name,u_total", "unique_index": True}
+    world = with_order(record("sys_index", "index", **fields), u_total="1").do(f"insert u_order set {values}")
+    assert (world.outcome.aborted, world.gaps) == (refused, [])

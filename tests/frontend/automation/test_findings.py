@@ -9,7 +9,7 @@ from knockon.frontend.invariants.parsing import parse_invariants
 from knockon.ir.settings import Platform, Settings
 from knockon.readers.state import read_state
 from knockon.simulator.rollout import predict
-from tests.support.automation import ANN, ORDERS, activity, flow, step, update, workflow
+from tests.support.automation import ANN, ORDERS, activity, changed, flow, step, update, workflow
 from tests.support.build import program, record, rule, sys_id
 from tests.support.export_files import SAMPLES
 
@@ -140,3 +140,26 @@ def test_a_run_goes_on_with_the_record_that_it_waited_on(subject):
     built = program(ORDERS, flow("Watch", *steps, when="record_create"))
     claim = "for o in u_order: changed(o.u_note) implies o.u_rush"
     assert [each.code for each in findings(built, "update u_order set u_rush=true", claim)] == []
+
+
+NO_NOTE = 'for o in u_order: not (o.u_note == "bad")'
+
+
+def verdict_on_notes(*parts):
+    guard = rule("Guard", "u_order", on="insert update", filter="u_note=bad", abort=True)
+    built = program(ORDERS, guard, *parts)
+    invariants = parse_invariants(f'invariant "it": {NO_NOTE}', built.schema)
+    return ask(built, actions=[], invariants=invariants, workers=1).invariants[0].verdict
+
+
+@pytest.mark.parametrize(("kind", "verdict"), [("sn_vendor_rule", "unknown"), ("sys_template", "holds")])
+def test_an_unknown_kind_blocks_a_proof_on_the_table_that_it_names(kind, verdict):
+    assert verdict_on_notes(record(kind, "Odd", table="u_order")) == verdict
+
+
+def test_the_solver_follows_a_flow_that_runs_as_the_system():
+    head, *steps = flow("Total", update("u_total=1"))
+    script = "if (gs.getUserName() == 'system' && gs.hasRole('clerk')) current.u_note = 'bad';"
+    built = program(ORDERS, changed(head, run_as="system"), steps, rule("Who", "u_order", script, filter="u_total=1"))
+    finding = only(findings(built, "update u_order set u_status=new", NO_NOTE), "invariant-violation")
+    assert [firing.rule.name for firing in replayed(built, finding).fired][-2:] == ["Total", "Who"]

@@ -5,6 +5,7 @@ from tests.support.automation import (
     BOB,
     CURRENT,
     DUE,
+    ORDER,
     PAUSE,
     TOUCH,
     World,
@@ -322,3 +323,27 @@ def test_a_custom_action_runs_its_steps(name, failing, lines):
 def test_an_input_that_is_not_covered_is_a_gap():
     world = with_lines(once(step("Create Record", table_name="u_line", values="u_name=x", skip_insert="1"))).do(TOUCH)
     assert world.gaps == ["has a step 'Create Record' that sets skip_insert to '1', which is not modelled"]
+
+
+def test_a_script_may_give_the_conditions_of_a_look_up():
+    found = step("Look Up Records", id="found", table="u_line", scripts={"conditions": "return 'u_nameIN' + 'a,b';"})
+    world = with_lines(once(found, log("{{found.Count}}"))).do(TOUCH)
+    assert (logged(world), world.gaps) == (["2"], [])
+
+
+def test_attachments_are_listed_copied_and_deleted():
+    files = [{"sys_id": sys_id(name), "file_name": name, "table_sys_id": ORDER} for name in ("a.pdf", "b.txt")]
+    copy = step("Copy Attachment", attachment_record="{{each.item}}", target_record=BOB, table="sys_user")
+    steps = (
+        step("Get Attachments on Record", id="files", source_record=CURRENT, file_name="pdf"),
+        step("For Each", copy, id="each", items="{{files.parameter}}"),
+        step("Delete Attachment", record=CURRENT, table="u_order", delete_all_="1"),
+    )
+    world = World(once(*steps), u_order=[{"sys_id": ORDER, "u_name": "A"}], sys_attachment=files).do(TOUCH)
+    assert (world.column("sys_attachment.file_name"), world.column("sys_attachment.table_sys_id")) == (["a.pdf"], [BOB])
+
+
+def test_records_that_were_looked_up_are_a_list_of_sys_ids():
+    found = step("Look Up Records", id="found", table="u_line", conditions=f"u_order={CURRENT}")
+    world = with_lines(once(found, step("If", log("{{found.Records}}"), condition="{{found.Records}}ISNOTEMPTY")))
+    assert (logged(world.do(TOUCH)), world.gaps) == ([f"{sys_id('a')},{sys_id('c')}"], [])

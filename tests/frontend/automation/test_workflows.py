@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from knockon.ir.rules import Phase
-from tests.support.automation import ANN, BOB, ORDERS, TEAM, World, activity, workflow
+from tests.support.automation import ANN, BOB, ORDERS, TEAM, World, activity, changed, workflow
 from tests.support.build import include, program, record, rule, sys_id, table
 
 NEW = "insert u_order set u_name=A"
@@ -377,3 +377,23 @@ def test_a_long_chain_of_waits_is_followed():
     names = [*(f"Pause{number}" for number in range(90)), "End"]
     waits = {name: activity("Timer", following) for name, following in pairwise(names)}
     assert [gap for each in program(ORDERS, on_orders(waits)).rules for gap in each.gaps] == []
+
+
+def test_a_turnstile_counts_its_passes_across_waits():
+    activities = {
+        "Gate": activity("Turnstile", exits={"continue": "Mark", "cancel": "End"}, allowed_iterations="2"),
+        "Mark": set_values("u_note=${u_note}x", "Pause"),
+        "Pause": activity("Timer", "Gate"),
+    }
+    world = World(on_orders(activities)).do(NEW)
+    for _ in range(2):
+        world.do("update wf_context where state=waiting set state=due")
+    assert (world.column("u_order.u_note"), world.gaps) == (["xx"], [])
+    assert "waiting" not in world.column("wf_context.state")
+
+
+@pytest.mark.parametrize(("field", "status"), [("u_status", "packing"), ("", "")])
+def test_an_activity_writes_its_stage_to_the_stage_field(field, status):
+    records = on_orders({"Pause": activity("Timer", "End")}, stage_field=field)
+    staged = [changed(each, stage=sys_id("stage")) if each.get("name") == "Pause" else each for each in records]
+    assert World(staged, record("wf_stage", "stage", value="packing")).do(NEW).column("u_order.u_status") == [status]

@@ -1,6 +1,6 @@
 """A flow on one of a world's tables."""
 
-from tests.support.automation import flow, step, update
+from tests.support.automation import changed, flow, step, update
 from tests.support.worlds.dice import DECIMALS, NUMBERS, WORDS
 from tests.support.worlds.queries import query
 
@@ -8,9 +8,9 @@ from tests.support.worlds.queries import query
 def random_flow(dice, table, others):
     trigger = dice.choice(["record_update", "record_create_or_update", "record_create_or_update"])
     steps = [each for _ in range(dice.randint(1, 2)) for each in _steps(dice, table, others)]
-    return flow(
-        dice.fresh("Flow "), *steps, on=table, when=trigger, condition=query(dice, changes=True) * dice.chance(0.6)
-    )
+    condition = query(dice, changes=True) * dice.chance(0.6)
+    head, *rest = flow(dice.fresh("Flow "), *steps, on=table, when=trigger, condition=condition)
+    return [changed(head, run_as=dice.choice(["user", "system"])), *rest]
 
 
 def _pill(field=""):
@@ -30,7 +30,7 @@ def _values(dice):
 
 
 def _steps(dice, table, others, depth=0):
-    kind = dice.choice(["own"] + ["branch"] * (depth < 1) + ["create", "one", "each"] * bool(others))
+    kind = dice.choice(["own"] + ["branch", "try", "parallel"] * (depth < 1) + ["create", "one", "each"] * bool(others))
     other, found, item = dice.choice(others or [table]), dice.fresh("found"), dice.fresh("each")
     match kind:
         case "own":
@@ -39,6 +39,14 @@ def _steps(dice, table, others, depth=0):
             tests = [f"{_pill('u_size')}>{dice.choice(NUMBERS)}", f"{_pill('u_stage')}={dice.choice(WORDS)}"]
             then, otherwise = (_steps(dice, table, others, depth + 1) for _ in range(2))
             return [step("If", *then, condition=dice.choice(tests)), step("Else", *otherwise)]
+        case "try":
+            tried, caught = (_steps(dice, table, others, depth + 1) for _ in range(2))
+            return [step("Try", *tried), step("Catch", *caught)]
+        case "parallel":
+            # Only one path saves the flow's own record, since the order of paths is not defined.
+            made = [step("Create Record", table_name=other, values=_values(dice))] * bool(others)
+            paths = (step("Parallel branch", *path) for path in (_steps(dice, table, others, depth + 1), made))
+            return [step("Do the following in parallel", *paths)]
         case "create":
             return [step("Create Record", table_name=other, values=_values(dice))]
         case "one":

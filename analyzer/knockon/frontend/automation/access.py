@@ -13,11 +13,10 @@ from knockon.frontend.automation.javascript import Lines, at, quote
 from knockon.ir.rules import Operation, Phase, Rule, RuleKind, Trigger
 from knockon.ir.source import Span
 from knockon.readers.record import Record
+from knockon.servicenow.api.system import NOBODY
 
 ANY = "*"
 ADMIN = "admin"
-# Not even an admin has this role, or overrides an ACL that names it.
-_NOBODY = "nobody"
 _OPERATIONS = {"create": Operation.INSERT, "write": Operation.UPDATE, "delete": Operation.DELETE}
 # Whoever saves a record has logged in.
 _ALWAYS_MET = ("UserIsAuthenticated", "LoggedIn")
@@ -93,11 +92,11 @@ class Judge:
         return js.matches(self.record, acl.get("applies_to"))
 
     def _is_overridden(self, acl: Record) -> bool:
-        return acl.flag("admin_overrides", True) and _NOBODY not in _roles(self.index, acl)
+        return acl.flag("admin_overrides", True) and NOBODY not in _roles(self.index, acl)
 
     def _passing(self, acl: Record, result: str, needed: str) -> Lines:
         span, script, roles = _span(acl), acl.script("script"), _roles(self.index, acl)
-        has_one = js.any_of(self.has_role(role) for role in roles if role != _NOBODY) if roles else "true"
+        has_one = js.any_of(self.has_role(role) for role in roles if role != NOBODY) if roles else "true"
         test = js.all_of([has_one, *self._attribute(acl), js.matches(self.record, acl.get("condition"))])
         lines = admissions(span, uncovered(acl)) + at(span, f"{result} = {test};")
         if script and not js.is_stock(script):

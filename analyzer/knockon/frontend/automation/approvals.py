@@ -127,7 +127,7 @@ def approval_rules(index: RecordIndex) -> Iterator[Rule]:
         approval = Approval(record.sys_id, span, users, groups, record.script("script"))
         script = approval.ask(table, CURRENT_ID)
         if before and (state := record.get("set_state")):
-            script += at(span, f"if ({ASKED}) current.approval = {quote(state)};")
+            script += at(span, f"current.approval = {quote(state)};")
         asked = query("$asked", APPROVALS, document_id=CURRENT_ID, **{STEP_COLUMN: quote(record.sys_id)})
         yield source.rule(
             Trigger(table, Phase.BEFORE_ENGINE if before else Phase.AFTER_ENGINE, ON_WRITE),

@@ -19,6 +19,8 @@ from knockon.servicenow.values import number_of
 ON_INSERT = frozenset({Operation.INSERT})
 ON_UPDATE = frozenset({Operation.UPDATE})
 ON_WRITE = ON_INSERT | ON_UPDATE
+# Above any order that the platform's 32-bit field can hold.
+LAST_ORDER = 2**31
 # The group holds what is no joint of two terms: a caret in a value, or the start of an ordering.
 _JOINT = re.compile(r"(\^\^|\^ORDERBY)|\^(?:OR|NQ)?")
 
@@ -31,6 +33,10 @@ class RecordIndex:
         self._groups: dict[tuple[str, str], dict[str, list[Record]]] = {}
         for record in records:
             self._tables.setdefault(record.table, []).append(record)
+
+    @property
+    def tables(self) -> Collection[str]:
+        return self._tables.keys()
 
     def all(self, table: str) -> Sequence[Record]:
         return self._tables.get(table, ())

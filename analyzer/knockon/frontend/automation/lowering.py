@@ -14,10 +14,12 @@ from knockon.frontend.automation.flows.lowering import lower_flows
 from knockon.frontend.automation.flows.records import ACTION_STEPS, DECLARATION_TABLES, STEP_TABLES, TRIGGER_TABLES
 from knockon.frontend.automation.flows.stages import STAGES
 from knockon.frontend.automation.index import RecordIndex
-from knockon.frontend.automation.other_kinds import UNMODELLED, metrics, unmodelled
+from knockon.frontend.automation.metrics import metrics
 from knockon.frontend.automation.runs import FLOW_RUNS, WORKFLOW_RUNS
 from knockon.frontend.automation.slas import slas
 from knockon.frontend.automation.tables import matcher_tables, written_tables
+from knockon.frontend.automation.unique_indexes import unique_indexes
+from knockon.frontend.automation.unmodelled import UNMODELLED, unmodelled
 from knockon.frontend.automation.workflows.lowering import lower_workflows
 from knockon.ir.program import Inventory
 from knockon.ir.rules import Rule
@@ -67,6 +69,7 @@ TABLES = frozenset(
         "wf_activity",
         "wf_condition",
         "wf_transition",
+        "wf_stage",
         "sys_variable_value",
         "sys_element_mapping",
         "sys_hub_flow",
@@ -79,6 +82,7 @@ TABLES = frozenset(
         "sys_hub_action_status_metadata",
         "sys_hub_status_condition",
         "sys_security_attribute",
+        "sys_index",
     }
 )
 # Their rows record where runs wait. They are part of the state, but no finding or predicted change is about them.
@@ -100,7 +104,7 @@ def lower_automation(records: Sequence[Record], schema: Schema, settings: Settin
     index = RecordIndex(records, schema)
     workflows, workflow_inventory = lower_workflows(index)
     flows, flow_inventory = lower_flows(index)
-    rules, gaps = [*workflows, *flows, *unmodelled(index)], []
+    rules, gaps = [*workflows, *flows, *unique_indexes(index), *unmodelled(index, TABLES)], []
     for table, lower in _KINDS.values():
         try:
             rules += list(lower(index))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from knockon.frontend.automation import javascript as js
 from knockon.frontend.automation.coverage import Coverage, uncovered
 from knockon.frontend.automation.index import (
+    LAST_ORDER,
     ON_UPDATE,
     ON_WRITE,
     RecordIndex,
@@ -36,7 +37,7 @@ TABLES = (
 )
 
 # A preset is on the form before any rule runs.
-_PRESET_ORDER = -(2**31)
+_PRESET_ORDER = -LAST_ORDER
 _MODEL = Coverage("table condition state_field common_exit_condition exit_condition")
 _STATE = Coverage("model state_model state enter_condition exit_condition terminal_state terminal", "table state_label")
 _CONDITION = Coverage("sttrm_state_transition condition_type condition condition_script")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from knockon.frontend.automation.approvals import APPROVALS, STEP_COLUMN
 from knockon.frontend.automation.index import RecordIndex
-from knockon.frontend.automation.other_kinds import METRIC_INSTANCES
+from knockon.frontend.automation.metrics import METRIC_INSTANCES
 from knockon.frontend.automation.runs import FLOW_RUNS, REPEATED, RUN_COLUMNS, WORKFLOW_RUNS
 from knockon.frontend.automation.slas import TASK_SLAS
 from knockon.ir.rules import Rule

@@ -41,6 +41,7 @@ class Execution(Context):
         """The run, under the further guard that its conditions hold."""
         self.trace.doubts += (Doubt(run.guard, self.located(gap, run.rule)) for gap in run.rule.declared_gaps)
         frame = Frame(self, run, current, previous, event)
+        frame.acting = run.cause
         guard = execute(frame, run.rule.code.test, run.guard)
         return run.under(guard if guard is FALSE else and_(guard, frame.truth(run.rule.code.fires, guard)))
 

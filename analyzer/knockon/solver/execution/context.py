@@ -12,7 +12,7 @@ from typing import Protocol
 
 from knockon.analysis.footprints import Footprint, Footprints, declared_writes
 from knockon.analysis.graph.dependencies import Cause
-from knockon.ir.actions import ADMIN_ID
+from knockon.ir.actions import ADMIN_ID, SYSTEM_USER
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.source import Gap
 from knockon.ir.statements import Opaque
@@ -137,7 +137,9 @@ class Context(ABC):
     def located(self, gap: Gap, rule: Rule) -> Gap:
         return gap if gap.rule else replace(gap, rule=rule.ref)
 
-    def user_name(self) -> Term:
+    def user_name(self, acting: Run | None = None) -> Term:
+        if acting and acting.as_system:
+            return const(SYSTEM_USER)
         user, store = self.session.user, self.store
         stored = ite(store.exists("sys_user", user), store.field("sys_user", "user_name", user), EMPTY)
         unlisted = ite(text.same(user, const(ADMIN_ID)), const("admin"), free("user name", Sort.TEXT))

@@ -4,11 +4,13 @@ from collections.abc import Callable, Mapping
 
 from knockon.ir import expressions as ir
 from knockon.ir import queries
+from knockon.ir.actions import SYSTEM_USER
 from knockon.ir.expressions import CURRENT, PREVIOUS, Expr, Fact, Form, Returns, Source
 from knockon.ir.queries import Ordering, Query
 from knockon.ir.schema import is_variable
 from knockon.ir.source import Gap, GapKind
 from knockon.ir.statements import Opaque
+from knockon.servicenow.api.system import NOBODY
 from knockon.servicenow.queries import lacks_path
 from knockon.solver.database.matching import Matcher
 from knockon.solver.database.results import Results
@@ -31,6 +33,8 @@ class Frame:
     ) -> None:
         self.execution, self.store, self.run = execution, execution.store, run
         self.current, self.event = current, event
+        # The run whose user this code has.
+        self.acting: Run | None = run
         # Each variable's assignments, and each record name's objects, the latest last.
         self.variables: dict[str, list[tuple[Term, Value]]] = {}
         self.records: dict[str, list[Cursor]] = {CURRENT: [current], PREVIOUS: [previous]}
@@ -272,10 +276,14 @@ class Frame:
     def _input(self, wanted: ir.Input) -> Value:
         session = self.execution.session
         match wanted.source:
+            case Source.USER_ID | Source.USER_NAME if self.acting and self.acting.as_system:
+                return string(const(SYSTEM_USER))
             case Source.USER_ID:
                 return string(session.user)
             case Source.USER_NAME:
                 return string(self.execution.user_name())
+            case Source.HAS_ROLE if self.acting and self.acting.as_system:
+                return boolean(const(wanted.key != NOBODY))
             case Source.HAS_ROLE:
                 return boolean(session.has_role(wanted.key))
             case Source.INTERACTIVE:

@@ -20,7 +20,7 @@ from knockon.solver.logic import terms, text
 from knockon.solver.logic.terms import FALSE, ONE, TRUE, Sort, Term, and_, const, free, given, ite, not_, or_
 
 
-def fill_defaults(execution: Context, cursor: Cursor, guard: Term, *, inserts: bool) -> None:
+def fill_defaults(execution: Context, cursor: Cursor, guard: Term, *, inserts: bool, by: Run | None = None) -> None:
     """Gives a new record its sys_id, number and defaults (P95, P96) and, once it is being inserted, its stamps."""
     schema, table, row, assigned = execution.schema, cursor.table, given(cursor.row, guard), dict(cursor.assigned)
     is_stamped = cursor.options[Option.SYSTEM_FIELDS] if inserts else FALSE
@@ -28,9 +28,9 @@ def fill_defaults(execution: Context, cursor: Cursor, guard: Term, *, inserts: b
         "sys_id": lambda: row,
         "sys_class_name": lambda: const(table),
         "sys_created_on": lambda: execution.session.now,
-        "sys_created_by": execution.user_name,
+        "sys_created_by": lambda: execution.user_name(by),
         "sys_updated_on": lambda: execution.session.now,
-        "sys_updated_by": execution.user_name,
+        "sys_updated_by": lambda: execution.user_name(by),
         "sys_mod_count": lambda: const("0"),
     }
 
@@ -102,7 +102,7 @@ class Save:
         current.is_written = and_(current.is_written, not_(current.local(guard)))
         if self.operation is Operation.INSERT:
             current.original = either(current.local(guard), blank, current.original)
-            fill_defaults(self.execution, current, guard, inserts=True)
+            fill_defaults(self.execution, current, guard, inserts=True, by=self.cause)
         if self.cause is None and not self.execution.cascading_deletes:
             self._run_ties(access, guard)
             guard = and_(guard, not_(current.aborted))
@@ -217,7 +217,7 @@ class Save:
         stored = self.store.reader(self.current.table, self.row)
         stamps: dict[str, Callable[[], Term]] = {
             "sys_updated_on": lambda: execution.session.now,
-            "sys_updated_by": execution.user_name,
+            "sys_updated_by": lambda: execution.user_name(self.cause),
             "sys_mod_count": lambda: text.numeral(
                 terms.add(text.read(stored("sys_mod_count"), text.AS_NUMBER)[1], ONE)
             ),

@@ -52,6 +52,11 @@ class Run:
         return [*self.cause.chain(), self] if self.cause else [self]
 
     @property
+    def as_system(self) -> bool:
+        """Whether its body runs as the system user. Its conditions are tested as its cause runs."""
+        return any(run.rule.as_system for run in self.chain())
+
+    @property
     def route(self) -> tuple[Rule, ...]:
         return (*self.cause.route, self.rule) if self.cause else (self.rule,)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from knockon.frontend.automation import javascript as js
 from knockon.frontend.automation.coverage import Coverage
-from knockon.frontend.automation.flows import record_actions, waiting_actions
+from knockon.frontend.automation.flows import attachment_actions, record_actions, waiting_actions
 from knockon.frontend.automation.flows.nodes import Node, Unmodelled
 from knockon.frontend.automation.flows.pills import PILL, Row
 from knockon.frontend.automation.javascript import quote
@@ -86,6 +86,14 @@ ACTIONS: Mapping[str, Action] = {
     "waitforcondition": Action(
         waiting_actions.wait_for_condition,
         Coverage("record table condition timeout_flag", "timeout_duration timeout_schedule"),
+    ),
+    "getattachmentsonrecord": Action(attachment_actions.get_attachments, Coverage("source_record file_name")),
+    "deleteattachment": Action(
+        attachment_actions.delete_attachments, Coverage("record table delete_all_ attachment_file_name")
+    ),
+    "copyattachment": Action(attachment_actions.copy_attachment, Coverage("attachment_record target_record table")),
+    "moveattachment": Action(
+        attachment_actions.move_attachment, Coverage("source_attachment_record target_record table")
     ),
     "fireevent": Action(_fire_event, Coverage("event_name record table parm1 parm2")),
     "getcatalogvariables": Action(_get_catalog_variables),

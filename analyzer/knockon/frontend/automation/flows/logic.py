@@ -68,7 +68,8 @@ def _for_each(node: Node) -> None:
     _loop(node)
     if node.waits:
         node.restarting = at(span, *_taking_next(item, table))
-        node.emit(*_listing(item, items))
+        # A loop that waits keeps the items that are still to come, each followed by a comma.
+        node.emit(f"var $items = {items.code};", f'{item}_rest = gs.nil($items) ? "" : $items + ",";')
         node.lines += node.restarting
     elif isinstance(items, Rows):
         node.emit(*items.find(item), f"while ({item}.next()) {{")
@@ -78,18 +79,6 @@ def _for_each(node: Node) -> None:
             f"for (var {item}_at = 0; {item}_at < {item}_list.length; {item}_at++) {{",
             f"{item}_item = {item}_list[{item}_at];",
         )
-
-
-def _listing(item: str, items: Value) -> list[str]:
-    """A loop that waits keeps the items that are still to come, each followed by a comma."""
-    if not isinstance(items, Rows):
-        return [f'{item}_rest = gs.nil({items.code}) ? "" : {items.code} + ",";']
-    found = f"{item}_found"
-    return [
-        f'{item}_rest = "";',
-        *items.find(found),
-        f'while ({found}.next()) {item}_rest += {found}.getUniqueValue() + ",";',
-    ]
 
 
 def _taking_next(item: str, table: str) -> list[str]:

@@ -24,9 +24,10 @@ _RECORD_TRIGGERS = {"record_create": ON_INSERT, "record_update": ON_UPDATE, "rec
 _ATTACHED_TRIGGERS = {"service_catalog": "sc_req_item", "sla_task": "task_sla"}
 # Triggers that no save sets off.
 _OUTSIDE_TRIGGERS = re.compile(r"daily|weekly|monthly|once|repeat|schedule|email|rest|kafka", re.IGNORECASE)
+_STARTED = "$flow_started"
 _VARIABLE = re.compile(r"\$(?:trigger|step\d+|flow)\w*", re.ASCII)
 _RESULT = re.compile(
-    r"\$(step[\dx]+|flow)_(status|count|state|item|rest|hidden|answers|(variable|input|output|lacks)_\w+)"
+    r"\$(step[\dx]+|flow)_(status|count|state|item|rest|query|started|hidden|answers|(variable|input|output|lacks)_\w+)"
 )
 _RECORD_TRIGGER = Coverage(
     "table condition run_on_extended run_when_user_list",
@@ -51,7 +52,8 @@ def lower_flows(index: RecordIndex) -> tuple[list[Rule], Inventory]:
             tree = FlowTree(flows, index, tally)
             try:
                 lowering = _Lowering(flow, tree, index)
-                lowered = list(lowering.rules()) if flow.is_active else []
+                as_system = flow.record.get("run_as") == "system"
+                lowered = [replace(rule, as_system=as_system) for rule in lowering.rules()] if flow.is_active else []
             except Exception as fault:
                 pass_on_exhaustion(fault)
                 table = flow.trigger.get("table") if flow.trigger else ""
@@ -73,17 +75,19 @@ class _Lowering:
         self.table = _ATTACHED_TRIGGERS.get(trigger.kind) or trigger.get("table")
         self.strategy = "every" if trigger.kind == "record_create" else trigger.get("trigger_strategy") or "once"
         record, table = Row(TRIGGERING), Scalar(quote(self.table))
-        outputs = offering(current=record, request_item=record, task_sla_record=record, table_name=table)
+        times = dict.fromkeys(("run_start_time", "run_start_date_time"), Scalar(_STARTED))
+        records = dict.fromkeys(("current", "request_item", "task_sla_record"), record)
+        outputs = offering(**times, **records, table_name=table) if self.table else offering(**times)
         if self.table:
             self.tables[TRIGGERING] = self.table
         self.record_id = record.code if self.table else '""'
         self.overlaps = self.strategy in ("every", "unique_changes") and trigger.kind != "record_create"
-        offered = outputs if self.table else offering()
         self.nodes = tree.build(
-            flow, offered, self.runs, self.record_id, overlaps=self.overlaps and trigger.kind in _RECORD_TRIGGERS
+            flow, outputs, self.runs, self.record_id, overlaps=self.overlaps and trigger.kind in _RECORD_TRIGGERS
         )
-        self.first_values = at(source.span, *tree.first_values)
         self.all_nodes = [node for top in self.nodes for node in top.walk()]
+        is_timed = any(_STARTED in line.text for node in self.all_nodes for line in node.own_lines)
+        self.first_values = at(source.span, *tree.first_values, *[f"{_STARTED} = {js.NOW};"] * is_timed)
         self.forks = [node for node in self.all_nodes if node.forks]
         self.kept = {node.number: self._kept(node, wait) for node in self.all_nodes if (wait := node.wait)}
 

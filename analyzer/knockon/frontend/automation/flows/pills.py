@@ -61,7 +61,9 @@ class Rows:
 
     @property
     def code(self) -> str:
-        return js.gap("uses a list of records as a value")
+        """Their sys_ids, separated by commas."""
+        listing = 'while ($listed.next()) $ids += ($ids == "" ? "" : ",") + $listed.getUniqueValue();'
+        return f'(function () {{ var $ids = ""; {" ".join(self.find("$listed"))} {listing} return $ids; }})()'
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,6 +143,8 @@ class Pills:
         match value:
             case Row(variable, ()):
                 return variable
+            case Rows(find=find):
+                return f"(function () {{ {' '.join(find('$listed'))} return $listed; }})()"
             case Scalar(code, Kind.NUMBER):
                 return f"Number({code})"
             case Scalar(code, Kind.BOOLEAN):

@@ -11,6 +11,7 @@ from knockon.frontend.automation.index import RecordIndex
 from knockon.frontend.automation.javascript import Lines, at, quote
 from knockon.frontend.automation.templates import assignments
 from knockon.frontend.encoded_query import parse_template
+from knockon.ir.queries import SCRIPT_PREFIX, Operator, Term
 from knockon.ir.schema import FieldType
 
 
@@ -96,13 +97,21 @@ def _may_be_filled(index: RecordIndex, table: str, name: str) -> bool:
 def _check_mandatory(node: Node, record: str, *, is_new: bool) -> None:
     """Unlike a script, a flow may not leave a mandatory field of a new record empty, or empty one."""
     index, table, given = node.pills.index, node.tables[record], _fields_set(node)
+    terms = parse_template(node.step.get("values"))
+    written = {term.path[0] for term in terms if term.path and term.path[0] not in node.step.scripts and _is_text(term)}
     for name, has_default in _mandatory(index, table):
-        if (is_new and not has_default) or (name in given and not is_new):
+        if name not in written and (not has_default if is_new else name in given):
             is_empty = f"{js.element(record, name)}.nil()"
             if _may_be_filled(index, table, name):
                 node.emit(f"if ({is_empty}) {js.gap(f'leaves the mandatory field {name} for a rule to fill')};")
             else:
                 node.fail_if(is_empty)
+
+
+def _is_text(term: Term[str]) -> bool:
+    """Whether a field's value is sure not to be empty."""
+    is_plain = term.operator is Operator.EQUALS and not term.value.startswith(SCRIPT_PREFIX)
+    return is_plain and bool(PILL.sub("", term.value).strip())
 
 
 def _update(node: Node, record: str) -> None:
@@ -137,9 +146,10 @@ def create_record(node: Node, table: str = "", **fields: str) -> None:
 
 def _narrowed(node: Node, record: str) -> list[str]:
     step = node.step
-    if step.script("condition"):
-        raise Unmodelled("takes its conditions from a script")
     lines = narrow(node.pills, record, step.get("condition"))
+    if step.script("condition"):
+        node.emit(f"{node.variable}_query = String({node.input('condition')});")
+        lines = [f"{record}.addEncodedQuery({node.variable}_query);"]
     if column := step.get("order_by"):
         lines.append(f"{record}.orderBy{'Desc' if 'desc' in step.get('sort_type') else ''}({quote(column)});")
     return lines

@@ -145,7 +145,25 @@ def _flow(index: RecordIndex, record: Record) -> Flow:
     trigger = next(iter(owned(TRIGGER_TABLES)), None)
     running = [step.get("flow") for step in steps.values()][:1]
     copies = tuple(dict.fromkeys(filter(None, (*running, *owners))))
-    return Flow(record, _trigger(index, record, trigger) if trigger else None, tree("", 0), copies)
+    return Flow(
+        record, _trigger(index, record, trigger) if trigger else _lost_trigger(index, record), tree("", 0), copies
+    )
+
+
+def _lost_trigger(index: RecordIndex, flow: Record) -> FlowStep | None:
+    """An export can lack a flow's parts, and still say in the compiled trigger which saves start it."""
+    compiled = index.get("sys_flow_record_trigger", flow.get("remote_trigger_id"))
+    if compiled is None:
+        return None
+    kinds = [kind for kind, column in (("create", "on_insert"), ("update", "on_update")) if compiled.flag(column)]
+    fault = "has a trigger of which the export holds only a part, and may lack steps too"
+    return FlowStep(
+        compiled,
+        "trigger on",
+        f"record_{'_or_'.join(kinds)}",
+        {"trigger_strategy": "every", **compiled.fields},
+        fault=fault,
+    )
 
 
 def read_custom_action(index: RecordIndex, call: Record) -> Flow | None:

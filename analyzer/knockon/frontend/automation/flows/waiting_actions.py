@@ -74,7 +74,8 @@ def _approval(node: Node, rules: str) -> Approval:
     return Approval(
         node.key,
         node.step.span,
-        *([each.code for each in named if not _may_be_several(node, each)] for named in (users, groups)),
+        [each.code for each in users if not _may_be_several(node, each)],
+        [each.code for each in groups if not _may_be_several(node, each)],
         lists=[each.code for each in (*users, *groups) if _may_be_several(node, each)],
         needs_everyone=bool(re.search(r"Approves(Rejects)?All", rules)),
         first_rejection_decides="RejectsAny" in rules,

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from knockon.frontend.automation import javascript as js
 from knockon.frontend.automation.approvals import ASKED, DECISION, Approval, listed_ids
-from knockon.frontend.automation.index import RecordIndex, label_of
+from knockon.frontend.automation.coverage import Coverage
+from knockon.frontend.automation.index import RecordIndex, admissions, label_of
 from knockon.frontend.automation.javascript import Lines, at, quote
 from knockon.frontend.automation.runs import CAUSE, CURRENT_ID, TASK_CLOSED, Wait
 from knockon.frontend.automation.templates import assignments, interpolate
@@ -42,7 +43,13 @@ class Behaviour:
 
 
 def behaviour_of(place: Place) -> Behaviour:
-    return _BEHAVIOURS.get(place.activity.kind, _unmodelled)(place)
+    activity = place.activity
+    behaviour = _BEHAVIOURS.get(activity.kind, _unmodelled)(place)
+    unknowns = _SETTINGS[activity.kind].unknowns(activity.deciding_settings) if activity.kind in _SETTINGS else ()
+    behaviour.lines[:0] = admissions(
+        activity.span(), (f"has a {activity.kind!r} activity that {each}" for each in unknowns)
+    )
+    return behaviour
 
 
 def _unmodelled(place: Place) -> Behaviour:
@@ -117,6 +124,18 @@ def _wait_for_condition(place: Place) -> Behaviour:
 
 def _timer(place: Place) -> Behaviour:
     return Behaviour(wait=Wait(place.key, place.activity.name, place.activity.span()))
+
+
+def _turnstile(place: Place) -> Behaviour:
+    allowed = place.activity.text("allowed iterations")
+    if not (allowed.isdecimal() and js.is_name(f"_{place.key}")):
+        return _unmodelled(place)
+    passes = f"workflow.scratchpad.passes_{place.key}"
+    counted = (
+        f"{passes} = 1 + Number({passes} || 0);",
+        f'activity.result = {passes} <= {int(allowed)} ? "continue" : "cancel";',
+    )
+    return Behaviour(at(place.activity.span(), *counted))
 
 
 def _create_event(place: Place) -> Behaviour:
@@ -222,6 +241,7 @@ _BEHAVIOURS: Mapping[str, Callable[[Place], Behaviour]] = {
     "Approval Action": _approval_action,
     "Notification": _notification,
     "If": _if,
+    "Turnstile": _turnstile,
     "Switch": _switch,
     "Create Event": _create_event,
     "Create Task": _create_task,
@@ -232,4 +252,26 @@ _BEHAVIOURS: Mapping[str, Callable[[Place], Behaviour]] = {
     "Wait for WF Event": _timer,
     "Timer": _timer,
     "SLA Percentage Timer": _timer,
+}
+_TASK = Coverage(
+    "task_type priority short_description instructions fulfillment_group assigned_to set_values task_values_from "
+    "wait_for_completion advanced advanced_script",
+    # The template counts only where the values come from it, which is a gap.
+    "variables_on_task_form template",
+)
+_APPROVAL = Coverage(
+    "users groups condition wait_for advanced additional_approvers_script approval_script",
+    "approval_column",
+    {"when_anyone_rejects": "reject wait", "approval_journal_column": "approval_history"},
+)
+# The settings that each model covers. No setting of the other kinds, such as a timer's, decides what is stored.
+_SETTINGS = {
+    "Set Values": Coverage("values"),
+    "Run Script": Coverage("script"),
+    "Approval Action": Coverage("action"),
+    "If": Coverage("condition advanced script"),
+    "Create Event": Coverage("event parameter_1 parameter_2"),
+    "Wait for condition": Coverage("condition script"),
+    **dict.fromkeys(("Create Task", "Catalog Task"), _TASK),
+    **dict.fromkeys(("Approval - User", "Approval - Group"), _APPROVAL),
 }

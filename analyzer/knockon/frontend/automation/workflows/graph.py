@@ -89,6 +89,7 @@ class WorkflowGraph:
             subflow = self._subflow(activity, callers)
             behaviour = Behaviour() if subflow else self._behaviour(activity, key)
             self._tally.note(sys_id, not js.has_gap(behaviour.lines + (behaviour.wait.gate if behaviour.wait else [])))
+            behaviour.lines[:0] = [] if caller else self._entering_stage(workflow, activity)
             if any(target not in workflow.activities for exit in activity.exits for target in exit.targets):
                 behaviour.lines.extend(at(span, js.gap("leads to an activity that is not in the export") + ";"))
             if subflow:
@@ -104,6 +105,14 @@ class WorkflowGraph:
                 self.nodes[key] = Node(span, edges=[Edge("true", after(caller))])
             else:
                 self.nodes[key] = Node(span, activity.kind, behaviour.lines, edges)
+
+    def _entering_stage(self, workflow: Workflow, activity: Activity) -> Lines:
+        name, sys_id = workflow.version.get("stage_field"), activity.record.get("stage")
+        if not (name and sys_id):
+            return []
+        stage = self._index.get("wf_stage", sys_id)
+        value = js.quote(stage.get("value")) if stage else js.gap("enters a stage that is not in the export")
+        return at(activity.span(f"stage {stage.get('name') if stage else sys_id}"), js.assign("current", name, value))
 
     @property
     def _is_full(self) -> bool:

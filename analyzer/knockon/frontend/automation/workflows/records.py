@@ -1,5 +1,6 @@
 """Legacy workflows as graphs of activities, read from their records."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -47,6 +48,10 @@ _SETTINGS = {
     "f25501290a0a0b2c005133d3fe2841b3": "subflow",
     "f85385830a0a3c18008599b17b971cbd": "type",
     "f8575c7d0a0a3c1800b8f4d25403c852": "field",
+    "c35db95c0a0a0ba96248a709389c5a86": "allowed iterations",
+    "acb99baa0a0a0ba300d0938182192ad4": "variables on task form",
+    "e846198f0a0004f91fba434a514ba8b8": "approval column",
+    "e863e3b80a0004f911d67787e77e0f16": "approval journal column",
     # Create Task
     "c35ddb660a0a0ba96248a7095d22925c": "task type",
     "c35dfee20a0a0ba96248a709f3a40869": "task values from",
@@ -89,6 +94,16 @@ _SETTINGS = {
     "069c53740a0a0b260e35ee0ead2dbbcc": "additional approvers script",
     "069e81530a0a0b264289c1e23fe52558": "approval script",
 }
+# The settings from which a task's or an approval's due date is worked out.
+_DUE_DATE_VARIABLES = (
+    "8ec7a5dbc0a80066187fa7acf3778705 8eca692cc0a80066783fefee57143a1a 8eda2a35c0a800660f7aef7be752bf0b "
+    "8f630a2cc0a80066385b16d90585802d 8f6814cfc0a8006605477949c2fa6e6e 8f79bbdbc0a80066479b2d5ea4863c24 "
+    "8f63ae0fc0a80066697c832ba44df4e1 8f68b111c0a800662a07dc10fa198c4f c360b80b0a0a0ba97c533f11a0c9814c "
+    "8f5ec60dc0a800667063095e6702d1ee 8f6d4120c0a8006655edc4495deb43ab a7754e91c0a800664938d0ef6d2664d7 "
+    "a76c6257c0a8006645cff43883470e64 a782cde9c0a8006608f39abdd85c8395 a769a182c0a8006629db7fa3fc2a863d "
+    "a8abc43ac0a800664b9b89a9f3f2c7a1 a8a7bc7dc0a800666777a9bd9b84fef8 a8a16056c0a800660449c1bbc94d797f"
+)
+_DUE_DATE_LABELS = re.compile(r"due date|duration|relative duration|schedule|time ?zone")
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +133,14 @@ class Activity:
 
     def text(self, name: str) -> str:
         return self.settings[name].get("value").strip() if name in self.settings else ""
+
+    @property
+    def deciding_settings(self) -> dict[str, str]:
+        """All but those of a due date, with an underscore for each space in a name."""
+        names = (
+            name for name in self.settings if not (name in _DUE_DATE_VARIABLES.split() or _DUE_DATE_LABELS.match(name))
+        )
+        return {name.replace(" ", "_"): self.text(name) for name in names}
 
     def flag(self, name: str, default: bool) -> bool:
         return self.settings[name].flag("value", default) if name in self.settings else default
