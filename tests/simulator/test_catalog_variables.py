@@ -79,6 +79,7 @@ def test_a_script_reads_them(expression, expected):
     "expression",
     [
         "current.variables.weight",
+        "current.getValue('variables')",
         "typeof current.variables.weight",
         "current.variables.size.getDisplayValue()",
         "current.variables.getElements().length",

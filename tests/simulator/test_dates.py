@@ -29,6 +29,7 @@ VISITS = table("u_visit", u_day="glide_date", u_at={"internal_type": "glide_date
         ("[GlideDate.parseDate('31 Dec 2020', 'en', 'GB'), GlideDate.parseDate('01/02/2020', 'en', 'US')]",
          "2020-12-31,2020-01-02"),
         ("(d = new GlideDateTime('soon'), [d.isValid(), d.getErrorMsg()])", "false,Could not parse DateTime: soon"),
+        ("(d.setDisplayValue('2011-aa-01'), d.getErrorMsg())", "Could not parse DateTime: 2011-aa-01"),
         ("(d = new GlideDateTime(''), [d.isValid(), d.getValue()])", "false,"),
         ("['0:00:01', '1 00:00:59', '-2 01:00:00'].map((t) => new GlideDuration(t).getDisplayValue())",
          "1 Second,1 Day,-2 Days -1 Hour"),

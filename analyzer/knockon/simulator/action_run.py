@@ -243,7 +243,7 @@ class ActionRun:
         if path[0] in VARIABLE_POOLS:
             path = joined_path(path)
         name = path[0]
-        if is_variable(name):
+        if is_variable(name) or name in VARIABLE_POOLS:
             name, value = self._variable(table, row, name)
         else:
             value = table if name == "sys_class_name" and row and name not in row else self.cell(row, name)

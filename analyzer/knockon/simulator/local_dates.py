@@ -57,7 +57,10 @@ class LocalDates:
         return in_any_format(text, _zone(zone), self._year)
 
     def call_may_be_a_date(self, text: str) -> bool:
-        return may_be_a_date(text)
+        return (
+            may_be_a_date(text)
+            or self.call_parse(text, [self.conventions.date_time_format], zones.UTC_NAME) is not None
+        )
 
     def call_parse_duration(self, text: str) -> int | None:
         seconds = durations.typed_seconds(text)

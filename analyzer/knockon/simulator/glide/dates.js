@@ -49,6 +49,18 @@ function setting(action) {
   };
 }
 
+// A text that is certain to be no date makes the date invalid. That is a gap only once the date is used.
+function noticingNonDates(set) {
+  return function (value, ...rest) {
+    const isText = !moments.has(value) && typeof value !== 'number' && !holdsUnknown(value) && !rest.length;
+    const text = isText ? textOf(value) : '';
+    const isNoDate = text !== '' && Number.isNaN(millisecondsOf(text)) && !onDates('may_be_a_date', text);
+    if (!isNoDate) return set.call(this, value, ...rest);
+    unreadTexts.set(this, text);
+    moments.set(this, unknown());
+  };
+}
+
 const comparing = (action) => showing((own, other) => strict(action)(own, momentOf(other)));
 
 function dated(type, moment) {
@@ -128,16 +140,7 @@ function displayMethods({ part, internal, zoneAt, read, styledPattern }) {
   };
 }
 
-const setMoment = setting((_, value) => momentOf(value));
-
-function setValue(value) {
-  const text = moments.has(value) || typeof value === 'number' || holdsUnknown(value) ? '' : textOf(value);
-  const isUnread = text !== '' && Number.isNaN(millisecondsOf(text)) && !onDates('may_be_a_date', text);
-  if (!isUnread) return setMoment.call(this, value);
-  unreadTexts.set(this, text);
-  moments.set(this, unknown());
-}
-
+const setValue = noticingNonDates(setting((_, value) => momentOf(value)));
 const isValid = showing((moment) => !Number.isNaN(moment));
 const local = (action) =>
   showing(function (moment) {
@@ -218,6 +221,8 @@ Object.assign(GlideDateTime.prototype, {
   onOrBefore: comparing((own, other) => own <= other),
   onOrAfter: comparing((own, other) => own >= other),
 });
+
+GlideDateTime.prototype.setDisplayValue = noticingNonDates(GlideDateTime.prototype.setDisplayValue);
 
 const calendarParts = {
   Year: (wall) => dateOf(wall).getUTCFullYear(),

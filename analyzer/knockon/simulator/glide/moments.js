@@ -125,7 +125,7 @@ function timeZoneNamed(name) {
     getID: () => name,
     getOffset: admitting((moment) => offsets(moment)[0]),
     getRawOffset: admitting(() => offsets()[0] - offsets()[1]),
-    toString: () => unmodelled('Packages.java.util.TimeZone.toString'),
+    toString: () => `${unmodelled('Packages.java.util.TimeZone.toString')}`,
   });
   zoneNames.set(zone, name);
   return zone;

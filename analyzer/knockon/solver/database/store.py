@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from knockon.ir.rules import Operation
-from knockon.ir.schema import UPDATE_STAMPS, Column, FieldType, OnDelete, is_variable, joined_path
+from knockon.ir.schema import UPDATE_STAMPS, VARIABLE_POOLS, Column, FieldType, OnDelete, is_variable, joined_path
 from knockon.solver.database.conversions import Conversions
 from knockon.solver.database.world import LAST_RANK, World
 from knockon.solver.logic import text
@@ -214,7 +214,7 @@ class Store:
         return columns[-1], value
 
     def _cell(self, read: Reader, name: str) -> Term:
-        if not is_variable(name):
+        if not (is_variable(name) or name in VARIABLE_POOLS):
             return read(name)
         # A task's variables are its item's, which may have changed since they were last read.
         return self.conversions.variable(name, read(name), read("sys_id"), len(self._changes("task", name)))
