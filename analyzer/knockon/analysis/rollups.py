@@ -33,6 +33,10 @@ class Rollup:
     total: fm.Sum
 
     @property
+    def counted(self) -> str:
+        return self.total.variable.table
+
+    @property
     def is_count(self) -> bool:
         return self.total.value == _ONE
 
@@ -60,15 +64,18 @@ class _Reader:
     def rollup(self, write: FieldWrite) -> Rollup:
         record, amount, tests = self._tally(self._source(write.statement.value))
         parent, row = fm.Bound("parent", write.table), self._row(record)
-        clauses, parent_ids = list(self._clauses(record)), self._ids_of(write.statement.record)
+        clauses, keys = list(self._clauses(record)), self._keys_of(write.statement.record)
         links = [
             term
             for term, *others in clauses
-            if not others and term.operator is Operator.EQUALS and parent_ids & self._ids_in(term.value)
+            if not others and term.operator is Operator.EQUALS and keys.keys() & self._ids_in(term.value)
         ]
         if len(links) != 1 or len(link := _without_sys_id(links[0].path)) != 1:
             raise _NoRollup
-        tests.insert(0, fm.Binary("==", self._field(row, link), parent))
+        # A summary row refers to the same record as the rows that it adds up.
+        key, pointer = min(keys[each] for each in keys.keys() & self._ids_in(links[0].value)), self._field(row, link)
+        tests.insert(0, fm.Binary("==", pointer, self._field(parent, key) if key else parent))
+        tests += [fm.Not(fm.Empty(pointer))] * bool(key)
         # A rule that runs ahead of a delete leaves its own row out.
         narrowing = (each for each in clauses if each[0] is not links[0] and each[0].path != ("sys_id",))
         tests += (_joined("or", [self._term(row, term) for term in clause]) for clause in narrowing)
@@ -184,18 +191,18 @@ class _Reader:
             test = fm.Binary("or", test, fm.Empty(field)) if operator in _NEGATED else test
         return fm.Not(test) if operator in _NEGATED else test
 
-    def _ids_of(self, record: str) -> set[object]:
-        """The values that are known to be the record's sys_id."""
-        ids: set[object] = {(record, ())}
+    def _keys_of(self, record: str) -> dict[object, tuple[str, ...]]:
+        """The values by which the record was found, each with its field. No field is its sys_id."""
+        keys: dict[object, tuple[str, ...]] = {(record, ()): ()}
         for each in self._statements:
-            if isinstance(each, st.Get) and each.record == record and each.field in ("", "sys_id"):
-                ids |= self._ids_in(each.value)
+            if isinstance(each, st.Get) and each.record == record:
+                keys |= dict.fromkeys(self._ids_in(each.value), _without_sys_id((each.field or "sys_id",)))
             elif isinstance(each, st.Follow) and each.record == record:
-                ids.add((each.source, each.path))
+                keys[each.source, each.path] = ()
             elif isinstance(each, st.Filter) and each.record == record:
-                terms = (t for t in each.query.terms() if (t.path, t.operator) == (("sys_id",), Operator.EQUALS))
-                ids.update(*(self._ids_in(term.value) for term in terms))
-        return ids
+                for term in (term for term in each.query.terms() if term.operator is Operator.EQUALS):
+                    keys |= dict.fromkeys(self._ids_in(term.value), _without_sys_id(term.path))
+        return keys
 
     def _ids_in(self, value: Expr) -> set[object]:
         leaves = (each for each in self._leaves(value) if not isinstance(each, Const))

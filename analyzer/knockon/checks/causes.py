@@ -136,8 +136,10 @@ def _keys(finding: Finding, program: Program) -> Iterator[_Key]:
     code, table, field = finding.code, finding.table, finding.field
     if code == "unknown-table":
         yield code, table
-    elif code in ("unknown-field", "stale-rollup"):
+    elif code == "unknown-field":
         yield code, table, field
+    elif code == "stale-rollup":
+        yield from ((code, rule.process) for rule in finding.rules)
     elif code == "unknown-choice":
         yield code, table, field, finding.subject
     elif code in ("order-dependence", "write-conflict"):

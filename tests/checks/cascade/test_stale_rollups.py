@@ -5,6 +5,7 @@ from knockon.checks.asking import ask
 from knockon.checks.cascade import stale_rollup
 from knockon.search.inquiry import Inquiry
 from knockon.search.jobs import Agenda
+from tests.support.build import table
 from tests.support.library import after, before, library
 
 ALWAYS = "insert update delete"
@@ -62,6 +63,13 @@ def test_a_condition_that_misses_a_field_of_the_filter():
 def test_a_total_that_only_the_parents_own_saves_refresh():
     refresh = before("Refresh", f"var id = current.sys_id; {LOOP} current.u_days = n;")
     assert stale(refresh) == ["delete", "insert", "move", "update"]
+
+
+def test_a_summary_row_that_shares_a_reference_with_its_rows():
+    script = keeper(LOOP.replace("'u_loan'", "'u_member'"), moves=False).replace("l.get(id)", "l.get('u_borrower', id)")
+    script = script.replace("getValue('u_loan')", "getValue('u_member')").replace("u_fine", "u_fee")
+    fees = table("u_fee", u_member="-> u_member", u_amount="integer")
+    assert "delete" in stale(*fees, after("Keep", script, "u_fee", on="insert update"))
 
 
 def test_a_figure_may_be_frozen_on_purpose():

@@ -41,6 +41,7 @@ moves.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import product
 
 from knockon.analysis.graph.accesses import FieldKey
 from knockon.analysis.rollups import Rollup, rollups_in
@@ -73,23 +74,28 @@ _KEEPERS = (RuleKind.BUSINESS_RULE, RuleKind.SCRIPT_ACTION, RuleKind.FLOW, RuleK
 
 
 def jobs(agenda: Agenda) -> Iterator[Job]:
-    inquiry, focus, kept = agenda.inquiry, agenda.focus, dict[FieldKey, dict[Rule, Rollup]]()
+    """One for all the figures that the same rules keep of one table."""
+    inquiry, focus, kept = agenda.inquiry, agenda.focus, dict[tuple[FieldKey, str], dict[Rule, Rollup]]()
     for rule in agenda.in_time(each for each in inquiry.program.rules if each.kind in _KEEPERS):
         for rollup in rollups_in(rule, inquiry.graph.accesses(rule), inquiry.schema):
-            kept.setdefault(rollup.write.key, {}).setdefault(rule, rollup)
-    for key, found in sorted(kept.items()):
-        keepers = sorted((rule for rule in found if _keeps_up(inquiry, rule, found[rule])), key=lambda rule: rule.ref)
-        saves = _saves(inquiry, keepers[0], found[keepers[0]]) if keepers else []
-        given = (root for root in agenda.given if saves and inquiry.schema.overlap(root.table, saves[0].table))
-        roots = tuple(given if agenda.given else saves)
+            if _keeps_up(inquiry, rule, rollup):
+                kept.setdefault((rollup.write.key, rollup.counted), {}).setdefault(rule, rollup)
+    groups: dict[tuple[tuple[Rule, ...], str], list[Rollup]] = {}
+    for (_, counted), found in sorted(kept.items()):
+        keepers = tuple(sorted(found, key=lambda rule: rule.ref))
+        groups.setdefault((keepers, counted), []).append(found[keepers[0]])
+    for (keepers, counted), rollups in groups.items():
+        given = (root for root in agenda.given if inquiry.schema.overlap(root.table, counted))
+        roots = tuple(given if agenda.given else _saves(inquiry, keepers[0], rollups[0]))
         is_edited = not focus or any(rule.sys_id in focus.edited for rule in keepers)
         if roots and (is_edited or (focus and any(focus.reaches(inquiry, root) for root in roots))):
-            question = Undecided(f"Can {'.'.join(key)} be left wrong?", "", CODE)
-            yield Job(_ask, (key, [rule.sys_id for rule in keepers], roots), question, roots)
+            question = Undecided(f"Can a total of {counted} be left wrong?", "", CODE)
+            figures = [(each.write.key, counted) for each in rollups]
+            yield Job(_ask, (figures, [rule.sys_id for rule in keepers], roots), question, roots)
 
 
 def _saves(inquiry: Inquiry, keeper: Rule, rollup: Rollup) -> list[Root]:
-    counted, own = rollup.total.variable.table, keeper.trigger.table
+    counted, own = rollup.counted, keeper.trigger.table
     table = own if inquiry.schema.extends(own, counted) else counted
     return [Root(Action(operation, table), True) for operation in OPERATIONS]
 
@@ -111,28 +117,34 @@ def _is_guarded(inquiry: Inquiry, rollup: Rollup) -> bool:
     return any(name != "sys_id" and inquiry.schema.overlap(table, rollup.parent.table) for table, name in others)
 
 
-def _ask(search: Search, key: FieldKey, sys_ids: Sequence[str], roots: Sequence[Root]) -> None:
+def _ask(
+    search: Search, figures: Sequence[tuple[FieldKey, str]], sys_ids: Sequence[str], roots: Sequence[Root]
+) -> None:
+    """One figure that a kind of change leaves wrong stands for the rest."""
     inquiry, keepers = search.inquiry, search.inquiry.rules(sys_ids)
     found = rollups_in(keepers[0], inquiry.graph.accesses(keepers[0]), inquiry.schema)
-    rollup = next(each for each in found if each.write.key == key)
+    by_figure = {(each.write.key, each.counted): each for each in reversed(list(found))}
+    rollups = [by_figure[each] for each in figures]
     for root in roots:
-        scope = _scope(inquiry, root, rollup)
+        scope = _scope(inquiry, root, rollups)
         changes = [root.operation.value, *[_MOVE] * (root.operation is Operation.UPDATE)]
         search.renew()
-        search.settle(LeftWrong(inquiry, scope, keepers, rollup, change) for change in changes)
+        for change, rollup in product(changes, rollups):
+            search.settle([LeftWrong(inquiry, scope, keepers, rollup, change)])
 
 
-def _scope(inquiry: Inquiry, root: Root, rollup: Rollup) -> Scope:
-    ways, own = inquiry.routes_from(root).items(), inquiry.footprints.own
-    routes = [route for rule, found in ways if rollup.write.key in own(rule).writes for route in found]
+def _scope(inquiry: Inquiry, root: Root, rollups: Sequence[Rollup]) -> Scope:
+    """The shortest way to each rule that stores a figure. The replay takes the longer ones too."""
+    keys, formulas = {each.write.key for each in rollups}, [f for each in rollups for f in (each.held, each.total)]
+    ways = inquiry.routes_from(root).items()
+    routes = [found[0] for rule, found in ways if not keys.isdisjoint(inquiry.footprints.own(rule).writes)]
 
     def stages() -> Iterator[Stage]:
-        read = footprint_of(inquiry.schema, rollup.held, rollup.total).reads
-        yield Stage(
-            (Variant(inquiry, full_plan(inquiry.footprints, routes, inquiry.reached(root), read, [root.table])),)
-        )
+        read = footprint_of(inquiry.schema, *formulas).reads
+        plan = full_plan(inquiry.footprints, routes, inquiry.reached(root), read, [root.table])
+        yield Stage((Variant(inquiry, plan),))
 
-    return Scope((root,), frozenset[Rule]().union(*routes), stages, formulas=(rollup.held, rollup.total))
+    return Scope((root,), frozenset[Rule]().union(*routes), stages, formulas=tuple(formulas))
 
 
 @dataclass(eq=False)
@@ -161,6 +173,11 @@ class LeftWrong(Claim[str]):
         )
         stays = fm.Binary("and", fm.Old(fm.Binary("==", held, total)), fm.Binary("==", held, fm.Old(held)))
         is_stale = fm.Binary("and", stays, fm.Binary("or", over, under))
+        if self.inquiry.schema.overlap(held.table, self.rollup.counted):
+            # A record that counts itself has no right figure.
+            itself = fm.Binary("==", total.variable, self.rollup.parent)
+            counts_itself = fm.Exists(total.variable, fm.Binary("and", itself, total.where))
+            is_stale = fm.Binary("and", is_stale, fm.Not(fm.Binary("or", counts_itself, fm.Old(counts_itself))))
         self.kept = fm.Invariant(self.field, (self.rollup.parent,), fm.Not(is_stale), True, True)
         self.deciding = self.keepers if _is_guarded(self.inquiry, self.rollup) else ()
 
@@ -184,7 +201,7 @@ class LeftWrong(Claim[str]):
 
     def finding(self, evidence: Evidence[str]) -> Finding:
         rollup, keeper, details, doubt = self.rollup, self.keepers[0], list[str](), None
-        figure = f"{'count' if rollup.is_count else 'total'} of {rollup.total.variable.table}"
+        figure = f"{'count' if rollup.is_count else 'total'} of {rollup.counted}"
         if isinstance(evidence, Confirmed):
             evaluator, bound = (
                 ConcreteEvaluator(self.inquiry.schema, evidence.replay.history),
@@ -195,11 +212,12 @@ class LeftWrong(Claim[str]):
             unknown = {gap.rule for gap in evidence.replay.outcome.gaps}
             if any(r.ref in unknown and self.inquiry.footprints.own(r).is_opaque for r in self.inquiry.program.rules):
                 doubt = Caveat.UNKNOWN_CODE, "the save runs code that was not understood, which may keep the figure"
+        leaves = "leaves" if isinstance(evidence, Confirmed) else "may leave"
         keeps = "keep" if self.keepers[1:] else "keeps"
         finding = Finding(
             CODE,
             Severity.WARNING,
-            f"{wording.quoted(self.keepers)} {keeps} {self.field} as a {figure}, and {self.saving} leaves it wrong.",
+            f"{wording.quoted(self.keepers)} {keeps} {self.field} as a {figure}, and {self.saving} {leaves} it wrong.",
             rollup.held.table,
             rollup.held.column.name,
             self.question.rules,
