@@ -76,3 +76,5 @@ class RemarkKind(StrEnum):
     JSON_PARSED = "json-parsed"
     # A loop follows a reference from row to row, and neither counts its steps nor lists them: the field.
     REFERENCE_WALKED = "reference-walked"
+    # `addHours` or `addMinutes` is called on a GlideDateTime, which has neither: that name.
+    MISSING_ADDER = "missing-adder"

@@ -24,7 +24,7 @@ from tests.support.linting import OPEN, TABLES, cases, found
     ("if (current.getValue('u_status') === 'undefined') current.u_note = 'x';",),
     ("current.u_status = 'undefined';", "warning unknown-choice u_order.u_status"),
     ("current.u_status = '';", {"filter": "u_statusINopen,done"}),
-    ("current.state = 99;", {"table": "incident"}),
+    ("current.state = 99;", {"table": "incident"}, "note unknown-choice incident.state"),
     ("current.u_total = 'many';", "warning wrong-value-type u_order.u_total"),
     ("current.u_buyer = current.getUniqueValue();", "warning wrong-value-type u_order.u_buyer"),
     (
@@ -91,3 +91,20 @@ def test_a_spare_value_among_those_ruled_out_is_a_note(script, declared, expecte
 def test_an_unknown_choice_is_placed_on_its_own_line_of_the_statement(script, line):
     (finding,) = run_lint(build.program(TABLES, build.rule("Rule", "u_order", script))).findings
     assert (finding.code, finding.span.line) == ("unknown-choice", line)
+
+
+@pytest.mark.parametrize(
+    ("table", "script", "expected"),
+    [
+        ("incident", "current.assignement_group = '';", ["warning unknown-field incident.assignement_group"]),
+        ("u_case", "current.short_descirption = 'a';", ["warning unknown-field u_case.short_descirption"]),
+        ("incident", "gs.info(current.caller_id.manger);", ["warning unknown-field sys_user.manger"]),
+        ("incident", "current.u_category = current.contact + current.stage + current.category2;", []),
+        ("incident", "current.state = 4;", ["note unknown-choice incident.state"]),
+        ("incident", "current.approval = 'Approved';", ["warning unknown-choice incident.approval"]),
+        ("incident", "current.approval = 'escalated'; current.state = 6;", []),
+        ("u_case", "current.state = 40;", []),
+    ],
+)
+def test_a_near_miss_on_a_table_that_is_only_partly_known(table, script, expected):
+    assert [each for each in found(script, table=table) if "unknown" in each] == expected

@@ -140,3 +140,13 @@ test_reads_after_loops = each_of(
         f"{ORDERS} gr.query(); while (gr.next()) gs.info(1); current.u_total = gr.getRowCount();",
     ],
 )
+test_methods = each_of(
+    "unknown-method",
+    warning=[
+        *("action.addInfoMessage('a');", "action.setRedirectUrl(current);", "current.addErrorMessage('a');"),
+        "var at = new GlideDateTime(); at.addHours(2);",
+        *("current.setWorkFlow(false);", "gs.addInfoMesage('a');", "if (current.u_note.changesto('a')) gs.info(1);"),
+    ],
+    note=["action.getActionName();"],
+    none=["action.setRedirectURL(current);", "gs.hasRoles();", "current.getWorkflow();", "gs.executeNow(current);"],
+)

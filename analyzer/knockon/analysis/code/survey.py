@@ -5,16 +5,17 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar, cast
 
-from knockon.analysis.code.columns import tables_by_application
+from knockon.analysis.code.columns import is_field_name, tables_by_application
 from knockon.analysis.code.flow import Flow, Kind, Visit
 from knockon.analysis.code.records import FlowState, RecordState
+from knockon.analysis.code.spelling import is_another_word, near_miss
 from knockon.analysis.code.values import Definitions
 from knockon.ir import statements as st
 from knockon.ir.expressions import CURRENT, PREVIOUS, Const, Expr, Matches, Read, subexpressions
 from knockon.ir.program import Program
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import STANDALONE_KINDS, Include, Operation, Phase, Remark, Rule
-from knockon.ir.schema import Column, is_unknown_target
+from knockon.ir.schema import SYSTEM_COLUMNS, Column, Origin, is_unknown_target
 from knockon.ir.source import Script, Span
 from knockon.servicenow.api import LOG_CALLS
 from knockon.servicenow.order import Schedule
@@ -40,6 +41,16 @@ class Context:
         self.program = program
         self.includes = {include.sys_id: include for include in program.includes}
         self.applications = tables_by_application(program.schema)
+        self._meant: dict[tuple[str, str], str] = {}
+
+    def field_meant(self, table: str, name: str) -> str:
+        """The declared field that an undeclared name is a near miss of, if any."""
+        if (table, name) not in self._meant:
+            columns = self.program.schema.columns(table).values()
+            declared = (*SYSTEM_COLUMNS, *(each.name for each in columns if each.origin is not Origin.INFERRED))
+            meant = near_miss(name, declared) if is_field_name(name) else ""
+            self._meant[table, name] = "" if meant and is_another_word(name, meant) else meant
+        return self._meant[table, name]
 
     def resaving(self, table: str, operation: Operation) -> list[Rule]:
         """The rules of a save, async ones aside, that may save `current` themselves."""

@@ -1,7 +1,9 @@
 """A choice field is given, or compared with, a value that is not one of its choices.
 
 Why it matters: the comparison never matches, and a stored value shows in blue and escapes every filter. The usual
-cause is a label or another letter case in place of the value. It is reported only for choices that the export defines.
+cause is a label or another letter case in place of the value. Where the export does not define all the choices, as on a
+stock table, it is reported only for a label or a near miss of a known one, and as a note for a number that is no stock
+value.
 A spare value in a NOT IN does no harm, so it is a note unless it is close to a real one. So is an inactive choice,
 which older rows may still hold, a comparison with a placeholder, and a fix script's seed data in a field that no other
 code uses.
@@ -22,13 +24,16 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from itertools import dropwhile
 
-from knockon.analysis.code.columns import known_choices, listed
-from knockon.analysis.code.fields import literals
+from knockon.analysis.code.columns import known_choices, listed, misfit
+from knockon.analysis.code.fields import Literal, literals
 from knockon.analysis.code.placeholders import unfilled_option
+from knockon.analysis.code.spelling import near_miss
 from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
+from knockon.ir.schema import FieldType
 from knockon.ir.source import Span
+from knockon.servicenow.base_tables import base_tables
 from knockon.servicenow.values import stored
 
 # Careful scripts test for these, in case a missing value was turned into text.
@@ -55,6 +60,31 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             excuse = "" if literal.is_written or meant else unfilled_option(text)
             span = _line_with(text, literal.span, survey)
             yield Hit(span, message, table, column.name, text, severity=severity, excuse=excuse)
+        elif column.choices and not choices and not (survey.include_at(literal.span) or survey.rule).is_stock:
+            yield from _beside_known_choices(survey, literal)
+
+
+def _beside_known_choices(survey: Survey, literal: Literal) -> Iterator[Hit]:
+    """The instance may have added choices, so only what looks like a slip is sure."""
+    table, column, text, schema = literal.table, literal.column, literal.text, survey.schema
+    # A label in a field of numbers is wrong-value-type's to report.
+    if misfit(column, text) or column.type not in (FieldType.TEXT, FieldType.INTEGER):
+        return
+    views = [schema.column(each, column.name) for each in schema.family(table)]
+    known = {each.value: each.label for view in views for each in view.choices}
+    value = stored(column.type, text.lower() if literal.in_database else text)
+    if (
+        any(value == (each.lower() if literal.in_database else each) for each in known)
+        or text in column.inactive_choices
+    ):
+        return
+    labelled = (each for each, label in known.items() if label.lower() == text.lower())
+    span, message = _line_with(text, literal.span, survey), f"'{text}' is not a known choice of {column.name}."
+    if meant := near_miss(text, known) or next(labelled, ""):
+        yield Hit(span, f"{message} Did you mean '{meant}'?", table, column.name, text)
+    elif column.type is FieldType.INTEGER and not literal.is_ruled_out and table in base_tables() and len(views) == 1:
+        message += f" Its stock values are {listed(known)}."
+        yield Hit(span, message, table, column.name, text, excuse="the instance may have added that choice")
 
 
 def _line_with(text: str, start: Span, survey: Survey) -> Span:

@@ -1,7 +1,8 @@
 """A script, filter or Set field values names a field that its table does not have.
 
 Why it matters: nothing fails. The value is not stored, a read gives `undefined`, and a query drops the condition and so
-matches more rows. It is reported only when the export defines the table and all of its parents. In a script
+matches more rows. It is reported when the export defines the table and all of its parents. On a stock or
+partly known table, it is reported only for a name that is one letter away from a known field. In a script
 that no save sets off, it is a note in a branch that an `isValidField()` test keeps this table out of.
 
 Example:
@@ -41,8 +42,6 @@ def inspect(survey: Survey) -> Iterator[Hit]:
     # A method that lacks its parentheses is broken-logic's to report.
     methods = {remark.subject.rpartition(".")[2] for remark in survey.remarks(RemarkKind.UNCALLED_METHOD)}
     for record, path, span in field_paths(survey):
-        if len(path) == 1 and not schema.table(survey.table_of(record)).complete:
-            continue
         for table, column in steps(survey, record, path):
             if schema.lacks(table, column.name) and column.name not in methods:
                 declared = [
@@ -53,8 +52,18 @@ def inspect(survey: Survey) -> Iterator[Hit]:
                 severity = Severity.NOTE if is_harmless else None
                 yield Hit(span, f"{table} has no field {column.name}.{hint}", table, column.name, severity=severity)
                 break
+            if column.origin is Origin.INFERRED and column.name not in methods and not _is_stock(survey, span):
+                if meant := survey.context.field_meant(table, column.name):
+                    message = f"{table} has no known field {column.name}. Did you mean {meant}?"
+                    yield Hit(span, message, table, column.name)
+                break
             if column.type is not FieldType.REFERENCE:
                 break
+
+
+def _is_stock(survey: Survey, span: Span) -> bool:
+    """ServiceNow's own code knows its tables better than any list does."""
+    return (survey.include_at(span) or survey.rule).is_stock
 
 
 def _is_only_cleared(survey: Survey, record: str, field: str) -> bool:

@@ -103,5 +103,7 @@ ENTRIES = [
     *writing(("sys_properties",), "", "gs.setProperty GlideProperties.set"),
     *simulated("", "getNextObjNumber() getNextObjNumberPadded()"),
     # What the platform gives to scripts that run for a form or a request.
+    *unknown("action", "getGlideURI getReturnURL getURLParameter openGlideRecord setNoPop setRedirectURL setReturnURL"),
+    *unknown("action", "setURLParameter"),
     *unknown("", "g_scratchpad.* g_request.* g_response.* action.* RP.*"),
 ]

@@ -1,4 +1,4 @@
-"""Local times that are taken as UTC, and date formats whose letters mean something else."""
+"""Local times that are taken as UTC, formats whose letters mean something else, and methods that dates lack."""
 
 import re
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from knockon.ir.remarks import RemarkKind
 from knockon.readers.syntax_trees import source_of
 
 _TAKES_UTC = re.compile(rb"GlideDateTime|setValue")
+_ADDERS = re.compile(rb"addHours|addMinutes")
 # Which argument is the format.
 _FORMATS = {"getByFormat": 0, "SimpleDateFormat": 0, "setDisplayValue": 1, "setValueUTC": 1}
 _TAKES_A_FORMAT = re.compile("|".join(_FORMATS).encode())
@@ -28,6 +29,9 @@ def time_slips(root: Node, text: str) -> Iterator[Slip]:
         yield from _local_times(root)
     if any(letters in text for letters in _MISREAD):
         yield from _formats(root)
+    for call, name, _ in calls_named(root, _ADDERS) if "GlideDateTime" in text else ():
+        if name in ("addHours", "addMinutes") and method_of(call) and _is_a_moment(receiver_of(call)):
+            yield RemarkKind.MISSING_ADDER, name, call
 
 
 def _local_times(root: Node) -> Iterator[Slip]:

@@ -1,0 +1,68 @@
+"""A script calls a method that the platform's object does not have.
+
+Why it matters: the call does nothing, or ends the script with an exception. The platform has more methods than it
+documents, so a name is reported only when it is one letter away from a known method, or belongs to another object, as
+in `action.addInfoMessage()`. Any other method that the reference does not give `action` is a note.
+
+Example:
+
+    rule "Refuse blanks": before insert on u_order
+        filter: u_refISEMPTY
+        script: gs.setAbortAction(true);
+
+Fix: Correct the name, or call the method on the object that has it.
+
+    rule "Refuse blanks": before insert on u_order
+        filter: u_refISEMPTY
+        script: current.setAbortAction(true);
+"""
+
+from collections.abc import Iterator
+from functools import cache
+
+from knockon.analysis.code.spelling import near_miss
+from knockon.analysis.code.survey import Survey
+from knockon.checks.check import Check, Hit
+from knockon.ir.findings import Severity
+from knockon.ir.remarks import RemarkKind
+from knockon.ir.rules import RuleKind
+from knockon.servicenow import api
+
+# How a script's author knows each of the objects that are mistaken for one another.
+_MIXED_UP = {"action": "action", "gs": "gs", "GlideRecord": "a record", "GlideQueryCondition": "a query condition"}
+_SPELLED = {**_MIXED_UP, "GlideElement": "a field", "GlideUser": "the user object", "GlideDateTime": "GlideDateTime"}
+
+
+def inspect(survey: Survey) -> Iterator[Hit]:
+    for name, _, span in survey.calls:
+        owner, _, method = name.partition(".")
+        if owner not in _SPELLED or "." in method or name in api.TABLE or not method.isidentifier():
+            continue
+        # Elsewhere `action` is something else, such as a text in an import.
+        is_foreign = owner == "action" and survey.rule.kind not in (RuleKind.UI_ACTION, RuleKind.BUSINESS_RULE)
+        if is_foreign or (survey.include_at(span) or survey.rule).is_stock:
+            continue
+        if hint := _hint(owner, method):
+            yield Hit(span, f"{method}() is no method of {_SPELLED[owner]}. {hint}", subject=name)
+        elif owner == "action":
+            excuse = "the platform has methods that it does not document"
+            yield Hit(span, f"The reference gives action no method {method}().", subject=name, excuse=excuse)
+    for remark in survey.remarks(RemarkKind.MISSING_ADDER):
+        message = f"{remark.subject}() is no method of GlideDateTime. Use addSeconds()."
+        yield Hit(remark.span, message, subject=f"GlideDateTime.{remark.subject}")
+
+
+@cache
+def _hint(owner: str, method: str) -> str:
+    own = [entry.name.partition(".")[2] for entry in api.ENTRIES if entry.name.startswith(f"{owner}.")]
+    # The platform has many a plural beside its singular, as in hasRole and hasRoles.
+    if (meant := near_miss(method, own)) and method != f"{meant}s":
+        return f"Did you mean {meant}()?"
+    for other in _MIXED_UP if owner in _MIXED_UP else ():
+        # Any object may have a getter of the same name.
+        if f"{other}.{method}" in api.TABLE and not method.startswith(("get", "is", "has", "can", "to", "setValue")):
+            return f"It belongs to {_MIXED_UP[other]}."
+    return ""
+
+
+CHECK = Check("unknown-method", Severity.WARNING, __doc__, inspect, covers_embedded=True)
