@@ -46,3 +46,9 @@ def test_a_given_row_decides_only_if_it_has_the_variable(fields, holds):
 
 def test_a_record_may_lack_the_variable():
     assert not is_proved(NEVER_LATE, RESET, on_trip(f"if (typeof current.variables.speed == 'undefined') {LATE}"))
+
+
+def test_an_invariant_reads_one_as_a_field_of_its_record():
+    claim = 'for t in u_trip: t.variables.seatRow != "last"'
+    assert "variables.seatRow" in counterexample(claim).actions[0].fields
+    assert is_proved(claim, on_trip("current.variables.seatRow = 'first';"))

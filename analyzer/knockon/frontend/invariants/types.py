@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from lark import Token, Tree
 
 from knockon.ir.formulas import Attribute, Constant, Derived, Empty, Formula, Not, Old
-from knockon.ir.schema import Column, FieldType, Origin, Schema
+from knockon.ir.schema import VARIABLE_POOLS, VARIABLE_PREFIX, Column, FieldType, Origin, Schema
 from knockon.readers.suggestions import did_you_mean, slip_hint
 from knockon.servicenow.values import is_sys_id, number_of, number_text, seconds_of
 
@@ -110,6 +110,10 @@ class Typing:
         return name
 
     def attribute(self, row: Typed, token: Token, node: Node) -> Typed:
+        if isinstance(pool := row.formula, Attribute) and pool.column.name in VARIABLE_POOLS:
+            column = self._schema.column(pool.table, VARIABLE_PREFIX + token)
+            column = self._guesses.get(column.key, column)
+            return Typed(replace(pool, column=column), _KINDS.get(column.type, Kind.TEXT), node, "")
         name, table = token.lower(), row.table or self._unknown_target(row, token)
         if self._schema.lacks(table, name):
             fields = [field for field in self._schema.columns(table) if not self._schema.lacks(table, field)]
