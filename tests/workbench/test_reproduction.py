@@ -44,6 +44,8 @@ def test_each_witness_of_the_samples_prints_its_expected_value(sample):
         said, left = predicted(ROOT / sample, background_script(scenario, program.schema), empty)
         assert said[-1] == "The instance did as predicted.", (finding.message, said)
         assert sum(line.startswith("As expected") for line in said) == 1 + len(scenario.expected)
+        assert scenario.expected, finding.message
+        assert sum(line.startswith("Compare yourself") for line in said) == len(scenario.journals)
         assert finding.code != "write-conflict" or next(iter(scenario.expected)).field == finding.field
         assert all(any(table in note for note in scenario.notes) for table in left), (finding.message, left)
 

@@ -25,12 +25,6 @@ class Edit:
     after: str
     span: Span
 
-    def changed_lines(self) -> list[tuple[int, list[str], list[str]]]:
-        """For each part that differs: the row at which it starts, its old lines and its new ones."""
-        old, new = self.before.splitlines(), self.after.splitlines()
-        parts = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-        return [(start, old[start:end], new[first:last]) for tag, start, end, first, last in parts if tag != "equal"]
-
 
 class Editor:
     """Each method gives no edit where the rule does not allow one."""
@@ -104,7 +98,8 @@ class Editor:
 
 
 def _origins_after(edit: Edit, origins: tuple[Span, ...]) -> tuple[Span, ...]:
-    spans = list(origins)
-    for start, old, new in reversed(edit.changed_lines()):
-        spans[start : start + len(old)] = [edit.span] * len(new)
+    spans, matcher = list(origins), SequenceMatcher(None, edit.before.split("\n"), edit.after.split("\n"))
+    for tag, start, end, first, last in reversed(matcher.get_opcodes()):
+        if tag != "equal":
+            spans[start:end] = [edit.span] * (last - first)
     return tuple(spans)

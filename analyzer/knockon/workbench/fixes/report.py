@@ -1,6 +1,8 @@
 """The options for a finding, as text and as JSON."""
 
 from collections.abc import Iterator
+from difflib import unified_diff
+from itertools import islice
 
 from knockon.readers.folders import is_fluent
 from knockon.report.behaviour import behaviour_blocks
@@ -73,6 +75,6 @@ def _lines(option: Option, is_chosen: bool) -> Iterator[str]:
 def _edit_lines(edit: Edit) -> Iterator[str]:
     column = _IN_FLUENT.get(edit.column, edit.column) if is_fluent(edit.rule.path) else edit.column
     yield f"{located(edit.span)}: {column}"
-    for _, old, new in edit.changed_lines():
-        yield from (f"  - {line}" for line in old)
-        yield from (f"  + {line}" for line in new)
+    # The first lines of a diff name its files and its place.
+    for line in islice(unified_diff(edit.before.splitlines(), edit.after.splitlines(), n=1, lineterm=""), 3, None):
+        yield "  ..." if line.startswith("@@") else f"  {line[0]} {line[1:]}"

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from knockon.errors import InputError
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
+from knockon.gating.review import INVARIANT_VIOLATION
 from knockon.ir.actions import DEFAULT_SESSION, Action, Row, State, Witness, run_of
 from knockon.ir.findings import Finding
-from knockon.ir.outcomes import UNKNOWN
+from knockon.ir.outcomes import UNKNOWN, Change
 from knockon.ir.program import Program
 from knockon.ir.rules import Phase
 from knockon.ir.schema import FieldType, is_unknown_target
@@ -52,6 +53,8 @@ class Scenario:
     # Each list has more than one item where the order of tied rules decides.
     fates: Sequence[str]
     expected: Mapping[Reading, Sequence[str]]
+    # The entries that each journal gets, in turn.
+    journals: Mapping[Reading, Sequence[str]]
     # How to find the rows that rules insert.
     offspring: Sequence[Reading]
     # Some of it is done by background jobs.
@@ -109,6 +112,7 @@ class _Builder:
             witness.actions,
             fates,
             expected,
+            self._journals(own),
             offspring,
             is_deferred,
             aliases(witness),
@@ -150,9 +154,8 @@ class _Builder:
 
     def _expected(self, runs: Sequence[Sequence[Step]], offspring: Sequence[Reading]) -> dict[Reading, list[str]]:
         """What rules write, the finding's own field first. A value that depends on the day or user is left out."""
-        readings = dict.fromkeys(each for run in runs for each in self._written(run, offspring)) | dict.fromkeys(
-            offspring
-        )
+        written = (each for run in runs for each in self._written(run, offspring))
+        readings = dict.fromkeys((*written, *offspring, *self._given()))
         session, tables = self._witness.state.session, self._witness.state.tables
         elsewhere = replace(
             session, now=session.now or "2031-07-09 08:05:04", user=session.user or sys_id_from(str(DEFAULT_SESSION))
@@ -171,6 +174,27 @@ class _Builder:
             if None not in values and self._read(reading, moved) == values[0]:
                 expected[reading] = [value or "" for value in values]
         return dict([*expected.items()][:_MOST_READINGS])
+
+    def _given(self) -> Iterator[Reading]:
+        """What the actions set. An invariant can also be broken by what stays as it was."""
+        rows = [(action.table, action.record, action.fields or {}) for action in self._witness.actions]
+        if self._finding.code == INVARIANT_VIOLATION:
+            rows += ((row.table, row.sys_id, row.values) for row in self._rows() if not row.is_named)
+        for table, sys_id, values in rows:
+            names = [name for name in values if self._schema.column(table, name).type is not FieldType.JOURNAL]
+            yield from (Reading(table, "sys_id", sys_id, name) for name in names or [""] if not name.startswith("sys_"))
+
+    def _journals(self, run: Sequence[Step]) -> dict[Reading, list[str]]:
+        """Those that a rule writes to."""
+        own, entries = aliases(self._witness), dict[Reading, list[Change]]()
+        for change in (change for step in run for change in step.outcome.changes if change.sys_id in own):
+            if self._schema.column(change.table, change.field).type is FieldType.JOURNAL:
+                entries.setdefault(Reading(change.table, "sys_id", change.sys_id, change.field), []).append(change)
+        return {
+            reading: [each.new for each in changes[:_MOST_READINGS]]
+            for reading, changes in entries.items()
+            if any(each.rule for each in changes)
+        }
 
     def _written(self, run: Sequence[Step], offspring: Sequence[Reading]) -> Iterator[Reading]:
         store, own = Store(self._schema, run[-1].after), aliases(self._witness)

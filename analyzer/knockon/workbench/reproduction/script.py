@@ -15,7 +15,7 @@ _WARNING = "For a NON-PRODUCTION instance only. It inserts, changes and deletes 
 _JOBS_SECONDS = 30
 
 _HELPERS = dedent("""\
-    var made = [], differences = 0;
+    var made = [], differences = 0, record, isSaved;
 
     function fill(record, values) {
         for (var name in values) record.setValue(name, values[name]);
@@ -163,7 +163,6 @@ class _Parts:
                 yield "    " + _say(f"Stopped: {name} could not be made. Is there a record {row.sys_id} already?")
                 yield "    return false;"
             yield "}"
-        yield "var record, isSaved;"
         for action in scenario.actions:
             yield from self._action(action)
         if scenario.offspring:
@@ -212,6 +211,12 @@ class _Parts:
         for reading, values in self._scenario.expected.items():
             yield f"compare({literal(self._scenario.label(reading))}, {literal(values)},"
             yield f"    read({', '.join([f'rowsOf({self._rows(reading)})', *self._field(reading)])}));"
+        for reading, entries in self._scenario.journals.items():
+            # The platform puts a header above each entry, so these are for the reader to compare.
+            wanted = ", ".join(f'"{entry}"' for entry in entries)
+            yield _say(f"Compare yourself: {self._scenario.label(reading)}: expected the entries {wanted}. It has:")
+            yield f"record = rowsOf({self._rows(reading)});"
+            yield f"say(record.next() ? '' + record.getElement({literal(reading.field)}).getJournalEntry(-1) : '');"
 
     def _rows(self, reading: Reading) -> str:
         return ", ".join(map(literal, reading[:3]))
