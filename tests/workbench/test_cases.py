@@ -95,7 +95,17 @@ def test_a_case_that_the_order_of_a_tie_decides_is_unknown():
 
 def test_a_table_that_the_case_does_not_give_is_not_taken_to_be_empty():
     nothing = LARGE + "expect = ['not exists(t in u_task)']\n"
-    assert verdicts(export(REVIEW), nothing, nothing + 'empty_tables = ["u_task"]') == (3, ["unknown", "pass"])
+    bodies = (nothing + line for line in ("", 'empty_tables = ["u_task"]', "empty_tables = true"))
+    assert verdicts(export(REVIEW), *bodies) == (3, ["unknown", "pass", "pass"])
+
+
+def test_what_one_case_takes_to_be_empty_another_does_not():
+    count = "var tasks = new GlideRecord('u_task'); tasks.query(); current.u_note = tasks.getRowCount();"
+    body = LARGE + 'changes.u_order.A1 = { u_note = "0" }\n'
+    assert verdicts(export(rule("Count", "u_order", count)), body + "empty_tables = true", body) == (
+        3,
+        ["pass", "unknown"],
+    )
 
 
 def test_a_case_needs_no_state():

@@ -133,3 +133,12 @@ def test_a_rule_behind_an_access_control_is_fired_as_by_a_script():
     cases = tomllib.loads(Path("cases.toml").read_text())["case"]
     assert report["verdict"] == "pass" and not any(case.get("refused") for case in cases)
     assert {(case["actions"][0][:6], "by_script" in case) for case in cases} == {("update", True), ("insert", False)}
+
+
+def test_a_message_that_varies_does_not_multiply_the_cases():
+    script = "if (current.u_total > 5) { gs.addErrorMessage(current.u_total + '!'); current.setAbortAction(true); }"
+    report = run_json("test", export(rule("Cap", "u_order", script)), "--generate", "cases.toml")[1]
+    assert [case["name"] for case in report["cases"]] == [
+        "Cap: refuses an update",
+        "Cap: fires and changes nothing on update",
+    ]

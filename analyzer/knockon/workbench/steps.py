@@ -1,6 +1,6 @@
 """Takes actions as a user gave them, one after another, and keeps every state on the way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -51,6 +51,11 @@ def take_steps(
 
 def in_order(state: State, order: tuple[str, ...]) -> State:
     return replace(state, session=replace(state.session, order=order))
+
+
+def with_empty(state: State, tables: Iterable[str]) -> State:
+    """Those that it does not list yet."""
+    return replace(state, tables={**state.tables, **{name: () for name in sorted(tables) if name not in state.tables}})
 
 
 def chain_to(outcome: Outcome, firing: int | None) -> tuple[RuleRef, ...]:

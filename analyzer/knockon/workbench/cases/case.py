@@ -34,6 +34,8 @@ class Case:
     actions: Sequence[Action]
     # With no rows given, those that the actions name are fresh ones.
     makes_up_records: bool = False
+    # A table that neither the state nor the export gives has no rows.
+    is_whole: bool = False
     # No access control binds the actions.
     is_by_script: bool = False
     state_files: Sequence[Path] = ()

@@ -92,6 +92,7 @@ class CaseReader:
             state,
             actions,
             makes_up_records="state" not in given,
+            is_whole=given.get("empty_tables") is True,
             is_by_script=_flag(given, "by_script"),
             state_files=files,
             expect={text: self._formula(text) for text in _texts(given.get("expect", []), "expect")},
@@ -109,7 +110,8 @@ class CaseReader:
             files = tuple(path.parent / name for name in _texts(rows, "state"))
             state = self._state_in_files(files)
         hide(lambda: secrets_of_rows(state.tables, self._program))
-        empty = _texts(given.get("empty_tables", []), "empty_tables")
+        listed = given.get("empty_tables", [])
+        empty = [] if isinstance(listed, bool) else _texts(listed, "empty_tables")
         if filled := [table for table in empty if state.tables.get(table)]:
             raise InputError(f"empty_tables lists {filled[0]}, of which the state has rows.")
         return replace(state, tables={**state.tables, **dict.fromkeys(empty, ())}), files

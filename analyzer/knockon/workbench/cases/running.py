@@ -11,7 +11,7 @@ from knockon.ir.formulas import Attribute, Binary, Constant, Invariant, Not, par
 from knockon.ir.outcomes import Outcome, Violation
 from knockon.ir.program import Program
 from knockon.ir.rules import Phase, Rule, RuleKind
-from knockon.ir.source import Gap, RuleRef
+from knockon.ir.source import Gap, GapKind, RuleRef
 from knockon.readers.state import state_doubts
 from knockon.readers.suggestions import did_you_mean
 from knockon.report.witness import quoted
@@ -24,7 +24,7 @@ from knockon.simulator.invariants.judging import unread_table_gaps, violations
 from knockon.workbench.cases.case import FAIL, PASS, UNKNOWN, Case, CaseResult, Difference, TestRun
 from knockon.workbench.cases.differences import Comparison
 from knockon.workbench.cases.observing import Observed, SeenRow
-from knockon.workbench.steps import Step, chain_to, in_order, take_steps
+from knockon.workbench.steps import Step, chain_to, in_order, take_steps, with_empty
 
 _NOT_THE_TEAMS = (RuleKind.DICTIONARY, RuleKind.BASE_BEHAVIOUR, RuleKind.ACL)
 _MOST_ORDERS = 120
@@ -68,6 +68,8 @@ class Runner:
     def __init__(self, program: Program) -> None:
         self._program, self._unguarded = program, without_access_controls(program)
         self.fired: set[str] = set()
+        # What earlier cases asked for, which spares most of the later ones a second run.
+        self._missed: set[str] = set()
         self.notes: dict[str, None] = {}
 
     def simulator(self, is_by_script: bool) -> Simulator:
@@ -75,8 +77,16 @@ class Runner:
 
     def steps(self, case: Case, order: tuple[str, ...] | None = None) -> list[Step]:
         state = case.state if order is None else in_order(case.state, order)
-        simulator = self.simulator(case.is_by_script)
-        return list(take_steps(simulator, state, case.actions, makes_up_records=case.makes_up_records))
+        simulator, family = self.simulator(case.is_by_script), self._program.schema.family
+        missed = self._missed
+        while True:
+            state = with_empty(state, missed) if case.is_whole else state
+            steps = list(take_steps(simulator, state, case.actions, makes_up_records=case.makes_up_records))
+            missed = {table for step in steps for table in step.outcome.missed} - state.tables.keys()
+            if not (case.is_whole and missed):
+                return steps
+            # To list a table would hide the exported rows of its children from later cases.
+            self._missed.update(table for table in missed if self._program.data.keys().isdisjoint(family(table)))
 
     def judge(self, case: Case) -> CaseResult:
         steps, schema = self.steps(case), self._program.schema
@@ -87,6 +97,7 @@ class Runner:
         differences, last = tuple(self._differences(case, steps)), steps[-1]
         # The rows that a case brings about are all that its expectations can mean.
         unread = unread_table_gaps([*case.expect.values()], schema, replace(last.after, partial=frozenset()))
+        unread = [gap for gap in unread if not (case.is_whole and gap.kind is GapKind.MISSING_DATA)]
         gaps = (*(gap for step in steps for gap in step.outcome.gaps), *unread, *self._program.gaps)
         doubts = [*dict.fromkeys(map(_gap_text, gaps))]
         is_certain = any(each.is_certain for each in differences)

@@ -8,7 +8,7 @@ from knockon.ir.actions import Action
 from knockon.ir.expressions import CURRENT
 from knockon.ir.outcomes import DELETED, Outcome
 from knockon.ir.rules import Operation, Phase, Rule
-from knockon.ir.statements import Call, QueueEvent, Save, SaveKind, flatten
+from knockon.ir.statements import Abort, Call, QueueEvent, Save, SaveKind, flatten
 from knockon.search.claim import Claim, Goal, Way
 from knockon.search.inquiry import Inquiry
 from knockon.search.replay import Replay
@@ -68,9 +68,9 @@ def possible_acts(inquiry: Inquiry, rule: Rule) -> Iterator[Act]:
     if any(isinstance(each, Save) and each.kind in (SaveKind.DELETE, SaveKind.DELETE_ALL) for each in statements):
         yield Act(DELETES)
     if accesses.aborts and rule.trigger.phase.is_before_write:
-        yield Act(REFUSES)
-    if any(isinstance(each, QueueEvent) or (isinstance(each, Call) and "Message" in each.name) for each in statements):
-        yield Act(SENDS)
+        yield from [Act(REFUSES)] * max(1, sum(isinstance(each, Abort) for each in statements))
+    sending = (e for e in statements if isinstance(e, QueueEvent) or (isinstance(e, Call) and "Message" in e.name))
+    yield from (Act(SENDS) for _ in {each.span for each in sending})
 
 
 def scopes_of(inquiry: Inquiry, rule: Rule) -> list[Scope]:

@@ -8,7 +8,7 @@ from knockon.ir.queries import Term
 from knockon.ir.rules import Rule
 from knockon.ir.schema import SYSTEM_COLUMNS, Column, is_unknown_target
 from knockon.search.inquiry import Inquiry
-from knockon.servicenow.values import sys_id_from
+from knockon.servicenow.values import numbered_field, sys_id_from
 from knockon.simulator import comparisons
 from knockon.workbench.generation.probing import queries_of
 from knockon.workbench.generation.variations import values_near, with_row
@@ -32,12 +32,27 @@ def rows_for_queries(
         found = known.get(meeting.get("sys_id", ""))
         ids = (sys_id_from(f"{rule.sys_id} {number} {index}") for index in range(len(sides) + 1))
         match = [] if found or not sides else [{"sys_id": next(ids), **meeting}]
+        # With what the rule reads of such a row, or else taking it in would change nothing.
+        alike = (row for row in known.values() if meeting and meeting.items() <= row.items())
+        whole = _numbers_read(inquiry, rule, table) | dict(next(alike, {})) | meeting
+        kept = {key: text for key, text in whole.items() if key in meeting or not _is_own(inquiry, table, key)}
         others = [
-            {key: value for key, value in {**meeting, name: failing, "sys_id": next(ids)}.items() if value}
+            {key: value for key, value in {**kept, name: failing, "sys_id": next(ids)}.items() if value}
             for name, _, failing in sides
             if failing is not None and (name == "sys_id" or not (name in SYSTEM_COLUMNS or "sys_id" in meeting))
         ]
         yield table, match, others
+
+
+def _numbers_read(inquiry: Inquiry, rule: Rule, table: str) -> dict[str, str]:
+    read = sorted(key for key in inquiry.graph.accesses(rule).stored_reads if inquiry.schema.extends(table, key[0]))
+    columns = (inquiry.schema.column(table, name) for _, name in read if name not in SYSTEM_COLUMNS)
+    return {column.name: "1" for column in columns if column.type.is_number and not column.choices}
+
+
+def _is_own(inquiry: Inquiry, table: str, name: str) -> bool:
+    """Whether no two rows share it."""
+    return inquiry.schema.column(table, name).unique or name == numbered_field(inquiry.schema, table)
 
 
 def _sides(column: Column, term: Term[str]) -> tuple[str | None, str | None]:

@@ -8,7 +8,7 @@ from knockon.ir.rules import Rule
 from knockon.simulator.engine import Simulator
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.watching import Watcher
-from knockon.workbench.steps import Clause
+from knockon.workbench.steps import Clause, with_empty
 
 
 class _Queries(Watcher):
@@ -32,6 +32,6 @@ def with_all_tables(simulator: Simulator, witness: Witness) -> tuple[Witness, Ou
     """Each table that the scripts ask for is given, if only as empty."""
     while True:
         outcome, state = simulator.step(witness.state, witness.actions[0])[0], witness.state
-        if not (missed := sorted(outcome.missed - state.tables.keys() - {""})):
+        if outcome.missed <= state.tables.keys():
             return witness, outcome
-        witness = replace(witness, state=replace(state, tables={**state.tables, **dict.fromkeys(missed, ())}))
+        witness = replace(witness, state=with_empty(state, outcome.missed))

@@ -83,7 +83,7 @@ class Recorder:
             rows["session"] = {key: list(each) if isinstance(each, tuple) else each for key, each in facts.items()}
         given = {
             "state": rows,
-            "empty_tables": sorted(table for table in state.tables if table not in rows),
+            "empty_tables": True,
             "actions": list(map(action_text, witness.actions)),
         }
         return {key: value for key, value in given.items() if value}

@@ -1,5 +1,6 @@
 """Asks the search for the saves that exercise some rules."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -69,15 +70,14 @@ def _marks(found: _Found) -> set[Act]:
 class _RuleSearch:
     def __init__(self, search: Search, rule: Rule) -> None:
         self._search, self._inquiry, self._rule = search, search.inquiry, rule
-        self._wanted = list(dict.fromkeys(possible_acts(self._inquiry, rule)))
+        self._wanted = Counter(possible_acts(self._inquiry, rule))
         self._found: list[_Found] = []
         self._known: set[Act] = set()
         self._questions = self._failures = 0
         scopes = scopes_of(self._inquiry, rule)
-        for act in self._wanted:
-            while act not in self._known and self._failures < _FAILURES and self._ask_any(scopes, act):
-                if act.kind not in (REFUSES, SENDS):
-                    break
+        for act, statements in self._wanted.items():
+            while self._is_lacking(act, statements) and self._failures < _FAILURES and self._ask_any(scopes, act):
+                pass
         for scope in scopes:
             self._cover_operation(scope)
         for found in list(self._found):
@@ -97,6 +97,11 @@ class _RuleSearch:
             left -= best.acts
             kept.append(self._with_near_rows(best))
         return kept
+
+    def _is_lacking(self, act: Act, statements: int) -> bool:
+        if act.kind in (REFUSES, SENDS):
+            return sum(each.kind == act.kind for each in self._known) < statements
+        return act not in self._known
 
     def _seen(self) -> list[Act]:
         shown = self._known | {Act(act.kind) for act in self._known}

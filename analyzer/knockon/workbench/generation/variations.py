@@ -100,6 +100,8 @@ def as_an_edit(inquiry: Inquiry, witness: Witness) -> Witness:
     used = inquiry.footprints.of(inquiry.reached(Root(action, True)))
     for name, column in inquiry.schema.columns(action.table).items():
         is_plain = column.type is FieldType.TEXT and not (column.choices or column.unique or "number" in name)
-        if is_plain and column.origin is not Origin.INFERRED and column.key not in used.reads | used.writes:
+        # Many of the platform's text fields have choices that are not known here.
+        is_free = column.origin is Origin.EXPORT or (column.origin is Origin.BASE and "description" in name)
+        if is_plain and is_free and column.key not in used.reads | used.writes:
             return with_entered(witness, {name: "edited"})
     return witness
