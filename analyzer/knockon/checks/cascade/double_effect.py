@@ -1,8 +1,8 @@
 """One save makes a rule insert a row, queue an event, add a journal entry or call out twice for the same record.
 
 Why it matters: people get two tasks, two emails or two charges. The usual cause is a `current.update()`, which runs
-the table's rules again while `changes()` still holds. Where two separate updates of the record are the cause, it is
-reported only when both runs do the very same.
+the table's rules again while `changes()` still holds. Where the rules of one save update a record twice, it is
+reported only when both runs do the very same. Longer chains are not looked at.
 
 Example:
 
@@ -44,11 +44,12 @@ from knockon.search.decide import Search
 from knockon.search.inquiry import Inquiry
 from knockon.search.jobs import Agenda, Job
 from knockon.search.replay import Replay
-from knockon.search.scopes import Scope, along
+from knockon.search.scopes import Scope, Stage, Variant, along
 from knockon.solver.execution.actions import Root
 from knockon.solver.execution.trace import Run, Trace
 from knockon.solver.logic import text
 from knockon.solver.logic.terms import Term, and_, or_
+from knockon.solver.plans import lean_plan
 from knockon.solver.problem import Attempt
 
 CODE = "double-effect"
@@ -96,11 +97,15 @@ def _repeats(inquiry: Inquiry, root: Root, wanted: Container[Rule]) -> Iterator[
                     yield [first, (*lead, rule)]
             break
     for rule in (rule for rule in ways if rule in wanted):
-        routes = [r for r in ways[rule] if len(r) <= 3 and not any(_resaves(inquiry, each) for each in r[:-1])]
-        if any(one[0] is not other[0] for one, other in combinations(routes, 2)):
+        # A background job's save is one of its own, and comes later.
+        near = (
+            route
+            for route in ways[rule]
+            if len(route) == 1 or (len(route) == 2 and route[0].trigger.phase < Phase.ASYNC)
+        )
+        routes = [route for route in near if len(route) == 1 or not _resaves(inquiry, route[0])]
+        if len(routes) > 1 or (routes and len(routes[0]) == 2 and _updates_twice(inquiry, *routes[0])):
             yield routes
-        elif routes and len(routes[0]) == 2 and _updates_twice(inquiry, *routes[0]):
-            yield routes[:1]
 
 
 def _is_resave(rule: Rule, save: RecordSave) -> bool:
@@ -115,14 +120,27 @@ def _resaves(inquiry: Inquiry, rule: Rule) -> bool:
 
 def _updates_twice(inquiry: Inquiry, saver: Rule, rule: Rule) -> bool:
     saves = (s for s in inquiry.graph.accesses(saver).saves if s.operation is not Operation.DELETE and not s.fallback)
-    return sum(rule in inquiry.graph.run_by(cause_of(save)) for save in saves) > 1
+    operations = [save.operation for save in saves if rule in inquiry.graph.run_by(cause_of(save))]
+    return len(operations) > 1 and Operation.UPDATE in operations
 
 
 def _ask(search: Search, asked: Sequence[tuple[Root, Sequence[Sequence[str]]]]) -> None:
     for root, named in asked:
         routes = list(map(search.inquiry.rules, named))
-        search.renew()
-        search.settle([Twice(search.inquiry, along(search.inquiry, root, routes), routes)])
+        search.settle([Twice(search.inquiry, _scope(search.inquiry, root, routes), routes)])
+
+
+def _scope(inquiry: Inquiry, root: Root, routes: Sequence[Route]) -> Scope:
+    """Most rules cannot run twice on any record at all, which takes no other rule to see."""
+    scope = along(inquiry, root, routes, has_lean=False)
+
+    def stages() -> Iterator[Stage]:
+        if inquiry.is_open(root):
+            plan = lean_plan(inquiry.footprints, routes, inquiry.reached(root), is_alone=True)
+            yield Stage((Variant(inquiry, plan),), is_lean=True)
+        yield from scope.stages
+
+    return replace(scope, plan=stages)
 
 
 class Repeat(NamedTuple):
@@ -187,7 +205,7 @@ class Twice(Claim[Repeat]):
 
     def _done(self, outcome: Outcome, firing: int) -> Iterator[tuple[str, object]]:
         """The effects of one run, each with its content."""
-        for row in set(outcome.inserted) - {outcome.action.record}:
+        for row in (each for each in outcome.inserted if each != outcome.action.record):
             writes = [each for each in outcome.writes if each.sys_id == row and each.rule]
             if writes and writes[0].firing == firing:
                 yield f"insert a row of {writes[0].table}", {w.field: w.new for w in writes if w.firing == firing}
