@@ -33,7 +33,12 @@ def outcomes(program, rules):
     """Starts each rule whatever its conditions, then answers the approvals and ends the timers that it waits for."""
     for rule in rules:
         trigger = rule.trigger
-        if not trigger.table or trigger.table == "global" or ":resume:" in rule.sys_id or trigger.phase is Phase.EVENT:
+        if (
+            not trigger.table
+            or trigger.table == "global"
+            or rule.step.startswith(("resume:", "overdue:"))
+            or trigger.phase is Phase.EVENT
+        ):
             continue
         operation = min(trigger.operations, default=Operation.INSERT)
         forced = replace(trigger, phase=min(trigger.phase, Phase.ASYNC), operations=frozenset({operation}))

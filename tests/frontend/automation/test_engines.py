@@ -325,3 +325,14 @@ def test_p101_a_unique_index_refuses_a_record_that_repeats_all_of_its_fields(val
     fields = {"logical_table_name": "u_order", "col_name_string": "u_name,u_total", "unique_index": True}
     world = with_order(record("sys_index", "index", **fields), u_total="1").do(f"insert u_order set {values}")
     assert (world.outcome.aborted, world.gaps) == (refused, [])
+
+
+@pytest.mark.parametrize(("resumer", "is_gap"), [(BOB, False), (ANN, True)])
+def test_an_acl_that_asks_who_the_user_is_is_a_gap_once_another_has_resumed_the_flow(resumer, is_gap):
+    own = acl("u_order.u_note", "write", script="answer = current.u_owner == gs.getUserID();")
+    parts = flow("Note", PAUSE, update("u_note=set"), trigger_strategy="once"), own
+    world = World(*parts, u_order=[{"sys_id": ORDER, "u_name": "A", "u_owner": BOB}], session=Session(BOB, ())).do(
+        TOUCH
+    )
+    world.state = replace(world.state, session=Session(resumer, ()))
+    assert any("another user" in gap for gap in world.do(DUE).gaps) is is_gap

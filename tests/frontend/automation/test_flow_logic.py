@@ -347,3 +347,26 @@ def test_records_that_were_looked_up_are_a_list_of_sys_ids():
     found = step("Look Up Records", id="found", table="u_line", conditions=f"u_order={CURRENT}")
     world = with_lines(once(found, step("If", log("{{found.Records}}"), condition="{{found.Records}}ISNOTEMPTY")))
     assert (logged(world.do(TOUCH)), world.gaps) == ([f"{sys_id('a')},{sys_id('c')}"], [])
+
+
+@pytest.mark.parametrize(
+    ("rules", "votes", "states"),
+    [
+        ("ApprovesAll{}", "rejected approved", [[], ["cancelled"]]),
+        ("ApprovesAll{}", "approved approved", [[], ["approved"]]),
+        ("ApprovesRejectsAll{}", "rejected rejected", [[], ["rejected"]]),
+        ("ApprovesRes{}", "approved rejected", [[], ["approved"]]),
+        ("Approves2#{0}OrRejectsAny{0}", "approved rejected", [[], ["rejected"]]),
+        ("Approves50%{}", "approved", [["approved"]]),
+    ],
+)
+def test_approval_rules_count_the_votes(rules, votes, states):
+    asking = step("Ask For Approval", id="ask", record=CURRENT, approval_conditions=rules.format(f"U[{ANN},{BOB}]"))
+    world = with_lines(once(asking, log("{{ask.approval_state}}"))).do(TOUCH)
+    assert [logged(world.do(vote(*each))) for each in zip((ANN, BOB), votes.split(), strict=False)] == states
+    assert world.program.rules[1].gaps == ()
+
+
+def test_approval_rules_that_ask_different_people_are_a_gap():
+    asking = step("Ask For Approval", record=CURRENT, approval_conditions=f"ApprovesAnyU[{ANN}]OrRejectsAnyU[{BOB}]")
+    assert with_order(once(asking)).do(TOUCH).gaps == ["has approval rules that are not modelled"]

@@ -53,7 +53,6 @@ def own(kind, *names, **fields):
         [own("sysrule_assignment", "table", condition="u_rush=true"), *ASSIGNEES],
         [own("sysrule_approvals", "table", user=ANN)],
         [own("sys_security_acl", operation="create", admin_overrides=False)],
-        [own("sysevent_email_action", "collection", action_insert=True)],
         [own("metric_definition", "table", field="u_name")],
         flow("Log", step("Log"), when="record_create"),
         workflow("Log", "u_order", {"Log": activity("Log Message", "End")}),

@@ -397,3 +397,8 @@ def test_an_activity_writes_its_stage_to_the_stage_field(field, status):
     records = on_orders({"Pause": activity("Timer", "End")}, stage_field=field)
     staged = [changed(each, stage=sys_id("stage")) if each.get("name") == "Pause" else each for each in records]
     assert World(staged, record("wf_stage", "stage", value="packing")).do(NEW).column("u_order.u_status") == [status]
+
+
+def test_when_all_must_approve_the_last_approval_does_not_undo_a_rejection():
+    world = World(approval(users=f"{ANN},{BOB}", wait_for="all", when_anyone_rejects="wait")).do(NEW)
+    assert world.do(vote(ANN, "rejected")).do(vote(BOB, "approved")).column("u_order.u_status") == ["rejected"]

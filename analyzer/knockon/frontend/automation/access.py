@@ -18,8 +18,6 @@ from knockon.servicenow.api.system import NOBODY
 ANY = "*"
 ADMIN = "admin"
 _OPERATIONS = {"create": Operation.INSERT, "write": Operation.UPDATE, "delete": Operation.DELETE}
-# Whoever saves a record has logged in.
-_ALWAYS_MET = ("UserIsAuthenticated", "LoggedIn")
 
 # The ACLs of each name that can decide, the most specific first.
 Levels = Sequence[Sequence[Record]]
@@ -97,7 +95,7 @@ class Judge:
     def _passing(self, acl: Record, result: str, needed: str) -> Lines:
         span, script, roles = _span(acl), acl.script("script"), _roles(self.index, acl)
         has_one = js.any_of(self.has_role(role) for role in roles if role != NOBODY) if roles else "true"
-        test = js.all_of([has_one, *self._attribute(acl), js.matches(self.record, acl.get("condition"))])
+        test = js.all_of([has_one, self._attribute(acl), js.matches(self.record, acl.get("condition"))])
         lines = admissions(span, uncovered(acl)) + at(span, f"{result} = {test};")
         if script and not js.is_stock(script):
             evaluated = js.evaluate_script(script, result, current=self.record)
@@ -106,14 +104,18 @@ class Judge:
             lines = [*at(span, f"if ({self.has_role(ADMIN)}) {result} = true; else {{"), *lines, *at(span, "}")]
         return [*at(span, f"if ({needed}) {{"), *lines, *at(span, "}")]
 
-    def _attribute(self, acl: Record) -> Iterator[str]:
-        if sys_id := acl.get("security_attribute"):
-            exported = self.index.get("sys_security_attribute", sys_id)
-            asks = (
-                exported.get("condition") or exported.get("name") if exported else label_of(acl, "security_attribute")
-            )
-            if asks.removesuffix("^EQ").removesuffix("=true") not in _ALWAYS_MET:
-                yield js.gap(f"tests the security attribute {asks or sys_id!r}, which is not modelled")
+    def _attribute(self, acl: Record) -> str:
+        if not (named := acl.get("security_attribute")):
+            return "true"
+        exported = self.index.get("sys_security_attribute", named)
+        asks = exported.get("condition") or exported.get("name") if exported else label_of(acl, "security_attribute")
+        match (asks or named).removesuffix("^EQ").removesuffix("=true").replace("_", "").lower():
+            # Whoever saves a record has logged in.
+            case "userisauthenticated" | "loggedin":
+                return "true"
+            case "hasadminrole":
+                return self.has_role(ADMIN)
+        return js.gap(f"tests the security attribute {asks or named!r}, which is not modelled")
 
 
 def looks_only_at_roles(levels: Levels) -> bool:

@@ -96,19 +96,27 @@ class Approval:
         lines = at(self.span, f'var {DECISION} = {vote}.getValue("state");')
         if len(self.users) == 1 and not (self.groups or self.lists) and is_stock(self.script):
             return lines + self.decided_by
-        lines += at(self.span, *self._undecided(f"{vote}.{_DOCUMENT}"))
+        lines += at(self.span, *self._rows("$open", f"{vote}.{_DOCUMENT}", "requested"))
         if self.needs_everyone:
             lines += at(self.span, f'if ({DECISION} == "approved" && $open.hasNext()) return;')
         if not self.first_rejection_decides:
             lines += at(self.span, f'if ({DECISION} == "rejected" && $open.hasNext()) return;')
+        if self.needs_everyone and not self.first_rejection_decides:
+            lines += at(
+                self.span, *self.count(vote, "rejected", "$rejected"), f'if ($rejected > 0) {DECISION} = "rejected";'
+            )
         return lines + self.decided_by + at(self.span, _RELEASE)
 
     def withdraw(self, record: str) -> Lines:
         """Releases everyone who has yet to answer."""
-        return at(self.span, *self._undecided(record), _RELEASE)
+        return at(self.span, *self._rows("$open", record, "requested"), _RELEASE)
 
-    def _undecided(self, record: str) -> list[str]:
-        return query("$open", APPROVALS, document_id=record, **{STEP_COLUMN: quote(self.key)}, state='"requested"')
+    def count(self, vote: str, state: str, result: str) -> list[str]:
+        """How many of the approvals that were asked for with this one are in a state."""
+        return [*self._rows("$votes", f"{vote}.{_DOCUMENT}", state), f"var {result} = $votes.getRowCount();"]
+
+    def _rows(self, variable: str, record: str, state: str) -> list[str]:
+        return query(variable, APPROVALS, document_id=record, **{STEP_COLUMN: quote(self.key)}, state=quote(state))
 
     def wait(self, name: str, record: str) -> Wait:
         found_by = {"waiting_on": f"current.{_DOCUMENT}", "step": f"current.getValue({quote(STEP_COLUMN)})"}

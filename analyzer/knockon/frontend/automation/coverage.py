@@ -34,22 +34,13 @@ class Coverage:
                 yield f"sets {name} to {value[:_SHOWN_LENGTH]!r}, which is not modelled"
 
 
-_NOTIFICATION = Coverage(
-    "collection table event_name generation_type triggered_by action_insert action_update condition advanced_condition",
-    # Who is told, and in what words.
-    "recipient_users recipient_groups recipient_fields event_parm_1 event_parm_2 send_self exclude_delegates "
-    "subscribable mandatory force_delivery item item_table affected_field_on_event category type weight importance "
-    "from reply_to subject message message_html message_text message_list sms_alternate template style content_type "
-    "include_attachments omit_watermark push_message_only enable_dynamic_translation default_digest default_interval "
-    "digestable digest_from digest_html digest_reply_to digest_separator_html digest_separator_text digest_subject "
-    "digest_template digest_text digest_type event_parm_1_table event_parm_2_table include_originator script",
-)
 _FLOW_PROPERTIES = (
     "internal_name label_cache access acls annotation attributes authored_on_release_version callable_by_client_api "
     "category compiler_build copied_from copied_from_name display_name_after_preview flow_priority generation_source "
     "master_snapshot_digest natlang outputs pre_compiled sc_callable show_draft_actions show_triggered_flows substatus "
-    "version"
+    "version allow_high_security_roles"
 )
+# A notification is not here, since none of its settings can change a record.
 _COLUMNS = {
     "contract_sla": Coverage(
         "collection start_condition stop_condition pause_condition resume_condition reset_condition cancel_condition "
@@ -85,13 +76,11 @@ _COLUMNS = {
         _FLOW_PROPERTIES,
         {"run_as": "user system", "type": "flow subflow"},
     ),
-    "sys_notification": _NOTIFICATION,
     "sys_security_acl": Coverage(
-        "operation type admin_overrides condition applies_to script security_attribute table field roles",
+        "operation type admin_overrides condition applies_to script security_attribute",
         "advanced local_or_existing",
         {"decision_type": "allow deny"},
     ),
-    "sysevent_email_action": _NOTIFICATION,
     "sysevent_script_action": Coverage("event_name condition_script script"),
     "sysrule_approvals": Coverage(
         "table condition user group script run_rule_before set_state", only={"match_conditions": "all any"}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from knockon.frontend.automation import javascript as js
 from knockon.frontend.automation.coverage import Coverage
 from knockon.frontend.automation.flows import attachment_actions, record_actions, waiting_actions
+from knockon.frontend.automation.flows.approval_action import ask_for_approval
 from knockon.frontend.automation.flows.nodes import Node, Unmodelled
 from knockon.frontend.automation.flows.pills import PILL, Row
 from knockon.frontend.automation.javascript import quote
@@ -76,7 +77,7 @@ ACTIONS: Mapping[str, Action] = {
         Coverage("table values wait requested_item short_description", "template_catalog_item catalog_variables"),
     ),
     "askforapproval": Action(
-        waiting_actions.ask_for_approval,
+        ask_for_approval,
         Coverage(
             "record table approval_conditions approval_field due_date",
             "approval_reason",

@@ -10,6 +10,7 @@ from knockon.frontend.automation.attachments import attached_start
 from knockon.frontend.automation.coverage import Coverage, uncovered
 from knockon.frontend.automation.flows.logic import waiting_rows
 from knockon.frontend.automation.flows.nodes import Node
+from knockon.frontend.automation.flows.permissions import STARTER
 from knockon.frontend.automation.flows.pills import Row, Scalar, offering
 from knockon.frontend.automation.flows.records import Flow, FlowStep, read_flows
 from knockon.frontend.automation.flows.tree import TRIGGERING, FlowTree
@@ -25,9 +26,10 @@ _ATTACHED_TRIGGERS = {"service_catalog": "sc_req_item", "sla_task": "task_sla"}
 # Triggers that no save sets off.
 _OUTSIDE_TRIGGERS = re.compile(r"daily|weekly|monthly|once|repeat|schedule|email|rest|kafka", re.IGNORECASE)
 _STARTED = "$flow_started"
+_AT_THE_START = {_STARTED: js.NOW, STARTER: "gs.getUserID()"}
 _VARIABLE = re.compile(r"\$(?:trigger|step\d+|flow)\w*", re.ASCII)
 _RESULT = re.compile(
-    r"\$(step[\dx]+|flow)_(status|count|state|item|rest|query|started|hidden|answers|(variable|input|output|lacks)_\w+)"
+    r"\$(step[\dx]+|flow)_(status|count|state|item|rest|query|started|starter|hidden|answers|(variable|input|output|lacks)_\w+)"
 )
 _RECORD_TRIGGER = Coverage(
     "table condition run_on_extended run_when_user_list",
@@ -86,8 +88,9 @@ class _Lowering:
             flow, outputs, self.runs, self.record_id, overlaps=self.overlaps and trigger.kind in _RECORD_TRIGGERS
         )
         self.all_nodes = [node for top in self.nodes for node in top.walk()]
-        is_timed = any(_STARTED in line.text for node in self.all_nodes for line in node.own_lines)
-        self.first_values = at(source.span, *tree.first_values, *[f"{_STARTED} = {js.NOW};"] * is_timed)
+        used = self._variables(line for node in self.all_nodes for line in node.own_lines)
+        noted = (f"{name} = {value};" for name, value in _AT_THE_START.items() if name in used)
+        self.first_values = at(source.span, *tree.first_values, *noted)
         self.forks = [node for node in self.all_nodes if node.forks]
         self.kept = {node.number: self._kept(node, wait) for node in self.all_nodes if (wait := node.wait)}
 

@@ -28,7 +28,9 @@ class Build:
     # Whether two runs can wait on one record at the same time.
     overlaps: bool
     lower: Callable[[Sequence[FlowStep], "Place"], list["Node"]]
+    # Of the steps lowered so far: how many there are, and whether one waits.
     size: int = 0
+    has_waited: bool = False
     inlined: set[str] = field(default_factory=set)
 
 

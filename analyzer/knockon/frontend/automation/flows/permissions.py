@@ -12,6 +12,9 @@ from knockon.frontend.automation.javascript import Lines, at
 from knockon.ir.source import Span
 from knockon.servicenow.values import is_sys_id, sys_id_from
 
+# The user who started the run.
+STARTER = "$flow_starter"
+
 
 @dataclass(frozen=True, slots=True)
 class Permissions:
@@ -37,7 +40,9 @@ class Permissions:
         """What a run starts with."""
         return [f'{variable} = {session_has(role)} ? "" : "true";' for role, variable in sorted(self.asked.items())]
 
-    def refusal(self, span: Span, verb: str, table: str, record: str, fields: Collection[str] = ()) -> Lines:
+    def refusal(
+        self, span: Span, verb: str, table: str, record: str, fields: Collection[str], *, after_wait: bool
+    ) -> Lines:
         """Sets `$refused`. Gives no lines if nothing can refuse."""
         deciding = self._deciding(verb, table)
         names = dict.fromkeys(name if name in deciding else ANY for name in fields)
@@ -45,7 +50,11 @@ class Permissions:
         if not every:
             return []
         judge = Judge(self.index, record, self._has_role)
-        tests = judge.exemption(every) + [line for levels in every for line in judge.refusal(levels)]
+        tests = judge.exemption(every)
+        if after_wait and not all(map(looks_only_at_roles, every)):
+            unknown = js.gap(f"goes on as another user than its own, whom the ACLs of {table} may judge differently")
+            tests += at(span, f'if ({STARTER} != "" && {STARTER} != gs.getUserID()) {unknown};')
+        tests += [line for levels in every for line in judge.refusal(levels)]
         return [*at(span, "var $refused = (function () {"), *tests, *at(span, "return false;", "})();")]
 
     def reads_some_rows(self, table: str) -> bool:

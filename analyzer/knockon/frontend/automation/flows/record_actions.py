@@ -51,7 +51,8 @@ def _set_fields(node: Node, record: str) -> None:
 
 
 def _refusal(node: Node, verb: str, table: str, record: str, fields: Collection[str] = ()) -> Lines:
-    return node.place.call.permissions.refusal(node.step.span, verb, table, record, fields)
+    call = node.place.call
+    return call.permissions.refusal(node.step.span, verb, table, record, fields, after_wait=call.build.has_waited)
 
 
 def _check_access(node: Node, verb: str, record: str) -> None:

@@ -61,6 +61,7 @@ class FlowTree:
                 if is_block:
                     node.enclose(replace(place, deciding=None))
             self._enter_stage(node)
+            call.build.has_waited |= node.wait is not None
             node.publish(node.outputs)
             if step.record.table != ACTION_STEPS:
                 inner = (each for each in node.children if each.step.record.table == ACTION_STEPS)
