@@ -107,10 +107,9 @@ def simulator_for(example):
     return Simulator(replace(empty_program(), rules=(replace(runner, script=script, scope=scope),)))
 
 
-def run(example, session, zone="UTC"):
+def run(example, session):
     """What the example prints, and what it admits to not knowing."""
-    state = State({"sys_properties": [{"sys_id": "z", "name": "glide.sys.default.tz", "value": zone}]}, session)
-    outcome, _ = simulator_for(example).step(state, Action(Operation.INSERT, "u_example", "", {}))
+    outcome, _ = simulator_for(example).step(State({}, session), Action(Operation.INSERT, "u_example", "", {}))
     printed = "\n".join(effect.text for effect in outcome.effects if effect.kind in ("message", "exception"))
     return printed, [gap.reason for gap in outcome.gaps] or [UNKNOWN] * (UNKNOWN in printed)
 
@@ -122,7 +121,7 @@ def judge(example, slips):
         return "admitted", "; ".join(admitted)
     for verdict, now in [("right", SESSION.now), *(("timed", each) for each in times_shown(example))]:
         for zone in ("UTC", PACIFIC):
-            answer, doubts = run(example, replace(SESSION, now=now), zone)
+            answer, doubts = run(example, replace(SESSION, now=now, time_zone=zone))
             if plain(answer) == plain(example.stated) and not doubts:
                 return verdict, answer
     if example.key in slips:

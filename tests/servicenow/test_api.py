@@ -202,10 +202,11 @@ def test_an_argument_that_is_undefined_counts_as_left_out():
 @pytest.mark.parametrize(
     ("owner", "members"),
     [
-        ("GlideRecord", "GlideRecord.prototype"),
-        ("GlideQueryCondition", "GlideQueryCondition.prototype"),
+        *((owner, f"{owner}.prototype") for owner in ("GlideRecord", "GlideQueryCondition", "GlideElement")),
+        *((owner, f"{owner}.prototype") for owner in ("GlideDateTime", "GlideQuery", "Stream", "Optional")),
+        *((owner, RECEIVERS[owner]) for owner in ("GlideMultipleUpdate", "GlideFilter", "XMLDocument2")),
         *((owner, RECEIVERS[owner]) for owner in ("GlideUser", "GlideSession", "TableUtils", "GlideTableHierarchy")),
-        *((owner, owner) for owner in ("JSUtil", "ArrayUtil", "GlideStringUtil")),
+        *((owner, owner) for owner in ("gs", "JSUtil", "ArrayUtil", "GlideStringUtil", "GlideSysAttachment")),
     ],
 )
 def test_the_simulator_has_no_call_that_the_table_lacks(owner, members):

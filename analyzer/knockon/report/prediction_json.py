@@ -1,5 +1,8 @@
 """A prediction as JSON. A change has the shape of a sys_audit row."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
 from knockon.ir.outcomes import Change, Outcome, Prediction
 from knockon.ir.schema import is_variable
 from knockon.report.documents import gap_json, rule_json, span_json
@@ -22,7 +25,7 @@ def outcome_json(outcome: Outcome) -> dict[str, object]:
             {"tablename": each.table, "documentkey": each.sys_id, "operation": each.operation, "cause": each.cause}
             for each in outcome.fired
         ],
-        "changes": [change_json(change) for change in outcome.changes if not is_variable(change.field)],
+        "changes": [change_json(change) for change in _chained(outcome.changes) if not is_variable(change.field)],
         "variable_changes": [change_json(change) for change in outcome.changes if is_variable(change.field)],
         "writes": [change_json(write) | {"saved": write.saved} for write in outcome.writes],
         "refusals": [
@@ -35,6 +38,15 @@ def outcome_json(outcome: Outcome) -> dict[str, object]:
         "gaps": [gap_json(gap) for gap in outcome.gaps],
         "assumptions": [describe(key) for key in outcome.assumptions],
     }
+
+
+def _chained(changes: Iterable[Change]) -> Iterator[Change]:
+    """Only a journal changes twice in one step. Its field holds the latest entry, which is the next one's old value."""
+    latest: dict[tuple[str, str], str] = {}
+    for change in changes:
+        key = change.sys_id, change.field
+        yield replace(change, old=latest[key]) if key in latest else change
+        latest[key] = change.new
 
 
 def change_json(change: Change) -> dict[str, object]:

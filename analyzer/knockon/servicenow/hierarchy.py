@@ -10,7 +10,8 @@ def exists(schema: Schema, table: str) -> bool | None:
     """None where only the instance can tell. That a script names a table is no proof of it."""
     known = schema.table(table)
     is_described = known.complete or any(column.origin is Origin.EXPORT for column in known.columns.values())
-    if is_described or table in base_tables() or is_unknown_target(table):
+    # A stock table of another scope comes with an application that may not be installed.
+    if is_described or (table in base_tables() and known.scope == "global") or is_unknown_target(table):
         return True
     return None if re.fullmatch(r"\s*[\w$]+\s*", table) else False
 
@@ -25,5 +26,5 @@ def has_all_descendants(schema: Schema, table: str) -> bool:
 
 
 def sure_descendants(schema: Schema, table: str) -> list[str]:
-    """The table, then those that are known to extend it, and not only guessed to."""
-    return [each for each in schema.family(table) if each == table or not schema.table(each).parent_guessed]
+    """The table, then those that the export shows to extend it. A stock one may need a plugin that is not there."""
+    return [each for each in schema.family(table) if each == table or schema.table(each).complete]

@@ -132,3 +132,22 @@ def test_a_scheduled_event_is_queued_only_when_it_is_already_due():
 
 def test_an_empty_property_gives_its_default_as_text():
     assert listing("current.u_n = gs.getProperty('most', 5);") == ['current.u_n := $property("most") || "5"']
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("new GlideRecord(Tables.ORDER).query();", {("missing-include", "Tables.ORDER")}),
+        ("helper(current);", {("missing-include", "helper")}),
+        ("current.u_note = totl.u_name; gr.update();", set()),
+        ("gs.include('Old'); current.u_note = oldName;", {("unknown-call", "oldName")}),
+        ("current.addEncodedQuery(null); current.u_note = current.u_buyer[current.u_field];", set()),
+    ],
+)
+def test_a_gap_is_put_down_to_its_cause(script, expected):
+    assert set(gaps(script)) == expected
+
+
+def test_a_name_that_another_rule_sets_is_a_gap_and_no_exception():
+    setter = rule("setter", "u_order", "total = 1;", order=1)
+    assert gaps("current.u_total = total;", setter) == [("unknown-call", "total")]

@@ -6,7 +6,8 @@ ENTRIES = [
     *simulated(
         "GlideElement",
         """
-        getValue() getDisplayValue(longest?) getChoiceValue() getHTMLValue(longest?) toString() nil() isNil() hasValue()
+        getValue() getDisplayValue(longest?) getChoiceValue() getHTMLValue(longest?) toString()
+        valueOf() nil() isNil() hasValue()
         changes() changesTo(value) changesFrom(value) getRefRecord() getGlideRecord() getJournalEntry(count?)
         getGlideObject() dateNumericValue() getDurationValue() getName() getLabel() getTableName() getBaseTableName()
         getReferenceTable() getChoices(dependent?) getED() canCreate() canDelete() canRead() canWrite()

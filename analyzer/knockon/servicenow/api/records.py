@@ -54,7 +54,8 @@ ENTRIES = [
         """
         getAttribute getBooleanAttribute getDisplayName getED getEscapedDisplayValue getPlural getRelatedLists
         getRelatedTables isForeignTable isView isMetadata isWorkflow isInSelectedScope isInGlobalScope
-        isEncodedQueryValid isValidEncodedQuery isReadonly getCount
+        isEncodedQueryValid isValidEncodedQuery isReadonly getCount getQuery getAggregateEncodedQuery
+        getDynamicAttribute getDynamicAttributeValue getDynamicAttributeDisplayValue getTableScope
         """,
     ),
     *unknown("GlideRecord", "setDisplayFields enableSessionLanguageJoin", Effect.SHOWS),

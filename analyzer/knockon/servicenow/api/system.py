@@ -46,6 +46,7 @@ ENTRIES = [
     *unknown(
         "gs",
         """
+        getAvatar getInitials getImpersonatingUserDisplayName getScriptError getStyle
         getErrorMessages getInfoMessages getUrlOnStack action fieldExists getDisplayColumn getDisplayValueFor
         getMaxSchemaNameLength getUserNameByUserID getImpersonatingUserID getImpersonatingUserName getPreference
         getSessionID getSessionToken isPaused hasRoleInGroup hasRightsTo getNodeName getCallerScopeName
@@ -74,7 +75,7 @@ ENTRIES = [
         "GlideUser",
         """
         getID() getName() getRecord() getFirstName() getLastName() getLocation() getRoles() hasRole(role) hasRoles()
-        getMyGroups() toString()
+        getMyGroups()
         """,
     ),
     *writing(_PREFERENCES, "GlideUser", "savePreference savePreferences setPreference"),

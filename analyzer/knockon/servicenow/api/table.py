@@ -40,8 +40,9 @@ def resting_on(basis: Basis) -> list[Entry]:
 def entry_for(call: str) -> Entry | None:
     """The call's own entry, else that of its class or of the call whose result it is made on."""
     while call:
-        if entry := TABLE.get(call) or TABLE.get(f"{call}.*"):
-            return entry
+        for name in (call, f"{call}.*"):
+            if name in TABLE:
+                return TABLE[name]
         call = call.rpartition(".")[0]
     return None
 

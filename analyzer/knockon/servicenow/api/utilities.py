@@ -74,7 +74,8 @@ ENTRIES = [
         GlideStringUtil.* GlideDigest.* GlideEncrypter.* GlideGuid.* GlideSecureRandomUtil.* GlideChecksum.*
         GlideCertificateEncryption.* GlideSecurityUtils.* GlideURI.* GlideURL.* GlideLocale.* GlideRegexUtil.*
         SNC.Regex.* GlideTableDescriptor.* GlideTableHierarchy.* GlideDBObjectManager.* GlideTableParentChange.get
-        GlideChoiceList.* GlideChoice.* GlideChoiceListGenerator.*
+        GlideGeoPoint.* GlideJsonPath.* GlideTextReader.* GlideDBFunctionBuilder.* GlideChoiceList.*
+        GlideChoice.* GlideChoiceListGenerator.*
         """,
     ),
     *unknown("new", "GlideEvaluator GlideScopedEvaluator Workflow"),

@@ -83,14 +83,14 @@ function sharedValue(name, value) {
 function nothing() {}
 
 // An array that also answers as the Java list that the platform gives.
-function javaList(items) {
+function javaList(items, showsBrackets = true) {
   const methods = {
     size: () => items.length,
     get: (index) => items[index],
     isEmpty: () => !items.length,
     contains: (item) => items.includes(textOf(item)),
     toArray: () => [...items],
-    toString: () => `[${items.join(', ')}]`,
+    toString: () => (showsBrackets ? `[${items.join(', ')}]` : items.join()),
   };
   for (const [name, value] of Object.entries(methods)) Object.defineProperty(items, name, { value });
   return items;

@@ -43,7 +43,6 @@ function userOf(sysId) {
   };
   return partial('GlideUser', {
     getID: () => sysId,
-    toString: () => `${unmodelled('GlideUser.toString')}`,
     getName: () => fromStored(host('user_name')),
     getRecord: record,
     getDisplayName: field('name'),
@@ -55,7 +54,7 @@ function userOf(sysId) {
     getDepartmentID: field('department'),
     getManagerID: field('manager'),
     getLocation: field('location'),
-    getRoles: () => javaList(host('session').roles),
+    getRoles: () => javaList(host('session').roles, false),
     hasRole: strict(hasRole),
     hasRoles: () => host('session').roles.length > 0,
     getMyGroups: () => javaList(groups('group')),
@@ -120,7 +119,8 @@ const session = partial('GlideSession', {
 api.gs = partial('gs', {
   ...ignoring('log logError logWarning print info warn error debug trace sleep flushMessages'),
   ...ignoring('setRedirect setRedirectURL setReturn cacheFlush invalidateCache'),
-  ...systemDates,
+  // These are made for every unit of time, and the platform has only some.
+  ...Object.fromEntries(Object.entries(systemDates).filter(([name]) => `gs.${name}` in LIMITS)),
   nil: isNil,
   addInfoMessage: effect('message'),
   addErrorMessage: effect('error'),

@@ -74,6 +74,9 @@ function strict(action) {
 function partial(name, members) {
   return new Proxy(checked(name, members), {
     get(target, key, self) {
+      if (key === 'toString' && target.toString === Object.prototype.toString) {
+        return () => `${unmodelled(`${name}.toString`)}`;
+      }
       const isPlain = typeof key === 'symbol' || key in target || key === 'toJSON';
       return isPlain ? Reflect.get(target, key, self) : named(`${name}.${key}`, 'unknown-call');
     },

@@ -20,7 +20,7 @@ from knockon.frontend.scripts.machine.scalars import (
 )
 from knockon.frontend.scripts.machine.state import Machine
 from knockon.frontend.scripts.machine.text_pieces import with_name
-from knockon.frontend.scripts.machine.values import Arguments, Element, ExternalValue, Value, argument
+from knockon.frontend.scripts.machine.values import Arguments, Element, ExternalValue, Record, Value, argument
 from knockon.ir.expressions import Const, Expr, Form, Op, Returns
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.schema import VARIABLE_POOLS, VARIABLE_PREFIX, Column, FieldType, Notation, Origin, is_unknown_target
@@ -59,9 +59,11 @@ def member(m: Machine, element: Element, key: str) -> Value:
 
 def member_at(m: Machine, element: Element, key: Value) -> Value:
     """Of variables whose names are known only at run time, nothing is tracked."""
-    gap = m.gap(GapKind.DYNAMIC_NAME, f"reads a field through {element.dotted} whose name is known only at run time")
-    is_pool = element.path[-1] in (*VARIABLE_POOLS, _WORKFLOW_VARIABLES)
-    unknown = partial(m.unknown, [key], gap=None if is_pool else gap)
+
+    def unknown() -> Value:
+        is_pool = element.path[-1] in (*VARIABLE_POOLS, _WORKFLOW_VARIABLES)
+        return m.unknown([key]) if is_pool else fields.some_field(m, _follow(m, element), key)
+
     return with_name(m, key, partial(member, m, element), unknown) or VOID
 
 
@@ -93,7 +95,7 @@ def _changes(m: Machine, element: Element, method: str, value: Value) -> Expr:
     return all_of(changed, apply(Op.EQUAL, compared, wanted))
 
 
-def _follow(m: Machine, element: Element) -> Value:
+def _follow(m: Machine, element: Element) -> Record:
     column = m.program.schema.walk(element.record.table, (*element.path, "sys_id"))[-2]
     record = fields.new_record(m, column.reference)
     m.code.emit(Follow(record.name, element.record.name, element.path, m.span))

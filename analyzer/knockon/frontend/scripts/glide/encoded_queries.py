@@ -118,6 +118,8 @@ def with_encoded_query(
     """Uses a query that a script has built as text, once for each shape that it can have. `reading` reshapes it."""
 
     def lowered(pieces: Pieces) -> Value | None:
+        if pieces in (["null"], ["undefined"]):
+            return use(Query())
         if (query := _parse(pieces)) is None:
             holes = (piece for piece in pieces if not isinstance(piece, str))
             # As a joined value, it may hold an `^NQ` that undoes the record's other conditions.

@@ -45,13 +45,14 @@ def is_missing(m: Machine, field: Element) -> Expr:
     return apply(Op.IDENTICAL, m.scalar(field), VOID)
 
 
-def with_field(m: Machine, record: Record, name: Value, use: Callable[[Element], Value | None]) -> Value | None:
-    def unknown() -> Value:
-        """Some field's value, which depends on all of them as a condition that is made at run time does."""
-        any_field = query_of(run_time_term(m, record.table, m.scalar(name)))
-        return ExternalValue("GlideElement", m.unknown([Matches(record.name, any_field, m.span)]))
+def some_field(m: Machine, record: Record, name: Value) -> Value:
+    """A field that is named at run time. Like a condition that is made then, it depends on all of them."""
+    any_field = query_of(run_time_term(m, record.table, m.scalar(name)))
+    return ExternalValue("GlideElement", m.unknown([Matches(record.name, any_field, m.span)]))
 
-    return with_name(m, name, lambda known: use(element(m, record, known)), unknown)
+
+def with_field(m: Machine, record: Record, name: Value, use: Callable[[Element], Value | None]) -> Value | None:
+    return with_name(m, name, lambda known: use(element(m, record, known)), lambda: some_field(m, record, name))
 
 
 def field_value(m: Machine, value: Value) -> Expr:
@@ -74,7 +75,8 @@ def write(m: Machine, target: Element, value: Value) -> None:
 
 def write_named(m: Machine, record: Record, name: Value, value: Value) -> None:
     def unknown() -> None:
-        gap = m.gap(GapKind.DYNAMIC_NAME, f"assigns a field of {record.table} whose name is known only at run time")
+        reason = f"assigns a field of {record.table} whose name is known only at run time"
+        gap = external.gap_of_a_name(m, name, reason)
         external.opaque(m, Opaque(gap, (record.name,), writes=(record.table,)), [name, value])
 
     with_name(m, name, lambda known: write(m, element(m, record, known), value), unknown)

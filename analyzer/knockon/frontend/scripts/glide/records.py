@@ -39,7 +39,6 @@ from knockon.frontend.scripts.machine.values import Arguments, Element, NonScala
 from knockon.ir.expressions import CURRENT, About, Const, Expr, Fact, Form, Op, Returns
 from knockon.ir.queries import Operator
 from knockon.ir.rules import Phase
-from knockon.ir.source import GapKind
 from knockon.ir.statements import (
     Abort,
     Initialize,
@@ -71,7 +70,7 @@ def _construct(aggregate: bool, m: Machine, arguments: Arguments) -> Value | Non
         return record
 
     def unknown() -> Value:
-        gap = m.gap(GapKind.DYNAMIC_NAME, "opens a table whose name is known only at run time")
+        gap = external.gap_of_a_name(m, argument(arguments, 0), "opens a table whose name is known only at run time")
         return external.opaque(m, Opaque(gap, writes=()), arguments, "GlideRecord")
 
     return with_name(m, argument(arguments, 0), opened, unknown)

@@ -13,7 +13,6 @@ from knockon.frontend.scripts.machine.values import Arguments, Named, Object, Re
 from knockon.ir.expressions import Const, Expr, Input, Matches, Op, Pure, Returns, Source
 from knockon.ir.queries import Query
 from knockon.ir.rules import Phase
-from knockon.ir.source import GapKind
 from knockon.ir.statements import Call, Opaque, QueueEvent
 from knockon.servicenow import api
 from knockon.servicenow.queries import any_term
@@ -69,8 +68,8 @@ def _queue_event(m: Machine, arguments: Arguments) -> None:
         m.scalar(EMPTY if each in (NULL, VOID) else each) for each in [*arguments, VOID, VOID, VOID, VOID][2:4]
     )
 
-    def unknown(what: str) -> None:
-        gap = m.gap(GapKind.DYNAMIC_NAME, f"queues an event whose {what} is known only at run time")
+    def unknown(what: str, given: Value) -> None:
+        gap = external.gap_of_a_name(m, given, f"queues an event whose {what} is known only at run time")
         external.opaque(m, Opaque(gap), arguments)
 
     def queue(name: str, record: Value) -> None:
@@ -78,12 +77,12 @@ def _queue_event(m: Machine, arguments: Arguments) -> None:
             carried = record.name if isinstance(record, Record) else ""
             m.code.emit(QueueEvent(name, carried, (first, second), m.span))
         else:
-            unknown("record")
+            unknown("record", record)
 
     def named(name: str) -> None:
         m.paths.each(argument(arguments, 1), partial(queue, name))
 
-    with_name(m, argument(arguments, 0), named, partial(unknown, "name"))
+    with_name(m, argument(arguments, 0), named, partial(unknown, "name", argument(arguments, 0)))
 
 
 def _schedule_event(m: Machine, arguments: Arguments) -> None:

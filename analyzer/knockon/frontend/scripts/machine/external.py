@@ -130,6 +130,13 @@ def describe_call(m: Machine, name: str, verb: str = "calls") -> Opaque:
     return Opaque(gap, writes=entry.writes if entry else None)
 
 
+def gap_of_a_name(m: Machine, name: Value, reason: str) -> Gap:
+    """For a table, a field or an event that is not named. If the name is a missing include's constant, that is why."""
+    if isinstance(name, Named) and (gap := _gap_for(m, name.name, "reads")).kind is GapKind.MISSING_INCLUDE:
+        return gap
+    return m.gap(GapKind.DYNAMIC_NAME, reason)
+
+
 def _note_java(m: Machine, name: str) -> None:
     if name.startswith("Packages."):
         m.remark(RemarkKind.JAVA_PACKAGE, name)
