@@ -23,20 +23,20 @@ Fix: Save the record once, by setting its fields in a before rule. Or let the ru
         script: current.u_paid_by = gs.getUserName();
 """
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, product
+from itertools import combinations, groupby, product
 from typing import NamedTuple
 
-from knockon.analysis.graph.accesses import RecordSave
 from knockon.analysis.graph.dependencies import cause_of
 from knockon.analysis.routes import Route
 from knockon.checks.cascade import wording
+from knockon.checks.cascade.second_runs import may_run_twice, resaver_on, routes_to_second_runs
 from knockon.checks.check import Check
 from knockon.ir import statements as st
 from knockon.ir.findings import Finding, Place, Severity, Undecided
 from knockon.ir.outcomes import Outcome
-from knockon.ir.rules import Operation, Phase, Rule, RuleKind
+from knockon.ir.rules import Operation, Rule, RuleKind
 from knockon.ir.source import RuleRef, Span
 from knockon.search.budget import SEARCH
 from knockon.search.claim import Claim, Evidence, Goal, Way, backed_by, seen_in
@@ -55,6 +55,8 @@ from knockon.solver.problem import Attempt
 CODE = "double-effect"
 _OUTBOUND = ("MessageV2.execute", "MessageV2.executeAsync")
 _CALLS_OUT = "call another system"
+# One second save is put to many rules, so each gets a shorter concrete search.
+_BUDGET = replace(SEARCH, trials=300, trials_a_job=600)
 
 
 def _effects(inquiry: Inquiry, rule: Rule) -> dict[str, Span]:
@@ -78,60 +80,30 @@ def jobs(agenda: Agenda) -> Iterator[Job]:
     inquiry = agenda.inquiry
     effects = {rule: found for rule in inquiry.program.rules if (found := _effects(inquiry, rule))}
     for table, roots in agenda.by_table(lambda root: not inquiry.reached(root).isdisjoint(effects)) if effects else ():
-        if asked := [(root, routes) for root in roots for routes in _repeats(inquiry, root, effects)]:
+        by_resaver: dict[Rule | None, list[tuple[Root, list[Route]]]] = {}
+        for root in roots:
+            for routes in routes_to_second_runs(inquiry, root, effects):
+                by_resaver.setdefault(resaver_on(inquiry, routes[-1]), []).append((root, routes))
+        for asked in by_resaver.values():
             named = [(root, [[rule.sys_id for rule in route] for route in routes]) for root, routes in asked]
             traced = frozenset(routes[0][-1].sys_id for _, routes in asked)
-            budget = replace(SEARCH, limits=replace(SEARCH.limits, traced_calls=traced))
+            budget = replace(_BUDGET, limits=replace(_BUDGET.limits, traced_calls=traced))
             question = Undecided(f"Does a save of {table} have an effect twice?", "", CODE)
             yield Job(_ask, (named,), question, roots, budget)
 
 
-def _repeats(inquiry: Inquiry, root: Root, wanted: Container[Rule]) -> Iterator[list[Route]]:
-    """Routes to one rule that part at the action's own save. The last ends in the save that may be one too many."""
-    graph, ways = inquiry.graph, inquiry.routes_from(root)
-    for saver in inquiry.own_rules(root) if root.is_exact else ways:
-        for save in (each for each in graph.accesses(saver).saves if _is_resave(saver, each)):
-            lead, again = ways[saver][0], (r for r in graph.run_by(cause_of(save)) if r in wanted and r is not saver)
-            for rule in (rule for rule in again if rule in ways and rule not in lead):
-                if first := next((route for route in ways[rule] if saver not in route), None):
-                    yield [first, (*lead, rule)]
-            break
-    for rule in (rule for rule in ways if rule in wanted):
-        # A background job's save is one of its own, and comes later.
-        near = (
-            route
-            for route in ways[rule]
-            if len(route) == 1 or (len(route) == 2 and route[0].trigger.phase < Phase.ASYNC)
-        )
-        routes = [route for route in near if len(route) == 1 or not _resaves(inquiry, route[0])]
-        if len(routes) > 1 or (routes and len(routes[0]) == 2 and _updates_twice(inquiry, *routes[0])):
-            yield routes
-
-
-def _is_resave(rule: Rule, save: RecordSave) -> bool:
-    return (
-        save.on_current and save.runs_rules and save.operation is Operation.UPDATE and rule.trigger.phase < Phase.ASYNC
-    )
-
-
-def _resaves(inquiry: Inquiry, rule: Rule) -> bool:
-    return any(_is_resave(rule, save) for save in inquiry.graph.accesses(rule).saves)
-
-
-def _updates_twice(inquiry: Inquiry, saver: Rule, rule: Rule) -> bool:
-    saves = (s for s in inquiry.graph.accesses(saver).saves if s.operation is not Operation.DELETE and not s.fallback)
-    operations = [save.operation for save in saves if rule in inquiry.graph.run_by(cause_of(save))]
-    return len(operations) > 1 and Operation.UPDATE in operations
-
-
 def _ask(search: Search, asked: Sequence[tuple[Root, Sequence[Sequence[str]]]]) -> None:
-    for root, named in asked:
-        routes = list(map(search.inquiry.rules, named))
-        search.settle([Twice(search.inquiry, _scope(search.inquiry, root, routes), routes)])
+    inquiry = search.inquiry
+    for root, group in groupby(asked, lambda each: each[0]):
+        listed = (list(map(inquiry.rules, named)) for _, named in group)
+        stated = (Twice(inquiry, _scope(inquiry, root, routes), routes) for routes in listed)
+        if claims := list(filter(search.is_wanted, stated)):
+            left = may_run_twice(search, root, [route for claim in claims for route in claim.routes])
+            search.settle(claim for claim in claims if claim.rule in left)
 
 
 def _scope(inquiry: Inquiry, root: Root, routes: Sequence[Route]) -> Scope:
-    """Most rules cannot run twice on any record at all, which takes no other rule to see."""
+    """The rules of the routes alone come first, since their witness mostly replays."""
     scope = along(inquiry, root, routes, has_lean=False)
 
     def stages() -> Iterator[Stage]:
@@ -156,8 +128,7 @@ class Twice(Claim[Repeat]):
     routes: Sequence[Route]
 
     def __post_init__(self) -> None:
-        *way, self.rule = self.routes[-1]
-        self.resaver = way[-1] if way and _resaves(self.inquiry, way[-1]) else None
+        self.rule, self.resaver = self.routes[-1][-1], resaver_on(self.inquiry, self.routes[-1])
         self.subject, self.effects = (self.rule, self.resaver), _effects(self.inquiry, self.rule)
         refs = tuple(dict.fromkeys(rule.ref for route in self.routes for rule in reversed(route)))
         root = self.scope.roots[0]
