@@ -5,6 +5,7 @@ import pytest
 from knockon.errors import InputError
 from knockon.ir.actions import ADMIN_ID, Session
 from knockon.ir.outcomes import UNKNOWN
+from knockon.servicenow.values import DYNAMIC_ME
 from tests.support.build import record, rule, table
 from tests.support.simulation import Run, shop, state
 
@@ -138,3 +139,17 @@ def test_earlier_entries_are_not_known(call):
     run = save(f"current.u_note = current.u_notes.{call};", **given)
     assert UNKNOWN in run.change("u_note").new
     assert len(run.gaps) == 1
+
+
+@pytest.mark.parametrize(("crew", "count"), [(f"a,{ADMIN_ID}", "1"), ("a,b", "0")])
+def test_me_is_looked_for_among_the_items_of_a_list(crew, count):
+    mine = f"u_crewDYNAMIC{DYNAMIC_ME}"
+    query = f"(g = new GlideRecord('u_job'), g.addEncodedQuery('{mine}'), g.query(), g.getRowCount())"
+    assert noted(query, job={"u_crew": crew}) == count
+    assert save("", rule("Mine", "u_job", filter=mine), job={"u_crew": crew}).fired.count("Mine") == int(count)
+
+
+def test_outside_utc_an_undeclared_field_that_spells_a_time_is_not_shown_by_a_guess():
+    shower = rule("Show", "u_other", "current.u_note = current.u_at.getDisplayValue();")
+    start = state(Session(time_zone="US/Pacific"), u_other={"x": {"u_at": "2025-01-01 08:00:00"}})
+    assert Run(shop(shower), "update u_other x set u_note=a", start).change("u_note").new == UNKNOWN

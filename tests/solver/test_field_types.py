@@ -2,6 +2,7 @@
 
 import pytest
 
+from knockon.servicenow.values import DYNAMIC_ME
 from tests.support.build import rule, table
 from tests.support.proving import is_proved
 
@@ -15,6 +16,7 @@ JOBS = table(
     u_rate="decimal",
     u_other="decimal",
     u_notes="journal_input",
+    u_crew="glide_list",
 )
 
 
@@ -51,3 +53,9 @@ def test_what_holds_is_proved(script, claim):
 )
 def test_what_the_simulator_contradicts_is_not(script, claim):
     assert not ensures(script, claim)
+
+
+def test_me_may_be_one_of_several_in_a_list():
+    script = f"""current.u_crew = 'a,' + gs.getUserID();
+        current.u_note = GlideFilter.checkRecord(current, 'u_crewDYNAMIC{DYNAMIC_ME}');"""
+    assert not ensures(script, 'j.u_note == "false"')

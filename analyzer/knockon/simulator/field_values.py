@@ -49,6 +49,9 @@ def _shown_record(run: ActionRun, column: Column, table: str, sys_id: str) -> st
 def _shown_scalar(run: ActionRun, column: Column, value: str) -> str | None:
     if column.type.is_date:
         return _shown_date(column, value, run.dates.conventions)
+    if column.origin is Origin.INFERRED and seconds_of(value) is not None:
+        # It may be a date, or a text that spells one.
+        return value if run.dates.conventions.are_plain else None
     if column.notation.is_time and (seconds := seconds_of(value)) is not None:
         if column.notation is Notation.DURATION:
             return durations.shown(seconds)

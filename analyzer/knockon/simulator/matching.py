@@ -48,12 +48,13 @@ class Matcher:
         self._run = run
         self._evaluate = evaluate
 
-    def value_of(self, term: Term[str]) -> Term[str]:
-        """The term with the scripts and the dynamic option in its value worked out."""
+    def value_of(self, term: Term[str], table: str = "") -> Term[str]:
+        """The term with the scripts and the dynamic option in its value worked out. A test gives its `table`."""
         if not is_computed(term):
             return term
         if term.value == DYNAMIC_ME:
-            return Term(term.path, Operator.EQUALS, self._run.user)
+            is_list = bool(table and term.path and self._run.schema.walk(table, term.path)[-1].listed)
+            return Term(term.path, Operator.LIKE if is_list else Operator.EQUALS, self._run.user)
         is_range = term.operator in (Operator.BETWEEN, Operator.ON, Operator.NOT_ON)
         parts = term.value.split("@") if is_range else [term.value]
         values = (self._evaluate(p.removeprefix(SCRIPT_PREFIX)) if p.startswith(SCRIPT_PREFIX) else p for p in parts)
@@ -70,7 +71,7 @@ class Matcher:
         return self._term(term, partial(self._run.read, found.table, found.row), True)
 
     def _filter_term(self, term: Term[str], record: OpenRecord) -> bool:
-        run, term = self._run, self.value_of(term)
+        run, term = self._run, self.value_of(term, record.table)
         path, test = term.path, term.operator
         if path and run.schema.lacks(record.table, path[0]):
             run.doubt(GapKind.MISSING_FIELD, f"filters on {path[0]}, which {record.table} does not have")

@@ -77,7 +77,7 @@ def _prepared(run: ActionRun, matcher: Matcher, table: str, query: Query[str]) -
     """With its scripts run, and without its terms on fields that do not exist (P77)."""
 
     def kept(clause: Sequence[Term[str]]) -> tuple[Term[str], ...]:
-        return tuple(matcher.value_of(term) for term in clause if not lacks_path(run.schema, table, term.path))
+        return tuple(matcher.value_of(term, table) for term in clause if not lacks_path(run.schema, table, term.path))
 
     return Query(tuple(tuple(filter(None, map(kept, clauses))) for clauses in query.alternatives))
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from knockon.ir.actions import Row
 from knockon.ir.expressions import Returns
 from knockon.ir.program import Program
-from knockon.ir.schema import Column, FieldType, Notation, is_variable
+from knockon.ir.schema import Column, FieldType, Notation, Origin, is_variable
 from knockon.ir.source import Gap, GapKind
 from knockon.servicenow.dates.conventions import Conventions, conventions_of
 from knockon.servicenow.field_values import assigned, coded_amount, home_currency, is_converted, kept
@@ -72,12 +72,13 @@ class Conversions:
         """For a field that is no reference, and a value that is none of its choices."""
         if not self.for_proof:
             return value
-        if column.type.is_date and self.conventions:
-            return self._other_text(_LOCAL_DATES, self.conventions, value)
-        is_journal = column.type is FieldType.JOURNAL
         if is_variable(column.name):
             gap = Gap(GapKind.LIMIT, f"{column.name} may not be shown as it is stored")
             return self._guess(gap, ("shown", column.name, time), value)
+        if self.conventions and (column.type.is_date or column.origin is Origin.INFERRED):
+            is_date = text.read(value, text.AS_MOMENT)[0]
+            return ite(is_date, self._other_text(_LOCAL_DATES, self.conventions, value), value)
+        is_journal = column.type is FieldType.JOURNAL
         if not is_journal and (column.notation is Notation.PLAIN or column.choices):
             return value
         gap = Gap(GapKind.LIMIT, f"{column.table}.{column.name} is not shown as it is stored")

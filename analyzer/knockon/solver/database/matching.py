@@ -94,6 +94,10 @@ class Matcher:
         if operator in _ORDERINGS:
             return self._ordered(column, value, operator, operand)
         match operator:
+            case Operator.EQUALS if column.listed and self.store.conversions.for_proof:
+                # `is (dynamic) Me` is lowered to this, and on a list it looks for the user among the items.
+                may_be_among = and_(text.has(text.CONTAINS, value, operand), free("dynamic", Sort.BOOL, value, operand))
+                return or_(self._equals(column, value, operand), and_(text.is_filled(operand), may_be_among))
             case Operator.EQUALS:
                 return self._equals(column, value, operand)
             case Operator.IS_EMPTY | Operator.EMPTY_STRING:
