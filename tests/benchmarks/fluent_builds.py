@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.fluent_builds --sdk FOLDER --builds FOLDER [PATH...]
 
-The first folder is where `npm install @servicenow/sdk@4.9.0` was run. The second keeps the builds, so that a project
+The first folder is where `npm install @servicenow/sdk@4.9.0 typescript` was run. The second keeps the builds, so that a project
 is built again only when its source changes. Our own projects are always taken, with those under each PATH, such as a
 clone of ServiceNow/sdk-examples. A build needs no instance and no network.
 """
@@ -28,6 +28,14 @@ from tests.support.folders import ROOT
 
 OWN = (ROOT / "exports/fluent", ROOT / "tests/readers/fluent/every_api")
 NOT_SOURCE = ("node_modules", "dist", "target")
+# Records that give no rule, and are compared as they stand. The first two fields tell one from another.
+OTHER_FIELDS = {
+    "item_option_new": "name type question_text default_value mandatory read_only reference map_to_field field",
+    "question_choice": "value text inactive order",
+    "sys_script_client": "name table type field script active ui_type applies_extended",
+    "sys_ui_policy": "short_description table conditions active on_load reverse_if_false inherit order run_scripts",
+    "sys_ui_policy_action": "table field visible disabled mandatory cleared value_action",
+}
 # The SDK makes up the sys_id of a record that has no $id, and so does knockon.
 MADE_UP_ID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 
@@ -48,9 +56,13 @@ def built(project, sdk, builds):
         shutil.copytree(project, copy, ignore=shutil.ignore_patterns(*NOT_SOURCE))
         (copy / "node_modules").symlink_to(sdk.resolve() / "node_modules")
         # In test mode the SDK sends no telemetry.
-        environment = {"PATH": os.environ["PATH"], "HOME": str(builds), "NODE_ENV": "test", "NO_COLOR": "1"}
-        command = [copy / "node_modules/.bin/now-sdk", "build"]
-        done = subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
+        programs = f"{copy / 'node_modules/.bin'}{os.pathsep}{os.environ['PATH']}"
+        environment = {"PATH": programs, "HOME": str(builds), "NODE_ENV": "test", "NO_COLOR": "1"}
+        options = {"cwd": copy, "env": environment, "capture_output": True, "text": True}
+        if "modulePaths" in json.loads((copy / "now.config.json").read_text()):
+            # Such a project compiles its modules itself.
+            subprocess.run(["tsc", "-b"], **options)
+        done = subprocess.run(["now-sdk", "build"], **options)
         outcome.write_text(json.dumps([done.returncode, done.stdout + done.stderr]))
     status, said = json.loads(outcome.read_text())
     return copy, said if status else ""
@@ -76,7 +88,14 @@ def reading(path):
             read["script include", include.name] = [include.scope, *code_lines(include.script)]
     for name, value in program.properties.items():
         read["property", name] = [value]
+    for record in export.records:
+        if record.table in OTHER_FIELDS:
+            name = " ".join(map(record.get, OTHER_FIELDS[record.table].split()[:2]))
+            lines = read.setdefault((record.table, name), [])
+            lines[:] = sorted([*lines, repr([record.get(each).strip() for each in OTHER_FIELDS[record.table].split()])])
     for table, rows in program.data.items():
+        if not rows:
+            continue
         cells = (sorted(cell for cell in row.items() if cell[1] and not cell[0].startswith("sys_")) for row in rows)
         read["rows", table] = sorted(map(repr, cells))
     for gap in program.gaps:
@@ -121,8 +140,10 @@ def compare(copy, tally):
     source, xml = reading(copy), reading(copy / "dist/app")
     for key in sorted(source.keys() | xml.keys()):
         ours, theirs = source.get(key, []), xml.get(key, [])
-        tally[key[0], "same" if ours == theirs else "different"] += 1
-        if ours != theirs:
+        # The build may break a module's lines elsewhere.
+        is_same = "".join(ours) == "".join(theirs)
+        tally[key[0], "same" if is_same else "different"] += 1
+        if not is_same:
             print(f"  {key[0]} {key[1]}: - source, + XML")
             for line in list(difflib.unified_diff(ours, theirs, n=0, lineterm=""))[2:]:
                 print(f"    {line[:200]}")
