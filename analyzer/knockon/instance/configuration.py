@@ -8,7 +8,9 @@ from knockon.analysis.graph.dependencies import Cause, Graph
 from knockon.frontend import program as frontend
 from knockon.frontend import server_scripts
 from knockon.frontend.automation import lowering as automation
+from knockon.frontend.automation.state_models import PROCESS_MODELS
 from knockon.frontend.scopes import GLOBAL
+from knockon.instance.catalog import variable_definitions
 from knockon.instance.table_api import TableApi
 from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import Schema, Table, is_unknown_target
@@ -23,14 +25,27 @@ TABLE_FIELDS = {
     "sys_dictionary_override": "name",
     "sys_choice": "name",
     "sys_number": "category",
+    "sys_script_client": "table",
+    "sys_ui_policy": "table",
 }
 # Rows that no save depends on, of which an instance has a great many.
 _FILTERS = {
     "sys_choice": "language=en^ORlanguageISEMPTY",
     "sys_dictionary": "nameNOT LIKEvar__m_",
-    "sys_transform_entry": "use_source_script=true",
+    "sys_index": "unique_index=true",
+    "sys_script_client": "tableISNOTEMPTY",
+    "sys_ui_policy": "tableISNOTEMPTY",
     "sys_variable_value": "document!=sys_atf_step",
 }
+# Of pages, only the code that may save a record.
+_PAGE_FIELDS = {
+    "sp_widget": ("sys_id", "name", "script", "sys_scope", "sys_package"),
+    "sys_ui_page": ("sys_id", "name", "processing_script", "client_script", "sys_scope", "sys_package"),
+}
+# Kinds of which all the records for one table become one rule, with the field that begins with that table's name.
+_MERGED = {"sysrule_assignment": "table", "sys_security_acl": "name", "sys_state_model": "table"}
+# The SDK installs a module under scope/package/version/.
+_REQUIRED_PACKAGE = re.compile(r"""require\(['"]((?:[\w@][\w.@-]*/){3})""")
 _WORD = re.compile(r"[A-Za-z_$][\w$]*")
 
 
@@ -51,7 +66,31 @@ def everything(api: TableApi, definitions: Sequence[Record]) -> list[Record]:
         for table in ("sys_script_include", *server_scripts.TABLES)
         for row in api.rows(table, _FILTERS.get(table, ""))
     ]
-    return [*definitions, *by_table, *scripts, *_settings(api), *other, *_lookups(api, other)]
+    pages = [row for table, fields in _PAGE_FIELDS.items() for row in api.rows(table, fields=fields)]
+    policies = {record.sys_id for record in by_table if record.table == "sys_ui_policy"}
+    actions = [row for row in api.rows("sys_ui_policy_action") if row.get("ui_policy") in policies]
+    modules = _modules(api, _required_packages([*by_table, *scripts, *other]))
+    return [
+        *definitions,
+        *by_table,
+        *scripts,
+        *pages,
+        *actions,
+        *modules,
+        *_settings(api),
+        *other,
+        *_lookups(api, other),
+    ]
+
+
+def _required_packages(records: Iterable[Record]) -> set[str]:
+    return {name for record in records for text in record.fields.values() for name in _REQUIRED_PACKAGE.findall(text)}
+
+
+def _modules(api: TableApi, packages: Iterable[str]) -> list[Record]:
+    """The code of the scripts that the SDK has installed."""
+    fields = ("sys_id", "path", "content")
+    return [row for name in sorted(packages) for row in api.rows("sys_module", f"pathSTARTSWITH{name}", fields)]
 
 
 def _settings(api: TableApi) -> list[Record]:
@@ -60,6 +99,7 @@ def _settings(api: TableApi) -> list[Record]:
         *api.rows("sys_properties", fields=("sys_id", "name", "type", "value", "is_private")),
         *api.rows("sys_es_latest_script", fields=("sys_id", "id", "use_es_latest")),
         *api.rows("sys_user_role_contains", fields=("sys_id", "role", "contains"), labels=True),
+        *variable_definitions(api),
     ]
 
 
@@ -91,6 +131,7 @@ class Reach:
         self._by_table += api.rows_with("sys_ui_action", "table", self._with_relatives(roots))
         self._unfetched = api.rows("sys_script_include", fields=("sys_id", "name"))
         self._includes: list[Record] = []
+        self._packages: set[str] = set()
         self._asked_for_referrers: set[str] = set()
         self.tables: set[str] = set()
         wanted = set(roots)
@@ -111,14 +152,23 @@ class Reach:
     def records(self) -> list[Record]:
         """What was fetched, less the rules and other automation that turned out to be out of reach."""
         reached = {rule.process for rule in self.rules}
-        self._automation = _connected(self._automation, reached)
+        merged = {record.sys_id for record in self._automation if self._is_merged_into_a_rule(record)}
+        self._automation = _connected(self._automation, reached | merged)
         self._by_table = [
             record
             for record in self._by_table
             if record.table != "sys_script" or record.sys_id in reached or record.get("collection") == GLOBAL
         ]
         self._includes = _named_in(self._includes, [*self._by_table, *self._automation])
-        return [*self._records(), *_lookups(self._api, self._automation)]
+        policies = (record.sys_id for record in self._by_table if record.table == "sys_ui_policy")
+        actions = self._api.rows_with("sys_ui_policy_action", "ui_policy", policies)
+        return [*self._records(), *actions, *_lookups(self._api, self._automation)]
+
+    def _is_merged_into_a_rule(self, record: Record) -> bool:
+        """Such a rule bears the sys_id of only one of its records."""
+        if record.table not in _MERGED:
+            return PROCESS_MODELS.get(record.table) in self.tables
+        return (record.get(_MERGED[record.table]).partition(".")[0] or "task") in (*self.tables, "*")
 
     def _records(self) -> list[Record]:
         definitions = [definition for definition in self._definitions if definition.get("name") in self.tables]
@@ -131,6 +181,9 @@ class Reach:
         self.tables |= tables
         for table, field in TABLE_FIELDS.items():
             self._by_table += self._api.rows_with(table, field, tables, _FILTERS.get(table, ""))
+        packages = _required_packages([*self._by_table, *self._automation]) - self._packages
+        self._packages |= packages
+        self._by_table += _modules(self._api, packages)
         callers = [*self._by_table, *self._automation]
         while named := {include.sys_id for include in _named_in(self._unfetched, callers)}:
             self._unfetched = [include for include in self._unfetched if include.sys_id not in named]

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from knockon.analysis.graph.dependencies import Cause
+from knockon.instance.catalog import answers_of
 from knockon.instance.configuration import Reach
 from knockon.instance.table_api import TableApi, as_own_class
 from knockon.ir.actions import Action
@@ -35,7 +37,7 @@ def records_for(api: TableApi, reach: Reach, actions: Sequence[Action], most_row
     # A table that could not be read is left out, so that reading it is a gap and not an empty answer.
     unread = {table for table in tables if table in (*api.problems, *api.invalid) and table not in large}
     state: dict[str, list[Record]] = {table: [] for table in tables if table not in unread}
-    for row in _with_all_columns(api, found.values()):
+    for row in _with_variables(api, _with_all_columns(api, found.values()), names):
         if not state.keys().isdisjoint(schema.chain(row.table)):
             state.setdefault(row.table, []).append(row)
     return state
@@ -81,6 +83,17 @@ def _linked(
         edge = [row for row in rows if row.sys_id not in found]
         found |= {row.sys_id: row for row in edge}
     return found.values()
+
+
+def _with_variables(api: TableApi, rows: Sequence[Record], names: Sequence[tuple[str, str, str]]) -> list[Record]:
+    """Each variable is a row of its own, so only the items that an action names, or its record, get theirs."""
+    wanted = {(field, value.lower()) for _, field, value in names}
+    named = (row for row in rows if any(row.get(field).lower() == value for field, value in wanted))
+    near = {value for row in named for value in row.fields.values()}
+    answers = answers_of(api, [row.sys_id for row in rows if row.table == "sc_req_item" and row.sys_id in near])
+    return [
+        replace(row, fields={**row.fields, **answers[row.sys_id]}) if row.sys_id in answers else row for row in rows
+    ]
 
 
 def _with_all_columns(api: TableApi, rows: Iterable[Record]) -> list[Record]:

@@ -31,6 +31,7 @@ _LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 _FILE_FIELDS = {
     "sys_script": "sys_id",
     "sys_script_include": "sys_id",
+    "sys_module": "sys_id",
     "sys_dictionary": "name",
     "sys_choice": "name",
 }

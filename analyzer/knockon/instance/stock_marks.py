@@ -8,7 +8,7 @@ from knockon.instance.table_api import TableApi
 from knockon.readers.record import Record
 
 SOURCE = "sys_package.source"
-_MARKED_TABLES = ("sys_script_include", *server_scripts.TABLES)
+_MARKED_TABLES = ("sys_script_include", "sys_script_client", "sp_widget", "sys_ui_page", *server_scripts.TABLES)
 
 
 def with_stock_marks(api: TableApi, records: Sequence[Record]) -> list[Record]:
