@@ -2,9 +2,9 @@
 
 python -m tests.benchmarks.fluent_builds --sdk FOLDER --builds FOLDER [PATH...]
 
-The first folder is where `npm install @servicenow/sdk@4.9.0 typescript` was run. The second keeps the builds, so that a project
-is built again only when its source changes. Our own projects are always taken, with those under each PATH, such as a
-clone of ServiceNow/sdk-examples. A build needs no instance and no network.
+The first folder is where `npm install @servicenow/sdk@4.9.0 typescript` was run. The second keeps the builds, so that
+a project is built again only when its source changes. Our own projects are always taken, with those under each PATH,
+such as a clone of ServiceNow/sdk-examples. A build needs no instance and no network.
 """
 
 import argparse

@@ -29,3 +29,9 @@ def test_leave_alone_is_the_choice_that_an_instance_calls_ignore(tmp_path):
     fields = "<mandatory>true</mandatory><disabled>leave alone</disabled>"
     [rule] = records(tmp_path, f"<sys_data_policy_rule>{fields}</sys_data_policy_rule>")
     assert (rule.get("mandatory"), rule.get("disabled")) == ("true", "ignore")
+
+
+def test_a_security_attribute_that_is_given_by_sys_id_alone_gets_its_name(tmp_path):
+    fields = "<security_attribute>8637f144b732111074f706dd1e11a981</security_attribute>"
+    [acl] = records(tmp_path, f"<sys_security_acl>{fields}</sys_security_acl>")
+    assert acl.get("security_attribute") == "has_admin_role"

@@ -14,6 +14,7 @@ from knockon.frontend.automation.flows.stock_names import (
     INPUT_SPELLED,
     KIND_SPELLED,
     LABEL_OF,
+    LABEL_OF_KIND,
     SPELLINGS,
 )
 from knockon.frontend.automation.index import RecordIndex, label_of
@@ -202,6 +203,8 @@ def _step(index: RecordIndex, record: Record, children: tuple[FlowStep, ...] | N
     label = LABEL_OF.get(record.get(column)) or label_of(record, column) or record.get(column)
     kind = SUBFLOW if column == SUBFLOW else re.sub(r"[^a-z]", "", label.lower())
     kind = KIND_SPELLED.get(kind, kind)
+    # Fluent has a name of its own for each kind.
+    label = LABEL_OF_KIND.get(kind, label) if label[:1].islower() else label
     encoded = record.get("values") or record.get("subflow_inputs") or record.get("trigger_inputs")
     try:
         inputs, scripted = _v2_inputs(encoded) if record.table.endswith("_v2") else _v1_inputs(index, record)

@@ -151,3 +151,4 @@ def _inverted(table: Mapping[str, str]) -> dict[str, str]:
 
 LABEL_OF, KIND_SPELLED, INPUT_OF, INPUT_SPELLED = map(_inverted, (_KINDS, _KIND_SYNONYMS, _INPUTS, SPELLINGS))
 INPUT_RANK = {variable: rank for rank, variable in enumerate(INPUT_OF)}
+LABEL_OF_KIND = {label.lower().replace(" ", ""): label for label in _KINDS}
