@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from knockon.frontend.compilation import compiled
 from knockon.ir.rules import Phase, RuleKind
 from knockon.ir.schema import Choice, FieldType, OnDelete, Origin
 from knockon.ir.settings import Settings
@@ -151,3 +152,17 @@ def test_a_list_that_only_suggests_values_gives_no_choices():
     schema = declared(*cases, hint).schema
     counts = [len(schema.column("u_case", name).choices) for name in ("u_topic", "short_description", "u_kind")]
     assert counts == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"virtual": True, "virtual_type": "formula", "formula": "SUM(u_a, 1)", "calculation": "''"},
+        {"function_field": True, "function_definition": "glidefunction:add(u_a, '1')"},
+    ],
+)
+def test_a_field_that_a_formula_or_the_database_works_out_is_a_gap(column):
+    rules = compiled(declared(*table("u_t", u_sum=column))).rules
+    assert {gap.reason for rule in rules for gap in rule.gaps} == {
+        "uses a formula or a database function, which is not modelled"
+    }

@@ -62,3 +62,17 @@ def test_both_are_warnings_that_a_report_shows_by_default(tmp_path):
     write(tmp_path, {"a.xml": studio(RULE), "b.xml": studio(RULE.replace("=1", "=2")), "c.xls": b""})
     found = {(each.code, each.severity) for each in lint(load(tmp_path, cache=False)).findings}
     assert {("differing-copies", "warning"), ("passed-over-file", "warning")} <= found
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("sys_update_xml.json", '{"result": [{"sys_id": "1", "payload": "<record_update/>"}]}', "payloads are not"),
+        ("sys_update_xml.csv", "sys_id,name,payload\n1,sys_script_1,<record_update/>\n", "payloads are not"),
+        ("set.xml", "<unload><sys_update_xml><name>sys_script_1</name><payload/></sys_update_xml></unload>", "empty"),
+        ("new.xml", f"<record_update><sys_bundle>{RULE}</sys_bundle></record_update>", "records inside it"),
+    ],
+)
+def test_records_that_are_wrapped_and_not_opened_are_a_gap(tmp_path, name, text, said):
+    (gap,) = read(tmp_path, {name: text}).gaps
+    assert said in gap.reason

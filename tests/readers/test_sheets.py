@@ -123,3 +123,16 @@ def test_a_workbook_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
         "knockon.readers.sheets.xlsx_export.WORKBOOK_SIZE", Limit("the unpacked workbook", 100, "bytes")
     )
     assert "over the limit of 100 bytes" in read(tmp_path, {"a.xlsx": as_xlsx(Page=[NAMES])}).gaps[0].reason
+
+
+@pytest.mark.parametrize(
+    ("second", "numbers", "gaps"),
+    [
+        ([["Urgency", "Number"], ["2", "INC2"]], ["INC1", "INC2"], 0),
+        ([["Number"], ["INC2"]], ["INC1"], 1),
+        ([["Urgency"], ["1 - High"]], ["INC1"], 0),
+    ],
+)
+def test_a_further_sheet_of_records_is_read_or_named(tmp_path, second, numbers, gaps):
+    export = read(tmp_path, {"incident.xlsx": as_xlsx(One=[["Number", "Urgency"], ["INC1", "1"]], Two=second)})
+    assert ([record.get("number") for record in export.records], len(export.gaps)) == (numbers, gaps)

@@ -41,7 +41,8 @@ def _rules_of_kind(kind: _Kind, records: Mapping[str, Sequence[Record]], schema:
     declared = {
         (entry.get("name"), element_of(entry)): entry
         for entry in records.get("sys_dictionary", ())
-        if (kind is _DEFAULT or entry.flag("virtual")) and element_of(entry) in schema.table(entry.get("name")).columns
+        if (kind is _DEFAULT or entry.flag("virtual") or entry.flag("function_field"))
+        and element_of(entry) in schema.table(entry.get("name")).columns
     }
     overriding = defaultdict(set)
     for override in records.get("sys_dictionary_override", ()):
@@ -62,9 +63,15 @@ def _rules_of_kind(kind: _Kind, records: Mapping[str, Sequence[Record]], schema:
 
 def _scripted_value(kind: _Kind, record: Record) -> str:
     text = record.get(kind.field).strip()
+    if kind is _CALCULATION and (record.flag("function_field") or _has_formula(record)):
+        return f'{SCRIPT_PREFIX}__knockon.gap("uses a formula or a database function, which is not modelled")'
     if kind is _CALCULATION:
         return text and SCRIPT_PREFIX + text.removeprefix(SCRIPT_PREFIX)
     return text if text.startswith(SCRIPT_PREFIX) and not _NUMBERING.fullmatch(text) else ""
+
+
+def _has_formula(entry: Record) -> bool:
+    return bool(entry.get("formula").strip()) and entry.get("virtual_type") != "script"
 
 
 def _rule(kind: _Kind, record: Record, trigger: Trigger, assignment: Term[str], scope: str) -> Rule:

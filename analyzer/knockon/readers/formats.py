@@ -4,7 +4,15 @@ import os
 import re
 from pathlib import Path
 
-from knockon.readers.content import FAULTS, Content, NoExportError, PassedOverError, UnreadableError, fault_problem
+from knockon.readers.content import (
+    FAULTS,
+    UPDATE,
+    Content,
+    NoExportError,
+    PassedOverError,
+    UnreadableError,
+    fault_problem,
+)
 from knockon.readers.json_export import read_json
 from knockon.readers.signs import mentions_records, unread_form
 from knockon.readers.xml.export import read_xml
@@ -14,6 +22,7 @@ from knockon.runtime.limits import FILE_SIZE
 
 # The first character that is no space, after any byte-order mark.
 _FIRST_MARK = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*+(.?)", re.DOTALL)
+_WRAPPERS = (UPDATE, "sys_metadata_link")
 _ZIP = b"PK\x03\x04"
 _PARQUET = b"PAR1"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -34,7 +43,7 @@ def read_file(file: str, everything: bool = False) -> Content:
 
 def read_bytes(data: bytes, name: str, everything: bool = False) -> Content:
     try:
-        return _content(data, name, everything)
+        return _with_payloads_named(_content(data, name, everything))
     except NoExportError as error:
         if mentions_records(data.replace(b"\0", b"").decode("ascii", "replace")):
             return Content(passed_over=f"it seems to hold records, but {error}")
@@ -46,6 +55,13 @@ def read_bytes(data: bytes, name: str, everything: bool = False) -> Content:
     except FAULTS as fault:
         pass_on_exhaustion(fault)
         return Content(problems=[fault_problem(fault)])
+
+
+def _with_payloads_named(content: Content) -> Content:
+    """An export opens its payloads. One that is still closed came as a row of a list."""
+    if any(record.table in _WRAPPERS and record.get("payload") for record in content.records):
+        content.passed_over = "it lists updates as rows, whose payloads are not opened; use Export to XML on the set"
+    return content
 
 
 def first_mark(data: bytes) -> bytes:

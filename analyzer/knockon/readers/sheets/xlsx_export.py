@@ -14,6 +14,8 @@ from knockon.runtime.limits import WORKBOOK_SIZE
 
 # Excel cuts a longer text off without a word.
 _FULL_CELL = 32_767
+# A sheet with one of these lists records, and is no sheet of notes or choices.
+_IDENTIFIERS = frozenset({"sys_id", "number"})
 
 
 def read_xlsx(data: bytes, path: str) -> Content:
@@ -25,9 +27,11 @@ def read_xlsx(data: bytes, path: str) -> Content:
     best = {header.table: header for header in sorted(headers, key=lambda header: header.fit)}
     content = Content()
     for title, rows, header in sheets:
-        if not header or not (header.names == best[header.table].names or table_with(header.names)):
+        if not header or not (set(header.names) == set(best[header.table].names) or table_with(header.names)):
             if holds_rule_text("\n".join(cell for row in rows for cell in row.cells)):
                 content.passed_over = f"the sheet {title} was left out: {UNKNOWN_HEADINGS}"
+            elif header and not _IDENTIFIERS.isdisjoint(header.names) and rows[header.position + 1 :]:
+                content.passed_over = f"the sheet {title} was left out: give it the columns of the fullest sheet"
             continue
         part = read_sheet(rows, header, path, keeps_lines=False)
         cut = [row.line for row in rows if any(len(cell) >= _FULL_CELL for cell in row.cells)]

@@ -127,6 +127,9 @@ class _Reader:
             self._content.records += read_dictionary(replace(document, root=element), self._path)
         elif self._everything and is_layout(element):
             self._content.records.append(read_layout(document, element, self._path))
+        elif self._wants(table) and element.find("*[@action]/*") is not None:
+            reason = f"<{table}> was left out: it has records inside it, in a form that is not known"
+            self._content.problems.append((document.line(element), reason))
         elif self._wants(table):
             self._content.records.append(self._record(document, element))
         elif _action(element) == "INSERT_OR_UPDATE":
@@ -139,6 +142,9 @@ class _Reader:
             table, _, sys_id = (update.findtext("name") or "").rpartition("_")
             if not records and self._wants(table):
                 records = [Record(table, {"sys_id": sys_id}, self._path, document.line(update), action=DELETE)]
+        elif not (update.findtext("payload") or "").strip() and (name := update.findtext("name")):
+            reason = f"the update {name} was left out: its payload is empty; export the set again, as an admin"
+            self._content.problems.append((document.line(update), reason))
         # The wrapper's own sys_updated_on tells when the set was moved, not when the record was edited.
         stamp = _RECORDED_AT.match(update.findtext("sys_recorded_at") or "")
         recorded_at = int(stamp[0], 16) if stamp else max(filter(None, map(updated_at, records)), default=None)

@@ -23,12 +23,12 @@ _NUMBER = Layout(
 )
 _COLUMN = Layout(
     "sys_dictionary",
-    "reference_key reference_qual max_length formula function_definition read_only_option dependent",
+    "reference_key reference_qual max_length formula virtual_type function_definition read_only_option dependent",
     {"reference_cascade_rule": "cascade_rule", "default_value": "default"},
     {"active": "true", "mandatory": "false", "unique": "false"},
     "array audit dynamic_creation dyamic_creation dynamic_creation_script dynamic_ref_qual element_reference help hint "
     "max min plural primary reference_floats scale script signature spell_check table_reference text_index "
-    "use_reference_qualifier virtual_type widget xml_view",
+    "use_reference_qualifier widget xml_view",
 )
 _OVERRIDE = Layout(
     "sys_dictionary_override",
