@@ -27,7 +27,7 @@ _SPOILS_A_TEST = (
     *("unknown-field", "unknown-choice", "wrong-value-type", "invalid-filter"),
     *("boolean-as-text", "strict-field-comparison", "broken-logic", "syntax-error"),
 )
-_FOLLOWS_A_RESAVE = ("cycle", "double-effect", "order-dependence", "write-conflict")
+_FOLLOWS_A_RESAVE = ("cycle", "order-dependence", "write-conflict")
 
 
 def with_causes(findings: Sequence[Finding], program: Program) -> list[Finding]:
@@ -154,8 +154,11 @@ def _rivalry(finding: Finding, rules: Sequence[Rule]) -> Iterator[_Key]:
     yield "rules", finding.table, *sorted(rule.process for rule in finding.rules)
     ties = {(rule.trigger.table, position(rule)) for rule in rules}
     if finding.code == "order-dependence":
-        if finding.field and finding.places and (writer := finding.places[0].rule):
-            yield "read too early", finding.table, writer.process
+        # Of the two tied rules, the one that writes or sets the writer off is the one to move.
+        writer, reader, *_ = *(place.rule for place in finding.places), None, None
+        early = [rule for rule in finding.rules if rule == writer] or [rule for rule in finding.rules if rule != reader]
+        if finding.field and len(early) == 1:
+            yield "read too early", finding.table, early[0].process
     elif len(rules) > 1 and len(ties) == 1:
         yield "left to chance", *field, str(rules[0].trigger.phase.value), str(rules[0].trigger.order)
     elif finding.rules:

@@ -41,6 +41,12 @@ def test_a_journal_entry_is_added_twice():
     ]
 
 
+def test_entries_on_two_different_rows_are_no_repeat():
+    sign = """var c = new GlideRecord('u_case'); c.addQuery('u_desk', 'open'); c.query();
+        if (c.next()) { c.u_desk = 'done'; c.u_diary = 'closed'; c.update(); }"""
+    assert doubled(*table("u_case", u_desk="string", u_diary="journal"), STAMP, after("Sign", sign, filter=LOST)) == []
+
+
 def test_an_insert_and_its_resave_both_run_the_rule():
     stamp = after("Stamp", "current.u_desk = 'back'; current.update();", on="insert", order=50)
     assert doubled(stamp, after("Tell", EVENT, on="insert update")) == [

@@ -25,7 +25,7 @@ Fix: Save the record once, by setting its fields in a before rule. Or let the ru
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, groupby, product
+from itertools import combinations, groupby, islice, product
 from typing import NamedTuple
 
 from knockon.analysis.graph.dependencies import cause_of
@@ -55,6 +55,7 @@ from knockon.solver.problem import Attempt
 CODE = "double-effect"
 _OUTBOUND = ("MessageV2.execute", "MessageV2.executeAsync")
 _CALLS_OUT = "call another system"
+_ADDS_AN_ENTRY = "add an entry to"
 # One second save is put to many rules, so each gets a shorter concrete search.
 _BUDGET = replace(SEARCH, trials=300, trials_a_job=600)
 
@@ -67,7 +68,7 @@ def _effects(inquiry: Inquiry, rule: Rule) -> dict[str, Span]:
     inserts = (s for s in accesses.saves if s.operation is Operation.INSERT and not (s.fallback or s.on_current))
     found = {f"insert a row of {save.table}": save.span for save in inserts}
     entries = (write for write in accesses.writes if inquiry.footprints.is_journal(write.key))
-    found |= {f"add an entry to {write.key[1]}": write.statement.span for write in entries}
+    found |= {f"{_ADDS_AN_ENTRY} {write.key[1]}": write.statement.span for write in entries}
     for each in st.flatten(rule.code.body):
         if isinstance(each, st.QueueEvent):
             found.setdefault(f"queue the event {each.name}", each.span)
@@ -143,14 +144,18 @@ class Twice(Claim[Repeat]):
             if not self.resaver or any(run.cause and run.cause.rule is self.resaver for run in runs):
                 pairs = (*product(*(self._stores(trace, run) for run in runs)), *combinations(sent, 2))
                 repeated = (
-                    and_(one[1], other[1], *(() if self.resaver else map(text.same, one[2], other[2])))
+                    and_(one[1], other[1], *islice(map(text.same, one[2], other[2]), self._compared(one[0])))
                     for one, other in pairs
                     if one[0] == other[0]
                 )
                 cases.append(and_(runs[0].guard, runs[1].guard, text.same(runs[0].row, runs[1].row), or_(*repeated)))
         return Goal([Way(and_(attempts[0].action.done, or_(*cases)))])
 
-    def _stores(self, trace: Trace, run: Run) -> list[tuple[object, Term, list[Term]]]:
+    def _compared(self, effect: str) -> int | None:
+        """How many parts of the content must agree. After a `current.update()`, only the row of a journal entry."""
+        return int(effect.startswith(_ADDS_AN_ENTRY)) if self.resaver else None
+
+    def _stores(self, trace: Trace, run: Run) -> list[tuple[str, Term, list[Term]]]:
         """The rows and journal entries that a run adds: what each is, when it is stored, and its content."""
         inserts = (entry for entry, cause in trace.saves if cause is run and entry.operation is Operation.INSERT)
         entries = (
@@ -158,7 +163,10 @@ class Twice(Claim[Repeat]):
         )
         return [
             *((each.table, each.guard, [each.sets(name)[1] for name in each.fields]) for each in inserts),
-            *((e.key, and_(e.guard, e.saved, text.is_filled(e.value)), [e.row, e.value]) for e in entries),
+            *(
+                (f"{_ADDS_AN_ENTRY} {e.key[1]}", and_(e.guard, e.saved, text.is_filled(e.value)), [e.row, e.value])
+                for e in entries
+            ),
         ]
 
     def shows(self, replay: Replay) -> Repeat | None:
@@ -170,18 +178,18 @@ class Twice(Claim[Repeat]):
             is_asked = is_resaved and self.resaver.ref in savers if self.resaver else not is_resaved
             if is_asked and fired[one].sys_id == fired[other].sys_id:
                 for (effect, content), (again, same) in product(self._done(outcome, one), self._done(outcome, other)):
-                    if effect == again and (self.resaver or content == same):
+                    if effect == again and content[: self._compared(effect)] == same[: self._compared(effect)]:
                         return Repeat(effect, (self.resaver.ref,) if self.resaver else savers)
         return None
 
-    def _done(self, outcome: Outcome, firing: int) -> Iterator[tuple[str, object]]:
+    def _done(self, outcome: Outcome, firing: int) -> Iterator[tuple[str, tuple[object, ...]]]:
         """The effects of one run, each with its content."""
         for row in (each for each in outcome.inserted if each != outcome.action.record):
             writes = [each for each in outcome.writes if each.sys_id == row and each.rule]
             if writes and writes[0].firing == firing:
-                yield f"insert a row of {writes[0].table}", {w.field: w.new for w in writes if w.firing == firing}
+                yield f"insert a row of {writes[0].table}", ({w.field: w.new for w in writes if w.firing == firing},)
         for change in (each for each in outcome.changes if each.firing == firing):
-            if (entry := f"add an entry to {change.field}") in self.effects:
+            if (entry := f"{_ADDS_AN_ENTRY} {change.field}") in self.effects:
                 yield entry, (change.sys_id, change.new)
         for effect in (each for each in outcome.effects if each.firing == firing):
             if effect.kind in ("event", "outbound"):

@@ -37,7 +37,7 @@ def routes_to_second_runs(inquiry: Inquiry, root: Root, wanted: Container[Rule])
             for route in ways[rule]
             if len(route) == 1 or (len(route) == 2 and route[0].trigger.phase < Phase.ASYNC)
         )
-        routes = [route for route in near if not resaver_on(inquiry, route)]
+        routes: list[Route] = [route for route in near if not resaver_on(inquiry, route)]
         if len(routes) > 1 or (routes and len(routes[0]) == 2 and _updates_twice(inquiry, *routes[0])):
             yield routes
 

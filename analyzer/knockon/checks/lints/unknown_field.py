@@ -42,6 +42,8 @@ def inspect(survey: Survey) -> Iterator[Hit]:
     # A method that lacks its parentheses is broken-logic's to report.
     methods = {remark.subject.rpartition(".")[2] for remark in survey.remarks(RemarkKind.UNCALLED_METHOD)}
     for record, path, span in field_paths(survey):
+        if len(path) == 1 and schema.column(survey.table_of(record), path[0]).origin is not Origin.INFERRED:
+            continue
         for table, column in steps(survey, record, path):
             if schema.lacks(table, column.name) and column.name not in methods:
                 declared = [

@@ -41,7 +41,7 @@ def unused_values(root: Node, assignments: Iterable[Node]) -> Iterator[Slip]:
             if (key := (scope.id, source_of(target))) not in judged:
                 judged.add(key)
                 yield from _dead_assignment(scope, source_of(target))
-    for name in {name for name in _DECLARED.findall(text) if text.count(name) == 1}:
+    for name in {name for name in _DECLARED.findall(text) if text.find(name) == text.rfind(name)}:
         for declared in nodes_matching(root, re.compile(re.escape(name))):
             value = assigned_value(declared)
             if value and value.type in _COMPUTED and scope_of(declared).type != "program":
