@@ -229,7 +229,7 @@ def test_a_slip_makes_no_safe_plan(desk):
 
 def test_what_is_spelled_right_is_allowed_with_a_note_on_the_platforms_own_rules(desk):
     checked = answer(desk, "check_action", action=update(state="In Progress", u_site="south", caller_id="ada"))
-    assert checked["verdict"] == "allow" and "platform's own rules on incident" in checked["notes"][0]
+    assert checked["verdict"] == "allow" and "stock rules of Australia were added on incident" in checked["notes"][0]
 
 
 @pytest.mark.parametrize("detail", [False, True])

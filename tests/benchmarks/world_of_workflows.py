@@ -46,6 +46,8 @@ def report_predictions(logs, others, program):
         direct.append(rollout_score(log, without_rules(program), None))
         print(f"  {Path(log.name).stem:<30}{learned[-1].iou:6.2f}{learned[-1].strict_iou:6.2f}")
     compare(f"Leaving one of {len(logs)} trajectories out", learned, direct)
+    unlearned = [rollout_score(log, program, None) for log in logs]
+    compare("With the stock rules, and nothing learned", unlearned, direct)
     model = through_a_file(learn(episodes, program.schema))
     learned = [rollout_score(log, program, model) for log in others]
     direct = [rollout_score(log, without_rules(program), None) for log in others]

@@ -129,4 +129,5 @@ def test_the_sample_application_is_understood_in_full_with_or_without_its_update
     after = load([SAMPLES / "service-desk", SAMPLES / "update-sets"], cache=False)
     assert [gap for program in (before, after) for each in (program, *program.rules) for gap in each.gaps] == []
     changed = {each.name for each in before.rules} ^ {each.name for each in after.rules}
-    assert (len(before.rules), changed) == (22, {"Escalate repeated holds", "Route walk-ins"})
+    own = [each for each in before.rules if not each.is_base_behaviour]
+    assert (len(own), changed) == (22, {"Escalate repeated holds", "Route walk-ins"})

@@ -78,7 +78,7 @@ def test_a_proof_says_that_it_takes_no_rule_to_have_roles(tmp_path):
 @pytest.mark.parametrize(("column", "is_exact"), [("", True), ("filter_condition", False), ("order", False)])
 def test_a_prediction_is_exact_only_with_the_column(tmp_path, column, is_exact):
     (step,) = knockon.predict(listed(tmp_path, RIVALS[:1], column), "insert incident set urgency=1").steps
-    assert [change.exact for change in step.changes if change.rule] == [is_exact]
+    assert [change.exact for change in step.changes if change.field == "impact"] == [is_exact]
     assert bool(step.gaps) != is_exact
 
 

@@ -166,3 +166,15 @@ def test_a_field_that_a_formula_or_the_database_works_out_is_a_gap(column):
     assert {gap.reason for rule in rules for gap in rule.gaps} == {
         "uses a formula or a database function, which is not modelled"
     }
+
+
+def test_a_server_is_a_cmdb_row_but_an_undeclared_column_belongs_to_the_configuration_item():
+    schema = declared().schema
+    assert schema.chain("cmdb_ci_server")[1:] == ("cmdb_ci_computer", "cmdb_ci_hardware", "cmdb_ci", "cmdb")
+    assert "cmdb_ci_aix_server" in schema.family("cmdb_ci_server")
+    assert schema.column("cmdb_ci_server", "u_rack").key == ("cmdb_ci", "u_rack")
+
+
+def test_an_overridden_default_replaces_the_user_as_well():
+    schema = declared(override("incident", "opened_by", default_value="", default_value_override=True)).schema
+    assert [schema.column(name, "opened_by").default_from for name in ("problem", "incident")] == ["user", None]

@@ -86,10 +86,10 @@ def test_background_activity_and_failed_calls_teach_nothing(tmp_path):
 
 
 def test_effects_carry_over_to_an_unseen_table_that_shares_the_column(tmp_path):
-    seen = rows("incident", "a", short_description="x", upon_reject="hold", severity="2")
+    seen = rows("incident", "a", short_description="x", contact_type="phone", severity="2")
     model = learned(tmp_path, [step(save("insert", "incident", short_description="x"), seen)])
     found = changes(model, save("insert", "problem", short_description="y"))
-    assert found["problem.upon_reject"].new == "hold"
+    assert found["problem.contact_type"].new == "phone"
     assert "problem.severity" not in found
 
 

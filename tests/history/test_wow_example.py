@@ -156,7 +156,7 @@ def test_the_likely_tool_comes_from_the_rows(tmp_path):
 
 
 def test_learn_then_predict_needs_no_export_and_gives_one_step_a_call(tmp_path):
-    locked = rows("sys_user", "", locked_out=("0", "1"))
+    locked = rows("sys_user", "", locked_out=("0", "1"), notification=("2", "1"))
     recorded = write(tmp_path / "log.json", [user(A), deactivate(A, locked)])
     calls = [call("create_user", roles=["itil"]), call("list_users"), call("update_user", user_id=B, active=False)]
     model, shared = str(tmp_path / "model.json"), ["--config", str(CONFIG), "--format", "json"]
@@ -166,5 +166,6 @@ def test_learn_then_predict_needs_no_export_and_gives_one_step_a_call(tmp_path):
     assert [len(each["changes"]) > 0 for each in steps] == [True, False, True]
     assert [(each["fieldname"], each["newvalue"], each.get("learned", False)) for each in steps[2]["changes"]] == [
         ("active", "0", False),
-        ("locked_out", "1", True),
+        ("locked_out", "1", False),
+        ("notification", "1", True),
     ]

@@ -148,6 +148,11 @@ class World:
         return [effect.text for effect in self.outcome.effects if effect.kind == "notification"]
 
 
+def row(number, state, **fields):
+    """An active task."""
+    return {"sys_id": sys_id(number), "number": number, "state": str(state), "active": "1", **fields}
+
+
 def with_order(*parts, **fields):
     """A world with one order, named A."""
     return World(*parts, u_order=[{"sys_id": ORDER, "u_name": "A", **fields}])

@@ -13,6 +13,7 @@ from knockon.api.inputs import invariants_of, refuse_misspelt_tables, state_of
 from knockon.api.loading import load, require_automation
 from knockon.errors import InputError
 from knockon.frontend.actions import actions_from_json
+from knockon.frontend.automation.base_pack import with_every_stock_rule
 from knockon.frontend.tool_calls import dropped_parameters
 from knockon.ir.actions import State, run_of
 from knockon.ir.program import Origin, Program
@@ -86,6 +87,7 @@ class Workspace:
         with masking(self.mask):
             program = load(files.exports, config=files.config, cache=files.cache)
             require_automation(program)
+            program = with_every_stock_rule(program)
             invariants, start = invariants_of(program, files.invariants), state_of(program, files.state)
         self.program, self.graph, self.judge = program, Graph(program), Judge(program, invariants)
         self._slips = Slips(program, start or State())

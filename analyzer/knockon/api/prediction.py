@@ -3,21 +3,21 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
 from knockon.analysis.refusals import doubtful_refusers
 from knockon.api.inputs import Actions, invariants_of, refuse_misspelt_tables, state_of, steps_of
 from knockon.api.loading import PathName, Paths
 from knockon.errors import InputError
-from knockon.gating.coverage import coverage_of
+from knockon.frontend.launches import for_actions
+from knockon.gating.coverage import stock_coverage
 from knockon.ir.actions import State
 from knockon.ir.outcomes import Outcome, Prediction
 from knockon.ir.program import Program
 from knockon.ir.source import Gap, GapKind
 from knockon.readers.state import STATE_FORMAT_VERSION, state_doubts
 from knockon.report.witness import state_json
-from knockon.report.wording import listed
+from knockon.report.wording import stock_remarks
 from knockon.runtime.files import write_whole
 from knockon.simulator import rollout
 
@@ -36,6 +36,7 @@ def predict(
     # A model may know tables that the export does not.
     if model is None:
         refuse_misspelt_tables(program, start, (action for step in steps for action in step))
+    program = for_actions(program, (action for step in steps for action in step))
     if model is None and not program.settings.tools and all(len(step) == 1 for step in steps):
         return _with_blind_spots(
             rollout.predict(program, start, [action for (action,) in steps], wanted), program, start
@@ -70,14 +71,7 @@ def _with_blind_spots(prediction: Prediction, program: Program, given: State | N
 
 def missing_rule_notes(program: Program, steps: Sequence[Outcome]) -> list[str]:
     saved = {step.action.table for step in steps} | {change.table for step in steps for change in step.changes}
-    involved = {table for name in saved for table in program.schema.chain(name)}
-    tables = [table for table in _partial_tables(program) if table in involved]
-    return [f"The export may leave out the platform's own rules on {listed(tables, 8)}."] if tables else []
-
-
-@lru_cache(maxsize=4)
-def _partial_tables(program: Program) -> tuple[str, ...]:
-    return coverage_of(program).partial_tables
+    return stock_remarks(*stock_coverage(program, saved))
 
 
 def save_state(state: State, path: Path) -> None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from knockon.api.inputs import Actions, actions_of, state_of
 from knockon.api.loading import Paths, require_automation
 from knockon.errors import InputError
+from knockon.frontend.automation.base_pack import tables_named, with_stock_rules
 from knockon.frontend.invariants.parsing import parse_goal
 from knockon.frontend.launches import for_actions
 from knockon.ir.findings import Reachability
@@ -32,6 +33,5 @@ def reach(
         raise InputError(f"A goal cannot be reached in {steps} steps. Allow at least one.")
     wanted, given, start = parse_goal(goal, program.schema), actions_of(program, actions), state_of(program, state)
     notes = (*state_doubts(start, program.schema), *name_doubts("The goal", [wanted], program.schema, start))
-    return replace(
-        search(for_actions(program, given), wanted, given, start, steps, deadline_in(time_limit)), notes=notes
-    )
+    program = with_stock_rules(for_actions(program, given), tables_named(wanted))
+    return replace(search(program, wanted, given, start, steps, deadline_in(time_limit)), notes=notes)

@@ -6,7 +6,9 @@ from functools import cache, partial
 
 from knockon.checks.cascade import cycle, invariant_violation, rival_writes, write_conflict, write_survives_abort
 from knockon.checks.cascade.invariant_violation import HOLDS, UNKNOWN
+from knockon.checks.cascade.stock_rules import facing_the_user
 from knockon.checks.catalog import all_checks
+from knockon.frontend.automation.base_pack import tables_named, with_stock_rules
 from knockon.frontend.launches import for_actions, own_runs, with_runs
 from knockon.ir.actions import Action, State, save_or_run
 from knockon.ir.findings import Coverage, Finding, InvariantResult, Report, Undecided, Verdict
@@ -38,6 +40,7 @@ def ask(
 ) -> Report:
     """`focus` narrows every claim but those about invariants."""
     program = for_actions(program, actions) if actions or not invariants else with_runs(program, own_runs(program))
+    program = with_stock_rules(program, tables_named(*invariants))
     inquiry = Inquiry(program.with_workers(workers), state, invariants)
     faults = inquiry.graph.prepare()
     agenda = Agenda(inquiry, inquiry.roots_of(actions), focus, deadline)
@@ -59,7 +62,7 @@ def ask(
         is_near = cache(partial(focus.bears_on, inquiry))
         left = [each for each in left if each.reason != CUT_SHORT or not each.rules or is_near(each.rules)]
     return Report(
-        findings=tuple(named(program, each) for each in findings),
+        findings=tuple(named(program, each) for each in facing_the_user(program, findings)),
         invariants=tuple(
             replace(result, assumptions=(*result.assumptions, *declared)) if result.verdict == HOLDS else result
             for each in invariants[part::parts]

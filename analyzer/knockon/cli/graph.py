@@ -6,6 +6,7 @@ from knockon.analysis.graph.dependencies import Graph
 from knockon.analysis.graph.views import view_of
 from knockon.api.loading import require_automation
 from knockon.cli import options
+from knockon.frontend.automation.base_pack import with_stock_rules
 from knockon.frontend.launches import own_runs, with_runs
 from knockon.gating.coverage import coverage_of
 from knockon.ir.rules import STANDALONE_KINDS
@@ -26,6 +27,7 @@ def command(source: options.Source, start: str, end: str, output: options.Output
     """Show run order, what a save sets off, and what writes a field."""
     program = source.load()
     require_automation(program)
+    program = with_stock_rules(program, (each.strip().lower().partition(".")[0] for each in (start, end)))
     view, coverage = (
         view_of(Graph(with_runs(program, own_runs(program, STANDALONE_KINDS))), start, end),
         coverage_of(program),

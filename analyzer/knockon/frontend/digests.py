@@ -11,6 +11,7 @@ from knockon.ir.rules import Code, Include, Rule
 from knockon.ir.schema import USUAL_DISPLAY_FIELDS, Column, Origin, Table
 from knockon.ir.source import GapKind, Script
 from knockon.runtime.codec import digest, parts_but, text_digest
+from knockon.servicenow.base_tables import base_tables
 
 # The modules whose classes make up lowered code.
 
@@ -20,7 +21,8 @@ _heading = parts_but(Include, "script", "is_stock")
 _place = parts_but(Script, "text")
 _shape = parts_but(Table, "columns")
 _guess = parts_but(Column, "span")
-_UNKNOWN_SHAPE = _shape(Table(""))[1:]
+_NO_TABLE = Table("")
+_UNKNOWN_SHAPE = _shape(_NO_TABLE)[1:]
 # Lowering makes the rules anew from the same parts, and the two versions of `gate` have most parts in common.
 _of_declaration = lru_cache(maxsize=8192)(digest)
 _include_digests: WeakKeyDictionary[Include, str] = WeakKeyDictionary()
@@ -99,7 +101,7 @@ class Digests:
     @cached_property
     def _declared_schema(self) -> str:
         declared = (
-            (_shape(table), [column for column in table.columns.values() if not _is_inferred(column)])
+            (_shape(table), _exported_columns(table))
             for table in self._program.schema.tables.values()
             if not run_of(table.name)
         )
@@ -134,6 +136,13 @@ def _of_include(include: Include) -> str:
         script = include.script
         known = _include_digests[include] = text_digest(repr((_heading(include), _place(script))), script.text)
     return known
+
+
+def _exported_columns(table: Table) -> list[Column]:
+    """The shipped ones are many, and change only with the package, which is part of every key."""
+    shipped = base_tables().get(table.name, _NO_TABLE).columns
+    columns = (column for name, column in table.columns.items() if column is not shipped.get(name))
+    return [column for column in columns if not _is_inferred(column) and column != shipped.get(column.name)]
 
 
 def _is_inferred(column: Column) -> bool:

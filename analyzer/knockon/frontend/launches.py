@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from knockon.errors import InputError
 from knockon.frontend.automation import javascript as js
+from knockon.frontend.automation.base_pack import may_save_any_table, with_every_stock_rule, with_stock_rules
 from knockon.frontend.automation.index import ON_INSERT
 from knockon.frontend.compilation import lowered_scripts
 from knockon.frontend.tables import extended
@@ -82,9 +83,13 @@ def _script_of(program: Program, run: Run) -> Rule:
 
 
 def for_actions(program: Program, actions: Iterable[Action]) -> Program:
-    """The program, able to start the scripts that these actions run."""
+    """The program, able to start the scripts that these actions run, and with the stock rules that they may reach."""
+    actions = list(actions)
     runs = {run for action in actions if (run := run_of(action.table)) and action.table not in program.schema.tables}
-    return _with_named(program, tuple(sorted(runs))) if runs else program
+    program = _with_named(program, tuple(sorted(runs))) if runs else program
+    if actions and may_save_any_table(program):
+        return with_every_stock_rule(program)
+    return with_stock_rules(program, (action.table for action in actions))
 
 
 @lru_cache(maxsize=4)
@@ -98,7 +103,8 @@ def with_runs(program: Program, runs: dict[Run, Rule], idle: Iterable[Run] = ())
     if not new:
         return program
     rules = lowered_scripts(program, (_launcher(runs[run], run) for run in new if run in runs))
-    return replace(program, rules=(*program.rules, *rules), schema=extended(program.schema, map(_table, new)))
+    schema = extended(program.schema, map(_table, new))
+    return with_stock_rules(replace(program, rules=(*program.rules, *rules), schema=schema))
 
 
 def _table(run: Run) -> Table:

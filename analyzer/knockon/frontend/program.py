@@ -7,6 +7,7 @@ from pathlib import Path
 
 from knockon.frontend import forms, server_scripts, tables
 from knockon.frontend.automation import lowering as automation
+from knockon.frontend.automation.base_pack import definitions, with_stock_rules
 from knockon.frontend.business_rules import (
     business_rules,
     global_rule_includes,
@@ -55,7 +56,7 @@ def build_program(records: Iterable[Record], settings: Settings, gaps: Iterable[
     records = list(records)
     program = compiled(declare_program(records, settings, gaps))
     shown = {record.table for record in records if FROM_SHEET in record.hints}
-    return replace(program, data=as_stored(program.data, program.schema, shown))
+    return with_stock_rules(replace(program, data=as_stored(program.data, program.schema, shown)))
 
 
 def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterable[Gap] = ()) -> Program:
@@ -74,7 +75,7 @@ def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterabl
     rule_records = _rule_records(by_table, schema)
     rules = list(business_rules(rule_records, scopes))
     includes = list(script_includes(by_table["sys_script_include"], scopes))
-    other = automation.lower_automation(records, schema, settings)
+    other = automation.lower_automation(records, schema)
     data = _data(by_table, schema)
     variables = declared_variables(by_table)
     program = Program(
@@ -102,6 +103,7 @@ def declare_program(records: Iterable[Record], settings: Settings, gaps: Iterabl
         names=record_names(records),
         scripts=tuple(server_scripts.server_scripts(by_table, scopes)),
         forms=forms.forms_of(by_table),
+        definitions=definitions(by_table),
     )
     hide(lambda: secrets_of_export(program, by_table))
     return program

@@ -170,12 +170,12 @@ class _Builder:
             if not name or not element:
                 continue
             table = self.table(name)
-            column = self._inherited(chains.chain(name), element)
+            column = self._inherited(chains, name, element)
             if (name, element) in lists and column.key not in self._free_texts:
                 column = _with_choices(column, lists[name, element])
             if override := changes.get((name, element)):
                 if override.flag("default_value_override"):
-                    column = replace(column, default=_literal_default(override, column.type))
+                    column = replace(column, default=_literal_default(override, column.type), default_from=None)
                 if override.flag("attributes_override"):
                     table = replace(table, attributes={**table.attributes, **_attributes(override)})
                 if override.flag("display_override"):
@@ -185,11 +185,11 @@ class _Builder:
             else:
                 self.tables[name] = replace(table, overrides={**table.overrides, element: column})
 
-    def _inherited(self, chain: Sequence[str], element: str) -> Column:
-        for table in map(self.table, chain):
+    def _inherited(self, chains: Schema, name: str, element: str) -> Column:
+        for table in map(self.table, chains.chain(name)):
             if column := table.overrides.get(element) or table.columns.get(element):
                 return column
-        return Column(chain[-1], element, origin=Origin.INFERRED)
+        return Column(chains.owner_of_undeclared(name), element, origin=Origin.INFERRED)
 
 
 def _attributes(record: Record) -> dict[str, str]:

@@ -51,11 +51,18 @@ def edit_between(base: Graph, head: Graph) -> Edit:
         for rule in program.rules:
             if _names_any(rule, sources, properties) or _uses_any(graph, rule, columns, tables):
                 changed.add(rule.sys_id)
+    # A stock rule comes and goes with its table, and is edited only by being replaced.
+    stock = (rule for program in (old, new) for rule in program.rules if rule.is_base_behaviour)
+    changed -= {rule.sys_id for rule in stock if not _has_one_root(rule.trigger.table, old.schema, new.schema)}
     kept = [(key, rule, new.by_id[key]) for key, rule in old.by_id.items() if key in new.by_id and key not in changed]
     moved = {key for key, before, now in kept if before.trigger != now.trigger}
     refiltered = {key for key, before, now in kept if (before.filter, before.roles) != (now.filter, now.roles)}
     idly_moved = {key for key in moved - refiltered if not _passes_any(base, head, key)}
     return Edit(*map(frozenset, (changed | moved | refiltered, rewritten, idly_moved, refiltered - moved)))
+
+
+def _has_one_root(table: str, old: Schema, new: Schema) -> bool:
+    return old.root(table) == new.root(table)
 
 
 def _passes_any(base: Graph, head: Graph, sys_id: str) -> bool:

@@ -1,15 +1,18 @@
 """How much of a program was understood."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from knockon.analysis.repeats import Repeats
+from knockon.frontend.automation.base_pack import tables_saved
+from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.ir.findings import Coverage, Report
 from knockon.ir.program import Inventory, Program
 from knockon.ir.rules import RuleKind
 from knockon.ir.source import Gap, GapKind
-from knockon.readers.known_tables import is_custom
+from knockon.readers.known_tables import is_custom, is_table_name
+from knockon.servicenow.stock.pack import stock_rules
 
 _COUNTED_APART = ("business_rules", "workflows", "flows")
 
@@ -37,10 +40,14 @@ def coverage_of(program: Program, faults: Sequence[Gap] = ()) -> Coverage:
     schema, inventory = program.schema, program.inventory
     triggers = {rule.trigger.table for rule in program.rules if rule.kind is not RuleKind.BASE_BEHAVIOUR}
     tables = {table for name in triggers - {"", "global"} for table in schema.chain(name)}
+    saved = (table for rule in program.rules for table in tables_saved(rule))
+    covered, uncovered = stock_coverage(program, {*triggers, *saved})
     return Coverage(
         business_rules=len(kinds_by_record),
         complete=sum(not kinds for kinds in kinds_by_record.values()),
         complete_but_for_includes=sum(kinds <= {GapKind.MISSING_INCLUDE} for kinds in kinds_by_record.values()),
+        stock_tables=covered,
+        uncovered_tables=uncovered,
         workflows=inventory.get("workflows", Inventory()).active,
         flows=inventory.get("flows", Inventory()).active,
         gaps=tuple(dict.fromkeys([*program.gaps, *gaps, *faults])),
@@ -53,6 +60,16 @@ def coverage_of(program: Program, faults: Sequence[Gap] = ()) -> Coverage:
         scripts=_own_scripts(program),
         unread=dict(sorted(program.unread.items(), key=lambda item: (-item[1], item[0]))),
     )
+
+
+def stock_coverage(program: Program, saved: Iterable[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The platform's tables among these and their parents: those that the stock pack covers, and the rest."""
+    schema = program.schema
+    named = {table for name in saved if is_table_name(name) and name != "global" for table in schema.chain(name)}
+    theirs = {name for name in named - BOOKKEEPING_TABLES if not (is_custom(name) or schema.table(name).complete)}
+    is_on = bool(theirs) and program.settings.platform.base_behaviour
+    covered = theirs.intersection(rule.table for rule in stock_rules()) if is_on else set[str]()
+    return tuple(sorted(covered)), tuple(sorted(theirs - covered))
 
 
 def _own_scripts(program: Program) -> dict[str, int]:

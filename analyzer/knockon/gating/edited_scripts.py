@@ -1,5 +1,6 @@
 """Lets both versions run the buttons, fix scripts and jobs that a change edits, so that they can be compared."""
 
+from knockon.frontend.automation.base_pack import with_the_same_stock_rules
 from knockon.frontend.compilation import lowered_scripts
 from knockon.frontend.launches import own_runs, with_runs
 from knockon.ir.actions import Run
@@ -19,7 +20,7 @@ def able_to_run_edits(base: Program, head: Program) -> tuple[Program, Program]:
     follows = _includes(base) != _includes(head)
     before, now = _texts(base, old, follows), _texts(head, new, follows)
     edited = sorted(run for run in before.keys() | now.keys() if before.get(run) != now.get(run))
-    return (
+    return with_the_same_stock_rules(
         with_runs(base, {run: old[run] for run in edited if run in old}, edited),
         with_runs(head, {run: new[run] for run in edited if run in new}, edited),
     )

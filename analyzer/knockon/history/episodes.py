@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from knockon.errors import InputError
 from knockon.frontend.actions import actions_from_json
+from knockon.frontend.automation.base_pack import with_stock_rules
 from knockon.history.identity import Identifier, ids_in, named_by
 from knockon.history.ledger import Ledger, defaults_of, made_up_id, with_exported_rows
 from knockon.history.touches import Touch, inserted_keys, touch_of
@@ -42,6 +43,11 @@ def episodes_of(log: Log, program: Program, state: State | None = None) -> Itera
     # An old value that the log reveals late was true from the start, so the log is read twice.
     survey = _Reconstruction(log, program, start)
     return _Reconstruction(log, program, start, survey.starting_state()).episodes()
+
+
+def for_episodes(program: Program, episodes: Sequence[Episode]) -> Program:
+    """The program, with the stock rules of every table that these steps save."""
+    return with_stock_rules(program, (each.table for one in episodes for each in (*one.actions, *one.touches)))
 
 
 class _Reconstruction:

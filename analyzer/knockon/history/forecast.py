@@ -9,13 +9,13 @@ from knockon.history.learned import add_learned
 from knockon.history.ledger import Ledger, defaults_of, made_up_id, with_exported_rows
 from knockon.history.misfits import misfits_in
 from knockon.history.model import Model
-from knockon.ir.actions import Action, State
+from knockon.ir.actions import DEFAULT_SESSION, Action, State
 from knockon.ir.formulas import Invariant
 from knockon.ir.outcomes import DELETED, Change, Outcome, Prediction
 from knockon.ir.program import Program
 from knockon.ir.rules import Operation
 from knockon.readers.audit.rows import JOURNAL_MARK
-from knockon.servicenow.values import is_sys_id, number_of
+from knockon.servicenow.values import is_sys_id, number_of, numbered_field
 from knockon.simulator.engine import Simulator
 from knockon.simulator.invariants.judging import broken_by_step, unread_table_gaps
 from knockon.simulator.resolve import resolve_action
@@ -160,10 +160,24 @@ class Forecaster:
                 self._ledger.remove(change.table, change.sys_id)
             elif change.learned and change.old != JOURNAL_MARK:
                 self._ledger.put(change.table, change.sys_id, {change.field: change.new})
-        changes = tuple(replace(change, exact=self._is_exact(change)) for change in outcome.changes)
+        guessed = self._guessed(outcome, action, before)
+        changes = tuple(
+            replace(change, exact=change.new not in guessed and self._is_exact(change)) for change in outcome.changes
+        )
         for change in outcome.changes:
             (self._unsure.discard if change.exact else self._unsure.add)((change.sys_id, change.field))
         return replace(outcome, changes=changes)
+
+    def _guessed(self, outcome: Outcome, action: Action, before: State) -> set[str]:
+        """What the simulator made up: the numbers of new records, and the time when nothing gives it."""
+        numbers = {
+            change.new
+            for change in outcome.changes
+            if change.sys_id in outcome.inserted and not (change.rule or change.learned)
+            if self._schema.number_prefix(change.table) and change.field == numbered_field(self._schema, change.table)
+        }
+        clock = () if before.session.now else (str(DEFAULT_SESSION.now),)
+        return numbers.union(clock).difference((action.fields or {}).values())
 
     def _is_exact(self, change: Change) -> bool:
         if not change.exact or (change.sys_id, change.field) in self._unsure:

@@ -12,6 +12,7 @@ from knockon.ir.actions import DEFAULT_SESSION, Row, State
 from knockon.ir.outcomes import DELETED, UNKNOWN, Change, Outcome
 from knockon.ir.schema import FieldType, Schema
 from knockon.readers.audit.rows import JOURNAL_MARK
+from knockon.servicenow.stock import PATH
 
 
 def add_learned(model: Model, outcome: Outcome, state: State, schema: Schema, *, is_new: bool) -> Outcome:
@@ -31,9 +32,14 @@ def add_learned(model: Model, outcome: Outcome, state: State, schema: Schema, *,
         applies = effect.overrides or effect.target.link is not Link.SAME or effect.field not in asked
         if applies and all(test.holds(asked, row) for test in effect.when):
             chosen.setdefault((effect.target, effect.field), effect)
-    changes = {(change.sys_id, change.field): change for change in outcome.changes}
+    # A stock rule that met records which no state gives knows less than the instance's own logs do.
+    vague = {
+        (each.sys_id, each.field) for each in outcome.changes if each.rule and each.rule.path == PATH and not each.exact
+    }
+    unknown = vague if (action.operation, table) in model.by_trigger else set()
+    changes = {key: change for change in outcome.changes if (key := (change.sys_id, change.field)) not in unknown}
     by_rules = {change.table for change in outcome.changes if change.rule and change.sys_id != action.record}
-    written = {(write.sys_id, write.field) for write in outcome.writes if write.rule}
+    written = {(write.sys_id, write.field) for write in outcome.writes if write.rule} - unknown
     inserted = dict.fromkeys(outcome.inserted)
     site = _Site(ledger, before, row, state.session.now or DEFAULT_SESSION.now or "", is_new)
     for effect in chosen.values():

@@ -95,7 +95,7 @@ class _Learner:
             yield from self._own_effects(name)
         if self._trigger[0] is Operation.INSERT and recorded:
             for name, column in self._schema.columns(self._same.table).items():
-                if column.default and name not in recorded:
+                if (column.default or column.default_from) and name not in recorded:
                     yield self._effect((), self._same, name, _NOTHING, [], len(self._own), len(self._own))
 
     def on_other_records(self, noise: Set[tuple[str, str]]) -> Iterator[Effect]:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from knockon.analysis.graph.dependencies import Graph
 from knockon.frontend.tool_calls import tools_of
-from knockon.history.episodes import Episode, episodes_of
+from knockon.history.episodes import Episode, episodes_of, for_episodes
 from knockon.history.forecast import Forecaster
 from knockon.history.likely_tool import likely_tool
 from knockon.history.recovery import Recovery
@@ -64,9 +64,11 @@ class TracedStep:
 def trace(log: Log, program: Program, *, state: State | None = None, change: str = "") -> Iterator[TracedStep]:
     """The steps of a log; with `change` as TABLE or TABLE.FIELD, only those changes and the steps that have one."""
     table, _, name = change.partition(".")
+    episodes = list(episodes_of(log, program, state))
+    program = for_episodes(program, episodes)
     tools, suspects, recovery = tools_of(program.settings), Suspects(Graph(program)), Recovery(program)
     forecaster = Forecaster(program, None)
-    for index, episode in enumerate(episodes_of(log, program, state)):
+    for index, episode in enumerate(episodes):
         wanted = [
             (row, touch)
             for touch in episode.touches

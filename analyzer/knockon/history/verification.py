@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from knockon.history.episodes import episodes_of
+from knockon.history.episodes import episodes_of, for_episodes
 from knockon.history.forecast import Forecaster
 from knockon.history.model import Model
 from knockon.history.recovery import Recovery
 from knockon.history.scoring import Comparison, Score, mean
 from knockon.ir.actions import State
 from knockon.ir.formulas import Earlier, Invariant, parts
-from knockon.ir.outcomes import Outcome, Violation
+from knockon.ir.outcomes import Change, Outcome, Violation
 from knockon.ir.program import Program
-from knockon.ir.rules import RuleKind
-from knockon.ir.schema import SYSTEM_COLUMNS
+from knockon.ir.rules import Operation, RuleKind
+from knockon.ir.schema import SYSTEM_COLUMNS, Schema
 from knockon.ir.source import RuleRef
 from knockon.readers.audit.rows import Log
 from knockon.simulator.invariants.judging import broken_by_step
@@ -74,7 +74,9 @@ class Verification:
 
 def without_rules(program: Program) -> Program:
     """Only the actions' own writes and the dictionary's remain."""
-    return replace(program, rules=tuple(rule for rule in program.rules if rule.kind is RuleKind.DICTIONARY))
+    rules, settings = (rule for rule in program.rules if rule.kind is RuleKind.DICTIONARY), program.settings
+    settings = replace(settings, platform=replace(settings.platform, base_behaviour=False))
+    return replace(program, rules=tuple(rules), settings=settings)
 
 
 def verify(
@@ -87,13 +89,15 @@ def verify(
     rollout: bool = False,
 ) -> Verified:
     """Each step starts from the recorded state or, in a `rollout`, from what the last prediction left."""
+    episodes = list(episodes_of(log, program, state))
+    program = for_episodes(program, episodes)
     forecaster = Forecaster(program, log.state or state, model)
     recovery = Recovery(program)
     recalls = any(isinstance(part, Earlier) for invariant in invariants for part in parts(invariant.body))
     steps: list[Comparison] = []
     past: list[State] = []
     violations: list[tuple[int, Violation]] = []
-    for index, episode in enumerate(episodes_of(log, program, state)):
+    for index, episode in enumerate(episodes):
         past = [*past, episode.before] if recalls else [episode.before]
         violations += ((index, each) for each in broken_by_step(invariants, program.schema, [*past, episode.after]))
         if rollout or log.world:
@@ -101,9 +105,25 @@ def verify(
         else:
             forecaster.resume(episode.before)
             outcome = forecaster.step(recovery.actions(episode))
-        outcome = _without_bookkeeping(outcome) if log.world else outcome
+        outcome = _without_bookkeeping(outcome) if log.world else _with_insert_marks(outcome, program.schema, model)
         steps.append(Comparison(episode.step.rows, outcome, episode.recovered))
     return Verified(log.name, tuple(steps), tuple(violations), bool(log.world))
+
+
+def _with_insert_marks(outcome: Outcome, schema: Schema, model: Model | None) -> Outcome:
+    """An audit also gives a new record's class and domain, on the tables that have them (P116).
+
+    A model knows better, of the tables whose inserts it has seen.
+    """
+    known = {(change.sys_id, change.field) for change in outcome.changes}
+    tables = {change.sys_id: change.table for change in outcome.changes if change.sys_id in outcome.inserted}
+    marks = (
+        Change(table, sys_id, name, "", table if name == "sys_class_name" else "global")
+        for sys_id, table in tables.items()
+        for name in dict.fromkeys(name for owner in schema.chain(table) for name in schema.table(owner).system_columns)
+        if (sys_id, name) not in known and not (model and (Operation.INSERT, table) in model.by_trigger)
+    )
+    return replace(outcome, changes=(*outcome.changes, *marks))
 
 
 def _without_bookkeeping(outcome: Outcome) -> Outcome:

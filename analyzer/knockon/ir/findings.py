@@ -120,6 +120,9 @@ class Coverage:
     unread: Mapping[str, int] = field(default_factory=dict)
     # The business rules that are complete, or whose only gaps are script includes that the export lacks.
     complete_but_for_includes: int = 0
+    # Of the platform's tables that a cascade reaches: those with stock rules, and those that the pack does not cover.
+    stock_tables: tuple[str, ...] = ()
+    uncovered_tables: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from knockon.ir.forms import Forms
 from knockon.ir.rules import Include, Rule
@@ -31,6 +32,15 @@ class Origin:
     # Empty for the files as they are now.
     revision: str = ""
     has_update_sets: bool = False
+
+
+class Definition(NamedTuple):
+    """Something of the export's that may stand in for a stock rule, whether it is active or not."""
+
+    # rule, include, lookup (named by the field that it sets) or records (named by their table)
+    kind: str
+    name: str
+    table: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +71,7 @@ class Program:
     variables: Mapping[str, Column] = field(default_factory=dict)
     # How many records of each table were in the export, and have no part in the program.
     unread: Mapping[str, int] = field(default_factory=dict)
+    definitions: frozenset[Definition] = frozenset()
 
     def __repr__(self) -> str:
         return f"<Program with {len(self.rules)} rules and {len(self.includes)} script includes>"

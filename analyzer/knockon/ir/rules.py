@@ -179,6 +179,12 @@ class Rule:
     as_system: bool = False
     # For reports: the labelled settings of its record that its trigger and generated code stand for.
     as_declared: tuple[tuple[str, str], ...] = ()
+    # For base behaviour: the fields whose change it only keeps other fields in step with.
+    follows: tuple[str, ...] = ()
+
+    @property
+    def is_base_behaviour(self) -> bool:
+        return self.kind is RuleKind.BASE_BEHAVIOUR
 
     @cached_property
     def ref(self) -> RuleRef:

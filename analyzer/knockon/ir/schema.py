@@ -63,6 +63,11 @@ class OnDelete(StrEnum):
     KEEP = "keep"
 
 
+class SessionValue(StrEnum):
+    NOW = "now"
+    USER = "user"
+
+
 class Origin(StrEnum):
     EXPORT = "export"
     BASE = "base"
@@ -100,6 +105,8 @@ class Column:
     scale: int | None = None
     # The table of a list's items.
     listed: str = ""
+    # In place of `default`, for a base column.
+    default_from: SessionValue | None = None
 
     @property
     def key(self) -> tuple[str, str]:
@@ -158,6 +165,10 @@ class Table:
     # Set when `parent` is a guess.
     parent_guessed: bool = False
     span: Span = field(default=Span(), compare=False)
+    # It is only the base of other tables, so no undeclared column is taken to be its own.
+    is_abstract: bool = False
+    # Those that not every table has, where it is known to have them: sys_class_name and sys_domain.
+    system_columns: tuple[str, ...] = ()
 
 
 SYSTEM_COLUMNS = {
@@ -212,6 +223,9 @@ class Schema:
     def root(self, name: str) -> str:
         return self.chain(name)[-1]
 
+    def owner_of_undeclared(self, name: str) -> str:
+        return next((each for each in reversed(self.chain(name)) if not self.table(each).is_abstract), name)
+
     @memoized
     def family(self, name: str) -> tuple[str, ...]:
         """The table, then its descendants, depth first."""
@@ -247,7 +261,7 @@ class Schema:
         return (
             self.find(table, name)
             or next(filter(None, below), None)
-            or Column(self.root(table), name, origin=Origin.INFERRED)
+            or Column(self.owner_of_undeclared(table), name, origin=Origin.INFERRED)
         )
 
     @memoized

@@ -16,8 +16,8 @@ class Platform:
     recursion_guard_per_record: bool = True
     # P76
     negation_matches_empty: bool = True
-    # P118 to P124
-    base_behaviour: bool = False
+    # P126
+    base_behaviour: bool = True
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,6 +34,8 @@ def coverage_json(coverage: Coverage) -> Document:
         "scripts": {kind.lower().replace(" ", "_"): number for kind, number in coverage.scripts.items()},
         "not_read": dict(coverage.unread),
         "partial_tables": list(coverage.partial_tables),
+        "stock_tables": list(coverage.stock_tables),
+        "uncovered_tables": list(coverage.uncovered_tables),
         "gaps": [gap_json(gap) for gap in coverage.gaps],
     }
 

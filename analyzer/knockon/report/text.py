@@ -1,5 +1,6 @@
 """A report for the terminal, laid out like a compiler's. Colours are dropped where output is no terminal."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -184,5 +185,5 @@ def _summary(report: Report, hidden: Sequence[Finding], verbose: bool) -> Iterat
         yield "Add --verbose to see every note and gap."
     if words := [each.code for each in report.findings[:1]] + ["gap"] * bool(report.coverage.gaps):
         yield f"For help, run {' or '.join(f'`knockon explain {word}`' for word in words)}."
-    most = {"most_tables": len(report.coverage.partial_tables)} if verbose else {}
+    most = {"most_tables": sys.maxsize} if verbose else {}
     yield from map(one_line, [*wording.noted(report.notes), *wording.understanding(report.coverage, **most)])

@@ -18,6 +18,7 @@ from knockon.ir.findings import (
 )
 from knockon.ir.source import GapKind, Span
 from knockon.report.witness import witness_lines
+from knockon.servicenow.stock import RELEASE
 
 _ACRONYMS = {"acls": "ACLs", "slas": "SLAs"}
 # What follows the include's name in a call such as `sn_sm.Config.isEnabled`.
@@ -188,7 +189,15 @@ def understanding(coverage: Coverage, most_tables: int = 8) -> list[str]:
         lines.append(f"Other scripts: {', '.join(scripts)}.")
     if unread := [f"{table} ({number:,})" for table, number in coverage.unread.items()]:
         lines.append(f"Records that were not read: {listed(unread, most_tables)}.")
-    if coverage.partial_tables:
-        tables = listed(coverage.partial_tables, most_tables)
-        lines.append(f"The export may leave out the platform's own rules on {tables}.")
+    return [*lines, *stock_remarks(coverage.stock_tables, coverage.uncovered_tables, most_tables)]
+
+
+def stock_remarks(covered: Sequence[str], uncovered: Sequence[str], most: int = 8) -> list[str]:
+    lines = []
+    if covered:
+        lines.append(
+            f"The documented stock rules of {RELEASE} were added on {listed(covered, most)}; an instance has more."
+        )
+    if uncovered:
+        lines.append(f"The export may leave out the platform's own rules on {listed(uncovered, most)}.")
     return lines

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any, TypeVar
 
 from knockon.analysis.graph.dependencies import Cause
+from knockon.analysis.routes import Route
 from knockon.ir.actions import run_of
 from knockon.ir.findings import Undecided
 from knockon.runtime.deadlines import has_passed
@@ -60,7 +61,33 @@ class Agenda:
 
     @cached_property
     def all_roots(self) -> Sequence[Root]:
-        return self.given or [root for root in self.inquiry.every_save() if not run_of(root.table)]
+        """Of the tables that differ only in name and have no rules but stock ones, the first stands for all."""
+        if self.given:
+            return self.given
+        saves = [root for root in self.inquiry.every_save() if not run_of(root.table)]
+        distinct: dict[object, Root] = {}
+        for root in sorted(saves, key=self.is_only_stock):
+            rules = frozenset((rule.process, rule.filter) for rule in self.inquiry.own_rules(root))
+            if not all(rule.is_base_behaviour for rule in self.inquiry.reached(root)):
+                distinct.setdefault((root.operation, rules), root)
+        kept = set(map(id, distinct.values()))
+        return [root for root in saves if id(root) in kept or not self.is_only_stock(root)]
+
+    def is_only_stock(self, root: Root) -> bool:
+        own = self.inquiry.graph.schedule.own_rules(root.table)
+        return not self.given and bool(own) and all(rule.is_base_behaviour for rule in own)
+
+    def is_to_ask(self, root: Root, routes: Sequence[Route]) -> bool:
+        """Not about stock rules alone.
+
+        A table that only they bring in is asked about those and their own saves. The rest is its parent's question.
+        """
+        if all(rule.is_base_behaviour for route in routes for rule in route):
+            return False
+        if not self.is_only_stock(root):
+            return True
+        is_near = all(len(route) <= 1 + route[0].is_base_behaviour for route in routes)
+        return is_near and any(route[0].is_base_behaviour for route in routes)
 
     @cached_property
     def roots(self) -> list[Root]:

@@ -17,7 +17,7 @@ from knockon.search.budget import PROOF, SPENT, Budget
 from knockon.search.claim import Goal, Impossible, Inconclusive
 from knockon.search.inquiry import Inquiry
 from knockon.search.scopes import Stage
-from knockon.servicenow.assumptions import describe
+from knockon.servicenow.assumptions import STOCK_BEHAVIOUR, describe
 from knockon.servicenow.order import position
 from knockon.solver.execution.actions import Root
 from knockon.solver.execution.cascade import Execution
@@ -149,7 +149,15 @@ def _assumptions(attempt: Attempt) -> Iterable[str]:
     execution, schema = attempt.execution, attempt.execution.schema
     saved = {*(each.action.table for each in attempt.performed), *(entry.table for entry in execution.store.log)}
     partial = sorted({name for table in saved for name in schema.chain(table) if not schema.table(name).complete})
-    yield from (f"{table} has no rules but those in the export." for table in partial)
+    stock = {
+        name
+        for rule in execution.graph.program.rules
+        if rule.is_base_behaviour
+        for name in schema.chain(rule.trigger.table)
+    }
+    yield from (
+        f"{table} has no rules but those in the export{' and the stock ones' * (table in stock)}." for table in partial
+    )
     yield from guessed_types(schema, execution.store.fields_read)
     yield from map(describe, _defaults_met(execution))
 
@@ -163,5 +171,6 @@ def _defaults_met(execution: Execution) -> list[str]:
         "P35": any(execution.graph.accesses(rule).saves for rule in rules),
         "P41": bool(execution.trace.reentries),
         "P46": bool(execution.trace.aborts),
+        STOCK_BEHAVIOUR: any(rule.is_base_behaviour for rule in rules),
     }
     return [key for key, is_met in met.items() if is_met]

@@ -1,5 +1,8 @@
 """The defaults taken where nobody knows what the platform does. A result that rests on one names it."""
 
+from knockon.servicenow.stock import RELEASE
+
+STOCK_BEHAVIOUR = "P126"
 ASSUMPTIONS = {
     "P5": "Nothing fixes the order among tied rules, among engines or among async jobs.",
     "P7": "Rules of a table and of its parents form one list, sorted by order.",
@@ -22,6 +25,7 @@ ASSUMPTIONS = {
     "P84": "In scripts an empty or false field is falsy, == goes by value, and numeric fields count as numbers.",
     "P91": "A field becomes empty when it is given '', null or 'NULL'.",
     "P109": "A script that throws stops there, and the save goes on.",
+    STOCK_BEHAVIOUR: f"The instance has the stock rules of the {RELEASE} release, unless the export replaces them.",
 }
 
 

@@ -50,10 +50,15 @@ def _type_name(written: str) -> str:
     return written.strip().lower().replace(" ", "_")
 
 
+def usual_notation(type_name: str) -> tuple[Notation, int | None]:
+    """With the number of decimals that are kept."""
+    return _NOTATIONS.get(type_name, Notation.PLAIN), _SCALES.get(type_name)
+
+
 def with_notation(column: Column, type_name: str, target: str, attributes: Mapping[str, str]) -> Column:
     """The column with all else that its dictionary entry says of its values."""
     name = _type_name(type_name)
-    notation, scale = _NOTATIONS.get(name, Notation.PLAIN), _SCALES.get(name)
+    notation, scale = usual_notation(name)
     if notation is Notation.GROUPED and "format" in attributes:
         notation = Notation.PLAIN
     if name == "decimal" and re.fullmatch("[0-9]{1,2}", attributes.get("scale", "")):

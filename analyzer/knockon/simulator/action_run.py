@@ -74,7 +74,9 @@ class Layouts:
         """Those with a default, the unique ones and the journals."""
         if table not in self._columns:
             columns = self._schema.columns(table).values()
-            self._columns[table] = [c for c in columns if c.default or c.unique or c.type is FieldType.JOURNAL]
+            self._columns[table] = [
+                c for c in columns if c.default or c.default_from or c.unique or c.type is FieldType.JOURNAL
+            ]
         return self._columns[table]
 
     def journals(self, table: str) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import count, product
 
 from knockon.ir.outcomes import DELETED, UNKNOWN
-from knockon.ir.schema import Column, FieldType, OnDelete, is_variable
+from knockon.ir.schema import Column, FieldType, OnDelete, SessionValue, is_variable
 from knockon.ir.source import GapKind
 from knockon.servicenow.field_values import kept
 from knockon.servicenow.values import number_of, numbered_field
@@ -17,12 +17,13 @@ _FIRST_NUMBER = 10_001
 
 def fill_defaults(run: ActionRun, record: OpenRecord) -> None:
     """Give a new record its sys_id, and its defaults and number where nothing was assigned (P95, P96)."""
-    table = record.table
+    table, session = record.table, {SessionValue.NOW: run.now, SessionValue.USER: run.user}
     if not record.sys_id:
         record.values["sys_id"] = run.fresh_id(table)
     for column in run.layouts.special(table):
-        if column.default and column.name not in record.values:
-            run.write(record, column.name, column.default, by_schema=True)
+        default = session[column.default_from] if column.default_from else column.default
+        if default and column.name not in record.values:
+            run.write(record, column.name, default, by_schema=True)
     if numbered_field(run.schema, table) not in record.values and (number := next_number(run, table)):
         run.write(record, numbered_field(run.schema, table), number, by_schema=True)
 

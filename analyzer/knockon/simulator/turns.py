@@ -8,6 +8,7 @@ from knockon.ir.queries import Operator
 from knockon.ir.rule_columns import RuleColumn
 from knockon.ir.rules import Rule, RuleKind
 from knockon.ir.source import GapKind
+from knockon.servicenow.assumptions import STOCK_BEHAVIOUR
 from knockon.servicenow.order import Tie, arranger
 from knockon.servicenow.scopes import may_abort
 from knockon.simulator.action_run import ActionRun, Frame, Runaway
@@ -89,6 +90,8 @@ class Turns:
                 run.ledger.reentries.append(firing)
                 run.assume("P41")
             return
+        if rule.is_base_behaviour:
+            run.assume(STOCK_BEHAVIOUR)
         self._running.add(key)
         self.perform(frame, firing)
         if not is_running:

@@ -115,7 +115,7 @@ def test_p104_data_lookup(options, change, note):
 
 
 def sla(**fields):
-    conditions = {"start_condition": "priority=1^EQ", "stop_condition": "state=6^EQ", "pause_condition": "state=3"}
+    conditions = {"start_condition": "impact=1^EQ", "stop_condition": "state=6^EQ", "pause_condition": "state=3"}
     return record("contract_sla", "Fix", name="Fix", collection="incident", **conditions | fields)
 
 
@@ -126,10 +126,10 @@ def sla(**fields):
         ({}, ["state=6"], ["completed"]),
         ({}, ["state=3"], ["paused"]),
         ({}, ["state=3", "state=2"], ["in_progress"]),
-        ({}, ["priority=2"], ["cancelled"]),
+        ({}, ["impact=2"], ["cancelled"]),
         ({}, ["state=6", "state=3"], ["completed", "paused"]),
-        ({"when_to_cancel": "never"}, ["priority=2"], ["in_progress"]),
-        ({"when_to_cancel": "on_condition", "cancel_condition": "state=8"}, ["priority=2", "state=8"], ["cancelled"]),
+        ({"when_to_cancel": "never"}, ["impact=2"], ["in_progress"]),
+        ({"when_to_cancel": "on_condition", "cancel_condition": "state=8"}, ["impact=2", "state=8"], ["cancelled"]),
         ({"when_to_resume": "on_condition", "resume_condition": "state=2"}, ["state=3", "state=1"], ["paused"]),
         ({"reset_condition": "categoryVALCHANGES"}, ["category=network"], ["completed", "in_progress"]),
         (
@@ -140,8 +140,8 @@ def sla(**fields):
     ],
 )
 def test_p125_sla_stages(fields, changes, stages):
-    world = World(sla(**fields), incident=[INCIDENT])
-    for change in ("priority=1", *changes):
+    world = World(sla(**fields), incident=[INCIDENT], incident_task=[], sysapproval_approver=[])
+    for change in ("impact=1", *changes):
         world.do(f"update incident INC1 set {change}")
     assert world.column("task_sla.stage") == stages
     assert world.column("task_sla.active") == ["1" if stage in ("in_progress", "paused") else "0" for stage in stages]
@@ -149,13 +149,13 @@ def test_p125_sla_stages(fields, changes, stages):
 
 
 def test_p125_an_sla_does_not_attach_when_it_would_stop():
-    assert World(sla(), incident=[INCIDENT]).do(f"{RESOLVE}, priority=1").fired == []
+    assert World(sla(), incident=[INCIDENT]).do(f"{RESOLVE}, impact=1").column("task_sla.stage") == []
 
 
 def test_an_sla_starts_its_workflow():
     warn = workflow("Warn", "task_sla", {"Mail": activity("Notification", "End")}, condition_type="")
     world = World(sla(workflow=sys_id("Warn")), warn, incident=[INCIDENT])
-    assert world.do("update incident INC1 set priority=1").notifications == ["Mail"]
+    assert world.do("update incident INC1 set impact=1").notifications == ["Mail"]
 
 
 def test_p110_script_actions_run_by_order_and_condition():

@@ -6,7 +6,6 @@ from knockon import load
 from knockon.checks.asking import ask
 from knockon.frontend.actions import parse_action
 from knockon.frontend.invariants.parsing import parse_invariants
-from knockon.ir.settings import Platform, Settings
 from knockon.readers.state import read_state
 from knockon.simulator.rollout import predict
 from tests.support.automation import ANN, ORDERS, activity, changed, flow, step, update, workflow
@@ -101,10 +100,6 @@ def test_the_writes_of_one_workflow_or_flow_are_no_conflict():
     }
     steps = update("u_note=one"), update("u_note=two"), step("Wait for a duration of time"), update("u_note=three")
     assert not findings(program(ORDERS, workflow("Fulfil", "u_order", activities), flow("Notes", *steps)))
-
-
-def test_the_base_pack_is_quiet():
-    assert not findings(program(settings=Settings(platform=Platform(base_behaviour=True))), "update sc_task")
 
 
 def test_the_sample_export():

@@ -45,7 +45,10 @@ CODE = "always-aborts"
 
 
 def jobs(agenda: Agenda) -> Iterator[Job]:
-    for table, roots in agenda.by_table(lambda root: _refusers(agenda.inquiry, root)):
+    def may_be_refused(root: Root) -> bool:
+        return any(agenda.is_to_ask(root, [(rule,)]) for rule in _refusers(agenda.inquiry, root))
+
+    for table, roots in agenda.by_table(may_be_refused):
         question = Undecided(f"Can a save of {table} go through?", "", CODE)
         yield Job(_ask, (roots,), question, roots, LIVENESS, has_state=False)
 

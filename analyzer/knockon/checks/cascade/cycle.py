@@ -81,7 +81,10 @@ _BUDGET = replace(SEARCH, limits=replace(SEARCH.limits, depth=3 * LONGEST_ROUTE)
 
 
 def jobs(agenda: Agenda) -> Iterator[Job]:
-    for table, roots in agenda.by_table(lambda root: _loops_from(agenda.inquiry, root)):
+    def has_loops(root: Root) -> bool:
+        return any(agenda.is_to_ask(root, [(*way, *lap)]) for way, lap in _loops_from(agenda.inquiry, root))
+
+    for table, roots in agenda.by_table(has_loops):
         yield Job(_ask, (roots,), Undecided(f"Are there cycles from {table}?", "", CODE), roots, _BUDGET)
 
 
@@ -93,7 +96,12 @@ def _loops_from(inquiry: Inquiry, root: Root) -> list[tuple[Route, Route]]:
             if first is start or first.trigger.event or not root.is_exact:
                 for lap in (lap for lap in routes.laps(first) if _is_a_chain(inquiry, lap)):
                     found[lap] = min(ways[0][:-1], found.get(lap, ways[0]), key=len)
-    return sorted(((way, lap) for lap, way in found.items()), key=lambda pair: by_length(pair[1]))
+    return sorted(((way, lap) for lap, way in found.items()), key=lambda pair: _by_worth(pair[1]))
+
+
+def _by_worth(lap: Route) -> tuple[object, ...]:
+    """Where there are too many, loops through stock rules do not crowd out the export's own."""
+    return any(rule.is_base_behaviour for rule in lap), by_length(lap)
 
 
 def _is_a_chain(inquiry: Inquiry, lap: Route) -> bool:
@@ -102,7 +110,7 @@ def _is_a_chain(inquiry: Inquiry, lap: Route) -> bool:
     only_resaves = all(not each.events and all(save.on_current for save in each.saves) for each in accesses)
     is_one_process = lap[0].kind in PROCESS_KINDS and len(set(map(origin, lap))) == 1
     # Each time that a run resumes it has used up a wait, so it is making progress.
-    return not (only_resaves or is_one_process or any(map(resumes, lap)))
+    return not (only_resaves or is_one_process or any(map(resumes, lap)) or all(r.is_base_behaviour for r in lap))
 
 
 def _ask(search: Search, roots: Sequence[Root]) -> None:

@@ -79,12 +79,14 @@ def _effects(inquiry: Inquiry, rule: Rule) -> dict[str, Span]:
 
 def jobs(agenda: Agenda) -> Iterator[Job]:
     inquiry = agenda.inquiry
-    effects = {rule: found for rule in inquiry.program.rules if (found := _effects(inquiry, rule))}
+    own = (rule for rule in inquiry.program.rules if not rule.is_base_behaviour)
+    effects = {rule: found for rule in own if (found := _effects(inquiry, rule))}
     for table, roots in agenda.by_table(lambda root: not inquiry.reached(root).isdisjoint(effects)) if effects else ():
         by_resaver: dict[Rule | None, list[tuple[Root, list[Route]]]] = {}
         for root in roots:
             for routes in routes_to_second_runs(inquiry, root, effects):
-                by_resaver.setdefault(resaver_on(inquiry, routes[-1]), []).append((root, routes))
+                if agenda.is_to_ask(root, routes):
+                    by_resaver.setdefault(resaver_on(inquiry, routes[-1]), []).append((root, routes))
         for asked in by_resaver.values():
             named = [(root, [[rule.sys_id for rule in route] for route in routes]) for root, routes in asked]
             traced = frozenset(routes[0][-1].sys_id for _, routes in asked)

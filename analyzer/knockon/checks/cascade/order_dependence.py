@@ -172,7 +172,7 @@ class OrderMatters(Claim[tuple[Outcome, Outcome]]):
         finding = Finding(CODE, Severity.ERROR, message, table, field[1], rules, places, tuple(details), fix)
         # Unknown code hides more here than whether the rules run: the difference itself may be its invention.
         finding = backed_by(finding, evidence, Caveat.UNKNOWN_RESULT)
-        return with_caveats(finding, triage.needs_a_named_record(pair), coincidence)
+        return with_caveats(finding, triage.needs_a_named_record(pair), coincidence, triage.beside_a_stock_engine(pair))
 
     def _link(self, outcomes: Sequence[Outcome]) -> tuple[tuple[str, str], tuple[Place, ...], list[str]]:
         """A field that one side writes and the other reads, the two places, and a sentence that says so."""
@@ -198,7 +198,9 @@ class OrderMatters(Claim[tuple[Outcome, Outcome]]):
         ]
         if not links:
             return ("", ""), tuple(Place(rule.span, wording.timing(rule), rule.ref) for rule in pair), []
-        _, write, writer, reader = min(links, key=lambda link: link[0])
+        _, write, writer, reader = min(
+            links, key=lambda link: (link[2].is_base_behaviour or link[3].is_base_behaviour, link[0])
+        )
         name = write.key[1]
         places = (
             Place(write.statement.span, f"{wording.timing(writer)}: writes {name}", writer.ref),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from knockon.analysis.footprints import Footprints
 from knockon.analysis.graph.accesses import FieldKey, FieldWrite
 from knockon.analysis.routes import Route, by_length
+from knockon.checks.cascade.stock_rules import is_beside_the_point
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.ir.expressions import CURRENT
 from knockon.ir.findings import Undecided
@@ -36,6 +37,9 @@ def resumes(rule: Rule) -> bool:
 
 def are_rivals(first: Rule, second: Rule) -> bool:
     """Two suspended workflows or flows are not: nothing says that both can have started on one record."""
+    if first.is_base_behaviour or second.is_base_behaviour:
+        stock, other = (first, second) if first.is_base_behaviour else (second, first)
+        return not (other.is_base_behaviour or is_beside_the_point(stock, other))
     return origin(first) != origin(second) and not (resumes(first) and resumes(second))
 
 
@@ -76,12 +80,14 @@ def rivalries(agenda: Agenda) -> list[Rivalry]:
         for each in _rivalries_of(agenda, root, id(root) in wanted):
             by_pair.setdefault((each.key, frozenset(route[-1] for route in each.routes)), []).append(each)
     asked: list[Rivalry] = []
-    further: dict[str, list[Rivalry]] = {}
+    further: dict[tuple[str, bool], list[Rivalry]] = {}
     for ways in by_pair.values():
         ways.sort(key=lambda each: each.saves)
         asked += ways[: (nearest := cuts.nearest([each.saves for each in ways]))]
         for each in ways[nearest:]:
-            further.setdefault(each.root.table, []).append(each)
+            # Chains with a stock rule are counted apart, so that they never crowd out the export's own.
+            has_stock = any(rule.is_base_behaviour for route in each.routes for rule in route)
+            further.setdefault((each.root.table, has_stock), []).append(each)
     for rest in further.values():
         if len(rest) <= cuts.budget.further_chains:
             asked += rest
@@ -93,16 +99,20 @@ def rivalries(agenda: Agenda) -> list[Rivalry]:
 def _rivalries_of(agenda: Agenda, root: Root, is_wanted: bool) -> Iterator[Rivalry]:
     inquiry, most = agenda.inquiry, agenda.cuts.budget.routes_a_writer
     footprints, ways = inquiry.footprints, inquiry.routes_from(root)
+    is_listed = is_wanted and not agenda.is_only_stock(root)
     unfollowed = set[Rule]().union(*map(footprints.routes.unfollowed, inquiry.own_rules(root)))
     writers: dict[FieldKey, dict[Rule, list[FieldWrite]]] = {}
     for rule in ways:
         for write in counted_writes(footprints, rule):
             writers.setdefault(write.key, {}).setdefault(rule, []).append(write)
-    if sum(comb(len(rules), 2) for rules in writers.values()) > agenda.cuts.budget.pairs_a_save:
+    if (
+        sum(comb(sum(not rule.is_base_behaviour for rule in rules), 2) for rules in writers.values())
+        > agenda.cuts.budget.pairs_a_save
+    ):
         most, kept = 1, isqrt(2 * agenda.cuts.budget.pairs_a_save // len(writers)) + 1
         for key, rules in writers.items():
             nearest = sorted(rules, key=lambda rule: by_length(ways[rule][0]))
-            agenda.cuts.drop([_question(root, key, nearest)] if is_wanted and nearest[kept:] else [])
+            agenda.cuts.drop([_question(root, key, nearest)] if is_listed and nearest[kept:] else [])
             writers[key] = {rule: rules[rule] for rule in nearest[:kept]}
     for key, rules in sorted(writers.items()):
         alone = [(rule,) for rule, writes in rules.items() if _writes_back(inquiry, root, rule, writes)]
@@ -112,9 +122,10 @@ def _rivalries_of(agenda: Agenda, root: Root, is_wanted: bool) -> Iterator[Rival
             if are_rivals(first[0], second[0]) and footprints.can_collide(first, second)
         ]
         for group in (*alone, *pairs):
-            chains = product(*(ways[rule][:most] for rule in group))
+            every = product(*(ways[rule][:most] for rule in group))
+            chains = [routes for routes in every if agenda.is_to_ask(root, routes)]
             yield from (Rivalry(root, key, routes) for routes in chains if _is_asked_here(inquiry, root, *routes))
-            if is_wanted and any(len(ways[rule]) > most or rule in unfollowed for rule in group):
+            if is_listed and chains and any(len(ways[rule]) > most or rule in unfollowed for rule in group):
                 agenda.cuts.drop([_question(root, key, group)])
 
 

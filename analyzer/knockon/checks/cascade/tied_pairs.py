@@ -72,7 +72,8 @@ def _linking(inquiry: Inquiry, pair: Pair) -> Iterator[tuple[Route, Route]]:
     if footprints.steer(*pair):
         yield (pair[0],), (pair[1],)
     for first, second in product(firsts, seconds):
-        if footprints.meet(first, second) and (first is second or are_rivals(first, second)):
+        is_one_of_the_export = first is second and not first.is_base_behaviour
+        if footprints.meet(first, second) and (is_one_of_the_export or are_rivals(first, second)):
             yield firsts[first][0], seconds[second][0]
 
 
@@ -80,6 +81,8 @@ def chains_between(inquiry: Inquiry, pair: Pair, cuts: Cuts, question: Undecided
     """Sets of routes to run together. A pair that has many keeps only its nearest."""
     successors = inquiry.footprints.routes.successors
     linked: Sequence[tuple[Route, Route]] = sorted(_linking(inquiry, pair), key=_saves_in)
+    # A stock rule at the end of a chain runs beside the export's own anyway, wherever it bears on them.
+    linked = [chains for chains in linked if not any(each[-1].is_base_behaviour for each in chains)] or linked
     if len(linked) > (nearest := cuts.nearest(list(map(_saves_in, linked)))) + cuts.budget.further_tied_chains:
         linked = cuts.first(
             linked, nearest, lambda ends: replace(question, rules=(*question.rules, *(each[-1].ref for each in ends)))

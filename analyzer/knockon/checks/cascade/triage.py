@@ -15,6 +15,7 @@ from knockon.ir.schema import Schema
 from knockon.ir.statements import Assign, Call, Filter, Get, If, Loop, NextRow, RunQuery, Save, Write, flatten
 from knockon.search.caveats import Caveat, Reason
 from knockon.search.inquiry import Inquiry
+from knockon.servicenow.order import ENGINE_PHASES
 from knockon.solver.plans import watched_by
 
 _ORDERINGS = (Operator.LESS, Operator.AT_MOST, Operator.GREATER, Operator.AT_LEAST)
@@ -61,6 +62,12 @@ def needs_a_named_record(rules: Sequence[Rule]) -> Reason | None:
     return None
 
 
+def beside_a_stock_engine(pair: Sequence[Rule]) -> Reason | None:
+    for name in (wording.quoted([r]) for r in pair if r.is_base_behaviour and r.trigger.phase in ENGINE_PHASES):
+        return Caveat.STOCK_RULES, f"{name} is the platform's own, which decides its place among the engines"
+    return None
+
+
 def needs_two_changes(pair: Sequence[Rule], witness: Witness | None, and_then: str) -> Reason | None:
     """For two rules that each wait for a change of their own."""
     fields = (witness.actions[0].fields or {}) if witness and witness.actions[0].operation is Operation.UPDATE else {}
@@ -101,6 +108,7 @@ def _compared(rule: Rule) -> Iterator[str]:
 def guessed_parents(schema: Schema, rules: Sequence[Rule]) -> tuple[str, ...]:
     """Rules of two tables meet in one save only if one table extends the other."""
     tables = {rule.trigger.table for rule in rules}
+    tables.update(schema.root(rule.trigger.table) for rule in rules if rule.is_base_behaviour)
     return tuple(
         f"{name} is taken to extend {schema.table(name).parent}, which the export does not say."
         for table in sorted(tables)

@@ -55,7 +55,10 @@ CODE = "write-survives-abort"
 
 
 def jobs(agenda: Agenda) -> Iterator[Job]:
-    for table, roots in agenda.by_table(lambda root: _exposed(agenda.inquiry, root)):
+    def is_exposed(root: Root) -> bool:
+        return any(agenda.is_to_ask(root, [route, (refuser,)]) for route, refuser in _exposed(agenda.inquiry, root))
+
+    for table, roots in agenda.by_table(is_exposed):
         yield Job(_ask, (roots,), Undecided(f"Do writes outlive a refused save of {table}?", "", CODE), roots)
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from knockon.frontend.automation import state_models
 from knockon.frontend.automation.access import access_rules
 from knockon.frontend.automation.approvals import approval_rules
-from knockon.frontend.automation.base_pack import base_rules
 from knockon.frontend.automation.before_engines import assignment_rules, data_lookups, data_policies
 from knockon.frontend.automation.events import NOTIFICATION_TABLES, notifications, script_actions
 from knockon.frontend.automation.flows import decisions
@@ -24,7 +23,6 @@ from knockon.frontend.automation.workflows.lowering import lower_workflows
 from knockon.ir.program import Inventory
 from knockon.ir.rules import Rule
 from knockon.ir.schema import Schema, Table
-from knockon.ir.settings import Settings
 from knockon.ir.source import Gap, GapKind, Span
 from knockon.readers.record import Record
 from knockon.runtime.exhaustion import pass_on_exhaustion
@@ -100,7 +98,7 @@ class Automation:
     gaps: tuple[Gap, ...] = ()
 
 
-def lower_automation(records: Sequence[Record], schema: Schema, settings: Settings) -> Automation:
+def lower_automation(records: Sequence[Record], schema: Schema) -> Automation:
     index = RecordIndex(records, schema)
     workflows, workflow_inventory = lower_workflows(index)
     flows, flow_inventory = lower_flows(index)
@@ -112,8 +110,6 @@ def lower_automation(records: Sequence[Record], schema: Schema, settings: Settin
             pass_on_exhaustion(fault)
             reason = f"the {table} records could not be compiled, through a fault in knockon ({fault!r})"
             gaps.append(Gap(GapKind.INTERNAL, reason, next((each.span("name") for each in index.all(table)), Span())))
-    if settings.platform.base_behaviour:
-        rules += base_rules(index)
     others = {kind: index.inventory(table) for kind, (table, _) in _KINDS.items() if index.all(table)}
     written = written_tables(rules)
     return Automation(

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import groupby
 
 from knockon.ir.rules import Operation, Phase, Rule
-from knockon.ir.schema import Column, FieldType, OnDelete
+from knockon.ir.schema import Column, FieldType, OnDelete, SessionValue
 from knockon.ir.statements import Option
 from knockon.servicenow.order import DICTIONARY_PHASES, ENGINE_PHASES, Tie
 from knockon.servicenow.values import numbered_field
@@ -41,9 +41,14 @@ def fill_defaults(execution: Context, cursor: Cursor, guard: Term, *, inserts: b
             return ite(
                 text.is_empty(value), text.join(const(prefix), free("number", Sort.TEXT, row, is_id=True)), value
             )
-        if default := schema.column(table, name).default:
-            return ite(and_(not_(assigned.get(name, FALSE)), text.is_empty(value)), const(default), value)
-        return value
+        column, session = schema.column(table, name), execution.session
+        if column.default_from:
+            default = session.now if column.default_from is SessionValue.NOW else session.user
+        elif column.default:
+            default = const(column.default)
+        else:
+            return value
+        return ite(and_(not_(assigned.get(name, FALSE)), text.is_empty(value)), default, value)
 
     cursor.is_prefilled = True
     cursor.adjust(guard, filled)

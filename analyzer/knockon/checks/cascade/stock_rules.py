@@ -1,0 +1,37 @@
+"""How the checks treat the stock rules, which are nobody's to mend."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from knockon.frontend.automation.base_pack import SOURCE
+from knockon.ir.findings import Finding
+from knockon.ir.program import Program
+from knockon.ir.rules import Rule
+from knockon.ir.source import RuleRef
+from knockon.servicenow.assumptions import STOCK_BEHAVIOUR, describe
+
+
+def is_beside_the_point(stock: Rule, other: Rule) -> bool:
+    """A stock rule that only keeps fields in step does what the save asked for, unless the other has a hand in that."""
+    return bool(stock.follows) and other.code.fields.isdisjoint(stock.follows)
+
+
+def facing_the_user(program: Program, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Each with a rule of the export as its main place, and with the sources of the stock rules that it names."""
+
+    def is_stock(ref: RuleRef | None) -> bool:
+        return bool(ref and (rule := program.by_id.get(ref.sys_id)) and rule.is_base_behaviour)
+
+    for finding in findings:
+        named = [ref for ref in (*finding.rules, *(place.rule for place in finding.places)) if ref and is_stock(ref)]
+        sources = {ref.name: dict(program.by_id[ref.sys_id].as_declared)[SOURCE] for ref in named}
+        details = (f'"{name}" is a stock rule, modelled after {source}.' for name, source in sources.items())
+        if named:
+            finding = replace(
+                finding,
+                rules=tuple(sorted(finding.rules, key=is_stock)),
+                places=tuple(sorted(finding.places, key=lambda place: is_stock(place.rule))),
+                details=(*finding.details, *details),
+                assumptions=tuple(dict.fromkeys((*finding.assumptions, describe(STOCK_BEHAVIOUR)))),
+            )
+        yield finding
