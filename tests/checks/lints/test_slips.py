@@ -82,6 +82,7 @@ test_unused_values = each_of(
         "var last = current.u_total;\nfunction show() { gs.info(last); }\nlast = 1;\nshow();",
         f"{OPEN} gr.addQuery('u_tier', 'gold'); gr.query(); gs.info(gr.getRowCount());",
         f"{OPEN} gr.addQuery('u_tier', 'gold'); gr.query(); gr.deleteMultiple();",
+        f"{OPEN} gr.addJoinQuery('u_order'); gr.query(); gs.info(gr.getRowCount());",
         f"{OPEN} gr.addQuery('u_tier', 'gold'); gr.query(); new Helper().use(gr);",
     ],
 )

@@ -2,7 +2,7 @@ import pytest
 
 from knockon.ir.settings import Settings
 from knockon.ir.statements import Call, Opaque, Write, flatten, without_risks
-from tests.support.build import include, program, rule, sys_id
+from tests.support.build import include, program, rule, sys_id, table
 from tests.support.lowered import gaps, listing, lowered
 
 BASE = include(
@@ -125,7 +125,9 @@ def test_group_membership_is_the_same_wherever_it_is_asked():
 
 
 def test_a_scheduled_event_is_queued_only_when_it_is_already_due():
-    lines = listing("gs.eventQueueScheduled('due', current, '', '', current.u_when);")
+    lines = listing(
+        "gs.eventQueueScheduled('due', current, '', '', current.u_when);", table("u_order", u_when="glide_date_time")
+    )
     assert "if seconds($now) < seconds(String(current.u_when)):" in lines
     assert lines[-2:] == ["else:", '  queue "due" on current with ("", "")']
 

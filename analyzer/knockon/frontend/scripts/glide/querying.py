@@ -41,7 +41,7 @@ from knockon.frontend.scripts.machine.values import (
     leaves,
     tick,
 )
-from knockon.ir.expressions import Const, Expr, Input, Op, Source, Unknown
+from knockon.ir.expressions import About, Const, Expr, Fact, Input, Op, Source, Unknown
 from knockon.ir.queries import Operator, Ordering, Query, Term
 from knockon.ir.source import GapKind
 from knockon.ir.statements import (
@@ -176,8 +176,10 @@ def _add_join(m: Machine, record: Record, arguments: Arguments) -> Value:
 
 
 def run_joins(m: Machine, record: Record) -> None:
-    for held in m.memory.slots(record.cursor).values():
-        m.code.out += [RunQuery(other.name, m.span) for other in leaves(held) if isinstance(other, Record)]
+    for other in (leaf for held in m.memory.slots(record.cursor).values() for leaf in leaves(held)):
+        if isinstance(other, Record):
+            m.code.emit(RunQuery(other.name, m.span))
+            m.announce("GlideRecord.addJoinQuery", [About(other.name, Fact.HAS_NEXT)])
 
 
 def _add_domain_query(m: Machine, record: Record, _: Arguments) -> None:

@@ -8,6 +8,7 @@ from knockon.frontend.scripts.machine.scalars import (
     BOOLEAN,
     ELEMENT,
     NULL,
+    NULLISH,
     NUMBER,
     TEXT,
     TYPE_NAMES,
@@ -62,10 +63,12 @@ def _check_value(m: Machine, column: Column, value: Value, operator: str) -> Non
     if isinstance(value, NonScalar) or kinds_of(value) & (ELEMENT | UNTRACKED):
         risk_throwing(m, reason)
         return
-    is_given = negate(apply(Op.IDENTICAL, value, NULL)) if operator == _ASSIGNS else Const(True)
+    is_given = negate(apply(Op.EQUAL, value, NULL))
+    if kinds_of(value) & NULLISH:
+        risk_throwing(m, reason, apply(Op.IDENTICAL, value, VOID) if operator == _ASSIGNS else negate(is_given))
     if column.origin is Origin.INFERRED:
         risk_throwing(m, reason, is_given)
-    elif kinds_of(value) != _kind(column):
+    elif kinds_of(value) & ~NULLISH != _kind(column):
         has_its_type = apply(Op.IDENTICAL, apply(Op.TYPE_OF, value), Const(TYPE_NAMES[_kind(column)]))
         throw_if(m, all_of(is_given, negate(has_its_type)))
     if column.choices and operator in _CHOOSING:
