@@ -40,7 +40,7 @@ def take_steps(
         if makes_up_records:
             state, action, _ = with_fresh_records(state, action, program.schema)
         require_closed(action)
-        action = resolve_names(action, state, program.schema)
+        action = resolve_names(action, state, program.schema, program.variables)
         is_aimed = action.record and action.operation is not Operation.INSERT
         if is_aimed and not Store(program.schema, state, program.data).get(action.table, action.record):
             raise InputError(f"{action.operation} {action.table}: the state has no record {action.record}.")

@@ -80,22 +80,26 @@ def _summary(candidate: Candidate) -> str:
 
 def _judged(base: Version, head: Version, finding: Finding, deadline: float | None) -> tuple[Report, str]:
     """The gate's report, and what stands against the edit, if anything."""
-    report = _about(finding, head.program, deadline)
+    report = replace(_asked_again(finding, head.program, deadline, only_replays=True), undecided=())
     if objection := _remains(finding, report):
         return report, objection
     report = Review(head.program, baseline={}).finish(compare(base, head, deadline=deadline))
     if new := [each for each in (*report.findings, *report.suppressed) if each.severity is not Severity.NOTE]:
         return report, f"It brings a new {new[0].code}: {new[0].message}"
-    return report, f"The gate did not finish: {report.incomplete[0]}" if report.incomplete else ""
+    if report.incomplete:
+        return report, f"The gate did not finish: {report.incomplete[0]}"
+    if any(each.fingerprint == finding.fingerprint for each in report.fixed or ()):
+        return report, ""
+    # The gate looks at the base only briefly, so it may not have met the finding there.
+    return report, _remains(finding, _asked_again(finding, head.program, deadline, only_replays=False))
 
 
-def _about(finding: Finding, program: Program, deadline: float | None) -> Report:
-    """Asks the finding's own question again, which is far quicker than the gate."""
+def _asked_again(finding: Finding, program: Program, deadline: float | None, only_replays: bool) -> Report:
+    """A replay of the finding's witness turns down most edits that fail, far sooner than the gate would."""
     if not finding.verdict:
         return run_lint(program)
-    rules = frozenset(rule.sys_id for rule in finding.rules)
-    focus = Focus(found=(rules,), witnesses=(finding.witness,) if finding.witness else ())
-    return ask(program, focus=focus, deadline=deadline)
+    rules, witnesses = frozenset(rule.sys_id for rule in finding.rules), (finding.witness,) if finding.witness else ()
+    return ask(program, focus=Focus(found=(rules,), witnesses=witnesses, only_replays=only_replays), deadline=deadline)
 
 
 def _remains(finding: Finding, report: Report) -> str:

@@ -12,7 +12,7 @@ from knockon.ir.findings import Finding
 from knockon.ir.outcomes import UNKNOWN, Change
 from knockon.ir.program import Program
 from knockon.ir.rules import Phase
-from knockon.ir.schema import FieldType, is_unknown_target
+from knockon.ir.schema import FieldType, is_unknown_target, is_variable
 from knockon.report.witness import aliases, witness_lines
 from knockon.servicenow.values import element_text, numbered_field, sys_id_from
 from knockon.simulator.engine import warm_simulator
@@ -130,6 +130,10 @@ class _Builder:
             for row in rows:
                 table = row.get("sys_class_name") or listed
                 values = {name: text for name, text in row.items() if text and name not in ("sys_id", "sys_class_name")}
+                for name in [name for name in values if is_variable(name)]:
+                    self._notes[
+                        f"The witness also needs {name}={values.pop(name)}, which this script cannot store."
+                    ] = None
                 emptied = [name for name in self._defaulted(table) if name not in values]
                 yield StartingRow(table, row["sys_id"], values, emptied, row["sys_id"] in self._named)
 
@@ -168,7 +172,7 @@ class _Builder:
                 tables={**tables, "sys_user": [*tables.get("sys_user", ()), *users]},
             )
         )
-        expected = {}
+        expected, readings = {}, {each: None for each in readings if not is_variable(each.field)}
         for reading in sorted(readings, key=lambda each: each.field != self._finding.field or not each.field):
             values = list(dict.fromkeys(self._read(reading, run) for run in runs))
             if None not in values and self._read(reading, moved) == values[0]:
@@ -235,6 +239,8 @@ class _Builder:
             notes.append(f"The witness's user has these roles, and no others: {', '.join(session.roles) or 'none'}.")
         if session.now:
             notes.append(f"The witness takes place at {session.now}. On another day, its dates may need moving.")
+        if session.time_zone:
+            notes.append(f"The witness's session is in the time zone {session.time_zone}.")
         if session.interactive is not None:
             notes.append(f"The witness's session is {'' if session.interactive else 'not '}interactive.")
         if any(step.outcome.runaway for run in runs for step in run):

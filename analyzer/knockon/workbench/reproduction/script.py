@@ -6,7 +6,7 @@ from textwrap import dedent
 
 from knockon.ir.actions import Action
 from knockon.ir.rules import Operation
-from knockon.ir.schema import FieldType, Schema
+from knockon.ir.schema import VARIABLE_PREFIX, FieldType, Schema, is_variable
 from knockon.report.terminal import one_line
 from knockon.servicenow.values import CLEARING_TEXT, element_text
 from knockon.workbench.reproduction.scenario import GONE, REFUSED, SAVED, Reading, Scenario
@@ -182,8 +182,11 @@ class _Parts:
                 "    return false;",
                 "}",
             )
-        if action.fields:
-            yield f"fill(record, {self._values(action.table, action.fields)});"
+        entered = action.fields or {}
+        if fields := {name: text for name, text in entered.items() if not is_variable(name)}:
+            yield f"fill(record, {self._values(action.table, fields)});"
+        for name in filter(is_variable, entered):
+            yield f"record.variables[{literal(name.removeprefix(VARIABLE_PREFIX))}] = {literal(entered[name] or '')};"
         yield f"isSaved = record.{'deleteRecord' if action.operation is Operation.DELETE else action.operation}();"
         if action.operation is Operation.INSERT:
             # A rule may have stored it although the insert failed. Its sys_id is made up, so it is nobody else's.
