@@ -74,6 +74,9 @@ class _Reader:
             raise _NoRollup
         # A summary row refers to the same record as the rows that it adds up.
         key, pointer = min(keys[each] for each in keys.keys() & self._ids_in(links[0].value)), self._field(row, link)
+        if key and self._schema.overlap(row.table, parent.table):
+            # The number of a row's siblings is its place among them.
+            raise _NoRollup
         tests.insert(0, fm.Binary("==", pointer, self._field(parent, key) if key else parent))
         tests += [fm.Not(fm.Empty(pointer))] * bool(key)
         # A rule that runs ahead of a delete leaves its own row out.

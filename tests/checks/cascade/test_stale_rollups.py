@@ -82,6 +82,10 @@ def test_a_figure_may_be_frozen_on_purpose():
         before("Snapshot", f"var id = current.sys_id; {LOOP} current.u_days = n;", filter="u_stageCHANGESTOclosed"),
         on_fine(f"var id = current.u_loan; {TOTALS['row count']} current.u_amount = n;", "insert", before),
         on_fine(keeper(f"{LOOP} n = n * 2;"), "insert"),
+        on_fine(
+            f"var id = current.u_loan; {TOTALS['row count']} var last = new GlideRecord('u_fine');"
+            " if (last.get('u_loan', id)) { last.u_amount = n; last.update(); }"
+        ),
     ],
 )
 def test_what_is_no_running_total_costs_no_job(rule):
