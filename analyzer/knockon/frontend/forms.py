@@ -50,6 +50,7 @@ def _declared(entry: Record) -> FormField:
         is_listed and kind in ("", "choice", "string", "integer") and not entry.get("choice_table"),
         shown_as != _WITHOUT_NONE,
         entry.get("dependent") or entry.get("dependent_on_field") * entry.flag("use_dependent_field"),
+        kind in ("currency", "price"),
     )
 
 

@@ -25,6 +25,8 @@ class FormField:
     offers_none: bool | None = None
     # The field whose value decides which choices are offered.
     depends_on: str | None = None
+    # A currency or a price, which the schema has as text.
+    is_amount: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)

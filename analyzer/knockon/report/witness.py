@@ -92,14 +92,14 @@ def witness_lines(witness: Witness, names: Mapping[str, str] | None = None) -> l
 def _given(witness: Witness) -> list[str]:
     """A line for each run of equal rows. Of a large state, only the rows next to the actions are shown."""
 
-    blank = ", with nothing but its defaults" if witness.defaults else ", with every field empty"
-
     def filled(table: str, row: Row) -> dict[str, str]:
         own = ((name, value) for name, value in row.items() if value and name not in ("sys_id", "sys_class_name"))
         return {name: value for name, value in own if f"{table}.{name}={value}" not in witness.defaults}
 
     def line(label: str, table: str, row: Row) -> str:
         values = _pairs(filled(table, row), table, witness.names)
+        is_empty = witness.defaults.isdisjoint(f"{table}.{name}={value}" for name, value in row.items())
+        blank = ", with every field empty" if is_empty else ", with nothing but its defaults"
         return f"given {label}" + (f" with {values}" if values else blank)
 
     def own_line(table: str, number: int, row: Row) -> str:

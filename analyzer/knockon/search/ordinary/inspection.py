@@ -16,8 +16,8 @@ from knockon.search.ordinary.form import Form
 from knockon.search.ordinary.rings import ring_in
 from knockon.search.ordinary.storable import Keeper, could_be_stored, inserted
 from knockon.search.ordinary.usage import Usage
-from knockon.search.ordinary.ways_in import WayIn
-from knockon.servicenow.values import stored
+from knockon.search.ordinary.ways_in import ANY, WayIn
+from knockon.servicenow.values import number_of, stored
 from knockon.solver.database.store import Reader
 from knockon.solver.logic.terms import FALSE, TRUE, Op, Term, const
 
@@ -26,6 +26,7 @@ A_RECORD = "(a record)"
 # Any further rows are copies.
 MOST_ROWS = 24
 _VALUES_TRIED = 3
+_EPOCH = "1970-01-01"
 
 
 class Edit(NamedTuple):
@@ -80,7 +81,20 @@ class Inspector:
         """Those of the rows come first."""
         rows = [row for row in draft.rows[:MOST_ROWS] if row.table not in BOOKKEEPING_TABLES]
         of_rows = [flaw for at, row in enumerate(rows) for flaw in self._of_row(row, at, draft.actions[0])]
-        return [*of_rows, *self._of_action(draft), *self._of_rings(draft)]
+        return [*of_rows, *self._of_action(draft), *self._of_rings(draft), *self._oddities(rows, draft.actions[0])]
+
+    def _oddities(self, rows: Sequence[DraftRow], action: Action) -> Iterator[Flaw]:
+        """Values that a form would take, but that a reader would stumble over."""
+        entered = {} if self.is_action_given else action.fields or {}
+        for sys_id, table, values in (*((r.sys_id, r.table, r.values) for r in rows), ("", action.table, entered)):
+            for at, (name, value) in enumerate(values.items()):
+                column = self._schema.column(table, name)
+                if sys_id and column.type is FieldType.BOOLEAN and (value, column.default) == ("0", "1"):
+                    yield Flaw(table, "", [[Edit(sys_id, name, "1")]])
+                elif column.type.is_date and (value or "").startswith(_EPOCH):
+                    yield Flaw(table, "", [[Edit(sys_id, name, _example(column, 0))]])
+                elif value and self.usage.form(table).declared(name).is_amount and number_of(value) is None:
+                    yield Flaw(table, "", [[Edit(sys_id, name, str(10 * (at + 1)))]])
 
     def _of_row(self, row: DraftRow, at: int, action: Action) -> Iterator[Flaw]:
         form, read = self.usage.form(row.table), _reader(row.values)
@@ -136,6 +150,8 @@ class Inspector:
 
     def _values(self, form: Form, name: str, read: Reader, at: int) -> list[str | None]:
         column = form.column(name)
+        if form.declared(name).is_amount:
+            return [column.default or "10"]
         if name == form.number_field and not column.choices:
             return [f"{self._schema.number_prefix(form.table)}{1001 + at:07}"]
         values = dict.fromkeys(form.offered(name, read) or filter(None, (column.default, _example(column, at))))
@@ -152,8 +168,11 @@ def _way_in(save: Save, demand: Demand) -> str:
 
     if demand.field not in save.fields or not save.form.is_known(demand.field):
         return ""
-    titles = (way.title for way in save.ways_in if makes(way) is TRUE)
-    return next((f"The form does not let {demand.field} be set so. The way in is {title}." for title in titles), "")
+    # Where a script names its fields only at run time, it is a guess that it sets this one.
+    for way in sorted((way for way in save.ways_in if makes(way) is TRUE), key=lambda way: ANY in way.values):
+        verb = "may be" if ANY in way.values else "is"
+        return f"The form does not allow this change to {demand.field}. The way in {verb} {way.title}."
+    return ""
 
 
 def _example(column: Column, at: int) -> str:

@@ -23,9 +23,12 @@ class Mender(Generic[Seen]):
         self._schema, self._replays_left = inspector.usage.schema, _REPLAYS
         self.found = found
         self.flaws = inspector.flaws(self._draft())
+        self._ordinary = None if _grave(self.flaws) else (found, self.flaws)
         self._shrink()
         self._replays_left = _REPLAYS
         self._mend()
+        # Filling a field in can bring a flaw that no further edit mends.
+        self.found, self.flaws = self._ordinary or (self.found, self.flaws)
 
     def _draft(self) -> Draft:
         return Draft(self._schema, self._usage.problem.world.state, self.found.witness)
@@ -50,6 +53,7 @@ class Mender(Generic[Seen]):
         if not may_add_flaws and _grave(flaws) > _grave(self.flaws):
             return False
         self.found, self.flaws = replace(self.found, replay=replay, seen=seen), flaws
+        self._ordinary = self._ordinary if _grave(flaws) else (self.found, flaws)
         return True
 
     def _idle_field(self, table: str) -> str:

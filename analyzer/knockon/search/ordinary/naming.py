@@ -54,13 +54,18 @@ def named(program: Program, finding: Finding) -> Finding:
     names = {sys_id: name for sys_id in sorted(ids) if (name := name_of(sys_id))}
     names |= {_spelled(cell): label for cell in cells if (label := _label(program, *cell))}
     used = {name for each in finding.rules if (rule := program.by_id.get(each.sys_id)) for name in rule.code.fields}
-    idle = (cell for cell in cells if cell[1] not in used and program.schema.column(*cell[:2]).default == cell[2])
+    idle = (cell for cell in cells if cell[1] not in used and cell[2] == _default(program, *cell[:2]))
     return replace(
         finding,
         witness=replace(witness, names=names, defaults=frozenset(map(_spelled, idle))),
         details=tuple(map(worded, finding.details)),
         places=tuple(replace(place, label=worded(place.label)) for place in finding.places),
     )
+
+
+def _default(program: Program, table: str, name: str) -> str:
+    column = program.schema.column(table, name)
+    return column.default or ("0" if column.type is FieldType.BOOLEAN else "")
 
 
 def _spelled(cell: tuple[str, str, str]) -> str:

@@ -10,6 +10,7 @@ from knockon.ir.rules import Operation, Phase, Rule
 from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.ir.statements import expressions_of, flatten
 from knockon.search.ordinary.form import Form, is_same
+from knockon.search.scopes import Order
 from knockon.servicenow.order import Schedule, Tie
 from knockon.solver.database.store import Reader, blank
 from knockon.solver.execution.cascade import Execution
@@ -70,8 +71,8 @@ def _is_self_contained(footprints: Footprints, rule: Rule) -> bool:
 
 
 def inserted(problem: Problem, form: Form, keeper: Keeper, name: Hashable, entered: Reader) -> tuple[Term, Reader]:
-    """Whether an insert of these values gets past the rules, and what they make of it."""
-    return _saved(problem, form, keeper, name, None, entered)
+    """Whether an insert of these values gets past the rules, and what they make of it in the usual order."""
+    return _saved(problem, form, keeper, name, None, entered, ())
 
 
 def could_be_stored(problem: Problem, form: Form, keeper: Keeper, name: Hashable, read: Reader) -> Term:
@@ -86,19 +87,25 @@ def could_be_stored(problem: Problem, form: Form, keeper: Keeper, name: Hashable
     def agree(one: Reader, other: Reader, fields: Sequence[str] = keeper.fields) -> Term:
         return and_(*(is_same(form.column(field), one(field), other(field)) for field in fields))
 
-    def leaves_it(before: Reader | None, entered: Reader) -> Term:
-        passes, after = _saved(problem, form, keeper, name, before, entered)
+    def leaves_it(before: Reader | None, entered: Reader, order: Order | None = None) -> Term:
+        passes, after = _saved(problem, form, keeper, name, before, entered, order)
         return and_(passes, agree(after, read), not_(agree(before, read)) if before else TRUE)
 
-    if leaves_it(None, read) is TRUE:
+    if leaves_it(None, read, ()) is TRUE:
         return TRUE
     return or_(leaves_it(None, anything("inserted")), leaves_it(anything("before"), anything("entered")))
 
 
 def _saved(
-    problem: Problem, form: Form, keeper: Keeper, name: Hashable, before: Reader | None, entered: Reader
+    problem: Problem,
+    form: Form,
+    keeper: Keeper,
+    name: Hashable,
+    before: Reader | None,
+    entered: Reader,
+    order: Order | None,
 ) -> tuple[Term, Reader]:
-    execution = Execution(problem.session, problem.footprints, keeper.rules, None, limits=problem.limits)
+    execution = Execution(problem.session, problem.footprints, keeper.rules, order, limits=problem.limits)
     execution.step = name, before is None
     row = new_id(("stored", name))
     record, previous = Cursor(form.table, TRUE, row, is_exact=True), Cursor(form.table, TRUE, row)

@@ -87,8 +87,8 @@ class WaysIn:
         accesses, overlap = self._graph.accesses(rule), self._schema.overlap
         title, writes = f'the {rule.kind} "{rule.name}"', [w for w in accesses.writes if overlap(w.table, table)]
         is_own = overlap(rule.trigger.table, table)
-        # Unknown code that is handed the record may set any field of it.
-        is_open = any(
+        # Unknown code that is handed the record may set any field of it, but ServiceNow's own knows none of the team's.
+        is_open = not rule.is_stock and any(
             each.gap.kind in (GapKind.MISSING_INCLUDE, GapKind.DYNAMIC_NAME) and each.writes is None
             for each in accesses.opaque
             if any(overlap(rule.code.tables.get(record, rule.trigger.table), table) for record in each.records)
