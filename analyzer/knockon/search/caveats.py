@@ -23,7 +23,6 @@ class Caveat(StrEnum):
     DISPLAY_NAME = "display-name"
     TWO_CHANGES = "two-changes"
     REUSED_ROW = "reused-row"
-    SELF_UPDATE = "self-update"
     SCHEDULED_RULE = "scheduled-rule"
     STOCK_RULES = "stock-rules"
     ONE_OFF_SCRIPT = "one-off-script"

@@ -1,5 +1,5 @@
 from knockon.checks.asking import ask
-from tests.support.library import after, each, edit, found, later, library, notice
+from tests.support.library import after, before, each, edit, found, later, library, notice
 
 
 def cycles(*rules):
@@ -64,3 +64,13 @@ def test_a_rule_comes_back_by_way_of_a_sibling():
         while (row.next()) { row.u_amount = current.u_amount + 1; row.update(); }
     """
     assert cycles(after("Outbid", script, "u_fine", filter="u_amountVALCHANGES")) == ["u_fine error confirmed"]
+
+
+def test_a_value_that_a_bystander_makes_up_hides_no_loop_that_only_logs_it():
+    down = each("row.u_days = current.u_strikes + 1; row.update();") + " gs.info(current.u_name);"
+    rules = (
+        after("Up", edit("row.u_strikes = current.u_days + 1;"), filter="u_daysVALCHANGES"),
+        after("Down", down, "u_member", filter="u_strikesVALCHANGES"),
+        before("Tidy", "current.u_name = new Names().tidied(current.getValue('u_name'));", "u_member"),
+    )
+    assert "cycle u_loan error confirmed" in found(*rules)

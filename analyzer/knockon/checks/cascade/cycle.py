@@ -54,9 +54,9 @@ from knockon.checks.check import Check
 from knockon.ir.actions import Action
 from knockon.ir.findings import Finding, Place, Severity, Undecided
 from knockon.ir.outcomes import Outcome
-from knockon.ir.rules import PROCESS_KINDS, Operation, Phase, Rule, RuleKind
+from knockon.ir.rules import PROCESS_KINDS, Operation, Phase, Rule
 from knockon.search.budget import SEARCH
-from knockon.search.caveats import Caveat, with_caveats
+from knockon.search.caveats import with_caveats
 from knockon.search.claim import Claim, Confirmed, Evidence, Goal, Inconclusive, Way, backed_by, seen_in
 from knockon.search.decide import Search
 from knockon.search.inquiry import Inquiry
@@ -191,9 +191,12 @@ class GoesRound(Claim[str]):
 
     def _reads_a_made_up_value(self, outcome: Outcome) -> bool:
         """The simulator stands something in for the answer of a web service, say, and the real one may end the loop."""
-        inexact = (write for write in outcome.writes if write.saved and not write.exact)
-        made_up = {self.inquiry.schema.column(write.table, write.field).key for write in inexact}
-        return any(made_up & self.inquiry.graph.accesses(rule).current_reads for rule in self.rules)
+        accesses, own = list(map(self.inquiry.graph.accesses, self.rules)), self.question.rules
+        # What another rule made up counts only where it decides a write of the loop's.
+        deciding = {key for each in accesses for write in each.writes for key in write.sources}
+        inexact = ((self.inquiry.schema.column(w.table, w.field).key, w) for w in outcome.writes if not w.exact)
+        made_up = {key for key, write in inexact if write.saved and (write.rule in own or key in deciding)}
+        return any(made_up & each.current_reads for each in accesses)
 
     def _step(self, rule: Rule, following: Rule) -> Place:
         """Where a rule does what sets off the next."""
@@ -230,12 +233,8 @@ class GoesRound(Claim[str]):
         finding = backed_by(
             Finding(CODE, severity, message, table, "", self.question.rules, places, tuple(details), _FIX), evidence
         )
-        if is_endless:
-            return finding
-        saves = inquiry.graph.accesses(first).saves if first.kind is RuleKind.BUSINESS_RULE else ()
-        resaves = saves and first.trigger.phase < Phase.ASYNC and all(save.on_current for save in saves)
-        own = (Caveat.SELF_UPDATE, "it begins with current.update(), which is reported by itself") if resaves else None
-        return with_caveats(finding, triage.ended_by_a_counter(inquiry, lap), triage.through_an_sla(lap), own)
+        meant = () if is_endless else (triage.ended_by_a_counter(inquiry, lap), triage.through_an_sla(lap))
+        return with_caveats(finding, *meant)
 
 
 CHECK = Check(CODE, Severity.ERROR, __doc__, jobs=jobs)

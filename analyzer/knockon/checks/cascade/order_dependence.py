@@ -157,6 +157,8 @@ class OrderMatters(Claim[tuple[Outcome, Outcome]]):
     def finding(self, evidence: Evidence[tuple[Outcome, Outcome]]) -> Finding:
         schema, pair, seen = self.inquiry.schema, self.pair, seen_in(evidence)
         field, places, link = self._link(seen or ())
+        if isinstance(evidence, Confirmed) and evidence.first_seen not in (None, seen):
+            field = self._link(evidence.first_seen or ())[0]
         table = wording.deepest_table(schema, pair)
         table = field[0] if field[0] and not schema.overlap(field[0], table) else table
         details, decided, coincidence = [f"{wording.why_open(pair[0])}.", *link], "", None

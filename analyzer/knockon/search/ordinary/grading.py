@@ -18,34 +18,36 @@ from knockon.solver.problem import Attempt
 
 _ROUNDS = 3
 _ROWS = 8
+_Decide = Callable[[Claim[Any]], Decision[Any]]
 
 
-def graded(
-    usage: Usage, claim: Claim[Seen], found: Confirmed[Seen], decide: Callable[[Claim[Any]], Decision[Any]]
-) -> Confirmed[Seen]:
+def graded(usage: Usage, claim: Claim[Seen], found: Confirmed[Seen], decide: _Decide) -> Confirmed[Seen]:
     """Most witnesses can be mended by hand. Only the solver can say that none is ordinary."""
-    problem, spent = usage.problem, usage.problem.spent
-    try:
-        problem.spent = 0
-        inspector = Inspector(usage, claim)
-        mended = Mender(inspector, found)
-        if not (flaws := _grave(mended)):
-            return _with_way_in(mended)
-        # A lean stage leaves out the rules that set a field before the claim's own read it, so it rules nothing out.
-        for is_lean in (True, False):
-            stages = [stage for stage in claim.scope.stages if stage.is_lean == is_lean]
-            for _ in range(_ROUNDS if stages else 0):
-                ordinary = InOrdinaryUse[Seen](inspector, replace(claim.scope, plan=stages.copy), flaws)
-                if isinstance(decision := decide(ordinary), Confirmed):
-                    return replace(_with_way_in(decision.seen), detail=decision.detail)
-                if isinstance(decision, Impossible) and not is_lean:
-                    return replace(mended.found, takes=_grave(mended)[0].takes)
-                if not (further := [each for each in ordinary.met if not ordinary.heeds(each)]):
-                    break
-                flaws = [*flaws, *further]
-        return replace(mended.found, remarks=(f"This example takes {flaws[0].takes}. Another may not.",))
-    finally:
-        problem.spent = spent
+    spent, usage.problem.spent = usage.problem.spent, 0
+    ordinary = _ordinary(Inspector(usage, claim), found, decide)
+    # The next claim is left the allowance that it would have had.
+    usage.problem.spent = spent
+    return replace(ordinary, first_seen=found.seen)
+
+
+def _ordinary(inspector: Inspector, found: Confirmed[Seen], decide: _Decide) -> Confirmed[Seen]:
+    mended, scope = Mender(inspector, found), inspector.claim.scope
+    if not (flaws := _grave(mended)):
+        return _with_way_in(mended)
+    # A lean stage leaves out the rules that set a field before the claim's own read it, so it rules nothing out.
+    for is_lean in (True, False):
+        stages = [stage for stage in scope.stages if stage.is_lean == is_lean]
+        for _ in range(_ROUNDS if stages else 0):
+            ordinary = InOrdinaryUse[Seen](inspector, replace(scope, plan=stages.copy), flaws)
+            if isinstance(decision := decide(ordinary), Confirmed):
+                return replace(_with_way_in(decision.seen), detail=decision.detail)
+            if isinstance(decision, Impossible) and not is_lean:
+                return replace(mended.found, takes=flaws[0].takes)
+            if not (further := [each for each in ordinary.met if not ordinary.heeds(each)]):
+                break
+            flaws = [*flaws, *further]
+    remark = f"This example takes {flaws[0].takes}. Whether ordinary use can meet it too was not decided."
+    return replace(mended.found, remarks=(remark,))
 
 
 def _grave(mended: Mender[Any]) -> list[Flaw]:
