@@ -29,7 +29,7 @@ class FormField:
     is_amount: bool | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class UiPolicy:
     name: str
     table: str

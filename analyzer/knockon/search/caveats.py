@@ -30,6 +30,7 @@ class Caveat(StrEnum):
     MISSING_TABLE = "missing-table"
 
 
+_ONLY_A_NOTE = "It is only a note: "
 _NOTE = (Severity.NOTE, Severity.NOTE)
 # What an error becomes, and what a warning becomes.
 _SEVERITIES = dict.fromkeys(Caveat, _NOTE) | {
@@ -47,6 +48,7 @@ def with_caveats(finding: Finding, *reasons: Reason | None) -> Finding:
     severity = finding.severity
     for caveat, _ in applying:
         severity = (*_SEVERITIES[caveat], Severity.NOTE)[severity.rank]
-    said = [f"It is only a note: {clause}." for _, clause in applying if clause][:1]
+    is_said = any(line.startswith(_ONLY_A_NOTE) for line in finding.details)
+    said = [f"{_ONLY_A_NOTE}{clause}." for _, clause in applying if clause and not is_said][:1]
     caveats = tuple(dict.fromkeys((*finding.caveats, *(caveat.value for caveat, _ in applying))))
     return replace(finding, severity=severity, caveats=caveats, details=(*finding.details, *said))

@@ -48,8 +48,8 @@ class Confirmed(Generic[Seen]):
     # Where ordinary use cannot meet it: what it takes. Otherwise there may be sentences on how it is met.
     takes: str = ""
     remarks: tuple[str, ...] = ()
-    # What the witness showed that this one took the place of. A finding's identity must not change with its example.
-    first_seen: Seen | None = None
+    # The witness that this one took the place of. Which findings there are must not change with their examples.
+    first: "Confirmed[Seen] | None" = None
 
     @property
     def witness(self) -> Witness:

@@ -60,8 +60,9 @@ class Search:
         """Tries unconfirmed claims on the witnesses that later claims of their scope have brought."""
         for claim, (other, found) in product(claims, list(self._best.values())):
             is_apt = other.scope is claim.scope and self.is_wanted(claim)
-            if is_apt and isinstance(found, Confirmed) and (seen := claim.shows(found.replay)) is not None:
-                self._keep(claim, Confirmed(found.replay, seen))
+            replay = (found.first or found).replay if is_apt and isinstance(found, Confirmed) else None
+            if replay and (seen := claim.shows(replay)) is not None:
+                self._keep(claim, Confirmed(replay, seen))
 
     def _keep(self, claim: Claim[Any], decision: Confirmed[Any] | Inconclusive) -> None:
         if isinstance(decision, Confirmed) and claim.needs_ordinary_use and not self._only_replays:

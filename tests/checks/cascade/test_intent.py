@@ -154,3 +154,11 @@ def test_an_order_dependence_names_the_field_that_it_shows_and_asks_which_result
         'With "Start" first, u_stage stays as it was before the save.',
     )
     assert finding.fix.startswith("Which result is meant?")
+
+
+def test_an_order_that_only_picks_a_name_or_an_id_of_one_record_is_a_note():
+    by_name = before("By name", "current.u_guarantor = current.u_borrower.getDisplayValue();")
+    by_id = before("By id", "current.u_guarantor = current.u_borrower;", order=50)
+    passing = before("Pass on", "current.u_witness = current.u_guarantor;")
+    extra = table("u_loan", u_witness="-> u_member")[1:]
+    assert "order-dependence u_loan.u_guarantor note confirmed" in found(extra, by_id, by_name, passing)

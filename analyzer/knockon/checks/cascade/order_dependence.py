@@ -38,7 +38,7 @@ from knockon.ir.outcomes import DELETED, Outcome
 from knockon.ir.rules import Phase, Rule
 from knockon.ir.schema import SYSTEM_COLUMNS
 from knockon.readers.known_tables import is_custom
-from knockon.search.caveats import Caveat, with_caveats
+from knockon.search.caveats import Caveat, Reason, with_caveats
 from knockon.search.claim import Claim, Confirmed, Evidence, Goal, Way, backed_by, seen_in
 from knockon.search.decide import Search
 from knockon.search.inquiry import Inquiry
@@ -157,13 +157,13 @@ class OrderMatters(Claim[tuple[Outcome, Outcome]]):
     def finding(self, evidence: Evidence[tuple[Outcome, Outcome]]) -> Finding:
         schema, pair, seen = self.inquiry.schema, self.pair, seen_in(evidence)
         field, places, link = self._link(seen or ())
-        if isinstance(evidence, Confirmed) and evidence.first_seen not in (None, seen):
-            field = self._link(evidence.first_seen or ())[0]
+        if isinstance(evidence, Confirmed) and evidence.first and evidence.first.seen is not seen:
+            field = self._link(evidence.first.seen)[0]
         table = wording.deepest_table(schema, pair)
         table = field[0] if field[0] and not schema.overlap(field[0], table) else table
-        details, decided, coincidence = [f"{wording.why_open(pair[0])}.", *link], "", None
+        details, decided, coincidence, by_name = [f"{wording.why_open(pair[0])}.", *link], "", None, None
         if isinstance(evidence, Confirmed):
-            decided, ends = self._results(evidence.seen, evidence.replay.old_rows, field[1])
+            decided, ends, by_name = self._results(evidence, field[1])
             details += (f"With {wording.quoted([rule])} first, {end}." for rule, end in zip(pair, ends, strict=True))
             if len(set(map(_fate_of_own_record, evidence.seen))) == 1:
                 coincidence = triage.needs_two_changes(pair, evidence.witness, "only other records differ")
@@ -174,7 +174,8 @@ class OrderMatters(Claim[tuple[Outcome, Outcome]]):
         finding = Finding(CODE, Severity.ERROR, message, table, field[1], rules, places, tuple(details), fix)
         # Unknown code hides more here than whether the rules run: the difference itself may be its invention.
         finding = backed_by(finding, evidence, Caveat.UNKNOWN_RESULT)
-        return with_caveats(finding, triage.needs_a_named_record(pair), coincidence, triage.beside_a_stock_engine(pair))
+        named, stock = triage.needs_a_named_record(pair), triage.beside_a_stock_engine(pair)
+        return with_caveats(finding, named, coincidence, by_name, stock)
 
     def _link(self, outcomes: Sequence[Outcome]) -> tuple[tuple[str, str], tuple[Place, ...], list[str]]:
         """A field that one side writes and the other reads, the two places, and a sentence that says so."""
@@ -212,30 +213,36 @@ class OrderMatters(Claim[tuple[Outcome, Outcome]]):
         link = f"{wording.quoted([writer])} writes {name}, and {wording.quoted([reader])} reads it."
         return write.key, places, [link]
 
-    def _results(self, outcomes: tuple[Outcome, Outcome], old_rows: set[str], link: str) -> tuple[str, list[str]]:
+    def _results(self, found: Confirmed[tuple[Outcome, Outcome]], link: str) -> tuple[str, list[str], Reason | None]:
         """What the order decides, and how each order ends. The record itself says most, and an engine's rows least."""
+        outcomes, old_rows, column = found.seen, found.replay.old_rows, self.inquiry.schema.column
         if outcomes[0].aborted != outcomes[1].aborted:
             fates = [f"the save {'is refused' if each.aborted else 'goes through'}" for each in outcomes]
-            return "whether the save is refused", fates
+            return "whether the save is refused", fates, None
         own, stored = outcomes[0].action.table, [stored_values(each, old_rows) for each in outcomes]
+
+        def only(side: int, key: tuple[str, str]) -> list[str]:
+            return sorted(value for _, value in stored[side].get(key, Counter()) - stored[1 - side].get(key, Counter()))
+
+        def by_name(key: tuple[str, str]) -> Reason | None:
+            values = {*only(0, key), *only(1, key)}
+            return triage.may_be_one_record(column(*key), values, found.witness) if len(values) > 1 else None
+
         keys = filter(self._counts, differing_fields(*outcomes, old_rows))
-        table, name = key = min(keys, key=lambda key: (key[0] != own, not is_custom(key[0]), key[1] != link))
+        table, name = key = min(keys, key=lambda k: (bool(by_name(k)), k[0] != own, not is_custom(k[0]), k[1] != link))
         verb, counts = "deleted", [each.get(key, Counter()).total() for each in stored]
         if name != DELETED:
             changed = ({change.sys_id for change in each.changes if change.table == table} for each in outcomes)
             verb, counts = "added", [len(rows - old_rows) for rows in changed]
         if name == DELETED or counts[0] != counts[1]:
-            return f"the records of {table} that are {verb}", [
-                f"{n} {'is' if n == 1 else 'are'} {verb}" for n in counts
-            ]
+            return f"how many records of {table} are {verb}", [f"the number {verb} is {n}" for n in counts], None
 
         def end(side: int) -> str:
-            mine, other = (stored[each].get(key, Counter()) for each in (side, 1 - side))
-            if values := sorted(value for _, value in (mine - other).elements()):
-                return f"{name} ends as {wording.shown(self.inquiry.schema.column(*key), values[0])}"
-            return f"{name} {'is set on fewer records' if mine else 'stays as it was before the save'}"
+            if values := only(side, key):
+                return f"{name} ends as {wording.shown(column(*key), values[0])}"
+            return f"{name} {'is set on fewer records' if key in stored[side] else 'stays as it was before the save'}"
 
-        return f"{table}.{name}", [end(0), end(1)]
+        return f"{table}.{name}", [end(0), end(1)], by_name(key)
 
 
 def _fate_of_own_record(outcome: Outcome) -> Hashable:

@@ -1,17 +1,17 @@
 """Signs that what a finding describes is meant. Each gives a caveat."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from knockon.analysis.code.values import Definitions
 from knockon.checks.cascade import wording
 from knockon.checks.cascade.overwrites import Writer
 from knockon.checks.cascade.rival_writes import resumes
 from knockon.ir.actions import Witness
-from knockon.ir.expressions import About, Aggregate, Apply, Fact, Form, Op, Read, Var
+from knockon.ir.expressions import About, Aggregate, Apply, Fact, Op, Read, Var
 from knockon.ir.queries import Operator
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import Operation, Rule, RuleKind
-from knockon.ir.schema import Schema
+from knockon.ir.schema import Column, Schema
 from knockon.ir.statements import Assign, Call, Filter, Get, If, Loop, NextRow, RunQuery, Save, Write, flatten
 from knockon.search.caveats import Caveat, Reason
 from knockon.search.inquiry import Inquiry
@@ -37,13 +37,11 @@ def by_design(inquiry: Inquiry, first: Writer | None, second: Writer) -> Reason 
     return through_an_sla(rules)
 
 
-def may_be_one_record(inquiry: Inquiry, writes: Sequence[Writer]) -> Reason | None:
+def may_be_one_record(column: Column, values: Collection[str], witness: Witness | None) -> Reason | None:
     """The model stores what a script assigns, where the platform may look a name up."""
-    values = [Definitions(each.rule.code.body).origin(each.write.statement.value) for each in writes]
-    forms = [value.form for value in values if isinstance(value, Read)]
-    if len(forms) > 1 and forms.count(Form.DISPLAY) == 1 and inquiry.schema.column(*writes[0].write.key).reference:
-        naming = wording.quoted([writes[forms.index(Form.DISPLAY)].rule])
-        return Caveat.DISPLAY_NAME, f"{naming} gives the reference a display name, which may well be of the same record"
+    rows = (row for rows in witness.state.tables.values() for row in rows) if witness and column.reference else ()
+    if any(row.get("sys_id") in values and set(values) <= set(row.values()) for row in rows):
+        return Caveat.DISPLAY_NAME, f"one rule gives {column.name} the name of the record that the other gives it"
     return None
 
 

@@ -218,8 +218,9 @@ class Conflict(Claim[Clash]):
         picks_both = first and all(each.write.statement.record != CURRENT for each in writes)
         finding = with_caveats(finding, (Caveat.GUESSED_PARENT, "") if guesses else None)
         finding = backed_by(finding, evidence, Caveat.UNKNOWN_RESULT if picks_both else Caveat.UNKNOWN_CODE)
+        by_name = clash and triage.may_be_one_record(column, (clash.first.new, clash.second.new), evidence.witness)
         if self.is_open:
-            return with_caveats(finding, triage.needs_a_named_record(rules), triage.may_be_one_record(inquiry, writes))
+            return with_caveats(finding, triage.needs_a_named_record(rules), by_name or None)
         meant, stages = triage.by_design(inquiry, first, second), [choice.value for choice in column.choices]
         if (
             first
@@ -228,7 +229,7 @@ class Conflict(Claim[Clash]):
         ):
             heads = first.route[0], second.route[0]
             meant = meant or triage.needs_two_changes(heads, evidence.witness, "the later stage wins")
-        return with_caveats(finding, meant, triage.may_be_one_record(inquiry, writes))
+        return with_caveats(finding, meant, by_name or None)
 
     def _sentences(self, rules: list[Rule], field: str, has_first: bool, is_seen: bool) -> tuple[str, list[str], str]:
         """The message, the details and the fix."""

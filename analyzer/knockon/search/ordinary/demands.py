@@ -10,7 +10,7 @@ from knockon.search.ordinary.form import Form, is_among, is_same
 from knockon.search.ordinary.ways_in import ANY, WayIn
 from knockon.solver.database.store import Reader
 from knockon.solver.logic import text
-from knockon.solver.logic.terms import FALSE, TRUE, Term, and_, const, implies, not_, or_
+from knockon.solver.logic.terms import FALSE, TRUE, Term, all_of, and_, const, implies, not_, or_
 
 
 class Demand(NamedTuple):
@@ -41,7 +41,7 @@ class Save(NamedTuple):
     def is_made_by(self, way: WayIn) -> Term:
         if self.operation not in way.operations:
             return FALSE
-        return and_(*(implies(self.changes(name), self.is_set_by(way, name)) for name in self.fields))
+        return all_of(implies(self.changes(name), self.is_set_by(way, name)) for name in self.fields)
 
     def is_set_by(self, way: WayIn, name: str) -> Term:
         return is_among(self.entered(name), way.written(name))
@@ -52,7 +52,7 @@ class Save(NamedTuple):
         scripted = or_(*map(self.is_made_by, self.ways_in))
         dependent = (name for name in form.schema.columns(form.table) if form.declared(name).depends_on in self.fields)
         for name in dict.fromkeys((*self.fields, *dependent, *required)):
-            pressed = (self.is_set_by(way, name) for way in self.ways_in if way.is_on_form)
+            pressed = (self.is_set_by(way, name) for way in self.ways_in if way.is_on_form and way.written(name))
             excused = or_(scripted, *pressed) if form.is_known(name) else TRUE
             locks = list(self._locks(name))
             for is_locked, why in locks if name in self.fields else ():
@@ -74,7 +74,7 @@ class Save(NamedTuple):
         if not form.schema.find(form.table, name) and form.column(name).origin is Origin.EXPORT:
             yield TRUE, f"which only {form.column(name).table} has"
         for restriction in (Restriction.READ_ONLY, Restriction.HIDDEN):
-            for policy, _ in list(form.policies(name, restriction))[:1]:
+            for policy, _ in form.policies(name, restriction)[:1]:
                 # A person can fill it in before the edit that locks it, or after the edit that frees it.
                 throughout = and_(*(form.restricts(name, restriction, read) for read in (self.before, self.entered)))
                 yield throughout, f'which the UI policy "{policy.name}" keeps {restriction}'

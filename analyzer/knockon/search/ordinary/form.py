@@ -1,6 +1,6 @@
 """One table's form: which fields it locks or requires, and which values it offers, for a record's values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from knockon.servicenow.values import numbered_field, stored
 from knockon.solver.database.matching import Matcher
 from knockon.solver.database.store import Reader, Store
 from knockon.solver.logic import text
-from knockon.solver.logic.terms import FALSE, TRUE, Term, and_, const, not_, or_
+from knockon.solver.logic.terms import FALSE, TRUE, Op, Term, and_, const, not_, or_
 
 # The operators whose verdict on a form is sure. A policy with any other may or may not apply.
 _PLAIN = (
@@ -25,7 +25,9 @@ _PLAIN = (
 
 
 def is_among(value: Term, values: Sequence[str]) -> Term:
-    return TRUE if ANY in values else or_(*(text.same(value, const(each)) for each in dict.fromkeys(values)))
+    if ANY in values or value.op is Op.CONST:
+        return const(ANY in values or value.data in values)
+    return or_(*(text.same(value, const(each)) for each in dict.fromkeys(values)))
 
 
 def is_same(column: Column, one: Term, other: Term) -> Term:
@@ -41,11 +43,11 @@ class Form:
     def __init__(self, store: Store, table: str, ways_in: Sequence[WayIn]) -> None:
         self.table, self.schema, self.ways_in = table, store.schema, ways_in
         self._store, self._forms = store, store.world.program.forms
-        self._policies = [
-            each
-            for each in self._forms.policies
-            if each.table == table or (each.is_inherited and self.schema.extends(table, each.table))
-        ]
+        self._policies: dict[tuple[str, Restriction], list[tuple[UiPolicy, bool]]] = {}
+        for policy in self._forms.policies:
+            if policy.table == table or (policy.is_inherited and self.schema.extends(table, policy.table)):
+                for name, restriction, imposes in policy.actions:
+                    self._policies.setdefault((name, restriction), []).append((policy, imposes))
         self._controlled = {name for way in ways_in for name in way.controls}
         self.number_field = numbered_field(self.schema, table)
         defaults = (rule for rule in store.world.program.rules if rule.kind is RuleKind.DICTIONARY)
@@ -84,15 +86,15 @@ class Form:
 
     def offers(self, name: str, read: Reader) -> Term:
         """Whether the field's value is one of its choices, and one that goes with the field that it depends on."""
-        by_parent: dict[str, list[str]] = {}
-        for value, parent in self.choices(name):
-            by_parent.setdefault(parent, []).append(value)
-        other = self.declared(name).depends_on or ""
-        if not by_parent or name in self._controlled:
+        other, by_parent, value = self.declared(name).depends_on or "", dict[str, list[str]](), read(name)
+        if not self.choices(name) or name in self._controlled:
             return TRUE
+        for choice, parent in self.choices(name):
+            if value.op is not Op.CONST or value.data == choice:
+                by_parent.setdefault(parent, []).append(choice)
         return or_(
             *(
-                and_(is_among(read(name), values), text.same(read(other), const(parent)) if parent else TRUE)
+                and_(is_among(value, values), text.same(read(other), const(parent)) if parent else TRUE)
                 for parent, values in by_parent.items()
             )
         )
@@ -116,14 +118,15 @@ class Form:
                     imposed.append(when or FALSE)
         return and_(or_(*imposed), not_(or_(*lifted)))
 
-    def policies(self, name: str, restriction: Restriction) -> Iterator[tuple[UiPolicy, bool]]:
-        for policy in self._policies if name not in self._controlled else ():
-            yield from ((policy, imposes) for *key, imposes in policy.actions if key == [name, restriction])
+    def policies(self, name: str, restriction: Restriction) -> Sequence[tuple[UiPolicy, bool]]:
+        """Each with whether it puts the restriction on while it applies, or lifts it."""
+        return () if name in self._controlled else self._policies.get((name, restriction), ())
 
     def is_always_editable(self, name: str) -> bool:
         policies = (*self.policies(name, Restriction.READ_ONLY), *self.policies(name, Restriction.HIDDEN))
         return not (self.declared(name).is_read_only or policies)
 
+    @memoized
     def _holds(self, policy: UiPolicy, read: Reader) -> Term | None:
         if any(
             len(term.path) != 1 or term.operator not in _PLAIN or SCRIPT_PREFIX in term.value
@@ -139,11 +142,11 @@ class Form:
     @memoized
     def requirable(self) -> list[str]:
         """The fields that may be mandatory."""
-        by_policy = {name for each in self._policies for name, kind, _ in each.actions if kind is Restriction.MANDATORY}
         return [
             name
             for name, column in self.schema.columns(self.table).items()
-            if column.type is not FieldType.BOOLEAN and (self.declared(name).is_mandatory or name in by_policy)
+            if column.type is not FieldType.BOOLEAN
+            and (self.declared(name).is_mandatory or self.policies(name, Restriction.MANDATORY))
         ]
 
     @memoized

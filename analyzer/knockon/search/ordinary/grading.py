@@ -27,7 +27,7 @@ def graded(usage: Usage, claim: Claim[Seen], found: Confirmed[Seen], decide: _De
     ordinary = _ordinary(Inspector(usage, claim), found, decide)
     # The next claim is left the allowance that it would have had.
     usage.problem.spent = spent
-    return replace(ordinary, first_seen=found.seen)
+    return replace(ordinary, first=found)
 
 
 def _ordinary(inspector: Inspector, found: Confirmed[Seen], decide: _Decide) -> Confirmed[Seen]:
