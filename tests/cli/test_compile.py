@@ -21,3 +21,8 @@ def test_compile_lists_what_a_rule_reads_and_writes():
 def test_compile_lists_a_gap_once():
     folder = write_folder("gappy", rule("Route", "incident", "Router.pick(current);"))
     assert run("compile", folder).stdout.count("is not in the export") == 1
+
+
+def test_compile_gives_a_stock_rules_source():
+    folder = write_folder("stock", rule("Route", "incident"))
+    assert "modelled after: P122" in run("compile", folder, "--rule", "priority lookup").stdout

@@ -170,3 +170,9 @@ def test_a_parent_tables_saves_teach_its_child_but_never_outvote_it(tmp_path):
     for name, expected in (("alm_hardware", {"u_expense", "u_rack"}), ("alm_asset", {"u_expense"})):
         found = changes(model, save("insert", name, asset_tag="new"))
         assert {change.table for change in found.values()} == {name, *expected}
+
+
+def test_what_the_logs_always_showed_outweighs_a_stock_rule(tmp_path):
+    values = {"impact": "1", "urgency": "2"}
+    steps = [step(save("insert", "incident", **values), rows("incident", key, priority="1", **values)) for key in "ab"]
+    assert changes(learned(tmp_path, steps), save("insert", "incident", **values))["incident.priority"].new == "1"

@@ -32,10 +32,9 @@ def add_learned(model: Model, outcome: Outcome, state: State, schema: Schema, *,
         applies = effect.overrides or effect.target.link is not Link.SAME or effect.field not in asked
         if applies and all(test.holds(asked, row) for test in effect.when):
             chosen.setdefault((effect.target, effect.field), effect)
+    by_stock = {(each.sys_id, each.field): each for each in outcome.changes if each.rule and each.rule.path == PATH}
     # A stock rule that met records which no state gives knows less than the instance's own logs do.
-    vague = {
-        (each.sys_id, each.field) for each in outcome.changes if each.rule and each.rule.path == PATH and not each.exact
-    }
+    vague = {key for key, change in by_stock.items() if not change.exact}
     unknown = vague if (action.operation, table) in model.by_trigger else set()
     changes = {key: change for change in outcome.changes if (key := (change.sys_id, change.field)) not in unknown}
     by_rules = {change.table for change in outcome.changes if change.rule and change.sys_id != action.record}
@@ -48,7 +47,9 @@ def add_learned(model: Model, outcome: Outcome, state: State, schema: Schema, *,
         for change in site.changes(effect):
             key = change.sys_id, change.field
             known = changes.get(key)
-            if key in written or (known and known.exact and known.new == change.new):
+            # What an instance's logs showed every time outweighs what a stock rule is taken to do.
+            outweighs = key in by_stock and change.exact and effect.support == effect.of > 1
+            if (key in written and not outweighs) or (known and known.exact and known.new == change.new):
                 continue
             changes[key] = change
             if effect.target.link is Link.NEW:

@@ -179,7 +179,8 @@ class Rule:
     as_system: bool = False
     # For reports: the labelled settings of its record that its trigger and generated code stand for.
     as_declared: tuple[tuple[str, str], ...] = ()
-    # For base behaviour: the fields whose change it only keeps other fields in step with.
+    # For base behaviour: what describes it, and the fields whose change it only keeps other fields in step with.
+    modelled_after: str = ""
     follows: tuple[str, ...] = ()
 
     @property

@@ -23,6 +23,7 @@ def listing_text(graph: Graph, rules: Iterable[Rule], coverage: Coverage) -> str
 def _summary(rule: Rule, accesses: Accesses) -> Iterator[str]:
     parts = {
         "source": [wording.located(rule.span)],
+        "modelled after": [rule.modelled_after] if rule.modelled_after else [],
         "reads": [".".join(key) for key in sorted(accesses.reads)],
         "writes": [".".join(write.key) for write in accesses.writes],
         "saves": [f"{save.operation} {save.table}" for save in accesses.saves if not save.fallback],
@@ -41,6 +42,7 @@ def _rule_json(rule: Rule, accesses: Accesses) -> Document:
         **(rule_json(rule.ref) or {}),
         "kind": rule.kind,
         "scope": rule.scope,
+        **({"modelled_after": rule.modelled_after} if rule.modelled_after else {}),
         "trigger": {
             "table": trigger.table,
             "phase": phase_name(rule),

@@ -139,3 +139,11 @@ def test_the_first_rule_on_a_stock_table_is_the_only_change():
 def test_the_stock_rules_of_a_new_kind_of_task_are_no_change():
     report = compare(Version(program(CUSTOM)), Version(program(CUSTOM, table("u_case", "task"), rule("Any", "u_case"))))
     assert [each.name for each in report.changed] == ["Any"]
+
+
+def test_turning_a_stock_rule_off_is_a_change():
+    own = rule("Any", "sys_user")
+    report = compare(
+        Version(program(own)), Version(program(own, rule("Lock Out Inactive Users", "sys_user", active=False)))
+    )
+    assert [each.field for each in report.behaviour_changes] == ["locked_out"]

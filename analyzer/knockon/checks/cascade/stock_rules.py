@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from knockon.frontend.automation.base_pack import SOURCE
 from knockon.ir.findings import Finding
 from knockon.ir.program import Program
 from knockon.ir.rules import Rule
@@ -24,14 +23,17 @@ def facing_the_user(program: Program, findings: Iterable[Finding]) -> Iterator[F
 
     for finding in findings:
         named = [ref for ref in (*finding.rules, *(place.rule for place in finding.places)) if ref and is_stock(ref)]
-        sources = {ref.name: dict(program.by_id[ref.sys_id].as_declared)[SOURCE] for ref in named}
+        sources = {ref.name: program.by_id[ref.sys_id].modelled_after for ref in named}
         details = (f'"{name}" is a stock rule, modelled after {source}.' for name, source in sources.items())
+        own = [ref.name for ref in finding.rules if not is_stock(ref)]
+        where = f' The rule to change is "{own[0]}".' if len(own) == 1 and finding.fix else ""
         if named:
             finding = replace(
                 finding,
                 rules=tuple(sorted(finding.rules, key=is_stock)),
                 places=tuple(sorted(finding.places, key=lambda place: is_stock(place.rule))),
                 details=(*finding.details, *details),
+                fix=finding.fix + where,
                 assumptions=tuple(dict.fromkeys((*finding.assumptions, describe(STOCK_BEHAVIOUR)))),
             )
         yield finding

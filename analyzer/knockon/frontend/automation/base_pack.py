@@ -23,7 +23,6 @@ from knockon.servicenow.stock import PATH
 from knockon.servicenow.stock.pack import StockRule, stock_rules
 
 _TASK = "task"
-SOURCE = "Source"
 
 
 class _Placed(NamedTuple):
@@ -200,4 +199,4 @@ def _rule(placed: _Placed, program: Program) -> Rule:
     )
     trigger = Trigger(placed.table, declared.phase, declared.operations, declared.order, inherited=placed.inherited)
     rule = source.rule(trigger, script, step=placed.step, filter=query)
-    return replace(rule, as_declared=((SOURCE, declared.source),), follows=declared.follows)
+    return replace(rule, modelled_after=declared.source, follows=declared.follows)
