@@ -32,7 +32,7 @@ CONFLICT = Finding(
     fingerprint="f1",
 )
 NOTE = Finding("lost-write", Severity.NOTE, "A small matter.", places=(Place(Span("c.xml", 3)),), fingerprint="f2")
-REPORT = Report((CONFLICT, NOTE), coverage=Coverage(3, 2, partial_tables=("task",)))
+REPORT = Report((CONFLICT, NOTE), coverage=Coverage(3, 2, uncovered_tables=("task",)))
 ODD = "x\x1b[2J\u202e\n::error::<img src=x> @team [a](b) ```"
 
 

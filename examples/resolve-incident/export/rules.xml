@@ -27,7 +27,7 @@
   </sys_script>
   <sys_script action="INSERT_OR_UPDATE">
     <sys_id>5a1d0c0e7b3f4a119c6e0d2b8f4a1003</sys_id>
-    <name>Resolve children</name>
+    <name>Update Child Incidents</name>
     <active>true</active>
     <collection>incident</collection>
     <when>after</when>
