@@ -39,3 +39,10 @@ def test_a_change_affects_the_rules_that_use_it(updates, expected):
 
 def test_removing_an_include_affects_its_users():
     assert names(without=INNER) == ["Caller"]
+
+
+def test_another_time_zone_affects_the_rules_that_use_dates():
+    stamp = rule("Stamp", "u_order", "current.u_note = gs.nowDateTime();")
+    zone = record("sys_properties", "zone", name="glide.sys.default.tz", value="Asia/Tokyo")
+    changed = edit_between(Graph(program(BASE, stamp)), Graph(program(BASE, stamp, zone))).changed
+    assert changed == {stamp.sys_id}

@@ -281,6 +281,7 @@ def test_only_harmless_properties_that_a_rule_reads_keep_their_values(instance, 
     instance.add("sys_properties", name="desk.limit", value="30")
     instance.add("sys_properties", name="desk.partner", value="hunter2", is_private="true")
     instance.add("sys_properties", name="desk.api_token", value="hunter2")
+    instance.add("sys_properties", name="glide.sys.default.tz", value="Asia/Tokyo")
     instance.add("sys_properties", name="other.setting", value="hunter2")
     instance.add(
         "sys_audit", tablename="sys_properties", fieldname="value", newvalue="hunter2", sys_created_on="2025-05"
@@ -292,6 +293,7 @@ def test_only_harmless_properties_that_a_rule_reads_keep_their_values(instance, 
     assert b"hunter2" not in b"".join(contents(folder).values())
     properties = load([folder], cache=False).properties
     assert (properties["desk.limit"], properties.get("other.setting")) == ("30", unread)
+    assert properties["glide.sys.default.tz"] == "Asia/Tokyo"
     (step,) = knockon("predict", folder, "--action", "insert incident")["steps"]
     assert [change["exact"] for change in step["changes"] if change["fieldname"] == "description"] == [False]
 
