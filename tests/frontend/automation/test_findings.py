@@ -11,6 +11,7 @@ from knockon.simulator.rollout import predict
 from tests.support.automation import ANN, ORDERS, activity, changed, flow, step, update, workflow
 from tests.support.build import program, record, rule, sys_id
 from tests.support.export_files import SAMPLES
+from tests.support.proving import is_proved
 
 SAMPLE = SAMPLES / "automation"
 
@@ -138,18 +139,13 @@ def test_a_run_goes_on_with_the_record_that_it_waited_on(subject):
 
 
 NO_NOTE = 'for o in u_order: not (o.u_note == "bad")'
+NO_TRIP_NOTE = NO_NOTE.replace("u_order", "u_trip")
 
 
-def verdict_on_notes(*parts):
-    guard = rule("Guard", "u_order", on="insert update", filter="u_note=bad", abort=True)
-    built = program(ORDERS, guard, *parts)
-    invariants = parse_invariants(f'invariant "it": {NO_NOTE}', built.schema)
-    return ask(built, actions=[], invariants=invariants, workers=1).invariants[0].verdict
-
-
-@pytest.mark.parametrize(("kind", "verdict"), [("sn_vendor_rule", "unknown"), ("sys_template", "holds")])
-def test_an_unknown_kind_blocks_a_proof_on_the_table_that_it_names(kind, verdict):
-    assert verdict_on_notes(record(kind, "Odd", table="u_order")) == verdict
+@pytest.mark.parametrize(("kind", "holds"), [("sn_vendor_rule", False), ("sys_template", True)])
+def test_an_unknown_kind_blocks_a_proof_on_the_table_that_it_names(kind, holds):
+    guard = rule("Guard", "u_trip", filter="u_note=bad", abort=True)
+    assert is_proved(NO_TRIP_NOTE, guard, record(kind, "Odd", table="u_trip")) is holds
 
 
 def test_the_solver_follows_a_flow_that_runs_as_the_system():
@@ -158,3 +154,20 @@ def test_the_solver_follows_a_flow_that_runs_as_the_system():
     built = program(ORDERS, changed(head, run_as="system"), steps, rule("Who", "u_order", script, filter="u_total=1"))
     finding = only(findings(built, "update u_order set u_status=new", NO_NOTE), "invariant-violation")
     assert [firing.rule.name for firing in replayed(built, finding).fired][-2:] == ["Total", "Who"]
+
+
+@pytest.mark.parametrize(("strategy", "holds"), [("every", True), ("unique_changes", False)])
+def test_no_proof_rests_on_a_flow_that_skips_a_repeated_change(strategy, holds):
+    clean = flow("Clean", update("u_note=good", table="u_trip"), on="u_trip", trigger_strategy=strategy)
+    assert is_proved(NO_TRIP_NOTE, clean) is holds
+
+
+def test_a_flow_for_each_unique_change_still_conflicts():
+    review = flow(
+        "Review",
+        update("u_status=review"),
+        condition="u_total>1000^u_totalVALCHANGES",
+        trigger_strategy="unique_changes",
+    )
+    built = program(ORDERS, rule("Approve", "u_order", filter="u_rush=true", set="u_status=approved"), review)
+    assert names(only(findings(built), "write-conflict")) == {"Approve", "Review"}

@@ -46,10 +46,10 @@ def unmodelled(index: RecordIndex, read: Collection[str]) -> Iterator[Rule]:
 def _unknown_kind(index: RecordIndex, holder: str) -> Iterator[Rule]:
     """One rule for each table that records of this kind name. Nothing is known of when they act."""
     first: dict[str, Record] = {}
-    for record in sorted(index.active(holder), key=lambda each: each.sys_id):
-        if not _is_data(index, record):
-            for table in _tables_named(index, record):
-                first.setdefault(table, record)
+    configuration = (each for each in index.all(holder) if not _is_data(index, each) and each.flag("active", True))
+    for record in sorted(configuration, key=lambda each: each.sys_id):
+        for table in _tables_named(index, record):
+            first.setdefault(table, record)
     for table, record in sorted(first.items()):
         yield index.source(record, RuleKind.OTHER).rule(
             Trigger(table, Phase.AFTER_ENGINE, frozenset(Operation)),

@@ -25,6 +25,8 @@ class Permissions:
     # The variable that says whether the user lacks each role that is asked about. A wait stores it, since whoever
     # ends the wait is another user.
     asked: dict[str, str] = field(default_factory=dict)
+    # By operation, once a step needs them.
+    controls: dict[str, Controls] = field(default_factory=dict)
 
     def within(self, flow: Flow) -> "Permissions":
         """A subflow has its own settings, but cannot find a user in a session that is the system's."""
@@ -64,7 +66,9 @@ class Permissions:
     def _deciding(self, verb: str, table: str) -> dict[str, Levels]:
         if self.is_system:
             return {}
-        controls = Controls(self.index, verb)
+        if verb not in self.controls:
+            self.controls[verb] = Controls(self.index, verb)
+        controls = self.controls[verb]
         # As for an action, a table with no ACL in the export is open.
         is_guarded = not controls.named.keys().isdisjoint(self.index.schema.chain(table))
         return controls.deciding(table) if is_guarded else {}
