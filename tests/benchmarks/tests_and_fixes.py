@@ -77,6 +77,7 @@ def tests(arguments, scratch):
         if bench:
             run = bench.knockon("test", export.resolve(), "--cases", cases, "--no-cache")
             bench.against_peer(f"{export.name}, the cases with no cache", run, 0.3)
+            print(f"     by processor time, {run.cpu_seconds / bench.peer.cpu_seconds:.2f} of the peer's", flush=True)
             yield not bench.misses
         yield from noticed(export, cases, arguments, scratch)
 

@@ -142,3 +142,12 @@ def test_a_message_that_varies_does_not_multiply_the_cases():
         "Cap: refuses an update",
         "Cap: fires and changes nothing on update",
     ]
+
+
+def test_a_long_text_is_recorded_briefly_and_an_edit_of_its_end_is_noticed():
+    def letter(ending):
+        return export(rule("Write", "u_order", f"current.u_note = '{'Dear customer. ' * 200}{ending}';"))
+
+    assert run_json("test", letter("Yours"), "--generate", "cases.toml")[1]["verdict"] == "pass"
+    assert len(Path("cases.toml").read_text()) < 600
+    assert run("test", letter("Regards"), "--cases", "cases.toml").exit_code == 1

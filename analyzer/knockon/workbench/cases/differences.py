@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from hashlib import sha256
 
 from knockon.errors import InputError
 from knockon.ir.schema import FieldType
@@ -14,6 +15,8 @@ from knockon.simulator.resolve import rows_named
 from knockon.workbench.cases.case import Difference, Results, Values
 from knockon.workbench.cases.observing import Observed, Seen, SeenRow
 from knockon.workbench.steps import chain_to
+
+_LONGEST, _KEPT, _DIGITS = 240, 60, 12
 
 
 class Comparison:
@@ -110,15 +113,24 @@ class Comparison:
         kind = self._observed.schema.column(table, name).type
         if kind is FieldType.BOOLEAN and value in ("", "0", "1"):
             return element_text(kind, value)
-        return "empty" if not value else value if kind.is_number or kind is FieldType.BOOLEAN else quoted(value)
+        return (
+            "empty" if not value else value if kind.is_number or kind is FieldType.BOOLEAN else quoted(abridged(value))
+        )
 
     def _row_text(self, table: str, values: Values) -> str:
         pairs = ", ".join(f"{name}={self.shown(table, name, value)}" for name, value in values.items())
         return f"one with {pairs}" if pairs else "one"
 
 
+def abridged(text: str) -> str:
+    """A long text as its start and a digest of the whole. One with a hidden secret must stay whole, to be matched."""
+    if len(text) <= _LONGEST or HIDDEN in text:
+        return text
+    return f"{text[:_KEPT]}... (sha256 {sha256(text.encode(errors='replace')).hexdigest()[:_DIGITS]})"
+
+
 def _fits(expected: str, got: str) -> bool:
     """A secret that was hidden when the case was written stands for any text."""
     if HIDDEN not in expected:
-        return expected == got
+        return expected in (got, abridged(got))
     return re.fullmatch(".*".join(map(re.escape, expected.split(HIDDEN))), got, re.DOTALL) is not None

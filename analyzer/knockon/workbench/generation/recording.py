@@ -17,6 +17,7 @@ from knockon.ir.schema import FieldType
 from knockon.ir.source import RuleRef
 from knockon.report.witness import action_text
 from knockon.runtime.masking import current_mask
+from knockon.workbench.cases.differences import abridged
 from knockon.workbench.cases.observing import Observed
 from knockon.workbench.cases.reading import CaseReader
 from knockon.workbench.cases.running import Runner
@@ -29,6 +30,12 @@ _WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,14}")
 
 def _course(outcome: Outcome) -> tuple[list[RuleRef], int, int]:
     return [each.rule for each in outcome.fired], len(outcome.writes), len(outcome.gaps)
+
+
+def _short(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _short(each) for key, each in value.items()}
+    return list(map(_short, value)) if isinstance(value, list) else abridged(value) if isinstance(value, str) else value
 
 
 class Recorder:
@@ -48,7 +55,7 @@ class Recorder:
                 (step,) = self._runner.steps(self._reader.case("", given, Path()))
             except InputError:
                 continue
-            case = given | current_mask().document(self._expected(step, [rule.name] * trial.only_fires))
+            case = given | _short(current_mask().document(self._expected(step, [rule.name] * trial.only_fires)))
             if _course(step.outcome) == _course(found):
                 return case
             if is_by_script and (rule.ref in _course(step.outcome)[0]) == (rule.ref in _course(found)[0]):
