@@ -1,6 +1,8 @@
 """A project that uses each API that bears on a save. The values here are those of the XML that the SDK builds."""
 
 import json
+import random
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,8 @@ import pytest
 from knockon import load
 from knockon.ir.rules import Phase
 from knockon.readers.exports import read_exports
+from knockon.readers.fluent.modules import descendants, parse
+from knockon.readers.fluent.project import read_fluent
 from tests.support.command_line import run_json
 
 PROJECT = Path(__file__).with_name("every_api")
@@ -104,3 +108,16 @@ def test_a_save_runs_the_lookup_the_custom_action_the_try_block_and_the_parallel
 def test_impact_sees_what_runs_and_shows_in_a_browser(field, kind):
     _, result = run_json("impact", PROJECT, "--of", f"{JOB}.{field}")
     assert kind in {use["kind"] for use in result["uses"]}
+
+
+@pytest.mark.parametrize("name", ["tables", "rules", "scripts", "flows"])
+def test_a_value_of_the_wrong_form_gives_records_or_gaps_and_never_a_fault(tmp_path, name, fuzz_seed):
+    path = shutil.copytree(PROJECT, tmp_path / "app") / f"src/fluent/{name}.now.ts"
+    source, chance = path.read_text(), random.Random(fuzz_seed)
+    nodes = list(descendants(parse(source)))
+    values = [node.child_by_field_name("value") for node in nodes if node.type == "pair"]
+    values += [argument for node in nodes if node.type == "arguments" for argument in node.named_children]
+    for node in chance.sample(values, 15):
+        wrong = chance.choice(["[]", "[[1]]", "{}", "{ ...more() }", "null", "7", "'x'", "make()", "() => {}"])
+        path.write_text(source[: node.start_byte] + wrong + source[node.end_byte :])
+        assert all(gap.span.path for gap in read_fluent(path, tmp_path).gaps)

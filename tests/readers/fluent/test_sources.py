@@ -362,3 +362,25 @@ def test_every_kind_of_server_script_is_linted(read, tmp_path, declaration):
     read(declaration.replace("CODE", "`new GlideRecord('u_a').deleteMultiple();`"))
     _, report = run_json("lint", tmp_path / "app")
     assert [each["code"] for each in report["findings"]] == ["unfiltered-bulk-write"]
+
+
+def test_a_change_model_refuses_a_move_that_it_has_no_transition_for_or_whose_conditions_fail(read, tmp_path):
+    result = read(
+        """
+        core.StateModel({ $id: '%s', name: 'M', table: 'change_request',
+            states: { new: { $id: 1, value: -5 }, assess: { $id: 2, value: -4 }, closed: { $id: 3, value: 3 } },
+            transitions: [
+                { $id: 4, from: 'new', to: 'assess', conditions: [
+                    { $id: 5, name: 'Filled', conditionType: 'Mandatory Fields', fields: [{ $id: 6, name: 'reason' }] },
+                    { $id: 7, name: 'Not held', conditionType: 'Not On hold' },
+                ] },
+                { $id: 8, from: 'assess', to: 'closed' },
+            ] })
+    """.replace("%s", "a" * 32)
+    )
+    change = {"number": "C1", "state": "-5", "chg_model": "a" * 32, "on_hold": "false"}
+    write(tmp_path, {"state.json": json.dumps({"change_request": [change]})})
+    moves = ("state=3", "state=-4", "state=-4, reason=x, on_hold=true", "state=-4, reason=x")
+    actions = [part for move in moves for part in ("--action", f"update change_request C1 set {move}")]
+    _, report = run_json("predict", tmp_path / "app", "--state", tmp_path / "state.json", *actions)
+    assert (result.gaps, [step["aborted"] for step in report["steps"]]) == ([], [True, True, True, False])

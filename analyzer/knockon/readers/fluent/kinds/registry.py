@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from knockon.readers.fluent.kinds import access, catalog, forms, rules, server_scripts, tables
+from knockon.readers.fluent.kinds import access, catalog, forms, rules, server_scripts, state_models, tables
 from knockon.readers.fluent.options import Layout, Options
 from knockon.readers.fluent.output import Output
 from knockon.readers.fluent.values import UNKNOWN_MEMBERS, Declared, Object, name_of, options_of
@@ -56,6 +56,7 @@ _PASSIVE = {
     "CrossScopePrivilege": "sys_scope_privilege",
     "CssInclude": "sp_css_include",
     "Dashboard": "par_dashboard",
+    "GraphQLApi": "sys_graphql_schema",
     "JsInclude": "sp_js_include",
     "LinterCheck": "scan_linter_check",
     "NowAssistSkillConfig": "sn_nowassist_skill_config",
@@ -73,6 +74,7 @@ _PASSIVE = {
     "SysAttachment": "sys_attachment",
     "TableCheck": "scan_table_check",
     "Test": "sys_atf_test",
+    "TestSuite": "sys_atf_test_suite",
     "UserCriteria": "user_criteria",
     "UserPreference": "sys_user_preference",
     "UxListMenuConfig": "sys_ux_list_menu_config",
@@ -106,6 +108,7 @@ KINDS: Mapping[str, Kind] = {
     "ScriptAction": _plain(rules.SCRIPT_ACTION),
     "ScriptInclude": Kind(rules.SCRIPT_INCLUDE.table, rules.script_include),
     "Sla": Kind(rules.SLA.table, rules.sla),
+    "StateModel": Kind(state_models.MODEL.table, state_models.state_model),
     "Table": Kind(tables.TABLE.table, tables.table),
     "UiAction": Kind(server_scripts.UI_ACTION.table, server_scripts.ui_action),
     "UiPage": _code_only(forms.UI_PAGE),

@@ -21,13 +21,13 @@ _UI_ACTION_PARTS = {
     "form": Layout(
         UI_ACTION.table,
         renamed={f"form_{place}": f"show_{place}" for place in ("button", "link", "context_menu")},
-        passive="style",
+        passive="style icon_name show_icon_only",
     ),
     "list": Layout(
         UI_ACTION.table,
         renamed={f"list_{place}": f"show_{place}" for place in ("button", "link", "context_menu", "banner_button")}
         | {"list_choice": "show_list_choice"},
-        passive="style show_save_with_form_button",
+        passive="style icon_name show_icon_only show_save_with_form_button",
     ),
     "workspace": Layout(
         UI_ACTION.table,

@@ -13,7 +13,7 @@ TABLE = Layout(
     renamed={"access": "accessible_from"},
     defaults={"access": "public"},
     passive="allow_client_scripts allow_new_fields allow_ui_actions allow_web_service_access caller_access extensible "
-    "licensing_config live_feed scriptable_table create_access_controls user_role text_index",
+    "licensing_config live_feed scriptable_table create_access_controls user_role text_index size_class",
 )
 _COLLECTION = Layout("sys_dictionary", defaults={"audit": "false", "read_only": "false"})
 _NUMBER = Layout(
@@ -174,5 +174,6 @@ def _index(output: Output, index: Options, table: str) -> None:
     columns = index.word("element")
     index.pass_over("name")
     if index.word("unique") == "true":
-        fields = unique_index(table, columns)
+        # The database enforces it, in no application's scope.
+        fields = unique_index(table, columns) | {"sys_scope": ""}
         output.add(INDEXES, fields["sys_id"], fields, index.span)
