@@ -76,3 +76,13 @@ def test_the_requested_item_of_an_action_comes_with_its_variables_but_for_masked
     _, result = run_json("predict", folder, "--state", folder / "state.json", "--action", action)
     changes = {each["fieldname"]: each["newvalue"] for each in result["steps"][0]["changes"]}
     assert changes["short_description"] == "red"
+
+
+def test_a_stock_rule_that_the_instance_has_turned_off_stays_off(instance, pull, folder):
+    def names():
+        pull("--table", "incident")
+        return {rule.name for rule in load([folder], cache=False).rules}
+
+    assert "task closer" in names()
+    instance.add("sys_script", name="task closer", collection="task", when="before", active="false", script="")
+    assert "task closer" not in names()

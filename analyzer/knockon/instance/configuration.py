@@ -8,7 +8,6 @@ from knockon.analysis.graph.dependencies import Cause, Graph
 from knockon.frontend import program as frontend
 from knockon.frontend import server_scripts
 from knockon.frontend.automation import lowering as automation
-from knockon.frontend.automation.state_models import PROCESS_MODELS
 from knockon.frontend.scopes import GLOBAL
 from knockon.instance.catalog import variable_definitions
 from knockon.instance.table_api import TableApi
@@ -16,6 +15,7 @@ from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import Schema, Table, is_unknown_target
 from knockon.ir.settings import Settings
 from knockon.readers.record import Record
+from knockon.servicenow.stock.pack import stock_rules
 from knockon.servicenow.values import is_sys_id
 
 # Tables whose rows each belong to one table, with the field that names it.
@@ -42,8 +42,8 @@ _PAGE_FIELDS = {
     "sp_widget": ("sys_id", "name", "script", "sys_scope", "sys_package"),
     "sys_ui_page": ("sys_id", "name", "processing_script", "client_script", "sys_scope", "sys_package"),
 }
-# Kinds of which all the records for one table become one rule, with the field that begins with that table's name.
-_MERGED = {"sysrule_assignment": "table", "sys_security_acl": "name", "sys_state_model": "table"}
+# Beside ACLs, the kinds of which all the records for one table become one rule.
+_MERGED = ("sysrule_assignment", "sys_state_model")
 # The SDK installs a module under scope/package/version/.
 _REQUIRED_PACKAGE = re.compile(r"""require\(['"]((?:[\w@][\w.@-]*/){3})""")
 _WORD = re.compile(r"[A-Za-z_$][\w$]*")
@@ -152,23 +152,30 @@ class Reach:
     def records(self) -> list[Record]:
         """What was fetched, less the rules and other automation that turned out to be out of reach."""
         reached = {rule.process for rule in self.rules}
-        merged = {record.sys_id for record in self._automation if self._is_merged_into_a_rule(record)}
+        guarded = self._with_relatives(rule.trigger.table for rule in self.rules)
+        merged = {record.sys_id for record in self._automation if self._is_merged_into_a_rule(record, guarded)}
         self._automation = _connected(self._automation, reached | merged)
+        # Even if it is inactive, a rule takes the place of the stock rule that has its name.
+        stock = {rule.name.casefold() for rule in stock_rules()}
         self._by_table = [
             record
             for record in self._by_table
-            if record.table != "sys_script" or record.sys_id in reached or record.get("collection") == GLOBAL
+            if record.table != "sys_script"
+            or record.sys_id in reached
+            or record.get("collection") == GLOBAL
+            or record.get("name").strip().casefold() in stock
         ]
         self._includes = _named_in(self._includes, [*self._by_table, *self._automation])
         policies = (record.sys_id for record in self._by_table if record.table == "sys_ui_policy")
         actions = self._api.rows_with("sys_ui_policy_action", "ui_policy", policies)
         return [*self._records(), *actions, *_lookups(self._api, self._automation)]
 
-    def _is_merged_into_a_rule(self, record: Record) -> bool:
-        """Such a rule bears the sys_id of only one of its records."""
-        if record.table not in _MERGED:
-            return PROCESS_MODELS.get(record.table) in self.tables
-        return (record.get(_MERGED[record.table]).partition(".")[0] or "task") in (*self.tables, "*")
+    def _is_merged_into_a_rule(self, record: Record, guarded: set[str]) -> bool:
+        """Such a rule bears the sys_id of only one of its records. `guarded` are the tables whose rules may run."""
+        if record.table == "sys_security_acl":
+            # A flow that runs as the user asks the ACLs of what it reads, too.
+            return record.get("name").partition(".")[0] in (*self.tables, "*")
+        return record.table in _MERGED and (record.get("table") or "task") in guarded
 
     def _records(self) -> list[Record]:
         definitions = [definition for definition in self._definitions if definition.get("name") in self.tables]

@@ -9,9 +9,12 @@ import quickjs
 
 from knockon import load
 from knockon.errors import InputError
+from knockon.frontend import program
+from knockon.frontend.automation import lowering
 from knockon.ir.outcomes import UNKNOWN
 from knockon.readers.exports import read_exports
 from knockon.readers.fluent.project import read_fluent
+from knockon.servicenow.base_tables import base_tables
 from tests.support.command_line import run_json
 from tests.support.export_files import SAMPLES, write
 
@@ -308,6 +311,11 @@ def test_what_the_sdk_built_is_left_out_beside_its_source(read, tmp_path, settin
 def test_a_field_of_a_row_that_cannot_be_read_is_unknown_and_not_empty(read):
     [row] = read("Record({ $id: 1, table: 'u_rate', data: { u_name: 'a', u_amount: rate() } })").records
     assert (row.get("u_name"), row.get("u_amount")) == ("a", UNKNOWN)
+
+
+@pytest.mark.parametrize("table", sorted({*program.TABLES, *lowering.TABLES}.intersection(base_tables())))
+def test_a_field_of_configuration_that_cannot_be_read_is_a_gap(read, table):
+    assert len(read(f"Record({{ $id: 1, table: '{table}', data: {{ name: pick() }} }})").gaps) == 1
 
 
 def test_the_groups_that_a_project_brings_do_not_stand_for_all_groups(read, tmp_path):

@@ -152,7 +152,7 @@ class Output:
 
     def _admit(self, table: str, name: str, key: str, unknown: Unknown, known: dict[str, Text]) -> None:
         """Makes an unread field a gap: in the rule's own code where it has some, so that it shows when it runs."""
-        if key != UNKNOWN_MEMBERS and _holds_data(table):
+        if key != UNKNOWN_MEMBERS and (_holds_data(table) or (table, key) == ("sys_properties", "value")):
             known[key] = placed(UNKNOWN, unknown.span)
             return
         if _WORDING_FIELDS.fullmatch(key):
@@ -168,7 +168,8 @@ class Output:
 
 def _holds_data(table: str) -> bool:
     """Whether its rows are read by rules, to which one field can be unknown, and are no configuration themselves."""
-    return is_custom(table) or (table in base_tables() and not table.startswith(_PACKAGED_TABLES))
+    is_configuration = table.startswith(("sys_script", "sys_properties", *_PACKAGED_TABLES))
+    return is_custom(table) or (table in base_tables() and not is_configuration)
 
 
 def _is_elsewhere(text: Text, span: Span) -> bool:
