@@ -158,7 +158,8 @@ def test_table_takes_only_what_a_save_can_reach(instance, pull, folder):
     }
     assert pulled(folder, "sys_script_include") == {"DeskLoans"}
     assert pulled(folder, "sysrule_assignment") == {"Reached"}
-    assert pulled(folder, "sys_db_object") == {"u_loan", "alm_asset", "u_repair"}
+    # A stock rule of assets reads the user.
+    assert pulled(folder, "sys_db_object") == {"u_loan", "alm_asset", "u_repair", "sys_user"}
 
 
 def test_table_follows_parents_events_and_cascading_deletes(instance, pull, folder):
@@ -210,7 +211,7 @@ def test_a_child_row_comes_with_its_own_columns(instance, pull, folder):
 
 
 def test_audit_rows_are_those_of_the_tables_reached_since_the_date(instance, pull, folder):
-    for table, day in (("u_loan", "03"), ("u_loan", "01"), ("sys_user", "03"), ("alm_asset", "02")):
+    for table, day in (("u_loan", "03"), ("u_loan", "01"), ("incident", "03"), ("alm_asset", "02")):
         instance.add(
             "sys_audit", tablename=table, fieldname="f", newvalue="v", sys_created_on=f"2025-05-{day} 10:00:00"
         )
