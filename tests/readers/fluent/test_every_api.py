@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from knockon import load
+from knockon.ir.forms import Restriction
 from knockon.ir.rules import Phase
 from knockon.readers.exports import read_exports
 from knockon.readers.fluent.modules import descendants, parse
@@ -92,6 +93,14 @@ def test_a_table_is_augmented_and_a_column_overridden(program):
 def test_a_role_that_contains_another_passes_its_acl(program):
     [rule] = (rule for rule in program.rules if rule.name == f"Access to write {JOB}")
     assert 'gs.hasRole("x_acme_shop.foreman") || gs.hasRole("x_acme_shop.mechanic")' in rule.condition.text
+
+
+def test_the_search_for_ordinary_saves_knows_the_ui_policy_and_the_client_script(program):
+    [policy] = program.forms.policies
+    assert {("hours", Restriction.READ_ONLY, True), ("note", Restriction.MANDATORY, True)} <= set(policy.actions)
+    assert [(script.table, "g_form.setValue" in script.script.text) for script in program.forms.scripts] == [
+        (JOB, True)
+    ]
 
 
 def test_a_save_runs_the_lookup_the_custom_action_the_try_block_and_the_parallel_subflow(tmp_path):
