@@ -7,7 +7,7 @@ from knockon.servicenow.api import dates, elements, glide_query, language, recor
 from knockon.servicenow.api.entries import Basis, Effect, Entry
 
 _PARTS = (records, glide_query, elements, dates, system, utilities, language)
-ENTRIES = tuple(entry for part in _PARTS for entry in part.ENTRIES)
+ENTRIES: tuple[Entry, ...] = tuple(entry for part in _PARTS for entry in part.ENTRIES)
 TABLE = {entry.name: entry for entry in ENTRIES}
 
 # Scopes whose classes are named without them.
