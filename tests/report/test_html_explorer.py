@@ -104,7 +104,8 @@ def test_an_inherited_field_has_one_page_under_each_of_its_names(browser):
     assert "state" in texts(browser, ".links a")
     for name in ("incident.state", "change_request.state", "task.state"):
         enter(browser, "find", name)
-        assert texts(browser, "#matches a") == [name]
+        # Longer names hold it too, as problem_task.state does.
+        assert texts(browser, "#matches a")[0] == name
         navigate(browser, click("#matches a"))
         assert texts(browser, "#focus h1") == [f"{name} field"]
         assert {"Close", "Watch"} <= set(texts(browser, "#focus li a"))
