@@ -24,7 +24,7 @@ def verdicts(seeds, pinned=False):
     return (engines.compare(generate(seed), pinned)[0] for seed in seeds)
 
 
-@pytest.mark.parametrize(("seeds", "pinned"), [(range(60), False), (range(20), True)], ids=["given", "pinned"])
+@pytest.mark.parametrize(("seeds", "pinned"), [(range(60), False), (range(60), True)], ids=["given", "pinned"])
 def test_solver_and_simulator_reach_the_same_state(seeds, pinned):
     found = list(verdicts(seeds, pinned))
     assert engines.DISAGREE not in found
