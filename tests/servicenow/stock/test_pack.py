@@ -147,3 +147,19 @@ def test_turning_a_stock_rule_off_is_a_change():
         Version(program(own)), Version(program(own, rule("Lock Out Inactive Users", "sys_user", active=False)))
     )
     assert [each.field for each in report.behaviour_changes] == ["locked_out"]
+
+
+def test_replacing_a_stock_rules_value_is_no_conflict():
+    late = rule("Raise", "incident", set="priority=1", filter="category=network", order=2000)
+    assert ask(program(late), workers=1).findings == ()
+
+
+def test_a_stock_rule_that_runs_in_the_rules_own_save_can_replace_its_value():
+    script = "var row = new GlideRecord('incident'); row.initialize(); row.priority = 1; row.insert();"
+    (finding,) = ask(program(rule("Open", "u_order", script, when="after")), workers=1).findings
+    assert [each.name for each in finding.rules] == ["Open", "Priority Lookup"]
+
+
+def test_a_child_table_does_not_inherit_the_priority_lookup():
+    (step,) = predict(program(table("u_fault", "incident")), ["insert u_fault set priority=1"]).steps
+    assert {each.new for each in step.changes if each.field == "priority"} == {"1"}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from knockon.analysis.footprints import Footprints
 from knockon.analysis.graph.accesses import FieldKey, FieldWrite
 from knockon.analysis.routes import Route, by_length
-from knockon.checks.cascade.stock_rules import is_beside_the_point
+from knockon.checks.cascade.stock_rules import is_beside_the_point, may_lose_to_stock
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.ir.expressions import CURRENT
 from knockon.ir.findings import Undecided
@@ -123,7 +123,7 @@ def _rivalries_of(agenda: Agenda, root: Root, is_wanted: bool) -> Iterator[Rival
         ]
         for group in (*alone, *pairs):
             every = product(*(ways[rule][:most] for rule in group))
-            chains = [routes for routes in every if agenda.is_to_ask(root, routes)]
+            chains = [routes for routes in every if agenda.is_to_ask(root, routes) and may_lose_to_stock(root, routes)]
             yield from (Rivalry(root, key, routes) for routes in chains if _is_asked_here(inquiry, root, *routes))
             if is_listed and chains and any(len(ways[rule]) > most or rule in unfollowed for rule in group):
                 agenda.cuts.drop([_question(root, key, group)])

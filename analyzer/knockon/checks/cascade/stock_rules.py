@@ -1,18 +1,35 @@
 """How the checks treat the stock rules, which are nobody's to mend."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from knockon.analysis.routes import Route
 from knockon.ir.findings import Finding
 from knockon.ir.program import Program
 from knockon.ir.rules import Rule
 from knockon.ir.source import RuleRef
 from knockon.servicenow.assumptions import STOCK_BEHAVIOUR, describe
+from knockon.servicenow.order import position
+from knockon.solver.execution.actions import Root
 
 
 def is_beside_the_point(stock: Rule, other: Rule) -> bool:
     """A stock rule that only keeps fields in step does what the save asked for, unless the other has a hand in that."""
     return bool(stock.follows) and other.code.fields.isdisjoint(stock.follows)
+
+
+def may_lose_to_stock(root: Root, routes: Sequence[Route]) -> bool:
+    """Of the routes to writers of one field. True if none ends in a stock rule.
+
+    A stock rule's write counts only where it replaces the export's, later in that save or in one that the rule makes.
+    To replace a stock rule's value is what the export's rules are for.
+    """
+    if not any(route[-1].is_base_behaviour for route in routes):
+        return True
+    own, stock = sorted((routes[0], routes[-1]), key=lambda route: route[-1].is_base_behaviour)
+    if own[-1].is_base_behaviour or (root.is_exact and len(own) > 1):
+        return False
+    return stock[:-1] == own or (stock[:-1] == own[:-1] and position(stock[-1]) >= position(own[-1]))
 
 
 def facing_the_user(program: Program, findings: Iterable[Finding]) -> Iterator[Finding]:

@@ -85,6 +85,7 @@ def _ask(search: Search, batch: Sequence[_Asked]) -> None:
         routes += [longer for route in routes for longer in through_a_resave(inquiry, root, route)]
         scope, ends = along(inquiry, root, routes, keys), list(dict.fromkeys(route[-1] for route in routes))
         remote = [rule for rule in ends if any(route[-1] is rule and route[1:] for route in routes)]
+        remote = [rule for rule in remote if not rule.is_base_behaviour]
         search.renew()
         search.settle(
             Conflict(inquiry, scope, key, rules)
@@ -148,8 +149,12 @@ class Conflict(Claim[Clash]):
         return Goal([way._replace(term=and_(way.term, decides)) for way in ways])
 
     def _counts(self, second: Writer) -> bool:
-        """A later rule that tests for the value that it replaces is moving the record on."""
-        return self.is_open or not second.write.tests_replaced
+        """A later rule that tests for the value that it replaces is moving the record on.
+
+        One that replaces a stock rule's value loses nothing of the export's.
+        """
+        replaces_stock = any(rule.is_base_behaviour and rule is not second.rule for rule in self.rules)
+        return self.is_open or not (second.write.tests_replaced or replaces_stock)
 
     def shows(self, replay: Replay) -> Clash | None:
         clash = next(self._clashes(replay), None)

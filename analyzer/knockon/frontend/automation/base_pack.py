@@ -155,7 +155,7 @@ def _with_added(program: Program, sys_ids: tuple[str, ...]) -> Program:
 
 @lru_cache(maxsize=4)
 def _placed(program: Program) -> dict[str, _Placed]:
-    """By sys_id, every stock rule that the export does not replace."""
+    """By sys_id, every stock rule that the export does not replace. A data lookup is not inherited."""
     heard = {rule.trigger.event for rule in program.rules}
     tasks = list(_task_tables(program.schema))
     placed = (
@@ -165,7 +165,7 @@ def _placed(program: Program) -> dict[str, _Placed]:
         for each in (
             [_Placed(rule, *task) for task in tasks if rule.close_states in (None, bool(task[2]))]
             if rule.table == _TASK
-            else [_Placed(rule, rule.table, True)]
+            else [_Placed(rule, rule.table, rule.phase is not Phase.BEFORE_ENGINE)]
         )
     )
     return {each.sys_id: each for each in placed if not _is_replaced(each, program)}
