@@ -1,6 +1,6 @@
 """Plants write conflicts in real applications, each reachable from a form, and counts those that `check` shows.
 
-python -m tests.benchmarks.planted_conflicts EXPORT... [--count 40] [--seed 1]
+python -m tests.benchmarks.planted_conflicts EXPORT... [--count 40] [--seed 1] [--quick]
 
 A conflict is planted only where the simulator has met it: on a new record with its mandatory fields filled, or on an
 edit of that record, in fields that the dictionary leaves open and no UI policy touches. The search has no part in that.
@@ -14,11 +14,13 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import knockon
+from knockon.checks.asking import ask
 from knockon.ir.actions import Action, State
 from knockon.ir.forms import FormField, Restriction
 from knockon.ir.rules import Operation, Phase, RuleKind
-from knockon.ir.schema import FieldType
+from knockon.ir.schema import FieldType, Origin
 from knockon.readers.known_tables import is_custom
+from knockon.search.focus import Focus
 from knockon.servicenow.values import sys_id_from
 from knockon.simulator.engine import Simulator
 
@@ -40,7 +42,8 @@ class Form:
 
     def __init__(self, program, table):
         self.program, self.table, self.chain = program, table, program.schema.chain(table)
-        self.columns = program.schema.columns(table)
+        # A choice list can outlive its field, which is then on no form.
+        self.columns = {name: c for name, c in program.schema.columns(table).items() if c.origin is not Origin.INFERRED}
         actions = [action for each in program.forms.policies if each.table in self.chain for action in each.actions]
         controlled = {name for name, restriction, _ in actions if restriction is not Restriction.MANDATORY}
         demanded = {name for name, restriction, _ in actions if restriction is Restriction.MANDATORY}
@@ -124,7 +127,7 @@ def rivals(program, chance):
     return chance.sample(list(found.values()), len(found))
 
 
-def verdict(export, row, rule, field, state, action):
+def verdict(export, is_quick, row, rule, field, state, action):
     """shown, note or missed. None if the two rules turn out not to disagree in that save."""
     with tempfile.TemporaryDirectory() as folder:
         (planted := Path(folder) / "sys_script.json").write_text(json.dumps({"records": [row]}))
@@ -134,21 +137,19 @@ def verdict(export, row, rule, field, state, action):
     values = {each.rule.sys_id: each.new for each in own if each.rule}
     if PLANTED not in values or values.get(rule.sys_id, values[PLANTED]) == values[PLANTED]:
         return None
-    grades = {
-        each.severity
-        for each in knockon.check(program).findings
-        if each.verdict and {PLANTED, rule.sys_id} <= {ref.sys_id for ref in each.rules}
-    }
+    pair = frozenset({PLANTED, rule.sys_id})
+    report = ask(program, focus=Focus(found=(pair,))) if is_quick else knockon.check(program)
+    grades = {each.severity for each in report.findings if each.verdict and pair <= {ref.sys_id for ref in each.rules}}
     return "shown" if grades - {"note"} else "note" if grades else "missed"
 
 
-def planted(exports, count, seed):
+def planted(exports, count, seed, is_quick):
     """Takes from each export in turn."""
     chance = random.Random(seed)
     waiting = {export: rivals(knockon.load(export, workers=1), chance) for export in sorted(exports)}
     while count and any(waiting.values()):
         for export, (row, rule, *rest) in [(export, each.pop()) for export, each in waiting.items() if each]:
-            if count and (result := verdict(export, row, rule, *rest)):
+            if count and (result := verdict(export, is_quick, row, rule, *rest)):
                 count -= 1
                 does = "{filter_condition} sets {template} at {order}".format(**row)
                 yield result, f'{export.name}: {does}, against "{rule.name}"'
@@ -159,8 +160,9 @@ def main():
     parser.add_argument("exports", nargs="+", type=Path)
     parser.add_argument("--count", type=int, default=40)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--quick", action="store_true", help="ask only the questions about the two rules")
     options, results = parser.parse_args(), []
-    for result, description in planted(options.exports, options.count, options.seed):
+    for result, description in planted(options.exports, options.count, options.seed, options.quick):
         print(f"{result:7}{description}", flush=True)
         results.append(result)
     print(f"{results.count('shown')} of {len(results)} shown")
