@@ -148,10 +148,9 @@ class GoesRound(Claim[str]):
     def __post_init__(self) -> None:
         inquiry, rules = self.inquiry, self.rules
         saves = (save for rule in rules for save in inquiry.graph.accesses(rule).saves if not save.fallback)
+        inserted = (save.table for save in saves if save.operation is Operation.INSERT)
         # Endless inserts take two laps to tell from a single one.
-        if any(
-            s.operation is Operation.INSERT and inquiry.schema.overlap(s.table, rules[0].trigger.table) for s in saves
-        ):
+        if any(inquiry.schema.overlap(table, rules[0].trigger.table) for table in inserted):
             self.turns = 2
         self.scope = along(inquiry, self.root, [(*self.way, *rules * self.turns, rules[0])], skips_scripts=True)
         self.subject = frozenset(rules)
@@ -159,7 +158,7 @@ class GoesRound(Claim[str]):
             frozenset(some) for size in range(1, len(rules)) for some in combinations(rules, size)
         )
         question = f"Can {wording.chain_of((*rules, rules[0]))} go round?"
-        self.question = Undecided(question, "", CODE, tuple(rule.ref for rule in rules), table=self.root.table)
+        self.question = wording.question(CODE, question, rules, self.root.table)
 
     def goal(self, attempts: Sequence[Attempt]) -> Goal:
         trace, ways = attempts[0].execution.trace, []
@@ -200,15 +199,10 @@ class GoesRound(Claim[str]):
 
     def _step(self, rule: Rule, following: Rule) -> Place:
         """Where a rule does what sets off the next."""
-        trigger, saves = following.trigger, self.inquiry.graph.accesses(rule).saves
-        spans = (
-            s.span
-            for s in saves
-            if s.operation in trigger.operations and self.inquiry.schema.overlap(s.table, trigger.table)
-        )
-        return Place(
-            next(spans, rule.span), f"{wording.timing(rule)}: sets off {wording.quoted([following])}", rule.ref
-        )
+        trigger, overlap = following.trigger, self.inquiry.schema.overlap
+        saves = (each for each in self.inquiry.graph.accesses(rule).saves if each.operation in trigger.operations)
+        span = next((each.span for each in saves if overlap(each.table, trigger.table)), None)
+        return wording.place(rule, f"sets off {wording.quoted([following])}", span)
 
     def finding(self, evidence: Evidence[str]) -> Finding:
         inquiry, first, seen = self.inquiry, self.rules[0], seen_in(evidence)

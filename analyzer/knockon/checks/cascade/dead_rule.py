@@ -180,12 +180,10 @@ def _never_triggered(rule: Rule) -> Finding:
 def _finding(inquiry: Inquiry, rule: Rule, obstacle: int) -> Finding:
     schema, accesses, operations = inquiry.schema, inquiry.graph.accesses, sorted(rule.trigger.operations)
     reads, earlier = accesses(rule).current_reads, _earlier(inquiry, _roots(inquiry, rule), rule)
-    spans = ([rule.filter_span] if rule.filter.alternatives else []) + (
-        [rule.condition.span_at(0)] if rule.condition else []
-    )
-    places = [
-        Place(span, f"{wording.timing(rule)}, on {' and '.join(operations)}", rule.ref) for span in spans or [rule.span]
-    ]
+    spans = [rule.filter_span] if rule.filter.alternatives else []
+    spans += [rule.condition.span_at(0)] if rule.condition else []
+    label = f"{wording.timing(rule)}, on {' and '.join(operations)}"
+    places = [Place(span, label, rule.ref) for span in spans or [rule.span]]
     defaults, caveat = ["P31"] if Operation.INSERT in operations else [], None
     if obstacle == _ITSELF:
         reason = f"no {' or '.join(operations)} meets its conditions"
@@ -198,14 +196,13 @@ def _finding(inquiry: Inquiry, rule: Rule, obstacle: int) -> Finding:
         reason = "the rules before it always leave its conditions false"
         fix = "Run it before those rules, correct its conditions, or deactivate it."
         writes = [(other, write) for other in earlier for write in accesses(other).writes if write.key in reads]
-        places += (Place(w.statement.span, f"{wording.timing(r)}: sets {w.key[1]} first", r.ref) for r, w in writes[:3])
+        places += (wording.place(r, f"sets {w.key[1]} first", w.statement.span) for r, w in writes[:3])
         defaults.append("P17")
     else:
         reason = "every save that meets its conditions is refused before its turn"
         fix = "Correct its conditions or those of the rule that refuses the save, or deactivate it."
-        places += [wording.abort_place(r) for r in earlier if r.trigger.phase.is_before_write and accesses(r).aborts][
-            :3
-        ]
+        refusers = [each for each in earlier if each.trigger.phase.is_before_write and accesses(each).aborts]
+        places += map(wording.abort_place, refusers[:3])
         defaults.append("P46")
     tested = [schema.column(rule.trigger.table, term.path[0]).key for term in rule.filter.terms() if term.path]
     assumptions = (*guessed_types(schema, reads if rule.condition else tested), *map(describe, defaults))

@@ -182,14 +182,8 @@ class OrderMatters(Claim[tuple[Outcome, Outcome]]):
         graph, footprints, pair = self.inquiry.graph, self.inquiry.footprints, self.pair
         written = {(write.rule, write.field) for outcome in outcomes for write in outcome.writes}
         fired = {firing.rule for outcome in outcomes for firing in outcome.fired}
-        sides = [
-            {
-                r: len(ways[0])
-                for r, ways in footprints.routes.starting_at(start).items()
-                if r is start or r.ref in fired
-            }
-            for start in pair
-        ]
+        routes = ((start, footprints.routes.starting_at(start)) for start in pair)
+        sides = [{r: len(ways[r][0]) for r in ways if r is start or r.ref in fired} for start, ways in routes]
         links = [
             ((footprints.only_inserts(writer, write), writing[writer] + reading[reader]), write, writer, reader)
             for writing, reading in (sides, sides[::-1])
@@ -200,15 +194,15 @@ class OrderMatters(Claim[tuple[Outcome, Outcome]]):
             if reader is not writer and write.key in graph.accesses(reader).reads and footprints.meet(writer, reader)
         ]
         if not links:
-            return ("", ""), tuple(Place(rule.span, wording.timing(rule), rule.ref) for rule in pair), []
+            return ("", ""), tuple(map(wording.place, pair)), []
         _, write, writer, reader = min(
             links, key=lambda link: (link[2].is_base_behaviour or link[3].is_base_behaviour, link[0])
         )
         name = write.key[1]
         places = (
-            Place(write.statement.span, f"{wording.timing(writer)}: writes {name}", writer.ref),
-            Place(graph.accesses(reader).reads[write.key], f"{wording.timing(reader)}: reads {name}", reader.ref),
-            *(Place(rule.span, wording.timing(rule), rule.ref) for rule in pair if rule not in (writer, reader)),
+            wording.place(writer, f"writes {name}", write.statement.span),
+            wording.place(reader, f"reads {name}", graph.accesses(reader).reads[write.key]),
+            *(wording.place(rule) for rule in pair if rule not in (writer, reader)),
         )
         link = f"{wording.quoted([writer])} writes {name}, and {wording.quoted([reader])} reads it."
         return write.key, places, [link]

@@ -33,7 +33,7 @@ def by_design(inquiry: Inquiry, first: Writer | None, second: Writer) -> Reason 
         return Caveat.OPENING_VALUE, f"the first value is what a new row starts with, and {writer} moves it on"
     rules = [rule for each in (first, second) if each for rule in each.route]
     for process in (wording.quoted([rule]) for rule in rules if resumes(rule)):
-        return Caveat.WAITING_PROCESS, f"it takes a run of {process} that waits on such a record, as none may ever do"
+        return Caveat.WAITING_PROCESS, f"it takes a run of {process} that waits on such a record, which may never be"
     return through_an_sla(rules)
 
 
@@ -116,11 +116,9 @@ def guessed_parents(schema: Schema, rules: Sequence[Rule]) -> tuple[str, ...]:
 
 
 def _hands_down(writer: Writer) -> bool:
-    value, statement = writer.write.statement.value, writer.write.statement
+    value, own = writer.write.statement.value, writer.write.statement
     return (
-        isinstance(value, Read)
-        and value.path[-1] == statement.field
-        and (value.record != statement.record or len(value.path) > 1)
+        isinstance(value, Read) and value.path[-1] == own.field and (value.record, value.path[1:]) != (own.record, ())
     )
 
 

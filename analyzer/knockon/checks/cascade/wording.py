@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from knockon.ir.actions import run_of, save_or_run
-from knockon.ir.findings import Place
+from knockon.ir.findings import Place, Undecided
 from knockon.ir.rules import Phase, Rule, RuleKind
 from knockon.ir.schema import Column, FieldType, Schema
-from knockon.ir.source import RuleRef
+from knockon.ir.source import RuleRef, Span
 from knockon.ir.statements import Abort, flatten
 from knockon.servicenow.order import ENGINE_PHASES
 from knockon.solver.execution.actions import Root
@@ -75,14 +75,21 @@ def how_to_order(first: Rule) -> str:
     return "Give the rule that must run first for it the lower order"
 
 
+def place(rule: Rule, does: str = "", span: Span | None = None) -> Place:
+    return Place(span or rule.span, timing(rule) + (f": {does}" if does else ""), rule.ref)
+
+
+def question(code: str, text: str, rules: Iterable[Rule], table: str = "", field: str = "") -> Undecided:
+    return Undecided(text, "", code, tuple(dict.fromkeys(rule.ref for rule in rules)), table=table, field=field)
+
+
 def steps_along(route: Sequence[Rule]) -> list[Place]:
-    return [Place(one.span, f"{timing(one)}: sets off {quoted([other])}", one.ref) for one, other in pairwise(route)]
+    return [place(one, f"sets off {quoted([other])}") for one, other in pairwise(route)]
 
 
 def abort_place(rule: Rule) -> Place:
     spans = (part.span for part in flatten(rule.code.body) if isinstance(part, Abort))
-    label = "has Abort action ticked" if rule.aborts else "refuses the save"
-    return Place(next(spans, rule.span), f"{timing(rule)}: {label}", rule.ref)
+    return place(rule, "has Abort action ticked" if rule.aborts else "refuses the save", next(spans, None))
 
 
 def deepest_table(schema: Schema, rules: Iterable[Rule]) -> str:

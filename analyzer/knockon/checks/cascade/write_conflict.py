@@ -29,7 +29,7 @@ but leave one write lost.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, product, zip_longest
 from typing import NamedTuple
 
@@ -40,7 +40,7 @@ from knockon.checks.cascade.overwrites import Writer, overwrites, writer_of
 from knockon.checks.cascade.rival_writes import CODE, are_rivals, counted_writes, rivalries, through_a_resave
 from knockon.checks.check import Check
 from knockon.ir.expressions import CURRENT
-from knockon.ir.findings import Finding, Place, Severity, Undecided
+from knockon.ir.findings import Finding, Severity, Undecided
 from knockon.ir.outcomes import Change
 from knockon.ir.rules import Rule
 from knockon.search.caveats import Caveat, with_caveats
@@ -192,7 +192,7 @@ class Conflict(Claim[Clash]):
         column = schema.column(table, name)
         values = [wording.shown(column, each.new) for each in clash[:2]] if clash else ["a value", "another value"]
         places = [
-            Place(each.write.statement.span, f"{wording.timing(each.rule)}: sets {name} to {value}", each.rule.ref)
+            wording.place(each.rule, f"sets {name} to {value}", each.write.statement.span)
             for each, value in zip(writes, values[-len(writes) :], strict=True)
         ]
         places += dict.fromkeys(place for each in writes for place in wording.steps_along(each.route))
@@ -206,19 +206,8 @@ class Conflict(Claim[Clash]):
             )
         guesses, refs = triage.guessed_parents(schema, rules), tuple(dict.fromkeys(rule.ref for rule in rules))
         severity, subject = Severity.ERROR if self.is_open else Severity.WARNING, "" if first else BY_ACTION
-        finding = Finding(
-            CODE,
-            severity,
-            message,
-            table,
-            name,
-            refs,
-            tuple(places),
-            tuple(details),
-            fix,
-            assumptions=guesses,
-            subject=subject,
-        )
+        finding = Finding(CODE, severity, message, table, name, refs, tuple(places), tuple(details), fix)
+        finding = replace(finding, assumptions=guesses, subject=subject)
         # Where unknown code helps to pick both rows, nothing suggests that they are one row.
         picks_both = first and all(each.write.statement.record != CURRENT for each in writes)
         finding = with_caveats(finding, (Caveat.GUESSED_PARENT, "") if guesses else None)

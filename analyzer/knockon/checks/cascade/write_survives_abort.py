@@ -34,7 +34,7 @@ from knockon.analysis.routes import Route
 from knockon.checks.cascade import triage, wording
 from knockon.checks.check import Check
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
-from knockon.ir.findings import Finding, Place, Severity, Undecided
+from knockon.ir.findings import Finding, Severity, Undecided
 from knockon.ir.outcomes import Change, Outcome
 from knockon.ir.rules import Operation, Rule, RuleKind
 from knockon.search.caveats import Caveat, with_caveats
@@ -103,8 +103,7 @@ class Outlives(Claim[Change]):
     def __post_init__(self) -> None:
         self.subject = self.writer = writer = self.route[-1]
         question = f"Can a write by {wording.quoted([writer])} outlive a refused save?"
-        refs = tuple(dict.fromkeys((writer.ref, self.refuser.ref)))
-        self.question = Undecided(question, "", CODE, refs, table=self.scope.roots[0].table)
+        self.question = wording.question(CODE, question, (writer, self.refuser), self.scope.roots[0].table)
 
     def goal(self, attempts: Sequence[Attempt]) -> Goal:
         trace, cases = attempts[0].execution.trace, []
@@ -150,10 +149,7 @@ class Outlives(Claim[Change]):
             f"and that write stays when {who} refuses the save.",
             wording.deepest_table(schema, (writer, refuser)),
             rules=self.question.rules,
-            places=(
-                Place(save.span, f"{wording.timing(writer)}: writes to {save.table}", writer.ref),
-                wording.abort_place(refuser),
-            ),
+            places=(wording.place(writer, f"writes to {save.table}", save.span), wording.abort_place(refuser)),
             details=("The platform rolls nothing back when a save is aborted.",),
             fix="Move the write to an after rule, which runs only when the save has gone through.",
         )
