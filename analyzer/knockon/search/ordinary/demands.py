@@ -131,9 +131,9 @@ def _why_filled(form: Form, column: Column) -> str:
 
 def _may_lack(form: Form, column: Column) -> bool:
     """Whether a script empties the field, or makes records without it."""
+    is_emptied = not {"", ANY}.isdisjoint(written := form.written(column.name))
     if _is_number(form, column) or column.default:
-        return "" in form.written(column.name)
+        return "" in written if column.choices or _is_number(form, column) else is_emptied
     makers = (way for way in form.ways_in if Operation.INSERT in way.operations and not way.is_on_form)
-    is_emptied = not {"", ANY}.isdisjoint(form.written(column.name))
     is_left_out = any(not way.written(column.name) for way in makers)
     return is_emptied or is_left_out or bool(form.declared(column.name).is_read_only)

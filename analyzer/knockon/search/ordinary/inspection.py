@@ -81,6 +81,9 @@ class Inspector:
         """Those of the rows come first."""
         rows = [row for row in draft.rows[:MOST_ROWS] if row.table not in BOOKKEEPING_TABLES]
         of_rows = [flaw for at, row in enumerate(rows) for flaw in self._of_row(row, at, draft.actions[0])]
+        # Rules that ask for a session with no user at the keyboard were written for records that no form makes.
+        if draft.session.interactive is False:
+            return [*(flaw._replace(takes="") for flaw in of_rows), *self._of_rings(draft)]
         return [*of_rows, *self._of_action(draft), *self._of_rings(draft), *self._oddities(rows, draft.actions[0])]
 
     def _oddities(self, rows: Sequence[DraftRow], action: Action) -> Iterator[Flaw]:
@@ -129,8 +132,7 @@ class Inspector:
         defaults = {name: column.default for name, column in columns.items()}
         before = _reader(row.values if row else next(given, defaults))
         save = self.save(action, before, _reader(fields, before), fields)
-        # Rules that ask for a session with no user at the keyboard were written for saves that no form makes.
-        if not save or draft.session.interactive is False:
+        if not save:
             return
         for demand in (each for each in save.demands(save.form.requirable()) if each.is_met is FALSE):
             name, dropped = demand.field, Edit("", demand.field, None)
