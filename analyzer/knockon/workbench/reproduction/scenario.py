@@ -13,7 +13,8 @@ from knockon.ir.outcomes import UNKNOWN, Change
 from knockon.ir.program import Program
 from knockon.ir.rules import Phase
 from knockon.ir.schema import FieldType, is_unknown_target, is_variable
-from knockon.report.witness import aliases, witness_lines
+from knockon.report.witness import witness_lines
+from knockon.search.ordinary.naming import aliases
 from knockon.servicenow.values import element_text, numbered_field, sys_id_from
 from knockon.simulator.engine import warm_simulator
 from knockon.simulator.store import Store
