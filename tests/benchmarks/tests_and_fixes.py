@@ -13,6 +13,7 @@ import sys
 import time
 from collections import Counter
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
 import knockon
@@ -86,7 +87,9 @@ def fixes(arguments, _):
     mended = []
     for export in arguments.exports:
         program, records = knockon.load(export, workers=1), read_exports([export])
-        for finding in (each for each in knockon.check(program).findings if each.verdict and each.severity == "error"):
+        errors = [each for each in knockon.check(program).findings if each.verdict and each.severity == "error"]
+        print(f"     {export.name}: {len(errors)} errors", flush=True)
+        for finding in Random(arguments.seed).sample(errors, min(len(errors), arguments.errors or len(errors))):
             start = time.process_time()
             found = find_fixes(program, records, finding, most=1) if finding.code in KINDS else None
             mended.append(bool(found and found.options))
@@ -109,7 +112,8 @@ def main():
     parser.add_argument("--keep", type=Path, help="a folder for the generated cases; those already in it are used")
     parser.add_argument("--breaking", type=int, default=40, help="for each export")
     parser.add_argument("--harmless", type=int, default=10, help="for each export")
-    parser.add_argument("--seed", type=int, default=1, help="of the edits")
+    parser.add_argument("--errors", type=int, help="how many of each export's errors to fix; by default, all")
+    parser.add_argument("--seed", type=int, default=1, help="of the edits, and of the choice of errors")
     parser.set_defaults(sizes=(), application=Path())
     arguments = parser.parse_args()
     if arguments.job == "tests" and not arguments.workloads:
