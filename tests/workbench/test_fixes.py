@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from knockon.readers.exports import read_exports
 from knockon.simulator.engine import Simulator
 from knockon.workbench.fixes import statements
 from knockon.workbench.fixes.exclusion import filter_without, script_test
+from tests.support.automation import activity, workflow
 from tests.support.build import program, rule
 from tests.support.command_line import codes, run, run_json
 from tests.support.shop import TABLES, export, fingerprint
@@ -170,3 +172,12 @@ def test_an_excluded_rule_fires_just_where_the_other_does_not(other):
 def test_only_the_statement_is_removed(before, after):
     script = Script(before)
     assert statements.rewritten(script, statements.assignments(script, "x"), lambda _: []) == after
+
+
+def test_of_two_workflows_that_conflict_either_can_be_deactivated_by_hand():
+    steps = {name: {"set": activity("Set Values", "End", values=f"u_status={name}")} for name in ("old", "new")}
+    records = (each for name, own in steps.items() for each in workflow(name, "u_order", own))
+    # A file can hold a label only beside a value.
+    folder = export([replace(r, fields={key.partition(".")[0]: "1" for key in r.hints} | r.fields) for r in records])
+    text = run("fix", folder, "--finding", fingerprint("write-conflict", folder)).stdout
+    assert 'Deactivate "old".' in text and 'Deactivate "new".' in text and "by hand" in text

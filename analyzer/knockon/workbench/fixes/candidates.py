@@ -102,6 +102,7 @@ def _giving_way(editor: Editor, finding: Finding, winner: Rule, loser: Rule) -> 
     else:
         yield fills
     yield from _removals(editor, finding, f'"{loser.name}" no longer sets {field}.', loser)
+    yield _candidate(f'"{loser.name}" no longer runs at all.', f'deactivate "{loser.name}"', editor.deactivating(loser))
 
 
 def _exclusions(editor: Editor, finding: Finding, outcome: str, winner: Rule, loser: Rule) -> Iterator[Candidate]:

@@ -9,7 +9,7 @@ from knockon.errors import InputError
 from knockon.frontend.program import build_program
 from knockon.gating.comparison import Version, compare
 from knockon.gating.fingerprints import fingerprinted
-from knockon.gating.review import Review
+from knockon.gating.review import INVARIANT_VIOLATION, Review
 from knockon.ir.findings import Finding, Report, Severity
 from knockon.ir.formulas import Invariant
 from knockon.ir.program import Program
@@ -83,7 +83,8 @@ def _judged(base: Version, head: Version, finding: Finding, deadline: float | No
     report = replace(_asked_again(finding, head.program, deadline, only_replays=True), undecided=())
     if objection := _remains(finding, report):
         return report, objection
-    report = Review(head.program, baseline={}).finish(compare(base, head, deadline=deadline))
+    raw = _without_old_findings(compare(base, head, deadline=deadline), base, deadline)
+    report = Review(head.program, baseline={}).finish(raw)
     if new := [each for each in (*report.findings, *report.suppressed) if each.severity is not Severity.NOTE]:
         return report, f"It brings a new {new[0].code}: {new[0].message}"
     if report.incomplete:
@@ -92,6 +93,15 @@ def _judged(base: Version, head: Version, finding: Finding, deadline: float | No
         return report, ""
     # The gate looks at the base only briefly, so it may not have met the finding there.
     return report, _remains(finding, _asked_again(finding, head.program, deadline, only_replays=False))
+
+
+def _without_old_findings(raw: Report, base: Version, deadline: float | None) -> Report:
+    """Less those that a whole check of the base has too, and that the gate's brief look at it missed."""
+    if not any(each.verdict and each.severity is not Severity.NOTE for each in raw.findings):
+        return raw
+    whole = fingerprinted(ask(base.program, invariants=base.invariants, deadline=deadline).findings)
+    old = {(each.fingerprint, each.severity) for each in whole if each.code != INVARIANT_VIOLATION}
+    return replace(raw, findings=tuple(each for each in raw.findings if (each.fingerprint, each.severity) not in old))
 
 
 def _asked_again(finding: Finding, program: Program, deadline: float | None, only_replays: bool) -> Report:

@@ -38,6 +38,11 @@ class Editor:
         self._positions |= {
             each.sys_id: at for at, each in zip(listed, with_ids(records[at] for at in listed), strict=True)
         }
+        # A workflow goes by its own sys_id, and runs as one of its versions.
+        for at, record in enumerate(records):
+            rule = self._rules.get(record.get("workflow")) if record.table == "wf_workflow_version" else None
+            if rule and (rule.span.path, rule.span.line) == (record.path, record.line):
+                self._positions[rule.process] = at
 
     def rule(self, ref: RuleRef) -> Rule | None:
         return self._rules.get(ref.sys_id)
@@ -52,6 +57,11 @@ class Editor:
         # The form hides a condition unless the rule is advanced.
         is_hidden = edits and column == "condition" and self.value(rule, "advanced") == "false"
         return edits + self._edit(rule.ref, "advanced", "true") if is_hidden else edits
+
+    def deactivating(self, rule: Rule) -> list[Edit]:
+        """For what has no script of its own to edit, such as a flow or a data lookup."""
+        is_declared = rule.kind not in SCRIPTED_KINDS and self.value(rule, "active")
+        return self._edit(rule.ref, "active", "false") if is_declared else []
 
     def _edit(self, ref: RuleRef, column: str, value: str, span: Span | None = None) -> list[Edit]:
         at = self._positions.get(ref.process)

@@ -7,6 +7,7 @@ from lxml import etree
 
 from knockon.errors import InputError
 from knockon.ir.program import Program
+from knockon.ir.rules import PROCESS_KINDS
 from knockon.readers.folders import is_fluent
 from knockon.readers.record import Record
 from knockon.readers.sheets.headings import FROM_SHEET
@@ -25,9 +26,11 @@ _LONGEST_NAME = 80
 def obstacle(option: Option, program: Program) -> str:
     """Why no update set can be written, if there is a reason."""
     for record in option.records:
-        name, rule = f'"{record.get("name")}"', program.by_id.get(record.sys_id)
+        name, rule = f'"{record.get("name")}"', program.by_id.get(record.get("workflow") or record.sys_id)
         if is_fluent(record.path):
             return f"{name} is written in Fluent, so the next build would undo an update set"
+        if rule and rule.kind in PROCESS_KINDS:
+            return f"{name} is a {rule.kind}, whose many records only the instance can put in an update set"
         if FROM_SHEET in record.hints or not record.sys_id or (rule and rule.missing_columns):
             return f"{name} comes from a list that does not give its whole record as it is stored"
         if current_mask().document(values := list(record.fields.values())) != values:

@@ -55,7 +55,9 @@ class Recorder:
                 (step,) = self._runner.steps(self._reader.case("", given, Path()))
             except InputError:
                 continue
-            case = given | _short(current_mask().document(self._expected(step, [rule.name] * trial.only_fires)))
+            case: dict[str, Any] = given | _short(
+                current_mask().document(self._expected(step, [rule.name] * trial.only_fires))
+            )
             if _course(step.outcome) == _course(found):
                 return case
             if is_by_script and (rule.ref in _course(step.outcome)[0]) == (rule.ref in _course(found)[0]):
