@@ -7,7 +7,7 @@ from knockon.ir.actions import Session, State
 from knockon.planning.reach import reach
 from knockon.simulator.rollout import predict
 from tests.differential.boxes import BOX, EDIT, PARTS, SCHEMA, STATE
-from tests.support.build import include, program, rule, sys_id
+from tests.support.build import include, program, rule, sys_id, table
 from tests.support.library import parsed
 
 QUERY = "new global.GlideQuery('u_part')"
@@ -35,6 +35,9 @@ EXACT = [
     ("GlideFilter.checkRecord(current, 'u_size=1^u_name=other', false)", "true"),
     ("GlideFilter.checkRecord(current, 'u_size=1^u_name=other')", "false"),
     ("GlideFilter.checkRecord(current, 'u_sizeBETWEEN5@9^u_name=other', false)", "false"),
+    ("GlideFilter.checkRecord(current, 'sys_created_on<2000-01-01 00:00:00^u_size=1')", "true"),
+    ("GlideFilter.checkRecord(current, 'sys_created_on>2000-01-01 00:00:00^u_size=1')", "false"),
+    ("GlideFilter.checkRecord(current, 'u_from<=2000-01-01 00:00:00')", "false"),
     ("[new GlideRecord('no such table').isValid(), new GlideRecord('u_part').isValid()]", "false,true"),
     ("[gs.hasRole('nobody'), gs.hasRole('nobody,itil')]", "false,true"),
     (f"{QUERY}.where('u_size', '>', 5).selectOne('u_size').get().u_size + 1", "10"),
@@ -57,6 +60,14 @@ EXACT = [
     (thrown("new GlideQuery('u_mark').insert({u_name: 'no'})"), "threw"),
     (thrown(f"{QUERY}.where('u_size', 'one').count()"), "threw"),
     (thrown(f"{QUERY}.where('u_sise', 1).count()"), "threw"),
+    (thrown(f"{QUERY}.where('u_name', 'IN', 'bolt,nut')"), "threw"),
+    (thrown(f"{QUERY}.where('u_name', 'in', ['bolt'])"), "threw"),
+    (thrown(f"{QUERY}.where('u_name', '==', 'bolt')"), "threw"),
+    (thrown(f"{QUERY}.where('u_name', ['bolt'])"), "threw"),
+    (thrown(f"{QUERY}.where('u_size', 1).orWhere('u_name', 'CONTAINS', 1)"), "threw"),
+    (thrown(f"{QUERY}.where('u_size', 'BETWEEN', [1])"), "threw"),
+    (f"{QUERY}.where('u_size', 'BETWEEN', [1, 9]).where('u_name', 'IN', ['bolt']).count()", "1"),
+    (f"{QUERY}.where('u_name', 'STARTSWITH', current.u_name + '').count()", "1"),
     (thrown(f"{QUERY}.where('u_size', 1).update({{u_size: 2}})"), "threw"),
     (thrown(f"{QUERY}.where('u_size', 1).whereNull('u_name').orWhere('u_size', 9)"), "threw"),
     (thrown(f"{QUERY}.where('u_size', 5).selectOne().get()"), "threw"),
@@ -87,11 +98,23 @@ UNTRACKED = [
            "p.getRowCount()"), "1"),
     ("current[current.u_name.replace('b', 'u_size')]", "1"),
     (f"{QUERY}.aggregate('sum', 'u_size').groupBy('u_spare').select().toArray(5)[0].sum.u_size", "10"),
+    (f"{QUERY}.where('u_name', 'bolt', undefined).count()", "1"),
+    ("GlideStringUtil.isEligibleSysID('62826BF03710200044E0BFC8BCBE5DF1')", "true"),
     ("new ArrayUtil().unique(['a', 'b', 'c', 'c', 'b'])", "a,c,b"),
     ("GlideStringUtil.urlEncode('a b~')", "a+b%7E"),
     (thrown("current.u_size = totl"), "threw"),
     (thrown("new Pricing().qoute()"), "threw"),
 ]  # fmt: skip
+
+
+# The reference leaves these open.
+OPEN = [
+    (f"{QUERY}.orderBy('u_size,u_name').selectOne()", "several fields"),
+    (f"{QUERY}.sum('u_name')", "only for numbers"),
+    (f"{QUERY}.where('u_size', 9).get('{SMALL}')", "may ignore"),
+    ("new GlideQuery('u_crate').insert({u_log: 'hello'})", "journal u_log"),
+    ("new GlideQuery('x_acme_shop_bin').disableWorkflow().insert({})", "global scope"),
+]
 
 
 def answering(expression, expected):
@@ -113,3 +136,13 @@ def test_both_engines_give_the_answer(expression, expected):
 @pytest.mark.parametrize(("expression", "expected"), UNTRACKED)
 def test_the_solver_does_not_rule_out_the_simulator_s_answer(expression, expected):
     assert answering(expression, expected)("exists(b in u_box where b.u_hit)") != "unreachable"
+
+
+@pytest.mark.parametrize(("statement", "named"), OPEN)
+def test_what_is_open_is_a_gap_and_no_proof_rests_on_it(statement, named):
+    probe = rule("Probe", "u_box", f"{statement}; current.u_hit = true;", on="update")
+    built = program(SCHEMA, table("x_acme_shop_bin"), probe)
+    actions = parsed(built, [EDIT])
+    assert any(named in gap.reason for gap in predict(built, START, actions).steps[0].gaps)
+    goal = parse_goal("exists(b in u_box where b.u_size == 1 and not b.u_hit)", built.schema)
+    assert reach(built, goal, actions, START, 1).verdict != "unreachable"

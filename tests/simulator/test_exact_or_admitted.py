@@ -91,3 +91,20 @@ def test_p65_a_condition_beside_an_nq_is_a_gap_only_where_it_matters(price, is_c
 def test_a_value_that_glide_query_may_refuse_is_a_gap():
     run = run_script("new GlideQuery('u_order').where('u_state', 2).count();", table("u_other"))
     assert run.gaps == ["gives GlideQuery a value that is not among the choices of u_state, which it may refuse"]
+
+
+@pytest.mark.parametrize(
+    ("join", "is_known"),
+    [("'incident'", True), ("'incident', 'sys_id'", True), ("'incident', 'opened_by'", False)],
+)
+def test_a_join_goes_by_the_field_that_refers_to_the_table_itself(join, is_known):
+    script = f"var p = new GlideRecord('problem'); p.addJoinQuery({join}); p.query(); p.next();"
+    rows = {"problem": {"first": {}, "second": {}}, "incident": {"i": {"parent": "first", "problem_id": "second"}}}
+    run = run_script(f"{script} current.u_note = p.sys_id;", **rows)
+    assert run.gaps == ([] if is_known else ["joins incident on a field that is not known"])
+    assert not is_known or run.row()["u_note"] == "second"
+
+
+def test_a_join_that_several_fields_could_make_is_a_gap():
+    run = run_script("new GlideRecord('sys_user').addJoinQuery('incident');", sys_user={}, incident={})
+    assert run.gaps == ["joins incident on a field that is not known"]

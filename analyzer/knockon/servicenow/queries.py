@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from knockon.ir.queries import Query
+from knockon.ir.queries import Operator, Query, Term
 from knockon.ir.schema import Schema
 
 # P77
@@ -21,6 +21,22 @@ def listed(text: str) -> list[str]:
 def any_term(query: Query[str]) -> Query[str]:
     """How GlideFilter reads a query when one condition is to be enough."""
     return Query(tuple(((term,),) for term in query.terms()))
+
+
+def with_empty_dates(schema: Schema, table: str, query: Query[str]) -> Query[str]:
+    """To GlideFilter, unlike the database, an empty date comes before every other."""
+
+    def widened(term: Term[str]) -> tuple[Term[str], ...]:
+        is_before = term.operator in (Operator.LESS, Operator.AT_MOST) and term.path
+        if is_before and schema.walk(table, term.path)[-1].type.is_date:
+            return term, Term(term.path, Operator.IS_EMPTY, "")
+        return (term,)
+
+    alternatives = (
+        tuple(tuple(each for term in clause for each in widened(term)) for clause in clauses)
+        for clauses in query.alternatives
+    )
+    return Query(tuple(alternatives), query.order)
 
 
 def run_together(queries: Sequence[Query[str]]) -> Query[str]:

@@ -10,6 +10,7 @@ from knockon.ir.program import Program
 from knockon.ir.rules import Include
 from knockon.ir.source import GapKind, Span
 from knockon.servicenow import api, hierarchy
+from knockon.servicenow.api.glide_query import OPERANDS
 from knockon.servicenow.order import Schedule
 from knockon.servicenow.script_variables import may_be_given
 from knockon.simulator.action_run import ActionRun
@@ -165,11 +166,15 @@ class Host:
             "exists": True if given and exists is None else exists,
             "given": given,
             "label": schema.table(name).label,
+            "scope": schema.table(name).scope,
             "chain": schema.chain(name),
             "family": hierarchy.sure_descendants(schema, name),
             "hasAllAncestors": hierarchy.has_all_ancestors(schema, name),
             "hasAllDescendants": hierarchy.has_all_descendants(schema, name),
         }
+
+    def call_operand_of(self, operator: str) -> str | None:
+        return OPERANDS.get(operator)
 
     def call_parse_xml(self, text: str, reports_cdata: bool) -> dict[str, Any] | None:
         # Only here, since few scripts need it.

@@ -10,7 +10,7 @@ from knockon.ir.queries import Operator, Ordering, Query, Term
 from knockon.ir.schema import FieldType, Notation, Origin, is_unknown_target, is_variable
 from knockon.ir.source import GapKind
 from knockon.servicenow.field_values import coded_amount
-from knockon.servicenow.queries import any_term, lacks_path
+from knockon.servicenow.queries import any_term, lacks_path, with_empty_dates
 from knockon.servicenow.values import sys_id_from
 from knockon.simulator import dictionary, field_values
 from knockon.simulator.action_run import ActionRun
@@ -173,14 +173,20 @@ class RecordCalls:
 
     def call_add_join(self, record: OpenRecord, table: str, field: str, other_field: str) -> OpenRecord:
         other = self._run.open(table)
-        if not other_field:
-            columns = self._run.schema.columns(table).values()
-            pointing = (c.name for c in columns if c.reference and self._run.schema.overlap(c.reference, record.opened))
-            other_field = "sys_id" if field else next(pointing, "")
-        if not other_field:
+        candidates = [other_field] if other_field else self._joining_fields(record.opened, field or "sys_id", table)
+        if len(candidates) != 1:
             self._run.doubt(GapKind.BAD_QUERY, f"joins {table} on a field that is not known")
-        record.joins.append(Join(field or "sys_id", other_field, other))
+        record.joins.append(Join(field or "sys_id", next(iter(candidates), ""), other))
         return other
+
+    def _joining_fields(self, table: str, field: str, other: str) -> list[str]:
+        """The platform takes the first field of `other` that refers to `table`, and nobody knows in what order."""
+        schema = self._run.schema
+        if field != "sys_id":
+            target = schema.column(table, field).reference
+            return ["sys_id"] if target and (is_unknown_target(target) or schema.overlap(target, other)) else []
+        pointing = [c for c in schema.columns(other).values() if c.reference and schema.overlap(c.reference, table)]
+        return [c.name for c in pointing if c.reference == table] or [c.name for c in pointing]
 
     def call_encoded(self, record: OpenRecord) -> str:
         conditions = (
@@ -191,7 +197,7 @@ class RecordCalls:
         return "^".join(filter(None, (*conditions, *order)))
 
     def call_matches(self, record: OpenRecord, text: str, needs_all: bool) -> bool:
-        query = parse_query(text)
+        query = with_empty_dates(self._run.schema, record.table, parse_query(text))
         return bool(record.values) and self._turns.matcher.filter_holds(query if needs_all else any_term(query), record)
 
     def call_order(self, record: OpenRecord, field: str, descending: bool) -> None:

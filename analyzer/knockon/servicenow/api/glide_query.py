@@ -3,6 +3,17 @@
 from knockon.servicenow.api.entries import Effect, simulated
 
 _TOTALS = "count|sum|min|max|avg"
+_TEXT_OPERATORS = (
+    "STARTSWITH|ENDSWITH|CONTAINS|DOES NOT CONTAIN|LIKE|NOT LIKE|INSTANCEOF|SAMEAS|NSAMEAS|GT_FIELD|LT_FIELD"
+    "|GT_OR_EQUALS_FIELD|LT_OR_EQUALS_FIELD|DYNAMIC|EMPTYSTRING|ANYTHING|ON"
+)
+# What each operator of where() takes. Any other operator, spelling or value makes it throw.
+OPERANDS = {
+    **dict.fromkeys(("=", "!=", "<", "<=", ">", ">="), "value"),
+    **dict.fromkeys(("IN", "NOT IN"), "list"),
+    "BETWEEN": "pair",
+    **dict.fromkeys(_TEXT_OPERATORS.split("|"), "text"),
+}
 
 ENTRIES = [
     *simulated("new", "GlideQuery(table?)"),

@@ -15,7 +15,7 @@ from knockon.ir.queries import Query
 from knockon.ir.rules import Phase
 from knockon.ir.statements import Call, Opaque, QueueEvent
 from knockon.servicenow import api
-from knockon.servicenow.queries import any_term
+from knockon.servicenow.queries import any_term, with_empty_dates
 
 
 def pure(name: str, returns: Returns, m: Machine, arguments: Arguments) -> Expr:
@@ -104,11 +104,14 @@ def _check_record(m: Machine, arguments: Arguments) -> Value:
         def test(query: Query[Expr]) -> Value:
             return m.code.capture(Matches(name, query, m.span))
 
-        def matches(reading: Callable[[Query[str]], Query[str]] | None) -> Value | None:
+        def matches(grouped: Callable[[Query[str]], Query[str]]) -> Value | None:
+            def reading(query: Query[str]) -> Query[str]:
+                return with_empty_dates(m.program.schema, table, grouped(query))
+
             return with_encoded_query(m, table, argument(arguments, 1), test, reading)
 
         needs_all = TRUE if argument(arguments, 2) == VOID else m.truth(arguments[2])
-        return m.paths.branch(needs_all, lambda: matches(None), lambda: matches(any_term))
+        return m.paths.branch(needs_all, lambda: matches(lambda query: query), lambda: matches(any_term))
 
     return m.paths.each(argument(arguments, 0), check)
 

@@ -2,7 +2,7 @@
 
 from knockon.frontend.scripts.glide.fields import element, is_missing, with_field
 from knockon.frontend.scripts.machine import external, heap
-from knockon.frontend.scripts.machine.exceptions import doubt, risk_throwing, throw_if
+from knockon.frontend.scripts.machine.exceptions import doubt, risk_throwing, throw, throw_if
 from knockon.frontend.scripts.machine.primitives import to_text
 from knockon.frontend.scripts.machine.scalars import (
     BOOLEAN,
@@ -23,11 +23,22 @@ from knockon.frontend.scripts.machine.scalars import (
 )
 from knockon.frontend.scripts.machine.state import Machine, Model
 from knockon.frontend.scripts.machine.text_pieces import with_name
-from knockon.frontend.scripts.machine.values import Arguments, Element, NonScalar, Object, Record, Value, argument
+from knockon.frontend.scripts.machine.values import (
+    Arguments,
+    Element,
+    NonScalar,
+    Object,
+    Record,
+    Value,
+    argument,
+    is_array,
+)
 from knockon.ir.expressions import Const, Expr, Form, Op, Returns
 from knockon.ir.schema import Column, FieldType, Origin
+from knockon.servicenow.api.glide_query import OPERANDS
 
 _ASSIGNS = "is set to"
+_SORTS = "is sorted by"
 _CHOOSING = ("=", "!=", "IN", "NOT IN", _ASSIGNS)
 _COMPARING = (*_CHOOSING, "<", "<=", ">", ">=", "BETWEEN")
 
@@ -46,9 +57,13 @@ def _check_field(m: Machine, arguments: Arguments) -> None:
 
     def check(name: str) -> None:
         assert isinstance(record, Record)
+        spelling = operator.value if isinstance(operator, Const) else "="
+        if spelling == _SORTS and "," in name:
+            doubt(m, "gives GlideQuery several fields to sort by in one text, which it may refuse")
+            return
         field = element(m, record, name.partition("$")[0])
         throw_if(m, is_missing(m, field))
-        spelling = operator.value if isinstance(operator, Const) else "="
+        _check_use(m, _column(m, field), str(spelling))
         if spelling in _COMPARING:
             items = heap.items_of(m, value)
             for each in [value] if items is None else items:
@@ -56,6 +71,47 @@ def _check_field(m: Machine, arguments: Arguments) -> None:
 
     if isinstance(record, Record):
         with_name(m, argument(arguments, 1), check, lambda: None)
+
+
+def _check_use(m: Machine, column: Column, use: str) -> None:
+    if use == _ASSIGNS and column.type is FieldType.JOURNAL:
+        doubt(m, f"writes the journal {column.name} through GlideQuery, which does not support that")
+    if use in ("sum", "avg") and column.origin is not Origin.INFERRED and not column.type.is_number:
+        doubt(m, f"adds up {column.name} through GlideQuery, which does that only for numbers")
+
+
+def _check_global(m: Machine, arguments: Arguments) -> None:
+    record = arguments[0]
+    if isinstance(record, Record) and m.program.schema.table(record.table).scope != "global":
+        doubt(m, "calls disableWorkflow(), which works only for a table in the global scope")
+
+
+def _check_operator(m: Machine, arguments: Arguments) -> None:
+    operator, value = arguments
+    reason = "stops if GlideQuery refuses an operator, or the kind of value that comes with it"
+
+    def check(spelling: str, leaf: Value) -> None:
+        fits = _fits(m, OPERANDS[spelling], leaf) if spelling in OPERANDS else False
+        if fits is None:
+            risk_throwing(m, reason)
+        elif not fits:
+            throw(m)
+
+    with_name(
+        m, operator, lambda name: m.paths.each(value, lambda leaf: check(name, leaf)), lambda: risk_throwing(m, reason)
+    )
+
+
+def _fits(m: Machine, operand: str, value: Value) -> bool | None:
+    """None where that is not known. A plain value's own type is checked later, against its field."""
+    if is_array(value):
+        items = heap.items_of(m, value)
+        return operand == "list" if operand != "pair" else None if items is None else len(items) == 2
+    if operand == "value":
+        return True
+    if isinstance(value, NonScalar) or kinds_of(value) & UNTRACKED:
+        return None
+    return operand == "text" and (kinds_of(value) == TEXT or (None if kinds_of(value) & TEXT else False))
 
 
 def _check_value(m: Machine, column: Column, value: Value, operator: str) -> None:
@@ -120,6 +176,8 @@ def _doubt(m: Machine, arguments: Arguments) -> Value:
 
 FUNCTIONS: dict[str, Model] = {
     "__knockon.checkField": _check_field,
+    "__knockon.checkOperator": _check_operator,
+    "__knockon.checkGlobal": _check_global,
     "__knockon.typed": _typed,
     "__knockon.plainRow": _plain_row,
     "__knockon.doubt": _doubt,

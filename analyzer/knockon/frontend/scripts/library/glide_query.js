@@ -126,7 +126,10 @@ function withAlternative(query, term) {
   return changed(query, { clauses: [query.clauses[0].concat([term])], isOpenToAnd: false });
 }
 function termOf(field, operator, value, count) {
-  return count < 3 ? [field, '=', operator] : [field, operator, value];
+  if (count > 2 && value === undefined) __knockon.doubt('gives where() no value, so that its operator becomes the value');
+  var term = count < 3 ? [field, '=', operator] : [field, operator, value];
+  __knockon.checkOperator(term[1], term[2]);
+  return term;
 }
 function GlideQuery_where(field, operator, value) {
   return withClauses(this, arguments.length == 1 ? field.clauses : [[termOf(field, operator, value, arguments.length)]]);
@@ -151,7 +154,7 @@ function GlideQuery_parse(table, query) {
   return withStep(new_GlideQuery(table), (record) => record.addEncodedQuery(query));
 }
 function GlideQuery_orderBy(field) {
-  return withStep(this, (record) => (__knockon.checkField(record, field), record.orderBy(field)));
+  return withStep(this, (record) => (__knockon.checkField(record, field, 'is sorted by'), record.orderBy(field)));
 }
 function GlideQuery_orderByDesc(first, field) {
   return withStep(this, (record) => {
@@ -166,7 +169,7 @@ function GlideQuery_having(name, field, operator, value) {
   return withStep(this, (record) => record.addHaving(name, field, operator, value));
 }
 function GlideQuery_disableWorkflow() {
-  return withStep(this, (record) => record.setWorkflow(false));
+  return withStep(this, (record) => (__knockon.checkGlobal(record), record.setWorkflow(false)));
 }
 function GlideQuery_disableAutoSysFields() {
   return withStep(this, (record) => record.autoSysFields(false));
@@ -244,6 +247,7 @@ function rowById(query, sysId, fields) {
   return record.get(sysId) ? __knockon.plainRow(record, fields) : undefined;
 }
 function GlideQuery_get(sysId, fields) {
+  if (this.clauses.length) __knockon.doubt('calls get() on a GlideQuery with conditions, which it may ignore');
   return holding(rowById(this, sysId, fields || []));
 }
 function GlideQuery_getBy(values, fields) {
@@ -253,7 +257,7 @@ function GlideQuery_getBy(values, fields) {
 }
 function simpleTotal(query, name, field) {
   var record = openFor(query, true);
-  if (field) __knockon.checkField(record, field);
+  if (field) __knockon.checkField(record, field, name);
   record.addAggregate(name, field);
   record.query();
   record._next();

@@ -46,6 +46,22 @@ function checkValue(record, field, value, mustBeChoice) {
   }
 }
 
+function checkOperator(operator, value) {
+  if (holdsUnknown(operator) || isUnknown(value)) return;
+  const operand = host('operand_of', textOf(operator)) ?? fail(`Operator '${operator}' is not supported by where`);
+  const isList = Array.isArray(value);
+  const isText = typeof value === 'string' || value instanceof String;
+  const fits = { value: !isList, list: isList, pair: isList && value.length === 2, text: isText };
+  if (!fits[operand]) fail(`Operator '${operator}' takes a ${operand}`);
+}
+
+function checkTotal(record, name, field) {
+  const { type, is_declared: isDeclared } = columnFor(record, field);
+  if ((name === 'sum' || name === 'avg') && isDeclared && VALUE_TYPES[type] !== 'number') {
+    host('doubt', `adds up ${field} through GlideQuery, which does that only for numbers`);
+  }
+}
+
 function narrow(record, clause) {
   let condition;
   for (const [field, operator, value] of clause) {
@@ -129,8 +145,10 @@ function rowById(query, sysId, fields) {
 
 function fill(record, changes) {
   for (const [field, value] of Object.entries(changes)) {
-    if (value === null) columnFor(record, field);
-    else checkValue(record, field, value, true);
+    if (columnFor(record, field).type === 'journal') {
+      host('doubt', `writes the journal ${field} through GlideQuery, which does not support that`);
+    }
+    if (value !== null) checkValue(record, field, value, true);
     record.setValue(field, value);
   }
 }
@@ -166,7 +184,9 @@ function narrowed(query, isAlternative, term) {
 for (const [name, isAlternative] of [['where', false], ['orWhere', true]]) {
   Object.assign(GlideQuery.prototype, {
     [name](field, operator, value) {
-      return narrowed(this, isAlternative, value === undefined ? [field, '=', operator] : [field, operator, value]);
+      const term = value === undefined ? [field, '=', operator] : [field, operator, value];
+      checkOperator(term[1], term[2]);
+      return narrowed(this, isAlternative, term);
     },
     [`${name}Null`](field) {
       return narrowed(this, isAlternative, [field, 'ISEMPTY', '']);
@@ -185,7 +205,7 @@ function stepping(step) {
 
 function simpleTotal(query, name, field) {
   const record = openFor(query, true);
-  if (field) columnFor(record, field);
+  if (field) checkTotal(record, name, field);
   record.setGroup(false);
   record.addAggregate(name, field);
   record.query();
@@ -201,14 +221,23 @@ for (const name of ['avg', 'min', 'max', 'sum']) {
 }
 
 Object.assign(GlideQuery.prototype, {
-  orderBy: stepping((record, field) => (columnFor(record, field), record.orderBy(field))),
+  orderBy: stepping((record, fields) => {
+    const names = textOf(fields).split(',');
+    if (names.length > 1) host('doubt', 'gives GlideQuery several fields to sort by in one text, which it may refuse');
+    for (const name of names) columnFor(record, name.trim()), record.orderBy(name.trim());
+  }),
   orderByDesc: stepping((record, first, field) => {
     columnFor(record, field ?? first);
     return field ? record.orderByAggregate(first, field) : record.orderByDesc(first);
   }),
   limit: stepping((record, count) => record.setLimit(count)),
   having: stepping((record, ...test) => record.addHaving(...test)),
-  disableWorkflow: stepping((record) => record.setWorkflow(false)),
+  disableWorkflow: stepping((record) => {
+    if (!isUnknown(record) && host('table', record.getTableName()).scope !== 'global') {
+      host('doubt', 'calls disableWorkflow(), which works only for a table in the global scope');
+    }
+    record.setWorkflow(false);
+  }),
   disableAutoSysFields: stepping((record) => record.autoSysFields(false)),
   forceUpdate: stepping((record) => record.setForceUpdate(true)),
   withAcls() {
@@ -231,6 +260,7 @@ Object.assign(GlideQuery.prototype, {
     return this.limit(1).select(fields.flat()).find();
   },
   get(sysId, fields = []) {
+    if (plans.get(this).clauses.length) host('doubt', 'calls get() on a GlideQuery with conditions, which it may ignore');
     const row = rowById(this, sysId, fields);
     return lazily(() => row);
   },

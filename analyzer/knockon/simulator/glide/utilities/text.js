@@ -64,7 +64,7 @@ utility('GlideStringUtil', {
     const isPlain = text.length > 0 && text.length % 4 === 0 && /^[A-Za-z0-9+/]+={0,2}$/.test(text);
     return isPlain || (!/[^\w+/=\s-]/.test(text) && unmodelled('GlideStringUtil.isBase64'));
   }),
-  isEligibleSysID: ofText(isSysId),
+  isEligibleSysID: ofText((text) => isSysId(text.toLowerCase())),
   newLinesToBreaks: unlessMatching(
     /\r/,
     'GlideStringUtil.newLinesToBreaks',
