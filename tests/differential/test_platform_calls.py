@@ -7,7 +7,7 @@ from knockon.ir.actions import Session, State
 from knockon.planning.reach import reach
 from knockon.simulator.rollout import predict
 from tests.differential.boxes import BOX, EDIT, PARTS, SCHEMA, STATE
-from tests.support.build import include, program, rule, sys_id, table
+from tests.support.build import include, program, record, rule, sys_id, table
 from tests.support.library import parsed
 
 QUERY = "new global.GlideQuery('u_part')"
@@ -114,6 +114,9 @@ OPEN = [
     (f"{QUERY}.where('u_size', 9).get('{SMALL}')", "may ignore"),
     ("new GlideQuery('u_crate').insert({u_log: 'hello'})", "journal u_log"),
     ("new GlideQuery('x_acme_shop_bin').disableWorkflow().insert({})", "global scope"),
+    ("new GlideDateTime().getHourOfDayUTC()", "no such method"),
+    ("new GlideDateTime().setValueUTC('soon', 'dd-MM-yyyy')", "'soon'"),
+    ("new GlideDateTime().setDisplayValue('soon', 'dd-MM-yyyy')", "'soon'"),
 ]
 
 
@@ -141,7 +144,7 @@ def test_the_solver_does_not_rule_out_the_simulator_s_answer(expression, expecte
 @pytest.mark.parametrize(("statement", "named"), OPEN)
 def test_what_is_open_is_a_gap_and_no_proof_rests_on_it(statement, named):
     probe = rule("Probe", "u_box", f"{statement}; current.u_hit = true;", on="update")
-    built = program(SCHEMA, table("x_acme_shop_bin"), probe)
+    built = program(SCHEMA, record("sys_app", "shop", scope="x_acme_shop"), table("x_acme_shop_bin"), probe)
     actions = parsed(built, [EDIT])
     assert any(named in gap.reason for gap in predict(built, START, actions).steps[0].gaps)
     goal = parse_goal("exists(b in u_box where b.u_size == 1 and not b.u_hit)", built.schema)

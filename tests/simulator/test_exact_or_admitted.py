@@ -48,6 +48,7 @@ def test_an_exact_answer(expression, expected):
         ("gs.getProperty('glide.servlet.uri')", "gs.getProperty"),
         ("gs.getSession().getClientData('k')", "GlideSession.getClientData"),
         ("GlideStringUtil.unEscapeHTML('&eacute;')", "GlideStringUtil.unEscapeHTML"),
+        ("(current.u_text = 'a < b', current.u_text.getHTMLValue())", "GlideElement.getHTMLValue"),
         ("d.getNodeText('//b[2]')", "XMLDocument2.getNodeText"),
         ("(d.parseXML('<!DOCTYPE a [<!ENTITY e \"x\">]><a>&e;</a>'), d.getNodeText('/a'))", "XMLDocument2.getNodeText"),
     ],

@@ -67,6 +67,12 @@ def test_p124_children_follow_their_parent(start, change, role, child):
     assert incidents.column("incident.close_notes")[1] == ("Fixed" if "Fixed" in change else "")
 
 
+@pytest.mark.parametrize(("major", "child"), [("proposed", "1"), ("accepted", "1"), ("rejected", "2")])
+def test_the_children_of_a_major_incident_stay_as_they_are(major, child):
+    rows = [row("I1", 1, major_incident_state=major), row("I2", 1, parent_incident=sys_id("I1"))]
+    assert World(incident=rows).do("update incident I1 set state=2").column("incident.state") == ["2", child]
+
+
 def test_a_new_task_has_its_defaults_and_closing_it_stamps_it():
     tasks = World(sc_task=[], session=Session(BOB, now="2025-03-01 08:00:00")).do("insert sc_task set number=T1")
     opened = [tasks.column(f"sc_task.{name}") for name in ("opened_by", "opened_at", "task_effective_number")]

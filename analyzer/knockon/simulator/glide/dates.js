@@ -269,6 +269,16 @@ for (const [ending, zoning] of Object.entries(zonings)) {
   }
 }
 
+// The other three classes inherit these from here, but the reference gives none of them to GlideDateTime itself.
+for (const name of Object.keys(GlideDateTime.prototype).filter((key) => /^get(ByFormat|Hour|Minutes|Seconds)/.test(key))) {
+  const method = GlideDateTime.prototype[name];
+  GlideDateTime.prototype[name] = function (...args) {
+    if (Object.getPrototypeOf(this) !== GlideDateTime.prototype) return method.apply(this, args);
+    host('doubt', `calls ${name}() on a GlideDateTime, which may have no such method`);
+    return unknown();
+  };
+}
+
 Object.assign(GlideDate.prototype, {
   ...displayMethods({
     part: 'date',

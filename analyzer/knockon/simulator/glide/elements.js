@@ -129,7 +129,9 @@ Object.assign(GlideElement.prototype, {
     return this.getDisplayValue();
   },
   getHTMLValue(longest) {
-    return strict((text) => (longest > 0 ? text.slice(0, longest) : text))(this.toString());
+    const cut = (text) => (longest > 0 ? text.slice(0, longest) : text);
+    // Whether markup comes back escaped is not documented.
+    return unlessMatching(/[<>&"'\n]/, 'GlideElement.getHTMLValue', cut)(this.toString());
   },
   setValue(value) {
     assign(elements.get(this), value);

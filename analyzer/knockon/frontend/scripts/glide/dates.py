@@ -89,6 +89,10 @@ def call_method(m: Machine, date: Object, method: str, arguments: Arguments) -> 
     if method in ("setTZ", "setTimeZone"):
         doubt(m, "gives a date a time zone of its own")
         return VOID
+    if date.kind == "GlideDateTime" and method.startswith(("getByFormat", "getHour", "getMinutes", "getSeconds")):
+        doubt(m, f"calls {method}() on a GlideDateTime, which may have no such method")
+    if method in ("setValueUTC", "setDisplayValue") and argument(arguments, 1) != VOID:
+        risk_throwing(m, f"stops if {method}() is given a text that does not fit its format")
     if (moved := _moved(m, date, method, arguments)) is None:
         return _answer(m, date, method, arguments)
     if date.kind == "GlideDuration" and method in ("add", "subtract"):
