@@ -11,10 +11,10 @@ RESOLVE = 'update incident INC0010042 set state=Resolved, close_notes="Restarted
 GIVEN = ("predict", EXAMPLE / "export", "--state", EXAMPLE / "state.json", "--invariants", EXAMPLE / "policy.inv")
 
 
-def test_the_manual_shows_what_the_example_prints():
+def test_the_example_prints_what_its_readme_shows():
     result = run(*GIVEN, "--action", RESOLVE)
     assert result.exit_code == 1
-    assert f"```\n{result.stdout}```" in (ROOT / "docs" / "predict.md").read_text(encoding="utf-8")
+    assert f"```\n{result.stdout}```" in (EXAMPLE / "README.md").read_text(encoding="utf-8")
 
 
 def test_the_child_on_hold_is_refused_and_the_others_follow():
