@@ -25,7 +25,7 @@ from knockon.servicenow.api import NOBODY
 from knockon.servicenow.catalog import ITEM_FIELD, SHARED_WRITE, shares_variables
 from knockon.servicenow.dates.conventions import Conventions, conventions_of
 from knockon.servicenow.field_values import assigned, coded_amount, home_currency, kept
-from knockon.servicenow.values import seconds_of, stored, sys_id_from
+from knockon.servicenow.values import is_sys_id, seconds_of, stored, sys_id_from
 from knockon.simulator.ledger import Ledger, Write
 from knockon.simulator.local_dates import LocalDates
 from knockon.simulator.records import OpenRecord
@@ -56,6 +56,15 @@ class Frame:
     # Its latest call that changes no record but is not simulated. That is a gap only once an unknown is used.
     unexplained: Gap | None = None
     as_system: bool = False
+    # For a flow that has waited: the user who started it, and their roles.
+    starter: tuple[str, Sequence[str]] | None = None
+    # Of the flow or subflow whose step is running: whether it runs as the system, and the roles that it runs with.
+    in_system_part: bool = False
+    flow_roles: Sequence[str] = ()
+
+    @property
+    def is_system(self) -> bool:
+        return self.as_system or self.in_system_part
 
     @property
     def scope(self) -> str:
@@ -139,19 +148,26 @@ class ActionRun:
 
     @property
     def user(self) -> str:
-        return SYSTEM_USER if self.frame.as_system else self._user
+        frame = self.frame
+        return SYSTEM_USER if frame.is_system else frame.starter[0] if frame.starter else self._user
 
     @property
     def roles(self) -> Sequence[str]:
-        return ("admin",) if self.frame.as_system else self._roles
+        frame = self.frame
+        return (
+            ("admin",) if frame.is_system else frame.flow_roles or (frame.starter[1] if frame.starter else self._roles)
+        )
 
     def has_role(self, roles: Sequence[str]) -> bool:
         """With no roles, whether the user is an admin."""
         wanted = [role for role in roles if role != NOBODY]
-        return bool(wanted or not roles) and any(role in self.roles for role in ("admin", *wanted))
+        has_one = bool(wanted or not roles) and any(role in self.roles for role in ("admin", *wanted))
+        if not has_one and {*wanted} - {"admin"} and any(map(is_sys_id, self.frame.flow_roles)):
+            self.doubt(GapKind.UNSUPPORTED, "asks for a role in a flow that runs with one that is not in the export")
+        return has_one
 
     def user_name(self) -> str:
-        if self.frame.as_system:
+        if self.frame.is_system:
             return SYSTEM_USER
         found = self.store.get("sys_user", self.user)
         return (self.cell(found.row, "user_name") if found else "") or (

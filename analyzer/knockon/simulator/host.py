@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from knockon.ir.actions import SYSTEM_USER
 from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.program import Program
 from knockon.ir.rules import Include
@@ -138,6 +139,13 @@ class Host:
     def call_session(self) -> dict[str, object]:
         run = self._run
         return {"id": run.user, "roles": run.roles, "interactive": run.interactive, "scope": run.frame.scope}
+
+    def call_resume_as(self, user: str, roles: list[str]) -> None:
+        frame = self._run.frame
+        frame.as_system, frame.starter, frame.flow_roles = user == SYSTEM_USER, (user, roles), ()
+
+    def call_run_as(self, is_system: bool, roles: list[str]) -> None:
+        self._run.frame.in_system_part, self._run.frame.flow_roles = is_system, roles
 
     def call_seconds(self) -> int:
         return self._run.seconds

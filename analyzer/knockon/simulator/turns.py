@@ -56,7 +56,9 @@ class Turns:
             outer.depth + 1,
             None,
             outer.doubtful,
-            as_system=outer.as_system,
+            as_system=outer.is_system,
+            starter=outer.starter,
+            flow_roles=outer.flow_roles,
         )
 
     def holds(self, frame: Frame) -> bool:

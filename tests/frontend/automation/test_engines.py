@@ -327,12 +327,52 @@ def test_p101_a_unique_index_refuses_a_record_that_repeats_all_of_its_fields(val
     assert (world.outcome.aborted, world.gaps) == (refused, [])
 
 
-@pytest.mark.parametrize(("resumer", "is_gap"), [(BOB, False), (ANN, True)])
-def test_an_acl_that_asks_who_the_user_is_is_a_gap_once_another_has_resumed_the_flow(resumer, is_gap):
+@pytest.mark.parametrize("resumer", [BOB, ANN])
+def test_an_acl_judges_the_user_who_started_the_flow_whoever_resumes_it(resumer):
     own = acl("u_order.u_note", "write", script="answer = current.u_owner == gs.getUserID();")
     parts = flow("Note", PAUSE, update("u_note=set"), trigger_strategy="once"), own
     world = World(*parts, u_order=[{"sys_id": ORDER, "u_name": "A", "u_owner": BOB}], session=Session(BOB, ())).do(
         TOUCH
     )
     world.state = replace(world.state, session=Session(resumer, ()))
-    assert any("another user" in gap for gap in world.do(DUE).gaps) is is_gap
+    assert (world.do(DUE).column("u_order.u_note"), world.gaps) == (["set"], [])
+
+
+def as_clerk(*parts):
+    return World(*parts, u_order=[{"sys_id": ORDER, "u_name": "A"}], session=Session(BOB, ("clerk",)))
+
+
+@pytest.mark.parametrize(
+    ("specific", "general", "refused"),
+    [
+        (("clerk", "deny"), ("manager", "allow"), True),
+        (("clerk", "allow"), ("manager", "deny"), True),
+        (("clerk", "allow"), ("manager", "allow"), False),
+        (("clerk", "deny"), ("clerk", "allow"), False),
+    ],
+)
+@pytest.mark.parametrize("names", [("u_order", "*"), ("u_order.u_status", "u_order.*")])
+def test_deny_unless_acls_neither_hide_others_nor_are_hidden(names, specific, general, refused):
+    given = zip(names, (specific, general), strict=True)
+    world = as_clerk(*(acl(name, "write", role, decision_type=kind) for name, (role, kind) in given)).do(TOUCH)
+    assert (world.outcome.aborted, world.gaps) == (refused, [])
+
+
+@pytest.mark.parametrize("script", ["", "answer = true;"])
+def test_an_acl_that_tests_nothing_is_a_gap(script):
+    assert "tests nothing" in as_clerk(acl("u_order", "write", script=script)).do(TOUCH).gaps[0]
+
+
+@pytest.mark.parametrize(("condition", "gaps"), [("u_name=B", 1), ("u_status!=closed", 0)])
+def test_a_create_acl_that_needs_the_new_values_is_a_gap(condition, gaps):
+    world = as_clerk(acl("u_order", "create", condition=condition)).do("insert u_order set u_name=B")
+    assert (world.outcome.aborted, len(world.gaps)) == (False, gaps)
+
+
+@pytest.mark.parametrize(("order", "gaps"), [(100, 1), (200, 0)])
+def test_matching_assignment_rules_of_one_order_are_a_gap(order, gaps):
+    rules = (
+        record("sysrule_assignment", user, table="incident", user=user, order=own)
+        for user, own in ((ANN, 100), (BOB, order))
+    )
+    assert len(World(*rules, task=[]).do("insert incident set urgency=1").gaps) == gaps

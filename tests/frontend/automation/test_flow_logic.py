@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
+from knockon.ir.actions import Session
 from tests.support.automation import (
     ANN,
     BOB,
@@ -370,3 +373,128 @@ def test_approval_rules_count_the_votes(rules, votes, states):
 def test_approval_rules_that_ask_different_people_are_a_gap():
     asking = step("Ask For Approval", record=CURRENT, approval_conditions=f"ApprovesAnyU[{ANN}]OrRejectsAnyU[{BOB}]")
     assert with_order(once(asking)).do(TOUCH).gaps == ["has approval rules that are not modelled"]
+
+
+FOUND = step("Look Up Records", id="found", table="u_line", conditions=f"u_order={CURRENT}")
+EACH_FOUND = step("For Each", log("{{each.item.u_name}}!"), id="each", items="{{found.Records}}")
+
+
+@pytest.mark.parametrize("waits", [False, True])
+def test_for_each_takes_the_records_that_the_look_up_found(waits):
+    moved = step("Update Multiple Records", table="u_line", conditions="u_name=a", values="u_order=")
+    added = step("Update Multiple Records", table="u_line", conditions="u_name=b", values=f"u_order={CURRENT}")
+    world = with_lines(once(FOUND, moved, *[PAUSE] * waits, added, EACH_FOUND)).do(TOUCH)
+    assert (logged(world.do(DUE) if waits else world), world.gaps) == (["a!", "c!"], [])
+
+
+def test_for_each_over_a_record_that_was_deleted_since_is_a_gap():
+    world = with_lines(once(FOUND, PAUSE, EACH_FOUND)).do(TOUCH).do("delete u_line where u_name=a").do(DUE)
+    assert "has since been deleted" in world.gaps[0]
+
+
+def test_a_pill_is_empty_outside_the_for_each_that_set_it():
+    made = step("Create Record", id="made", table_name="u_line", values="u_name=in")
+    steps = FOUND, step("For Each", made, items="{{found.Records}}"), log("out{{made.record.u_name}}")
+    assert logged(with_lines(once(*steps)).do(TOUCH)) == ["in", "in", "out"]
+
+
+def test_update_multiple_counts_the_records_that_it_updated():
+    refuse = rule("No", "u_line", filter="u_name=b", abort=True)
+    every = step("Update Multiple Records", id="all", table="u_line", values="u_done=true", dont_fail="1")
+    assert logged(with_lines(refuse, once(every, log("{{all.count}}"))).do(TOUCH)) == ["2"]
+
+
+@pytest.mark.parametrize(("rush", "lines"), [("true", []), ("false", ["on"])])
+def test_a_pill_may_decide_whether_to_wait_for_a_task(rush, lines):
+    task = step("Create Task", table="sc_task", values="short_description=x", wait="{{Updated_1.current.u_rush}}")
+    assert logged(with_lines(once(task, log("on"))).do(f"{TOUCH}, u_rush={rush}")) == lines
+
+
+def test_another_check_box_that_a_pill_decides_is_a_gap():
+    found = step("Look Up Record", table="u_line", conditions="u_name=z", dont_fail="{{Updated_1.current.u_rush}}")
+    assert "computes its setting dont_fail" in with_lines(once(found)).do(TOUCH).gaps[0]
+
+
+def test_going_on_after_finding_several_records_is_a_gap():
+    found = step("Look Up Record", table="u_line", if_several="error", dont_fail="1")
+    assert "found several records" in with_lines(once(found)).do(TOUCH).gaps[0]
+
+
+def test_a_time_out_with_no_duration_does_not_wait():
+    wait = step("Wait For Condition", record=CURRENT, conditions="u_rush=true", timeout_flag="1", timeout_duration="")
+    assert logged(with_lines(once(wait, log("on"))).do(TOUCH)) == ["on"]
+
+
+def test_deleting_the_record_that_a_flow_waits_on_is_a_gap():
+    found = step("Look Up Record", id="line", table="u_line", conditions="u_name=a")
+    wait = step("Wait For Condition", record="{{line.Record}}", conditions="u_done=true")
+    world = with_lines(once(found, wait)).do(TOUCH)
+    assert world.do("delete u_line where u_name=b").gaps == []
+    assert "waits for is deleted" in world.do("delete u_line where u_name=a").gaps[0]
+
+
+def asking_in_field(user):
+    return step(
+        "Ask For Approval", record=CURRENT, approval_field="approval", approval_conditions=f"ApprovesAnyU[{user}]"
+    )
+
+
+@pytest.mark.parametrize(
+    ("paths", "reason"),
+    [
+        (([log("z")], [MISSING]), "looks up u_line on one path"),
+        (([update("u_note=a"), PAUSE], [update("u_note=b")]), "sets u_note on two paths"),
+        (([asking_in_field(ANN)], [asking_in_field(BOB)]), "approvals of two paths"),
+    ],
+)
+def test_parallel_paths_that_depend_on_each_other_are_a_gap(paths, reason):
+    assert reason in with_lines(once(parallel(*paths))).do(TOUCH).gaps[0]
+
+
+@pytest.mark.parametrize(("amount", "gaps"), [("200", 1), ("50", 0)])
+def test_matching_decisions_of_one_order_are_a_gap(amount, gaps):
+    tied = [changed(each, order="1") if each.table == "sys_decision_question" else each for each in decision_table()]
+    decide = step("Make a decision", decision_table=sys_id("Sizes"), u_amount=amount)
+    assert len(with_lines(tied, once(decide)).do(TOUCH).gaps) == gaps
+
+
+def test_an_approval_leaves_a_journal_entry_and_a_due_date_that_are_not_known():
+    kind, children, name, inputs = ask("ask", ANN)
+    inputs |= {"due_date": '{"action":"reject"}', "journal_field": "approval_history"}
+    asking = once((kind, children, name, inputs), on="incident", when="record_create")
+    world = World(asking, task=[]).do("insert incident set urgency=1")
+    assert {each.field for each in world.outcome.changes if not each.exact} == {"approval_history", "due_date"}
+    assert world.gaps == []
+
+
+WHO = step("Create Record", table_name="u_line", values="u_name=who")
+NAMING = rule("Who", "u_line", "current.u_name = gs.getUserID() + ' ' + gs.hasRole('clerk');", on="insert")
+
+
+def acting(world, user, *roles):
+    world.state = replace(world.state, session=Session(user, roles))
+    return world
+
+
+def test_a_flow_goes_on_after_its_waits_as_the_user_who_started_it():
+    world = acting(with_lines(NAMING, once(PAUSE, WHO, PAUSE, WHO)), BOB, "clerk").do(TOUCH)
+    assert (logged(acting(world, ANN).do(DUE).do(DUE)), world.gaps) == ([f"{BOB} true"] * 2, [])
+
+
+@pytest.mark.parametrize(
+    ("properties", "seen"), [({"run_as": "system"}, "system true"), ({"run_with_roles": "clerk"}, f"{BOB} true")]
+)
+@pytest.mark.parametrize("ending", [(), (MISSING,), (PAUSE,)])
+def test_a_subflow_has_its_own_user_and_roles_until_it_ends(properties, seen, ending):
+    head, *steps = flow("Sub", WHO, *ending, WHO, when=None)
+    main = once(step("Try", step("subflow", flow="Sub")), WHO)
+    world = acting(with_lines(NAMING, changed(head, **properties), steps, main), BOB).do(TOUCH)
+    if PAUSE in ending:
+        acting(world, ANN).do(DUE)
+    assert (logged(world), world.gaps) == ([seen] * (1 if MISSING in ending else 2) + [f"{BOB} false"], [])
+
+
+def test_scripts_see_the_roles_that_a_flow_runs_with():
+    head, *steps = once(WHO)
+    world = acting(with_lines(NAMING, changed(head, run_with_roles="guest"), steps), BOB, "clerk").do(TOUCH)
+    assert logged(world) == [f"{BOB} false"]

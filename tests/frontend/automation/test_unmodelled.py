@@ -52,7 +52,7 @@ def own(kind, *names, **fields):
         [own("sys_data_policy2", "model_table")],
         [own("sysrule_assignment", "table", condition="u_rush=true"), *ASSIGNEES],
         [own("sysrule_approvals", "table", user=ANN)],
-        [own("sys_security_acl", operation="create", admin_overrides=False)],
+        [own("sys_security_acl", operation="create", admin_overrides=False, script="gs.isLoggedIn()")],
         [own("metric_definition", "table", field="u_name")],
         flow("Log", step("Log"), when="record_create"),
         workflow("Log", "u_order", {"Log": activity("Log Message", "End")}),

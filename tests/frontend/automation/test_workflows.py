@@ -402,3 +402,42 @@ def test_an_activity_writes_its_stage_to_the_stage_field(field, status):
 def test_when_all_must_approve_the_last_approval_does_not_undo_a_rejection():
     world = World(approval(users=f"{ANN},{BOB}", wait_for="all", when_anyone_rejects="wait")).do(NEW)
     assert world.do(vote(ANN, "rejected")).do(vote(BOB, "approved")).column("u_order.u_status") == ["rejected"]
+
+
+def packing(**settings):
+    return on_orders(
+        {"Task": activity("Create Task", "End", task_type="sc_task", task_values_from="Values", **settings)}
+    )
+
+
+def inexact(world):
+    return {f"{each.table}.{each.field}" for each in world.outcome.changes if not each.exact}
+
+
+def test_the_dates_of_a_scheduled_task_are_not_known():
+    world = World(packing(duration="1970-01-02 00:00:00"), task=[]).do(NEW)
+    assert (inexact(world), world.gaps) == ({"sc_task.due_date", "sc_task.expected_start"}, [])
+
+
+def test_an_approval_leaves_a_journal_entry_that_is_not_known():
+    ask = activity("Approval - User", exits={"approved": "End"}, users=ANN, approval_journal_column="approval_history")
+    world = World(workflow("Ask", "incident", {"Ask": ask}), task=[]).do("insert incident set urgency=1")
+    assert (inexact(world), world.gaps) == ({"incident.approval_history"}, [])
+
+
+@pytest.mark.parametrize(("values", "priority"), [("description=x", "2"), ("priority=1", "1")])
+def test_a_task_takes_the_priority_of_its_activity_unless_its_values_give_one(values, priority):
+    assert World(packing(priority="2", set_values=values), task=[]).do(NEW).column("sc_task.priority") == [priority]
+
+
+def test_deleting_the_task_that_a_workflow_waits_for_is_a_gap():
+    world = World(packing(set_values="description=x"), task=[]).do(NEW).do("delete sc_task where description=x")
+    assert any("waits for is deleted" in gap for gap in world.gaps)
+
+
+@pytest.mark.parametrize("then", ["End", "Event"])
+def test_a_workflow_goes_on_as_the_system_after_a_timer(then):
+    who = activity("Run Script", then, script="current.u_note = gs.getUserName();")
+    activities = {"Wait": activity("Timer", "Who"), "Who": who, "Event": activity("Wait for WF Event", "End")}
+    world = World(on_orders(activities)).do(NEW).do("update wf_context where state=waiting set state=due")
+    assert world.column("u_order.u_note") == ["system"]

@@ -1,8 +1,10 @@
 """ACLs. They bind the action, and a flow that runs as its user, but never a rule (P23).
 
 The most specific name with an ACL that applies decides, and one passing ACL under it is enough.
+Deny-unless ACLs come first, and all must pass, under any of the names.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -41,13 +43,22 @@ class Controls:
 
     def deciding(self, table: str) -> dict[str, Levels]:
         """By field, as in `named`."""
-        levels: dict[str, list[Sequence[Record]]] = {}
+        found: dict[str, list[Sequence[Record]]] = {}
         for owner in (*self._schema.chain(table), ANY):
             for field, acls in self.named.get(owner, {}).items():
-                earlier = levels.setdefault(field, [])
-                if all(_applies_to_some(acl) for level in earlier for acl in level):
-                    earlier.append(acls)
-        return dict(levels)
+                found.setdefault(field, []).append(acls)
+        any_field = found.get(ANY, [])
+        return {field: _not_hidden(own if field in ("", ANY) else own + any_field) for field, own in found.items()}
+
+
+def _not_hidden(levels: Levels) -> Levels:
+    """An allow-if ACL that applies to every record hides those under the less specific names."""
+    kept: list[Sequence[Record]] = []
+    for acls in levels:
+        is_hidden = any(not (_denies(acl) or _applies_to_some(acl)) for level in kept for acl in level)
+        if left := [acl for acl in acls if _denies(acl) or not is_hidden]:
+            kept.append(left)
+    return kept
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,24 +78,18 @@ class Judge:
     def refusal(self, levels: Levels) -> Lines:
         """Returns true if these ACLs refuse."""
         lines: Lines = []
-        for acls in levels:
+        for acl in (acl for level in levels for acl in level if _denies(acl)):
+            lines += at(_span(acl), "var $met = true;") + self._passing(acl, "$met", self._applies(acl))
+            lines += at(_span(acl), "if (!$met) return true;")
+        allowing = ([acl for acl in level if not _denies(acl)] for level in levels)
+        for position, acls in enumerate(filter(None, allowing)):
             span, applies = _span(acls[0]), js.any_of(map(self._applies, acls))
-            opening = "else " * bool(lines) + (f"if ({applies}) {{" if all(map(_applies_to_some, acls)) else "{")
-            lines += [*at(span, opening), *self._level(acls), *at(span, "}")]
-        return lines
-
-    def _level(self, acls: Sequence[Record]) -> Lines:
-        """Every deny-unless ACL must pass, and one of the others."""
-        span, allowing = _span(acls[0]), [acl for acl in acls if acl.get("decision_type") != "deny"]
-        is_needed = "true" if not all(map(_applies_to_some, allowing)) else js.any_of(map(self._applies, allowing))
-        lines = at(span, f"var $granted = !{is_needed};")
-        for acl in acls:
-            if acl in allowing:
+            opening = "else " * bool(position) + (f"if ({applies}) {{" if all(map(_applies_to_some, acls)) else "{")
+            lines += at(span, opening, "var $granted = false;")
+            for acl in acls:
                 lines += self._passing(acl, "$granted", js.all_of(["!$granted", self._applies(acl)]))
-            else:
-                lines += at(_span(acl), "var $met = true;") + self._passing(acl, "$met", self._applies(acl))
-                lines += at(_span(acl), "if (!$met) return true;")
-        return lines + at(span, "if (!$granted) return true;")
+            lines += at(span, "if (!$granted) return true;", "}")
+        return lines
 
     def _applies(self, acl: Record) -> str:
         return js.matches(self.record, acl.get("applies_to"))
@@ -97,6 +102,11 @@ class Judge:
         has_one = js.any_of(self.has_role(role) for role in roles if role != NOBODY) if roles else "true"
         test = js.all_of([has_one, self._attribute(acl), js.matches(self.record, acl.get("condition"))])
         lines = admissions(span, uncovered(acl)) + at(span, f"{result} = {test};")
+        if not (roles or acl.get("security_attribute")) and _tests_nothing(acl):
+            reason = "has an ACL that tests nothing: the platform may deny by it, or its roles are not in the export"
+            lines += admissions(span, [reason])
+        elif acl.get("operation") == "create" and not js.is_blank_query(acl.get("condition")):
+            lines += at(span, f"if ({result}) {{", *_on_empty_record(acl), "}")
         if script and not js.is_stock(script):
             evaluated = js.evaluate_script(script, result, current=self.record)
             lines += [*at(span, f"if ({result}) {{"), *evaluated, *at(span, "}")]
@@ -154,6 +164,24 @@ def _rule(index: RecordIndex, controls: Controls, trigger: Trigger, verb: str) -
     message = quote(f"The user may not {verb} this {table} record, or one of the fields given")
     script = at(source.span, f"gs.addErrorMessage({message});", "current.setAbortAction(true);")
     return source.rule(trigger, script, step=table, condition=condition + at(source.span, "return false;"))
+
+
+def _denies(acl: Record) -> bool:
+    return acl.get("decision_type") == "deny"
+
+
+def _tests_nothing(acl: Record) -> bool:
+    script = re.sub(r"[\s;]", "", js.without_comments(acl.get("script")))
+    return js.is_blank_query(acl.get("condition")) and script in ("", "true", "answer=true")
+
+
+def _on_empty_record(acl: Record) -> list[str]:
+    """The platform may test the condition of a create ACL before the record has its values."""
+    unknown = js.gap("has a create ACL whose condition holds only once the new record is filled in")
+    opened = js.open_record("$empty", acl.get("name").strip().partition(".")[0])
+    # A record with no value at all would match no condition.
+    emptied = ["$empty.initialize();", "$empty.sys_mod_count = 0;"]
+    return [opened, *emptied, f"if (!{js.matches('$empty', acl.get('condition'))}) {unknown};"]
 
 
 def _applies_to_some(acl: Record) -> bool:

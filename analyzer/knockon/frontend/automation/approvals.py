@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from knockon.frontend.automation.index import ON_UPDATE, ON_WRITE, RecordIndex, condition_of
 from knockon.frontend.automation.javascript import (
+    SOME_VALUE,
     Lines,
     at,
     call_script,
@@ -54,6 +55,8 @@ class Approval:
     first_rejection_decides: bool = True
     # Lines that replace the counting of votes, and set DECISION or return.
     decided_by: Lines = field(default_factory=list)
+    # The fields of each approval that a schedule fills.
+    dates: Sequence[str] = ()
 
     @property
     def may_be_skipped(self) -> bool:
@@ -63,6 +66,7 @@ class Approval:
     def ask(self, table: str, record: str) -> Lines:
         """Inserts one approval for each approver of the record with this sys_id."""
         row = {"sysapproval": record, "document_id": record, "source_table": quote(table), "state": '"requested"'}
+        row |= dict.fromkeys(self.dates, SOME_VALUE)
         lines = at(
             self.span,
             f"var {ASKED} = (function () {{",

@@ -11,6 +11,7 @@ from knockon.frontend.automation.index import (
     by_order,
     condition_of,
     name_of,
+    order_of,
     partition,
     ticked,
 )
@@ -64,9 +65,12 @@ def assignment_rules(index: RecordIndex) -> Iterator[Rule]:
         source = index.source(first, RuleKind.ASSIGNMENT_RULE, name="" if is_alone else f"Assignment rules of {table}")
         tests = [(record, js.matches("current", condition_of(record))) for record in records]
         condition: Lines = []
-        for record, test in tests:
+        for position, (record, test) in enumerate(tests, 1):
             span = record.span("condition")
-            condition += admissions(span, uncovered(record)) + at(span, f"if ({test}) return true;")
+            tied = [other for each, other in tests[position:] if _is_tie(record, each)]
+            unknown = js.gap("has two matching assignment rules of the same order, of which either may run")
+            doubt = [f"if ({test} && {js.any_of(tied)}) {unknown};"] if tied else []
+            condition += admissions(span, uncovered(record)) + at(span, *doubt, f"if ({test}) return true;")
         yield source.for_several().rule(
             Trigger(table, Phase.BEFORE_ENGINE, ON_WRITE, inherited=inherited),
             [line for record, test in tests for line in _assignment(record, test)],
@@ -74,6 +78,11 @@ def assignment_rules(index: RecordIndex) -> Iterator[Rule]:
             filter="assigned_toISEMPTY^assignment_groupISEMPTY",
             condition=condition + at(source.span, "return false;"),
         )
+
+
+def _is_tie(one: Record, other: Record) -> bool:
+    differ = any(one.get(name) != other.get(name) for name in ("user", "group", "script"))
+    return differ and order_of(one) == order_of(other)
 
 
 def _assignment(record: Record, test: str) -> Lines:

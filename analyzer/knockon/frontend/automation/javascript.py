@@ -16,6 +16,9 @@ from knockon.ir.source import Script, Span
 from knockon.readers.syntax_trees import children
 
 NOW = "new GlideDateTime().getValue()"
+# What the platform works out by means that are not modelled.
+SOME_VALUE = "__knockon.someValue()"
+RUN_AS_SYSTEM = "__knockon.runAsSystem();"
 
 _GAP = "__knockon.gap("
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)

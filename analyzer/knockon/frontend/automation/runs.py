@@ -19,7 +19,7 @@ from knockon.frontend.automation.javascript import (
     query,
     quote,
 )
-from knockon.ir.rules import Phase, Rule, Trigger
+from knockon.ir.rules import Operation, Phase, Rule, Trigger
 from knockon.ir.schema import FieldType
 from knockon.ir.source import Span
 from knockon.servicenow.values import CLOSED_STATES, sys_id_from
@@ -114,6 +114,18 @@ class Runs:
             filter="" if any(map(is_blank_query, conditions)) else "^NQ".join(conditions),
             filter_span=span,
             condition=[*waiting, *at(span, head), *ending, *at(span, "}", "return false;")],
+        )
+
+    def deletion_rule(self, waits: Sequence[Wait]) -> Rule:
+        """The platform lets a run go on when the record that it waits on is deleted."""
+        first, steps = waits[0], f"stepIN{','.join(wait.key for wait in waits)}"
+        waiting = query(RUN, self.table, steps, state=WAITING, **first.found_by)
+        return self.source.rule(
+            Trigger(first.table, Phase.AFTER_ENGINE, frozenset({Operation.DELETE})),
+            [],
+            step=f"deleted:{first.key}",
+            condition=at(first.span, *waiting, f"return {RUN}.hasNext();"),
+            unknowns=["goes on when the record that it waits for is deleted, which is not modelled"],
         )
 
 

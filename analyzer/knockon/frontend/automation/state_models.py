@@ -1,6 +1,6 @@
 """State models, and the change and problem models: each refuses a move between states that it does not allow."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from knockon.frontend.automation import javascript as js
 from knockon.frontend.automation.coverage import Coverage, uncovered
@@ -13,6 +13,7 @@ from knockon.frontend.automation.index import (
     by_order,
     label_of,
     name_of,
+    order_of,
     partition,
 )
 from knockon.frontend.automation.javascript import Lines, at, quote
@@ -66,7 +67,8 @@ def state_models(index: RecordIndex) -> Iterator[Rule]:
             _refusing(source.span, source.name),
             step="" if table == first.get("table") else table,
             filter="^OR".join(dict.fromkeys(f"{_state_field(model)}VALCHANGES" for model in models)),
-            condition=[line for model in models for line in _breaches(index, model)] + at(source.span, "return false;"),
+            condition=[line for model in models for line in _breaches(index, model, models)]
+            + at(source.span, "return false;"),
         )
 
 
@@ -83,7 +85,7 @@ def _is_in(record: str, model: Record, state: str) -> str:
     return f"String({js.element(record, _state_field(model))}) == {quote(state)}"
 
 
-def _breaches(index: RecordIndex, model: Record) -> Lines:
+def _breaches(index: RecordIndex, model: Record, models: Sequence[Record]) -> Lines:
     """Returns whether the move breaks this model, if the model governs the record."""
     span, field = Span(model.path, model.line, name_of(model)), _state_field(model)
     states = [
@@ -92,6 +94,9 @@ def _breaches(index: RecordIndex, model: Record) -> Lines:
     common = model.get("common_exit_condition") or model.get("exit_condition")
     lines = at(span, f"if ({js.matches('current', model.get('condition'))}) {{")
     lines += at(span, f"if (!{js.element('current', field)}.changes()) return false;")
+    if tied := [each for each in models if each is not model and order_of(each) == order_of(model)]:
+        is_shared = js.any_of(js.matches("current", each.get("condition")) for each in tied)
+        lines += at(span, f"if ({is_shared}) {js.gap('has two matching state models of the same order')};")
     lines += admissions(span, uncovered(model, _MODEL) if states else ["has no state transitions in the export"])
     lines += at(span, f"if (!{_holds_on_leaving(common, field)}) return true;")
     for state in by_order(states):

@@ -168,6 +168,15 @@ api.getNextObjNumberPadded = api.getNextObjNumber = () =>
 api.__knockon = {
   gap: (reason) => (host('gap', textOf(reason)), unknown()),
   effect: (kind, text, detail) => host('effect', textOf(kind), textOf(text), textOf(detail)),
+  someValue: () => unknown(),
+  // A waiting flow keeps who started it as one text: the user, and then the roles.
+  session: () => [host('session').id, ...host('session').roles].join(','),
+  resumeAs(kept) {
+    const [user, ...roles] = textOf(kept).split(',');
+    if (user) host('resume_as', user, roles);
+  },
+  runAsSystem: () => host('run_as', true, []),
+  runWithRoles: (roles) => host('run_as', false, textOf(roles).split(',').filter(Boolean)),
   // Whether a flow has seen this save's values, as a change or as what one replaced. If not, it has now (P112).
   isRepeated(process, record) {
     const [after, before] = on(record, 'change_digests');

@@ -15,6 +15,7 @@ from knockon.frontend.automation.javascript import quote
 from knockon.servicenow.values import is_sys_id
 
 _RECIPIENTS = ("to", "cc", "bcc")
+_CHECK_BOXES = ("dont_fail", "set_workflow", "set_autosysfields", "delete_all_", "timeout_flag")
 
 
 class Action(NamedTuple):
@@ -78,11 +79,7 @@ ACTIONS: Mapping[str, Action] = {
     ),
     "askforapproval": Action(
         ask_for_approval,
-        Coverage(
-            "record table approval_conditions approval_field due_date",
-            "approval_reason",
-            {"journal_field": "approval_history"},
-        ),
+        Coverage("record table approval_conditions approval_field journal_field due_date", "approval_reason"),
     ),
     "waitforcondition": Action(
         waiting_actions.wait_for_condition,
@@ -112,4 +109,7 @@ def lower_action(node: Node) -> None:
             node.emit(js.gap(f"has a step {step.label!r} with an input that the export does not name") + ";")
         for reason in action.inputs.unknowns(step.settings):
             node.admit(reason)
+    for name in _CHECK_BOXES:
+        if step.script(name) or PILL.search(step.get(name)):
+            node.admit(f"computes its setting {name}, which is not modelled")
     action.lower(node)

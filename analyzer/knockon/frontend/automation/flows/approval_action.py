@@ -83,18 +83,20 @@ def ask_for_approval(node: Node) -> None:
     step, record, rules = node.step, target(node), node.step.get("approval_conditions")
 
     def store(value: str) -> list[str]:
-        name = step.get("approval_field")
-        return [js.assign(record, name, value), f"{record}.update();"] if name else []
+        values = {step.get("journal_field"): js.SOME_VALUE, step.get("approval_field"): value}
+        assigned = [js.assign(record, name, each) for name, each in values.items() if name]
+        return [*assigned, f"{record}.update();"] if assigned else []
 
     state, subject, approval = f"{node.variable}_state", f"{record}.getUniqueValue()", _approval(node, rules)
-    node.lines += approval.ask(node.tables[record], subject)
+    due = re.search(rf'"action"\s*:\s*"({"|".join(_WHEN_DUE)})"', step.get("due_date"))
+    node.lines += replace(approval, dates=("due_date",) if due else ()).ask(node.tables[record], subject)
     node.passes = f"!{ASKED}" if approval.may_be_skipped else "false"
     node.emit(f'var {state} = "skipped";', f"if (!{node.passes}) {{", *store('"requested"'), "}")
     node.wait = approval.wait(step.label, subject)
     # With no rule for rejecting, a rejection cancels the approval.
     decision = DECISION if "Rejects" in rules else f'{DECISION} == "approved" ? "approved" : "cancelled"'
     node.wait.gate.extend(at(step.span, f"{state} = {decision};"))
-    if due := re.search(rf'"action"\s*:\s*"({"|".join(_WHEN_DUE)})"', step.get("due_date")):
+    if due:
         node.overdue = approval.withdraw(subject) + at(step.span, f"{state} = {quote(_WHEN_DUE[due[1]])};")
     elif step.script("due_date") or not re.search(r'^$|"action"\s*:\s*"none"', step.get("due_date")):
         node.admit("has a due date that cannot be read")

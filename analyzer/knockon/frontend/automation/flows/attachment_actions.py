@@ -1,6 +1,7 @@
 """The actions on attachments, which are rows of sys_attachment. A file's content is no part of a state."""
 
 from knockon.frontend.automation import javascript as js
+from knockon.frontend.automation.flows.found_records import as_found
 from knockon.frontend.automation.flows.nodes import Node
 from knockon.frontend.automation.flows.pills import Kind, Rows, Scalar, offering
 from knockon.frontend.automation.javascript import quote
@@ -17,7 +18,7 @@ def get_attachments(node: Node) -> None:
         return [*narrowing, *([f'{record}.addQuery("file_name", "CONTAINS", {name});'] if name != '""' else []), run]
 
     node.emit(*find(found), f"var {count} = {found}.getRowCount();")
-    node.outputs = offering(parameter=Rows(_ATTACHMENTS, find), parameter1=Scalar(count, Kind.NUMBER))
+    node.outputs = offering(parameter=as_found(node, Rows(_ATTACHMENTS, find)), parameter1=Scalar(count, Kind.NUMBER))
 
 
 def delete_attachments(node: Node) -> None:

@@ -63,16 +63,23 @@ def call_subflow(node: Node) -> None:
     outer.call.build.inlined.add(subflow.record.sys_id)
     call = _enter(node, subflow, {"subflow": _inputs(node, Declarations(index, "sys_hub_flow_input", subflow.owners))})
     call = replace(call, permissions=call.permissions.within(subflow))
+    if any("{{" in text for text in (step.record.get("wait_for_completion"), step.get("wait_for_completion"))):
+        node.admit("takes from a data pill whether to wait for its subflow")
     leave = f"break {node.variable}_call;"
     # The caller does not wait for a detached subflow, nor share its failure.
     node.is_detached = not step.record.flag("wait_for_completion", step.flag("wait_for_completion", default=True))
     fail, pause = (leave, leave) if node.is_detached else (outer.fail, outer.pause)
-    node.reopening = f"{node.variable}_call: {{"
+    caller = outer.call.permissions
+    entering, returning = call.permissions.switch_from(caller), caller.switch_from(call.permissions)
+    if returning:
+        fail, pause = (each if each == "return;" else f"{{ {returning} {each} }}" for each in (fail, pause))
+    node.reopening, node.reclosing = f"{node.variable}_call: {{ {entering}".strip(), f"}} {returning}".strip()
     first_values = (
         line for slots in (call.variables, call.outputs) for line in slots.first_values(is_reused=outer.in_loop)
     )
     node.emit(*first_values, node.reopening)
     node.enclose(Place(call, outer.in_loop, False, fail, leave, pause), subflow.steps)
+    node.closing = js.at(step.span, node.reclosing)
     node.outputs = call.outputs.read
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
 from knockon.frontend.automation import javascript as js
 from knockon.frontend.automation.flows.conditions import holds
@@ -45,11 +46,21 @@ def make_decision(node: Node) -> None:
         if row.get("answer") or not row.flag("default_answer"):
             node.lines += js.at(row.span("condition"), f"if ({test}) {answers} += {quote(_marked(row.get('answer')))};")
     if not takes_all:
+        for row, later in combinations(rows, 2):
+            if _is_tie(row, later):
+                chosen = f"{answers} == {quote(_marked(row.get('answer')))}"
+                both = [chosen, *(holds(node.pills, each.get("condition"), subject) for each in (row, later))]
+                node.emit(f"if ({js.all_of(both)}) {js.gap('has two matching decisions of the same order')};")
         table = index.get("sys_decision", sys_id)
         node.outputs = offering(answer=_answer(index, answers, rows, table.get("answer_table") if table else ""))
         node.publish(node.outputs)
     node.emit("{")
     node.enclose(replace(node.place, deciding=node))
+
+
+def _is_tie(row: Record, later: Record) -> bool:
+    is_ranked = order_of(row) != order_of(later) or later.flag("default_answer")
+    return not is_ranked and row.get("answer") != later.get("answer")
 
 
 def _marked(answer: str) -> str:

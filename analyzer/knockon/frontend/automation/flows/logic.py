@@ -1,18 +1,23 @@
 """Flow logic: branches, loops, Try, parallel paths and variables."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from itertools import combinations, permutations, product
 
 from knockon.frontend.automation import javascript as js
 from knockon.frontend.automation.flows.conditions import holds
 from knockon.frontend.automation.flows.nodes import Node, Place, Unmodelled
 from knockon.frontend.automation.flows.pills import Nothing, Row, Rows, Scalar, Value, offering
+from knockon.frontend.automation.flows.records import FlowStep
 from knockon.frontend.automation.flows.variables import Slots
 from knockon.frontend.automation.javascript import at
 from knockon.frontend.automation.runs import Wait, set_state
-from knockon.frontend.encoded_query import parse_template
+from knockon.frontend.encoded_query import parse_query, parse_template
 
 TESTS = ("if", "elseif")
+_MULTIPLE = ("updatemultiplerecords", "deletemultiplerecords")
+_SEARCHES = ("lookuprecord", "lookuprecords", *_MULTIPLE)
+_CHANGES = ("createrecord", "createtask", "updaterecord", "deleterecord", *_MULTIPLE)
 
 
 def branch(node: Node, opening: str) -> None:
@@ -40,6 +45,8 @@ def _else(node: Node) -> None:
 
 
 def _loop(node: Node) -> None:
+    # The steps of one round come before those of the next.
+    node.place.call.build.changes += 1
     node.enclose(replace(node.place, in_loop=True, can_leave=True))
     # Once round, so that Exit Loop and Skip Iteration work on resuming too. Only the first passes the test by.
     goes_on = f"{node.variable}_goes_on"
@@ -65,14 +72,16 @@ def _for_each(node: Node) -> None:
         node.tables[item] = table
     referred = node.pills.column(items).reference if isinstance(items, Row) and items.path else ""
     node.publish(offering(item=Row(item) if table else Scalar(f"{item}_item", table=referred)))
+    listed, finding = items.code, items.find(item) if isinstance(items, Rows) else []
     _loop(node)
+    node.rescope(lambda value: Nothing())
     if node.waits:
         node.restarting = at(span, *_taking_next(item, table))
         # A loop that waits keeps the items that are still to come, each followed by a comma.
-        node.emit(f"var $items = {items.code};", f'{item}_rest = gs.nil($items) ? "" : $items + ",";')
+        node.emit(f"var $items = {listed};", f'{item}_rest = gs.nil($items) ? "" : $items + ",";')
         node.lines += node.restarting
     elif isinstance(items, Rows):
-        node.emit(*items.find(item), f"while ({item}.next()) {{")
+        node.emit(*finding, f"while ({item}.next()) {{")
     else:
         node.emit(
             f'var {item}_list = gs.nil({items.code}) ? [] : String({items.code}).split(",");',
@@ -121,6 +130,7 @@ def _catch(node: Node) -> None:
         raise Unmodelled("follows no Try")
     node.emit(f"if ({node.previous.variable}_failed) {{")
     node.enclose(node.place)
+    node.rescope(perhaps_missing)
 
 
 def _parallel(node: Node) -> None:
@@ -132,6 +142,10 @@ def _parallel(node: Node) -> None:
     node.enclose(replace(place, fail=failing, end=ending))
     if clash := _clash(node):
         node.admit(f"sets {clash} on two paths, whose order is not defined")
+    if table := _dependency(node):
+        node.admit(f"looks up {table} on one path and changes it on another, whose order is not defined")
+    if _shares_approval(node):
+        node.admit("keeps the approvals of two paths in one field of one record, which the platform does not support")
     closing = ["}", f'if ({left} == "failed") {place.fail}', f'if ({left} == "ended") {place.end}']
     if waits := node.waits:
         others = waiting_rows(node, "$other", waits)
@@ -150,16 +164,49 @@ def waiting_rows(node: Node, variable: str, waits: list[Wait]) -> list[str]:
     return build.runs.find(variable, build.record_id, f"state=waiting^stepIN{','.join(wait.key for wait in waits)}")
 
 
+def _before_waiting(path: Node) -> Iterator[FlowStep]:
+    """Only actions decide the order of what comes after a wait."""
+    for node in path.walk():
+        yield node.step
+        if node.wait and node.passes == "false" and any(node is each for each in path.children):
+            return
+
+
 def _clash(node: Node) -> str:
-    """A field of one record that two paths give different values, where neither waits."""
+    """A field of one record that two paths give different values."""
     seen: dict[tuple[str, tuple[str, ...]], tuple[int, str]] = {}
-    for path in (each for each in node.children if not each.waits):
-        for step in (each.step for each in path.walk() if each.step.kind == "updaterecord"):
+    for path in node.children:
+        for step in (each for each in _before_waiting(path) if each.kind == "updaterecord"):
             for term in parse_template(step.get("values")):
                 owner, value = seen.setdefault((step.get("record"), term.path), (path.number, term.value))
                 if owner != path.number and value != term.value:
                     return ".".join(term.path)
     return ""
+
+
+def _dependency(node: Node) -> str:
+    """A table that one path searches, while another changes what the search finds."""
+    for searching, changing in permutations(node.children, 2):
+        for search, change in product(_before_waiting(searching), _before_waiting(changing)):
+            table = search.get("table")
+            if (
+                search.kind in _SEARCHES
+                and change.kind in _CHANGES
+                and table in node.pills.index.schema.chain(change.get("table"))
+            ):
+                tested = {term.path[:1] for term in parse_query(search.get("condition")).terms()}
+                fields = {term.path[:1] for term in parse_template(change.get("values"))}
+                if not change.kind.startswith("update") or tested & fields:
+                    return table
+    return ""
+
+
+def _shares_approval(node: Node) -> bool:
+    def fields(path: Node) -> set[tuple[str, str]]:
+        asking = (each.step for each in path.walk() if each.step.kind == "askforapproval")
+        return {(step.get("record"), step.get("approval_field")) for step in asking if step.get("approval_field")}
+
+    return any(fields(one) & fields(other) for one, other in combinations(node.children, 2))
 
 
 def _parallel_path(node: Node) -> None:

@@ -26,10 +26,13 @@ _ATTACHED_TRIGGERS = {"service_catalog": "sc_req_item", "sla_task": "task_sla"}
 # Triggers that no save sets off.
 _OUTSIDE_TRIGGERS = re.compile(r"daily|weekly|monthly|once|repeat|schedule|email|rest|kafka", re.IGNORECASE)
 _STARTED = "$flow_started"
+# The column in which a waiting run keeps its user, with their roles.
+_SESSION_COLUMN = "saved_flow_session"
+_SESSION = "$session"
 _AT_THE_START = {_STARTED: js.NOW, STARTER: "gs.getUserID()"}
 _VARIABLE = re.compile(r"\$(?:trigger|step\d+|flow)\w*", re.ASCII)
 _RESULT = re.compile(
-    r"\$(step[\dx]+|flow)_(status|count|state|item|rest|query|started|starter|hidden|answers|(variable|input|output|lacks)_\w+)"
+    r"\$(step[\dx]+|flow)_(status|count|ids|state|item|rest|query|started|starter|hidden|answers|(variable|input|output|lacks)_\w+)"
 )
 _RECORD_TRIGGER = Coverage(
     "table condition run_on_extended run_when_user_list",
@@ -54,7 +57,7 @@ def lower_flows(index: RecordIndex) -> tuple[list[Rule], Inventory]:
             tree = FlowTree(flows, index, tally)
             try:
                 lowering = _Lowering(flow, tree, index)
-                as_system = flow.record.get("run_as") == "system"
+                as_system = lowering.as_system
                 lowered = [replace(rule, as_system=as_system) for rule in lowering.rules()] if flow.is_active else []
             except Exception as fault:
                 pass_on_exhaustion(fault)
@@ -91,6 +94,11 @@ class _Lowering:
         used = self._variables(line for node in self.all_nodes for line in node.own_lines)
         noted = (f"{name} = {value};" for name, value in _AT_THE_START.items() if name in used)
         self.first_values = at(source.span, *tree.first_values, *noted)
+        self.as_system = flow.record.get("run_as") == "system"
+        self.keeps_session = not self.as_system and any(node.wait for node in self.all_nodes)
+        noting = [f"var {_SESSION} = __knockon.session();"] if self.keeps_session else []
+        self.taking_session = at(source.span, *noting, *tree.taking_roles)
+        self.taking_roles = tree.taking_roles
         self.forks = [node for node in self.all_nodes if node.forks]
         self.kept = {node.number: self._kept(node, wait) for node in self.all_nodes if (wait := node.wait)}
 
@@ -103,7 +111,7 @@ class _Lowering:
 
     def _starting_rule(self) -> Rule:
         trigger, span = self.trigger, self.source.span
-        body = self.first_values + self._steps(self.nodes)
+        body = self.first_values + self.taking_session + self._steps(self.nodes)
         if self.table:
             body = at(span, f'if (!{TRIGGERING}.get("sys_id", {CURRENT_ID})) return;') + body
         script = self._declarations(body) + body
@@ -162,6 +170,9 @@ class _Lowering:
         if self.table:
             column = column_holding(self.record_id, [wait], "record")
             restored.append(f'if (!{TRIGGERING}.get("sys_id", {RUN}.getValue({quote(column)}))) return;')
+        if self.keeps_session:
+            session = f'var {_SESSION} = {RUN}.getValue({quote(_SESSION_COLUMN)}) || "";'
+            restored += [session, f"__knockon.resumeAs({_SESSION});", *self.taking_roles]
         rest, _ = self._resumed(self.nodes, node)
 
         def body(gate: Lines) -> Lines:
@@ -170,6 +181,8 @@ class _Lowering:
 
         every_run = self.overlaps and wait.table != APPROVALS
         yield self.runs.resuming_rule([wait], Phase.ASYNC, body(wait.gate), every_run=every_run)
+        if wait.table not in ("", APPROVALS):
+            yield self.runs.deletion_rule([wait])
         if node.overdue:
             yield self.runs.resuming_rule([replace(wait, table="")], Phase.ASYNC, body(node.overdue), why="overdue")
 
@@ -212,6 +225,7 @@ class _Lowering:
             lines += node.lines + self._handed_over(node, self._steps(node.children)) + node.closing
             if node.wait:
                 saved = {column: self._stored(name) for name, column in self.kept[node.number].items()}
+                saved |= {_SESSION_COLUMN: _SESSION} if self.keeps_session else {}
                 suspended = self.runs.suspend(node.wait, self.record_id, saved) + at(span, node.place.pause)
                 if node.passes == "false":
                     return lines + suspended

@@ -31,6 +31,8 @@ class Build:
     # Of the steps lowered so far: how many there are, and whether one waits.
     size: int = 0
     has_waited: bool = False
+    # How many of them may change a record or a variable, or let time pass.
+    changes: int = 0
     inlined: set[str] = field(default_factory=set)
 
 

@@ -38,6 +38,13 @@ class Permissions:
     def is_admin(self) -> str:
         return self._has_role(ADMIN)
 
+    def switch_from(self, other: "Permissions") -> str:
+        """The statement after which scripts and rules see this user and these roles, and no longer the other's."""
+        if self.is_system:
+            return "" if other.is_system else js.RUN_AS_SYSTEM
+        is_same = not other.is_system and self.roles == other.roles
+        return "" if is_same else f"__knockon.runWithRoles({js.quote(','.join(self.roles))});"
+
     def noted(self) -> list[str]:
         """What a run starts with."""
         return [f'{variable} = {session_has(role)} ? "" : "true";' for role, variable in sorted(self.asked.items())]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 from knockon.frontend.automation import javascript as js
 from knockon.frontend.automation.flows.conditions import narrow
+from knockon.frontend.automation.flows.found_records import as_found
 from knockon.frontend.automation.flows.nodes import Node, Unmodelled
 from knockon.frontend.automation.flows.pills import PILL, Kind, Row, Rows, Scalar, offering
 from knockon.frontend.automation.index import RecordIndex
@@ -151,9 +152,12 @@ def _narrowed(node: Node, record: str) -> list[str]:
     if step.script("condition"):
         node.emit(f"{node.variable}_query = String({node.input('condition')});")
         lines = [f"{record}.addEncodedQuery({node.variable}_query);"]
-    if column := step.get("order_by"):
-        lines.append(f"{record}.orderBy{'Desc' if 'desc' in step.get('sort_type') else ''}({quote(column)});")
-    return lines
+    return lines + _ordering(node, record)
+
+
+def _ordering(node: Node, record: str) -> list[str]:
+    column, direction = node.step.get("order_by"), "Desc" if "desc" in node.step.get("sort_type") else ""
+    return [f"{record}.orderBy{direction}({quote(column)});"] if column else []
 
 
 def _readable(node: Node, table: str) -> str:
@@ -175,7 +179,8 @@ def look_up_record(node: Node) -> None:
     is_found = js.all_of([_readable(node, step.get("table")), f"{record}.next()"])
     node.emit(*_narrowed(node, record), f"{record}.query();", f"var {status} = {is_found} ? 0 : 1;")
     if step.get("if_several") == "error":
-        node.emit(f"if ({record}.hasNext()) {status} = 1;")
+        unknown = js.gap("goes on after a look-up that found several records, and may or may not have the first")
+        node.emit(f"if ({record}.hasNext()) {{ {status} = 1; {f'{unknown};' if is_tolerant else ''} }}")
     node.fail_if("false" if is_tolerant else f"{status} == 1")
     table = Scalar(quote(step.get("table")))
     found = Row(record, may_be_missing=is_tolerant)
@@ -206,6 +211,7 @@ def look_up_records(node: Node) -> None:
     rows, found, count = _rows(node), f"{node.variable}_found", f"{node.variable}_count"
     node.emit(*rows.find(found), f"var {count} = {found}.getRowCount();")
     table = Scalar(quote(rows.table))
+    rows = as_found(node, rows, lambda record: _ordering(node, record))
     node.outputs = offering(records=rows, count=Scalar(count, Kind.NUMBER), table=table, table_name=table)
 
 
@@ -218,8 +224,8 @@ def each_record(node: Node, *, deletes: bool) -> None:
             node.emit(f"{record}.{method}(false);")
     node.emit(f"while ({record}.next()) {{")
     if refusal := _refusal(node, "delete" if deletes else "write", rows.table, record, _fields_set(node)):
-        node.lines += refusal + at(step.span, f"if ($refused) {{ {status} = 1; continue; }}")
+        node.lines += refusal + at(step.span, f"if ($refused) {{ {status} = 1; {count}--; continue; }}")
     _set_fields(node, record)
-    node.emit(f"if (!{record}.{'deleteRecord' if deletes else 'update'}()) {status} = 1;", "}")
+    node.emit(f"if (!{record}.{'deleteRecord' if deletes else 'update'}()) {{ {status} = 1; {count}--; }}", "}")
     node.fail_if("false" if step.flag("dont_fail") else f"{status} == 1")
     node.outputs = offering(count=Scalar(count, Kind.NUMBER), status=Scalar(status))

@@ -20,6 +20,16 @@ from knockon.frontend.automation.runs import Runs, step_key
 TRIGGERING = "$trigger"
 # The choice of If this step fails that goes on to the next step.
 _GOES_ON = "2"
+_CHANGE_NOTHING = (
+    *TESTS,
+    "else",
+    "end",
+    "log",
+    "lookuprecord",
+    "lookuprecords",
+    "getattachmentsonrecord",
+    "getcatalogvariables",
+)
 
 
 class FlowTree:
@@ -32,6 +42,8 @@ class FlowTree:
         self.inlined: set[str] = set()
         # What a run starts with.
         self.first_values: list[str] = []
+        # Gives scripts and rules the flow's own roles, if it has any.
+        self.taking_roles: list[str] = []
 
     def build(self, flow: Flow, trigger: Outputs, runs: Runs, record_id: str, *, overlaps: bool) -> list[Node]:
         index = self._index
@@ -43,6 +55,8 @@ class FlowTree:
         call = Call(build, flow, pills, permissions, variables, outputs, (flow.record.sys_id,))
         nodes = self._nodes(flow.steps, Place(call))
         self.first_values = permissions.noted() + variables.first_values(is_reused=False)
+        if permissions.roles and not permissions.is_system:
+            self.taking_roles = [permissions.switch_from(Permissions(index))]
         return nodes
 
     def _nodes(self, steps: Sequence[FlowStep], place: Place) -> list[Node]:
@@ -52,6 +66,7 @@ class FlowTree:
             call.build.size += 1
             key, previous = step_key(call.key, step.record.sys_id), nodes[-1] if nodes else None
             node = Node(step, place, key, call.build.size, self._variable(step, call, position), previous)
+            call.build.changes += not call.key and step.record.get("order") in self._stages
             try:
                 self._lower(node)
             except Unmodelled as reason:
@@ -61,6 +76,7 @@ class FlowTree:
                 if is_block:
                     node.enclose(replace(place, deciding=None))
             self._enter_stage(node)
+            call.build.changes += step.kind not in _CHANGE_NOTHING or bool(step.scripts)
             call.build.has_waited |= node.wait is not None
             node.publish(node.outputs)
             if step.record.table != ACTION_STEPS:

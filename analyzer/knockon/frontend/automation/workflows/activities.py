@@ -12,6 +12,7 @@ from knockon.frontend.automation.javascript import Lines, at, quote
 from knockon.frontend.automation.runs import CAUSE, CURRENT_ID, TASK_CLOSED, Wait
 from knockon.frontend.automation.templates import assignments, interpolate
 from knockon.frontend.automation.workflows.records import Activity
+from knockon.frontend.encoded_query import parse_template
 from knockon.ir.schema import FieldType, Origin
 
 _PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
@@ -173,13 +174,18 @@ def _task_values(activity: Activity, task: str) -> Lines:
     source = activity.text("task values from") or "Fields"
     if source == "Values":
         values = activity.text("set values")
-        lines = at(activity.span(values), *_assignments(task, values))
+        # The activity's own priority is the default.
+        priority = activity.text("priority")
+        is_default = priority and all(term.path != ("priority",) for term in parse_template(values))
+        lines = at(activity.span(), js.assign(task, "priority", _value(priority))) if is_default else []
+        lines += at(activity.span(values), *_assignments(task, values))
     elif source == "Fields" and activity.settings.keys() & _TASK_FIELDS.keys():
         filled = {column: text for name, column in _TASK_FIELDS.items() if (text := activity.text(name))}
         lines = at(activity.span(), *(js.assign(task, column, _value(text)) for column, text in filled.items()))
     else:
         lines = at(activity.span(), js.gap("fills a task with values that the export does not name") + ";")
     script = activity.script("advanced script")
+    lines += at(activity.span(), *(js.assign(task, name, js.SOME_VALUE) for name in activity.scheduled_fields))
     if script and activity.flag("advanced", True):
         lines += js.call_script(script, task=task)
     return lines
@@ -201,16 +207,20 @@ def _approval(place: Place) -> Behaviour:
         needs_everyone=wait_for == "all",
         first_rejection_decides=wait_for in ("first", "script") or activity.text("when anyone rejects") != "wait",
         decided_by=_scripted_decision(activity) if wait_for == "script" else [],
+        dates=activity.scheduled_fields,
     )
+    journal = activity.text("approval journal column")
+    is_kept = journal and place.index.schema.column(place.table, journal).type is FieldType.JOURNAL
+    entry = [js.assign("current", journal, js.SOME_VALUE)] if is_kept else []
     test = js.matches("current", activity.text("condition"))
     lines = [*at(span, f"var {ASKED} = false;", f"if ({test}) {{"), *approval.ask(place.table, CURRENT_ID)]
-    lines += at(span, "}", 'activity.result = "skipped";')
+    lines += at(span, *(f"if ({ASKED}) {each}" for each in entry), "}", 'activity.result = "skipped";')
     if wait_for not in ("any", "all", "first", "script") and (
         wait_for != "any_each" or len(groups) > 1 or approval.lists
     ):
         lines += at(span, js.gap(f"counts approvals by the rule {wait_for!r}, which is not modelled") + ";")
     wait = approval.wait(activity.name, CURRENT_ID)
-    wait.gate.extend(at(span, f"activity.result = {DECISION};"))
+    wait.gate.extend(at(span, *entry, f"activity.result = {DECISION};"))
     passes = f"!{ASKED}" if approval.may_be_skipped else f"!{test}" if test != "true" else ""
     return Behaviour(lines, wait, passes)
 
@@ -261,8 +271,8 @@ _TASK = Coverage(
 )
 _APPROVAL = Coverage(
     "users groups condition wait_for advanced additional_approvers_script approval_script",
-    "approval_column",
-    {"when_anyone_rejects": "reject wait", "approval_journal_column": "approval_history"},
+    "approval_column approval_journal_column",
+    {"when_anyone_rejects": "reject wait"},
 )
 # The settings that each model covers. No setting of the other kinds, such as a timer's, decides what is stored.
 _SETTINGS = {

@@ -99,7 +99,7 @@ class WorkflowGraph:
                 self._add(subflow, key, (*callers, subflow.sys_id))
             elif behaviour.wait:
                 passing = [Edge(behaviour.passes, after(key))] if behaviour.passes else []
-                self.nodes[key] = Node(span, "", behaviour.lines, passing, behaviour.wait)
+                self.nodes[key] = Node(span, activity.kind, behaviour.lines, passing, behaviour.wait)
                 self.nodes[after(key)] = Node(span, edges=edges)
             elif activity.kind == "End" and caller:
                 self.nodes[key] = Node(span, edges=[Edge("true", after(caller))])

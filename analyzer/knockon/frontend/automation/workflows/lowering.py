@@ -6,6 +6,7 @@ with a flag for each activity.
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from knockon.frontend.automation import javascript as js
@@ -33,6 +34,8 @@ from knockon.ir.rules import Phase, Rule, RuleKind, Trigger
 from knockon.runtime.exhaustion import pass_on_exhaustion
 
 _LOGGING = ("debug", "info", "warn", "error")
+# The scheduler ends these waits, so the workflow goes on as the system.
+_TIMERS = ("Timer", "SLA Percentage Timer")
 
 
 def lower_workflows(index: RecordIndex) -> tuple[list[Rule], Inventory]:
@@ -90,7 +93,10 @@ class _Lowering:
             for wait in self.graph.waits():
                 if wait.key in live:
                     groups.setdefault((wait.table, _is_on_own_record(wait)), []).append(wait)
-            yield from map(self._resuming_rule, groups.values())
+            for (table, is_own), waits in groups.items():
+                yield self._resuming_rule(waits)
+                if table not in ("", APPROVALS) and not is_own:
+                    yield self.runs.deletion_rule(waits)
 
     def _starting_rule(self, rivals: Sequence[Workflow]) -> Rule:
         version, span = self.workflow.version, self.source.span
@@ -124,14 +130,18 @@ class _Lowering:
     def _resuming_rule(self, waits: Sequence[Wait]) -> Rule:
         entries = {after(wait.key): wait for wait in waits}
         entering: Lines = []
+        timers = [wait for wait in waits if self.graph.nodes[wait.key].kind in _TIMERS]
+        as_system = len(timers) == len(waits)
         for key, wait in entries.items():
             goes_on = f"if (!{js.matches(CAUSE, wait.filter)}) return;"
             entering += [*at(wait.span, f"if ({is_at(wait)}) {{", goes_on), *wait.gate]
+            entering += at(wait.span, js.RUN_AS_SYSTEM) if wait in timers and not as_system else []
             entering += at(wait.span, f"{self.flags[key]} = true;", "}")
         body = self._variables(resumed=True) + self._segment(list(entries), entering + wake(waits[0].span))
         if not _is_on_own_record(waits[0]):
             reloaded = at(self.source.span, *reload("$record", self.table, column_holding(CURRENT_ID, waits, "record")))
-            return self.runs.resuming_rule(waits, Phase.AFTER_ENGINE, reloaded + self._saving(body))
+            rule = self.runs.resuming_rule(waits, Phase.AFTER_ENGINE, reloaded + self._saving(body))
+            return replace(rule, as_system=as_system)
         return self.runs.resuming_rule(waits, self.phase, self._on_saved_record(body), every_run=self.graph.forks)
 
     def _on_saved_record(self, body: Lines) -> Lines:

@@ -106,6 +106,10 @@ _DUE_DATE_VARIABLES = (
 _DUE_DATE_LABELS = re.compile(r"due date|duration|relative duration|schedule|time ?zone")
 
 
+def _is_about_due_date(setting: str) -> bool:
+    return setting in _DUE_DATE_VARIABLES.split() or _DUE_DATE_LABELS.match(setting) is not None
+
+
 @dataclass(frozen=True, slots=True)
 class Exit:
     condition: str
@@ -137,10 +141,14 @@ class Activity:
     @property
     def deciding_settings(self) -> dict[str, str]:
         """All but those of a due date, with an underscore for each space in a name."""
-        names = (
-            name for name in self.settings if not (name in _DUE_DATE_VARIABLES.split() or _DUE_DATE_LABELS.match(name))
-        )
+        names = (name for name in self.settings if not _is_about_due_date(name))
         return {name.replace(" ", "_"): self.text(name) for name in names}
+
+    @property
+    def scheduled_fields(self) -> tuple[str, ...]:
+        """What its schedule fills on a task or an approval."""
+        has_schedule = any(self.text(name) for name in self.settings if _is_about_due_date(name))
+        return ("expected_start", "due_date") if has_schedule else ()
 
     def flag(self, name: str, default: bool) -> bool:
         return self.settings[name].flag("value", default) if name in self.settings else default

@@ -152,5 +152,9 @@ FUNCTIONS: dict[str, Model] = {
     **dict.fromkeys(("GlideFilter.checkRecord", "SNC.Filter.checkRecord"), _check_record),
     "__knockon.gap": _gap,
     "__knockon.effect": _effect,
+    # The session's user and roles are free, so they stand for a flow's as well. The system user is not among them.
+    "__knockon.session": always(Const("")),
+    **dict.fromkeys(("__knockon.resumeAs", "__knockon.runWithRoles"), always(VOID)),
+    "__knockon.runAsSystem": lambda m, _: m.risk("goes on as the system user", is_described=False),
     "__knockon.isRepeated": lambda m, _: m.risk("does not run for a change that its record has been through before"),
 }
