@@ -171,3 +171,16 @@ def test_a_flow_for_each_unique_change_still_conflicts():
     )
     built = program(ORDERS, rule("Approve", "u_order", filter="u_rush=true", set="u_status=approved"), review)
     assert names(only(findings(built), "write-conflict")) == {"Approve", "Review"}
+
+
+@pytest.mark.parametrize(("run_as", "holds"), [("user", True), ("system", False)])
+def test_no_proof_rests_on_the_user_of_a_system_subflow(run_as, holds):
+    head, *steps = flow("Sub", update("u_note=fine", "{{subflow.trip}}", "u_trip"), when=None)
+    who = rule("Who", "u_trip", "if (gs.getUserID() == 'system') current.u_note = 'bad';", filter="u_note=fine")
+    calling = step("subflow", flow="Sub", trip="{{Updated_1.current}}")
+    clean = flow("Clean", update("u_note=good", table="u_trip"), calling, on="u_trip")
+    people = rule(
+        "People", "u_trip", "if (gs.getUserID() == 'system') current.setAbortAction(true);", filter="u_note=x"
+    )
+    parts = changed(head, run_as=run_as), steps, clean, who, people
+    assert is_proved(NO_TRIP_NOTE, *parts, action="update u_trip set u_note=x") is holds

@@ -5,7 +5,7 @@ from functools import partial
 
 from knockon.frontend.scripts.glide import dates, moments, row_classes
 from knockon.frontend.scripts.glide.encoded_queries import with_encoded_query
-from knockon.frontend.scripts.machine import external, heap
+from knockon.frontend.scripts.machine import exceptions, external, heap
 from knockon.frontend.scripts.machine.scalars import EMPTY, FALSE, NULL, TRUE, VOID, any_of, apply, negate
 from knockon.frontend.scripts.machine.state import Machine, Model, is_object
 from knockon.frontend.scripts.machine.text_pieces import with_name
@@ -152,9 +152,9 @@ FUNCTIONS: dict[str, Model] = {
     **dict.fromkeys(("GlideFilter.checkRecord", "SNC.Filter.checkRecord"), _check_record),
     "__knockon.gap": _gap,
     "__knockon.effect": _effect,
-    # The session's user and roles are free, so they stand for a flow's as well. The system user is not among them.
+    # The session's user and roles are free, so they stand for a resumed flow's as well.
     "__knockon.session": always(Const("")),
     **dict.fromkeys(("__knockon.resumeAs", "__knockon.runWithRoles"), always(VOID)),
-    "__knockon.runAsSystem": lambda m, _: m.risk("goes on as the system user", is_described=False),
+    "__knockon.runAsSystem": lambda m, _: exceptions.doubt(m, "goes on as the system user"),
     "__knockon.isRepeated": lambda m, _: m.risk("does not run for a change that its record has been through before"),
 }
