@@ -95,6 +95,12 @@ def test_only_a_before_rule_sets_one(when, stored):
     assert run_script("current.variables.colour = 'blue';", when=when, u_order=RED).row()["variables.colour"] == stored
 
 
+def test_setting_a_column_of_a_multi_row_set_is_a_gap():
+    script = "current.variables.rows.size = '2'; current.u_note = current.variables.rows;"
+    run = run_script(script, u_order={"o": {"variables.rows": '[{"size": "1"}]'}})
+    assert (run.gaps, run.change("u_note").exact) == (["sets size within a catalog variable"], False)
+
+
 def test_a_query_selects_by_them_and_is_in_doubt_about_a_row_without():
     query = "var g = new GlideRecord('u_order'); g.addQuery('variables.colour', 'RED'); g.query();"
     assert value_of("g.getRowCount()", setup=query, u_order=RED | {"p": {"variables.colour": "blue"}}) == "1"

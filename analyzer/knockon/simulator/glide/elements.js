@@ -245,7 +245,11 @@ const elementTraps = {
     if (!isFieldName(key)) return named(`GlideElement.${key}`, 'unknown-call');
     return key.startsWith('ref_') ? self : fieldOf(place.handle, [...place.path, key]);
   },
-  set: () => true,
+  set({ path }, key) {
+    // A multi-row variable set takes a whole column in this way.
+    if (path.at(-1).startsWith(VARIABLE_PREFIX)) host('doubt', `sets ${String(key)} within a catalog variable`);
+    return true;
+  },
   ownKeys: () => [],
   getPrototypeOf: () => GlideElement.prototype,
 };
