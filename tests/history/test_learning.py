@@ -176,3 +176,9 @@ def test_what_the_logs_always_showed_outweighs_a_stock_rule(tmp_path):
     values = {"impact": "1", "urgency": "2"}
     steps = [step(save("insert", "incident", **values), rows("incident", key, priority="1", **values)) for key in "ab"]
     assert changes(learned(tmp_path, steps), save("insert", "incident", **values))["incident.priority"].new == "1"
+
+
+def test_a_made_up_number_and_an_unknown_time_are_inexact():
+    found = changes(None, save("insert", "incident", short_description="x"))
+    names = ("number", "task_effective_number", "opened_at", "short_description")
+    assert [found[f"incident.{name}"].exact for name in names] == [False, False, False, True]

@@ -47,7 +47,8 @@ def episodes_of(log: Log, program: Program, state: State | None = None) -> Itera
 
 def for_episodes(program: Program, episodes: Sequence[Episode]) -> Program:
     """The program, with the stock rules of every table that these steps save."""
-    return with_stock_rules(program, (each.table for one in episodes for each in (*one.actions, *one.touches)))
+    tables = {action.table for each in episodes for action in each.actions}
+    return with_stock_rules(program, tables.union(touch.table for each in episodes for touch in each.touches))
 
 
 class _Reconstruction:
