@@ -36,7 +36,7 @@ def outcomes(program, rules):
         if (
             not trigger.table
             or trigger.table == "global"
-            or rule.step.startswith(("resume:", "overdue:"))
+            or rule.step.startswith(("resume:", "overdue:", "deleted:"))
             or trigger.phase is Phase.EVENT
         ):
             continue
