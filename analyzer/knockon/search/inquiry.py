@@ -16,10 +16,13 @@ from knockon.servicenow.order import Schedule, Tie
 from knockon.servicenow.values import is_sys_id
 from knockon.simulator.engine import Simulator
 from knockon.simulator.resolve import resolve_action
+from knockon.simulator.sandbox import STATEMENTS_A_SCRIPT
 from knockon.solver.execution.actions import Root
 
 # An update is the most telling witness, since it has a record to start from.
 OPERATIONS = (Operation.UPDATE, Operation.INSERT, Operation.DELETE)
+# A witness has a few hundred rows at most, so a script that runs longer than this is not going to end.
+_STATEMENTS_ON_FEW_ROWS = 200_000
 
 
 class WatchedSchedule(Schedule):
@@ -56,8 +59,11 @@ class Inquiry:
         self.graph = graph_of(program)
         self.footprints = Footprints(self.graph)
         self.watched = WatchedSchedule(program)
-        self.simulator = Simulator(program, schedule=self.watched)
-        self.unguarded_simulator = Simulator(program, schedule=self.watched, recursion_guard=False)
+        statements = STATEMENTS_A_SCRIPT if state else _STATEMENTS_ON_FEW_ROWS
+        self.simulator, self.unguarded_simulator = (
+            Simulator(program, schedule=self.watched, recursion_guard=guard, statements=statements)
+            for guard in (True, False)
+        )
         self._reached: dict[Cause, frozenset[Rule]] = {}
         self._routes: dict[Cause, dict[Rule, list[Route]]] = {}
 

@@ -17,7 +17,7 @@ from knockon.servicenow.order import Schedule
 from knockon.simulator.action_run import ActionRun, Layouts, Runaway
 from knockon.simulator.host import Host, Library
 from knockon.simulator.resolve import rows_where
-from knockon.simulator.sandbox import Sandbox
+from knockon.simulator.sandbox import STATEMENTS_A_SCRIPT, Sandbox
 from knockon.simulator.tie_orders import distinct_orders
 from knockon.simulator.watching import Watcher
 
@@ -25,10 +25,17 @@ from knockon.simulator.watching import Watcher
 class Simulator:
     """Keeps compiled scripts from one step to the next, and nothing else. Use it from one thread at a time."""
 
-    def __init__(self, program: Program, *, recursion_guard: bool = True, schedule: Schedule | None = None) -> None:
+    def __init__(
+        self,
+        program: Program,
+        *,
+        recursion_guard: bool = True,
+        schedule: Schedule | None = None,
+        statements: int = STATEMENTS_A_SCRIPT,
+    ) -> None:
         """Every rule that a step runs is first looked up in `schedule`, so a caller's own can note which."""
         self.program = program
-        self._recursion_guard = recursion_guard
+        self._recursion_guard, self._statements = recursion_guard, statements
         self._schedule = schedule or Schedule(program)
         self._layouts = Layouts(program.schema)
         self._library = Library(program)
@@ -40,10 +47,10 @@ class Simulator:
     def step(self, state: State, action: Action, watcher: Watcher | None = None) -> tuple[Outcome, State]:
         """Run a resolved action. The state that is given stays as it is."""
         if self._sandbox is None or self._sandbox.is_spoiled:
-            self._sandbox = Sandbox()
+            self._sandbox = Sandbox(self._statements)
         result = self._step_in(self._sandbox, state, action, watcher)
         if self._sandbox.has_misled:
-            self._sandbox = Sandbox(repeats=False)
+            self._sandbox = Sandbox(self._statements, repeats=False)
             result = self._step_in(self._sandbox, state, action, watcher)
         return result
 

@@ -21,6 +21,7 @@ from knockon.simulator.reruns import Dialogue, Host, Reruns
 
 MEMORY_BYTES = 128 * 2**20
 STACK_BYTES = 512 * 2**10
+STATEMENTS_A_SCRIPT = 3_000_000
 # Processor time. These are backstops: an ordinary endless loop runs out of statements first, on any machine.
 SCRIPT_SECONDS = 5.0
 REGEX_SECONDS = 1.0
@@ -72,11 +73,11 @@ class Result(NamedTuple):
 
 
 @cache
-def _runtime() -> str:
+def _runtime(statements: int) -> str:
     sources = (files("knockon.simulator.glide").joinpath(f"{name}.js").read_text("utf-8") for name in _SOURCES)
     callbacks = "callHost, isOvertime, regexEnds, noteVariable, notePatch"
     limits = {entry.name: _limits(entry) for entry in api.ENTRIES if entry.is_simulated and entry.signature != "..."}
-    opening = f"(function ({callbacks}) {{ const LIMITS = {_encode(limits)};"
+    opening = f"(function ({callbacks}) {{ const LIMITS = {_encode(limits)}, STATEMENTS_A_SCRIPT = {statements};"
     return "\n".join([opening, *sources, f"}})({callbacks})"])
 
 
@@ -87,7 +88,7 @@ def _limits(entry: api.Entry) -> tuple[int, int | None, list[tuple[int, list[str
 
 
 class Sandbox:
-    def __init__(self, *, repeats: bool = True) -> None:
+    def __init__(self, statements: int = STATEMENTS_A_SCRIPT, *, repeats: bool = True) -> None:
         """Without `repeats`, every run of a script goes through the engine."""
         self._repeats = repeats
         # Only here, so that `lint` does not load the engine.
@@ -105,7 +106,7 @@ class Sandbox:
         }
         for name, callback in callbacks.items():
             self._context.add_callable(name, callback)
-        self._enter = self._context.eval(_runtime())
+        self._enter = self._context.eval(_runtime(statements))
         self._prober: Any = None
         self._scripts: list[Script] = []
         self._compiled: dict[tuple[Script, bool], int | Result] = {}

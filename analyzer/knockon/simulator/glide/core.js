@@ -1,6 +1,5 @@
 // The bridge to Python, and the limits on a running script.
 
-const STATEMENTS_A_SCRIPT = 3000000;
 const STATEMENTS_A_HOST_CALL = 10;
 const STATEMENTS_BETWEEN_CLOCK_CHECKS = 32;
 const CLOCK_READS_OF_A_WAIT = 1000;
