@@ -77,6 +77,8 @@ class Session:
     order: tuple[str, ...] = ()
     # It is never open: with none, it is the user's, else the instance's, else UTC.
     time_zone: str | None = None
+    # The actions are a script's, which no ACL binds.
+    by_script: bool = False
 
 
 DEFAULT_SESSION = Session(ADMIN_ID, ("admin",), True, "2025-01-15 12:00:00")

@@ -28,7 +28,8 @@ _MADE_UP_ID = re.compile(r"[a-z_-]*\d[a-z0-9_-]*|[A-Z]\d{1,3}")
 _EXPORT_KEYS = {"result", "records"}
 # In the first cell of a sheet's row of sums.
 _TOTAL_LABELS = ("total", "totals", "grand total")
-_SESSION_KEYS = ("user", "roles", "interactive", "now", "time_zone", "order")
+_SESSION_KEYS = ("user", "roles", "interactive", "now", "time_zone", "order", "by_script")
+_SESSION_TYPES = {"interactive": FieldType.BOOLEAN, "by_script": FieldType.BOOLEAN, "now": FieldType.DATE_TIME}
 
 
 class _Form(Enum):
@@ -238,11 +239,11 @@ def _session_of(given: object, place: str) -> dict[str, Any]:
             raise InputError(f"{place}: has no key {key}.{did_you_mean(key, _SESSION_KEYS)}")
         if value is None:
             continue
-        kind = {"interactive": FieldType.BOOLEAN, "now": FieldType.DATE_TIME}.get(key, FieldType.TEXT)
+        kind = _SESSION_TYPES.get(key, FieldType.TEXT)
         text = stored_value(Column("", key, kind), value_text(value, f"{place}, {key}"), f"{place}, {key}")
         if key == "time_zone":
             text = _zone_named(text.strip(), f"{place}, {key}")
         session[key] = (
-            _texts(text, place) if key in ("roles", "order") else text == "1" if key == "interactive" else text
+            _texts(text, place) if key in ("roles", "order") else text == "1" if kind is FieldType.BOOLEAN else text
         )
     return session

@@ -32,7 +32,7 @@ def _row_json(row: Row) -> dict[str, object]:
 
 
 def _session_json(session: Session) -> dict[str, object]:
-    given = asdict(session) | {"order": session.order or None}
+    given = asdict(session) | {"order": session.order or None, "by_script": session.by_script or None}
     return {
         key: list(value) if isinstance(value, tuple) else value for key, value in given.items() if value is not None
     }
@@ -84,6 +84,8 @@ def witness_lines(witness: Witness, names: Mapping[str, str] | None = None) -> l
         lines.append(f"given a session with {_pairs(stated)}")
     if session.interactive is False:
         lines.append("given a session that is not interactive")
+    if session.by_script:
+        lines.append("given a script that makes the save, or a user whom the ACLs allow")
     known = {**aliases(witness), **witness.names, **(names or {})}
     lines += (action_text(action, witness.names) for action in witness.actions)
     return [with_names(line, known) for line in lines]

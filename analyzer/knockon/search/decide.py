@@ -21,7 +21,7 @@ from knockon.search.focus import Focus
 from knockon.search.inquiry import Inquiry
 from knockon.search.ordinary.grading import graded
 from knockon.search.ordinary.usage import Usage
-from knockon.search.replay import Replay
+from knockon.search.replay import Replay, by_script
 from knockon.search.scopes import Scope, Stage
 from knockon.solver.formulas import tables_of
 from knockon.solver.logic.satisfy import Solution
@@ -274,6 +274,8 @@ class Search:
                 return self._shown(claim, replace(witness, state=replace(witness.state, tables=tables)))
             if seen is not None:
                 return replay, seen
+            if not self.inquiry.has_user and replay.is_denied_access:
+                return self._shown(claim, by_script(witness))
         return first, None
 
     def _among_known(self, claim: Claim[Seen]) -> Confirmed[Seen] | None:

@@ -56,6 +56,8 @@ class Inquiry:
         """`base` is the version that `gate` compares this one with."""
         self.base = base
         self.program, self.schema, self.state, self.invariants = program, program.schema, state, invariants
+        # Access controls count only for a user whose roles are given.
+        self.has_user = state is not None and state.session.roles is not None and not state.session.by_script
         self.graph = graph_of(program)
         self.footprints = Footprints(self.graph)
         self.watched = WatchedSchedule(program)
@@ -80,11 +82,10 @@ class Inquiry:
         return tuple(map(self.program.by_id.__getitem__, sys_ids))
 
     def reached(self, root: Root) -> frozenset[Rule]:
-        """Every rule that an action can run. Access controls count only for a user whose roles are given."""
+        """Every rule that an action can run."""
         if (cause := root.cause) not in self._reached:
-            has_user = self.state is not None and self.state.session.roles is not None
             rules = self.graph.reached_by(cause)
-            self._reached[cause] = frozenset(r for r in rules if has_user or r.trigger.phase is not Phase.ACCESS)
+            self._reached[cause] = frozenset(r for r in rules if self.has_user or r.trigger.phase is not Phase.ACCESS)
         return self._reached[cause]
 
     def own_rules(self, root: Root) -> list[Rule]:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from knockon.ir.actions import Action, State, Witness
 from knockon.ir.outcomes import Change, Firing, Outcome
-from knockon.ir.rules import Operation
+from knockon.ir.rules import Operation, Phase
 from knockon.ir.source import RuleRef
 from knockon.simulator.engine import Simulator
 
@@ -43,6 +43,14 @@ class Replay:
         """The state at the start, and after each action."""
         return self._steps[1]
 
+    @property
+    def is_denied_access(self) -> bool:
+        """Whether an ACL refused one of the actions, in any variant that has been run."""
+        by_id = self.simulator.program.by_id
+        refusals = (each for outcome in self.all_outcomes() for each in outcome.refusals if each.cause is None)
+        rules = (by_id.get(each.rule.sys_id) for each in refusals if each.rule)
+        return any(rule and rule.trigger.phase is Phase.ACCESS for rule in rules)
+
     @cached_property
     def old_rows(self) -> set[str]:
         return {row.get("sys_id", "") for rows in self.witness.state.tables.values() for row in rows}
@@ -74,6 +82,10 @@ class Replay:
         listed = (row["sys_id"] for row in now.tables.get(action.table, ()))
         inserted = [sys_id for sys_id in listed if sys_id not in known and sys_id not in self.old_rows]
         return replace(action, record=inserted[-1]) if inserted else action
+
+
+def by_script(witness: Witness) -> Witness:
+    return replace(witness, state=replace(witness.state, session=replace(witness.state.session, by_script=True)))
 
 
 def causes_of(outcome: Outcome, firing: Firing) -> list[Firing]:

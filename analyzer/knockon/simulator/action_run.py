@@ -112,7 +112,7 @@ class ActionRun:
         self.now = stored(FieldType.DATE_TIME, given.now or str(DEFAULT_SESSION.now))
         self.seconds = seconds_of(self.now) or 0
         self.dates = LocalDates(lambda: self._conventions(state), self.seconds, self.touches)
-        self.order = given.order
+        self.order, self.by_script = given.order, given.by_script
         self.names = state.names
         self.inexact: dict[RowKey, set[str]] = {}
         self._seed = seed

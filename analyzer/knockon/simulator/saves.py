@@ -126,7 +126,7 @@ class Saves:
         ties = self._schedule.save(record.table, save.operation)
         before, after = (bisect_left(ties, phase, key=_phase_of) for phase in (Phase.ACCESS + 1, Phase.AFTER))
         is_action = run.frame.rule is None and not by_schema
-        if is_action:
+        if is_action and not run.by_script:
             self._run_rules(ties[:before], record, save)
         if not (is_action and record.aborted):
             self._run_rules(ties[before:after], record, save)

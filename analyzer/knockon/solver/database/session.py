@@ -91,6 +91,7 @@ class OpenSession:
             now=model.text(self.now) if model.mentions(self._clock) else given.now,
             order=order,
             time_zone=given.time_zone,
+            by_script=given.by_script,
         )
 
     def property_rows(self, model: Model) -> list[Row]:
