@@ -3,6 +3,7 @@ from itertools import product
 from pathlib import Path
 
 import pytest
+from lxml import etree
 
 from knockon.ir.actions import Action, State
 from knockon.ir.rules import Operation
@@ -72,6 +73,19 @@ def test_the_set_keeps_every_other_column_and_either_rule_can_win():
         (step,) = run_json("predict", folder, f"{number}.xml", "--action", action)[1]["steps"]
         winners.update(each["newvalue"] for each in step["changes"] if each["fieldname"] == "u_status")
     assert winners == {"review", "approved"}
+
+
+def test_a_long_name_of_a_set_is_cut_between_words():
+    names = ("Large orders go to the finance department for review", "Samples are approved without any further ado")
+    folder = export(
+        rule(names[0], "u_order", filter="u_total>1000", set="u_status=review"),
+        rule(names[1], "u_order", filter="u_kind=sample", set="u_status=approved"),
+    )
+    run("fix", folder, "--finding", fingerprint("write-conflict", folder), "--option", 1, "-o", "set.xml")
+    header = etree.parse("set.xml").find("sys_remote_update_set")
+    name = header.findtext("name")
+    assert len(name) <= 80 and name.endswith("...")
+    assert f"knockon: {header.findtext('description')}".startswith(name.removesuffix("...") + " ")
 
 
 def test_a_rule_that_does_more_keeps_the_rest():

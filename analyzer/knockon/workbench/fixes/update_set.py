@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from textwrap import shorten
 
 from lxml import etree
 
@@ -51,7 +52,7 @@ def update_set_xml(option: Option, program: Program) -> str:
 
 
 def _update_set(option: Option, program: Program) -> etree._Element:
-    first, name = option.records[0], f"knockon: {option.summary}"[:_LONGEST_NAME]
+    first, name = option.records[0], shorten(f"knockon: {option.summary}", _LONGEST_NAME, placeholder="...")
     payloads = list(map(_payload, option.records))
     set_id, application = sys_id_from("\n".join(payloads)), first.get("sys_scope") or "global"
     owners = (each for each in (*program.rules, *program.scripts) if each.process == first.sys_id)
