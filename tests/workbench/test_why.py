@@ -86,6 +86,13 @@ def test_the_recursion_guard_and_a_value_that_is_never_saved():
     assert "the recursion guard kept it out" in text and '"lost", but that was never saved' in text
 
 
+@pytest.mark.parametrize("part", ["Phone callers", "DESK", "phone  first"])
+def test_a_part_of_a_name_is_answered_with_the_whole(part):
+    whole = "Phone callers go to the service desk first"
+    result = run(*why(rule(whole, "u_order"), name=part))
+    assert result.exit_code == 2 and f"Did you mean {whole}?" in result.stderr
+
+
 def test_a_misspelt_rule_is_an_error():
     result = run(*why(rule("Asked", "u_order"), name="Askd"))
     assert result.exit_code == 2 and "Did you mean Asked" in result.stderr

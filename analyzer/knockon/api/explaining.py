@@ -7,7 +7,7 @@ from knockon.frontend.business_rules import is_active
 from knockon.frontend.launches import for_actions
 from knockon.ir.program import Program
 from knockon.ir.source import RuleRef
-from knockon.readers.suggestions import did_you_mean
+from knockon.readers.suggestions import did_you_mean_title
 from knockon.workbench.why import Answer, explain
 
 
@@ -22,4 +22,5 @@ def why(program: Program, name: str, actions: Actions, *, state: Paths = ()) -> 
     if inactive := [each for each in records if wanted and wanted in (each.get("name").strip().lower(), each.sys_id)]:
         refs = (RuleRef(each.get("name"), each.sys_id, each.path, each.line) for each in inactive)
         return [Answer(ref, 0, False, "inactive", ("It is not active.",)) for ref in refs]
-    raise InputError(f'The export has no rule called "{name}".{did_you_mean(name, (rule.name for rule in own))}')
+    hint = did_you_mean_title(name, (rule.name for rule in own))
+    raise InputError(f'The export has no rule called "{name}".{hint}')

@@ -18,6 +18,13 @@ def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.6, most: int
     return f" Did you mean {' or '.join(nearest)}?" if nearest else ""
 
 
+def did_you_mean_title(text: str, known: Iterable[str], most: int = 3) -> str:
+    """Like `did_you_mean`, for names of several words, of which people often type only some."""
+    names, words = sorted(set(known), key=lambda name: (len(name), name)), text.lower().split()
+    holding = [name for name in names if words and all(word in name.lower() for word in words)]
+    return f" Did you mean {' or '.join(holding[:most])}?" if holding else did_you_mean(text, names, most=most)
+
+
 def nearest_or_all(word: str, known: Collection[str]) -> str:
     """A sentence that offers the nearest known word, or else lists them."""
     if nearest := did_you_mean(word, known, most=1):

@@ -13,7 +13,7 @@ from knockon.ir.program import Program
 from knockon.ir.rules import Phase, Rule, RuleKind
 from knockon.ir.source import Gap, GapKind, RuleRef
 from knockon.readers.state import state_doubts
-from knockon.readers.suggestions import did_you_mean
+from knockon.readers.suggestions import did_you_mean_title
 from knockon.report.witness import quoted
 from knockon.report.wording import located
 from knockon.servicenow.values import number_text
@@ -139,7 +139,7 @@ class Runner:
         for name in case.fires:
             if not any(name in (each.rule.name, each.rule.process) for each in outcome.fired):
                 names = [rule.name for rule in self._program.rules]
-                absence = f"no active rule has that name.{did_you_mean(name, names)}"
+                absence = f"no active rule has that name.{did_you_mean_title(name, names)}"
                 got = "it did not; predict --why says why" if name in names else absence
                 yield Difference(f'"{name}"', "to fire", got, is_certain=case.is_snapshot)
 
