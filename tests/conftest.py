@@ -1,9 +1,11 @@
 import os
+from dataclasses import replace
 
 import pytest
 
 from knockon.runtime import workers
 from knockon.runtime.process import take_over_process
+from knockon.search import budget, proofs
 
 # Most tests call the parts of the analyzer directly, as the command line does.
 take_over_process()
@@ -36,6 +38,20 @@ def away_from_the_users_settings(tmp_path_factory):
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("KNOCKON_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def few_trials():
+    """An invariant that stays unknown uses up every trial, which takes seconds. Proofs are attacked as hard as ever."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(proofs, "PROOF", replace(budget.PROOF, trials=1_500, trials_a_job=3_000))
+        yield
+
+
+@pytest.fixture
+def all_trials(monkeypatch):
+    """The number of trials that users get, for a violation that is hard to find."""
+    monkeypatch.setattr(proofs, "PROOF", budget.PROOF)
 
 
 @pytest.fixture
