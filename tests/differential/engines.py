@@ -37,6 +37,7 @@ from tests.support.worlds.dice import VARIABLE
 AGREE, DISAGREE, BEYOND_BOUNDS, UNDECIDED = "agree", "disagree", "beyond the solver's bounds", "undecided"
 ALLOWED = "among the results that the solver allows"
 ADMITTED = "reads a catalog variable of a new row, which the simulator admits that it does not know"
+RACE = "has parallel paths of a flow whose order matters, so there is no one result to compare"
 GIVEN_LIMITS = Limits(depth=30, repeats=12)
 PINNED_LIMITS = Limits(rows=3, nested_rows=3, depth=4, repeats=2, terms=10_000, effort=2_000_000)
 
@@ -128,6 +129,8 @@ def compare(world, pinned):
     is_endless = any(gap.kind is GapKind.LIMIT for gap in outcome.gaps)
     if any("reads the catalog variable" in gap.reason for gap in outcome.gaps):
         return ADMITTED, []
+    if outcome.gaps and all(gap.reason.endswith("whose order is not defined") for gap in outcome.gaps):
+        return RACE, []
     if outcome.runaway or (outcome.gaps and not is_endless):
         return BEYOND_BOUNDS if outcome.runaway else DISAGREE, [gap.reason for gap in outcome.gaps]
     given = State({table: [] for table in ("sys_user", "sys_properties", *BOOKKEEPING_TABLES)}, world.state.session)
