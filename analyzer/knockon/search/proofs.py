@@ -19,6 +19,7 @@ from knockon.search.inquiry import Inquiry
 from knockon.search.scopes import Stage
 from knockon.servicenow.assumptions import STOCK_BEHAVIOUR, describe
 from knockon.servicenow.order import position
+from knockon.servicenow.queries import asks_for_earlier_date
 from knockon.solver.execution.actions import Root
 from knockon.solver.execution.cascade import Execution
 from knockon.solver.logic.terms import Term, and_, or_
@@ -171,6 +172,11 @@ def _defaults_met(execution: Execution) -> list[str]:
         "P35": any(execution.graph.accesses(rule).saves for rule in rules),
         "P41": bool(execution.trace.reentries),
         "P46": bool(execution.trace.aborts),
+        "P69": any(
+            asks_for_earlier_date(execution.schema, rule.trigger.table, term)
+            for rule in rules
+            for term in rule.filter.terms()
+        ),
         STOCK_BEHAVIOUR: any(rule.is_base_behaviour for rule in rules),
     }
     return [key for key, is_met in met.items() if is_met]

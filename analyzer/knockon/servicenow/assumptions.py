@@ -21,6 +21,7 @@ ASSUMPTIONS = {
     "P51": "A refused nested save leaves the outer save alone.",
     "P58": "Each row of a bulk update, a bulk delete or a cascading delete gets its own run of the rules.",
     "P63": "No rule runs when a delete empties the references to its row.",
+    "P69": "An empty date fails a filter's < and <=, as in a query and unlike in GlideFilter.",
     "P76": "An empty field passes a filter's negations: !=, NOT IN and NOT LIKE.",
     "P84": "In scripts an empty or false field is falsy, == goes by value, and numeric fields count as numbers.",
     "P91": "A field becomes empty when it is given '', null or 'NULL'.",

@@ -23,13 +23,17 @@ def any_term(query: Query[str]) -> Query[str]:
     return Query(tuple(((term,),) for term in query.terms()))
 
 
+def asks_for_earlier_date(schema: Schema, table: str, term: Term[str]) -> bool:
+    is_before = term.operator in (Operator.LESS, Operator.AT_MOST) and bool(term.path)
+    return is_before and schema.walk(table, term.path)[-1].type.is_date
+
+
 def with_empty_dates(schema: Schema, table: str, query: Query[str]) -> Query[str]:
     """To GlideFilter, unlike the database, an empty date comes before every other."""
 
     def widened(term: Term[str]) -> tuple[Term[str], ...]:
-        is_before = term.operator in (Operator.LESS, Operator.AT_MOST) and term.path
-        if is_before and schema.walk(table, term.path)[-1].type.is_date:
-            return term, Term(term.path, Operator.IS_EMPTY, "")
+        if asks_for_earlier_date(schema, table, term):
+            return Term(term.path, Operator.IS_EMPTY, ""), term
         return (term,)
 
     alternatives = (

@@ -112,6 +112,8 @@ class Matcher:
 
     def _test(self, term: Term[str], test: Operator, field: Field, wanted: str, in_database: bool) -> bool:
         kind, value = field[0].type, field[1]
+        if not (value or in_database) and kind.is_date and test in (Operator.LESS, Operator.AT_MOST):
+            self._run.assume("P69")
         if test in _OF_ORDER and is_variable(field[0].name):
             as_text, as_number = (comparisons.verdict(test, each, value, wanted, in_database) for each in _ORDERED)
             if as_text != as_number and number_of(value) is not None:
