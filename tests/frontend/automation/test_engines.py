@@ -114,6 +114,26 @@ def test_p104_data_lookup(options, change, note):
     assert (world.column("u_order.u_note"), world.gaps) == ([note], [])
 
 
+def test_a_child_table_neither_inherits_a_lookup_nor_loses_its_own_to_it():
+    tie = {"dl_definition": sys_id("All")}
+    world = World(
+        record("dl_definition", "All", name="All", source_table="task", matcher_table="u_rank", run_on_insert=True),
+        record("dl_definition_rel_match", "m", **tie, source_table_field="impact", matcher_table_field="u_impact"),
+        record(
+            "dl_definition_rel_set",
+            "s",
+            **tie,
+            source_table_field="priority",
+            matcher_table_field="u_rank",
+            always_replace=True,
+        ),
+        record("u_rank", "any", active=True, u_impact="", u_rank="5"),
+        task=[],
+    )
+    assert world.do("insert task set impact=1, urgency=2").column("task.priority") == ["5"]
+    assert world.do("insert incident set impact=1, urgency=2").column("incident.priority") == ["2"]
+
+
 def sla(**fields):
     conditions = {"start_condition": "impact=1^EQ", "stop_condition": "state=6^EQ", "pause_condition": "state=3"}
     return record("contract_sla", "Fix", name="Fix", collection="incident", **conditions | fields)

@@ -186,7 +186,11 @@ def _task_tables(schema: Schema) -> Iterator[tuple[str, bool, list[str]]]:
 def _is_replaced(placed: _Placed, program: Program) -> bool:
     names = (("rule", placed.declared.name.casefold()), *placed.declared.replaced_by)
     owners = ("", *program.schema.chain(placed.table))
-    return any(Definition(kind, name, owner) in program.definitions for kind, name in names for owner in owners)
+    return any(
+        Definition(kind, name, owner) in program.definitions
+        for kind, name in names
+        for owner in (("", placed.table) if kind == "lookup" else owners)
+    )
 
 
 def _rule(placed: _Placed, program: Program) -> Rule:

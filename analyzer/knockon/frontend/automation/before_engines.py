@@ -93,14 +93,13 @@ def _assignment(record: Record, test: str) -> Lines:
 
 
 def data_lookups(index: RecordIndex) -> Iterator[Rule]:
-    """P104. On update, a lookup runs when a field that it matches on has changed."""
+    """P104. On update, a lookup runs when a field that it matches on has changed. No child table inherits it."""
     for lookup in index.active("dl_definition"):
         matchers = index.where("dl_definition_rel_match", "dl_definition", lookup.sys_id)
         setters = index.where("dl_definition_rel_set", "dl_definition", lookup.sys_id)
         source = index.source(lookup, RuleKind.DATA_LOOKUP, *matchers, *setters)
-        trigger = Trigger(
-            lookup.get("source_table"), Phase.BEFORE_ENGINE, ticked(lookup, "run_on_insert", "run_on_update")
-        )
+        operations = ticked(lookup, "run_on_insert", "run_on_update")
+        trigger = Trigger(lookup.get("source_table"), Phase.BEFORE_ENGINE, operations, inherited=False)
         if not (matchers and setters):
             yield source.rule(trigger, [], unknowns=["has no matcher fields or no setter fields in the export"])
             continue
