@@ -6,7 +6,7 @@ from knockon.frontend.invariants.parsing import parse_goal
 from knockon.planning.reach import reach
 from knockon.simulator.rollout import predict
 from tests.differential.boxes import EDIT, FIRST_PART, PARTS, SCHEMA, STATE
-from tests.support.build import program, rule, sys_id
+from tests.support.build import program, rule, sys_id, table
 from tests.support.library import parsed
 
 SMALL, LARGE = sys_id("small"), sys_id("large")
@@ -95,3 +95,15 @@ def test_both_engines_allow_the_value(first, expression, expected):
     assert predict(built, STATE, actions).state.tables["u_box"][0]["u_name"] == f"<{expected}>"
     goal = parse_goal(f'exists(b in u_box where b.u_name == "<{expected}>")', built.schema)
     assert reach(built, goal, actions, STATE, 1).verdict != "unreachable"
+
+
+@pytest.mark.parametrize("then", ["", "made.insert();"])
+@pytest.mark.parametrize(("start", "expected"), [("newRecord", "<ab>"), ("initialize", "<>")])
+def test_a_new_record_has_its_scripted_defaults_at_once(start, expected, then):
+    tags = table("u_tag", u_code={"internal_type": "string", "default_value": "javascript:'a' + 'b'"})
+    script = f"var made = new GlideRecord('u_tag'); made.{start}(); current.u_name = '<' + made.u_code + '>'; {then}"
+    built = program(SCHEMA, tags, rule("Show", "u_box", script))
+    actions = parsed(built, [EDIT])
+    assert predict(built, STATE, actions).state.tables["u_box"][0]["u_name"] == expected
+    goal = parse_goal(f'exists(b in u_box where b.u_name == "{expected}")', built.schema)
+    assert reach(built, goal, actions, STATE, 1).verdict == "reachable"

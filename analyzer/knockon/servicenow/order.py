@@ -68,6 +68,11 @@ class Schedule:
     def own_rules(self, table: str) -> Sequence[Rule]:
         return self._by_table.get(table, ())
 
+    def scripted_defaults(self, table: str) -> list[Rule]:
+        """The dictionary's rules that each fill one field of a new row of this table."""
+        rules = (rule for tie in self.save(table, Operation.INSERT) for rule in tie)
+        return [rule for rule in rules if rule.trigger.phase is Phase.DEFAULTS and rule.template]
+
     def save(self, table: str, operation: Operation) -> tuple[Tie, ...]:
         """What a save of a row of exactly this table runs, async rules last."""
         if (table, operation) not in self._saves:

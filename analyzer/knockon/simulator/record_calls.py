@@ -249,7 +249,7 @@ class RecordCalls:
     def call_initialize(self, record: OpenRecord, with_defaults: bool) -> None:
         record.hold(record.opened, {})
         if with_defaults:
-            dictionary.fill_defaults(self._run, record)
+            self._saves.prefill(record)
 
     def call_next_number(self, record: OpenRecord) -> str:
         return dictionary.next_number(self._run, record.table)

@@ -35,6 +35,15 @@ class Saves:
         self._count = 0
         self._deleting: set[str] = set()
 
+    def prefill(self, record: OpenRecord) -> None:
+        """`newRecord()` gives the scripted defaults at once too (P95)."""
+        dictionary.fill_defaults(self._run, record)
+        if defaults := self._schedule.scripted_defaults(record.table):
+            outer = record.save
+            record.save = Save(Operation.INSERT, self._run.open(record.table), self._run.frame.firing, False)
+            self._run_rules(((rule,) for rule in defaults), record, record.save)
+            record.save = outer
+
     def insert(self, record: OpenRecord) -> bool:
         if record.is_stored:
             record = self._copied(record)

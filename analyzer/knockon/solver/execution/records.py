@@ -22,7 +22,7 @@ from knockon.solver.database.store import blank
 from knockon.solver.execution.bounds import doubt_skipped_rows, for_each_row
 from knockon.solver.execution.cursor import Condition, Cursor, Position
 from knockon.solver.execution.frame import Frame, under
-from knockon.solver.execution.saves import fill_defaults, save
+from knockon.solver.execution.saves import prefill, save
 from knockon.solver.execution.trace import Assignment, Doubt
 from knockon.solver.logic import terms, text, values
 from knockon.solver.logic.terms import (
@@ -121,7 +121,7 @@ def operate(frame: Frame, cursor: Cursor, statement: RecordStatement, guard: Ter
         case ir.Initialize():
             cursor.load(guard, _unused_id(frame, cursor.table), FALSE, blank)
             if statement.with_defaults:
-                fill_defaults(frame.execution, cursor, guard, inserts=False)
+                prefill(frame.execution, cursor, guard, frame.run)
         case ir.Abort():
             _abort(frame, cursor, frame.truth(statement.value, guard), guard)
         case ir.Save():

@@ -54,6 +54,17 @@ def fill_defaults(execution: Context, cursor: Cursor, guard: Term, *, inserts: b
     cursor.adjust(guard, filled)
 
 
+def prefill(execution: Context, cursor: Cursor, guard: Term, by: Run) -> None:
+    """`newRecord()` gives the scripted defaults at once too (P95). One that is not being followed may be anything."""
+    fill_defaults(execution, cursor, guard, inserts=False)
+    for rule in execution.graph.schedule.scripted_defaults(cursor.table):
+        if rule in execution.rules:
+            execution.fire(rule, Save(execution, Operation.INSERT, cursor, guard, by, None, False), guard)
+        else:
+            name = rule.template[0].path[0]
+            cursor.write(name, free(("default", name), Sort.TEXT, given(cursor.row, guard)), guard)
+
+
 def save(
     execution: Context,
     operation: Operation,
