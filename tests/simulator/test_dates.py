@@ -28,7 +28,7 @@ VISITS = table("u_visit", u_day="glide_date", u_at={"internal_type": "glide_date
         ("(d = new GlideDate(), d.setValue('2020-12-31 12:00:00'), d.getByFormat('d HH'))", "31 00"),
         ("[GlideDate.parseDate('31 Dec 2020', 'en', 'GB'), GlideDate.parseDate('01/02/2020', 'en', 'US')]",
          "2020-12-31,2020-01-02"),
-        ("(d = new GlideDateTime('soon'), [d.isValid(), d.getErrorMsg()])", "false,Could not parse DateTime: soon"),
+        ("(d = new GlideDateTime('soon'), d.isValid())", "false"),
         ("(d.setDisplayValue('2011-aa-01'), d.getErrorMsg())", "Could not parse DateTime: 2011-aa-01"),
         ("(d = new GlideDateTime(''), [d.isValid(), d.getValue()])", "false,"),
         ("['0:00:01', '1 00:00:59', '-2 01:00:00'].map((t) => new GlideDuration(t).getDisplayValue())",
@@ -130,3 +130,16 @@ def test_what_is_not_modelled_is_a_gap_and_never_an_empty_date(expression, named
     run = run_script(f"{SUMMER} current.u_note = {expression};", session=PACIFIC)
     assert UNKNOWN in run.change("u_note").new
     assert named in run.gaps[0]
+
+
+@pytest.mark.parametrize(
+    ("expression", "call"),
+    [
+        ("gs.yearsAgo(1)", "yearsAgo"),
+        ("new GlideDateTime('soon').getErrorMsg()", "getErrorMsg"),
+        ("new GlideTime(10000).getValue()", "getValue"),
+        ("new GlideTableHierarchy('task').getBase()", "getBase"),
+    ],
+)
+def test_what_the_documentation_leaves_open_is_a_gap(expression, call):
+    assert call in str(run_script(f"current.u_text = {expression};").gaps)

@@ -79,11 +79,11 @@ ENTRIES = [
             f"""
             minutesAgoStart(count) minutesAgoEnd(count) hoursAgoStart(count) hoursAgoEnd(count)
             monthsAgo(count) monthsAgoStart(count) monthsAgoEnd(count) quartersAgo(count) quartersAgoStart(count)
-            quartersAgoEnd(count) yearsAgo(count) yesterday() lastWeek() {_bounds(_SIMULATED_PERIODS)}
+            quartersAgoEnd(count) yesterday() lastWeek() {_bounds(_SIMULATED_PERIODS)}
             """,
         )
     ),
-    *_of_the_clock(unknown("gs", "daysAgoLocal datePart " + _bounds(_OTHER_PERIODS).replace("()", ""))),
+    *_of_the_clock(unknown("gs", "daysAgoLocal datePart yearsAgo " + _bounds(_OTHER_PERIODS).replace("()", ""))),
     *unknown("gs", "getSysTimeZone calDateDiff"),
     *unknown("", "GlideSchedule.* DurationCalculator.*"),
 ]

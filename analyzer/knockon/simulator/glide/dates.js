@@ -49,14 +49,17 @@ function setting(action) {
   };
 }
 
+const errorTexts = new WeakMap();
+
 // A text that is certain to be no date makes the date invalid. That is a gap only once the date is used.
-function noticingNonDates(set) {
+function noticingNonDates(set, errorStart) {
   return function (value, ...rest) {
     const isText = !moments.has(value) && typeof value !== 'number' && !holdsUnknown(value) && !rest.length;
     const text = isText ? textOf(value) : '';
     const isNoDate = text !== '' && Number.isNaN(millisecondsOf(text)) && !onDates('may_be_a_date', text);
     if (!isNoDate) return set.call(this, value, ...rest);
     unreadTexts.set(this, text);
+    errorTexts.set(this, errorStart && errorStart + text);
     moments.set(this, unknown());
   };
 }
@@ -176,7 +179,8 @@ Object.assign(GlideDateTime.prototype, {
     return this.isValid();
   },
   getErrorMsg() {
-    if (unreadTexts.has(this)) return `Could not parse DateTime: ${unreadTexts.get(this)}`;
+    // For a text given to the constructor, the documentation shows two different messages.
+    if (unreadTexts.has(this)) return errorTexts.get(this) ?? unmodelled('GlideDateTime.getErrorMsg');
     return strict(() => null)(moments.get(this));
   },
   getDate: showing((moment) => dated(GlideDate, startOfDay(moment))),
@@ -222,7 +226,10 @@ Object.assign(GlideDateTime.prototype, {
   onOrAfter: comparing((own, other) => own >= other),
 });
 
-GlideDateTime.prototype.setDisplayValue = noticingNonDates(GlideDateTime.prototype.setDisplayValue);
+GlideDateTime.prototype.setDisplayValue = noticingNonDates(
+  GlideDateTime.prototype.setDisplayValue,
+  'Could not parse DateTime: ',
+);
 
 const calendarParts = {
   Year: (wall) => dateOf(wall).getUTCFullYear(),
@@ -312,6 +319,9 @@ Object.assign(GlideTime.prototype, {
     styledPattern: (style, language) => styled(TIME_STYLES, style, language),
   }),
   setValue: setting((_, value) => lengthOf(value)),
+  // It is documented both as the stored value, which has a date, and as the time alone.
+  getValue: () => unmodelled('GlideTime.getValue'),
+  toString: showing(dateTimeText),
 });
 
 function durationText(length) {

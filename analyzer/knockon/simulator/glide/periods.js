@@ -75,6 +75,8 @@ for (const unit of Object.keys({ ...LENGTHS, ...DAYS_IN, ...MONTHS_IN })) {
     dateMethods[`endOf${period}`] = () => end(index - 1);
   });
 }
+// The documentation gives it both as this day of that year and as the beginning of that year.
+delete dateMethods.yearsAgo;
 for (const unit of ['Minute', 'Hour']) {
   for (const bound of ['beginningOf', 'endOf']) dateMethods[`${bound}Current${unit}`] = dateMethods[`${bound}This${unit}`];
 }

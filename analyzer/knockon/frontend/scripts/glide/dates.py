@@ -127,6 +127,8 @@ def _answer(m: Machine, date: Object, method: str, arguments: Arguments) -> Valu
             return apply(Op.OR, milliseconds(own), ZERO)
         case "subtract":
             return _between(m, arguments)
+        case "getValue" if date.kind == "GlideTime":
+            return _some_function(m, date, method, (), Returns.TEXT)
         case "getValue" | "toString":
             return text_of(m, date)
         case "getDisplayValue" | "getDisplayValueInternal" if date.kind in ("GlideDateTime", "GlideDate"):

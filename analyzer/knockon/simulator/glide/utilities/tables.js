@@ -35,7 +35,8 @@ api.GlideTableHierarchy = strict(function (table) {
   return partial('GlideTableHierarchy', {
     ...shared,
     getName: () => chain[0],
-    ...knownIf(hasAllAncestors, 'getBase', () => chain[1] ?? chain[0]),
+    // The documentation does not say what a table with no parent gives.
+    ...knownIf(hasAllAncestors && chain.length > 1, 'getBase', () => chain[1]),
     ...knownIf(hasAllAncestors, 'getRoot', () => chain.at(-1)),
   });
 });
