@@ -327,3 +327,10 @@ def test_v1_look_up_records_needs_no_labels(more, count):
 def test_an_input_that_has_no_name_is_a_gap():
     gaps = v1_look_up({sys_id("unknown variable"): "u_name"}).do(TOUCH).gaps
     assert gaps == ["has a step 'Look Up Records' with an input that the export does not name"]
+
+
+def test_an_approval_holds_its_reason():
+    inputs = {"approval_conditions": f"ApprovesAnyU[{ANN}]", "approval_reason": "For {{Created_1.current.u_name}}"}
+    ask = step("Ask For Approval", record="{{Created_1.current}}", table="u_order", **inputs)
+    world = World(flow("Ask", ask, when="record_create")).do("insert u_order set u_name=A")
+    assert (world.column("sysapproval_approver.approval_reason"), world.gaps) == (["For A"], [])

@@ -123,8 +123,28 @@ def test_a_script_adds_approvers():
     assert world.do("insert u_order set u_owner=Ann").column("sysapproval_approver.approver") == [ANN, BOB, ANN]
 
 
-def test_an_approval_with_nobody_to_ask_is_skipped():
-    assert World(approval(users="${u_owner}")).do(NEW).column("u_order.u_status") == ["skipped"]
+@pytest.mark.parametrize(("condition", "result"), [("", "approved"), ("u_name=A", "approved"), ("u_name=B", "skipped")])
+def test_an_approval_with_nobody_to_ask_is_approved_if_its_condition_holds(condition, result):
+    assert World(approval(users="${u_owner}", condition=condition)).do(NEW).column("u_order.u_status") == [result]
+
+
+@pytest.mark.parametrize(
+    ("wait_for", "answer", "results"),
+    [
+        ("any", "approved", ["approved", "not_required"]),
+        ("any", "rejected", ["rejected", "not_required"]),
+        ("all", "approved", ["approved", "requested"]),
+    ],
+)
+def test_each_group_gets_an_approval_that_follows_its_members(wait_for, answer, results):
+    members = {TEAM: ANN, sys_id("other"): BOB}
+    world = World(
+        approval("Approval - Group", groups=",".join(members), wait_for=wait_for),
+        sys_user_grmember=[{"group": group, "user": user} for group, user in members.items()],
+    ).do(NEW)
+    assert world.column("sysapproval_group.assignment_group") == list(members)
+    assert world.column("sysapproval_approver.group") == world.column("sysapproval_group.sys_id")
+    assert (world.do(vote(ANN, answer)).column("sysapproval_group.approval"), world.gaps) == (results, [])
 
 
 def test_a_named_group_is_waited_for_even_if_the_state_lists_no_member():

@@ -21,6 +21,7 @@ from knockon.ir.rules import Phase, Rule, RuleKind, Trigger
 from knockon.ir.source import Script, Span
 
 APPROVALS = "sysapproval_approver"
+GROUP_APPROVALS = "sysapproval_group"
 # Ties an approval to the step that asked for it.
 STEP_COLUMN = "waiting_step"
 # Whether anyone was asked, and what they decided.
@@ -57,6 +58,10 @@ class Approval:
     decided_by: Lines = field(default_factory=list)
     # The fields of each approval that a schedule fills.
     dates: Sequence[str] = ()
+    # An expression for the justification that each approval holds.
+    reason: str = ""
+    # Whether each group gets an approval of its own, beside those of its members.
+    by_group: bool = False
 
     @property
     def may_be_skipped(self) -> bool:
@@ -67,19 +72,22 @@ class Approval:
         """Inserts one approval for each approver of the record with this sys_id."""
         row = {"sysapproval": record, "document_id": record, "source_table": quote(table), "state": '"requested"'}
         row |= dict.fromkeys(self.dates, SOME_VALUE)
+        row |= {"approval_reason": self.reason} if self.reason else {}
+        row |= {"group": '$groupApproval || ""'} if self.by_group else {}
         lines = at(
             self.span,
             f"var {ASKED} = (function () {{",
             "var $anyone = false;",
-            "function $askUser($user) {",
+            "function $askUser($user, $groupApproval) {",
             "if (gs.nil($user)) return;",
             *insert("$approval", APPROVALS, approver="$user", **row, **{STEP_COLUMN: quote(self.key)}),
             "$anyone = true;",
             "}",
             "function $askGroup($group) {",
             "if (gs.nil($group)) return;",
+            *(self._ask_group_itself(record) if self.by_group else ['var $groupApproval = "";']),
             *query("$member", "sys_user_grmember", group="$group"),
-            'while ($member.next()) $askUser($member.getValue("user"));',
+            'while ($member.next()) $askUser($member.getValue("user"), $groupApproval);',
             "}",
             *(f"$askUser({user});" for user in self.users),
             *(f"$askGroup({group});" for group in self.groups),
@@ -91,6 +99,10 @@ class Approval:
             lines += run(self.script, "$listed") + at(self.span, *_ASK_LISTED)
         return lines + at(self.span, "return $anyone;", "})();")
 
+    def _ask_group_itself(self, record: str) -> list[str]:
+        row = {"parent": record, "assignment_group": "$group", "approval": '"requested"', STEP_COLUMN: quote(self.key)}
+        return [*insert("$whole", GROUP_APPROVALS, **row), "var $groupApproval = $whole.getUniqueValue();"]
+
     @property
     def decided(self) -> str:
         return f"{STEP_COLUMN}={self.key}^stateCHANGESTOapproved^ORstateCHANGESTOrejected"
@@ -101,6 +113,8 @@ class Approval:
         if len(self.users) == 1 and not (self.groups or self.lists) and is_stock(self.script):
             return lines + self.decided_by
         lines += at(self.span, *self._rows("$open", f"{vote}.{_DOCUMENT}", "requested"))
+        if self.by_group and (self.needs_everyone or not self.first_rejection_decides):
+            lines += at(self.span, *self._close_answered_group(vote))
         if self.needs_everyone:
             lines += at(self.span, f'if ({DECISION} == "approved" && $open.hasNext()) return;')
         if not self.first_rejection_decides:
@@ -109,7 +123,32 @@ class Approval:
             lines += at(
                 self.span, *self.count(vote, "rejected", "$rejected"), f'if ($rejected > 0) {DECISION} = "rejected";'
             )
-        return lines + self.decided_by + at(self.span, _RELEASE)
+        return lines + self.decided_by + at(self.span, _RELEASE, *(self._close_groups(vote) if self.by_group else ()))
+
+    def _close_answered_group(self, vote: str) -> list[str]:
+        """A group whose members have all answered is decided, though the step may wait for other groups."""
+        group = f'{vote}.getValue("group")'
+        is_rejected = "$against.hasNext()" if self.needs_everyone else f'{DECISION} == "rejected"'
+        return [
+            *query("$silent", APPROVALS, group=group, state='"requested"'),
+            open_record("$own", GROUP_APPROVALS),
+            f'if (!{vote}.group.nil() && !$silent.hasNext() && $own.get("sys_id", {group})) {{',
+            *(query("$against", APPROVALS, group=group, state='"rejected"') if self.needs_everyone else ()),
+            f'$own.approval = {is_rejected} ? "rejected" : "approved";',
+            "$own.update();",
+            "}",
+        ]
+
+    def _close_groups(self, vote: str) -> list[str]:
+        """The voter's group takes the decision, and the others that are still open are released."""
+        still_open = {"parent": f"{vote}.{_DOCUMENT}", STEP_COLUMN: quote(self.key), "approval": '"requested"'}
+        return [
+            *query("$groups", GROUP_APPROVALS, **still_open),
+            "while ($groups.next()) {",
+            f'$groups.approval = $groups.getUniqueValue() == {vote}.getValue("group") ? {DECISION} : "not_required";',
+            "$groups.update();",
+            "}",
+        ]
 
     def withdraw(self, record: str) -> Lines:
         """Releases everyone who has yet to answer."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from knockon.frontend.automation.approvals import APPROVALS, STEP_COLUMN
+from knockon.frontend.automation.approvals import APPROVALS, GROUP_APPROVALS, STEP_COLUMN
 from knockon.frontend.automation.index import RecordIndex
 from knockon.frontend.automation.metrics import METRIC_INSTANCES
 from knockon.frontend.automation.runs import FLOW_RUNS, REPEATED, RUN_COLUMNS, WORKFLOW_RUNS
@@ -30,7 +30,7 @@ def written_tables(rules: Sequence[Rule]) -> list[Table]:
     saved = dict.fromkeys(sorted(re.findall(r"\$row\.(saved_\w+)", code)), FieldType.TEXT)
     columns = {
         **dict.fromkeys((WORKFLOW_RUNS, FLOW_RUNS), RUN_COLUMNS | saved),
-        APPROVALS: _APPROVAL_COLUMNS,
+        **dict.fromkeys((APPROVALS, GROUP_APPROVALS), _APPROVAL_COLUMNS),
         TASK_SLAS: {},
         METRIC_INSTANCES: _METRIC_COLUMNS,
     }

@@ -79,7 +79,7 @@ ACTIONS: Mapping[str, Action] = {
     ),
     "askforapproval": Action(
         ask_for_approval,
-        Coverage("record table approval_conditions approval_field journal_field due_date", "approval_reason"),
+        Coverage("record table approval_conditions approval_field journal_field due_date approval_reason"),
     ),
     "waitforcondition": Action(
         waiting_actions.wait_for_condition,

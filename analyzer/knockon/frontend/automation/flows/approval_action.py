@@ -89,7 +89,8 @@ def ask_for_approval(node: Node) -> None:
 
     state, subject, approval = f"{node.variable}_state", f"{record}.getUniqueValue()", _approval(node, rules)
     due = re.search(rf'"action"\s*:\s*"({"|".join(_WHEN_DUE)})"', step.get("due_date"))
-    node.lines += replace(approval, dates=("due_date",) if due else ()).ask(node.tables[record], subject)
+    reason = node.input("approval_reason") if step.get("approval_reason") or step.script("approval_reason") else ""
+    node.lines += replace(approval, dates=("due_date",) if due else (), reason=reason).ask(node.tables[record], subject)
     node.passes = f"!{ASKED}" if approval.may_be_skipped else "false"
     node.emit(f'var {state} = "skipped";', f"if (!{node.passes}) {{", *store('"requested"'), "}")
     node.wait = approval.wait(step.label, subject)

@@ -208,13 +208,16 @@ def _approval(place: Place) -> Behaviour:
         first_rejection_decides=wait_for in ("first", "script") or activity.text("when anyone rejects") != "wait",
         decided_by=_scripted_decision(activity) if wait_for == "script" else [],
         dates=activity.scheduled_fields,
+        by_group=activity.kind == "Approval - Group",
     )
     journal = activity.text("approval journal column")
     is_kept = journal and place.index.schema.column(place.table, journal).type is FieldType.JOURNAL
     entry = [js.assign("current", journal, js.SOME_VALUE)] if is_kept else []
     test = js.matches("current", activity.text("condition"))
-    lines = [*at(span, f"var {ASKED} = false;", f"if ({test}) {{"), *approval.ask(place.table, CURRENT_ID)]
-    lines += at(span, *(f"if ({ASKED}) {each}" for each in entry), "}", 'activity.result = "skipped";')
+    lines = at(span, f"var {ASKED} = false;", 'activity.result = "skipped";', f"if ({test}) {{")
+    lines += approval.ask(place.table, CURRENT_ID)
+    # The result stands if there is nobody to wait for.
+    lines += at(span, *(f"if ({ASKED}) {each}" for each in entry), 'activity.result = "approved";', "}")
     if wait_for not in ("any", "all", "first", "script") and (
         wait_for != "any_each" or len(groups) > 1 or approval.lists
     ):
