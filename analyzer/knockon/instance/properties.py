@@ -1,4 +1,4 @@
-"""Which system properties to write: only those that the pulled scripts read."""
+"""Which system properties to write: only those that the pulled scripts or the stock rules read."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,6 +9,7 @@ from knockon.readers.record import Record
 from knockon.servicenow.dates import conventions
 from knockon.servicenow.field_values import LOCALE_PROPERTY
 from knockon.servicenow.queries import NO_ROWS_PROPERTY, RETEST_PROPERTY
+from knockon.servicenow.stock.pack import stock_rules
 
 PROPERTIES = "sys_properties"
 
@@ -19,6 +20,7 @@ _NAME_IS_COMPUTED = re.compile(r"""\b(?:gs\.getProperty|GlideProperties\.get\w*)
 def without_unread_properties(records: Sequence[Record]) -> Iterator[Record]:
     """Where a script computes a name, any property may be read. The others then stay, but with their values unknown."""
     texts = [text for record in records if record.table != PROPERTIES for text in record.fields.values()]
+    texts += (rule.script for rule in stock_rules())
     quoted = {whole or ending for text in texts for whole, ending in _QUOTED_NAME.findall(text)}
     quoted |= {NO_ROWS_PROPERTY, RETEST_PROPERTY, LOCALE_PROPERTY, *conventions.PROPERTIES}
     is_open = any(map(_NAME_IS_COMPUTED.search, texts))

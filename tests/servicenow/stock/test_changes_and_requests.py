@@ -108,6 +108,24 @@ def test_a_closed_task_needs_no_more_approval():
     assert items.column("sysapproval_approver.state") == ["not_required", "approved", "requested"]
 
 
-def test_a_requests_rejection_reaches_its_items():
+def test_a_closed_task_needs_no_more_group_approval():
+    groups = [row(state, 1, parent=sys_id("M1"), approval=state) for state in ("requested", "approved")]
+    items = World(sc_req_item=[row("M1", 2)], sysapproval_group=groups).do("update sc_req_item M1 set state=4")
+    assert items.column("sysapproval_group.approval") == ["not_required", "approved"]
+
+
+@pytest.mark.parametrize(("other", "is_exact"), [("cancelled", True), ("approved", False)])
+def test_a_hold_releases_the_pending_approvals_until_it_ends(other, is_exact):
+    approvals = [approval("a", "C1", "requested"), approval("b", "C1", other)]
+    changes = World(change_request=[row("C1", -4, approval="requested")], sysapproval_approver=approvals)
+    changes.do("update change_request C1 set on_hold=true")
+    assert changes.column("sysapproval_approver.state") == ["not_required", other]
+    changes.do("update change_request C1 set on_hold=false")
+    assert changes.column("sysapproval_approver.state") == ["requested", other]
+    assert {each.exact for each in changes.outcome.changes if each.field == "state"} == {is_exact}
+
+
+@pytest.mark.parametrize("state", ["approved", "rejected", "requested"])
+def test_a_requests_approval_reaches_its_items(state):
     requests = World(sc_request=[row("Q1", 1)], sc_req_item=[row("M1", 1, request=sys_id("Q1"))])
-    assert requests.do("update sc_request Q1 set approval=rejected").column("sc_req_item.approval") == ["rejected"]
+    assert requests.do(f"update sc_request Q1 set approval={state}").column("sc_req_item.approval") == [state]

@@ -55,8 +55,8 @@ def test_a_tables_rules_come_with_all_that_they_can_set_off(whole):
 
 def test_an_export_gets_only_the_rules_of_the_tables_that_it_reaches():
     assert stock_tables(program(CUSTOM)) == set()
-    assert stock_tables(program(saving("sc_task"))) == {"sc_task", "sc_req_item", "sc_request"}
-    assert stock_tables(program(table("u_case", "task"), rule("Any", "u_case"))) == {"u_case"}
+    assert stock_tables(program(saving("sc_task"))) == {"sc_task", "sc_req_item", "sc_request", "sysapproval_group"}
+    assert stock_tables(program(table("u_case", "task"), rule("Any", "u_case"))) == {"u_case", "sysapproval_group"}
 
 
 def test_the_setting_turns_it_off():

@@ -118,9 +118,10 @@ def test_resolving_and_reopening_an_incident_are_stamped():
 
 
 @pytest.mark.parametrize(("user", "state"), [(ANN, "2"), (BOB, "3")])
-def test_only_the_callers_comment_ends_a_wait_for_the_caller(user, state):
+@pytest.mark.parametrize("field", ["comments", "description"])
+def test_only_the_callers_update_ends_a_wait_for_the_caller(user, state, field):
     incidents = World(incident=[row("I1", 3, hold_reason="1", caller_id=ANN)], session=Session(user))
-    assert incidents.do("update incident I1 set comments=Here").column("incident.state") == [state]
+    assert incidents.do(f"update incident I1 set {field}=Here").column("incident.state") == [state]
 
 
 @pytest.mark.parametrize(("end", "state"), [(6, "1"), (7, "4"), (8, "7")])
@@ -134,6 +135,16 @@ def test_an_unassigned_incident_goes_to_the_support_group_of_its_item():
     items = [{"sys_id": sys_id("c"), "name": "Mail", "support_group": sys_id("g")}]
     incidents = World(incident=[row("I1", 1)], cmdb_ci=items).do("update incident I1 set cmdb_ci=Mail")
     assert incidents.column("incident.assignment_group") == [sys_id("g")]
+
+
+@pytest.mark.parametrize("table", ["incident", "problem", "change_request"])
+def test_a_property_names_the_field_that_holds_the_group(table):
+    named = record(
+        "sys_properties", "p", name=f"com.snc.{table}.ci_assignment_group.field_name", value="managed_by_group"
+    )
+    items = [{"sys_id": sys_id("c"), "name": "Mail", "support_group": sys_id("g"), "managed_by_group": sys_id("m")}]
+    tasks = World(named, cmdb_ci=items, **{table: [row("T1", 1)]}).do(f"update {table} T1 set cmdb_ci=Mail")
+    assert tasks.column(f"{table}.assignment_group") == [sys_id("m")]
 
 
 def test_an_incidents_events_are_queued_for_an_export_that_listens():

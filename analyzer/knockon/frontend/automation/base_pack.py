@@ -3,15 +3,17 @@
 A command that is given further tables, by its actions, invariants or logs, asks for theirs too.
 """
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from knockon.frontend.automation.index import RuleSource, name_of, partition
-from knockon.frontend.automation.javascript import Line
+from knockon.frontend.automation.javascript import Line, quote
 from knockon.frontend.compilation import lowered_scripts
 from knockon.ir.formulas import Attribute, Bound, Formula, Invariant, IsIn, parts
+from knockon.ir.outcomes import UNKNOWN
 from knockon.ir.program import Definition, Program
 from knockon.ir.rules import Operation, Phase, Rule, RuleKind, Trigger
 from knockon.ir.schema import OnDelete, Schema
@@ -23,6 +25,7 @@ from knockon.servicenow.stock import PATH
 from knockon.servicenow.stock.pack import StockRule, stock_rules
 
 _TASK = "task"
+_NAMED_FIELD = re.compile(r"fieldNamedBy\('([\w.]+)', '(\w+)'\)")
 
 
 class _Placed(NamedTuple):
@@ -81,7 +84,9 @@ def with_every_stock_rule(program: Program) -> Program:
 
 def with_the_same_stock_rules(one: Program, other: Program) -> tuple[Program, Program]:
     """Two versions, in which no stock rule is missing only because that version does not reach its table."""
-    tables = {*tables_reached(one), *tables_reached(other)}
+    # The stock rules of a table that only one version has can set off those of a table that both have.
+    ours, theirs = ({rule.trigger.table for rule in each.rules if rule.is_base_behaviour} for each in (one, other))
+    tables = {*tables_reached(one), *tables_reached(other), *(ours ^ theirs)}
     return with_stock_rules(one, tables), with_stock_rules(other, tables)
 
 
@@ -197,6 +202,7 @@ def _rule(placed: _Placed, program: Program) -> Rule:
     declared, states = placed.declared, placed.close_states
     source = RuleSource(placed.process, declared.name, Span(PATH, 1, declared.name), RuleKind.BASE_BEHAVIOUR)
     text = declared.script_with_rows if program.data.get(declared.rows) else declared.script
+    text = _NAMED_FIELD.sub(lambda found: _named_field(program, found[1], found[2]), text)
     script = [Line(line, Span(PATH, row, line.strip())) for row, line in enumerate(text.splitlines(), 1)]
     query = declared.filter.format(
         close_states=",".join(states), leaves_close_state="^OR".join(f"stateCHANGESFROM{state}" for state in states)
@@ -204,3 +210,8 @@ def _rule(placed: _Placed, program: Program) -> Rule:
     trigger = Trigger(placed.table, declared.phase, declared.operations, declared.order, inherited=placed.inherited)
     rule = source.rule(trigger, script, step=placed.step, filter=query)
     return replace(rule, modelled_after=declared.source, follows=declared.follows)
+
+
+def _named_field(program: Program, name: str, default: str) -> str:
+    value = program.properties.get(name, "").strip() or default
+    return f"gs.getProperty({quote(name)})" if UNKNOWN in value else quote(value)

@@ -15,6 +15,9 @@ Each `[[rule]]` has the fields of a business rule, and a few more:
     replaced_by   what else in an export replaces it, each as [kind, name]; see `Definition`
     rows, script_with_rows   a lookup table, and the script for an export that holds rows of it
 
+In a script, {table} is the rule's table. `fieldNamedBy('property', 'default')` is replaced by the property's value
+before the script is read, so that the field is known to the solver.
+
 Only the orders 50, 800 and 900 are documented. The others are odd on purpose, so that a guess never makes a tie.
 """
 
@@ -78,7 +81,7 @@ def _rule(declared: dict[str, Any], table: str, when: str, functions: dict[str, 
         frozenset(map(Operation, declared.get("on", "insert update").split())),
         declared["order"],
         declared.get("filter_condition", ""),
-        helpers + declared["script"],
+        helpers + declared["script"].replace("{table}", table),
         declared["source"],
         declared.get("step", table if " " in declared["collection"] else when if " " in declared["when"] else ""),
         tuple(declared.get("follows", "").split()),
