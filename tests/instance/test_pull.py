@@ -314,3 +314,23 @@ def test_server_scripts_are_pulled_and_only_the_changed_ones_are_linted(instance
     assert pulled(folder, "sys_script_fix") == {"Untouched", "Changed"}
     found = [each for each in knockon("lint", folder)["findings"] if each["code"] == "unfiltered-bulk-write"]
     assert [each["rules"][0]["name"] for each in found] == ["Changed"]
+
+
+@pytest.mark.parametrize("arguments", [(), ("--table", "incident")])
+@pytest.mark.parametrize(
+    ("source", "is_hidden", "stays"),
+    [("com.snc.incident", False, False), ("com.snc.incident", True, True), ("x_own", False, True)],
+)
+def test_the_stock_rules_of_a_table_give_way_to_those_of_the_instance(
+    instance, pull, folder, arguments, source, is_hidden, stays
+):
+    instance.add("sys_package", sys_id=sys_id("package"), source=source)
+    add_rule(instance, "Count reopenings", "incident", "gs.info(1);", sys_package=sys_id("package"))
+    add_rule(instance, "Private", "incident", "gs.info(2);", sys_id=sys_id("private"))
+    instance.hidden = {sys_id("private")} if is_hidden else set()
+    pull(*arguments)
+    program = load([folder], cache=False)
+    names = {rule.name for rule in program.rules}
+    assert ("Reopen Count" in names) is stays
+    assert {"Count reopenings", "Set Closure Fields", "Priority Lookup"} <= names
+    assert "knockon_pull" not in {*program.unread, *program.data}

@@ -30,6 +30,7 @@ from knockon.ir.settings import Settings
 from knockon.ir.source import Gap
 from knockon.readers.content import PACKAGED
 from knockon.readers.exports import read_exports
+from knockon.readers.json_export import PULL_MARK
 from knockon.readers.known_tables import is_custom
 from knockon.readers.record import Record
 from knockon.readers.sheets.headings import FROM_SHEET, named_fields
@@ -49,7 +50,7 @@ TABLES = (
 )
 # Read for what they say of other records.
 _CONSULTED = ("sc_cat_item", "sys_user_role", "sys_user_role_contains", "sys_module", "sys_update_xml")
-_BOOKKEEPING = ("sys_hub_", "sys_flow_", "wf_", "sys_remote_update_set", "sys_update_set")
+_BOOKKEEPING = (PULL_MARK, "sys_hub_", "sys_flow_", "wf_", "sys_remote_update_set", "sys_update_set")
 
 
 def build_program(records: Iterable[Record], settings: Settings, gaps: Iterable[Gap] = ()) -> Program:

@@ -149,6 +149,12 @@ class Reach:
         tables = {table for each in accesses for table in (*each.queried, *(save.table for save in each.saves))}
         return {table for table in tables if table and not is_unknown_target(table)}
 
+    def rules_of_saved_tables(self) -> list[Record]:
+        """The business rules of the tables that a cascade saves. `records` keeps each that it can set off."""
+        saved = (save.table for rule in self.rules for save in self.graph.accesses(rule).saves)
+        tables = self._with_relatives([*self._roots, *saved])
+        return [each for each in self._by_table if each.table == "sys_script" and each.get("collection") in tables]
+
     def records(self) -> list[Record]:
         """What was fetched, less the rules and other automation that turned out to be out of reach."""
         reached = {rule.process for rule in self.rules}

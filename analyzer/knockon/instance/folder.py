@@ -14,7 +14,7 @@ from lxml import etree
 
 from knockon.errors import InputError
 from knockon.instance.shortfall import Shortfall
-from knockon.readers.json_export import PULL_FORMAT_VERSION, PULL_MARK
+from knockon.readers.json_export import PULL_FORMAT_VERSION, PULL_MARK, WITH_STOCK_RULES
 from knockon.readers.record import Record
 
 MANIFEST = "knockon-pull.json"
@@ -88,10 +88,16 @@ def configuration_files(records: Iterable[Record]) -> dict[str, bytes]:
     return {name: _xml_list(rows) for name, rows in groups.items()}
 
 
-def manifest_file(tables: Sequence[str], shortfall: Shortfall, files: Mapping[str, bytes]) -> bytes:
+def manifest_file(
+    tables: Sequence[str], shortfall: Shortfall, files: Mapping[str, bytes], with_stock_rules: Sequence[str]
+) -> bytes:
     written = {name: sha256(files[name]).hexdigest() for name in _OPTIONAL if name in files}
     missing = {"incomplete": shortfall.incomplete, "absent": shortfall.absent}
-    return json_file({PULL_MARK: PULL_FORMAT_VERSION, "tables": sorted(tables), **missing, "written": written})
+    held = {
+        "tables": sorted(tables),
+        WITH_STOCK_RULES: [] if "sys_script" in shortfall.incomplete else with_stock_rules,
+    }
+    return json_file({PULL_MARK: PULL_FORMAT_VERSION, **held, **missing, "written": written})
 
 
 def json_file(document: object) -> bytes:

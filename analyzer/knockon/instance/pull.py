@@ -15,7 +15,7 @@ from knockon.instance.data import records_for
 from knockon.instance.properties import without_unread_properties
 from knockon.instance.secrets import Secrets
 from knockon.instance.shortfall import Shortfall, shortfall_of
-from knockon.instance.stock_marks import with_stock_marks
+from knockon.instance.stock_marks import tables_with_stock_rules, with_stock_marks
 from knockon.instance.table_api import TableApi
 from knockon.ir.actions import run_of
 from knockon.ir.schema import Schema
@@ -55,7 +55,11 @@ def pull(api: TableApi, request: Request, folder: Path) -> Pulled:
     _require_tables(roots, hierarchy, is_listed_in_full="sys_db_object" not in (*api.problems, *api.invalid))
     secrets = Secrets(api, hierarchy)
     reach = Reach(api, definitions, roots) if roots else None
+    rules = reach.rules_of_saved_tables() if reach else []
     fetched = reach.records() if reach else everything(api, definitions)
+    with_stock = tables_with_stock_rules(
+        api, rules if reach else [each for each in fetched if each.table == "sys_script"]
+    )
     records = list(secrets.removed_from(without_unread_properties(with_stock_marks(api, fetched))))
     counts = Counter(record.table for record in records)
     if not counts["sys_script"] and (reason := shortfall_of(api, hierarchy, records).incomplete.get("sys_script")):
@@ -72,7 +76,7 @@ def pull(api: TableApi, request: Request, folder: Path) -> Pulled:
         audit = [row.fields for row in secrets.removed_from(_audit(api, reach, request.audit_since))]
         files[layout.AUDIT], audit_rows = layout.json_file({"result": audit}), len(audit)
     shortfall = shortfall_of(api, hierarchy, records)
-    files[layout.MANIFEST] = layout.manifest_file(roots, shortfall, files)
+    files[layout.MANIFEST] = layout.manifest_file(roots, shortfall, files, with_stock)
     layout.replace_contents(folder, files)
     exposed = sorted(record.get("name") for record in records if _has_credential(record))
     return Pulled(dict(sorted(counts.items())), state_rows, audit_rows, shortfall, exposed)

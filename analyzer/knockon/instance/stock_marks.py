@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from knockon.frontend import server_scripts
 from knockon.instance.table_api import TableApi
+from knockon.readers.known_tables import BASE_PACKAGE, STOCK_PACKAGES
 from knockon.readers.record import Record
 
 SOURCE = "sys_package.source"
@@ -16,7 +17,7 @@ def with_stock_marks(api: TableApi, records: Sequence[Record]) -> list[Record]:
     tables = sorted({record.table for record in records if _is_marked(record)})
     if not tables:
         return list(records)
-    sources = {each.sys_id: each.get("source") for each in api.rows("sys_package", fields=("sys_id", "source"))}
+    sources = _sources(api)
     query = "^OR".join(f"nameSTARTSWITH{table}_" for table in tables)
     changed = {each.get("name") for each in api.rows("sys_update_xml", query, fields=("sys_id", "name"))}
     if "sys_update_xml" in (*api.problems, *api.invalid):
@@ -29,6 +30,18 @@ def with_stock_marks(api: TableApi, records: Sequence[Record]) -> list[Record]:
         return record
 
     return list(map(marked, records))
+
+
+def tables_with_stock_rules(api: TableApi, rules: Sequence[Record]) -> list[str]:
+    """The tables on which some of these business rules are ServiceNow's own, changed or not."""
+    if not any(rule.get("sys_package") for rule in rules):
+        return []
+    stock = {sys_id for sys_id, source in _sources(api).items() if source.startswith((*STOCK_PACKAGES, BASE_PACKAGE))}
+    return sorted({rule.get("collection").strip() for rule in rules if rule.get("sys_package") in stock})
+
+
+def _sources(api: TableApi) -> dict[str, str]:
+    return {each.sys_id: each.get("source") for each in api.rows("sys_package", fields=("sys_id", "source"))}
 
 
 def _is_marked(record: Record) -> bool:

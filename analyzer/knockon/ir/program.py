@@ -37,7 +37,8 @@ class Origin:
 class Definition(NamedTuple):
     """Something of the export's that may stand in for a stock rule, whether it is active or not."""
 
-    # rule, include, lookup (named by the field that it sets) or records (named by their table)
+    # rule, include, lookup (named by the field that it sets), records (named by their table)
+    # or pulled (named by a table whose business rules are all there, ServiceNow's own among them)
     kind: str
     name: str
     table: str = ""

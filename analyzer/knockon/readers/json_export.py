@@ -14,6 +14,9 @@ from knockon.runtime.limits import NESTING
 
 PULL_MARK = "knockon_pull"
 PULL_FORMAT_VERSION = 1
+# Lists the tables whose business rules were all pulled, ServiceNow's own among them. Each is read as a record of the
+# table PULL_MARK.
+WITH_STOCK_RULES = "with_stock_rules"
 
 # What tells an export from the other JSON of a repository, even when it is damaged.
 _EXPORT_SIGN = re.compile(
@@ -40,17 +43,21 @@ def read_json(text: str, path: str, everything: bool = False) -> Content:
     if document.get("status") == "failure" and isinstance(error := document.get("error"), dict):
         raise UnreadableError(f"it holds the instance's refusal ({error.get('message')}); export it again")
     if PULL_MARK in document:
-        return _read_manifest(document)
+        return _read_manifest(document, path)
     rows = document.get("result", document.get("records", document))
     return _read_rows(rows if isinstance(rows, list) else [rows], path, everything)
 
 
-def _read_manifest(manifest: _Object) -> Content:
+def _read_manifest(manifest: _Object, path: str) -> Content:
     incomplete = manifest.get("incomplete")
-    if manifest[PULL_MARK] != str(PULL_FORMAT_VERSION) or not isinstance(incomplete, _Object):
+    whole = manifest.get(WITH_STOCK_RULES, [])
+    if manifest[PULL_MARK] != str(PULL_FORMAT_VERSION) or not (
+        isinstance(incomplete, _Object) and isinstance(whole, list)
+    ):
         raise UnreadableError("this version of knockon did not write it; pull again, or upgrade knockon")
     reasons = {table: f"table {table} was not pulled in full: {reason}" for table, reason in incomplete.items()}
-    return Content(absences=[(incomplete.lines.get(table, 1), reason) for table, reason in reasons.items()])
+    records = [Record(PULL_MARK, {"name": json_text(table)}, path) for table in whole]
+    return Content(records, absences=[(incomplete.lines.get(table, 1), reason) for table, reason in reasons.items()])
 
 
 def _is_row(value: object) -> bool:

@@ -19,6 +19,7 @@ from knockon.ir.rules import Operation, Phase, Rule, RuleKind, Trigger
 from knockon.ir.schema import OnDelete, Schema
 from knockon.ir.source import GapKind, Span
 from knockon.ir.statements import Save, flatten
+from knockon.readers.json_export import PULL_MARK
 from knockon.readers.record import Record
 from knockon.servicenow.base_tables import base_tables
 from knockon.servicenow.stock import PATH
@@ -64,6 +65,7 @@ def definitions(records: Mapping[str, Sequence[Record]]) -> frozenset[Definition
                 Definition("lookup", setter.get("source_table_field"), lookups.get(setter.get("dl_definition"), ""))
                 for setter in setters
             ),
+            *(Definition("pulled", table.get("name")) for table in records.get(PULL_MARK, ())),
             *(Definition("records", table) for table, listed in records.items() if listed),
         )
     )
@@ -189,6 +191,8 @@ def _task_tables(schema: Schema) -> Iterator[tuple[str, bool, list[str]]]:
 
 
 def _is_replaced(placed: _Placed, program: Program) -> bool:
+    if placed.declared.is_business_rule and Definition("pulled", placed.declared.table) in program.definitions:
+        return True
     names = (("rule", placed.declared.name.casefold()), *placed.declared.replaced_by)
     owners = ("", *program.schema.chain(placed.table))
     return any(

@@ -11,6 +11,7 @@ Each `[[rule]]` has the fields of a business rule, and a few more:
     uses          the `[functions]` of its file that its script calls
     event         it only queues this event, so it is left out unless the export listens
     close_states  true or false: it is only for the task tables that have this attribute, or that lack it
+    built_in      the platform does this without a business rule, so a pull does not replace it
     step          tells apart rules of one name
     replaced_by   what else in an export replaces it, each as [kind, name]; see `Definition`
     rows, script_with_rows   a lookup table, and the script for an export that holds rows of it
@@ -58,6 +59,7 @@ class StockRule:
     replaced_by: tuple[tuple[str, str], ...]
     rows: str
     script_with_rows: str
+    is_business_rule: bool
 
 
 @cache
@@ -91,4 +93,5 @@ def _rule(declared: dict[str, Any], table: str, when: str, functions: dict[str, 
         tuple((kind, name) for kind, name in declared.get("replaced_by", ())),
         declared.get("rows", ""),
         declared.get("script_with_rows", ""),
+        when in ("before", "after") and not declared.get("built_in"),
     )
