@@ -94,3 +94,24 @@ def test_what_follows_from_a_resave_has_its_cause():
     (resave,) = (each for each in report.findings if each.code == "recursive-update")
     assert {each.cause for each in report.findings if each.verdict} == {resave.cause}
     assert ["unknown-field"] in causes(report)
+
+
+def test_missing_columns_of_one_table_in_one_script_are_one_cause():
+    copies = rule("Copies", "script:", "    current.u_zip = 1;", "    current.u_city = 2;")
+    report = knockon.lint(program(copies, rule("Other", "script: current.u_floor = 3;")))
+    assert causes(report) == [["unknown-field"], ["unknown-field", "unknown-field"]]
+
+
+def test_slips_of_one_kind_on_one_line_are_one_cause():
+    lines = "    if (current.u_size == 'x' || current.u_size == 'y') gs.info(1);", "    current.u_size = 'z';"
+    report = knockon.lint(
+        program("table u_box: u_size choice(small large)", rule("R", "script:", *lines, table="u_box"))
+    )
+    assert causes(report) == [["unknown-choice"], ["unknown-choice", "unknown-choice"]]
+
+
+def test_one_early_reader_is_one_cause_for_the_writers_of_all_subtables():
+    tables = [f"table {each} extends u_claim" for each in ("u_car", "u_home")]
+    writers = [rule(f"Writes {each}", f"set: u_kind={each}", table=each) for each in ("u_car", "u_home")]
+    reader = rule("Reads", "script: current.u_note = current.u_kind;")
+    assert causes(check(*tables, *writers, reader)) == [["order-dependence", "order-dependence"]]

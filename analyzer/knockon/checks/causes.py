@@ -27,13 +27,15 @@ _SPOILS_A_TEST = (
     *("unknown-field", "unknown-choice", "wrong-value-type", "invalid-filter"),
     *("boolean-as-text", "strict-field-comparison", "broken-logic", "syntax-error"),
 )
+# It begins a key that only joins causes. Such a key sorts last, so it names none and may hold a line number.
+_LINK = "~"
 _FOLLOWS_A_RESAVE = ("cycle", "order-dependence", "write-conflict")
 
 
 def with_causes(findings: Sequence[Finding], program: Program) -> list[Finding]:
     """The fingerprinted findings in the same order, each with its `cause`."""
     roots = _Roots(findings, program)
-    keys = [list(_keys(roots.behind(finding), program)) for finding in findings]
+    keys = [[*_keys(roots.behind(finding), program), *_links(finding)] for finding in findings]
     # Findings that share any key are one cause, which is named for its least key.
     groups: dict[_Key, set[_Key]] = {}
     for own in keys:
@@ -146,6 +148,27 @@ def _keys(finding: Finding, program: Program) -> Iterator[_Key]:
         yield from _rivalry(finding, _rules(finding, program))
     else:
         yield "finding", finding.fingerprint
+
+
+def _links(finding: Finding) -> Iterator[_Key]:
+    """What one edit mends together, whatever each finding follows from."""
+    code, field = finding.code, finding.field
+    if code in _STAND_ALONE:
+        return
+    if not finding.verdict:
+        for place in (each for each in finding.places if each.rule and not each.label):
+            owner, span = place.rule.sys_id if place.rule else "", place.span
+            yield _LINK, code, owner, span.path, str(span.line), span.excerpt
+            if code == "unknown-field":
+                yield _LINK, code, owner, finding.table
+        return
+    if len(processes := sorted({rule.process for rule in finding.rules})) == 2:
+        yield _LINK, "pair", *processes
+    if code == "write-conflict" and finding.rules:
+        yield _LINK, "loses", finding.table, field, finding.rules[0].process
+    if code == "order-dependence" and field and len(finding.places) > 1 and (reader := finding.places[1].rule):
+        # Moving the reader later mends it for the writers of every table that inherits it.
+        yield _LINK, "reads too early", field, reader.process
 
 
 def _rivalry(finding: Finding, rules: Sequence[Rule]) -> Iterator[_Key]:

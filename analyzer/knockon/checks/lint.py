@@ -291,7 +291,7 @@ def _rule_key(task: _Task, rule: Rule) -> str:
     savers = [
         each for operation in sorted(trigger.operations) for each in task.context.resaving(trigger.table, operation)
     ]
-    return text_digest(*task.codes, *map(digests.rule, (rule, *savers)))
+    return text_digest(*task.codes, *map(digests.rule, (rule, *savers, *task.context.rerun_by(rule))))
 
 
 _LINTING: Stage[_Task, _Job, _Linted] = Stage(

@@ -50,6 +50,10 @@ class Var:
     name: str
 
 
+# It ends the name of a variable that says which of several objects a script's own variable holds.
+SELECTOR_SUFFIX = ".which"
+
+
 class Form(StrEnum):
     """The ways in which a script reads a field."""
 

@@ -15,6 +15,8 @@ class RemarkKind(StrEnum):
     IMPLICIT_GLOBAL = "implicit-global"
     # A live element is kept in an array or object while its record steps on (P87): the field's path.
     ELEMENT_KEPT_IN_LOOP = "element-kept-in-loop"
+    # The same, where the entries are only logged once their row has passed.
+    ELEMENT_KEPT_FOR_LOG = "element-kept-for-log"
     # `if (a = b)`: the target's source text.
     ASSIGNMENT_AS_TEST = "assignment-as-test"
     # A class is called without `new`: its name.
@@ -58,10 +60,14 @@ class RemarkKind(StrEnum):
     FAILURE_IGNORED = "failure-ignored"
     # A statement is indented like the body of an `if`, `else` or loop that has no braces: that keyword.
     MISLEADING_INDENT = "misleading-indent"
+    # The same after an `else`, where the statement uses a variable that every branch assigns: that keyword.
+    INDENT_AFTER_CHOICE = "indent-after-choice"
     # A semicolon ends an `if` or a loop before what looks like its body: that keyword.
     EMPTY_BODY = "empty-body"
     # A GlideDateTime is given a display text or `gs.nowDateTime()` as its value: that call's source text.
     LOCAL_TIME_PARSED = "local-time-parsed"
+    # The same, where it is only set against another time that is shifted alike.
+    LOCAL_TIME_COMPARED = "local-time-compared"
     # `setValue()` gives a field the same: the field.
     LOCAL_TIME_STORED = "local-time-stored"
     # A date format has letters that cannot be meant: those letters.

@@ -27,6 +27,7 @@ class Caveat(StrEnum):
     STOCK_RULES = "stock-rules"
     ONE_OFF_SCRIPT = "one-off-script"
     UNCALLED_METHOD = "uncalled-method"
+    WORKING_DATA = "working-data"
     MISSING_TABLE = "missing-table"
 
 

@@ -75,7 +75,13 @@ def test_a_reference_to_a_missing_table_is_a_note_unless_it_looks_like_a_slip():
 @cases(
     ("", {"filter": "u_statusNOT INdone,lost"}, "note unknown-choice u_order.u_status"),
     ("", {"filter": "u_statusNOT INdone,Open"}, "warning unknown-choice u_order.u_status"),
-    ("", {"filter": "u_statusINdone,lost"}, "warning unknown-choice u_order.u_status"),
+    ("", {"filter": "u_statusINdone,lost"}, "note unknown-choice u_order.u_status"),
+    (
+        "",
+        {"filter": "u_statusINgone_by,lost"},
+        "warning unknown-choice u_order.u_status",
+        "warning unknown-choice u_order.u_status",
+    ),
 )
 def test_a_spare_value_among_those_ruled_out_is_a_note(script, declared, expected):
     assert found(script, **declared) == list(expected)

@@ -57,8 +57,8 @@ def test_a_table_may_be_that_of_a_scope_with_a_longer_name(table, severity):
     ("use", "is_reported"),
     [
         ("gs.info('ids: ' + ids.length); // ids", False),
-        ("gs.info(ids.length + ids[0]);", True),
-        ("gs.info(ids.length, ids.join());", True),
+        ("gs.addInfoMessage(ids.length + ids[0]);", True),
+        ("gs.addInfoMessage(ids.length + ids.join());", True),
         ("", True),
     ],
 )

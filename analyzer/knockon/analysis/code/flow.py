@@ -6,6 +6,7 @@ A branch that a constant or the rule's operations rule out is not entered.
 from collections import defaultdict
 from typing import Generic, NamedTuple, TypeVar
 
+from knockon.analysis.code.dispatch import Arms, dispatches, is_dispatch
 from knockon.analysis.code.records import UNTOUCHED, Fate, FlowState, Mark, RecordState, join
 from knockon.analysis.code.values import Definitions
 from knockon.analysis.walk import ForwardWalk
@@ -39,9 +40,12 @@ class Flow(ForwardWalk[FlowState]):
         self._fated = dict.fromkeys(Fate, 0)
         # Where the visits of each loop's body begin.
         self._first_visits: dict[int, int] = {}
+        self._body: st.Body = ()
+        self._dispatches: dict[int, Arms] = {}
 
     def run(self, body: st.Body, operations: frozenset[Operation]) -> None:
         """Adds the visits of a script."""
+        self._body = body
         start = FlowState({CURRENT: UNTOUCHED, PREVIOUS: UNTOUCHED}, operations)
         # What an exception leaves unsaved is no slip of the script's, so only the paths that end count.
         end = self.walk(body, start)
@@ -85,7 +89,12 @@ class Flow(ForwardWalk[FlowState]):
             marks = Mark.TESTED | Mark.INSPECTED if by_field else Mark.TESTED
             if name in state.records and not state.of(name).must(marks):
                 state = state.put(name, state.of(name).marked(marks))
-        return self.outcomes(state, branch)
+        if not is_dispatch(branch):
+            return self.outcomes(state, branch)
+        if id(branch) not in self._dispatches:
+            self._dispatches |= dispatches(self._body)
+        arms = self._dispatches[id(branch)]
+        return state.without(arms.idle_in_then), state.without(arms.idle_in_otherwise)
 
     def apply(self, statement: st.Simple, state: FlowState) -> FlowState:
         match statement:

@@ -86,6 +86,9 @@ class FlowState(NamedTuple):
     def put(self, record: str, state: RecordState) -> "FlowState":
         return FlowState({**self.records, record: state}, self.operations)
 
+    def without(self, records: set[str]) -> "FlowState":
+        return FlowState({name: each for name, each in self.records.items() if name not in records}, self.operations)
+
 
 def join(first: FlowState, second: FlowState) -> FlowState:
     """A record that only one side has opened cannot be in use on the other."""

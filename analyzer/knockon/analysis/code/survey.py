@@ -14,7 +14,7 @@ from knockon.ir import statements as st
 from knockon.ir.expressions import CURRENT, PREVIOUS, Const, Expr, Matches, Read, subexpressions
 from knockon.ir.program import Program
 from knockon.ir.remarks import RemarkKind
-from knockon.ir.rules import STANDALONE_KINDS, Include, Operation, Phase, Remark, Rule
+from knockon.ir.rules import STANDALONE_KINDS, Include, Operation, Phase, Remark, Rule, RuleKind
 from knockon.ir.schema import SYSTEM_COLUMNS, Column, Origin, is_unknown_target
 from knockon.ir.source import Script, Span
 from knockon.servicenow.api import LOG_CALLS
@@ -22,6 +22,8 @@ from knockon.servicenow.order import Schedule
 
 Part = TypeVar("Part", bound=Expr)
 
+# A script's save skips access control, and the platform's own steps are made to be repeated.
+_NOT_RERUN = (RuleKind.ACL, RuleKind.BASE_BEHAVIOUR)
 _AFTER_PHASES = (Phase.AFTER, Phase.AFTER_LATE)
 _BEFORE_PHASES = (Phase.BEFORE, Phase.BEFORE_LATE)
 
@@ -55,6 +57,20 @@ class Context:
     def resaving(self, table: str, operation: Operation) -> list[Rule]:
         """The rules of a save, async ones aside, that may save `current` themselves."""
         return [rule for tie in self._savers.save(table, operation) for rule in tie]
+
+    def rerun_by(self, rule: Rule) -> list[Rule]:
+        """The rules that run when this one updates `current`. There are none if it does not."""
+        table = rule.trigger.table
+        if not any(each.ref == rule.ref for each in self._savers.own_rules(table)):
+            return []
+        ties = (
+            tie for each in self.program.schema.family(table) for tie in self._schedule.save(each, Operation.UPDATE)
+        )
+        return list({each.ref: each for tie in ties for each in tie if each.kind not in _NOT_RERUN}.values())
+
+    @cached_property
+    def _schedule(self) -> Schedule:
+        return Schedule(self.program)
 
     @cached_property
     def _savers(self) -> Schedule:

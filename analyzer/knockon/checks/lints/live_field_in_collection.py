@@ -1,7 +1,7 @@
 """A field object is stored in an array or object while its record steps through rows.
 
 Why it matters: the object follows the record. After the loop, every entry shows the last row's value. An array of
-which only the length is read is not reported.
+which only the length is read is not reported, and one that is only logged is a note.
 
 Example:
 
@@ -35,13 +35,14 @@ from knockon.ir.remarks import RemarkKind
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
-    for remark in survey.remarks(RemarkKind.ELEMENT_KEPT_IN_LOOP):
+    for remark in survey.remarks(RemarkKind.ELEMENT_KEPT_IN_LOOP, RemarkKind.ELEMENT_KEPT_FOR_LOG):
         # The end of a dot-walk belongs to the referenced record, which does not step.
         if "." not in remark.subject:
             message = (
                 f"The field object {remark.subject} is kept in a loop, so every entry ends as the last row's value."
             )
-            yield Hit(remark.span, message, subject=remark.subject)
+            excuse = "only the log shows the wrong values" if remark.kind == RemarkKind.ELEMENT_KEPT_FOR_LOG else ""
+            yield Hit(remark.span, message, subject=remark.subject, excuse=excuse)
 
 
 CHECK = Check("live-field-in-collection", Severity.ERROR, __doc__, inspect, covers_embedded=True)

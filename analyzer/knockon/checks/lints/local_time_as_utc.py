@@ -2,7 +2,8 @@
 
 Why it matters: `gs.nowDateTime()` and `getDisplayValue()` give text in the user's time zone and date format.
 `new GlideDateTime()` and `setValue()` read text as UTC, so the time is off by the user's distance from UTC, and may
-not be read at all in another format.
+not be read at all in another format. It is a note where two such times are only compared, subtracted, or handed
+together to a calculation.
 
 Example:
 
@@ -34,9 +35,11 @@ from knockon.ir.schema import FieldType
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
-    for remark in survey.remarks(RemarkKind.LOCAL_TIME_PARSED):
+    for remark in survey.remarks(RemarkKind.LOCAL_TIME_PARSED, RemarkKind.LOCAL_TIME_COMPARED):
         message = f"{remark.subject} gives the user's local time, which GlideDateTime takes as UTC."
-        yield Hit(remark.span, message, subject=remark.subject)
+        is_compared = remark.kind == RemarkKind.LOCAL_TIME_COMPARED
+        excuse = "it is only used together with a time that is shifted alike" if is_compared else ""
+        yield Hit(remark.span, message, subject=remark.subject, excuse=excuse)
     for remark in survey.remarks(RemarkKind.LOCAL_TIME_STORED):
         for write, _, _ in survey.visits(st.Write):
             table = survey.table_of(write.record)

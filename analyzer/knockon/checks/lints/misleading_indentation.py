@@ -2,6 +2,7 @@
 
 Why it matters: without braces, an `if` covers one statement, and a semicolon straight after it counts as that one.
 What follows runs every time, however it is indented.
+It is a note after an `else`, where the line uses a variable that every branch assigns.
 
 Example:
 
@@ -30,9 +31,10 @@ from knockon.ir.remarks import RemarkKind
 
 
 def inspect(survey: Survey) -> Iterator[Hit]:
-    for remark in survey.remarks(RemarkKind.MISLEADING_INDENT):
+    for remark in survey.remarks(RemarkKind.MISLEADING_INDENT, RemarkKind.INDENT_AFTER_CHOICE):
         message = f'This line is indented as part of the "{remark.subject}" above, which ends before it.'
-        yield Hit(remark.span, message, subject=f"{remark.kind} {remark.subject}")
+        excuse = "it uses what every branch assigns" if remark.kind == RemarkKind.INDENT_AFTER_CHOICE else ""
+        yield Hit(remark.span, message, subject=f"{RemarkKind.MISLEADING_INDENT} {remark.subject}", excuse=excuse)
     for remark in survey.remarks(RemarkKind.EMPTY_BODY):
         message = f'A semicolon ends this "{remark.subject}", so it does not cover what follows.'
         yield Hit(remark.span, message, subject=f"{remark.kind} {remark.subject}", fix="Remove the semicolon.")

@@ -1,6 +1,7 @@
 """A field is assigned twice in a row, and nothing uses the first value.
 
-Why it matters: the first assignment does nothing. Often it was meant for another field.
+Why it matters: the first assignment does nothing. Often it was meant for another field. It is a note where
+the later value is the first one with something added.
 
 Example:
 
@@ -18,12 +19,13 @@ Fix: Correct the field's name, or remove the first assignment.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from knockon.analysis.code.records import Fate
 from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
-from knockon.ir.expressions import Const, Unknown
+from knockon.ir.expressions import Apply, Const, Op, Unknown
 from knockon.ir.findings import Place, Severity
 from knockon.ir.schema import FieldType
 
@@ -51,7 +53,20 @@ def inspect(survey: Survey) -> Iterator[Hit]:
         table = survey.table_of(write.record)
         if survey.schema.column(table, write.field).type is not FieldType.JOURNAL:
             message = f"{write.field} is set, then set again before anything uses the first value."
-            yield Hit(first.span, message, table, write.field, related=(Place(write.span, "set again here"),))
+            excuse = "the later value includes the first" if _includes(survey, write, first) else ""
+            related = (Place(write.span, "set again here"),)
+            yield Hit(first.span, message, table, write.field, related=related, excuse=excuse)
+
+
+def _includes(survey: Survey, later: st.Write, first: st.Write) -> bool:
+    """Whether the later value is the first one with something added to it."""
+    pending, wanted = [later.value], _source(survey, first)
+    for value in pending:
+        if _source(survey, replace(later, value=value)) == wanted:
+            return True
+        if isinstance(joined := survey.values.origin(value), Apply) and joined.op in (Op.ADD, Op.TEXT):
+            pending += [each for each in joined.operands if each not in pending]
+    return False
 
 
 def _source(survey: Survey, write: st.Write) -> object:

@@ -3,7 +3,8 @@
 Why it matters: the other rules, notifications and journal entries of the table happen twice. In a before rule the
 save is made at once, where a later abort cannot undo it; before an insert it makes the real insert fail on a duplicate
 key, which is an error. An async rule has no other way to save, so it is reported only when nothing stops it from
-queueing itself again.
+queueing itself again. In an after rule on a table of its own scoped application, it is a note when the update cannot
+set that rule off again and no other rule does more by running twice.
 
 Example:
 
@@ -22,6 +23,7 @@ save is needed, call `current.setWorkflow(false)` first.
 from collections.abc import Iterator
 
 from knockon.analysis.code.records import Mark
+from knockon.analysis.code.resaves import why_harmless
 from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
@@ -44,7 +46,8 @@ def inspect(survey: Survey) -> Iterator[Hit]:
         elif survey.is_before:
             yield Hit(save.span, f"{call} in a before rule saves the record twice, and {again}.", survey.table)
         elif survey.is_after:
-            yield Hit(save.span, f"{call} in an after rule {again}.", survey.table)
+            excuse = why_harmless(survey, save, state.operations)
+            yield Hit(save.span, f"{call} in an after rule {again}.", survey.table, excuse=excuse)
         elif survey.phase is Phase.ASYNC and _requeues(survey, state.operations, record.may(Mark.TESTED)):
             yield Hit(save.span, f"{call} queues this async rule again, and no condition stops it.", survey.table)
 

@@ -2,7 +2,8 @@
 
 Why it matters: an empty or malformed text ends the script at that line, and the save goes through without the rest of
 the rule's work. It is a warning for a field that the rule does not test first. For a tested field, or the answer of
-another system, it is a note.
+another system, it is a note. Outside `gate` and update sets, so it is for a field of another row that scripts fill
+only with `JSON.stringify()`.
 
 Example:
 

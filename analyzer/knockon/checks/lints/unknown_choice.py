@@ -4,9 +4,9 @@ Why it matters: the comparison never matches, and a stored value shows in blue a
 cause is a label or another letter case in place of the value. Where the export does not define all the choices, as on a
 stock table, it is reported only for a label or a near miss of a known one, and as a note for a number that is no stock
 value.
-A spare value in a NOT IN does no harm, so it is a note unless it is close to a real one. So is an inactive choice,
-which older rows may still hold, a comparison with a placeholder, and a fix script's seed data in a field that no other
-code uses.
+A spare value in a NOT IN, or in an OR beside a real choice, is a note unless it is close to a real one. So is an
+inactive choice, which older rows may still hold, a comparison with a placeholder, and a fix script's seed data in a
+field that no other code uses.
 
 Example:
 
@@ -25,7 +25,7 @@ from difflib import get_close_matches
 from itertools import dropwhile
 
 from knockon.analysis.code.columns import known_choices, listed, misfit
-from knockon.analysis.code.fields import Literal, literals
+from knockon.analysis.code.fields import Literal, alternatives_to, literals
 from knockon.analysis.code.placeholders import unfilled_option
 from knockon.analysis.code.spelling import near_miss
 from knockon.analysis.code.survey import Survey
@@ -58,6 +58,10 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             if stored(column.type, text) in column.inactive_choices:
                 message, severity = f"'{text}' is an inactive choice of {column.name}.", Severity.NOTE
             excuse = "" if literal.is_written or meant else unfilled_option(text)
+            if not (excuse or meant or severity or literal.is_written):
+                beside = alternatives_to(survey, literal)
+                if any(stored(column.type, each.lower() if literal.in_database else each) in values for each in beside):
+                    excuse = "it is one of several alternatives, and another is a choice"
             span = _line_with(text, literal.span, survey)
             yield Hit(span, message, table, column.name, text, severity=severity, excuse=excuse)
         elif column.choices and not choices and not (survey.include_at(literal.span) or survey.rule).is_stock:

@@ -3,7 +3,8 @@
 Why it matters: nothing fails. The value is not stored, a read gives `undefined`, and a query drops the condition and so
 matches more rows. It is reported when the export defines the table and all of its parents. On a stock or
 partly known table, it is reported only for a name that is one letter away from a known field. In a script
-that no save sets off, it is a note in a branch that an `isValidField()` test keeps this table out of.
+that no save sets off, it is a note in a branch that an `isValidField()` test keeps this table out of. So is a field
+that only sorts rows which the script goes through in full.
 
 Example:
 
@@ -21,6 +22,7 @@ import re
 from collections.abc import Iterator
 
 from knockon.analysis.code.fields import field_paths, steps
+from knockon.analysis.code.records import Mark
 from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
@@ -52,7 +54,10 @@ def inspect(survey: Survey) -> Iterator[Hit]:
                 hint = did_you_mean(column.name, declared, cutoff=0.75, most=1)
                 is_harmless = _is_only_cleared(survey, record, column.name) or _is_ruled_out(survey, table, span)
                 severity = Severity.NOTE if is_harmless else None
-                yield Hit(span, f"{table} has no field {column.name}.{hint}", table, column.name, severity=severity)
+                is_idle = _only_sorts_a_loop(survey, record, path)
+                excuse = "it only sorts rows that the script goes through in full" if is_idle else ""
+                message = f"{table} has no field {column.name}.{hint}"
+                yield Hit(span, message, table, column.name, severity=severity, excuse=excuse)
                 break
             if column.origin is Origin.INFERRED and column.name not in methods and not _is_stock(survey, span):
                 if meant := survey.context.field_meant(table, column.name):
@@ -72,6 +77,23 @@ def _is_only_cleared(survey: Survey, record: str, field: str) -> bool:
     """A button is often copied from table to table, and tests for fields that only some have, to clear them."""
     writes = [write for write, _, _ in survey.visits(st.Write) if (write.record, write.field) == (record, field)]
     return survey.is_standalone and bool(writes) and all(survey.values.text(write.value) == "" for write in writes)
+
+
+def _only_sorts_a_loop(survey: Survey, record: str, path: tuple[str, ...]) -> bool:
+    """An order that is dropped changes which rows a script gets only if it stops early."""
+    sorts = {sort.span for sort, _, _ in survey.visits(st.Sort) if sort.ordering.path == path}
+    if not sorts or any(named == path and span not in sorts for _, named, span in field_paths(survey)):
+        return False
+    nexts = [visit for visit in survey.visits(st.NextRow) if visit.statement.record == record]
+    return bool(nexts) and all(
+        loops and not state.of(record).may(Mark.LIMITED) and _has_one_way_out(loops[-1]) for _, state, loops in nexts
+    )
+
+
+def _has_one_way_out(loop: st.Loop) -> bool:
+    inside = list(st.flatten(st.without_risks(loop.body)))
+    passing = {st.THROWN, *(each.label for each in inside if isinstance(each, st.Block | st.Loop))}
+    return sum(isinstance(each, st.Leave) and each.label not in passing for each in inside) == 1
 
 
 def _is_ruled_out(survey: Survey, table: str, span: Span) -> bool:

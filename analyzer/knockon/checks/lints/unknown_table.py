@@ -4,6 +4,7 @@ Why it matters: a query of a missing table throws or finds nothing, and a rule o
 the platform's tables, so a name is reported only when it has the prefix of a scoped application whose tables the export
 defines. It is a note, unless the name is close to one that is defined, where the table may be a sister application's: a
 reference field points at it, or its name can be read as a longer scope and a table, as `x_shop_hr_case` can.
+An ACL that a removed table left behind is a note too.
 
 Example:
 
@@ -28,6 +29,7 @@ from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
 from knockon.ir.findings import Severity
 from knockon.ir.program import Program
+from knockon.ir.rules import RuleKind
 from knockon.ir.source import Span
 from knockon.readers.suggestions import did_you_mean
 
@@ -39,7 +41,8 @@ def inspect(survey: Survey) -> Iterator[Hit]:
     opened = ((opening.table, opening.span) for opening, _, _ in survey.visits(st.Open))
     for table, span in ((survey.table, survey.rule.span), *opened):
         if not survey.schema.table(table).complete:
-            yield from _missing(survey.context.applications, table, span)
+            is_guard = survey.rule.kind is RuleKind.ACL and table == survey.table
+            yield from _missing(survey.context.applications, table, span, is_guard=is_guard)
 
 
 def inspect_references(program: Program) -> Iterator[Hit]:
@@ -50,17 +53,23 @@ def inspect_references(program: Program) -> Iterator[Hit]:
 
 
 def _missing(
-    applications: Mapping[str, Sequence[str]], table: str, span: Span, is_reference: bool = False
+    applications: Mapping[str, Sequence[str]],
+    table: str,
+    span: Span,
+    is_reference: bool = False,
+    is_guard: bool = False,
 ) -> Iterator[Hit]:
     if scope := max((each for each in applications if table.startswith(f"{each}_")), key=len, default=""):
         hint = did_you_mean(table, applications[scope], cutoff=0.9, most=1)
         sister = "" if hint else _sister_scope(table, scope, applications[scope])
+        # The platform makes ACLs for each new table, and an export keeps them when the table goes.
+        left_over = "an ACL of a table that is gone guards nothing" if is_guard and not hint else ""
         yield Hit(
             span,
             f"The application {scope} defines no table {table}.{hint}",
             table,
             severity=Severity.NOTE if is_reference and not hint else None,
-            excuse=sister and f"it may be a table of another application, such as {sister}",
+            excuse=f"it may be a table of another application, such as {sister}" if sister else left_over,
         )
 
 

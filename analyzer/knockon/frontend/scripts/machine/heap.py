@@ -52,7 +52,7 @@ from knockon.frontend.scripts.machine.values import (
     is_array,
     leaves,
 )
-from knockon.frontend.scripts.slips.surroundings import is_only_counted
+from knockon.frontend.scripts.slips.surroundings import is_only_counted, is_only_logged
 from knockon.frontend.scripts.syntax import loops_left_after
 from knockon.ir.expressions import Const, Expr, Op, Pure, Returns
 from knockon.ir.remarks import RemarkKind
@@ -312,4 +312,5 @@ def _note_kept_elements(m: Machine, target: Object, value: Value) -> None:
             if any(made < start < m.last_steps.get(each.record, 0) for start in going_on):
                 if is_only_counted(m.stack.frame.node):
                     return
-                m.remark(RemarkKind.ELEMENT_KEPT_IN_LOOP, each.dotted)
+                is_logged = is_only_logged(m.stack.frame.node)
+                m.remark(RemarkKind.ELEMENT_KEPT_FOR_LOG if is_logged else RemarkKind.ELEMENT_KEPT_IN_LOOP, each.dotted)

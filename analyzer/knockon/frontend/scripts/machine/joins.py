@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from knockon.frontend.scripts.machine.scalars import Temp, apply, choose, is_index, kinds_of
 from knockon.frontend.scripts.machine.values import Choice, NonScalar, Value, leaves
-from knockon.ir.expressions import Const, Expr, Op, Var
+from knockon.ir.expressions import SELECTOR_SUFFIX, Const, Expr, Op, Var
 
 
 class Join:
@@ -12,7 +12,7 @@ class Join:
 
     def __init__(self, name: str, values: Iterable[Value]) -> None:
         self._name = name
-        self.selector = Var(f"{name}.which")
+        self.selector = Var(f"{name}{SELECTOR_SUFFIX}")
         self.non_scalars: list[NonScalar] = []
         self._kinds = 0
         # The one constant that all the scalars are, if there is one.

@@ -1,12 +1,13 @@
 """Statements that are laid out as if an `if` or a loop covered them, though it does not."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
 from knockon.frontend.scripts.slips.searching import Slip
 from knockon.ir.remarks import RemarkKind
-from knockon.readers.syntax_trees import children, part
+from knockon.readers.syntax_trees import children, part, source_of
 
 _JUMPS = ("return_statement", "throw_statement", "break_statement", "continue_statement")
 _DECLARATIONS = ("variable_declaration", "lexical_declaration", "function_declaration", "empty_statement")
@@ -32,7 +33,19 @@ def misleading_layout(branches: Iterable[Node], lines: list[str]) -> Iterator[Sl
             # Where the line above is as deep too, it is only the head that sticks out.
             sticks_out = (earlier := head.prev_named_sibling) and indent(earlier) == indent(body)
             if is_set_in and is_below and indent(following) == indent(body) and not sticks_out:
-                yield RemarkKind.MISLEADING_INDENT, keyword, following
+                is_for_all = keyword == "else" and _uses_what_is_chosen(head, following)
+                yield RemarkKind.INDENT_AFTER_CHOICE if is_for_all else RemarkKind.MISLEADING_INDENT, keyword, following
+
+
+def _uses_what_is_chosen(head: Node, following: Node) -> bool:
+    """Whether each branch only assigns one variable, and the statement calls a method of that."""
+    name = source_of(following).partition(".")[0]
+    assigns = re.compile(rf"{re.escape(name)}\s*=(?!=)")
+    while head.type == "if_statement":
+        if not assigns.match(source_of(part(head, "consequence"))):
+            return False
+        head = children(part(head, "alternative"))[0]
+    return bool(assigns.match(source_of(head)))
 
 
 def _last_body(head: Node) -> tuple[str, Node]:

@@ -6,6 +6,7 @@ from tree_sitter import Node
 
 from knockon.frontend.scripts.slips.searching import around, mentions
 from knockon.readers.syntax_trees import children, part, source_of
+from knockon.servicenow.api import LOG_CALLS
 
 # A write or save of a record, an event, an outbound call, or a value that leaves the function.
 _HAS_EFFECT = re.compile(
@@ -33,3 +34,23 @@ def is_only_counted(node: Node | None) -> bool:
     }
     # An array that is never read at all is there for other code.
     return ".length" in uses and uses <= {".length", ".push", "=[]"}
+
+
+def is_only_logged(node: Node | None) -> bool:
+    """Whether it sets an entry that the loop reads back only by the same index, and other code only logs."""
+    holders = list(around(node))
+    statement = next((each for each in holders if each.type.endswith("_statement")), None)
+    loop = next((each for each in holders if each.type in ("while_statement", "for_statement")), None)
+    kept = re.match(r"([\w$]+)(?:\.push\(|(\[[\w$]+\])\s*=)", source_of(statement))
+    if not (kept and loop and statement):
+        return False
+    is_logged = False
+    for use in mentions(holders[-1], kept[1]):
+        outer, text = list(around(use)), "".join(source_of(use.parent).split()).removeprefix(kept[1])
+        line = next((each for each in outer if each.type.endswith("_statement")), None)
+        is_this_entry = text == kept[2] and loop in outer and use.start_byte >= statement.start_byte
+        if source_of(line).partition("(")[0] in LOG_CALLS:
+            is_logged = True
+        elif not (text in (".push", ".length", "=[]", "=newArray()") or is_this_entry):
+            return False
+    return is_logged

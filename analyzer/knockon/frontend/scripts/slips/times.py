@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from knockon.frontend.scripts.slips.searching import Slip, calls_named, method_of, origin, receiver_of
+from knockon.frontend.scripts.slips.wall_clock import only_set_against_each_other
 from knockon.ir.remarks import RemarkKind
 from knockon.readers.syntax_trees import source_of
 
@@ -26,7 +27,10 @@ _MISREAD = {
 
 def time_slips(root: Node, text: str) -> Iterator[Slip]:
     if "nowDateTime" in text or ("getDisplayValue" in text and "GlideDateTime" in text):
-        yield from _local_times(root)
+        slips = list(_local_times(root))
+        alike = only_set_against_each_other([node for _, _, node in slips if node.type == "new_expression"])
+        for kind, subject, node in slips:
+            yield RemarkKind.LOCAL_TIME_COMPARED if node in alike else kind, subject, node
     if any(letters in text for letters in _MISREAD):
         yield from _formats(root)
     for call, name, _ in calls_named(root, _ADDERS) if "GlideDateTime" in text else ():

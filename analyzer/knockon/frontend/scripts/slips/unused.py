@@ -11,7 +11,9 @@ from knockon.frontend.scripts.slips.searching import (
     assigned_value,
     calls_named,
     mentions,
+    method_of,
     nodes_matching,
+    receiver_of,
     scope_of,
 )
 from knockon.ir.remarks import RemarkKind
@@ -20,6 +22,9 @@ from knockon.readers.syntax_trees import part, source_of
 # Each gives a new value, and leaves what it is called on as it was.
 _GIVES_A_COPY = "trim|toUpperCase|toLowerCase|replace|replaceAll|substring|substr|concat|toFixed|getMessage"
 _ONLY_GIVES = re.compile(rf"(?<=\.)(?:{_GIVES_A_COPY}|getValue(?=\([^(),]*,))(?=\()".encode())
+_PLAIN = ("array", "string", "template_string", "binary_expression")
+_GIVES_PLAIN = ("split", "join", "toString", "getValue", "getDisplayValue")
+_NEW_PLAIN = re.compile(r"(?:new\s+)?(?:Array|String)\(|current\.\w+$")
 _FIELD = re.compile(r"(?!.*sys_id)current\.(?:\w+(?:\.toString\(\))?|getValue\(.*\))")
 _DECLARED = re.compile(rb"(?:var|let|const) +([\w$]+) *=")
 _COMPUTED = ("binary_expression", "ternary_expression")
@@ -32,7 +37,7 @@ def unused_values(root: Node, assignments: Iterable[Node]) -> Iterator[Slip]:
         is_statement = call.parent and call.parent.type == "expression_statement"
         # ArrayUtil's concat() adds to its first argument.
         acts = (calls_back and name.startswith("replace")) or (name == "concat" and len(arguments) > 1)
-        if is_statement and not acts:
+        if is_statement and not acts and _is_built_in(call, name, len(arguments), text):
             yield RemarkKind.RESULT_DROPPED, name, call
     judged: set[tuple[int, str]] = set()
     for target in (part(each, "left") for each in assignments):
@@ -46,6 +51,26 @@ def unused_values(root: Node, assignments: Iterable[Node]) -> Iterator[Slip]:
             value = assigned_value(declared)
             if value and value.type in _COMPUTED and scope_of(declared).type != "program":
                 yield RemarkKind.VALUE_DROPPED, source_of(declared), declared
+
+
+def _is_built_in(call: Node, name: str, count: int, text: bytes) -> bool:
+    """Whether the method is that of a text or an array. Another object's method of that name may well change it."""
+    receiver = receiver_of(call)
+    values = [receiver]
+    if receiver.type == "identifier":
+        root = list(around(call))[-1]
+        values = list(filter(None, map(assigned_value, mentions(root, source_of(receiver)))))
+    if any(
+        each.type in _PLAIN or method_of(each) in _GIVES_PLAIN or _NEW_PLAIN.match(source_of(each)) for each in values
+    ):
+        return True
+    if re.search(rf"\b{name}\s*[:=]\s*function\b|(?<![.\w]){name}\s*\([\w\s,]*\)\s*\{{".encode(), text):
+        return False
+    if name.startswith("get"):
+        return True
+    # Only texts have the other methods, but many a buffer or list has a concat() or a replace() of its own.
+    is_shared = name == "concat" or (name == "replace" and count != 2)
+    return not is_shared and not any(each.type == "new_expression" for each in values)
 
 
 def _is_read_next(text: bytes, target: Node, offset: int) -> bool:
