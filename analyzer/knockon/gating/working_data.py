@@ -44,7 +44,8 @@ def _empties_a_work_table(finding: Finding, program: Program) -> bool:
 def _holds_only_json(finding: Finding, program: Program) -> bool:
     """Of a row that the rule looks up. In `current`, a user may have typed anything."""
     field = re.escape(finding.subject)
-    if any("current" in place.span.excerpt for place in finding.places):
+    own = re.compile(rf"""\b(?:current|previous)\.(?:getValue\(\s*['"])?{field}\b""")
+    if any(each.script and own.search(each.script.text) for each in _holders(program) if each.ref in finding.rules):
         return False
     written = re.compile(rf"""(?:setValue\(\s*['"]{field}['"]\s*,|\.{field}\s*=(?!=))\s*([\w$.]*)""")
     values = [(value, text) for text in _scripts(program, finding.subject) for value in written.findall(text)]
