@@ -115,3 +115,14 @@ def test_one_early_reader_is_one_cause_for_the_writers_of_all_subtables():
     writers = [rule(f"Writes {each}", f"set: u_kind={each}", table=each) for each in ("u_car", "u_home")]
     reader = rule("Reads", "script: current.u_note = current.u_kind;")
     assert causes(check(*tables, *writers, reader)) == [["order-dependence", "order-dependence"]]
+
+
+def test_one_wrong_name_on_two_tables_in_one_script_is_one_cause():
+    lines = (
+        "    var box = new GlideRecord('u_box');",
+        "    box.u_day = 1;",
+        "    box.insert();",
+        "    current.u_day = 1;",
+    )
+    report = knockon.lint(program("table u_box: u_size string", rule("Copies", "script:", *lines)))
+    assert causes(report) == [["unknown-field", "unknown-field"]]

@@ -160,7 +160,8 @@ def _links(finding: Finding) -> Iterator[_Key]:
             owner, span = place.rule.sys_id if place.rule else "", place.span
             yield _LINK, code, owner, span.path, str(span.line), span.excerpt
             if code == "unknown-field":
-                yield _LINK, code, owner, finding.table
+                yield _LINK, "columns of", owner, finding.table
+                yield _LINK, "columns named", owner, field
         return
     if len(processes := sorted({rule.process for rule in finding.rules})) == 2:
         yield _LINK, "pair", *processes

@@ -132,3 +132,17 @@ def test_a_work_table_is_there_to_be_emptied(columns, fills, severity):
     (include,) = build.program(shared).includes
     report = knockon.lint(replace(tables, includes=(replace(include, scope="x_shop"),)))
     assert [each.severity for each in report.findings if each.code == "unfiltered-bulk-write"] == [severity]
+
+
+@pytest.mark.parametrize(
+    ("use", "severity"),
+    [
+        ("current.u_note = member.getValue('group');", "note"),
+        ("current.u_rush = member.group == current.u_note;", "warning"),
+        ("member.deleteRecord();", "warning"),
+    ],
+)
+def test_any_of_a_users_groups_will_do_as_a_value(use, severity):
+    query = "var member = new GlideRecord('sys_user_grmember'); member.addQuery('user', gs.getUserID());"
+    script = f"{query} member.query(); if (member.next()) {use}"
+    assert f"{severity} unordered-first-row sys_user_grmember" in found(script)
