@@ -21,6 +21,15 @@ def test_every_operator_is_told_from_its_field_and_its_value(operator):
     assert list(parse_query(f"u_f2{operator}Value, two^EQ").terms()) == [Term(("u_f2",), operator, "Value, two")]
 
 
+@pytest.mark.parametrize("operator", ["ISEMPTY", "ISNOTEMPTY", "VALCHANGES", "ANYTHING", "EMPTYSTRING", ">"])
+def test_a_script_after_an_operator_that_takes_no_value_is_dropped(operator):
+    script = "javascript:getCurrencyFilter('u_loan','u_sum', 'GBP;0')"
+    assert [term.value for term in parse_query(f"u_sum{operator}{script}^a=1").terms()] == [
+        script if operator == ">" else "",
+        "1",
+    ]
+
+
 def test_p67_or_binds_tighter_than_and_and_a_new_query_loosest():
     assert fields("a=1^b=2^ORc=3^NQd=4^EQ") == [[["a"], ["b", "c"]], [["d"]]]
 

@@ -4,11 +4,12 @@ from functools import lru_cache
 from typing import Any
 
 from knockon.frontend.parsers import parser_for
-from knockon.ir.queries import Operator, Ordering, Query, Term
+from knockon.ir.queries import SCRIPT_PREFIX, Operator, Ordering, Query, Term
 from knockon.ir.schema import joined_path
 
 _CAST_PREFIX = "ref_"
 _ASSIGNMENTS = (Operator.EQUALS, Operator.SAME_AS, Operator.DYNAMIC)
+_NO_OPERAND = (Operator.IS_EMPTY, Operator.IS_NOT_EMPTY, Operator.EMPTY_STRING, Operator.ANYTHING, Operator.CHANGES)
 _NO_SPELLING = (Operator.UNKNOWN, Operator.RELATED)
 # Without spaces, since `NOT IN` and `NOTIN` are both in use.
 _SPELLINGS = {operator.replace(" ", ""): operator for operator in Operator if operator not in _NO_SPELLING} | {
@@ -73,7 +74,10 @@ def _item(kind: str, tokens: list[str | None]) -> Term[str] | Ordering | None:
     # The platform's own parse, which exports carry as <item> elements, drops a value's trailing spaces.
     value = parts[-1].replace("^^", "^").rstrip()
     if kind == "comparison":
-        return Term(field_path(parts[0]), operator_named(parts[1]) or Operator.UNKNOWN, value)
+        operator = operator_named(parts[1]) or Operator.UNKNOWN
+        # The condition builder leaves a script after every operator on a currency field, even one that takes no value.
+        is_unused = operator in _NO_OPERAND and value.startswith(SCRIPT_PREFIX)
+        return Term(field_path(parts[0]), operator, "" if is_unused else value)
     if kind == "ordering":
         return Ordering(field_path(value), descending=parts[0].endswith("DESC"))
     if kind == "text_search":
