@@ -114,6 +114,8 @@ def test_a_rule_that_only_refuses_and_explains_is_meant():
     for rule, severity in (
         (before("Final", explain + refuse), "note"),
         (before("Final", abort=True, add_message=True, message="Loans are final"), "note"),
+        (before("Final", f"{refuse} if (gs.isInteractive()) {explain}"), "note"),
+        (before("Final", f"if (!gs.hasRole('clerk')) {explain} {refuse}"), "warning"),
         (before("Final", refuse), "warning"),
         (before("Final", f"if (current.u_days > 9) {explain} {refuse}"), "warning"),
         (before("Final", f"if (current.u_days > 9) {refuse}", abort=True, add_message=True, message="No"), "warning"),

@@ -7,7 +7,7 @@ from knockon.checks.cascade import wording
 from knockon.checks.cascade.overwrites import Writer
 from knockon.checks.cascade.rival_writes import resumes
 from knockon.ir.actions import Witness
-from knockon.ir.expressions import About, Aggregate, Apply, Fact, Op, Read, Var
+from knockon.ir.expressions import About, Aggregate, Apply, Const, Fact, Input, Op, Read, Source, Var
 from knockon.ir.queries import Operator
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import Operation, Rule, RuleKind
@@ -76,10 +76,13 @@ def needs_two_changes(pair: Sequence[Rule], witness: Witness | None, and_then: s
 
 
 def only_refuses(rules: Sequence[Rule]) -> Reason | None:
-    """A rule with no test at all, which tells the user why, was written to refuse every save."""
+    """A rule that tests nothing but whether there is a user to tell why was written to refuse every save."""
     rule, parts = rules[0], list(flatten(rules[0].code.body))
     is_skipped = any(remark.kind == RemarkKind.SKIPPED_SCRIPT for remark in rule.code.remarks)
-    does_more = is_skipped or any(isinstance(part, If | Write | Save | RunQuery | Get) for part in parts)
+    values = Definitions(rule.code.body)
+    tested = {each for part in parts if isinstance(part, If) for each in values.ingredients(part.test)}
+    has_test = any(not isinstance(each, Apply | Const | Var) for each in tested - {Input(Source.INTERACTIVE)})
+    does_more = is_skipped or has_test or any(isinstance(part, Write | Save | RunQuery | Get) for part in parts)
     explains = rule.has_message or any(isinstance(part, Call) and part.name.endswith("Message") for part in parts)
     is_meant = explains and not (rules[1:] or rule.condition or rule.filter.alternatives or does_more)
     return (Caveat.MEANT_REFUSAL, "the rule does nothing but refuse and say why") if is_meant else None
