@@ -90,18 +90,23 @@ def _scripts(by_table: _ByTable) -> Iterator[PageScript]:
             is_on_page = record.flag("client") if holder == "sys_ui_action" else record.flag("run_scripts", True)
             for script in map(record.script, columns) if is_on_page and not is_vendor_code(record) else ():
                 if script:
-                    yield PageScript(_title(record), record.get("table"), script)
+                    condition = record.script("condition") if holder == "sys_ui_action" else None
+                    yield PageScript(_title(record), record.get("table"), script, condition)
 
 
 def _feeds(by_table: _ByTable) -> Iterator[Feed]:
-    filled = defaultdict(list)
+    filled, keys = defaultdict(list), defaultdict(list)
     for entry in by_table["sys_transform_entry"]:
         filled[entry.get("map")].append(entry.get("target_field"))
+        if entry.flag("coalesce"):
+            keys[entry.get("map")].append(entry.get("target_field"))
     # A variable of a set belongs to no one producer.
     for variable in by_table["item_option_new"]:
         filled[variable.get("cat_item")] += filter(None, (variable.get("field"), variable.get("name")))
     for each in filter(is_active, by_table["sys_transform_map"]):
-        fields = tuple(filled[each.sys_id])
-        yield Feed(_title(each), each.get("target_table"), fields, True, each.flag("run_business_rules", True))
+        fields, own_keys = tuple(filled[each.sys_id]), tuple(keys[each.sys_id])
+        # With nothing to coalesce on, a map only inserts. Its field maps may be missing from the export.
+        updates, runs_rules = bool(own_keys or not fields), each.flag("run_business_rules", True)
+        yield Feed(_title(each), each.get("target_table"), fields, updates, runs_rules, own_keys)
     for each in filter(is_active, by_table["sc_cat_item_producer"]):
         yield Feed(_title(each), each.get("table_name"), (*filled[each.sys_id], *filled[""]), False)

@@ -50,6 +50,8 @@ class PageScript:
     title: str
     table: str
     script: Script
+    # Of a button: when the form offers it.
+    condition: Script | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +63,8 @@ class Feed:
     fields: tuple[str, ...]
     updates: bool
     runs_rules: bool = True
+    # It finds the record to update by these, so an update leaves them as they are.
+    keys: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

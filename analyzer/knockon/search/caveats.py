@@ -12,6 +12,7 @@ class Caveat(StrEnum):
     GUESSED_PARENT = "guessed-parent"
     GUESSED_TYPE = "guessed-type"
     NOT_ORDINARY = "not-ordinary"
+    SUPPLIED_VALUE = "supplied-value"
     MEANT_REFUSAL = "meant-refusal"
     COUNTED_LOOP = "counted-loop"
     ROLL_UP = "roll-up"

@@ -48,6 +48,8 @@ class Confirmed(Generic[Seen]):
     # Where ordinary use cannot meet it: what it takes. Otherwise there may be sentences on how it is met.
     takes: str = ""
     remarks: tuple[str, ...] = ()
+    # Where that was not decided: the fields that this witness has to set, though no form or script would.
+    supplied: tuple[str, ...] = ()
     # The witness that this one took the place of. Which findings there are must not change with their examples.
     first: "Confirmed[Seen] | None" = None
 

@@ -6,6 +6,9 @@ from knockon.checks.asking import ask
 from knockon.frontend.actions import parse_action
 from knockon.ir.settings import Settings
 from knockon.report.witness import witness_lines
+from knockon.search.claim import Inconclusive
+from knockon.search.decide import Search
+from knockon.search.ordinary.grading import InOrdinaryUse
 from tests.support.build import include, program, record, rule, sys_id, table
 
 DROPDOWN = {"choice": "3"}
@@ -62,8 +65,18 @@ def policy(name, conditions, field, **action):
     ]
 
 
-def button(script, name="Waive"):
-    return record("sys_ui_action", name, name=name, table="u_repair", script=script)
+def button(script, name="Waive", **settings):
+    return record("sys_ui_action", name, name=name, table="u_repair", script=script, **settings)
+
+
+def ledger(*keys):
+    return [
+        record("sys_transform_map", "Ledger", name="Ledger", target_table="u_repair"),
+        *(
+            record("sys_transform_entry", name, map=sys_id("Ledger"), target_field=name, coalesce=name in keys)
+            for name in ("number", "u_owed")
+        ),
+    ]
 
 
 def test_a_choice_must_go_with_the_field_that_it_depends_on():
@@ -102,13 +115,7 @@ def test_a_value_that_no_list_offers_needs_a_script_that_writes_it():
             record("sys_script_client", "Sum", name="Sum", table="u_repair", script="g_form.setValue('u_owed', f());"),
             'the client script "Sum"',
         ),
-        (
-            [
-                record("sys_transform_map", "Ledger", name="Ledger", target_table="u_repair"),
-                record("sys_transform_entry", "Owed", map=sys_id("Ledger"), target_field="u_owed"),
-            ],
-            'the transform map "Ledger"',
-        ),
+        (ledger("number"), 'the transform map "Ledger"'),
         (
             rule(
                 "Share",
@@ -126,6 +133,84 @@ def test_a_read_only_field_changes_only_by_a_way_in_which_is_named(way, title):
     finding = conflict(tie(filter="u_owedVALCHANGES"), way)
     assert finding.severity == "error"
     assert f"The way in is {title}." in " ".join(finding.details)
+
+
+def test_an_import_updates_only_with_a_key_and_never_the_key():
+    assert "sets u_owed" in takes(tie(filter="u_owedVALCHANGES"), ledger())
+    assert "sets u_owed" in takes(tie(filter="u_owedVALCHANGES"), ledger("u_owed"))
+    assert not takes(tie("insert", filter="u_owed>0"), ledger())
+
+
+def test_a_button_is_a_way_in_only_with_all_that_it_sets():
+    rules = tie(filter="u_owedVALCHANGES^u_reason=late")
+    assert takes(rules, button("current.u_owed = 0; current.u_reason = 'gift'; current.update();"))
+    assert not takes(rules, button("current.u_owed = 0; if (f()) current.u_reason = 'gift'; current.update();"))
+    assert not takes(rules, button("current.u_owed = 0; current.u_reason = 'late'; current.update();"))
+
+
+def test_a_button_is_a_way_in_only_where_it_is_offered():
+    rules, script = tie(filter="u_owedVALCHANGES", condition="previous.u_item == 'lamp'"), "current.u_owed = 0;"
+    assert takes(rules, button(script, condition="current.u_item == 'bike' && gs.hasRole('clerk')"))
+    assert not takes(rules, button(script, condition="current.u_item == 'bike' || gs.hasRole('clerk')"))
+    row = conflict(rules, button(script, condition="current.u_cost == 7")).witness.state.tables["u_repair"][0]
+    assert row["u_cost"] == "7"
+
+
+STAGES = [
+    button(f"current.u_reason = '{to}'; current.update();", to, condition=f"current.u_reason == '{start}'")
+    for start, to in (("new", "open"), ("open", "done"))
+]
+
+
+def test_a_stage_that_buttons_set_is_reached_only_where_they_are_offered():
+    skips = tie(filter="u_reasonCHANGESTOdone^u_reasonCHANGESFROMnew")
+    assert "no button makes" in takes(skips, STAGES)
+    assert not takes(skips, STAGES[1:])
+    assert not takes(tie(filter="u_reasonCHANGESTOdone"), STAGES)
+
+
+def test_pressing_a_button_and_making_an_edit_that_another_rule_waits_for_are_two_actions():
+    def rules(other):
+        filters = {"Left": "u_reasonCHANGESTOdone", "Right": other}
+        return [rule(name, "u_repair", on="update", set=f"u_bench={name}", filter=filters[name]) for name in filters]
+
+    assert takes(rules("u_costVALCHANGES"), STAGES).startswith("two actions in one save")
+    assert not takes(rules("u_costVALCHANGES"))
+    assert not takes(rules("u_cost>5"), STAGES)
+    assert not takes(tie(filter="u_reasonCHANGESTOdone^u_costVALCHANGES"), STAGES)
+
+
+def test_two_keys_of_one_save_are_not_equal_by_chance():
+    def by(*keys, test="true"):
+        script = (
+            "var r = new GlideRecord('u_repair'); r.addQuery('number', current.{}); r.query();"
+            "if (r.next() && {}) {{ r.u_bench = '{}'; r.update(); }}"
+        )
+        rules = (
+            rule(name, "u_post", script.format(key, test, name), when="after", on="insert")
+            for name, key in zip(("Left", "Right"), keys, strict=True)
+        )
+        return [*table("u_post", u_ours="string", u_theirs="string"), *rules]
+
+    assert "u_ours and u_theirs happen to hold the same value" in takes(by("u_ours", "u_theirs"))
+    assert not takes(by("u_ours", "u_ours"))
+    assert not takes(by("u_ours", "u_theirs", test="current.u_ours.toString() == current.u_theirs.toString()"))
+
+
+@pytest.mark.parametrize(("field", "caveats"), [("u_owed", ("supplied-value",)), ("u_cost", ())])
+def test_an_order_that_only_decides_a_value_which_nobody_can_enter(monkeypatch, field, caveats):
+    decide, gives_up = Search.decide, Inconclusive("it gave up")
+    monkeypatch.setattr(
+        Search,
+        "decide",
+        lambda self, claim, **k: gives_up if isinstance(claim, InOrdinaryUse) else decide(self, claim, **k),
+    )
+    rules = [
+        rule("Cap", "u_repair", f"if (current.{field} > 9) current.{field} = 9;", on="insert"),
+        rule("Double", "u_repair", f"if (current.{field} > 0) current.{field} = current.{field} * 2;", on="insert"),
+    ]
+    report = ask(program(TABLES, rules), workers=1)
+    assert [each.caveats for each in report.findings if each.code == "order-dependence"] == [caveats]
 
 
 def test_a_job_does_not_save_along_with_what_a_person_types():

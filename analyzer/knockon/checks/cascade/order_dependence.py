@@ -167,6 +167,7 @@ class OrderMatters(Claim[tuple[Outcome, Outcome]]):
             details += (f"With {wording.quoted([rule])} first, {end}." for rule, end in zip(pair, ends, strict=True))
             if len(set(map(_fate_of_own_record, evidence.seen))) == 1:
                 coincidence = triage.needs_two_changes(pair, evidence.witness, "only other records differ")
+            coincidence = coincidence or self._only_a_supplied_value(evidence)
         verb, saving = "depends" if seen else "may depend", wording.naming(self.scope.roots[0])
         message = f"The result of {saving} {verb} on the order of {wording.quoted(pair)}"
         message += f", which decides {decided}." if decided else "."
@@ -176,6 +177,14 @@ class OrderMatters(Claim[tuple[Outcome, Outcome]]):
         finding = backed_by(finding, evidence, Caveat.UNKNOWN_RESULT)
         named, stock = triage.needs_a_named_record(pair), triage.beside_a_stock_engine(pair)
         return with_caveats(finding, named, coincidence, by_name, stock)
+
+    def _only_a_supplied_value(self, found: Confirmed[tuple[Outcome, Outcome]]) -> Reason | None:
+        one, other = found.seen
+        if not found.supplied or one.aborted != other.aborted:
+            return None
+        names = sorted({key[1] for key in differing_fields(one, other, found.replay.old_rows) if self._counts(key)})
+        clause = f"the order only decides what becomes of a value of {wording.listed(names)} that nobody can enter"
+        return (Caveat.SUPPLIED_VALUE, clause) if set(names) <= set(found.supplied) else None
 
     def _link(self, outcomes: Sequence[Outcome]) -> tuple[tuple[str, str], tuple[Place, ...], list[str]]:
         """A field that one side writes and the other reads, the two places, and a sentence that says so."""

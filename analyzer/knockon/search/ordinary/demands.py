@@ -6,8 +6,10 @@ from typing import NamedTuple
 from knockon.ir.forms import Restriction
 from knockon.ir.rules import Operation
 from knockon.ir.schema import SYSTEM_COLUMNS, Column, FieldType, Origin
+from knockon.search.ordinary.buttons import Test
 from knockon.search.ordinary.form import Form, is_among, is_same
 from knockon.search.ordinary.ways_in import ANY, WayIn
+from knockon.servicenow.values import stored
 from knockon.solver.database.store import Reader
 from knockon.solver.logic import text
 from knockon.solver.logic.terms import FALSE, TRUE, Term, all_of, and_, const, implies, not_, or_
@@ -34,6 +36,10 @@ class Save(NamedTuple):
     # The fields that it may set. It leaves the rest alone.
     fields: Sequence[str]
     ways_in: Sequence[WayIn]
+    # The fields whose values matter to the rules.
+    minded: Collection[str]
+    # For each rule that the finding is about, the fields of this record that its conditions name.
+    awaited: Sequence[frozenset[str]]
 
     def changes(self, name: str) -> Term:
         return not_(is_same(self.form.column(name), self.before(name), self.entered(name)))
@@ -41,10 +47,29 @@ class Save(NamedTuple):
     def is_made_by(self, way: WayIn) -> Term:
         if self.operation not in way.operations:
             return FALSE
-        return all_of(implies(self.changes(name), self.is_set_by(way, name)) for name in self.fields)
+        changed = all_of(implies(self.changes(name), self._is_written(way, name)) for name in self.fields)
+        return changed if changed is FALSE else and_(changed, self._suits(way))
 
     def is_set_by(self, way: WayIn, name: str) -> Term:
-        return is_among(self.entered(name), way.written(name))
+        return and_(self._is_written(way, name), self._suits(way))
+
+    def _is_written(self, way: WayIn, name: str) -> Term:
+        is_key = self.operation is Operation.UPDATE and name in way.keys
+        return FALSE if is_key else is_among(self.entered(name), way.written(name))
+
+    def _suits(self, way: WayIn) -> Term:
+        """The way in is offered on this record, and the save holds all else that it sets."""
+        column, constants = self.form.column, (each for each in way.constants.items() if each[0] in self.minded)
+        held = (is_same(column(name), self.entered(name), const(value)) for name, value in constants)
+        offered = or_(*(all_of(map(self._passes, tests)) for tests in way.offer))
+        return and_(offered if self.operation is Operation.UPDATE else TRUE, *held)
+
+    def _passes(self, test: Test) -> Term:
+        column = self.form.schema.find(self.form.table, test.field)
+        if not column or column.type not in (FieldType.TEXT, FieldType.INTEGER, FieldType.BOOLEAN):
+            return TRUE
+        is_equal = is_same(column, self.before(test.field), const(stored(column.type, test.value)))
+        return is_equal if test.is_equal else not_(is_equal)
 
     def demands(self, required: Collection[str]) -> Iterator[Demand]:
         """`required` are those of the fields that may be mandatory which are worth a demand."""
@@ -63,6 +88,25 @@ class Save(NamedTuple):
             if name in required:
                 is_met = or_(not_(self._requires(name)), text.is_filled(self.entered(name)), *(t for t, _ in locks))
                 yield Demand(name, is_met, f"a save that leaves the mandatory field {name} empty", excused)
+        for name in self.fields if self.operation is Operation.UPDATE else ():
+            yield from self._of_step(name, scripted)
+
+    def _of_step(self, name: str, scripted: Term) -> Iterator[Demand]:
+        """Where buttons move a field from stage to stage, such a move is a press of one, and an action by itself."""
+        buttons = [way for way in self.ways_in if way.steps(name)]
+        if len({way.title for way in buttons}) < 2 or not self.form.is_known(name):
+            return
+        moves = and_(self.changes(name), is_among(self.entered(name), [v for b in buttons for v in b.written(name)]))
+        pressed = or_(scripted, *(self.is_set_by(way, name) for way in self.ways_in if way.is_on_form))
+        takes = f"a change of {name} that no button makes on such a record, though buttons move {name} on"
+        yield Demand(name, implies(moves, pressed), takes)
+        # A script that names the stage means both changes. An import only passes on whatever it is given.
+        meant = or_(*(self.is_made_by(way) for way in self.ways_in if ANY not in way.written(name)))
+        with_it = frozenset[str]().union(*(each for each in self.awaited if name in each))
+        for other in sorted(frozenset[str]().union(*self.awaited).intersection(self.fields) - with_it):
+            if with_it and not any(way.written(other) for way in buttons):
+                takes = f"two actions in one save: an edit of {other}, and the change of {name} that a button makes"
+                yield Demand(other, implies(and_(moves, self.changes(other)), meant), takes, is_locked=True)
 
     def _locks(self, name: str) -> Iterator[tuple[Term, str]]:
         form = self.form

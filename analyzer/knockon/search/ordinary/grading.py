@@ -13,7 +13,9 @@ from knockon.search.ordinary.storable import Keeper, could_be_stored
 from knockon.search.ordinary.usage import Usage
 from knockon.search.replay import Replay
 from knockon.search.scopes import Scope
-from knockon.solver.logic.terms import Op, Term, and_, implies, or_, reachable
+from knockon.solver.logic import text
+from knockon.solver.logic.axioms import class_of
+from knockon.solver.logic.terms import Op, Term, and_, implies, not_, or_, reachable
 from knockon.solver.problem import Attempt
 
 _ROUNDS = 3
@@ -42,12 +44,13 @@ def _ordinary(inspector: Inspector, found: Confirmed[Seen], decide: _Decide) -> 
             if isinstance(decision := decide(ordinary), Confirmed):
                 return replace(_with_way_in(decision.seen), detail=decision.detail)
             if isinstance(decision, Impossible) and not is_lean:
-                return replace(mended.found, takes=flaws[0].takes)
+                takes = dict.fromkeys((flaws[0].takes, *(each.takes for each in flaws if each.equal_keys)))
+                return replace(mended.found, takes=", or ".join(takes))
             if not (further := [each for each in ordinary.met if not ordinary.heeds(each)]):
                 break
             flaws = [*flaws, *further]
     remark = f"This example takes {flaws[0].takes}. Whether ordinary use can meet it too was not decided."
-    return replace(mended.found, remarks=(remark,))
+    return replace(mended.found, remarks=(remark,), supplied=tuple(f.locked for f in _grave(mended) if f.locked))
 
 
 def _grave(mended: Mender[Any]) -> list[Flaw]:
@@ -66,10 +69,13 @@ class InOrdinaryUse(Claim[Mender[Seen]], Generic[Seen]):
         self._tables = dict.fromkeys((*(root.table for root in scope.roots), *(flaw.table for flaw in flaws)))
         self._keepers: dict[tuple[str, Keeper], None] = {(f.table, f.keeper): None for f in flaws if f.keeper}
         self._has_rings = any(flaw.is_ring for flaw in flaws)
+        self._equal_keys = dict.fromkeys(flaw.equal_keys for flaw in flaws if flaw.equal_keys)
         # The flaws of the witnesses that were turned down.
         self.met: list[Flaw] = []
 
     def heeds(self, flaw: Flaw) -> bool:
+        if flaw.equal_keys:
+            return flaw.equal_keys in self._equal_keys
         if flaw.keeper:
             return (flaw.table, flaw.keeper) in self._keepers
         return flaw.table in self._tables and (self._has_rings or not flaw.is_ring)
@@ -92,6 +98,10 @@ class InOrdinaryUse(Claim[Mender[Seen]], Generic[Seen]):
             if save := self._inspector.save(each.action, each.before, each.entered, list(each.open_values)):
                 required = [name for name in save.form.requirable() if name in save.fields]
                 yield from (implies(each.guard, or_(d.is_met, d.is_excused)) for d in save.demands(required))
+                for one, other in (map(each.entered, pair) for pair in self._equal_keys if {*pair} <= {*save.fields}):
+                    # A query ignores letter case.
+                    folded = (text.recased(text.LOWER, value) for value in (one, other))
+                    yield implies(and_(each.guard, text.is_filled(one)), not_(text.same(*folded)))
                 for name in save.fields:
                     yield from self._no_ring(each.action.table, name, each.row, each.entered(name))
 
@@ -106,6 +116,10 @@ class InOrdinaryUse(Claim[Mender[Seen]], Generic[Seen]):
                 for key in (name := term.data.name, *(name[:1] if isinstance(name, tuple) else ())):
                     if key in columns:
                         rows.setdefault(term.args[0], set(read & columns.keys())).add(key)
+            # What a query asks of the rows that it finds is said outside the goal, which may only say that they exist.
+            classes = class_of(usage.schema.root(table), attempt.action.row).data
+            for term in (each for each in cone if each.op is Op.APPLY and each.data == classes):
+                rows.setdefault(term.args[0], set(read & columns.keys()))
             for at, (row, keys) in enumerate(list(rows.items())[:_ROWS]):
                 values, names = store.reader(table, row, 0), sorted(name for _, name in keys)
                 terms = [or_(demand.is_met, demand.is_excused) for demand in row_demands(form, values, names)]

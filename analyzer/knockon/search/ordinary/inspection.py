@@ -1,5 +1,6 @@
 """Finds what is not ordinary in a witness, or not ready to be typed, and edits that might mend it."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -7,12 +8,13 @@ from typing import Any, NamedTuple
 
 from knockon.frontend.automation.lowering import BOOKKEEPING_TABLES
 from knockon.ir.actions import DEFAULT_SESSION, Action, run_of
-from knockon.ir.rules import Operation
+from knockon.ir.rules import Operation, Rule
 from knockon.ir.schema import SYSTEM_COLUMNS, Column, FieldType
 from knockon.search.claim import Claim
 from knockon.search.concrete.drafts import Draft, DraftRow
+from knockon.search.ordinary.coincidences import equal_keys
 from knockon.search.ordinary.demands import Demand, Save, row_demands
-from knockon.search.ordinary.form import Form
+from knockon.search.ordinary.form import Form, is_among
 from knockon.search.ordinary.rings import ring_in
 from knockon.search.ordinary.storable import Keeper, could_be_stored, inserted
 from knockon.search.ordinary.usage import Usage
@@ -27,6 +29,7 @@ A_RECORD = "(a record)"
 MOST_ROWS = 24
 _VALUES_TRIED = 3
 _EPOCH = "1970-01-01"
+_OWN_FIELD = re.compile(r"""\b(?:current|previous)\.(?:getValue\(["'])?(\w+)""")
 
 
 class Edit(NamedTuple):
@@ -47,6 +50,10 @@ class Flaw(NamedTuple):
     is_ring: bool = False
     # Where a script is the way in, a sentence that says so.
     way_in: str = ""
+    # Two fields of the action that happen to hold one value.
+    equal_keys: tuple[str, str] | None = None
+    # A field that the action sets, and may not.
+    locked: str = ""
 
 
 def _reader(values: Mapping[str, str | None], otherwise: Reader | None = None) -> Reader:
@@ -66,6 +73,10 @@ class Inspector:
         accesses = [inquiry.graph.accesses(rule) for root in self.claim.scope.roots for rule in inquiry.reached(root)]
         return frozenset(key for each in accesses for key in (*each.reads, *each.previous_reads))
 
+    @cached_property
+    def _rules(self) -> Sequence[Rule]:
+        return self.usage.inquiry.rules([rule.sys_id for rule in self.claim.question.rules])
+
     def save(self, action: Action, before: Reader, entered: Reader, fields: Collection[str]) -> Save | None:
         """None if no form has a say in the action."""
         if self.is_action_given or action.operation is Operation.DELETE or run_of(action.table):
@@ -75,7 +86,9 @@ class Inspector:
             before = _reader({name: column.default for name, column in self._schema.columns(action.table).items()})
         # A rule is no way in to a finding that is about nothing but itself.
         ways = [way for way in form.ways_in if way.operations and [way.rule_id] != about]
-        return Save(form, action.operation, before, entered, sorted(set(fields) - SYSTEM_COLUMNS.keys()), ways)
+        names = sorted(set(fields) - SYSTEM_COLUMNS.keys())
+        awaited = [_awaited(rule) for rule in self._rules if self._schema.overlap(rule.trigger.table, action.table)]
+        return Save(form, action.operation, before, entered, names, ways, names, awaited)
 
     def flaws(self, draft: Draft) -> list[Flaw]:
         """Those of the rows come first."""
@@ -134,13 +147,22 @@ class Inspector:
         save = self.save(action, before, _reader(fields, before), fields)
         if not save:
             return
+        save = save._replace(minded={*save.fields, *(name for name in columns if columns[name].key in self.read)})
         for demand in (each for each in save.demands(save.form.requirable()) if each.is_met is FALSE):
             name, dropped = demand.field, Edit("", demand.field, None)
             if demand.is_locked:
                 remedies = [[dropped], [dropped, Edit(action.record, name, fields[name])]][: 1 + bool(row)]
             else:
                 remedies = [[Edit("", name, each)] for each in self._values(save.form, name, save.entered, 0)]
-            yield _flaw(save.form, demand, remedies)._replace(way_in=_way_in(save, demand))
+            flaw = _flaw(save.form, demand, remedies)
+            if flaw.takes and name in save.fields:
+                made = [edits for way in save.ways_in if (edits := _as_made_by(save, way, name, action.record))]
+                flaw = flaw._replace(remedies=[*remedies, *made[:_VALUES_TRIED]], locked=name * demand.is_locked)
+            yield flaw._replace(way_in=_way_in(save, demand))
+        typed = {name: fields[name] or "" for name in save.fields}
+        for pair in equal_keys(self._schema, self._rules, action.table, typed):
+            takes = f"a save in which {pair[0]} and {pair[1]} happen to hold the same value"
+            yield Flaw(action.table, takes, [[Edit("", name, f"{typed[name]}b")] for name in pair], equal_keys=pair)
 
     def _of_rings(self, draft: Draft) -> Iterator[Flaw]:
         action = draft.actions[0]
@@ -164,11 +186,26 @@ def _flaw(form: Form, demand: Demand, remedies: Sequence[Sequence[Edit]]) -> Fla
     return Flaw(form.table, demand.otherwise if demand.is_excused is FALSE else "", remedies)
 
 
+def _awaited(rule: Rule) -> frozenset[str]:
+    in_condition = _OWN_FIELD.findall(rule.condition.text) if rule.condition else ()
+    return frozenset((*in_condition, *(term.path[0] for term in rule.filter.terms() if term.path)))
+
+
+def _as_made_by(save: Save, way: WayIn, name: str, record: str) -> list[Edit]:
+    """Edits that add what else the way in sets, and make the record one that it is offered on."""
+    if is_among(save.entered(name), way.written(name)) is not TRUE:
+        return []
+    form, tests = save.form, way.offer[0] if save.operation is Operation.UPDATE else ()
+    wanted = (test for test in tests if test.is_equal and form.schema.find(form.table, test.field))
+    edits = [Edit(record, test.field, stored(form.column(test.field).type, test.value)) for test in wanted]
+    return edits + [Edit("", other, value) for other, value in way.constants.items() if other in save.minded]
+
+
 def _way_in(save: Save, demand: Demand) -> str:
     def makes(way: WayIn) -> Term:
         return save.is_set_by(way, demand.field) if way.is_on_form else save.is_made_by(way)
 
-    if demand.field not in save.fields or not save.form.is_known(demand.field):
+    if demand.is_excused is FALSE or demand.field not in save.fields or not save.form.is_known(demand.field):
         return ""
     # Where a script names its fields only at run time, it is a guess that it sets this one.
     for way in sorted((way for way in save.ways_in if makes(way) is TRUE), key=lambda way: ANY in way.values):

@@ -14,6 +14,7 @@ from knockon.ir.source import GapKind, Script
 from knockon.ir.uses import NameKind
 from knockon.runtime.limits import SCRIPT_SIZE
 from knockon.runtime.memo import memoized
+from knockon.search.ordinary.buttons import ALWAYS, Offer, offer_of, sets_together
 from knockon.servicenow.values import stored
 from knockon.uses.mentions import HOLE, Mentions
 from knockon.uses.scripts.scanner import Scanner, Surroundings
@@ -22,6 +23,8 @@ from knockon.uses.scripts.values import Row, only
 # In place of a field or a value that is known only at run time.
 ANY = "*"
 _WORD = re.compile(r"[A-Za-z_]\w*")
+# A button whose code has none of these writes only to the record that it is offered on.
+_OTHER_RECORDS = frozenset({"GlideRecord", "GlideRecordSecure", "GlideQuery", "getRefRecord"})
 _OPERATIONS = {"inserts": Operation.INSERT, "updates": Operation.UPDATE}
 _BOTH = (Operation.INSERT, Operation.UPDATE)
 # The platform saves the record that it hands to these.
@@ -46,6 +49,17 @@ class WayIn:
     values: dict[str, list[str]] = field(default_factory=dict)
     # The fields that it shows, locks, requires or gives choices to in the browser.
     controls: list[str] = field(default_factory=list)
+    # The constants that every save of it sets.
+    constants: dict[str, str] = field(default_factory=dict)
+    # The stored records that it is offered on.
+    offer: Offer = ALWAYS
+    # The fields that it fills on an insert, but that its updates cannot change.
+    keys: Sequence[str] = ()
+
+    def steps(self, name: str) -> bool:
+        """Whether it is a button that moves the field on from some of its values to another."""
+        values, is_tested = self.written(name), any(test.field == name for tests in self.offer for test in tests)
+        return is_tested and bool(values) and ANY not in values
 
     def written(self, name: str) -> list[str]:
         return [ANY] if ANY in self.values else self.values.get(name, [])
@@ -71,15 +85,20 @@ class WaysIn:
             is_own, title = overlap(script.trigger.table, table), f'the {script.kind} "{script.name}"'
             operations = _SAVED_FOR.get(script.kind, ()) if is_own else ()
             way = WayIn(title, operations, is_own and script.kind is RuleKind.UI_ACTION)
-            ways += self._scanned(way, script.script, script.trigger.table, table)
+            ways += self._scanned(way, script.script, script.trigger.table, table, script.condition)
+            if len(way.values) > 1 and script.script and sets_together(script.script, way.values):
+                way.constants = {name: own[0] for name, own in way.values.items() if len(own) == 1 and own != [ANY]}
         for page in forms.scripts:
             is_own = overlap(page.table, table)
-            ways += self._scanned(WayIn(page.title, _BOTH if is_own else (), is_own), page.script, page.table, table)
+            way = WayIn(page.title, _BOTH if is_own else (), is_own)
+            ways += self._scanned(way, page.script, page.table, table, page.condition)
         for feed in (each for each in forms.feeds if overlap(each.table, table)):
             # Its scripts write in the same save.
             scripted = [way for way in ways if way.title.partition('"')[2].startswith(feed.title.split('"')[1])]
             values = {name: [ANY] for name in (*feed.fields, *(name for way in scripted for name in way.values))}
-            ways.append(WayIn(feed.title, _BOTH[: 1 + feed.updates], skips_rules=not feed.runs_rules, values=values))
+            keys = [name for name in feed.keys if not any(way.written(name) for way in scripted)]
+            operations = _BOTH[: 1 + feed.updates]
+            ways.append(WayIn(feed.title, operations, skips_rules=not feed.runs_rules, values=values, keys=keys))
         ways += (way for rule in self._program.rules for way in self._of_rule(rule, table))
         return [way for way in ways if way.values or way.controls]
 
@@ -109,7 +128,9 @@ class WaysIn:
             values.setdefault(write.key[1], []).append(ANY if text is None else stored(kind, text))
         return values
 
-    def _scanned(self, way: WayIn, script: Script | None, own_table: str, table: str) -> list[WayIn]:
+    def _scanned(
+        self, way: WayIn, script: Script | None, own_table: str, table: str, condition: Script | None
+    ) -> list[WayIn]:
         """With what the script and the includes that it names write to the table."""
         assert script
         scripts, relatives = [script, *(each.script for each in self._named_in(script))], self._schema.relatives(table)
@@ -121,6 +142,8 @@ class WaysIn:
                 way.operations, way.values[ANY] = _BOTH, [ANY]
             else:
                 self._note(way, self._mentions(each, own_table), table)
+        if way.is_on_form and way.values and all(_OTHER_RECORDS.isdisjoint(self._words(each)) for each in scripts):
+            way.offer = offer_of(condition)
         return [way]
 
     def _note(self, way: WayIn, mentions: Mentions, table: str) -> None:
