@@ -19,7 +19,7 @@ def test_roles_filter_and_condition_all_gate_the_rule():
 def test_filter_values_become_expressions():
     written = f"u_ownerDYNAMIC{DYNAMIC_ME}^u_dueBETWEEN2026-01-01@javascript:gs.nowDateTime()"
     assert listing(filter=written) == [
-        'when current matches [u_owner = $user_id and u_due >= "2026-01-01" and u_due <= $now]'
+        'when current matches [u_owner = $user_id and u_due >= "2026-01-01" and u_due <= local($now)]'
     ]
 
 
