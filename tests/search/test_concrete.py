@@ -37,6 +37,7 @@ def test_a_text_is_given_the_shape_that_a_script_parses(test):
     assert finding.verdict == "confirmed"
 
 
+@pytest.mark.usefixtures("all_trials")
 def test_a_bound_gets_one_row_more_and_no_spare_one():
     gather = each("all.push(row.getUniqueValue());", "u_fine", "u_loan")
     (finding,) = asked(f"var all = []; {gather} if (all.slice(14).length) {FLAG}").findings
