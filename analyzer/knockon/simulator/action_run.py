@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
+from weakref import proxy
 
 from knockon.ir.actions import DEFAULT_SESSION, SYSTEM_USER, Row, State
 from knockon.ir.outcomes import UNKNOWN, Effect
@@ -111,7 +112,9 @@ class ActionRun:
         self.interactive = bool(DEFAULT_SESSION.interactive if given.interactive is None else given.interactive)
         self.now = stored(FieldType.DATE_TIME, given.now or str(DEFAULT_SESSION.now))
         self.seconds = seconds_of(self.now) or 0
-        self.dates = LocalDates(lambda: self._conventions(state), self.seconds, self.touches)
+        # A cycle would keep the whole run in memory until the collector comes.
+        run = proxy(self)
+        self.dates = LocalDates(lambda: run._conventions(state), self.seconds, self.touches)
         self.order, self.by_script = given.order, given.by_script
         self.names = state.names
         self.inexact: dict[RowKey, set[str]] = {}
