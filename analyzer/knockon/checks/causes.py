@@ -7,6 +7,7 @@ from dataclasses import replace
 from hashlib import sha256
 from typing import TypeAlias
 
+from knockon.checks.lints.unfiltered_bulk_write import ALL_DROPPED
 from knockon.ir.expressions import CURRENT
 from knockon.ir.findings import Finding, Severity
 from knockon.ir.program import Program
@@ -143,7 +144,7 @@ def _keys(finding: Finding, program: Program) -> Iterator[_Key]:
     elif code == "stale-rollup":
         yield from ((code, rule.process) for rule in finding.rules)
     elif code == "unknown-choice":
-        yield code, table, field, finding.subject
+        yield code, table, field
     elif code in ("order-dependence", "write-conflict"):
         yield from _rivalry(finding, _rules(finding, program))
     else:
@@ -162,6 +163,12 @@ def _links(finding: Finding) -> Iterator[_Key]:
             if code == "unknown-field":
                 yield _LINK, "columns of", owner, finding.table
                 yield _LINK, "columns named", owner, field
+            elif code == "unfiltered-bulk-write" and finding.message.endswith(ALL_DROPPED):
+                yield _LINK, "columns of", owner, finding.table
+            elif code == "undefined-name":
+                yield _LINK, "names in", owner
+            elif code == "lost-write" and (variable := _variable_written(field, span.excerpt)):
+                yield _LINK, "never saved", owner, finding.table, variable
         return
     if len(processes := sorted({rule.process for rule in finding.rules})) == 2:
         yield _LINK, "pair", *processes
@@ -170,6 +177,11 @@ def _links(finding: Finding) -> Iterator[_Key]:
     if code == "order-dependence" and field and len(finding.places) > 1 and (reader := finding.places[1].rule):
         # Moving the reader later mends it for the writers of every table that inherits it.
         yield _LINK, "reads too early", field, reader.process
+
+
+def _variable_written(field: str, line: str) -> str:
+    written = re.search(rf"""([\w$]+)(?:\.|\.set\w*Value\(\s*['"]|\[['"]){re.escape(field)}\b""", line)
+    return written[1] if written else ""
 
 
 def _rivalry(finding: Finding, rules: Sequence[Rule]) -> Iterator[_Key]:

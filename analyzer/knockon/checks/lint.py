@@ -17,7 +17,7 @@ from knockon.frontend.scripts.machine.shared_slots import OtherWrites
 from knockon.frontend.scripts.remarks import written_lines
 from knockon.ir.findings import Coverage, Finding, Place, Report, Severity
 from knockon.ir.program import Program
-from knockon.ir.rules import PROCESS_KINDS, SCRIPTED_KINDS, Include, Rule, RuleKind
+from knockon.ir.rules import PROCESS_KINDS, SCRIPTED_KINDS, Include, Operation, Rule, RuleKind
 from knockon.ir.source import Gap, GapKind, RuleRef, Span
 from knockon.runtime.cache import Stage
 from knockon.runtime.codec import text_digest
@@ -288,9 +288,9 @@ def _key(task: _Task, job: _Job) -> str:
 
 def _rule_key(task: _Task, rule: Rule) -> str:
     digests, trigger = digests_of(task.context.program), rule.trigger
-    savers = [
-        each for operation in sorted(trigger.operations) for each in task.context.resaving(trigger.table, operation)
-    ]
+    # Any rule may insert a copy of its record.
+    operations = sorted({*trigger.operations, Operation.INSERT})
+    savers = [each for operation in operations for each in task.context.resaving(trigger.table, operation)]
     return text_digest(*task.codes, *map(digests.rule, (rule, *savers, *task.context.rerun_by(rule))))
 
 

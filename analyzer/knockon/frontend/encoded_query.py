@@ -58,6 +58,8 @@ def parse_template(text: str) -> tuple[Term[str], ...]:
     return tuple(
         term if term.operator in (*_ASSIGNMENTS, Operator.UNKNOWN) else _unreadable(_spelling(term))
         for term in parse_query(text).terms()
+        # The form saves a row that was left empty as `undefined=`.
+        if term.path != ("undefined",) or term.value
     )
 
 

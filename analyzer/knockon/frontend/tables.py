@@ -153,6 +153,7 @@ class _Builder:
             choices=known.choices if known else (),
             unique=entry.flag("unique"),
             span=entry.span("element"),
+            is_plain_text=type_name == "string" and entry.fields.get("choice") in ("", "0"),
         )
         return with_notation(column, type_name, target, _attributes(entry))
 
@@ -173,6 +174,8 @@ class _Builder:
             column = self._inherited(chains, name, element)
             if (name, element) in lists and column.key not in self._free_texts:
                 column = _with_choices(column, lists[name, element])
+                # A child's own entry may offer the list that its parent's does not.
+                column = replace(column, is_plain_text=column.is_plain_text and column.table == name)
             if override := changes.get((name, element)):
                 if override.flag("default_value_override"):
                     column = replace(column, default=_literal_default(override, column.type), default_from=None)
@@ -215,12 +218,15 @@ def _choice_lists(choices: Iterable[Record]) -> dict[tuple[str, str], list[Recor
 def _with_choices(column: Column, rows: Sequence[Record]) -> Column:
     """A table's own list replaces the one that it inherits."""
     labels: dict[str, str] = {}
+    spelled: dict[str, None] = {}
     for row in sorted(rows, key=_sequence):
         if not row.flag("inactive") and (value := stored(column.type, row.get("value"))):
             labels.setdefault(value, row.get("label"))
+            spelled[row.get("value")] = None
     inactive = {stored(column.type, row.get("value")) for row in rows} - {"", *labels}
     choices = tuple(Choice(value, label) for value, label in labels.items())
-    return replace(column, choices=choices, inactive_choices=tuple(sorted(inactive)))
+    spellings = () if spelled.keys() == labels.keys() else tuple(spelled)
+    return replace(column, choices=choices, inactive_choices=tuple(sorted(inactive)), spelled_choices=spellings)
 
 
 def _sequence(choice: Record) -> int:

@@ -107,6 +107,10 @@ class Column:
     listed: str = ""
     # In place of `default`, for a base column.
     default_from: SessionValue | None = None
+    # The choices as the export spells them, where that is not how they are stored: 01 for 1.
+    spelled_choices: tuple[str, ...] = ()
+    # Its dictionary entry is a string with no choice setting, so any choice rows are not offered.
+    is_plain_text: bool = False
 
     @property
     def key(self) -> tuple[str, str]:

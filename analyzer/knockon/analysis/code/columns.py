@@ -39,6 +39,16 @@ def known_choices(schema: Schema, table: str, column: Column) -> list[Choice]:
     return list(dict.fromkeys(choice for view in views for choice in view.choices))
 
 
+def listed_choices(schema: Schema, table: str, column: Column) -> str:
+    """The known choices, as the choice list spells them."""
+    views = (schema.column(name, column.name) for name in schema.family(table))
+    return listed(value for view in views for value in view.spelled_choices or [each.value for each in view.choices])
+
+
+def why_choices_are_idle(column: Column) -> str:
+    return "the field is a plain string, whose dictionary entry offers no choices" if column.is_plain_text else ""
+
+
 def misfit(column: Column, text: str) -> str:
     """What the column holds, as a phrase, when the text is no such thing."""
     if column.type is FieldType.BOOLEAN and text.lower() not in _BOOLEAN_TEXTS:

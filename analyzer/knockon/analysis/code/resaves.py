@@ -1,4 +1,4 @@
-"""Whether the second pass that a `current.update()` starts can do anything twice."""
+"""Whether the second pass that a save of `current` starts can do anything twice."""
 
 from collections.abc import Iterator
 
@@ -13,12 +13,16 @@ from knockon.ir.schema import FieldType, Schema
 
 def why_harmless(survey: Survey, save: st.Save, operations: frozenset[Operation]) -> str:
     """A clause, or nothing. The export leaves out the rules of a stock table, so those may do anything twice."""
-    if save.kind is not st.SaveKind.UPDATE or survey.table not in survey.context.applications.get(
-        survey.rule.scope, ()
-    ):
+    if survey.table not in survey.context.applications.get(survey.rule.scope, ()):
         return ""
     others = [each for each in survey.context.rerun_by(survey.rule) if each.ref != survey.rule.ref]
-    if operations == {Operation.INSERT} == survey.operations:
+    if save.kind is st.SaveKind.INSERT:
+        # A rule that saves the copy again may set this one off.
+        if Operation.INSERT in survey.operations or survey.context.resaving(survey.table, Operation.INSERT):
+            return ""
+        stop = "it inserts a copy, the rule does not run on insert"
+        others = [each for each in others if Operation.INSERT in each.trigger.operations]
+    elif operations == {Operation.INSERT} == survey.operations:
         stop = "the rule runs only on insert"
     elif Operation.DELETE not in operations and _leaves_filter(survey, save, others):
         stop = "the record no longer meets the rule's filter"

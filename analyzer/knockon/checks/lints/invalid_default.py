@@ -1,6 +1,7 @@
 """A field's default value is not one of its choices, or does not fit its type.
 
-Why it matters: every new record starts with a value that no filter or rule expects.
+Why it matters: every new record starts with a value that no filter or rule expects. It is a note for a plain
+string whose dictionary entry has no choice setting.
 
 Example:
 
@@ -13,7 +14,7 @@ Fix: Set the default to the value of a choice, not to its label.
 
 from collections.abc import Iterator
 
-from knockon.analysis.code.columns import declared_columns, known_choices, listed, misfit
+from knockon.analysis.code.columns import declared_columns, known_choices, listed_choices, misfit, why_choices_are_idle
 from knockon.checks.check import Check, Hit
 from knockon.ir.findings import Severity
 from knockon.ir.program import Program
@@ -25,12 +26,13 @@ def inspect(program: Program) -> Iterator[Hit]:
             continue
         values = [choice.value for choice in known_choices(program.schema, column.table, column)]
         if values and column.default not in values:
-            problem = f"not one of its choices ({listed(values)})"
+            problem = f"not one of its choices ({listed_choices(program.schema, column.table, column)})"
         elif kind := misfit(column, column.default):
             problem = f"not {kind}"
         else:
             continue
-        yield Hit(column.span, f"The default of {column.name}, '{column.default}', is {problem}.", *column.key)
+        message = f"The default of {column.name}, '{column.default}', is {problem}."
+        yield Hit(column.span, message, *column.key, excuse=why_choices_are_idle(column))
 
 
 CHECK = Check("invalid-default", Severity.WARNING, __doc__, inspect_program=inspect)

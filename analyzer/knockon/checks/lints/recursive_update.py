@@ -3,8 +3,8 @@
 Why it matters: the other rules, notifications and journal entries of the table happen twice. In a before rule the
 save is made at once, where a later abort cannot undo it; before an insert it makes the real insert fail on a duplicate
 key, which is an error. An async rule has no other way to save, so it is reported only when nothing stops it from
-queueing itself again. In an after rule on a table of its own scoped application, it is a note when the update cannot
-set that rule off again and no other rule does more by running twice.
+queueing itself again. In an after rule on a table of its own scoped application, it is a note when the update, or the
+insert of a copy, cannot set that rule off again and no other rule does more by running twice.
 
 Example:
 

@@ -6,7 +6,8 @@ or the rows are written one by one. In a rule on a system property, which speaks
 So it is where a fix script or a job updates the rows one by one, where a job or an import empties a table to fill it
 again, and where an import blanks fields of its own target. Outside `gate` and update sets, so is a fix script or an
 on-demand job that resets a table of its own scoped application, and a script that empties a work table: one
-that its application's scripts fill, and that no reference ties to another.
+that its application's scripts fill, and that no reference ties to another. A loop is also a note when its write
+depends on what a lookup for each row finds.
 
 Example:
 
@@ -32,10 +33,12 @@ from knockon.analysis.code.records import Mark
 from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
 from knockon.ir import statements as st
+from knockon.ir.expressions import Read
 from knockon.ir.findings import Severity
 from knockon.ir.rules import RuleKind
 
 NO_CONDITION = "the query has no condition."
+ALL_DROPPED = "the query's conditions name only fields that the table lacks."
 _DELETES = (st.SaveKind.DELETE, st.SaveKind.DELETE_ALL)
 
 
@@ -51,7 +54,7 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             if not record.may(Mark.FILTERED):
                 yield Hit(save.span, f"{does}: {NO_CONDITION}", table, severity=meant)
             elif _all_dropped(survey, save.record):
-                yield Hit(save.span, f"{does}: the query's conditions name only fields that the table lacks.", table)
+                yield Hit(save.span, f"{does}: {ALL_DROPPED}", table)
             elif not record.must(Mark.FILTERED):
                 yield Hit(save.span, f"{does} on a path that adds no condition.", table, severity=Severity.WARNING)
         elif (
@@ -60,7 +63,28 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             and not record.may(Mark.FILTERED | Mark.LIMITED | Mark.INSPECTED)
             and any(save.record in stepped_by(loop) for loop in loops)
         ):
-            yield Hit(save.span, f"{does}, one by one: {NO_CONDITION}", table, severity=meant or Severity.WARNING)
+            excuse = "the write depends on a lookup for each row" if _is_tested_by_row(survey, save, loops) else ""
+            message = f"{does}, one by one: {NO_CONDITION}"
+            yield Hit(save.span, message, table, severity=meant or Severity.WARNING, excuse=excuse)
+
+
+def _is_tested_by_row(survey: Survey, save: st.Save, loops: tuple[st.Loop, ...]) -> bool:
+    """Whether the write is in a branch on another record, which was looked up by a field of the row."""
+    looked_up = {
+        each.record
+        for each in conditions(survey)
+        if any(
+            isinstance(part, Read) and part.record == save.record for part in survey.values.ingredients(each.term.value)
+        )
+    }
+    return any(
+        any(record in looked_up for record, _ in survey.values.tested[id(branch)])
+        and any(each is save for each in st.flatten((branch,)))
+        for loop in loops
+        if save.record in stepped_by(loop)
+        for branch in st.flatten(loop.body)
+        if isinstance(branch, st.If)
+    )
 
 
 def _is_meant(survey: Survey, save: st.Save, table: str) -> bool:

@@ -6,7 +6,8 @@ stock table, it is reported only for a label or a near miss of a known one, and 
 value.
 A spare value in a NOT IN, or in an OR beside a real choice, is a note unless it is close to a real one. So is an
 inactive choice, which older rows may still hold, a comparison with a placeholder, and a fix script's seed data in a
-field that no other code uses.
+field that no other code uses. So is a comparison with a parent table's default, and a value in a plain
+string whose dictionary entry has no choice setting, unless it is close to a listed value.
 
 Example:
 
@@ -24,7 +25,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from itertools import dropwhile
 
-from knockon.analysis.code.columns import known_choices, listed, misfit
+from knockon.analysis.code.columns import known_choices, listed, listed_choices, misfit, why_choices_are_idle
 from knockon.analysis.code.fields import Literal, alternatives_to, literals
 from knockon.analysis.code.placeholders import unfilled_option
 from knockon.analysis.code.spelling import near_miss
@@ -49,10 +50,10 @@ def inspect(survey: Survey) -> Iterator[Hit]:
             continue
         if choices and stored(column.type, text.lower() if literal.in_database else text) not in values:
             meant = [each.value for each in choices if text.lower() in (each.label.lower(), each.value.lower())]
-            meant += get_close_matches(text, [each.value for each in choices], 1, 0.8)
-            hint = (
-                f"Did you mean '{meant[0]}'?" if meant else f"Its values are {listed(each.value for each in choices)}."
-            )
+            close = get_close_matches(text, [each.value for each in choices], 1, 0.8)
+            meant += close
+            offered = listed_choices(survey.schema, table, column)
+            hint = f"Did you mean '{meant[0]}'?" if meant else f"Its values are {offered}."
             message = f"'{text}' is not a choice of {column.name}. {hint}"
             severity = Severity.NOTE if literal.is_ruled_out and not meant else None
             if stored(column.type, text) in column.inactive_choices:
@@ -62,10 +63,20 @@ def inspect(survey: Survey) -> Iterator[Hit]:
                 beside = alternatives_to(survey, literal)
                 if any(stored(column.type, each.lower() if literal.in_database else each) in values for each in beside):
                     excuse = "it is one of several alternatives, and another is a choice"
+            if not (excuse or close or any(text.lower() == each.value.lower() for each in choices)):
+                excuse = why_choices_are_idle(column) or _why_rows_may_hold_it(survey, literal)
             span = _line_with(text, literal.span, survey)
             yield Hit(span, message, table, column.name, text, severity=severity, excuse=excuse)
         elif column.choices and not choices and not (survey.include_at(literal.span) or survey.rule).is_stock:
             yield from _beside_known_choices(survey, literal)
+
+
+def _why_rows_may_hold_it(survey: Survey, literal: Literal) -> str:
+    column = literal.column
+    for parent in () if literal.is_written else survey.schema.chain(literal.table)[1:]:
+        if stored(column.type, literal.text) == survey.schema.column(parent, column.name).default:
+            return f"it is the default of this field in the parent table {parent}, so rows may hold it"
+    return ""
 
 
 def _beside_known_choices(survey: Survey, literal: Literal) -> Iterator[Hit]:

@@ -4,7 +4,8 @@ Why it matters: nothing fails. The value is not stored, a read gives `undefined`
 matches more rows. It is reported when the export defines the table and all of its parents. On a stock or
 partly known table, it is reported only for a name that is one letter away from a known field. In a script
 that no save sets off, it is a note in a branch that an `isValidField()` test keeps this table out of. So is a field
-that only sorts rows which the script goes through in full.
+that only sorts rows which the script goes through in full, and `addActiveQuery()` on a table without
+`active`, in a query that only reads and has another valid condition.
 
 Example:
 
@@ -21,7 +22,7 @@ Fix: Correct the name, or add the field to the table.
 import re
 from collections.abc import Iterator
 
-from knockon.analysis.code.fields import field_paths, steps
+from knockon.analysis.code.fields import conditions, field_paths, steps
 from knockon.analysis.code.records import Mark
 from knockon.analysis.code.survey import Survey
 from knockon.checks.check import Check, Hit
@@ -56,6 +57,8 @@ def inspect(survey: Survey) -> Iterator[Hit]:
                 severity = Severity.NOTE if is_harmless else None
                 is_idle = _only_sorts_a_loop(survey, record, path)
                 excuse = "it only sorts rows that the script goes through in full" if is_idle else ""
+                if path == ("active",) and _is_spare_active_query(survey, record, span):
+                    excuse = "no row of this table is inactive, the query only reads, and another condition narrows it"
                 message = f"{table} has no field {column.name}.{hint}"
                 yield Hit(span, message, table, column.name, severity=severity, excuse=excuse)
                 break
@@ -77,6 +80,13 @@ def _is_only_cleared(survey: Survey, record: str, field: str) -> bool:
     """A button is often copied from table to table, and tests for fields that only some have, to clear them."""
     writes = [write for write, _, _ in survey.visits(st.Write) if (write.record, write.field) == (record, field)]
     return survey.is_standalone and bool(writes) and all(survey.values.text(write.value) == "" for write in writes)
+
+
+def _is_spare_active_query(survey: Survey, record: str, span: Span) -> bool:
+    if "addActiveQuery(" not in span.excerpt or survey.acting_on(record, st.Save):
+        return False
+    paths = (each.term.path for each in conditions(survey) if each.record == record)
+    return any(path and not survey.schema.lacks(survey.table_of(record), path[0]) for path in paths)
 
 
 def _only_sorts_a_loop(survey: Survey, record: str, path: tuple[str, ...]) -> bool:

@@ -2,7 +2,7 @@
 
 Why it matters: text is not a number or a boolean, and a reference holds a sys_id, not a name. The comparison never
 matches, and the assignment stores a wrong value or a reference to nothing. A comparison with a placeholder, such as
-`sys_id of your group`, is a note.
+`sys_id of your group`, is a note. So is a reference that is cleared with 0.
 
 Example:
 
@@ -34,7 +34,10 @@ def inspect(survey: Survey) -> Iterator[Hit]:
     for table, column, text, span, is_written, *_ in literals(survey):
         if kind := wrong_kind(survey.schema, table, column, text):
             message = f"{column.name} holds {kind}, which '{text}' is not."
-            yield Hit(span, message, table, column.name, text, excuse="" if is_written else unfilled_option(text))
+            excuse = "" if is_written else unfilled_option(text)
+            if is_written and text == "0" and column.type is FieldType.REFERENCE:
+                excuse = "0 refers to no row, so it serves to clear the reference, though only '' leaves it empty"
+            yield Hit(span, message, table, column.name, text, excuse=excuse)
     yield from _misplaced_references(survey)
 
 
