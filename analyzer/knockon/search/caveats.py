@@ -17,6 +17,7 @@ class Caveat(StrEnum):
     COUNTED_LOOP = "counted-loop"
     ROLL_UP = "roll-up"
     COPIED_FIELD = "copied-field"
+    FALLBACK = "fallback"
     OPENING_VALUE = "opening-value"
     WAITING_PROCESS = "waiting-process"
     THROUGH_SLA = "through-sla"

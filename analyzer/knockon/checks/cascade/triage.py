@@ -7,7 +7,7 @@ from knockon.checks.cascade import wording
 from knockon.checks.cascade.overwrites import Writer
 from knockon.checks.cascade.rival_writes import resumes
 from knockon.ir.actions import Witness
-from knockon.ir.expressions import About, Aggregate, Apply, Const, Fact, Input, Op, Read, Source, Var
+from knockon.ir.expressions import CURRENT, About, Aggregate, Apply, Const, Fact, Input, Op, Read, Source, Var
 from knockon.ir.queries import Operator
 from knockon.ir.remarks import RemarkKind
 from knockon.ir.rules import Operation, Rule, RuleKind
@@ -28,6 +28,8 @@ def by_design(inquiry: Inquiry, first: Writer | None, second: Writer) -> Reason 
         return Caveat.ROLL_UP, f"{writer} works {name} out from other rows, as a roll-up should"
     if first and _hands_down(first) and _hands_down(second):
         return Caveat.COPIED_FIELD, f"both copy {name} from another record, so they differ only where those records do"
+    if first and _only_fills(first) and not _only_fills(second):
+        return Caveat.FALLBACK, f"the first value is only given while {name} is empty, so it is a default"
     is_by_engine = first and first.rule.kind is not RuleKind.BUSINESS_RULE and first.rule not in second.route
     if first and is_by_engine and inquiry.footprints.only_inserts(first.rule, first.write):
         return Caveat.OPENING_VALUE, f"the first value is what a new row starts with, and {writer} moves it on"
@@ -116,6 +118,14 @@ def guessed_parents(schema: Schema, rules: Sequence[Rule]) -> tuple[str, ...]:
         for name in schema.chain(table)
         if schema.table(name).parent_guessed and tables.intersection(schema.chain(name)[1:])
     )
+
+
+def _only_fills(writer: Writer) -> bool:
+    """Whether the rule's filter lets it run only while the field that it writes is empty."""
+    write, alternatives = writer.write.statement, writer.rule.filter.alternatives
+    asks = ([{(term.path, term.operator) for term in clause} for clause in clauses] for clauses in alternatives)
+    is_empty = {((write.field,), Operator.IS_EMPTY)}
+    return write.record == CURRENT and bool(alternatives) and all(is_empty in clauses for clauses in asks)
 
 
 def _hands_down(writer: Writer) -> bool:
