@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.build import rule
+from tests.support.build import record, rule
 from tests.support.command_line import run, run_json
 from tests.support.shop import export
 
@@ -65,6 +65,35 @@ def test_the_first_thing_that_stopped_a_rule(rules, stopped_by, words):
     (answer,) = run_json(*why(*rules))[1]["why"]
     assert (answer["fired"], answer["stopped_by"]) == (False, stopped_by)
     assert words in " ".join(answer["reasons"])
+
+
+@pytest.mark.parametrize(
+    ("condition", "facts"),
+    [
+        ("current.u_kind == 'sample' && !gs.isInteractive()", 'u_kind stays "sample" and the session is interactive'),
+        ("!gs.getSession().isInteractive()", "the session is interactive"),
+        ("gs.hasRole('boss')", "the user's roles are itil"),
+        ("gs.getUserName() == 'ann'", "the user is admin"),
+        ("gs.getProperty('shop.mode') == 'on'", 'the property shop.mode is "off"'),
+        ("gs.getProperty('shop.gone', 'a') == 'b'", "the property shop.gone is not in the export or the state"),
+    ],
+)
+def test_a_false_condition_names_what_it_reads_of_the_session(condition, facts):
+    mode = record("sys_properties", "mode", name="shop.mode", value="off")
+    (answer,) = run_json(*why(rule("Asked", "u_order", condition=condition), mode))[1]["why"]
+    assert answer["reasons"][0].endswith(f"{condition}, where {facts}.")
+
+
+@pytest.mark.parametrize("is_in_state", [False, True])
+def test_a_secret_property_that_a_condition_reads_is_hidden(is_in_state):
+    secret = {"name": "shop.api_key", "value": 'Zq81x"Kf0\\aPw7'}
+    asked = rule("Asked", "u_order", condition="gs.getProperty('shop.api_key') == ''")
+    command = why(asked) if is_in_state else why(asked, record("sys_properties", "key", **secret))
+    if is_in_state:
+        state = json.loads(Path("state.json").read_text())
+        Path("state.json").write_text(json.dumps(state | {"sys_properties": [secret]}))
+    shown = run(*command).stdout
+    assert "the property shop.api_key is" in shown and "Zq81" not in shown
 
 
 def test_a_rule_that_fired_says_what_it_did_and_who_overwrote_it():

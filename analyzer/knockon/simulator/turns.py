@@ -76,7 +76,9 @@ class Turns:
         )
         if self._run.watcher:
             meets = partial(self.matcher.filter_holds, record=current)
-            self._run.watcher.tested(rule, current, holds, meets, lambda path: self._run.read_record(current, path)[1])
+            self._run.watcher.tested(
+                rule, current, holds, meets, lambda path: self._run.read_record(current, path)[1], self._run
+            )
         self._run.frame = outer
         frame.doubtful |= rule.unknown_guard is not None
         return holds

@@ -1,10 +1,27 @@
 """Lets a caller look on while a step runs, at what an outcome does not keep."""
 
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 from knockon.ir.queries import Query
 from knockon.ir.rules import Operation, Rule
 from knockon.simulator.records import OpenRecord
+
+
+class LiveSession(Protocol):
+    """The session as the running rule sees it."""
+
+    interactive: bool
+
+    @property
+    def user(self) -> str: ...
+
+    @property
+    def roles(self) -> Sequence[str]: ...
+
+    def user_name(self) -> str: ...
+
+    def system_property(self, name: str) -> str | None: ...
 
 
 class Watcher:
@@ -32,6 +49,7 @@ class Watcher:
         holds: bool,
         meets: Callable[[Query[str]], bool],
         read: Callable[[Sequence[str]], str],
+        session: LiveSession,
     ) -> None:
         """A rule's filter and condition have been tried. `meets` and `read` ask more of the record."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from knockon.ir.actions import Action, State
-from knockon.ir.outcomes import DELETED, Change, Refusal
+from knockon.ir.outcomes import DELETED, UNKNOWN, Change, Refusal
 from knockon.ir.program import Program
 from knockon.ir.queries import CHANGE_OPERATORS, FIELD_OPERATORS, Query, Term
 from knockon.ir.rules import Operation, Phase, Rule, RuleKind
@@ -21,11 +21,15 @@ from knockon.simulator.engine import warm_simulator
 from knockon.simulator.matching import term_text
 from knockon.simulator.records import OpenRecord
 from knockon.simulator.store import Store
-from knockon.simulator.watching import Watcher
+from knockon.simulator.watching import LiveSession, Watcher
 from knockon.workbench.steps import Step, chain_text, chain_to, take_steps
 
 _MOST_LINES = 12
 _FIELD_OF_CURRENT = re.compile(r"""\bcurrent\.(?:getValue\(\s*['"](\w+)|(\w+)\b(?!\s*\())""")
+_INTERACTIVE = re.compile(r"\.\s*isInteractive\s*\(")
+_ROLES = re.compile(r"\.\s*(?:hasRole\w*|getRoles)\s*\(")
+_USER = re.compile(r"\bgs\s*\.\s*(?:getUser(?:ID|Name|DisplayName)?|userID|user_id)\s*\(")
+_PROPERTY = re.compile(r"""\bgs\s*\.\s*getProperty\s*\(\s*['"]([^'"]+)['"]\s*[,)]""")
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,21 @@ def _shown(column: Column, value: str) -> str:
     )
 
 
+def _session_facts(condition: str, session: LiveSession) -> Iterator[str]:
+    """What the condition's own text reads besides the record."""
+    if _INTERACTIVE.search(condition):
+        yield "the session is interactive" if session.interactive else "the session is not interactive"
+    if _USER.search(condition):
+        name = session.user_name()
+        yield f"the user is {session.user if name == UNKNOWN else name}"
+    if _ROLES.search(condition):
+        every = " (admin has every role)" * ("admin" in session.roles)
+        yield f"the user's roles are {', '.join(session.roles)}{every}" if session.roles else "the user has no roles"
+    for name in _PROPERTY.findall(condition):
+        value = session.system_property(name)
+        yield f"the property {name} is {'not in the export or the state' if value is None else quoted(value)}"
+
+
 class _Watch(Watcher):
     """Notes the saves of one rule's table, and each turn at which it was passed over."""
 
@@ -123,6 +142,7 @@ class _Watch(Watcher):
         holds: bool,
         meets: Callable[[Query[str]], bool],
         read: Callable[[Sequence[str]], str],
+        session: LiveSession,
     ) -> None:
         if rule is not self._rule or holds:
             return
@@ -136,6 +156,7 @@ class _Watch(Watcher):
         elif rule.condition and rule.kind in (RuleKind.BUSINESS_RULE, RuleKind.SCRIPT_ACTION):
             names = dict.fromkeys(one or other for one, other in _FIELD_OF_CURRENT.findall(rule.condition.text))
             facts = dict.fromkeys(self._fact((name,), record, read, has_past=True) for name in names)
+            facts |= dict.fromkeys(_session_facts(rule.condition.text, session))
             values = f", where {' and '.join(facts)}" if facts else ""
             self._stop("condition", record, f"its condition is false: {rule.condition.text.strip()}{values}")
         else:
