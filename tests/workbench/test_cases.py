@@ -87,6 +87,20 @@ def test_a_case_that_rests_on_a_gap_is_unknown_whether_or_not_it_seems_to_pass()
     assert "Router" in run("test", folder, *cases(seems_right)).stdout
 
 
+def test_a_cause_that_unknown_cases_share_is_printed_once_with_its_remedy():
+    route = rule("Route", "u_order", "new Router().apply(current);", order=300)
+    price = rule("Price", "u_order", "new Pricer().apply(current);", filter="u_total>5000")
+    bodies = [LARGE] * 6 + [LARGE.replace("2000", "6000"), LARGE + 'changes.u_order.A1 = { u_note = "x" }']
+    command = "test", export(route, price), *cases(*bodies)
+    shown = run(*command).stdout
+    doubts = [line for line in shown.splitlines() if "Not known" in line]
+    assert len(doubts) == len(set(doubts)) > 1
+    assert shown.startswith("unknown: 8 cases, for the same cause\n")
+    assert re.findall(r"unknown: (case \d)", shown) == ["case 7", "case 8"]
+    assert re.search(r"under \[calls\] in knockon.toml: Router.*Pricer", shown)
+    assert '"case 6"' not in shown and '"case 6"' in run(*command, "--verbose").stdout
+
+
 def test_a_case_that_the_order_of_a_tie_decides_is_unknown():
     folder = export(REVIEW, rule("Approve", "u_order", set="u_status=approved"))
     decided, undecided = (f"{LARGE}changes.u_order.A1 = {{ {x} }}" for x in ("u_total = 2000", 'u_status = "review"'))
@@ -128,6 +142,10 @@ def test_a_display_rule_is_not_listed_as_unfired():
     folder = export(REVIEW, rule("Show", "u_order", "g_scratchpad.x = 1;", when="before_display"))
     report = run_json("test", folder, *cases(LARGE))[1]
     assert (report["rules_not_fired"], [each["name"] for each in report["rules_out_of_reach"]]) == ([], ["Show"])
+    assert run("test", folder, *cases(LARGE)).stdout.splitlines() == [
+        'Not run by a save, so not tested: "Show".',
+        "1 case: 1 passed. They fire 1 of 1 rule that a save can run.",
+    ]
 
 
 @pytest.mark.parametrize(

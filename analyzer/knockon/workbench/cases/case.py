@@ -69,6 +69,8 @@ class CaseResult:
     doubts: tuple[str, ...] = ()
     # For each rule that fired in the last step, the chain that led to it.
     fired: tuple[tuple[RuleRef, ...], ...] = ()
+    # The calls among the doubts, by the names under which knockon.toml can declare them.
+    unknown_calls: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """A run of test cases as text, JSON and JUnit XML."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from knockon.report.documents import Document, rule_json
@@ -13,6 +14,7 @@ from knockon.workbench.steps import chain_text
 # How much of a list is shown without --verbose.
 _FEW = 5
 _MOST_RULES = 20
+_MOST_NAMES = 3
 
 
 def run_json(run: TestRun) -> Document:
@@ -41,24 +43,57 @@ def headline(run: TestRun) -> str:
     counts = Counter(case.verdict for case in run.cases)
     words = {PASS: "passed", FAIL: "failed", UNKNOWN: "unknown"}
     tally = ", ".join(f"{counts[verdict]:,} {word}" for verdict, word in words.items() if counts[verdict])
-    fired = f"They fire {run.rules - len(run.rules_not_fired):,} of {counted(run.rules, 'rule')}"
+    fired = f"They fire {run.rules - len(run.rules_not_fired):,} of {counted(run.rules, 'rule')} that a save can run"
     return f"{counted(len(run.cases), 'case')}: {tally}. {fired}."
 
 
 def run_text(run: TestRun, verbose: bool = False) -> str:
     failed = [case for case in run.cases if case.verdict == FAIL]
     unknown = [case for case in run.cases if case.verdict == UNKNOWN]
-    blocks = [_block(case, verbose) for case in (*failed, *unknown[: None if verbose else _FEW])]
-    if unknown[_FEW:] and not verbose:
-        blocks.append(
-            [f"{counted(len(unknown) - _FEW, 'more case is', 'more cases are')} unknown; --verbose lists them."]
-        )
+    blocks = [*(_block(case, verbose) for case in failed), *_unknown_blocks(unknown, verbose)]
     blocks += [noted(run.notes), [*_unfired(run, verbose), headline(run)]]
     return "\n\n".join("\n".join(map(one_line, block)) for block in blocks if block)
 
 
+def _unknown_blocks(cases: Sequence[CaseResult], verbose: bool) -> Iterator[list[str]]:
+    """Each shared cause once, then the cases that have more to tell, then the remedy."""
+    most, causes = None if verbose else _FEW, _shared_causes(cases)
+    for sharing, doubts in causes[:most]:
+        names = [f'"{case.name}"' for case in sharing]
+        lines = [f"Not known: {doubt}" for doubt in doubts[:most]]
+        if doubts[len(lines) :]:
+            lines.append(f"and {len(doubts) - len(lines):,} more; --verbose lists them")
+        lines.append(f"Cases: {listed(names, len(names) if verbose else _MOST_NAMES)}")
+        yield [f"{UNKNOWN}: {counted(len(sharing), 'case')}, for the same cause", *(f"  {line}" for line in lines)]
+    if most and causes[most:]:
+        yield [f"{counted(len(causes) - most, 'more cause is', 'more causes are')} shared; --verbose lists them."]
+    shared = {doubt for _, doubts in causes for doubt in doubts}
+    rest = [replace(case, doubts=tuple(each for each in case.doubts if each not in shared)) for case in cases]
+    rest = [case for case in rest if case.doubts or case.differences]
+    yield from (_block(case, verbose) for case in rest[:most])
+    if most and rest[most:]:
+        yield [f"{counted(len(rest) - most, 'more case is', 'more cases are')} unknown; --verbose lists them."]
+    if calls := list(dict.fromkeys(call for case in cases for call in case.unknown_calls)):
+        remedy = "Export the script include, or declare the call under [calls] in knockon.toml"
+        yield [f"{remedy}: {listed(calls, most or len(calls))}."]
+
+
+def _shared_causes(cases: Sequence[CaseResult]) -> list[tuple[list[CaseResult], list[str]]]:
+    """The doubts of several cases, the commonest first. Those of the very same cases make one cause."""
+    places: dict[str, list[int]] = {}
+    for index, case in enumerate(cases):
+        for doubt in case.doubts:
+            places.setdefault(doubt, []).append(index)
+    causes: dict[tuple[int, ...], list[str]] = {}
+    for doubt, indexes in places.items():
+        if len(indexes) > 1:
+            causes.setdefault(tuple(indexes), []).append(doubt)
+    return [([cases[index] for index in each], causes[each]) for each in sorted(causes, key=len, reverse=True)]
+
+
 def _unfired(run: TestRun, verbose: bool) -> Iterator[str]:
-    for title, rules in (("No case fires", run.rules_not_fired), ("No save can fire", run.rules_out_of_reach)):
+    out_of_reach = "Not run by a save, so not tested:"
+    for title, rules in (("No case fires", run.rules_not_fired), (out_of_reach, run.rules_out_of_reach)):
         if names := [f'"{rule.name}"' for rule in rules]:
             yield f"{title} {listed(names, len(names) if verbose else _MOST_RULES)}."
 

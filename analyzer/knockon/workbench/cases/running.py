@@ -106,7 +106,8 @@ class Runner:
             is_certain = False
         verdict = FAIL if is_certain else UNKNOWN if doubts else FAIL if differences else PASS
         fired = dict.fromkeys(chain_to(last.outcome, index) for index in range(len(last.outcome.fired)))
-        return CaseResult(case.name, str(case.path), verdict, differences, tuple(doubts), tuple(fired))
+        calls = tuple(dict.fromkeys(gap.call for gap in gaps if gap.call))
+        return CaseResult(case.name, str(case.path), verdict, differences, tuple(doubts), tuple(fired), calls)
 
     def _deciding_tie(self, case: Case, steps: Sequence[Step], fails: bool) -> str:
         """A sentence on tied rules whose order decides the case, if there are any."""
