@@ -24,6 +24,8 @@ from knockon.solver.logic.values import Value
 __all__ = ["SEARCH_LIMITS", "USUAL_LIMITS", "Execution", "Limits"]
 
 _TOO_LARGE = "is past the size of cascade that is followed"
+# On given rows everything folds to constants, so a cascade that multiplies makes few new terms.
+_MOST_RUNS = 1_000
 SEARCH_LIMITS = replace(
     USUAL_LIMITS, is_hasty=True, detail=Detail(generations=0, instances=24, mendings=5, scales_sums=False)
 )
@@ -77,7 +79,7 @@ class Execution(Context):
 
     @property
     def _is_spent(self) -> bool:
-        return len(terms.shared) - self._terms_before > self.limits.terms
+        return len(terms.shared) - self._terms_before > self.limits.terms or len(self.trace.runs) > _MOST_RUNS
 
     def _takes_part(self, rule: Rule, within: SaveUnderWay, guard: Term) -> bool:
         if guard is FALSE or not self._is_planned(rule, within.cause):
