@@ -13,6 +13,7 @@ from knockon.search.claim import Impossible
 from knockon.search.decide import Search
 from knockon.simulator import dictionary
 from knockon.solver.database import matching
+from knockon.solver.execution import cascade
 from knockon.solver.logic.terms import FALSE, TRUE, Sort, const, eq, free, less
 from knockon.solver.problem import Problem
 from tests.differential import engines, invariants
@@ -29,6 +30,14 @@ def test_solver_and_simulator_reach_the_same_state(seeds, pinned):
     found = list(verdicts(seeds, pinned))
     assert engines.DISAGREE not in found
     assert found.count(engines.AGREE) >= 0.7 * len(found)
+
+
+def test_a_cascade_with_too_many_runs_is_cut_and_admitted(monkeypatch):
+    whole = list(verdicts(range(10)))
+    monkeypatch.setattr(cascade, "_MOST_RUNS", 1)
+    cut = list(verdicts(range(10)))
+    assert engines.DISAGREE not in cut
+    assert cut.count(engines.BEYOND_BOUNDS) > whole.count(engines.BEYOND_BOUNDS)
 
 
 NEW_ROW = "var made = new GlideRecord('u_t1'); made.newRecord(); made.u_tag = 'x';"
