@@ -45,14 +45,15 @@ def compare_behaviour(
     budget = replace(COMPARISON, limits=replace(COMPARISON.limits, traced_calls=changed))
     seeds = Focus(witnesses=tuple(each.witness for each in were_broken if each.witness))
     results, questions = list[object](), 0
-    for roots in saves_to_compare(head, changed):
+    for wave in saves_to_compare(head, changed):
         settled = frozenset(each.sys_id for each in results if isinstance(each, _Settled))
         known = {each.subject for each in results if isinstance(each, Finding)}
         names = [each.subject for each in were_broken if anew(each.subject) not in known]
-        by_table = [(save_or_run(table), tuple(own)) for table, own in groupby(roots, lambda root: root.table)]
-        jobs = [
-            Job(_compare, (own, edit, settled, names), _question(s), own, budget, focus=seeds) for s, own in by_table
-        ]
+        jobs = []
+        for table, group in groupby(wave, lambda each: each[0].table):
+            asked = [(root, sorted(sys_ids - settled)) for root, sys_ids in group]
+            question, roots = _question(save_or_run(table)), tuple(root for root, _ in asked)
+            jobs.append(Job(_compare, (asked, edit, names), question, roots, budget, focus=seeds))
         for answers in run(head, jobs, deadline, progress):
             results, questions = results + answers.results, questions + answers.questions
     found = (each for each in results if isinstance(each, BehaviourChange))
@@ -80,15 +81,15 @@ def _question(saving: str, fields: str = "") -> Undecided:
 
 
 def _compare(
-    search: Search, roots: Sequence[Root], edit: Edit, settled: frozenset[str], broken: Sequence[str]
+    search: Search, asked: Sequence[tuple[Root, Sequence[str]]], edit: Edit, broken: Sequence[str]
 ) -> Iterator[object]:
     head, shown, is_same = search.inquiry, set[str](), dict[str, bool]()
     search.problem.session.pin_properties(side.program for side in (head, head.base) if side)
-    for root in roots:
+    for root, wanted in asked:
         versions = Versions(head, root, edit, search.budget)
         edited = dict.fromkeys(rule.sys_id for rule in versions.rules("")) or [""]
         differing: dict[str, Evidence[Replay]] = {}
-        for sys_id in (each for each in edited if each not in settled and not (versions.is_large and each in shown)):
+        for sys_id in (each for each in edited if each in ("", *wanted) and not (versions.is_large and each in shown)):
             search.renew()
             answer = search.decide(Differs(versions, versions.scope(sys_id), [*versions.respects, EFFECTS], sys_id))
             is_same[sys_id] = is_same.get(sys_id, True) and isinstance(answer, Impossible) and answer.is_lean

@@ -1,5 +1,6 @@
 """The runs in which two versions of a program are compared on one action, from the edited rule outward."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -21,26 +22,34 @@ from knockon.solver.execution.bounds import rows_counted_by
 from knockon.solver.plans import full_plan
 
 _NOTHING = Footprint()
+# A save, with the sys_ids of the edited rules to compare on it.
+Asked = tuple[Root, frozenset[str]]
 
 
-def saves_to_compare(head: Inquiry, changed: Collection[str]) -> tuple[list[Root], list[Root]]:
-    """The saves nearest to an edited rule, and the rest that can run one. Parent tables and updates go first."""
+def saves_to_compare(head: Inquiry, changed: Collection[str]) -> tuple[list[Asked], list[Asked]]:
+    """Each edited rule with the saves nearest to it, and then with the rest. Parent tables and updates go first."""
     assert head.base
-    roots, nearest = dict[Cause, Root](), set[Cause]()
+    roots = dict[Cause, Root]()
+    nearest, runs = defaultdict[Cause, set[str]](set), defaultdict[Cause, set[str]](set)
     for side in (head.base, head):
         saves = side.every_save()
         for rule in (rule for rule in side.program.rules if rule.sys_id in changed):
             running = [root for root in saves if rule in side.reached(root)]
             own = [root for root in running if root.table == rule.trigger.table and rule in side.own_rules(root)]
             lengths = {r.cause: len(side.routes_from(r).get(rule, [running])[0]) for r in running if not own}
-            nearest.update([root.cause for root in own] or sorted(lengths, key=lengths.__getitem__)[:2])
+            for cause in [root.cause for root in own] or sorted(lengths, key=lengths.__getitem__)[:2]:
+                nearest[cause].add(rule.sys_id)
+            for root in running:
+                runs[root.cause].add(rule.sys_id)
             roots |= {root.cause: root for root in running}
     inserts = (
         Root(Action(Operation.INSERT, table), True) for table, _ in _redefined_defaults(head.base.schema, head.schema)
     )
     roots |= {root.cause: root for root in inserts}
     ordered = sorted(roots.values(), key=lambda r: (len(head.schema.chain(r.table)), r.table, r.operation != "update"))
-    return [root for root in ordered if root.cause in nearest], [root for root in ordered if root.cause not in nearest]
+    near = [(root, frozenset(nearest[root.cause])) for root in ordered]
+    further = [(root, frozenset(runs[root.cause] - own)) for root, own in near if not own or runs[root.cause] - own]
+    return [(root, own) for root, own in near if own], further
 
 
 def _redefined_defaults(base: Schema, head: Schema) -> list[FieldKey]:
